@@ -1,0 +1,124 @@
+//! Binaries of AMD's OpenCL 2 driver: an ELF file with each kernel's metadata, and in its `.text` another with the code.
+
+use gpudec_core::Result;
+use gpudec_ir::{Param, ParamKind, Qualifiers, Query, Space};
+use rustc_hash::FxHashMap;
+
+use super::elf::{Elf, STT_KERNEL, Symbol};
+use super::metadata::MOST_ARGUMENT_BYTES;
+use super::{Fields, arguments, hsa};
+use crate::Program;
+use crate::program::{Argument, Kernel, Role};
+
+pub(super) const MACHINE: u16 = 0xaf5b;
+pub(super) const CONTAINER: &str = "AMD OpenCL 2 binary";
+
+pub(super) fn read<'a>(outer: &Elf<'a>) -> Result<Program<'a>> {
+    let text = outer.sections.iter().find(|section| section.name == b".text");
+    let text = text.ok_or_else(|| {
+        outer.error(0, "this AMD OpenCL 2 binary holds no machine code, only what its compiler starts from")
+    })?;
+    if !text.bytes.starts_with(&object::elf::ELFMAG) {
+        return Err(outer.error(text.offset, "AMD OpenCL 2 binaries from drivers before 1912.5 are not supported"));
+    }
+    let inner = Elf::parse(text.bytes, text.offset)?;
+    let gpu = hsa::gpu(&inner)?;
+    let metadata: FxHashMap<&str, &Symbol> =
+        outer.symbols.iter().map(|symbol| (symbol.name.as_str(), symbol)).collect();
+    let mut functions = Vec::new();
+    for symbol in inner.symbols.iter().filter(|symbol| symbol.kind == STT_KERNEL) {
+        let name = symbol
+            .name
+            .strip_prefix("&__OpenCL_")
+            .and_then(|name| name.strip_suffix("_kernel"))
+            .unwrap_or(&symbol.name);
+        let described = metadata.get(format!("__OpenCL_{}_metadata", symbol.name).as_str());
+        let described = described.ok_or_else(|| outer.error(0, format!("the kernel `{name}` has no metadata")))?;
+        let kernel = kernel(outer.contents(described, "a kernel's metadata")?)?;
+        functions
+            .push(hsa::function_after_header(&inner, symbol, name.to_owned(), |setup| Kernel { setup, ..kernel })?);
+    }
+    functions.sort_by_key(|function| function.address);
+    let data = inner.data(b".hsadata_readonly_agent", &[], |name| name.rsplit('&').next().unwrap_or(name))?;
+    Ok(Program { container: CONTAINER.to_owned(), gpu, functions, data, relocations: inner.relocations()? })
+}
+
+/// A kernel's metadata is a header, three strings, an entry for each argument and one more, and the arguments' strings.
+pub(super) fn kernel(fields: Fields) -> Result<Kernel> {
+    const ENTRY_SIZE: u64 = 88;
+    const HEADER_WITH_HINTS: u64 = 0x100;
+    let count = |offset: u64| fields.number(offset, 8).map(|count| count.min(u32::MAX.into()));
+    let group_size = [fields.u32(56)?, fields.u32(64)?, fields.u32(72)?];
+    let (header_size, arguments) = (count(0)?, count(160)?);
+    let mut entry = header_size + count(96)? + count(104)? + 2;
+    if fields.number(entry, 4)? != ENTRY_SIZE {
+        entry += 1 + if header_size >= HEADER_WITH_HINTS { count(header_size - 16)? } else { 0 };
+    }
+    let mut strings = entry + ENTRY_SIZE * (arguments + 1);
+    let mut kernel = Kernel { group_size: (!group_size.contains(&0)).then_some(group_size), ..Kernel::default() };
+    for entry in (0..arguments).map(|index| entry + index * ENTRY_SIZE) {
+        if count(entry)? != ENTRY_SIZE {
+            return Err(fields.error("has an argument entry of an unknown size"));
+        }
+        let [name, type_name] = [8, 16].map(|length| {
+            let text = fields.slice(strings, count(entry + length)?)?;
+            strings += text.len() as u64 + 1;
+            Ok(String::from_utf8_lossy(text))
+        });
+        let (name, type_name) = (name?, type_name?);
+        let kind = argument_kind(Fields { bytes: fields.slice(entry, ENTRY_SIZE)?, ..fields }, &type_name)?;
+        add_argument(&mut kernel, &name, &type_name, kind);
+    }
+    Ok(kernel)
+}
+
+fn argument_kind(entry: Fields, type_name: &str) -> Result<ParamKind> {
+    const BY_VALUE: u32 = 4;
+    const STRUCT: u32 = 15;
+    let (lanes_or_size, code) = (entry.u32(40)?, entry.u32(52)?);
+    if entry.u32(68)? != 0 {
+        let flag = |offset: u64| entry.number(offset, 1).map(|byte| byte != 0);
+        let qualifiers = Qualifiers { constant: flag(80)?, volatile: flag(72)?, restrict: flag(73)? };
+        let space = [(3, Space::Local), (5, Space::Constant)].into_iter().find(|space| entry.u32(64) == Ok(space.0));
+        return Ok(arguments::pointer(Some(type_name), space.map_or(Space::Global, |space| space.1), qualifiers));
+    }
+    let scalar = match (entry.u32(76)?, code) {
+        (BY_VALUE, STRUCT) => return Ok(arguments::by_value(Some(type_name), lanes_or_size)),
+        (BY_VALUE, 2 | 6) => "char",
+        (BY_VALUE, 3 | 7) => "short",
+        (BY_VALUE, 4 | 8) => "int",
+        (BY_VALUE, 5 | 9) => "long",
+        (BY_VALUE, 11) => "float",
+        (BY_VALUE, 12) => "double",
+        (BY_VALUE, _) => return Err(entry.error("gives an argument an unknown type")),
+        _ => return Ok(arguments::handle(Some(type_name), code == 2)),
+    };
+    let stored = if code > 5 && lanes_or_size > 1 { format!("{scalar}{lanes_or_size}") } else { scalar.to_owned() };
+    let element = arguments::element(type_name).or(arguments::element(&stored));
+    element.map(ParamKind::Value).ok_or_else(|| entry.error("gives a vector an impossible length"))
+}
+
+/// Arguments follow each other, each aligned as its scalars are. All but numbers are passed as 8-byte pointers.
+pub(super) fn add_argument(kernel: &mut Kernel, name: &str, type_name: &str, kind: ParamKind) {
+    let (size, alignment) = match kind {
+        ParamKind::Value(element) => (element.stride(), element.lane().stride()),
+        _ => (8, 8),
+    };
+    if let ParamKind::Struct { .. } = kind {
+        kernel.defect = Some("it takes a struct by value, which this driver passes in a way that is not translated");
+    }
+    let offset = kernel.arguments.last().map_or(0, |last| last.offset + last.size).next_multiple_of(alignment);
+    if offset > MOST_ARGUMENT_BYTES {
+        kernel.defect = Some("it has more arguments than a runtime can pass");
+        return;
+    }
+    let axis = name.strip_prefix("_.global_offset_").and_then(|axis| axis.parse().ok()).filter(|&axis| axis < 3);
+    let role = match (axis, name.strip_prefix("_.")) {
+        (Some(axis), _) => Role::WorkItem(Query::GlobalOffset, axis),
+        (None, Some(hidden)) => Role::Hidden(hidden.to_owned()),
+        (None, None) => {
+            Role::Explicit { param: Param { name: Some(name.to_owned()), kind }, type_name: Some(type_name.to_owned()) }
+        }
+    };
+    kernel.arguments.push(Argument { offset, size, role });
+}

@@ -1,0 +1,157 @@
+//! Kernel metadata: MessagePack from code object version 3 on, and YAML with other key names in version 2.
+
+use gpudec_core::Result;
+use gpudec_ir::{Param, Qualifiers, Query, Space};
+use serde::Deserialize;
+
+use super::{Fields, arguments};
+use crate::program::{Argument, Kernel, Role, Setup};
+
+/// Far more than any runtime passes, and small enough that offsets cannot overflow.
+pub(super) const MOST_ARGUMENT_BYTES: u32 = 1 << 20;
+
+#[derive(Deserialize)]
+struct Document {
+    #[serde(rename = "amdhsa.kernels", alias = "Kernels", default)]
+    kernels: Vec<KernelMetadata>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct KernelMetadata {
+    #[serde(rename = ".name", alias = "Name")]
+    pub name: String,
+    #[serde(rename = ".symbol")]
+    pub descriptor: Option<String>,
+    #[serde(rename = ".args", alias = "Args")]
+    arguments: Vec<ArgumentMetadata>,
+    #[serde(rename = ".reqd_workgroup_size")]
+    group_size: Option<[u32; 3]>,
+    #[serde(rename = ".max_flat_workgroup_size")]
+    max_group_items: Option<u32>,
+    #[serde(rename = ".sgpr_count")]
+    scalar_registers: Option<u32>,
+    #[serde(rename = ".vgpr_count")]
+    vector_registers: Option<u32>,
+    #[serde(rename = "Attrs")]
+    attributes: Limits,
+    #[serde(rename = "CodeProps")]
+    properties: Limits,
+}
+
+/// Version 2 keeps these one level down.
+#[derive(Default, Deserialize)]
+struct Limits {
+    #[serde(rename = "ReqdWorkGroupSize")]
+    group_size: Option<[u32; 3]>,
+    #[serde(rename = "MaxFlatWorkGroupSize")]
+    max_group_items: Option<u32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ArgumentMetadata {
+    #[serde(rename = ".name", alias = "Name")]
+    name: Option<String>,
+    #[serde(rename = ".type_name", alias = "TypeName")]
+    type_name: Option<String>,
+    #[serde(rename = ".offset")]
+    offset: Option<u32>,
+    #[serde(rename = ".size", alias = "Size")]
+    size: u32,
+    #[serde(rename = "Align")]
+    alignment: u32,
+    #[serde(rename = ".value_kind", alias = "ValueKind")]
+    kind: String,
+    #[serde(rename = ".address_space", alias = "AddrSpaceQual")]
+    space: String,
+    #[serde(rename = ".access", alias = "AccQual")]
+    access: String,
+    #[serde(rename = ".is_const", alias = "IsConst")]
+    is_const: bool,
+    #[serde(rename = ".is_volatile", alias = "IsVolatile")]
+    is_volatile: bool,
+    #[serde(rename = ".is_restrict", alias = "IsRestrict")]
+    is_restrict: bool,
+}
+
+pub(super) fn from_message_pack(note: Fields) -> Result<Vec<KernelMetadata>> {
+    let mut deserializer = rmp_serde::Deserializer::from_read_ref(note.bytes);
+    deserializer.set_max_depth(32);
+    Ok(Document::deserialize(&mut deserializer)
+        .map_err(|error| note.error(&format!("cannot be read ({error})")))?
+        .kernels)
+}
+
+pub(super) fn from_yaml(note: Fields) -> Result<Vec<KernelMetadata>> {
+    let document = serde_saphyr::from_str::<Document>(String::from_utf8_lossy(note.bytes).trim_end_matches('\0'));
+    Ok(document
+        .map_err(|error| {
+            note.error(&format!("cannot be read ({})", error.to_string().lines().next().unwrap_or_default()))
+        })?
+        .kernels)
+}
+
+/// The two formats differ in case and underscores.
+fn keyword(text: &str) -> String {
+    text.to_ascii_lowercase().replace('_', "")
+}
+
+impl KernelMetadata {
+    pub fn kernel(&self, mut setup: Setup) -> Kernel {
+        setup.scalar_registers = self.scalar_registers.unwrap_or(setup.scalar_registers);
+        setup.vector_registers = self.vector_registers.unwrap_or(setup.vector_registers);
+        let group_size = self.group_size.or(self.attributes.group_size).filter(|size| !size.contains(&0));
+        let max_group_items = self.max_group_items.or(self.properties.max_group_items).filter(|&items| items > 0);
+        let mut kernel = Kernel { arguments: Vec::new(), group_size, max_group_items, setup, defect: None };
+        let mut end = 0u32;
+        for argument in &self.arguments {
+            let offset =
+                argument.offset.or(end.checked_next_multiple_of(argument.alignment.max(1))).unwrap_or(u32::MAX);
+            if offset < end
+                || argument.size == 0 && !argument.kind.starts_with("by")
+                || offset.saturating_add(argument.size) > MOST_ARGUMENT_BYTES
+            {
+                kernel.defect = Some("its metadata gives an argument an impossible place");
+                break;
+            }
+            end = offset + argument.size;
+            kernel.arguments.push(Argument { offset, size: argument.size, role: argument.role() });
+        }
+        kernel
+    }
+}
+
+impl ArgumentMetadata {
+    fn role(&self) -> Role {
+        let (kind, type_name) = (keyword(&self.kind), self.type_name.as_deref());
+        if let Some(hidden) = kind.strip_prefix("hidden") {
+            let axis = ["x", "y", "z"]
+                .iter()
+                .zip(0..)
+                .find_map(|(axis, dimension)| Some((hidden.strip_suffix(axis)?, dimension)));
+            return match axis.unwrap_or((hidden, 0)) {
+                ("globaloffset", dimension) => Role::WorkItem(Query::GlobalOffset, dimension),
+                ("blockcount", dimension) => Role::WorkItem(Query::NumGroups, dimension),
+                ("groupsize", dimension) => Role::WorkItem(Query::LocalSize, dimension),
+                ("griddims", _) => Role::WorkItem(Query::WorkDim, 0),
+                ("remainder", _) => Role::Remainder,
+                _ => Role::Hidden(self.kind.clone()),
+            };
+        }
+        let qualifiers = Qualifiers { constant: self.is_const, volatile: self.is_volatile, restrict: self.is_restrict };
+        let kind = match kind.as_str() {
+            "byvalue" => arguments::by_value(type_name, self.size),
+            "dynamicsharedpointer" => arguments::pointer(type_name, Space::Local, qualifiers),
+            "globalbuffer" if keyword(&self.space) == "constant" => {
+                arguments::pointer(type_name, Space::Constant, qualifiers)
+            }
+            "globalbuffer" => arguments::pointer(type_name, Space::Global, qualifiers),
+            _ => arguments::handle(type_name, keyword(&self.access) == "writeonly"),
+        };
+        Role::Explicit {
+            param: Param { name: self.name.clone().filter(|name| !name.is_empty()), kind },
+            type_name: self.type_name.clone(),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! The two structures that say how a kernel is started.
+
+use gpudec_core::Result;
+
+use super::Fields;
+use crate::Gpu;
+use crate::program::Setup;
+
+const ENTRY_OFFSET: u64 = 16;
+
+/// The 64-byte kernel descriptor of code objects from version 3 on. Register counts are those allocated.
+pub(super) fn from_descriptor(fields: Fields) -> Result<Setup> {
+    let (resources, properties) = ([fields.u32(48)?, fields.u32(52)?], fields.number(56, 2)?);
+    Ok(Setup {
+        resources,
+        user_registers: properties as u16 & 0x7f,
+        has_dynamic_stack: properties >> 11 & 1 == 1,
+        local_bytes: fields.u32(0)?,
+        private_bytes: fields.u32(4)?,
+        scalar_registers: ((resources[0] >> 6 & 15) + 1) * 8,
+        vector_registers: ((resources[0] & 63) + 1) * 4,
+    })
+}
+
+/// The 256-byte `amd_kernel_code_t` before the code. Also returns where the code starts, counted from there.
+pub(super) fn from_header(fields: Fields) -> Result<(Setup, u64)> {
+    let properties = fields.u32(56)?;
+    let setup = Setup {
+        resources: [fields.u32(48)?, fields.u32(52)?],
+        user_registers: properties as u16 & 0x3ff,
+        has_dynamic_stack: properties >> 20 & 1 == 1,
+        local_bytes: fields.u32(64)?,
+        private_bytes: fields.u32(60)?,
+        scalar_registers: fields.number(84, 2)? as u32,
+        vector_registers: fields.number(86, 2)? as u32,
+    };
+    Ok((setup, fields.number(ENTRY_OFFSET, 8)?))
+}
+
+/// The GPU in the note that gives an instruction set's version.
+pub(super) fn gpu_from_note(note: Fields) -> Result<Gpu> {
+    let name = format!("gfx{}{}{:x}", note.u32(4)?, note.u32(8)?, note.u32(12)?);
+    Gpu::named(&name).map_err(|cause| note.place.error(cause))
+}

@@ -1,0 +1,10 @@
+//! AMD GPU code: the files that hold it, its instruction sets, and its meaning. **Internal: this crate has no stable API.**
+
+pub mod container;
+mod gpu;
+pub mod isa;
+pub mod lift;
+mod program;
+
+pub use gpu::{Generations, Gpu};
+pub use program::{Function, Program};

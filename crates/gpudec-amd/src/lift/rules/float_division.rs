@@ -1,0 +1,88 @@
+//! Float division, which the hardware does in steps around an approximate reciprocal.
+
+use gpudec_ir::rules::Site;
+use gpudec_ir::{Builder, Function, Math, Op, Type, Value, float_bits};
+
+use crate::lift::floats::{DIV_FIXUP, DIV_FMAS, DIV_SCALE, DIV_SCALED};
+
+/// The `x` of `1 / x`.
+pub(super) fn reciprocal_of(f: &Function, value: Value) -> Option<Value> {
+    f.as_op(Op::FDiv, value).filter(|&[one, _]| f.is_constant(one, float_bits(f[value].ty, 1.0))).map(|[_, x]| x)
+}
+
+/// Both orders of the factors of a fused multiply-add, with its addend.
+fn fused(f: &Function, value: Value) -> impl Iterator<Item = [Value; 3]> + use<> {
+    f.as_op(Op::Math(Math::Fma), value).into_iter().flat_map(|[x, y, addend]| [[x, y, addend], [y, x, addend]])
+}
+
+/// Whether `value` is `addend - divisor * estimate`.
+fn is_residual(f: &Function, value: Value, divisor: Value, estimate: Value, is_addend: impl Fn(Value) -> bool) -> bool {
+    let negates = |negated: Value, plain: Value| f.as_unary(Op::FNeg, negated) == Some(plain);
+    fused(f, value).any(|[x, y, addend]| {
+        is_addend(addend) && (negates(x, divisor) && y == estimate || negates(x, estimate) && y == divisor)
+    })
+}
+
+/// How many Newton steps made `value` from `1 / divisor`, up to three.
+fn reciprocal_steps(f: &Function, mut value: Value, divisor: Value) -> Option<u32> {
+    let is_one = |addend: Value| f.is_constant(addend, float_bits(f[addend].ty, 1.0));
+    for steps in 0..=3 {
+        if reciprocal_of(f, value) == Some(divisor) {
+            return Some(steps);
+        }
+        value = fused(f, value)
+            .find(|&[error, estimate, again]| estimate == again && is_residual(f, error, divisor, estimate, is_one))?
+            [1];
+    }
+    None
+}
+
+/// The correctly rounded sequence: scale, refine the reciprocal and the quotient, and fix up.
+pub(super) fn exact(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [estimate, divisor, dividend] = site.args().filter(|_| site.op == Op::Intrinsic(&DIV_FIXUP))?;
+    let is_division = if site.ty == Type::F16 {
+        is_half_quotient(b, estimate, divisor, dividend)
+    } else {
+        is_scaled_quotient(b, estimate, divisor, dividend)
+    };
+    is_division.map(|()| b.apply(Op::FDiv, &[dividend, divisor]))
+}
+
+fn is_scaled_quotient(b: &mut Builder, estimate: Value, divisor: Value, dividend: Value) -> Option<()> {
+    let [x, y, quotient, flag] = b.as_op(Op::Intrinsic(&DIV_FMAS), estimate)?;
+    let [bottom, top] =
+        [divisor, dividend].map(|scaled| b.apply(Op::Intrinsic(&DIV_SCALE), &[scaled, divisor, dividend]));
+    let is_own_flag = b.as_op(Op::Intrinsic(&DIV_SCALED), flag) == Some([dividend, divisor, dividend]);
+    let is_residual_of =
+        |residual: Value, quotient: Value| is_residual(b, residual, bottom, quotient, |addend| addend == top);
+    let [_, reciprocal] =
+        [[x, y], [y, x]].into_iter().find(|&[residual, _]| is_own_flag && is_residual_of(residual, quotient))?;
+    let refinement =
+        fused(b, quotient).find(|&[residual, same, first]| same == reciprocal && is_residual_of(residual, first));
+    let first = refinement.map_or(quotient, |[_, _, first]| first);
+    let steps = reciprocal_steps(b, reciprocal, bottom)? + u32::from(refinement.is_some());
+    (b.partner(Op::FMul, first, reciprocal) == Some(top) && steps >= 2).then_some(())
+}
+
+/// Halves are divided as floats, which has precision to spare.
+fn is_half_quotient(b: &mut Builder, estimate: Value, divisor: Value, dividend: Value) -> Option<()> {
+    let [bottom, top] = [divisor, dividend].map(|half| b.convert(Op::FConvert, Type::F32, half));
+    let product = b.as_unary(Op::FConvert, estimate)?;
+    (reciprocal_of(b, b.partner(Op::FMul, product, top)?) == Some(bottom)).then_some(())
+}
+
+/// `s * (x * (1 / (y * s)))`, where `s` is `2^-32` for a huge `y` and otherwise one. It is accurate to 2.5 ulp.
+pub(super) fn scaled(b: &mut Builder, site: &Site) -> Option<Value> {
+    let is_power = |value: Value, power: i32| b.is_constant(value, float_bits(Type::F32, 2f64.powi(power)));
+    let operands = site.either_order().filter(|_| site.ty == Type::F32).find_map(|[scale, product]| {
+        let [is_huge, ..] =
+            b.as_op(Op::Select, scale).filter(|&[_, down, one]| is_power(down, -32) && is_power(one, 0))?;
+        let [_, magnitude] = b.as_op(Op::FLt, is_huge).filter(|&[limit, _]| is_power(limit, 96))?;
+        b.either_order(Op::FMul, product).find_map(|[dividend, reciprocal]| {
+            let divisor = b.partner(Op::FMul, reciprocal_of(b, reciprocal)?, scale)?;
+            (b.as_unary(Op::Math(Math::Fabs), magnitude) == Some(divisor) || magnitude == divisor)
+                .then_some([dividend, divisor])
+        })
+    })?;
+    Some(b.apply(Op::FDiv, &operands))
+}

@@ -1,0 +1,42 @@
+use std::fmt;
+
+/// Where in the input something is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Whole,
+    Offset(u64),
+    Line(usize),
+}
+
+/// Why an input cannot be used. Its text gives the place and the cause, but not the file's name.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}{}", printable(cause))]
+pub struct Error {
+    place: Place,
+    cause: String,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Place {
+    pub fn error(self, cause: impl fmt::Display) -> Error {
+        Error { place: self, cause: cause.to_string() }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Place::Whole => Ok(()),
+            Place::Offset(offset) => write!(f, "offset {offset:#x}: "),
+            Place::Line(line) => write!(f, "line {line}: "),
+        }
+    }
+}
+
+/// Text from an input, with everything escaped that a terminal or another program would act on.
+pub fn printable(text: &str) -> String {
+    let escape =
+        |letter: char| if "\"'\\".contains(letter) { letter.to_string() } else { letter.escape_debug().to_string() };
+    text.chars().map(escape).collect()
+}

@@ -1,0 +1,63 @@
+//! What a program contains. The field names are those of `gpudec info --format json`.
+
+use serde::Serialize;
+
+/// One program: the code for one GPU.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct ProgramInfo {
+    /// The kind of file, in words.
+    pub container: String,
+    /// The GPU, such as `gfx803`.
+    pub target: String,
+    /// In the order of their addresses.
+    pub functions: Vec<FunctionInfo>,
+}
+
+/// A kernel, or a function that kernels call.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct FunctionInfo {
+    /// As the binary spells it.
+    pub name: String,
+    /// Of the first instruction.
+    pub address: u64,
+    /// Of the code, in bytes.
+    pub size: u64,
+    /// Present if the host can launch it.
+    pub kernel: Option<KernelInfo>,
+}
+
+/// What the host must know to launch a kernel.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct KernelInfo {
+    /// Those that the host sets, without those that the runtime adds.
+    pub arguments: Vec<ArgumentInfo>,
+    /// The work-group size, if the kernel requires one.
+    pub group_size: Option<[u32; 3]>,
+    /// Registers that the lanes of a wavefront share.
+    pub scalar_registers: u32,
+    /// Registers of each work-item.
+    pub vector_registers: u32,
+    /// Local memory of each work-group, without that of arguments.
+    pub local_bytes: u32,
+    /// Private memory of each work-item.
+    pub private_bytes: u32,
+}
+
+/// One argument of a kernel.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct ArgumentInfo {
+    /// If the binary records it.
+    pub name: Option<String>,
+    /// As the source spelled it, if the binary records it.
+    pub type_name: Option<String>,
+    /// For a pointer: `global`, `constant` or `local`.
+    pub address_space: Option<String>,
+    /// Where it lies among the arguments, in bytes.
+    pub offset: u32,
+    /// In bytes.
+    pub size: u32,
+}

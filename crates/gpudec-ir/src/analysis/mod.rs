@@ -1,0 +1,32 @@
+//! Facts about a function. Each is computed from it and holds until it changes.
+
+mod dominators;
+mod known;
+mod linear;
+mod liveness;
+mod loops;
+mod schedule;
+mod uniformity;
+
+pub use dominators::{Dominators, reverse_postorder};
+pub use known::Known;
+pub(crate) use known::refine_phis;
+pub use linear::{Linear, Term};
+pub use liveness::Liveness;
+pub use loops::Loops;
+pub use schedule::{Schedule, live_values};
+pub use uniformity::Uniformity;
+
+/// Where everything in a function stands.
+pub struct Layout {
+    pub dominators: Dominators,
+    pub loops: Loops,
+    pub schedule: Schedule,
+}
+
+impl Layout {
+    pub fn of(function: &crate::Function) -> Layout {
+        let dominators = Dominators::of(function);
+        Layout { loops: Loops::new(&dominators), schedule: Schedule::new(function, &dominators), dominators }
+    }
+}

@@ -1,0 +1,150 @@
+//! Gives each pure value a place: in the last block that dominates its uses, just before the first of them.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use super::Dominators;
+use crate::{Block, Function, Op, Value};
+
+/// The values that the effects and branches of `blocks` need, each after its arguments except that phis close cycles.
+pub fn live_values(function: &Function, blocks: &[Block]) -> Vec<Value> {
+    let (mut order, mut seen) = (Vec::new(), EntitySet::new());
+    let mut roots: Vec<Value> = Vec::new();
+    for &block in blocks {
+        roots.extend(function[block].body.iter().filter(|&&value| function[value].op.has_effect()));
+        roots.extend(function[block].terminator.condition());
+    }
+    let mut next = 0;
+    while let Some(&root) = roots.get(next) {
+        let start = order.len();
+        postorder(function, root, |value| seen.insert(value), &mut order);
+        let phis = order[start..].iter().filter(|&&value| function[value].op == Op::Phi);
+        roots.extend(phis.flat_map(|&phi| &function[phi].args));
+        next += 1;
+    }
+    order
+}
+
+/// Appends `root` after those of its operands that `enter` accepts. Does not look into phis.
+fn postorder(function: &Function, root: Value, mut enter: impl FnMut(Value) -> bool, order: &mut Vec<Value>) {
+    if !enter(root) {
+        return;
+    }
+    let mut stack = vec![(root, 0)];
+    while let Some((value, index)) = stack.pop() {
+        match function[value].args.get(index).filter(|_| function[value].op != Op::Phi) {
+            Some(&arg) => {
+                stack.push((value, index + 1));
+                if enter(arg) {
+                    stack.push((arg, 0));
+                }
+            }
+            None => order.push(value),
+        }
+    }
+}
+
+pub struct Schedule {
+    /// The live values, as [`live_values`] orders them.
+    pub values: Vec<Value>,
+    /// How many operations, phis and branches use each value.
+    pub uses: SecondaryMap<Value, u32>,
+    place: SecondaryMap<Value, Option<Block>>,
+    lists: SecondaryMap<Block, Vec<Value>>,
+}
+
+impl Schedule {
+    pub fn new(function: &Function, dominators: &Dominators) -> Schedule {
+        let values = live_values(function, &dominators.order);
+        let mut live = EntitySet::new();
+        live.extend(values.iter().copied());
+        let (uses, place, lists) = Default::default();
+        let mut schedule = Schedule { values: Vec::new(), uses, place, lists };
+
+        for &block in &dominators.order {
+            let data = &function[block];
+            let is_placed = |value: &&Value| live.contains(**value) && function[**value].op.is_pinned();
+            for &value in data.phis.iter().chain(&data.body).filter(is_placed) {
+                schedule.place[value] = Some(block);
+            }
+            let passed = data.terminator.successors().iter().flat_map(|&next| {
+                function[next].phis.iter().filter(is_placed).map(move |&phi| function.incoming(phi, next, block))
+            });
+            for value in passed.chain(data.terminator.condition()) {
+                schedule.record_use(function, dominators, value, block);
+            }
+        }
+        for &value in values.iter().rev().filter(|&&value| function[value].op != Op::Phi) {
+            let block = schedule.block(value);
+            function[value].args.iter().for_each(|&arg| schedule.record_use(function, dominators, arg, block));
+        }
+
+        let mut leftovers: SecondaryMap<Block, Vec<Value>> = SecondaryMap::new();
+        values.iter().for_each(|&value| leftovers[schedule.block(value)].push(value));
+        let mut listed = EntitySet::new();
+        for &block in &dominators.order {
+            let pinned = function[block].body.iter().filter(|&&value| function[value].op.is_pinned());
+            let mut list = Vec::new();
+            for &root in pinned.chain(&leftovers[block]) {
+                let belongs = |value: Value| schedule.place[value] == Some(block) && function[value].op != Op::Phi;
+                postorder(function, root, |value| belongs(value) && listed.insert(value), &mut list);
+            }
+            schedule.lists[block] = list;
+        }
+        schedule.values = values;
+        schedule
+    }
+
+    fn record_use(&mut self, function: &Function, dominators: &Dominators, value: Value, block: Block) {
+        self.uses[value] += 1;
+        let node = &function[value];
+        if !node.op.is_pinned() {
+            self.place[value] = Some(match self.place[value] {
+                _ if node.args.is_empty() => Function::ENTRY,
+                Some(earlier) if dominators.dominates(earlier, block) => earlier,
+                Some(earlier) => dominators.meet(earlier, block),
+                None => block,
+            });
+        }
+    }
+
+    pub fn is_live(&self, value: Value) -> bool {
+        self.place[value].is_some()
+    }
+
+    pub fn block(&self, value: Value) -> Block {
+        self.place[value].unwrap_or_default()
+    }
+
+    /// The values computed in a block, in order, without its phis.
+    pub fn list(&self, block: Block) -> &[Value] {
+        &self.lists[block]
+    }
+
+    /// A block's live phis, and then its list.
+    pub fn definitions<'a>(&'a self, function: &'a Function, block: Block) -> impl Iterator<Item = Value> + 'a {
+        function[block].phis.iter().filter(|&&phi| self.is_live(phi)).chain(self.list(block)).copied()
+    }
+
+    /// The operations and phis that use each value.
+    pub fn users(&self, function: &Function) -> SecondaryMap<Value, Vec<Value>> {
+        let mut users: SecondaryMap<Value, Vec<Value>> = SecondaryMap::new();
+        for &user in &self.values {
+            function[user].args.iter().for_each(|&arg| users[arg].push(user));
+        }
+        users
+    }
+
+    /// Every use, with the block in which the value must be at hand. For a phi that is the predecessor.
+    pub fn use_sites(&self, function: &Function, dominators: &Dominators) -> Vec<(Value, Block)> {
+        let mut sites = Vec::new();
+        for &user in &self.values {
+            let (node, block) = (&function[user], self.block(user));
+            let place = |index: usize| if node.op == Op::Phi { function[block].predecessors[index] } else { block };
+            sites.extend(node.args.iter().enumerate().map(|(index, &arg)| (arg, place(index))));
+        }
+        sites.extend(
+            dominators.order.iter().filter_map(|&block| Some((function[block].terminator.condition()?, block))),
+        );
+        sites
+    }
+}

@@ -1,0 +1,137 @@
+//! Which values are equal in all the lanes that compute them together, and which blocks all work-items pass together.
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use super::{Layout, Loops};
+use crate::{Block, Function, Op, Query, Space, Terminator, Value};
+
+pub struct Uniformity<'a> {
+    function: &'a Function,
+    loops: &'a Loops,
+    divergent: EntitySet<Value>,
+    /// The first block in which all of a value's operands exist.
+    home: SecondaryMap<Value, Block>,
+    /// Blocks where lanes that took different sides of a branch meet.
+    joins: EntitySet<Block>,
+    /// Loops that lanes leave in different iterations.
+    ragged_loops: EntitySet<Block>,
+    partial_blocks: EntitySet<Block>,
+}
+
+impl<'a> Uniformity<'a> {
+    /// In item form the function must be reducible. In wave form no branch diverges, so any graph will do.
+    pub fn new(function: &'a Function, layout: &'a Layout) -> Self {
+        let Layout { dominators, loops, schedule } = layout;
+        let (divergent, home, joins, ragged_loops, partial_blocks) = Default::default();
+        let mut this = Uniformity { function, loops, divergent, home, joins, ragged_loops, partial_blocks };
+        for &value in &schedule.values {
+            let node = &function[value];
+            let latest = node.args.iter().map(|&arg| this.home[arg]).max_by_key(|&block| dominators.position(block));
+            this.home[value] = if node.op.is_pinned() { schedule.block(value) } else { latest.unwrap_or_default() };
+        }
+        let in_lockstep = loops.order.iter().any(|&block| matches!(function[block].terminator, Terminator::Mask(..)));
+        let mut split = EntitySet::new();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &block in &loops.order {
+                for value in schedule.definitions(function, block) {
+                    if !this.divergent.contains(value) && this.diverges(value) {
+                        changed |= this.divergent.insert(value);
+                    }
+                }
+                if let Terminator::Branch(condition, _) = function[block].terminator
+                    && !in_lockstep
+                    && !this.is_uniform(condition, block)
+                    && split.insert(block)
+                {
+                    this.split_at(block);
+                    changed = true;
+                }
+            }
+        }
+        this
+    }
+
+    /// Whether the lanes that are in `block` together see the same `value`.
+    pub fn is_uniform(&self, value: Value, block: Block) -> bool {
+        let mut left = self.loops.left_between(self.home[value], block);
+        !self.divergent.contains(value) && !left.any(|header| self.ragged_loops.contains(header))
+    }
+
+    /// Whether every work-item of a group passes the block, or none.
+    pub fn is_converged(&self, block: Block) -> bool {
+        !self.partial_blocks.contains(block)
+    }
+
+    fn diverges(&self, value: Value) -> bool {
+        let (node, home) = (&self.function[value], self.home[value]);
+        let has_divergent_operand = || node.args.iter().any(|&arg| !self.is_uniform(arg, home));
+        match node.op {
+            Op::Phi => !node.shared && (self.joins.contains(home) || has_divergent_operand()),
+            Op::WorkItem(query, _) => matches!(query, Query::GlobalId | Query::GridId | Query::LocalId),
+            Op::Load(_) if self.function[node.args[0]].ty.space() == Some(Space::Private) => true,
+            Op::Gap { unmasked, .. } => !unmasked,
+            Op::Atomic(_) | Op::Active | Op::LaneBit | Op::LanesBelow | Op::WriteLane | Op::Scan(_) => true,
+            op if op.is_convergent() => false,
+            _ => has_divergent_operand(),
+        }
+    }
+
+    /// Follows both sides of a divergent branch in block order, until only one group of lanes is left.
+    fn split_at(&mut self, branch: Block) {
+        let mut frontier = Frontier::new();
+        let function = self.function;
+        for &next in function[branch].terminator.successors() {
+            self.arrive(&mut frontier, branch, branch, next, (branch, next));
+        }
+        let mut some_returned = false;
+        while (frontier.len() > 1 || some_returned)
+            && let Some((_, stop)) = frontier.pop_first()
+        {
+            if stop.repeats {
+                self.ragged_loops.insert(stop.block);
+                for &inside in self.loops.body(stop.block) {
+                    self.partial_blocks.insert(inside);
+                    for &next in function[inside].terminator.successors() {
+                        if !self.loops.contains(stop.block, next) {
+                            self.arrive(&mut frontier, branch, inside, next, (inside, next));
+                        }
+                    }
+                }
+                continue;
+            }
+            self.partial_blocks.insert(stop.block);
+            let successors = function[stop.block].terminator.successors();
+            some_returned |= successors.is_empty();
+            successors.iter().for_each(|&next| self.arrive(&mut frontier, branch, stop.block, next, stop.group));
+        }
+    }
+
+    fn arrive(&mut self, frontier: &mut Frontier, branch: Block, from: Block, to: Block, group: (Block, Block)) {
+        let repeats = self.loops.position(to) <= self.loops.position(from);
+        if repeats && !self.loops.contains(to, branch) {
+            return;
+        }
+        // The next iteration starts after the loop's last block, and after that of any loop inside it.
+        let length = if repeats { self.loops.body(to).len() as u32 } else { 0 };
+        let key = (self.loops.position(to) + length.saturating_sub(1), length);
+        let stop = frontier.entry(key).or_insert(Stop { block: to, repeats, group });
+        if stop.group != group {
+            stop.group = (to, to);
+            self.joins.insert(to);
+        }
+    }
+}
+
+type Frontier = BTreeMap<(u32, u32), Stop>;
+
+/// A block that lanes have reached.
+struct Stop {
+    block: Block,
+    /// They came by a back edge.
+    repeats: bool,
+    /// The edge on which they parted from the others.
+    group: (Block, Block),
+}

@@ -1,0 +1,212 @@
+//! Making values. Each pure operation passes through the rules first, so what is built is already simplified.
+
+use std::ops::{Deref, DerefMut};
+
+use crate::rules::{RuleSet, Site};
+use crate::{Block, Element, Function, Math, Op, Type, Value};
+
+/// Rules build values, which invokes rules. Past this depth a value is left for the next round.
+const RULE_DEPTH: u32 = 12;
+
+pub struct Builder<'a> {
+    function: &'a mut Function,
+    rules: &'a RuleSet,
+    depth: u32,
+    /// The instruction address that new values get.
+    pub origin: u64,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(function: &'a mut Function, rules: &'a RuleSet) -> Builder<'a> {
+        Builder { function, rules, depth: 0, origin: 0 }
+    }
+
+    pub(crate) fn rules(&self) -> &'a RuleSet {
+        self.rules
+    }
+
+    /// A pure operation.
+    pub fn build(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        debug_assert!(!op.is_pinned(), "{op:?} needs a block");
+        if let [left, right] = *args
+            && op.is_commutative()
+            && self.as_constant(left).is_some()
+            && self.as_constant(right).is_none()
+        {
+            return self.build(op, ty, &[right, left]);
+        }
+        if self.depth < RULE_DEPTH && !matches!(op, Op::Const(_)) {
+            let rules = self.rules;
+            self.depth += 1;
+            let simpler = rules.apply(self, &Site { op, ty, args });
+            self.depth -= 1;
+            if let Some(value) = simpler {
+                return value;
+            }
+        }
+        self.function.intern(op, ty, args, self.origin)
+    }
+
+    /// A pinned operation, at the end of `block`.
+    pub fn append(&mut self, block: Block, op: Op, ty: Type, args: &[Value]) -> Value {
+        let value = self.unplaced(op, ty, args);
+        self.function[block].body.push(value);
+        value
+    }
+
+    /// A pinned operation, which the caller puts in a block.
+    pub(crate) fn unplaced(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.function.add_node(op, ty, args, self.origin)
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.build(Op::Const(bits & ty.mask()), ty, &[])
+    }
+
+    pub fn boolean(&mut self, truth: bool) -> Value {
+        self.constant(Type::BOOL, truth.into())
+    }
+
+    pub fn float(&mut self, ty: Type, number: f64) -> Value {
+        self.constant(ty, crate::float_bits(ty, number))
+    }
+
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.build(Op::Undef, ty, &[])
+    }
+
+    /// An operation whose result has its first argument's type, or is boolean for a comparison.
+    pub fn apply(&mut self, op: Op, args: &[Value]) -> Value {
+        let ty = if op.is_comparison() { Type::BOOL } else { self[args[0]].ty };
+        self.build(op, ty, args)
+    }
+
+    pub fn math(&mut self, function: Math, args: &[Value]) -> Value {
+        self.apply(Op::Math(function), args)
+    }
+
+    /// `op(value, constant)`.
+    pub fn apply_constant(&mut self, op: Op, value: Value, bits: u64) -> Value {
+        let is_shift = matches!(op, Op::Shl | Op::LShr | Op::AShr | Op::RotateLeft);
+        let constant = self.constant(if is_shift { Type::I32 } else { self[value].ty }, bits);
+        self.apply(op, &[value, constant])
+    }
+
+    pub fn not(&mut self, value: Value) -> Value {
+        self.apply(Op::Not, &[value])
+    }
+
+    pub fn negate(&mut self, value: Value) -> Value {
+        let zero = self.constant(self[value].ty, 0);
+        self.apply(Op::Sub, &[zero, value])
+    }
+
+    pub fn is_nonzero(&mut self, value: Value) -> Value {
+        let is_zero = self.apply_constant(Op::Eq, value, 0);
+        self.not(is_zero)
+    }
+
+    pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        self.build(Op::Select, self[then].ty, &[condition, then, otherwise])
+    }
+
+    /// A conversion, which is left out if the type is already right.
+    pub fn convert(&mut self, op: Op, ty: Type, value: Value) -> Value {
+        if self[value].ty == ty { value } else { self.build(op, ty, &[value]) }
+    }
+
+    pub fn bitcast(&mut self, ty: Type, value: Value) -> Value {
+        self.convert(Op::Bitcast, ty, value)
+    }
+
+    /// Truncates or extends an integer.
+    pub fn resize(&mut self, ty: Type, value: Value, signed: bool) -> Value {
+        let widening = if signed { Op::SExt } else { Op::ZExt };
+        self.convert(if ty.bits() < self[value].ty.bits() { Op::Trunc } else { widening }, ty, value)
+    }
+
+    pub fn pack(&mut self, low: Value, high: Value) -> Value {
+        self.build(Op::Pack, Type::I64, &[low, high])
+    }
+
+    pub fn low(&mut self, value: Value) -> Value {
+        self.convert(Op::Trunc, Type::I32, value)
+    }
+
+    pub fn high(&mut self, value: Value) -> Value {
+        self.build(Op::High, Type::I32, &[value])
+    }
+
+    pub fn extract(&mut self, vector: Value, lane: u32) -> Value {
+        let ty = self[vector].ty;
+        if ty.is_vector() { self.build(Op::Extract(lane as u8), ty.lane(), &[vector]) } else { vector }
+    }
+
+    pub fn vector(&mut self, lanes: &[Value]) -> Value {
+        match *lanes {
+            [only] => only,
+            _ => self.build(Op::Vector, self[lanes[0]].ty.vector(lanes.len() as u32), lanes),
+        }
+    }
+
+    pub fn index(&mut self, element: Element, pointer: Value, index: Value) -> Value {
+        self.apply(Op::Index(element), &[pointer, index])
+    }
+
+    /// The bits of a number or pointer as integers of the same shape.
+    pub fn to_bits(&mut self, value: Value) -> Value {
+        let ty = self[value].ty;
+        self.convert(if ty.space().is_some() { Op::PtrToInt } else { Op::Bitcast }, ty.to_int(), value)
+    }
+
+    /// Reads a value of type `ty` at a byte offset in the concatenation of `pieces`, which all have one size.
+    pub fn slice(&mut self, pieces: &[Value], offset: u32, ty: Type) -> Value {
+        let size = ty.lane().bytes();
+        let lanes: Vec<Value> =
+            (0..u32::from(ty.lanes)).map(|lane| self.slice_scalar(pieces, offset + lane * size, ty.lane())).collect();
+        self.vector(&lanes)
+    }
+
+    fn slice_scalar(&mut self, pieces: &[Value], offset: u32, ty: Type) -> Value {
+        let (size, piece_size) = (ty.bytes(), self[pieces[0]].ty.bytes());
+        let bits = if size == 8 && piece_size < 8 {
+            let [low, high] = [0, 4].map(|half| self.slice_scalar(pieces, offset + half, Type::I32));
+            self.pack(low, high)
+        } else {
+            let mut bits = self.constant(ty.to_int(), 0);
+            for index in offset / piece_size..(offset + size).div_ceil(piece_size) {
+                let part = self.place(pieces[index as usize], index * piece_size, offset, ty.to_int());
+                bits = self.apply(Op::Or, &[bits, part]);
+            }
+            bits
+        };
+        self.bitcast(ty, bits)
+    }
+
+    /// What a scalar stored at byte `start` contributes to an integer of type `ty` that is read at byte `offset`.
+    pub(crate) fn place(&mut self, scalar: Value, start: u32, offset: u32, ty: Type) -> Value {
+        let bits = self.to_bits(scalar);
+        let bits = self.apply_constant(Op::LShr, bits, u64::from(offset.saturating_sub(start)) * 8);
+        let bits = self.resize(ty, bits, false);
+        self.apply_constant(Op::Shl, bits, u64::from(start.saturating_sub(offset)) * 8)
+    }
+
+    /// The lanes of a vector, or a scalar alone.
+    pub fn lanes(&mut self, value: Value) -> Vec<Value> {
+        (0..self[value].ty.lanes).map(|lane| self.extract(value, lane.into())).collect()
+    }
+}
+
+impl Deref for Builder<'_> {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        self.function
+    }
+}
+
+impl DerefMut for Builder<'_> {
+    fn deref_mut(&mut self) -> &mut Function {
+        self.function
+    }
+}

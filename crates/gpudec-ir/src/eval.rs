@@ -1,0 +1,123 @@
+//! The meaning of the pure scalar operations. Constant folding and the interpreter share it.
+
+use half::f16;
+
+use crate::{Math, Op, Type};
+
+/// The number that the bits of a float of type `ty` stand for.
+pub fn float_value(ty: Type, bits: u64) -> f64 {
+    match ty.bits() {
+        16 => f16::from_bits(bits as u16).into(),
+        32 => f32::from_bits(bits as u32).into(),
+        _ => f64::from_bits(bits),
+    }
+}
+
+/// The bits of the float of type `ty` that is nearest to `number`.
+pub fn float_bits(ty: Type, number: f64) -> u64 {
+    match ty.bits() {
+        16 => f16::from_f64(number).to_bits().into(),
+        32 => (number as f32).to_bits().into(),
+        _ => number.to_bits(),
+    }
+}
+
+/// The result's bits, or `None` for an operation that needs more than its arguments. `source` is the first one's type.
+pub(crate) fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
+    let [a, b, c] = [0, 1, 2].map(|index| args.get(index).copied().unwrap_or(0));
+    let (signed_a, signed_b) = (source.signed(a), source.signed(b));
+    let [x, y] = [a, b].map(|bits| float_value(source, bits));
+    let width = source.bits().max(1);
+    let count = b as u32 % width;
+    let bits = match op {
+        Op::Const(bits) => bits,
+        Op::Copy | Op::ZExt | Op::Trunc | Op::Bitcast | Op::PtrToInt | Op::IntToPtr | Op::Stale => a,
+        Op::Add => a.wrapping_add(b),
+        Op::Sub => a.wrapping_sub(b),
+        Op::Mul => a.wrapping_mul(b),
+        Op::UDiv => a.checked_div(b).unwrap_or(0),
+        Op::URem => a.checked_rem(b).unwrap_or(a),
+        Op::SDiv => (if b == 0 { 0 } else { signed_a.wrapping_div(signed_b) }) as u64,
+        Op::SRem => (if b == 0 { signed_a } else { signed_a.wrapping_rem(signed_b) }) as u64,
+        Op::UMulHi => ((u128::from(a) * u128::from(b)) >> width) as u64,
+        Op::SMulHi => ((i128::from(signed_a) * i128::from(signed_b)) >> width) as u64,
+        Op::UMin => a.min(b),
+        Op::UMax => a.max(b),
+        Op::SMin => signed_a.min(signed_b) as u64,
+        Op::SMax => signed_a.max(signed_b) as u64,
+        Op::UAddSat => a.saturating_add(b).min(ty.mask()),
+        Op::USubSat => a.saturating_sub(b),
+        Op::Abs => signed_a.unsigned_abs(),
+        Op::And => a & b,
+        Op::Or => a | b,
+        Op::Xor => a ^ b,
+        Op::Not => !a,
+        Op::Shl => a << count,
+        Op::LShr => a >> count,
+        Op::AShr => (signed_a >> count) as u64,
+        Op::RotateLeft => a << count | a >> ((width - count) % width),
+        Op::Clz => (a.leading_zeros() - (64 - width)).into(),
+        Op::Ctz => a.trailing_zeros().min(width).into(),
+        Op::PopCount => a.count_ones().into(),
+        Op::BitReverse => a.reverse_bits() >> (64 - width),
+        Op::AddCarry => a.wrapping_add(b).wrapping_add(c),
+        Op::SubBorrow => a.wrapping_sub(b).wrapping_sub(c),
+        Op::Carry => (u128::from(a) + u128::from(b) + u128::from(c) > source.mask().into()).into(),
+        Op::Borrow => (u128::from(a) < u128::from(b) + u128::from(c)).into(),
+        Op::Pack => a | b << 32,
+        Op::High => a >> 32,
+        Op::Eq => (a == b).into(),
+        Op::ULt => (a < b).into(),
+        Op::SLt => (signed_a < signed_b).into(),
+        Op::FEq => (x == y).into(),
+        Op::FLt => (x < y).into(),
+        Op::FLe => (x <= y).into(),
+        Op::FUnordered => (x.is_nan() || y.is_nan()).into(),
+        Op::Select => [c, b][a as usize & 1],
+        Op::Pick => args[1..].get(a as usize).copied().unwrap_or(0),
+        Op::SExt => signed_a as u64,
+        // Going through `f64` would round a 64-bit integer twice.
+        Op::UToF if ty == Type::F32 => (a as f32).to_bits().into(),
+        Op::SToF if ty == Type::F32 => (signed_a as f32).to_bits().into(),
+        Op::UToF => float_bits(ty, a as f64),
+        Op::SToF => float_bits(ty, signed_a as f64),
+        Op::FToU => (x as u64).min(ty.mask()),
+        Op::FToS => (x as i64).clamp(ty.signed(ty.sign_bit()), (ty.mask() >> 1) as i64) as u64,
+        Op::FConvert => float_bits(ty, x),
+        Op::FAdd => float_bits(ty, x + y),
+        Op::FSub => float_bits(ty, x - y),
+        Op::FMul => float_bits(ty, x * y),
+        Op::FDiv => float_bits(ty, x / y),
+        Op::FNeg => a ^ ty.sign_bit(),
+        Op::Math(function) => math(function, source, [a, b, c]),
+        Op::Index(element) => a.wrapping_add(b.wrapping_mul(element.stride().into())),
+        Op::Intrinsic(intrinsic) => (intrinsic.eval)(source, args),
+        _ => return None,
+    };
+    Some(bits & ty.mask())
+}
+
+fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
+    let [x, y, z] = args.map(|bits| float_value(ty, bits));
+    let number = match function {
+        Math::Fabs => return args[0] & !ty.sign_bit(),
+        Math::CopySign => return args[0] & !ty.sign_bit() | args[1] & ty.sign_bit(),
+        Math::Ilogb => return libm::ilogb(x) as u64,
+        Math::Floor => x.floor(),
+        Math::Ceil => x.ceil(),
+        Math::Trunc => x.trunc(),
+        Math::Rint => x.round_ties_even(),
+        Math::Sqrt => x.sqrt(),
+        Math::Rsqrt => x.sqrt().recip(),
+        Math::Exp2 => libm::exp2(x),
+        Math::Log2 => libm::log2(x),
+        Math::SinPi => libm::sin(x % 2.0 * std::f64::consts::PI),
+        Math::CosPi => libm::cos(x % 2.0 * std::f64::consts::PI),
+        Math::Fmin => x.min(y),
+        Math::Fmax => x.max(y),
+        Math::Fma if ty == Type::F32 => (x as f32).mul_add(y as f32, z as f32).into(),
+        Math::Fma => x.mul_add(y, z),
+        Math::Ldexp => libm::ldexp(x, args[1] as i32),
+    };
+    float_bits(ty, number)
+}

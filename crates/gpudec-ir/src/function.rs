@@ -1,0 +1,245 @@
+//! Values, blocks, and the edits that keep phis in step with edges.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use crate::analysis::Known;
+use crate::{Op, Signature, Type};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "%");
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+pub type Args = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub op: Op,
+    pub ty: Type,
+    pub args: Args,
+    /// The address of the instruction that it came from.
+    pub origin: u64,
+    pub known: Known,
+    /// On a phi: it lives in a register that all lanes share, so it is uniform however the branches go.
+    pub shared: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Terminator {
+    #[default]
+    Return,
+    Jump(Block),
+    /// Goes to the first block if the condition holds. The two blocks differ.
+    Branch(Value, [Block; 2]),
+    /// Wave form: the lanes in which the condition holds are the active ones from here on.
+    Mask(Value, Block),
+}
+
+impl Terminator {
+    pub fn successors(&self) -> &[Block] {
+        match self {
+            Terminator::Return => &[],
+            Terminator::Jump(next) | Terminator::Mask(_, next) => std::slice::from_ref(next),
+            Terminator::Branch(_, targets) => targets,
+        }
+    }
+
+    pub fn condition(&self) -> Option<Value> {
+        match *self {
+            Terminator::Branch(condition, _) | Terminator::Mask(condition, _) => Some(condition),
+            Terminator::Return | Terminator::Jump(_) => None,
+        }
+    }
+
+    pub(crate) fn map(self, value: impl FnOnce(Value) -> Value, mut block: impl FnMut(Block) -> Block) -> Terminator {
+        match self {
+            Terminator::Return => Terminator::Return,
+            Terminator::Jump(next) => Terminator::Jump(block(next)),
+            Terminator::Branch(condition, targets) => Terminator::Branch(value(condition), targets.map(block)),
+            Terminator::Mask(condition, next) => Terminator::Mask(value(condition), block(next)),
+        }
+    }
+
+    fn retarget(self, old: Block, new: Block) -> Terminator {
+        self.map(|condition| condition, |target| if target == old { new } else { target })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    pub predecessors: SmallVec<[Block; 2]>,
+    pub phis: Vec<Value>,
+    /// The pinned operations other than phis, in order.
+    pub body: Vec<Value>,
+    pub terminator: Terminator,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub signature: Signature,
+    pub(crate) nodes: PrimaryMap<Value, Node>,
+    pub(crate) blocks: PrimaryMap<Block, BlockData>,
+    pure: FxHashMap<(Op, Type, Args), Value>,
+}
+
+impl Function {
+    /// Has no predecessors.
+    pub const ENTRY: Block = Block(0);
+
+    pub fn new(signature: Signature) -> Function {
+        let blocks = PrimaryMap::from_iter([BlockData::default()]);
+        Function { signature, nodes: PrimaryMap::new(), blocks, pure: FxHashMap::default() }
+    }
+
+    pub fn value_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
+        self.blocks.keys()
+    }
+
+    /// Every pinned operation but the phis, with its block.
+    pub fn pinned(&self) -> impl Iterator<Item = (Block, Value)> {
+        self.blocks.iter().flat_map(|(block, data)| data.body.iter().map(move |&value| (block, value)))
+    }
+
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// Makes a node that stands in no block yet.
+    pub(crate) fn add_node(&mut self, op: Op, ty: Type, args: &[Value], origin: u64) -> Value {
+        let known = Known::of(self, op, ty, args);
+        self.nodes.push(Node { op, ty, args: args.into(), origin, known, shared: false })
+    }
+
+    /// The one node for this pure operation.
+    pub(crate) fn intern(&mut self, op: Op, ty: Type, args: &[Value], origin: u64) -> Value {
+        let mut key = (op, ty, Args::from(args));
+        if op.is_commutative() {
+            key.2.sort_unstable();
+        }
+        if let Some(&value) = self.pure.get(&key) {
+            return value;
+        }
+        let value = self.add_node(op, ty, args, origin);
+        self.pure.insert(key, value);
+        value
+    }
+
+    /// Makes a phi, whose arguments the caller supplies.
+    pub fn add_phi(&mut self, block: Block, ty: Type, origin: u64) -> Value {
+        let phi = self.add_node(Op::Phi, ty, &[], origin);
+        self[block].phis.push(phi);
+        phi
+    }
+
+    /// Makes every use of `old` mean `new`, and drops `old`'s effect. `new` may reach `old` only through a phi.
+    pub fn replace(&mut self, old: Value, new: Value) {
+        if old != new {
+            (self[old].op, self[old].args) = (Op::Copy, smallvec![new]);
+        }
+    }
+
+    /// The argument of a phi in `block` for the edge from `predecessor`.
+    pub fn incoming(&self, phi: Value, block: Block, predecessor: Block) -> Value {
+        self[phi].args[self.edge_index(predecessor, block)]
+    }
+
+    fn edge_index(&self, from: Block, to: Block) -> usize {
+        self[to].predecessors.iter().position(|&block| block == from).expect("the blocks are joined by an edge")
+    }
+
+    /// Ends a block that has no successors yet. The caller extends any phis in the targets.
+    pub fn terminate(&mut self, block: Block, terminator: Terminator) {
+        self[block].terminator = terminator;
+        for &target in terminator.successors() {
+            self[target].predecessors.push(block);
+        }
+    }
+
+    /// Forgets an edge on its target's side, and returns the phi arguments that it carried.
+    pub(crate) fn detach(&mut self, from: Block, to: Block) -> Vec<Value> {
+        let index = self.edge_index(from, to);
+        self[to].predecessors.remove(index);
+        self.blocks[to].phis.retain(|&phi| self.nodes[phi].op == Op::Phi);
+        self.blocks[to].phis.iter().map(|&phi| self.nodes[phi].args.remove(index)).collect()
+    }
+
+    /// Turns a branch into a jump to one of its targets.
+    pub(crate) fn decide_branch(&mut self, block: Block, taken: bool) {
+        if let Terminator::Branch(_, targets) = self[block].terminator {
+            self.detach(block, targets[usize::from(taken)]);
+            self[block].terminator = Terminator::Jump(targets[usize::from(!taken)]);
+        }
+    }
+
+    /// Sends an edge to `new` instead of `old`, and returns the phi arguments that it carried to `old`.
+    pub(crate) fn redirect(&mut self, from: Block, old: Block, new: Block) -> Vec<Value> {
+        self[from].terminator = self[from].terminator.retarget(old, new);
+        self[new].predecessors.push(from);
+        self.detach(from, old)
+    }
+
+    /// Makes `new` stand for `old` among the predecessors of `block`.
+    pub(crate) fn rename_predecessor(&mut self, block: Block, old: Block, new: Block) {
+        let index = self.edge_index(old, block);
+        self[block].predecessors[index] = new;
+    }
+
+    /// Follows empty blocks from the edge `from` to `to`, and returns the edge by which a join or any work is reached.
+    pub(crate) fn skip_empty(&self, mut from: Block, mut to: Block) -> (Block, Block) {
+        while let Terminator::Jump(next) = self[to].terminator
+            && self[to].predecessors.len() == 1
+            && self[to].body.is_empty()
+        {
+            (from, to) = (to, next);
+        }
+        (from, to)
+    }
+
+    /// Puts an empty block on an edge.
+    pub(crate) fn split_edge(&mut self, from: Block, to: Block) -> Block {
+        let terminator = Terminator::Jump(to);
+        let middle = self.blocks.push(BlockData { predecessors: smallvec![from], terminator, ..BlockData::default() });
+        self[from].terminator = self[from].terminator.retarget(to, middle);
+        self.rename_predecessor(to, from, middle);
+        middle
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = Node;
+
+    fn index(&self, value: Value) -> &Node {
+        &self.nodes[value]
+    }
+}
+
+impl IndexMut<Value> for Function {
+    fn index_mut(&mut self, value: Value) -> &mut Node {
+        &mut self.nodes[value]
+    }
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+}
+
+impl IndexMut<Block> for Function {
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+}

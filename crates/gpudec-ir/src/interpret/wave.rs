@@ -1,0 +1,180 @@
+//! One wavefront's lanes, stepping together.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::memory::Memory;
+use super::{Fault, Item, Launch};
+use crate::analysis::Schedule;
+use crate::eval::eval;
+use crate::types::low_bits;
+use crate::{AtomicOp, Block, Function, Op, Terminator, Type, Value};
+
+const MOST_BLOCKS_RUN: u32 = 2_000_000;
+
+/// A value in one lane, with an entry for each component.
+type Datum = SmallVec<[u64; 1]>;
+
+#[derive(PartialEq, Eq)]
+pub(super) enum Progress {
+    AtBarrier,
+    Finished,
+}
+
+pub(super) struct Wave<'a> {
+    function: &'a Function,
+    schedule: &'a Schedule,
+    launch: &'a Launch,
+    items: &'a [Item],
+    values: SecondaryMap<Value, Vec<Datum>>,
+    active: u64,
+    block: Block,
+    position: usize,
+    blocks_run: u32,
+}
+
+fn to_bytes(ty: Type, datum: &Datum) -> Vec<u8> {
+    datum.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(ty.lane().bytes() as usize)).collect()
+}
+
+fn from_bytes(ty: Type, bytes: &[u8]) -> Datum {
+    let components = bytes.chunks(ty.lane().bytes() as usize).take(ty.lanes.into());
+    components.map(|chunk| chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))).collect()
+}
+
+impl<'a> Wave<'a> {
+    pub fn new(function: &'a Function, schedule: &'a Schedule, launch: &'a Launch, items: &'a [Item]) -> Wave<'a> {
+        let (values, active, block) = (SecondaryMap::new(), low_bits(items.len() as u32), Function::ENTRY);
+        Wave { function, schedule, launch, items, values, active, block, position: 0, blocks_run: 0 }
+    }
+
+    pub fn run(&mut self, memory: &mut Memory) -> Result<Progress, Fault> {
+        while self.blocks_run < MOST_BLOCKS_RUN {
+            while let Some(&value) = self.schedule.list(self.block).get(self.position) {
+                self.position += 1;
+                if let Op::Barrier(_) = self.function[value].op {
+                    return Ok(Progress::AtBarrier);
+                }
+                self.values[value] =
+                    (0..self.items.len()).map(|lane| self.compute(memory, value, lane)).collect::<Result<_, _>>()?;
+            }
+            let next = match self.function[self.block].terminator {
+                Terminator::Return => return Ok(Progress::Finished),
+                Terminator::Jump(next) => next,
+                Terminator::Mask(condition, next) => {
+                    self.active = self.ballot(condition);
+                    next
+                }
+                Terminator::Branch(condition, [then, otherwise]) => {
+                    match self.ballot(condition).count_ones() as usize {
+                        0 => otherwise,
+                        count if count == self.items.len() => then,
+                        _ => return Err(Fault::DivergentBranch(condition)),
+                    }
+                }
+            };
+            self.enter(next);
+        }
+        Err(Fault::Endless)
+    }
+
+    fn enter(&mut self, next: Block) {
+        let phis = self.function[next].phis.iter().filter(|&&phi| self.schedule.is_live(phi));
+        let passed: Vec<_> =
+            phis.map(|&phi| (phi, self.values[self.function.incoming(phi, next, self.block)].clone())).collect();
+        passed.into_iter().for_each(|(phi, data)| self.values[phi] = data);
+        (self.block, self.position, self.blocks_run) = (next, 0, self.blocks_run + 1);
+    }
+
+    fn ballot(&self, condition: Value) -> u64 {
+        self.values[condition].iter().enumerate().fold(0, |mask, (lane, datum)| mask | datum[0] << lane)
+    }
+
+    fn compute(&self, memory: &mut Memory, value: Value, lane: usize) -> Result<Datum, Fault> {
+        let node = &self.function[value];
+        let arg = |index: usize| &self.values[node.args[index]][lane];
+        let is_active = self.active >> lane & 1 == 1;
+        let filled = |bits: u64| smallvec![bits & node.ty.mask(); node.ty.lanes.into()];
+        Ok(match node.op {
+            op if op.is_masked() && !is_active => filled(0),
+            // Junk that a correct program ignores, and that is unlikely to be right by chance.
+            Op::Undef | Op::Opaque(_) if node.ty != Type::BOOL => filled(0xdead_beef_dead_beef),
+            Op::Undef | Op::Fence(_) => filled(0),
+            Op::Expect(_) if arg(0)[0] == 1 => filled(0),
+            Op::Param(index) => from_bytes(node.ty, &memory.argument_bytes(index as usize)),
+            Op::Member { param, offset } => {
+                from_bytes(node.ty, &memory.argument_bytes(param as usize)[offset as usize..])
+            }
+            Op::WorkItem(query, dimension) => filled(self.launch.query(self.items[lane], query, dimension)),
+            Op::Address(object) => filled(memory.object_address(object)),
+            Op::Vector => (0..node.args.len()).map(|index| arg(index)[0]).collect(),
+            Op::Extract(component) => filled(arg(0)[usize::from(component)]),
+            Op::Bitcast => from_bytes(node.ty, &to_bytes(self.function[node.args[0]].ty, arg(0))),
+            op if op.accesses_memory() => self.access(memory, value, lane)?,
+            Op::Active => filled(is_active.into()),
+            op => match self.cross_lane(value, lane) {
+                Some(bits) => filled(bits),
+                None => {
+                    let source = node.args.first().map_or(node.ty, |&first| self.function[first].ty).lane();
+                    let component = |at: usize| {
+                        let args: SmallVec<[u64; 4]> =
+                            (0..node.args.len()).map(|index| arg(index)[at % arg(index).len()]).collect();
+                        eval(op, node.ty.lane(), source, &args).ok_or(Fault::Meaningless(value))
+                    };
+                    (0..node.ty.lanes.into()).map(component).collect::<Result<_, _>>()?
+                }
+            },
+        })
+    }
+
+    fn cross_lane(&self, value: Value, lane: usize) -> Option<u64> {
+        let node = &self.function[value];
+        let of = |index: usize, lane: usize| self.values[node.args[index]].get(lane).map_or(0, |datum| datum[0]);
+        Some(match node.op {
+            Op::AnyActive => (self.active != 0).into(),
+            Op::Ballot => self.ballot(node.args[0]),
+            Op::LaneBit => of(0, lane) >> lane,
+            Op::LanesBelow => (of(0, lane) & low_bits(lane as u32)).count_ones().into(),
+            Op::AnyBits => (of(0, lane) != 0).into(),
+            Op::Any => (self.ballot(node.args[0]) & self.active != 0).into(),
+            Op::AnyLane => (self.ballot(node.args[0]) != 0).into(),
+            Op::ReadFirst => of(0, self.active.trailing_zeros() as usize % 64),
+            Op::ReadLane => of(0, of(1, lane) as usize),
+            Op::WriteLane => of(usize::from(of(2, lane) == lane as u64), lane),
+            Op::Reduce(op) | Op::Scan(op) => {
+                let end = if node.op == Op::Scan(op) { lane } else { self.items.len() };
+                let mut lanes = (0..end).filter(|&lane| of(1, lane) == 1);
+                lanes.try_fold(op.identity(node.ty), |total, lane| {
+                    eval(op.arithmetic()?, node.ty, node.ty, &[total, of(0, lane)])
+                })?
+            }
+            _ => return None,
+        })
+    }
+
+    fn access(&self, memory: &mut Memory, value: Value, lane: usize) -> Result<Datum, Fault> {
+        let node = &self.function[value];
+        let arg = |index: usize| &self.values[node.args[index]][lane];
+        let ty = node.args.get(1).map_or(node.ty, |&operand| self.function[operand].ty);
+        let (space, address) = (self.function[node.args[0]].ty.space().unwrap_or_default(), arg(0)[0]);
+        let Some(bytes) = memory.bytes(space, self.items[lane], address, ty.bytes() as usize) else {
+            // A load that runs for no active lane is a guess of the compiler's, and may miss.
+            return if self.active == 0 {
+                Ok(smallvec![0; ty.lanes.into()])
+            } else {
+                Err(Fault::OutOfBounds(value, address))
+            };
+        };
+        let old = from_bytes(ty, bytes);
+        let new = match node.op {
+            Op::Load(_) => return Ok(old),
+            Op::Atomic(AtomicOp::CompareExchange) => if old == *arg(1) { arg(2) } else { &old }.clone(),
+            Op::Atomic(op) if op != AtomicOp::Exchange => {
+                op.arithmetic().and_then(|op| eval(op, ty, ty, &[old[0], arg(1)[0]])).into_iter().collect()
+            }
+            _ => arg(1).clone(),
+        };
+        bytes.copy_from_slice(&to_bytes(ty, &new));
+        Ok(old)
+    }
+}

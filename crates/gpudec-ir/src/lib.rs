@@ -1,0 +1,34 @@
+//! The intermediate representation of gpudec. **Internal: this crate has no stable API.**
+//!
+//! A [`Function`] is in SSA form. Blocks hold only phis and *pinned* operations (memory, barriers, cross-lane work).
+//! Pure operations float: they are shared by value, and [`analysis::Schedule`] places them when an order is needed.
+//!
+//! A function is in *wave form* while it has [`Terminator::Mask`]: all lanes follow every branch together, and effects
+//! happen only for active lanes. [`passes::raise`] turns that into *item form*, the program of one work-item.
+
+pub mod analysis;
+mod builder;
+mod eval;
+mod function;
+pub mod interpret;
+mod matching;
+mod op;
+pub mod passes;
+pub mod rules;
+mod signature;
+mod ssa;
+mod text;
+mod types;
+mod verify;
+
+pub use builder::Builder;
+pub use eval::{float_bits, float_value};
+pub use function::{Args, Block, BlockData, Function, Node, Terminator, Value};
+pub use op::{Access, AtomicOp, Fences, Intrinsic, Math, Op, Query};
+pub use signature::{
+    Contents, Field, Note, NoteId, Object, ObjectId, Param, ParamKind, Part, Qualifiers, Signature, Source,
+};
+pub use ssa::SsaBuilder;
+pub use text::{ParseError, parse};
+pub use types::{Element, Scalar, Space, Type};
+pub use verify::{Violation, verify};

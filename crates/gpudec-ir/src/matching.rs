@@ -1,0 +1,65 @@
+//! Taking values apart, for rules and passes.
+
+use crate::analysis::{live_values, reverse_postorder};
+use crate::{Function, Op, Value};
+
+impl Function {
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        match self[value].op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// Whether `value` is this constant, cut to its width.
+    pub fn is_constant(&self, value: Value, bits: u64) -> bool {
+        self.as_constant(value) == Some(bits & self[value].ty.mask())
+    }
+
+    /// The arguments of `value`, if it is an `op`.
+    pub fn as_op<const N: usize>(&self, op: Op, value: Value) -> Option<[Value; N]> {
+        let node = &self[value];
+        if node.op == op { node.args.as_slice().try_into().ok() } else { None }
+    }
+
+    pub fn as_unary(&self, op: Op, value: Value) -> Option<Value> {
+        self.as_op(op, value).map(|[operand]| operand)
+    }
+
+    /// Matches `op(x, constant)`. The builder keeps the constant of a commutative operation on the right.
+    pub fn with_constant(&self, op: Op, value: Value) -> Option<(Value, u64)> {
+        let [left, right] = self.as_op(op, value)?;
+        Some((left, self.as_constant(right)?))
+    }
+
+    /// Matches `op(x, bits)`.
+    pub fn with_exactly(&self, op: Op, value: Value, bits: u64) -> Option<Value> {
+        self.as_op(op, value).filter(|&[_, right]| self.is_constant(right, bits)).map(|[left, _]| left)
+    }
+
+    /// Both orders of the arguments of a commutative `op`, or nothing if `value` is something else.
+    pub fn either_order(&self, op: Op, value: Value) -> impl Iterator<Item = [Value; 2]> + use<> {
+        self.as_op(op, value).into_iter().flat_map(|[left, right]| [[left, right], [right, left]])
+    }
+
+    /// The argument that a commutative `op` has beside `known`.
+    pub fn partner(&self, op: Op, value: Value, known: Value) -> Option<Value> {
+        self.either_order(op, value).find(|&[first, _]| first == known).map(|[_, other]| other)
+    }
+
+    /// Matches `0 - x`.
+    pub fn as_negation(&self, value: Value) -> Option<Value> {
+        self.as_op(Op::Sub, value).filter(|&[zero, _]| self.is_constant(zero, 0)).map(|[_, operand]| operand)
+    }
+
+    /// The live values that have this operation.
+    pub fn live_with(&self, is_wanted: impl Fn(Op) -> bool) -> Vec<Value> {
+        let order = reverse_postorder(|block| self[block].terminator.successors());
+        live_values(self, &order).into_iter().filter(|&value| is_wanted(self[value].op)).collect()
+    }
+
+    /// Whether no bit can be set in both values.
+    pub fn are_disjoint(&self, left: Value, right: Value) -> bool {
+        self[left].known.possible() & self[right].known.possible() == 0
+    }
+}

@@ -1,0 +1,349 @@
+//! The operations, and what each may be moved across.
+
+use std::hash::{Hash, Hasher};
+
+use strum::{Display, EnumString, IntoStaticStr};
+
+use crate::{Element, NoteId, ObjectId, Type};
+
+/// Integer arithmetic wraps, shift counts are taken modulo the width, and floats round to nearest even.
+#[derive(Clone, Copy, Debug, EnumString, IntoStaticStr, PartialEq, Eq, Hash)]
+#[strum(serialize_all = "lowercase")]
+pub enum Op {
+    Const(u64),
+    /// Bits that a correct program never depends on, such as a register that was not set.
+    Undef,
+    Param(u32),
+    /// The bytes at an offset in a struct passed by value.
+    Member {
+        param: u32,
+        offset: u32,
+    },
+    /// A work-item function, with its dimension.
+    WorkItem(Query, u8),
+    Address(ObjectId),
+    /// One argument for each predecessor of its block, in their order.
+    Phi,
+    /// What [`Function::replace`](crate::Function::replace) leaves behind, until the next simplification.
+    Copy,
+
+    Add,
+    Sub,
+    Mul,
+    /// Like the other divisions, gives an unspecified value for a zero divisor, and never traps.
+    UDiv,
+    SDiv,
+    URem,
+    SRem,
+    UMulHi,
+    SMulHi,
+    UMin,
+    UMax,
+    SMin,
+    SMax,
+    UAddSat,
+    USubSat,
+    Abs,
+    And,
+    Or,
+    Xor,
+    Not,
+    /// Like the other shifts, takes an `i32` count.
+    Shl,
+    LShr,
+    AShr,
+    RotateLeft,
+    /// The width for zero, as is `Ctz`.
+    Clz,
+    Ctz,
+    PopCount,
+    BitReverse,
+
+    /// `a + b + carry`, with a boolean carry.
+    AddCarry,
+    /// `a - b - borrow`.
+    SubBorrow,
+    /// Whether `a + b + carry` overflows.
+    Carry,
+    /// Whether `a - b - borrow` is negative.
+    Borrow,
+    /// An `i64` from its low and high halves.
+    Pack,
+    /// The high half of an `i64`.
+    High,
+
+    // Other comparisons are these with swapped arguments, or under `Not`, so a condition and its opposite share a node.
+    Eq,
+    ULt,
+    SLt,
+    FEq,
+    FLt,
+    FLe,
+    FUnordered,
+    Select,
+    /// The argument, after the first, that the first one numbers.
+    Pick,
+
+    ZExt,
+    SExt,
+    Trunc,
+    Bitcast,
+    UToF,
+    SToF,
+    /// Rounds toward zero and saturates, as does `FToS`. NaN gives zero.
+    FToU,
+    FToS,
+    FConvert,
+
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+    FNeg,
+    Math(Math),
+
+    Vector,
+    Extract(u8),
+
+    PtrToInt,
+    IntToPtr,
+    /// A pointer moved by a signed number of elements.
+    Index(Element),
+    Load(Access),
+    /// Takes the pointer, then the value.
+    Store(Access),
+    /// Takes the pointer and the operands, and gives the old value.
+    Atomic(AtomicOp),
+    Barrier(Fences),
+    Fence(Fences),
+
+    /// Whether this lane is switched on. Wave form only, as is `AnyActive`.
+    Active,
+    AnyActive,
+    /// The mask of the lanes in which a condition holds.
+    Ballot,
+    /// This lane's bit of a mask.
+    LaneBit,
+    /// How many bits of a mask belong to lower lanes.
+    LanesBelow,
+    /// Whether a value that may be a lane mask has any bit set. Also takes the `Active` that holds at that place.
+    AnyBits,
+    /// Whether a condition holds in any active lane.
+    Any,
+    /// Whether a condition holds in any lane, active or not.
+    AnyLane,
+    ReadFirst,
+    /// Takes a value and a lane.
+    ReadLane,
+    /// Takes the old value, the new value and the one lane that gets it.
+    WriteLane,
+    /// Combines a value over the lanes in which the second argument holds.
+    Reduce(AtomicOp),
+    /// As `Reduce`, over the lower lanes only.
+    Scan(AtomicOp),
+    /// Its argument if no other lane ran the code that this lane passed over, and otherwise unknown.
+    Stale,
+
+    /// An operation of one vendor, which that vendor's rules are to remove.
+    #[strum(disabled)]
+    Intrinsic(&'static Intrinsic),
+    /// A value that cannot be expressed. It is a gap only if something uses it.
+    Opaque(NoteId),
+    /// An effect that cannot be expressed.
+    Gap {
+        note: NoteId,
+        unmasked: bool,
+    },
+    /// An assumption that the translation rests on. It is a gap unless its argument is proved true.
+    Expect(NoteId),
+}
+
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq, Hash)]
+#[strum(serialize_all = "snake_case")]
+pub enum Query {
+    #[default]
+    GlobalId,
+    GlobalOffset,
+    /// The global id less the global offset.
+    GridId,
+    LocalId,
+    GroupId,
+    GlobalSize,
+    LocalSize,
+    NumGroups,
+    WorkDim,
+}
+
+impl Query {
+    pub fn result_type(self) -> Type {
+        if matches!(self, Query::GlobalId | Query::GlobalOffset) { Type::I64 } else { Type::I32 }
+    }
+}
+
+/// Functions of floats, named and defined as in OpenCL C.
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, IntoStaticStr, PartialEq, Eq, Hash)]
+#[strum(serialize_all = "lowercase")]
+pub enum Math {
+    #[default]
+    Fabs,
+    Floor,
+    Ceil,
+    Trunc,
+    Rint,
+    Sqrt,
+    Rsqrt,
+    Exp2,
+    Log2,
+    SinPi,
+    CosPi,
+    Fmin,
+    Fmax,
+    CopySign,
+    Fma,
+    Ldexp,
+    Ilogb,
+}
+
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq, Hash)]
+#[strum(serialize_all = "lowercase")]
+pub enum AtomicOp {
+    #[default]
+    Add,
+    Sub,
+    And,
+    Or,
+    Xor,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    Exchange,
+    /// Takes the expected value, then the new one.
+    CompareExchange,
+}
+
+impl AtomicOp {
+    const ARITHMETIC: [(AtomicOp, Op); 9] = [
+        (AtomicOp::Add, Op::Add),
+        (AtomicOp::Sub, Op::Sub),
+        (AtomicOp::And, Op::And),
+        (AtomicOp::Or, Op::Or),
+        (AtomicOp::Xor, Op::Xor),
+        (AtomicOp::SMin, Op::SMin),
+        (AtomicOp::SMax, Op::SMax),
+        (AtomicOp::UMin, Op::UMin),
+        (AtomicOp::UMax, Op::UMax),
+    ];
+
+    /// The operation that makes the new value from the old one and the operand.
+    pub fn arithmetic(self) -> Option<Op> {
+        Self::ARITHMETIC.iter().find(|pair| pair.0 == self).map(|pair| pair.1)
+    }
+
+    pub fn from_arithmetic(op: Op) -> Option<AtomicOp> {
+        Self::ARITHMETIC.iter().find(|pair| pair.1 == op).map(|pair| pair.0)
+    }
+
+    /// The operand that leaves memory as it is.
+    pub fn identity(self, ty: Type) -> u64 {
+        match self {
+            AtomicOp::And | AtomicOp::UMin => ty.mask(),
+            AtomicOp::SMin => ty.mask() >> 1,
+            AtomicOp::SMax => ty.sign_bit(),
+            _ => 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq, Hash)]
+#[strum(serialize_all = "lowercase")]
+pub enum Access {
+    #[default]
+    Plain,
+    Volatile,
+    /// Made once for the wavefront, whichever lanes are active.
+    Unmasked,
+}
+
+/// The memory whose accesses a barrier or fence orders.
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq, Hash)]
+#[strum(serialize_all = "lowercase")]
+pub enum Fences {
+    Local,
+    Global,
+    #[default]
+    Both,
+}
+
+/// A pure operation that a vendor's crate defines. Its name identifies it.
+#[derive(Debug)]
+pub struct Intrinsic {
+    pub name: &'static str,
+    /// Takes the type of the first argument, and the arguments' bits.
+    pub eval: fn(Type, &[u64]) -> u64,
+}
+
+impl PartialEq for Intrinsic {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Intrinsic {}
+
+impl Hash for Intrinsic {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+impl Op {
+    pub fn name(self) -> &'static str {
+        match self {
+            Op::Intrinsic(intrinsic) => intrinsic.name,
+            _ => self.into(),
+        }
+    }
+
+    /// Whether it stands in a block. Every other operation is pure, and floats.
+    pub fn is_pinned(self) -> bool {
+        matches!(self, Op::Phi | Op::Load(_) | Op::Active | Op::AnyActive) || self.has_effect() || self.is_convergent()
+    }
+
+    /// Whether it must stay although nothing uses its result.
+    pub fn has_effect(self) -> bool {
+        use Op::*;
+        matches!(self, Load(Access::Volatile) | Store(_) | Atomic(_))
+            || matches!(self, Barrier(_) | Fence(_) | Gap { .. } | Expect(_))
+    }
+
+    /// Whether its meaning depends on which lanes reach it together, so that it must not be copied.
+    pub fn is_convergent(self) -> bool {
+        use Op::*;
+        matches!(self, Barrier(_) | Ballot | AnyBits | Any | AnyLane | ReadFirst | ReadLane | Reduce(_) | Scan(_))
+    }
+
+    /// Whether, in wave form, a lane that is switched off passes over it.
+    pub fn is_masked(self) -> bool {
+        match self {
+            Op::Load(access) | Op::Store(access) => access != Access::Unmasked,
+            Op::Gap { unmasked, .. } => !unmasked,
+            Op::Atomic(_) | Op::Barrier(_) | Op::Fence(_) | Op::Expect(_) => true,
+            _ => false,
+        }
+    }
+
+    pub fn accesses_memory(self) -> bool {
+        matches!(self, Op::Load(_) | Op::Store(_) | Op::Atomic(_))
+    }
+
+    pub fn is_commutative(self) -> bool {
+        use Op::*;
+        matches!(self, Add | Mul | UMulHi | SMulHi | UMin | UMax | SMin | SMax | UAddSat | And | Or | Xor)
+            || matches!(self, Eq | FEq | FUnordered | FAdd | FMul)
+    }
+
+    pub fn is_comparison(self) -> bool {
+        matches!(self, Op::Eq | Op::ULt | Op::SLt | Op::FEq | Op::FLt | Op::FLe | Op::FUnordered)
+    }
+}

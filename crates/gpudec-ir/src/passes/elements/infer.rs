@@ -1,0 +1,71 @@
+//! Chooses an element type for memory whose type the binary does not record. Any choice is correct; this one reads well.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::{Element, Function, Op, Type, Value};
+
+/// What the accesses do with the words that they move.
+#[derive(Default)]
+struct Votes {
+    float: u32,
+    int: u32,
+    wide: u32,
+    narrow: u32,
+    signed: bool,
+}
+
+pub(super) fn element(f: &Function, accesses: &[Value], users: &SecondaryMap<Value, Vec<Value>>) -> Element {
+    let mut votes = Votes::default();
+    let mut sizes = Vec::new();
+    for &access in accesses {
+        let node = &f[access];
+        sizes.push(node.args.get(1).map_or(node.ty, |&operand| f[operand].ty).bytes());
+        match node.op {
+            Op::Load(_) => votes.loaded(f, access, users),
+            Op::Store(_) => votes.stored(f, node.args[1]),
+            _ => votes.int += 1 << 16,
+        }
+    }
+    let bytes = match sizes.iter().max() {
+        Some(1 | 2) => sizes.iter().copied().fold(2, u32::min),
+        _ if sizes.iter().all(|size| size.is_multiple_of(8)) && votes.wide > votes.narrow => 8,
+        _ => 4,
+    };
+    match bytes {
+        4 | 8 if votes.float > votes.int => Element::plain(Type::float(bytes * 8)),
+        _ => Element { ty: Type::int(bytes * 8), signed: votes.signed && bytes < 4 },
+    }
+}
+
+impl Votes {
+    fn count(&mut self, ty: Type, is_float: bool) {
+        *(if is_float { &mut self.float } else { &mut self.int }) += 1;
+        *(if ty.bits() == 64 { &mut self.wide } else { &mut self.narrow }) += 1;
+    }
+
+    fn loaded(&mut self, f: &Function, load: Value, users: &SecondaryMap<Value, Vec<Value>>) {
+        let mut work = vec![load];
+        while let Some(value) = work.pop() {
+            for &user in &users[value] {
+                match f[user].op {
+                    Op::Extract(_) | Op::High | Op::Trunc => work.push(user),
+                    Op::Store(_) | Op::Vector | Op::Phi => {}
+                    op => {
+                        self.signed |= matches!(op, Op::SExt | Op::SToF);
+                        self.count(f[value].ty, op == Op::Bitcast && f[user].ty.is_float());
+                    }
+                }
+            }
+        }
+    }
+
+    fn stored(&mut self, f: &Function, value: Value) {
+        let words = if f[value].op == Op::Vector { f[value].args.as_slice() } else { &[value] };
+        for &word in words {
+            let whole = f.as_unary(Op::High, word).or(f.as_unary(Op::Trunc, word)).unwrap_or(word);
+            if !matches!(f[whole].op, Op::Const(_) | Op::Load(_) | Op::Extract(_)) {
+                self.count(f[whole].ty, f.as_unary(Op::Bitcast, whole).is_some_and(|float| f[float].ty.is_float()));
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Registers hold bits, so phis and selections start as integers. Those that mostly carry floats become floats.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use petgraph::unionfind::UnionFind;
+
+use crate::analysis::{Dominators, Schedule};
+use crate::{Builder, Function, Op, Type, Value};
+
+/// The arguments that pass through unchanged, if `value` only moves bits that could be a float's.
+fn moved(function: &Function, value: Value) -> Option<&[Value]> {
+    let node = &function[value];
+    match node.op {
+        _ if ![Type::I32, Type::I64].contains(&node.ty) => None,
+        Op::Phi | Op::Member { .. } => Some(&node.args),
+        Op::Select | Op::Pick => Some(&node.args[1..]),
+        _ => None,
+    }
+}
+
+pub(super) fn retype(b: &mut Builder) -> bool {
+    let schedule = Schedule::new(b, &Dominators::of(b));
+    let mut webs = UnionFind::new(b.value_count());
+    let mut votes: Vec<(Value, i32)> = Vec::new();
+    for &value in &schedule.values {
+        let (node, passed) = (&b[value], moved(b, value).unwrap_or_default());
+        for &arg in &node.args {
+            let is_float = |value: Value| b[value].ty.is_float();
+            match (passed.contains(&arg), moved(b, arg).is_some()) {
+                (true, true) => drop(webs.union(value.index(), arg.index())),
+                (true, false) if matches!(b[arg].op, Op::Const(_) | Op::Undef | Op::Load(_)) => {}
+                (true, false) => {
+                    votes.push((value, if b.as_unary(Op::Bitcast, arg).is_some_and(is_float) { 2 } else { -1 }))
+                }
+                (false, true) if matches!(node.op, Op::Store(_) | Op::Vector) => {}
+                (false, true) => votes.push((arg, if node.op == Op::Bitcast && is_float(value) { 2 } else { -1 })),
+                (false, false) => {}
+            }
+        }
+    }
+    let mut tally = vec![0; b.value_count()];
+    votes.into_iter().for_each(|(value, vote)| tally[webs.find_mut(value.index())] += vote);
+    let floats: Vec<Value> = schedule
+        .values
+        .iter()
+        .copied()
+        .filter(|&value| moved(b, value).is_some() && tally[webs.find_mut(value.index())] > 0)
+        .collect();
+
+    let mut retyped: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
+    let converted = |b: &mut Builder, retyped: &SecondaryMap<Value, Option<Value>>, value: Value| -> Vec<Value> {
+        let (node, fixed) = (b[value].clone(), b[value].args.len() - moved(b, value).map_or(0, <[_]>::len));
+        let mut convert = |&arg: &Value| retyped[arg].unwrap_or_else(|| b.bitcast(Type::float(node.ty.bits()), arg));
+        node.args[..fixed].iter().copied().chain(node.args[fixed..].iter().map(&mut convert)).collect()
+    };
+    for &value in &floats {
+        let (op, ty, origin) = (b[value].op, Type::float(b[value].ty.bits()), b[value].origin);
+        b.origin = origin;
+        retyped[value] = Some(if op == Op::Phi {
+            b.add_phi(schedule.block(value), ty, origin)
+        } else {
+            let args = converted(b, &retyped, value);
+            b.build(op, ty, &args)
+        });
+    }
+    for &value in &floats {
+        let Some(new) = retyped[value] else { continue };
+        if b[value].op == Op::Phi {
+            (b[new].args, b[new].shared) = (converted(b, &retyped, value).into(), b[value].shared);
+        }
+        let bits = b.to_bits(new);
+        b.replace(value, bits);
+    }
+    !floats.is_empty()
+}

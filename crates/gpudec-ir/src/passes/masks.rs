@@ -1,0 +1,108 @@
+//! Turns lane masks into booleans, by pushing "this lane's bit" through a mask's arithmetic until it meets a ballot.
+//!
+//! The masks themselves stay for any use as numbers, and otherwise die.
+
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
+
+use super::pairs::{packed_inputs, packed_phis};
+use crate::analysis::{Dominators, Schedule};
+use crate::{Builder, Function, Op, Type, Value};
+
+pub(super) fn to_booleans(b: &mut Builder) -> bool {
+    let schedule = Schedule::new(b, &Dominators::of(b));
+    let masks = derived_from_ballots(b, &schedule);
+    let mut bits = Bits { schedule: &schedule, known: FxHashMap::default(), open_phis: Vec::new() };
+    let mut replacements = Vec::new();
+    for &value in &schedule.values {
+        b.origin = b[value].origin;
+        match (b[value].op, b[value].args.clone().as_slice()) {
+            (Op::LaneBit, &[mask]) => replacements.push((value, bits.of(b, mask))),
+            (Op::AnyBits, &[mask, active]) if masks.contains(mask) && b[mask].ty == Type::I64 => {
+                let bit = bits.of(b, mask);
+                b[value].op = if implies(b, bit, active, 4) { Op::Any } else { Op::AnyLane };
+                b[value].args = [bit].into_iter().collect();
+            }
+            (Op::AnyBits, &[number, _]) => replacements.push((value, b.is_nonzero(number))),
+            _ => {}
+        }
+    }
+    while let Some((phi, masks)) = bits.open_phis.pop() {
+        b[phi].args = masks.into_iter().map(|mask| bits.of(b, mask)).collect();
+    }
+    replacements.iter().for_each(|&(old, new)| b.replace(old, new));
+    !bits.known.is_empty() || !replacements.is_empty()
+}
+
+fn derived_from_ballots(function: &Function, schedule: &Schedule) -> EntitySet<Value> {
+    use Op::*;
+    let users = schedule.users(function);
+    let mut work: Vec<Value> = schedule.values.iter().copied().filter(|&value| function[value].op == Ballot).collect();
+    let mut masks = EntitySet::new();
+    while let Some(value) = work.pop() {
+        if masks.insert(value) {
+            let keeps_lanes = |user: &&Value| {
+                matches!(function[**user].op, And | Or | Xor | Not | Select | Phi | Pack | Trunc | High)
+            };
+            work.extend(users[value].iter().filter(keeps_lanes));
+        }
+    }
+    masks
+}
+
+/// Whether `condition` can hold only where `active` does.
+fn implies(function: &Function, condition: Value, active: Value, depth: u32) -> bool {
+    let mut operands = function[condition].args.iter();
+    let is_confined = |&operand: &Value| depth > 0 && implies(function, operand, active, depth - 1);
+    condition == active
+        || match function[condition].op {
+            Op::Const(truth) => truth == 0,
+            Op::And => operands.any(is_confined),
+            Op::Or | Op::Xor => operands.all(is_confined),
+            _ => false,
+        }
+}
+
+struct Bits<'a> {
+    schedule: &'a Schedule,
+    known: FxHashMap<Value, Value>,
+    /// New phis, with the masks whose bits are to be their arguments.
+    open_phis: Vec<(Value, Vec<Value>)>,
+}
+
+impl Bits<'_> {
+    fn of(&mut self, b: &mut Builder, mask: Value) -> Value {
+        let mut stack = vec![mask];
+        while let Some(&top) = stack.last() {
+            if self.known.contains_key(&top) {
+                stack.pop();
+                continue;
+            }
+            let (op, args) = (b[top].op, b[top].args.clone());
+            let is_lanewise = matches!(op, Op::And | Op::Or | Op::Xor | Op::Not | Op::Select);
+            let is_missing = |arg: &&Value| b[**arg].ty == Type::I64 && !self.known.contains_key(arg);
+            if is_lanewise && let Some(&operand) = args.iter().find(is_missing) {
+                stack.push(operand);
+                continue;
+            }
+            let bit = match op {
+                _ if is_lanewise => {
+                    let operands: Vec<Value> = args.iter().map(|arg| *self.known.get(arg).unwrap_or(arg)).collect();
+                    b.build(op, Type::BOOL, &operands)
+                }
+                Op::Const(bits @ (0 | u64::MAX)) => b.boolean(bits != 0),
+                _ => match packed_phis(b, self.schedule, top) {
+                    Some((block, halves)) => {
+                        let origin = b[halves[0]].origin;
+                        let phi = b.add_phi(block, Type::BOOL, origin);
+                        self.open_phis.push((phi, packed_inputs(b, halves)));
+                        phi
+                    }
+                    None => b.build(Op::LaneBit, Type::BOOL, &[top]),
+                },
+            };
+            self.known.insert(top, bit);
+        }
+        self.known[&mask]
+    }
+}

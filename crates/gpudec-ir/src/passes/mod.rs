@@ -1,0 +1,118 @@
+//! The way from lifted machine code to the program of one work-item, with typed memory.
+
+mod atomics;
+mod barriers;
+mod elements;
+mod floats;
+mod lane_loops;
+mod masks;
+mod pairs;
+mod pointers;
+mod records;
+mod reducible;
+mod selects;
+mod shortcuts;
+mod simplify;
+mod tables;
+mod thread;
+mod tidy;
+mod votes;
+
+pub use simplify::simplify;
+
+use crate::rules::{self, Rule, RuleSet, Stage};
+use crate::{Builder, Function};
+
+/// Passes that feed each other repeat until they find nothing more, or this many times.
+const MOST_ROUNDS: usize = 8;
+
+/// The rules in force at each stage.
+pub struct Rules {
+    pub wave: RuleSet,
+    pub item: RuleSet,
+    pub lower: RuleSet,
+}
+
+impl Rules {
+    /// The common rules and a vendor's, less those that `is_enabled` refuses.
+    pub fn new(vendor: &'static [Rule], is_enabled: impl Fn(&Rule) -> bool) -> Rules {
+        let up_to = |stage: Stage| {
+            vendor.iter().chain(rules::common()).filter(|rule| rule.stage <= stage && is_enabled(rule)).collect()
+        };
+        Rules { wave: up_to(Stage::Wave), item: up_to(Stage::Idiom), lower: up_to(Stage::Lower) }
+    }
+}
+
+/// Something that the reader of the output should know, though it is no gap.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub origin: u64,
+    pub message: &'static str,
+}
+
+/// Returns whether it changed anything. It may leave copies and dead code, which the simplification after it removes.
+type Pass = fn(&mut Builder) -> bool;
+
+struct Run<'a> {
+    function: &'a mut Function,
+    rules: &'a RuleSet,
+    observe: &'a mut dyn FnMut(&'static str, &Function),
+}
+
+impl Run<'_> {
+    fn pass(&mut self, name: &'static str, pass: impl FnOnce(&mut Builder) -> bool) -> bool {
+        let changed = pass(&mut Builder::new(self.function, self.rules));
+        if changed {
+            simplify(self.function, self.rules);
+            debug_assert_eq!(crate::verify(self.function), Ok(()), "after {name}:\n{}", self.function);
+            (self.observe)(name, self.function);
+        }
+        changed
+    }
+
+    fn repeat(&mut self, passes: &[(&'static str, Pass)]) {
+        for _ in 0..MOST_ROUNDS {
+            if passes.iter().filter(|&&(name, pass)| self.pass(name, pass)).count() == 0 {
+                break;
+            }
+        }
+    }
+}
+
+/// Takes a function in either form to the item form that source code is written from.
+/// `observe` sees the function after each pass that changed it.
+pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'static str, &Function)) -> Vec<Remark> {
+    let mut run = Run { function, rules: &rules.wave, observe };
+    run.pass("simplify-wave", |_| true);
+    run.pass("records", records::read_fields);
+    run.pass("lane-loops", lane_loops::fold);
+    run.pass("masks", masks::to_booleans);
+    run.pass("thread-masks", thread::remove_masks);
+
+    run.rules = &rules.item;
+    run.pass("simplify-item", |_| true);
+    run.pass("reducible", reducible::give_loops_one_entry);
+    run.repeat(&[
+        ("waterfalls", votes::unwind_waterfalls),
+        ("exchange-loops", atomics::fold_exchange_loops),
+        ("combined-atomics", atomics::uncombine),
+        ("uniform-votes", votes::drop_uniform),
+        ("thread-flags", thread::remove_flags),
+    ]);
+    run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_fields)]);
+    run.repeat(&[("selects", selects::from_diamonds), ("uniform-votes", votes::drop_uniform)]);
+
+    run.pass("pointers", pointers::recover);
+    run.pass("tables", tables::separate);
+    run.pass("declared-elements", elements::index_declared);
+    run.repeat(&[("pairs", pairs::join_phis), ("floats", floats::retype)]);
+    run.pass("inferred-elements", elements::index_inferred);
+    run.repeat(&[("pairs", pairs::join_phis), ("floats", floats::retype), ("selects", selects::from_diamonds)]);
+
+    let mut remarks = Vec::new();
+    run.pass("restore-barriers", |builder| barriers::restore(builder, &mut remarks));
+    run.pass("narrow-fences", barriers::narrow_fences);
+    run.rules = &rules.lower;
+    run.pass("lower", |_| true);
+    remarks
+}

@@ -1,0 +1,45 @@
+//! Joins the phis of two registers that hold one 64-bit value.
+
+use cranelift_entity::EntitySet;
+
+use crate::analysis::{Dominators, Schedule};
+use crate::{Block, Builder, Function, Op, Type, Value};
+
+/// The block and the halves, if `value` packs two phis of one block.
+pub(super) fn packed_phis(function: &Function, schedule: &Schedule, value: Value) -> Option<(Block, [Value; 2])> {
+    let halves: [Value; 2] = function.as_op(Op::Pack, value)?;
+    let block = schedule.block(halves[0]);
+    halves.iter().all(|&half| function[half].op == Op::Phi && schedule.block(half) == block).then_some((block, halves))
+}
+
+/// What two phis receive together from each predecessor.
+pub(super) fn packed_inputs(b: &mut Builder, [low, high]: [Value; 2]) -> Vec<Value> {
+    b[low].args.clone().into_iter().zip(b[high].args.clone()).map(|(low, high)| b.pack(low, high)).collect()
+}
+
+pub(super) fn join_phis(b: &mut Builder) -> bool {
+    let schedule = Schedule::new(b, &Dominators::of(b));
+    // A funnel shift packs two unrelated words.
+    let users = schedule.values.iter().filter(|&&user| !matches!(b[user].op, Op::LShr));
+    let mut work: Vec<Value> =
+        users.flat_map(|&user| b[user].args.clone()).filter(|&arg| b[arg].op == Op::Pack).collect();
+    let (mut taken, mut joined) = (EntitySet::new(), Vec::new());
+    while let Some(pack) = work.pop() {
+        let Some((block, halves @ [low, high])) = packed_phis(b, &schedule, pack) else { continue };
+        if low == high || halves.iter().any(|&half| taken.contains(half)) {
+            continue;
+        }
+        taken.extend(halves);
+        b.origin = b[low].origin;
+        let (origin, inputs) = (b.origin, packed_inputs(b, halves));
+        let phi = b.add_phi(block, Type::I64, origin);
+        (b[phi].args, b[phi].shared) = (inputs.as_slice().into(), b[low].shared && b[high].shared);
+        joined.extend([(low, b.low(phi)), (high, b.high(phi))]);
+        // An input may be a sum that starts from another pair.
+        for input in inputs {
+            work.extend(b[input].args.iter().copied().chain([input]));
+        }
+    }
+    joined.iter().for_each(|&(old, new)| b.replace(old, new));
+    !joined.is_empty()
+}

@@ -1,0 +1,82 @@
+//! Checks the one assumption behind reading a branch on "any lane is active" for a single lane.
+//!
+//! The lane that takes such a short cut alone would, among others, idle through the code instead. That is the same
+//! unless the code sets a scalar that the lane uses afterwards, which no compiler does but a person can. So each such
+//! scalar is marked [`Op::Stale`] on the short cut. A mark that threading cannot show to be unused becomes a gap.
+
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
+
+use crate::analysis::{Layout, Liveness, Uniformity};
+use crate::{Block, Builder, Op, Terminator, Type, Value};
+
+pub(super) struct Scalars {
+    /// The values that are the same in all lanes, active or not.
+    pub uniform: EntitySet<Value>,
+    /// For an edge out of a loop, the scalars that the loop goes on changing for the lanes that stay.
+    pub stale_on: FxHashMap<(Block, Block), Vec<Value>>,
+    pub ever_stale: EntitySet<Value>,
+}
+
+/// Marks the arguments of phis itself, and leaves to threading the marks that need new phis.
+pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
+    let layout = Layout::of(b);
+    let (uniform, stale_on, ever_stale) = Default::default();
+    let mut scalars = Scalars { uniform, stale_on, ever_stale };
+    let uniformity = Uniformity::new(b, &layout);
+    scalars
+        .uniform
+        .extend(layout.schedule.values.iter().copied().filter(|&value| uniformity.is_uniform(value, Block::default())));
+
+    let is_number = |b: &Builder, value: Value| scalars.uniform.contains(value) && b[value].ty != Type::BOOL;
+    let varying = loop_varying(b, &layout);
+    let mut uses = layout.schedule.use_sites(b, &layout.dominators);
+    uses.retain(|&(value, _)| is_number(b, value) && varying.contains(value));
+    let liveness = Liveness::new(b, &layout.schedule, uses);
+
+    let mut marked = Vec::new();
+    for &block in &layout.dominators.order {
+        let Terminator::Branch(condition, [busy, idle]) = b[block].terminator else { continue };
+        if !matches!(b[condition].op, Op::AnyActive | Op::AnyLane) {
+            continue;
+        }
+        if let Some(header) = layout.loops.left_between(block, idle).last() {
+            let changed = liveness
+                .live_in(idle)
+                .iter()
+                .filter(|&&value| layout.loops.contains(header, layout.schedule.block(value)));
+            scalars.ever_stale.extend(changed.clone().copied());
+            scalars.stale_on.insert((block, idle), changed.copied().collect());
+        }
+        let (from, join) = b.skip_empty(block, idle);
+        let edges = b[join].predecessors.clone();
+        for phi in b[join].phis.clone().into_iter().filter(|&phi| is_number(b, phi)) {
+            let passed = b.incoming(phi, join, from);
+            let differs =
+                |&other: &Block| layout.dominators.dominates(busy, other) && b.incoming(phi, join, other) != passed;
+            if b[busy].predecessors.len() == 1 && edges.iter().any(differs) {
+                marked
+                    .extend(edges.iter().position(|&edge| edge == from).map(|index| (phi, index, b[condition].origin)));
+            }
+        }
+    }
+    for (phi, index, origin) in marked {
+        b.origin = origin;
+        let passed = b[phi].args[index];
+        b[phi].args[index] = b.apply(Op::Stale, &[passed]);
+    }
+    scalars
+}
+
+/// The values that depend on what their innermost loop carries from one iteration to the next.
+fn loop_varying(b: &Builder, layout: &Layout) -> EntitySet<Value> {
+    let mut varying = EntitySet::new();
+    for &value in &layout.schedule.values {
+        let Some(header) = layout.loops.enclosing(layout.schedule.block(value)).next() else { continue };
+        let varies = |&arg: &Value| varying.contains(arg) && layout.loops.contains(header, layout.schedule.block(arg));
+        if b[value].op == Op::Phi && layout.schedule.block(value) == header || b[value].args.iter().any(varies) {
+            varying.insert(value);
+        }
+    }
+    varying
+}

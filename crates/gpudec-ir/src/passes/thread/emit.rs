@@ -1,0 +1,135 @@
+//! Builds the function that a plan describes.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::facts::Facts;
+use super::plan::{Plan, Planner, Site, Step};
+use crate::passes::shortcuts::Scalars;
+use crate::rules::RuleSet;
+use crate::{Args, Block, Builder, Function, Op, SsaBuilder, Terminator, Value};
+
+struct Emitter<'a> {
+    planner: &'a Planner<'a>,
+    scalars: Option<&'a Scalars>,
+    b: Builder<'a>,
+    /// How many times each old block is written.
+    copies: SecondaryMap<Block, u32>,
+    /// Old values that have one definition. The rest are variables.
+    direct: SecondaryMap<Value, Option<Value>>,
+    ssa: SsaBuilder<Value>,
+}
+
+pub(super) fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &RuleSet) -> Function {
+    let old = planner.function;
+    let mut function = Function::new(old.signature.clone());
+    let (copies, direct, ssa) = Default::default();
+    let mut emitter = Emitter { planner, scalars, b: Builder::new(&mut function, rules), copies, direct, ssa };
+
+    let mut blocks = FxHashMap::from_iter([(plan.order[0], Function::ENTRY)]);
+    let mut arrivals: FxHashMap<Site, u32> = FxHashMap::default();
+    for site in &plan.order {
+        blocks.entry(*site).or_insert_with(|| emitter.b.add_block());
+        emitter.copies[site.block] += 1;
+        for (end, passed) in plan.anchors[site].routes.iter().filter_map(|route| route.split_last()) {
+            *arrivals.entry(*end).or_default() += 1;
+            passed.iter().for_each(|site| emitter.copies[site.block] += 1);
+        }
+    }
+    for &site in &plan.order {
+        let (block, anchor) = (blocks[&site], &plan.anchors[&site]);
+        let mut facts = anchor.facts.clone();
+        emitter.body(site, block, &mut facts);
+        let edges: Vec<Block> = anchor.routes.iter().map(|_| emitter.b.add_block()).collect();
+        let terminator = match planner.step(site, &facts) {
+            Step::Return => Terminator::Return,
+            Step::Go(_) => Terminator::Jump(edges[0]),
+            Step::Fork(condition, _) => {
+                Terminator::Branch(emitter.read(block, condition, &facts), [edges[0], edges[1]])
+            }
+        };
+        emitter.b.terminate(block, terminator);
+        for (((_, facts), route), edge) in planner.ways_out(site, facts).into_iter().zip(&anchor.routes).zip(edges) {
+            emitter.ssa.continue_from(block, edge);
+            let end = emitter.route(site, route, edge, facts);
+            emitter.b.terminate(edge, Terminator::Jump(blocks[&end]));
+            if arrivals[&end] == 1 {
+                emitter.ssa.continue_from(edge, blocks[&end]);
+            }
+        }
+    }
+
+    let Emitter { mut b, ssa, .. } = emitter;
+    for (block, variable, phi) in ssa.finish(&mut b) {
+        let home = Site { block: planner.layout.schedule.block(variable), active: true };
+        b[phi].shared = match scalars {
+            Some(scalars) => scalars.uniform.contains(variable),
+            None => old[variable].shared && blocks.get(&home) == Some(&block),
+        };
+    }
+    function
+}
+
+impl Emitter<'_> {
+    /// Writes all of a route into one block, and returns the anchor that it ends at.
+    fn route(&mut self, mut from: Site, route: &[Site], block: Block, mut facts: Facts) -> Site {
+        let old = self.planner.function;
+        for (index, &site) in route.iter().enumerate() {
+            let stale = self
+                .scalars
+                .filter(|_| !from.active)
+                .and_then(|scalars| scalars.stale_on.get(&(from.block, site.block)));
+            for &variable in stale.into_iter().flatten() {
+                let value = self.read(block, variable, &facts);
+                self.b.origin = old[variable].origin;
+                let value = self.b.apply(Op::Stale, &[value]);
+                self.ssa.write(block, variable, value);
+            }
+            let phis = old[site.block].phis.iter().filter(|&&phi| self.planner.layout.schedule.is_live(phi));
+            let passed: Vec<(Value, Value)> =
+                phis.map(|&phi| (phi, self.read(block, old.incoming(phi, site.block, from.block), &facts))).collect();
+            passed.into_iter().for_each(|(phi, value)| self.ssa.write(block, phi, value));
+            facts = self.planner.cross(from.block, site.block, &facts);
+            if index + 1 < route.len() {
+                self.body(site, block, &mut facts);
+            }
+            from = site;
+        }
+        from
+    }
+
+    fn body(&mut self, site: Site, block: Block, facts: &mut Facts) {
+        for &value in self.planner.layout.schedule.list(site.block) {
+            let node = &self.planner.function[value];
+            self.planner.define(site, value, facts);
+            let args: Args = node.args.iter().map(|&arg| self.read(block, arg, facts)).collect();
+            self.b.origin = node.origin;
+            let new = match (facts.truth(self.planner.function, value), node.op) {
+                (Some(truth), _) => self.b.boolean(truth),
+                (_, op) if op.is_masked() && !site.active => self.b.undef(node.ty),
+                (_, op) if op.is_convergent() && !site.active => {
+                    let note =
+                        self.b.signature.note(op.name(), "a lane that is switched off uses a value of other lanes");
+                    self.b.build(Op::Opaque(note), node.ty, &[])
+                }
+                (_, op) if op.is_pinned() => self.b.append(block, op, node.ty, &args),
+                (_, op) => self.b.build(op, node.ty, &args),
+            };
+            if self.copies[site.block] > 1 || self.scalars.is_some_and(|scalars| scalars.ever_stale.contains(value)) {
+                self.ssa.write(block, value, new);
+            } else {
+                self.direct[value] = Some(new);
+            }
+        }
+    }
+
+    fn read(&mut self, block: Block, value: Value, facts: &Facts) -> Value {
+        let old = self.planner.function;
+        self.b.origin = old[value].origin;
+        match (facts.truth(old, value), self.direct[value]) {
+            (Some(truth), _) => self.b.boolean(truth),
+            (None, Some(new)) => new,
+            (None, None) => self.ssa.read(&mut self.b, block, value, old[value].ty),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! What one lane knows of booleans at a point on its path.
+
+use rustc_hash::FxHashMap;
+
+use crate::{Function, Op, Type, Value};
+
+/// How far a condition is taken apart, both to find its truth and to learn from it.
+const DEPTH: u32 = 5;
+
+#[derive(Clone, Default)]
+pub(super) struct Facts(FxHashMap<Value, bool>);
+
+impl Facts {
+    pub fn set(&mut self, value: Value, truth: Option<bool>) {
+        match truth {
+            Some(truth) => self.0.insert(value, truth),
+            None => self.0.remove(&value),
+        };
+    }
+
+    pub fn truth(&self, function: &Function, value: Value) -> Option<bool> {
+        (function[value].ty == Type::BOOL).then(|| self.derive(function, value, DEPTH)).flatten()
+    }
+
+    fn derive(&self, function: &Function, value: Value, depth: u32) -> Option<bool> {
+        if let Some(&truth) = self.0.get(&value) {
+            return Some(truth);
+        }
+        let node = &function[value];
+        let operand = |index: usize| self.derive(function, node.args[index], depth.checked_sub(1)?);
+        match node.op {
+            Op::Const(truth) => Some(truth == 1),
+            Op::Undef => Some(false),
+            Op::Not => operand(0).map(|truth| !truth),
+            Op::Xor => Some(operand(0)? != operand(1)?),
+            Op::And | Op::Or => {
+                let (decisive, operands) = (node.op == Op::Or, [operand(0), operand(1)]);
+                if operands.contains(&Some(decisive)) { Some(decisive) } else { operands[0].and(operands[1]) }
+            }
+            Op::Select => match operand(0) {
+                Some(truth) => operand(if truth { 1 } else { 2 }),
+                None => operand(1).filter(|&truth| operand(2) == Some(truth)),
+            },
+            _ => None,
+        }
+    }
+
+    /// These facts, and all that follows from the truth of a condition.
+    pub fn assuming(&self, function: &Function, condition: Value, truth: bool) -> Facts {
+        let mut facts = self.clone();
+        facts.learn(function, condition, truth, DEPTH);
+        facts
+    }
+
+    fn learn(&mut self, function: &Function, value: Value, truth: bool, depth: u32) {
+        self.0.insert(value, truth);
+        let node = &function[value];
+        let Some(depth) = depth.checked_sub(1) else { return };
+        match (node.op, node.args.as_slice()) {
+            (Op::Not, &[operand]) => self.learn(function, operand, !truth, depth),
+            (Op::And | Op::Or | Op::Xor, &[left, right]) => {
+                for [operand, other] in [[left, right], [right, left]] {
+                    let neutral = node.op == Op::And;
+                    let implied = match (node.op, self.truth(function, other)) {
+                        (Op::Xor, other) => other.map(|other| other != truth),
+                        (_, other) => (truth == neutral || other == Some(neutral)).then_some(truth),
+                    };
+                    implied.inspect(|&implied| self.learn(function, operand, implied, depth));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Keeps what `other` agrees with, and returns whether anything was lost.
+    pub fn meet(&mut self, other: &Facts) -> bool {
+        let before = self.0.len();
+        self.0.retain(|value, truth| other.0.get(value) == Some(truth));
+        self.0.len() < before
+    }
+}
+
+impl FromIterator<(Value, bool)> for Facts {
+    fn from_iter<Pairs: IntoIterator<Item = (Value, bool)>>(pairs: Pairs) -> Facts {
+        Facts(pairs.into_iter().collect())
+    }
+}

@@ -1,0 +1,201 @@
+//! Decides where each edge leads.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
+
+use super::facts::Facts;
+use crate::analysis::{Layout, Liveness};
+use crate::{Block, Function, Op, Terminator, Type, Value};
+
+/// The most computations that passing a block may duplicate.
+const MOST_COPIED: usize = 4;
+
+/// A block, as a lane that is switched on or off meets it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Site {
+    pub block: Block,
+    pub active: bool,
+}
+
+/// How a site is left.
+pub(super) enum Step {
+    Return,
+    Go(Site),
+    Fork(Value, [Site; 2]),
+}
+
+/// The sites that an edge passes through, each to be copied, and last the anchor that it ends at.
+pub(super) type Route = Vec<Site>;
+
+/// A site that exists once, with what holds however it is reached.
+pub(super) struct Anchor {
+    pub facts: Facts,
+    /// One for each way out.
+    pub routes: Vec<Route>,
+}
+
+pub(super) struct Plan {
+    pub anchors: FxHashMap<Site, Anchor>,
+    /// The anchors in use, each after those that dominate it.
+    pub order: Vec<Site>,
+}
+
+pub(super) struct Planner<'a> {
+    pub function: &'a Function,
+    pub layout: &'a Layout,
+    booleans: Liveness,
+    /// The blocks that an active lane may pass through.
+    light: EntitySet<Block>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(function: &'a Function, layout: &'a Layout, has_masks: bool) -> Planner<'a> {
+        let mut uses = layout.schedule.use_sites(function, &layout.dominators);
+        uses.retain(|&(value, _)| function[value].ty == Type::BOOL && function.as_constant(value).is_none());
+        let mut light = EntitySet::new();
+        light.extend(
+            layout.dominators.order.iter().copied().filter(|&block| !has_masks && is_light(function, layout, block)),
+        );
+        Planner { function, layout, booleans: Liveness::new(function, &layout.schedule, uses), light }
+    }
+
+    /// Assumes the most of each anchor, and weakens that until all routes agree with it.
+    pub fn plan(&self) -> Plan {
+        let entry = Site { block: Function::ENTRY, active: true };
+        let mut anchors = FxHashMap::from_iter([(entry, Anchor { facts: Facts::default(), routes: Vec::new() })]);
+        let mut work = BTreeSet::from([(0, entry)]);
+        while let Some((_, site)) = work.pop_first() {
+            let mut facts = anchors[&site].facts.clone();
+            self.run(site, &mut facts);
+            let mut routes = Vec::new();
+            for (next, facts) in self.ways_out(site, facts) {
+                let (route, facts) = self.walk(site, next, &facts);
+                let end = route[route.len() - 1];
+                let is_new = !anchors.contains_key(&end);
+                let anchor = anchors.entry(end).or_insert_with(|| Anchor { facts: facts.clone(), routes: Vec::new() });
+                if anchor.facts.meet(&facts) || is_new {
+                    work.insert((self.layout.loops.position(end.block), end));
+                }
+                routes.push(route);
+            }
+            anchors.entry(site).and_modify(|anchor| anchor.routes = routes);
+        }
+        let (mut order, mut seen, mut next) = (vec![entry], BTreeSet::from([entry]), 0);
+        while let Some(site) = order.get(next) {
+            let ends = anchors[site].routes.iter().filter_map(|route| route.last().copied());
+            order.extend(ends.filter(|&end| seen.insert(end)).collect::<Vec<_>>());
+            next += 1;
+        }
+        Plan { anchors, order }
+    }
+
+    pub fn decides_anything(&self, plan: &Plan) -> bool {
+        plan.order.iter().any(|site| {
+            let routes = &plan.anchors[site].routes;
+            routes.len() < self.function[site.block].terminator.successors().len()
+                || routes.iter().any(|route| route.len() > 1)
+        })
+    }
+
+    pub fn ways_out(&self, site: Site, facts: Facts) -> Vec<(Site, Facts)> {
+        match self.step(site, &facts) {
+            Step::Return => Vec::new(),
+            Step::Go(next) => vec![(next, facts)],
+            Step::Fork(condition, sides) => sides
+                .into_iter()
+                .zip([true, false])
+                .map(|(side, truth)| (side, facts.assuming(self.function, condition, truth)))
+                .collect(),
+        }
+    }
+
+    /// Passes sites for as long as that decides something. Returns the route, and the facts at its end.
+    fn walk(&self, from: Site, first: Site, facts: &Facts) -> (Route, Facts) {
+        let mut facts = self.cross(from.block, first.block, facts);
+        let (mut route, mut kept) = (vec![first], (1, facts.clone()));
+        let mut passed = BTreeSet::new();
+        while let Some(&site) = route.last()
+            && (!site.active || self.light.contains(site.block))
+            && passed.insert(site)
+        {
+            self.run(site, &mut facts);
+            let Step::Go(next) = self.step(site, &facts) else { break };
+            facts = self.cross(site.block, next.block, &facts);
+            route.push(next);
+            if !site.active || self.function[site.block].terminator.condition().is_some() {
+                kept = (route.len(), facts.clone());
+            }
+        }
+        route.truncate(kept.0);
+        (route, kept.1)
+    }
+
+    fn run(&self, site: Site, facts: &mut Facts) {
+        self.layout.schedule.list(site.block).iter().for_each(|&value| self.define(site, value, facts));
+    }
+
+    /// Updates the facts for computing `value`.
+    pub fn define(&self, site: Site, value: Value, facts: &mut Facts) {
+        if self.function[value].ty == Type::BOOL {
+            facts.set(value, None);
+            // A branch on "any lane is active" only passes over code that the others would idle through.
+            let truth = match self.function[value].op {
+                Op::Active | Op::AnyActive => Some(site.active),
+                Op::Any if !site.active => Some(false),
+                _ => facts.truth(self.function, value),
+            };
+            facts.set(value, truth);
+        }
+    }
+
+    pub fn step(&self, site: Site, facts: &Facts) -> Step {
+        let at = |block: Block| Site { block, ..site };
+        let (condition, sides) = match self.function[site.block].terminator {
+            Terminator::Return => return Step::Return,
+            Terminator::Jump(next) => return Step::Go(at(next)),
+            Terminator::Mask(condition, block) => (condition, [true, false].map(|active| Site { block, active })),
+            Terminator::Branch(condition, targets) => {
+                let own = self
+                    .function
+                    .as_unary(Op::AnyLane, condition)
+                    .filter(|&own| self.sleeps_without(own, site, targets[0], facts));
+                (own.unwrap_or(condition), targets.map(at))
+            }
+        };
+        match facts.truth(self.function, condition) {
+            Some(truth) => Step::Go(sides[usize::from(!truth)]),
+            None => Step::Fork(condition, sides),
+        }
+    }
+
+    /// Whether a lane that other lanes drag to `target`, though `own` is false for it, is switched off there at once.
+    fn sleeps_without(&self, own: Value, from: Site, target: Block, facts: &Facts) -> bool {
+        let (latch, block) = self.function.skip_empty(from.block, target);
+        let Terminator::Mask(condition, _) = self.function[block].terminator else { return false };
+        let mut facts = self.cross(latch, block, &facts.assuming(self.function, own, false));
+        self.run(Site { block, ..from }, &mut facts);
+        self.function[block].body.is_empty() && facts.truth(self.function, condition) == Some(false)
+    }
+
+    /// The facts on entry to `to`, for the values that are still needed.
+    pub fn cross(&self, from: Block, to: Block, facts: &Facts) -> Facts {
+        let function = self.function;
+        let passed = function[to].phis.iter().map(|&phi| (phi, function.incoming(phi, to, from)));
+        let kept = self.booleans.live_in(to).iter().map(|&value| (value, value));
+        passed.chain(kept).filter_map(|(value, source)| Some((value, facts.truth(function, source)?))).collect()
+    }
+}
+
+/// Passing a loop's header could give the loop a second entry.
+fn is_light(function: &Function, layout: &Layout, block: Block) -> bool {
+    // What does not depend on the way in is the same in every copy, and so merges again.
+    let mut varying: BTreeSet<Value> = function[block].phis.iter().copied().collect();
+    let copied = layout.schedule.list(block).iter().filter(|&&value| {
+        function[value].args.iter().any(|arg| varying.contains(arg))
+            && varying.insert(value)
+            && function[value].ty != Type::BOOL
+    });
+    function[block].body.is_empty() && !layout.loops.is_header(block) && copied.count() <= MOST_COPIED
+}

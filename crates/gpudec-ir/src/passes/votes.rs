@@ -1,0 +1,65 @@
+//! Removes the cross-lane operations that only serve to hand a value to the scalar unit.
+
+use crate::analysis::{Layout, Uniformity};
+use crate::{Block, Builder, Function, Op, Terminator, Value};
+
+/// A vote on a uniform condition is that condition, and the first lane's uniform value is every lane's.
+pub(super) fn drop_uniform(b: &mut Builder) -> bool {
+    let mut votes: Vec<(Block, Value)> =
+        b.pinned().filter(|&(_, value)| matches!(b[value].op, Op::Any | Op::ReadFirst)).collect();
+    if votes.is_empty() {
+        return false;
+    }
+    let layout = Layout::of(b);
+    let uniformity = Uniformity::new(b, &layout);
+    votes.retain(|&(block, vote)| uniformity.is_uniform(b[vote].args[0], block));
+    for &(_, vote) in &votes {
+        let operand = b[vote].args[0];
+        b.replace(vote, operand);
+    }
+    !votes.is_empty()
+}
+
+/// A waterfall loop repeats until the first lane's values are this lane's own, so afterwards they are.
+pub(super) fn unwind_waterfalls(b: &mut Builder) -> bool {
+    let waterfalls: Vec<(Block, Vec<Value>)> =
+        b.blocks().filter_map(|block| Some((block, waterfall_reads(b, block)?))).collect();
+    for (block, reads) in &waterfalls {
+        b.decide_branch(*block, true);
+        for &read in reads {
+            let own = b[read].args[0];
+            b.replace(read, own);
+        }
+    }
+    !waterfalls.is_empty()
+}
+
+fn waterfall_reads(f: &Function, block: Block) -> Option<Vec<Value>> {
+    let Terminator::Branch(condition, [_, again]) = f[block].terminator else { return None };
+    let (latch, _) = Some(f.skip_empty(block, again)).filter(|edge| edge.1 == block)?;
+    let waits_unchanged = f[block].phis.iter().all(|&phi| f.incoming(phi, block, latch) == phi);
+    let (mut compared, mut work) = (Vec::new(), vec![condition]);
+    while let Some(test) = work.pop().filter(|_| compared.len() + work.len() <= 2 * f[block].body.len()) {
+        if let Some(both) = f.as_op::<2>(Op::And, test) {
+            work.extend(both);
+            continue;
+        }
+        compared.extend(f.either_order(Op::Eq, test).find_map(|[first, own]| reads_of(f, first, own))?);
+    }
+    let reads = &f[block].body;
+    let is_exact = work.is_empty()
+        && compared.iter().all(|read| reads.contains(read))
+        && reads.iter().all(|read| compared.contains(read));
+    (waits_unchanged && is_exact && !reads.is_empty()).then_some(compared)
+}
+
+/// The reads that make up `first`, if it is the first lane's `own`.
+fn reads_of(f: &Function, first: Value, own: Value) -> Option<Vec<Value>> {
+    if f.as_unary(Op::ReadFirst, first) == Some(own) {
+        return Some(vec![first]);
+    }
+    let reads: [Value; 2] = f.as_op(Op::Pack, first)?;
+    let halves = [f.as_unary(Op::ReadFirst, reads[0])?, f.as_unary(Op::ReadFirst, reads[1])?];
+    let is_split = f.as_unary(Op::Trunc, halves[0]) == Some(own) && f.as_unary(Op::High, halves[1]) == Some(own);
+    (is_split || f.as_op(Op::Pack, own) == Some(halves)).then(|| reads.to_vec())
+}

@@ -1,0 +1,92 @@
+//! Identities of integer arithmetic.
+
+use super::{Rule, Site, Stage, rule};
+use crate::analysis::Linear;
+use crate::{Builder, Op, Value};
+
+const WITH_NEUTRAL: &[Op] =
+    &[Op::Add, Op::Sub, Op::Mul, Op::UDiv, Op::And, Op::Or, Op::Xor, Op::Shl, Op::LShr, Op::AShr, Op::RotateLeft];
+const EXTREMA: &[Op] = &[Op::UMin, Op::UMax, Op::SMin, Op::SMax];
+
+pub(super) const RULES: &[Rule] = &[
+    rule("neutral-operand", Stage::Wave, WITH_NEUTRAL, neutral_operand),
+    rule("equal-operands", Stage::Wave, &[Op::Sub, Op::And, Op::Or, Op::Xor, Op::UMin, Op::UMax], equal_operands),
+    rule("subtracted-constant", Stage::Wave, &[Op::Sub], subtracted_constant),
+    rule("gathered-constants", Stage::Wave, &[Op::Add, Op::Mul, Op::And, Op::Or, Op::Xor], gathered_constants),
+    rule("added-negation", Stage::Item, &[Op::Add, Op::Sub], added_negation),
+    rule("cancelled-terms", Stage::Item, &[Op::Add, Op::Sub], cancelled_terms),
+    rule("decided-extremum", Stage::Item, EXTREMA, decided_extremum),
+    rule("lanes-below-in-halves", Stage::Wave, &[Op::Add], lanes_below_in_halves),
+];
+
+fn neutral_operand(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (x, bits) = site.with_constant(b)?;
+    match site.op {
+        Op::Mul | Op::UDiv => (bits == 1).then_some(x),
+        Op::And if bits == 0 => Some(site.args[1]),
+        Op::And => (bits == site.ty.mask()).then_some(x),
+        Op::Or if bits == site.ty.mask() => Some(site.args[1]),
+        Op::Xor if bits == site.ty.mask() => Some(b.not(x)),
+        Op::Shl | Op::LShr | Op::AShr | Op::RotateLeft if bits >= site.ty.bits().into() => {
+            Some(b.apply_constant(site.op, x, bits % u64::from(site.ty.bits())))
+        }
+        _ => (bits == 0).then_some(x),
+    }
+}
+
+fn equal_operands(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [x, _] = site.args().filter(|[x, y]| x == y)?;
+    Some(if matches!(site.op, Op::Sub | Op::Xor) { b.constant(site.ty, 0) } else { x })
+}
+
+fn subtracted_constant(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (x, bits) = site.with_constant(b)?;
+    Some(b.apply_constant(Op::Add, x, bits.wrapping_neg()))
+}
+
+fn gathered_constants(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (inner, _) = site.with_constant(b)?;
+    let [x, first] = b.as_op(site.op, inner).filter(|&[_, first]| b.as_constant(first).is_some())?;
+    let both = b.apply(site.op, &[first, site.args[1]]);
+    Some(b.apply(site.op, &[x, both]))
+}
+
+fn added_negation(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (orders, opposite) = if site.op == Op::Add { (2, Op::Sub) } else { (1, Op::Add) };
+    let (x, y) = site.either_order().take(orders).find_map(|[x, y]| Some((x, b.as_negation(y)?)))?;
+    Some(b.apply(opposite, &[x, y]))
+}
+
+/// A sum whose terms cancel until one is left, as in `(x + y) - y`.
+fn cancelled_terms(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [x, y] = site.args().filter(|args: &[Value; 2]| args.iter().all(|&arg| b.as_constant(arg).is_none()))?;
+    let [left, right] = [x, y].map(|operand| Linear::of(b, operand, site.ty));
+    let sign = if site.op == Op::Add { 1 } else { u64::MAX };
+    let cancels =
+        |&(term, scale): &(_, u64)| left.scale_of(term).wrapping_add(scale.wrapping_mul(sign)) & site.ty.mask() == 0;
+    if !right.terms.iter().any(cancels) {
+        return None;
+    }
+    let sum = Linear::sum(b, site.ty, &[(x, 1), (y, sign)]);
+    (sum.terms.len() < left.terms.len().max(right.terms.len())).then(|| sum.build(b))
+}
+
+fn decided_extremum(b: &mut Builder, site: &Site) -> Option<Value> {
+    site.either_order().find_map(|[small, large]| {
+        let is_ordered = match site.op {
+            Op::UMin | Op::UMax => b[small].known.max <= b[large].known.ones,
+            _ => b[small].known.signed_range(site.ty).1 <= b[large].known.signed_range(site.ty).0,
+        };
+        is_ordered.then_some(if matches!(site.op, Op::UMin | Op::SMin) { small } else { large })
+    })
+}
+
+fn lanes_below_in_halves(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [x, y] = site.args()?;
+    let masks = [b.as_unary(Op::LanesBelow, x)?, b.as_unary(Op::LanesBelow, y)?];
+    let is_split = |[low, high]: &[Value; 2]| b[*low].known.max >> 32 == 0 && b[*high].known.trailing_zeros() >= 32;
+    let [low, high] = [masks, [masks[1], masks[0]]].into_iter().find(is_split)?;
+    let (low, high) = (b.low(low), b.high(high));
+    let mask = b.pack(low, high);
+    Some(b.build(Op::LanesBelow, site.ty, &[mask]))
+}

@@ -1,0 +1,60 @@
+//! Float operations that compilers do on the bits, or leave in a roundabout form.
+
+use super::{Rule, Site, Stage, rule};
+use crate::{Builder, Function, Math, Op, Value, float_bits};
+
+pub(super) const RULES: &[Rule] = &[
+    rule("double-negation", Stage::Wave, &[Op::FNeg], |b, site| b.as_unary(Op::FNeg, site.args[0])),
+    rule("sign-bit-logic", Stage::Item, &[Op::And, Op::Or, Op::Xor], sign_bit_logic),
+    rule("float-times-one", Stage::Item, &[Op::FMul], times_one),
+    rule("float-added-negation", Stage::Item, &[Op::FAdd, Op::FSub], added_negation),
+    rule("negated-factor", Stage::Item, &[Op::FMul], negated_factor),
+    rule("quieting-maximum", Stage::Item, &[Op::Math(Math::Fmax)], quieting_maximum),
+];
+
+/// The float whose bits `value` is.
+fn as_float(function: &Function, value: Value) -> Option<Value> {
+    function.as_unary(Op::Bitcast, value).filter(|&float| function[float].ty.is_float())
+}
+
+fn sign_bit_logic(b: &mut Builder, site: &Site) -> Option<Value> {
+    let sign = site.ty.sign_bit();
+    let float = site.either_order().find_map(|[x, y]| match site.op {
+        Op::Xor if b.is_constant(y, sign) => as_float(b, x).map(|float| b.apply(Op::FNeg, &[float])),
+        Op::And if b.is_constant(y, !sign) => as_float(b, x).map(|float| b.math(Math::Fabs, &[float])),
+        Op::Or => {
+            let magnitude = b.as_unary(Op::Math(Math::Fabs), as_float(b, x)?)?;
+            let source = b.with_exactly(Op::And, y, sign)?;
+            let source = b.bitcast(b[magnitude].ty, source);
+            Some(b.math(Math::CopySign, &[magnitude, source]))
+        }
+        _ => None,
+    })?;
+    Some(b.to_bits(float))
+}
+
+/// Compilers multiply by one to quieten a NaN or flush a denormal, neither of which the language lets a program see.
+fn times_one(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (x, bits) = site.with_constant(b)?;
+    (bits == float_bits(site.ty, 1.0)).then_some(x)
+}
+
+/// `fmax(x, x)` serves the same purpose.
+fn quieting_maximum(_: &mut Builder, site: &Site) -> Option<Value> {
+    site.args().filter(|[x, y]| x == y && site.op == Op::Math(Math::Fmax)).map(|[x, _]| x)
+}
+
+fn added_negation(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (orders, opposite) = if site.op == Op::FAdd { (2, Op::FSub) } else { (1, Op::FAdd) };
+    let (x, y) = site.either_order().take(orders).find_map(|[x, y]| Some((x, b.as_unary(Op::FNeg, y)?)))?;
+    Some(b.apply(opposite, &[x, y]))
+}
+
+/// Moves a negation out of a product, where an addition can absorb it.
+fn negated_factor(b: &mut Builder, site: &Site) -> Option<Value> {
+    let position = site.args.iter().position(|&arg| b[arg].op == Op::FNeg)?;
+    let mut factors: [Value; 2] = site.args()?;
+    factors[position] = b[factors[position]].args[0];
+    let product = b.apply(Op::FMul, &factors);
+    Some(b.apply(Op::FNeg, &[product]))
+}

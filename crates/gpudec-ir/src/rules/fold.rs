@@ -1,0 +1,50 @@
+//! Operations whose result is already known.
+
+use smallvec::SmallVec;
+
+use super::{Rule, Site, Stage, rule};
+use crate::analysis::Known;
+use crate::eval::eval;
+use crate::{Builder, Math, Op, Value};
+
+pub(super) const RULES: &[Rule] = &[
+    rule("undefined-operand", Stage::Wave, &[], undefined_operand),
+    rule("constant-operands", Stage::Wave, &[], constant_operands),
+    rule("known-result", Stage::Wave, &[], known_result),
+];
+
+/// Junk may be anything: the other choice in a selection, and zero elsewhere.
+fn undefined_operand(b: &mut Builder, site: &Site) -> Option<Value> {
+    let position = site.args.iter().position(|&arg| b[arg].op == Op::Undef)?;
+    match (site.op, position) {
+        (Op::Select, 1 | 2) => Some(site.args[3 - position]),
+        (Op::Stale | Op::Bitcast | Op::Trunc | Op::High | Op::Extract(_), _) => Some(b.undef(site.ty)),
+        _ => {
+            let ty = b[site.args[position]].ty;
+            let mut args = site.args.to_vec();
+            let zero = (!ty.is_vector()).then(|| b.constant(ty, 0))?;
+            let undefined = args[position];
+            args.iter_mut().filter(|arg| **arg == undefined).for_each(|arg| *arg = zero);
+            Some(b.build(site.op, site.ty, &args))
+        }
+    }
+}
+
+fn constant_operands(b: &mut Builder, site: &Site) -> Option<Value> {
+    let args: SmallVec<[u64; 3]> = site.args.iter().map(|&arg| b.as_constant(arg)).collect::<Option<_>>()?;
+    let source = b[*site.args.first()?].ty;
+    // Float arithmetic stays, since its rounding, NaNs and denormals are the GPU's to decide.
+    let moves_bits = matches!(site.op, Op::Bitcast | Op::FNeg | Op::Math(Math::Fabs) | Op::FConvert);
+    if source.is_float() && !moves_bits || site.ty.space().is_some() || site.ty.is_vector() || site.op == Op::Stale {
+        return None;
+    }
+    Some(b.constant(site.ty, eval(site.op, site.ty, source, &args)?))
+}
+
+fn known_result(b: &mut Builder, site: &Site) -> Option<Value> {
+    if !site.ty.is_int() || site.op == Op::Stale {
+        return None;
+    }
+    let bits = Known::of(b, site.op, site.ty, site.args).constant()?;
+    Some(b.constant(site.ty, bits))
+}

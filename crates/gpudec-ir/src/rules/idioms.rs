@@ -1,0 +1,68 @@
+//! Built-in functions that the hardware has no single instruction for.
+
+use super::{Rule, Site, Stage, rule};
+use crate::{Builder, Op, Type, Value};
+
+pub(super) const RULES: &[Rule] = &[
+    rule("rotate-by-funnel", Stage::Idiom, &[Op::Trunc], rotate_by_funnel),
+    rule("rotate-by-shifts", Stage::Idiom, &[Op::Or], rotate_by_shifts),
+    rule("count-with-limit", Stage::Item, &[Op::UMin], count_with_limit),
+    rule("absolute-value", Stage::Idiom, &[Op::SMax, Op::Xor], absolute_value),
+    rule("extremum", Stage::Idiom, &[Op::Select], extremum),
+    rule("saturating-addition", Stage::Idiom, &[Op::Select], saturating_addition),
+];
+
+/// The low half of `(x:x) >> count`.
+fn rotate_by_funnel(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [pair, count] = b.as_op(Op::LShr, site.args[0]).filter(|_| site.ty == Type::I32)?;
+    let [x, _] = b.as_op(Op::Pack, pair).filter(|&[low, high]| low == high && b[count].known.max < 32)?;
+    let right = b.with_exactly(Op::And, count, 31).unwrap_or(count);
+    let left = b.negate(right);
+    Some(b.apply(Op::RotateLeft, &[x, left]))
+}
+
+fn rotate_by_shifts(b: &mut Builder, site: &Site) -> Option<Value> {
+    site.either_order().find_map(|[up, down]| {
+        let ([x, left], [same, right]) = (b.as_op(Op::Shl, up)?, b.as_op(Op::LShr, down)?);
+        let total = b.apply(Op::Add, &[left, right]);
+        let is_whole_turn = x == same && b.as_constant(total)? % u64::from(site.ty.bits()) == 0;
+        is_whole_turn.then(|| b.apply(Op::RotateLeft, &[x, left]))
+    })
+}
+
+/// Hardware counts give -1 for zero, and compilers limit that to the width.
+fn count_with_limit(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (choice, limit) = site.with_constant(b)?;
+    let [is_zero, none, count] = b.as_op(Op::Select, choice).filter(|_| limit == site.ty.bits().into())?;
+    let x = b.as_unary(Op::Clz, count).or(b.as_unary(Op::Ctz, count))?;
+    let tested = b.apply_constant(Op::Eq, x, 0);
+    (b.is_constant(none, u64::MAX) && is_zero == tested).then_some(count)
+}
+
+/// `max(x, -x)`, or `(x + sign) ^ sign`.
+fn absolute_value(b: &mut Builder, site: &Site) -> Option<Value> {
+    let x = site.either_order().find_map(|[first, second]| match site.op {
+        Op::SMax => b.as_negation(first).filter(|&x| x == second),
+        _ => b
+            .with_exactly(Op::AShr, second, u64::from(site.ty.bits()) - 1)
+            .filter(|&x| b.partner(Op::Add, first, second) == Some(x)),
+    })?;
+    Some(b.apply(Op::Abs, &[x]))
+}
+
+fn extremum(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [condition, then, otherwise] = site.args()?;
+    [(Op::ULt, Op::UMin, Op::UMax), (Op::SLt, Op::SMin, Op::SMax)].into_iter().find_map(|(less, min, max)| {
+        let operands: [Value; 2] = b.as_op(less, condition).filter(|_| site.ty.is_int())?;
+        let op = [([then, otherwise], min), ([otherwise, then], max)].into_iter().find(|pair| pair.0 == operands)?.1;
+        Some(b.apply(op, &operands))
+    })
+}
+
+/// `x + y < x ? MAX : x + y` is a saturating addition.
+fn saturating_addition(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [overflows, limit, sum] = site.args().filter(|_| site.ty.is_int())?;
+    let [compared, x] = b.as_op(Op::ULt, overflows)?;
+    let y = b.partner(Op::Add, sum, x).filter(|_| compared == sum && b.is_constant(limit, u64::MAX))?;
+    Some(b.apply(Op::UAddSat, &[x, y]))
+}

@@ -1,0 +1,59 @@
+//! Operations that help recognition but that source languages lack, spelled out with those that they have.
+
+use super::wide::narrow_factors;
+use super::{Rule, Site, Stage, rule};
+use crate::types::low_bits;
+use crate::{Builder, Op, Query, Type, Value};
+
+pub(super) const RULES: &[Rule] = &[
+    rule("lower-carry", Stage::Lower, &[Op::AddCarry, Op::SubBorrow, Op::Carry, Op::Borrow], carry),
+    rule("lower-trailing-zeros", Stage::Lower, &[Op::Ctz], trailing_zeros),
+    rule("lower-bit-reverse", Stage::Lower, &[Op::BitReverse], bit_reverse),
+    rule("lower-grid-id", Stage::Lower, &[Op::WorkItem(Query::GridId, 0)], grid_id),
+    rule("lower-high-product", Stage::Lower, &[Op::High], high_product),
+];
+
+fn carry(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [x, y, carry] = site.args()?;
+    let op = if matches!(site.op, Op::AddCarry | Op::Carry) { Op::Add } else { Op::Sub };
+    let (partial, one) = (b.apply(op, &[x, y]), b.convert(Op::ZExt, b[x].ty, carry));
+    let total = b.apply(op, &[partial, one]);
+    let comparisons = match site.op {
+        Op::Carry => [[partial, x], [total, partial]],
+        Op::Borrow => [[x, y], [partial, one]],
+        _ => return Some(total),
+    };
+    let overflows = comparisons.map(|operands| b.apply(Op::ULt, &operands));
+    Some(b.apply(Op::Or, &overflows))
+}
+
+fn trailing_zeros(b: &mut Builder, site: &Site) -> Option<Value> {
+    let operands = [b.not(site.args[0]), b.apply_constant(Op::Add, site.args[0], u64::MAX)];
+    let below_lowest = b.apply(Op::And, &operands);
+    Some(b.apply(Op::PopCount, &[below_lowest]))
+}
+
+/// Swaps neighbouring bits, then pairs of bits, and so on.
+fn bit_reverse(b: &mut Builder, site: &Site) -> Option<Value> {
+    Some((0..site.ty.bits().ilog2()).fold(site.args[0], |x, step| {
+        let distance = 1u32 << step;
+        let lower = (0..64).step_by(2 * distance as usize).fold(0, |mask, at| mask | low_bits(distance) << at);
+        let (low, high) = (b.apply_constant(Op::And, x, lower), b.apply_constant(Op::LShr, x, distance.into()));
+        let swapped = [b.apply_constant(Op::Shl, low, distance.into()), b.apply_constant(Op::And, high, lower)];
+        b.apply(Op::Or, &swapped)
+    }))
+}
+
+fn grid_id(b: &mut Builder, site: &Site) -> Option<Value> {
+    let Op::WorkItem(Query::GridId, dimension) = site.op else { return None };
+    let operands =
+        [Query::GlobalId, Query::GlobalOffset].map(|query| b.build(Op::WorkItem(query, dimension), Type::I64, &[]));
+    let position = b.apply(Op::Sub, &operands);
+    Some(b.low(position))
+}
+
+/// The high half of a product of two 32-bit numbers.
+fn high_product(b: &mut Builder, site: &Site) -> Option<Value> {
+    let narrow = narrow_factors(b, site.args[0])?;
+    Some(b.apply(Op::UMulHi, &narrow))
+}

@@ -1,0 +1,109 @@
+//! Small named rewrites of one pure operation. The [`Builder`] tries them on everything that it builds.
+
+mod arithmetic;
+mod bits;
+mod casts;
+mod division;
+mod floats;
+mod fold;
+mod idioms;
+mod logic;
+mod lower;
+mod wide;
+mod work_item;
+
+use std::mem::{Discriminant, discriminant};
+
+use rustc_hash::FxHashMap;
+
+use crate::{Builder, Op, Type, Value};
+
+/// An operation that is about to be built.
+pub struct Site<'a> {
+    pub op: Op,
+    pub ty: Type,
+    pub args: &'a [Value],
+}
+
+impl Site<'_> {
+    pub fn args<const N: usize>(&self) -> Option<[Value; N]> {
+        self.args.try_into().ok()
+    }
+
+    /// Both orders of the arguments of a commutative operation.
+    pub fn either_order(&self) -> impl Iterator<Item = [Value; 2]> + use<> {
+        self.args().into_iter().flat_map(|[left, right]| [[left, right], [right, left]])
+    }
+
+    /// The arguments, if the second is a constant.
+    pub fn with_constant(&self, builder: &Builder) -> Option<(Value, u64)> {
+        let [left, right] = self.args()?;
+        Some((left, builder.as_constant(right)?))
+    }
+}
+
+/// From when on a rule applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// From the start. It leaves lane masks recognisable.
+    Wave,
+    Item,
+    /// As `Item`, but only for looks, so a literal translation leaves it out.
+    Idiom,
+    /// Last: it spells out an operation that source languages lack, once no other rule wants it.
+    Lower,
+}
+
+pub type Rewrite = fn(&mut Builder, &Site) -> Option<Value>;
+
+pub struct Rule {
+    pub name: &'static str,
+    pub stage: Stage,
+    /// The operations that it looks at, whatever their payloads. Empty for all.
+    pub ops: &'static [Op],
+    /// Gives a value equal to the operation's.
+    pub rewrite: Rewrite,
+}
+
+pub const fn rule(name: &'static str, stage: Stage, ops: &'static [Op], rewrite: Rewrite) -> Rule {
+    Rule { name, stage, ops, rewrite }
+}
+
+/// The rules that know no vendor, in the order in which they are tried.
+pub fn common() -> impl Iterator<Item = &'static Rule> + Clone {
+    let exact =
+        [fold::RULES, logic::RULES, casts::RULES, wide::RULES, work_item::RULES, arithmetic::RULES, bits::RULES];
+    exact.into_iter().chain([floats::RULES, division::RULES, idioms::RULES, lower::RULES]).flatten()
+}
+
+#[derive(Default)]
+pub struct RuleSet {
+    general: Vec<&'static Rule>,
+    by_op: FxHashMap<Discriminant<Op>, Vec<&'static Rule>>,
+}
+
+impl FromIterator<&'static Rule> for RuleSet {
+    fn from_iter<Rules: IntoIterator<Item = &'static Rule>>(rules: Rules) -> RuleSet {
+        let mut set = RuleSet::default();
+        for rule in rules {
+            if rule.ops.is_empty() {
+                set.general.push(rule);
+            }
+            rule.ops.iter().for_each(|op| set.by_op.entry(discriminant(op)).or_default().push(rule));
+        }
+        set
+    }
+}
+
+impl RuleSet {
+    pub(crate) fn apply(&self, builder: &mut Builder, site: &Site) -> Option<Value> {
+        let particular = self.by_op.get(&discriminant(&site.op)).into_iter().flatten();
+        // The rules reason about scalars. They see vectors only where those are made or taken apart.
+        let is_lanewise = site.ty.is_vector() && !matches!(site.op, Op::Vector | Op::Bitcast | Op::Copy);
+        self.general.iter().chain(particular).filter(|_| !is_lanewise).find_map(|rule| {
+            let value = (rule.rewrite)(builder, site)?;
+            debug_assert_eq!(builder[value].ty, site.ty, "the rule {} changed a type", rule.name);
+            Some(value)
+        })
+    }
+}

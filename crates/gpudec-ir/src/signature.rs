@@ -1,0 +1,135 @@
+//! What surrounds a function's code: its parameters, its memory, and notes on what could not be translated.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use crate::{Element, Query, Space, Type};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ObjectId(u32);
+entity_impl!(ObjectId, "@");
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NoteId(u32);
+entity_impl!(NoteId, "!");
+
+#[derive(Clone, Debug, Default)]
+pub struct Signature {
+    pub name: String,
+    pub params: Vec<Param>,
+    /// The size of a work-group, if the kernel requires one.
+    pub group_size: Option<[u32; 3]>,
+    /// The most work-items that a group may have, if the binary limits them.
+    pub max_group_items: Option<u32>,
+    /// The lanes of a wavefront, where the code was written for one.
+    pub wave_size: Option<u32>,
+    pub objects: PrimaryMap<ObjectId, Object>,
+    pub notes: PrimaryMap<NoteId, Note>,
+}
+
+impl Signature {
+    /// No GPU has larger work-groups.
+    const GROUP_ITEMS_LIMIT: u32 = 1024;
+
+    /// An upper bound of the work-items in a group.
+    pub fn group_items(&self) -> u32 {
+        let required = self.group_size.map(|size| size.iter().fold(1u32, |items, &side| items.saturating_mul(side)));
+        required.or(self.max_group_items).unwrap_or(Self::GROUP_ITEMS_LIMIT).max(1)
+    }
+
+    pub fn note(&mut self, name: impl Into<String>, cause: impl Into<String>) -> NoteId {
+        self.notes.push(Note { name: name.into(), cause: cause.into() })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub name: Option<String>,
+    pub kind: ParamKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum ParamKind {
+    Value(Element),
+    /// The pointee is absent where the binary names no built-in type, until it is inferred.
+    Pointer {
+        space: Space,
+        pointee: Option<Element>,
+        qualifiers: Qualifiers,
+    },
+    /// A struct of unknown layout, passed by value.
+    Struct {
+        name: Option<String>,
+        size: u32,
+    },
+    /// A handle such as an image, with its type as the source language spells it.
+    Handle(&'static str),
+}
+
+impl ParamKind {
+    /// The type of the parameter's value, if it has one as a whole.
+    pub fn value_type(&self) -> Option<Type> {
+        match self {
+            ParamKind::Value(element) => Some(element.ty),
+            ParamKind::Pointer { space, .. } => Some(Type::pointer(*space)),
+            ParamKind::Struct { .. } | ParamKind::Handle(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Qualifiers {
+    pub constant: bool,
+    pub volatile: bool,
+    pub restrict: bool,
+}
+
+/// A region of memory that belongs to the function.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub name: Option<String>,
+    pub space: Space,
+    pub size: u32,
+    /// Absent until it is inferred from the accesses.
+    pub element: Option<Element>,
+    pub contents: Contents,
+}
+
+#[derive(Clone, Debug)]
+pub enum Contents {
+    /// All the memory of its space that the function lays out itself. Addresses in that space count from its start.
+    Uninitialized,
+    /// Read-only data, with the parts that symbols name.
+    Bytes { bytes: std::sync::Arc<[u8]>, parts: Vec<Part> },
+    /// What the runtime writes for each launch, such as the kernel's arguments. Bytes between the fields are padding.
+    Record(Vec<Field>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Part {
+    pub name: String,
+    pub offset: u32,
+    pub size: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub offset: u32,
+    pub size: u32,
+    pub source: Source,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Source {
+    Param(u32),
+    WorkItem(Query, u8),
+    Zero,
+    Opaque(NoteId),
+}
+
+/// Something that could not be translated.
+#[derive(Clone, Debug)]
+pub struct Note {
+    /// A short name, such as a mnemonic.
+    pub name: String,
+    pub cause: String,
+}

@@ -1,0 +1,203 @@
+//! The types of values, and of the data that pointers reach.
+
+use std::fmt;
+use std::str::FromStr;
+
+use strum::{Display, EnumString};
+
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[strum(serialize_all = "snake_case")]
+pub enum Space {
+    #[default]
+    Global,
+    Constant,
+    Local,
+    Private,
+}
+
+impl Space {
+    /// The integer type of an address.
+    pub fn address_type(self) -> Type {
+        match self {
+            Space::Global | Space::Constant => Type::I64,
+            Space::Local | Space::Private => Type::I32,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Scalar {
+    #[default]
+    Void,
+    Bool,
+    Int(u8),
+    Float(u8),
+    Pointer(Space),
+}
+
+/// A scalar, or a vector of them. Integers have no sign: operations do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Type {
+    pub scalar: Scalar,
+    pub lanes: u8,
+}
+
+impl Type {
+    pub const VOID: Type = Type::of(Scalar::Void);
+    pub const BOOL: Type = Type::of(Scalar::Bool);
+    pub const I8: Type = Type::int(8);
+    pub const I16: Type = Type::int(16);
+    pub const I32: Type = Type::int(32);
+    pub const I64: Type = Type::int(64);
+    pub const F16: Type = Type::float(16);
+    pub const F32: Type = Type::float(32);
+    pub const F64: Type = Type::float(64);
+
+    const fn of(scalar: Scalar) -> Type {
+        Type { scalar, lanes: 1 }
+    }
+
+    pub const fn int(bits: u32) -> Type {
+        Type::of(Scalar::Int(bits as u8))
+    }
+
+    pub const fn float(bits: u32) -> Type {
+        Type::of(Scalar::Float(bits as u8))
+    }
+
+    pub const fn pointer(space: Space) -> Type {
+        Type::of(Scalar::Pointer(space))
+    }
+
+    pub const fn vector(self, lanes: u32) -> Type {
+        Type { scalar: self.scalar, lanes: lanes as u8 }
+    }
+
+    /// The type of one lane.
+    pub const fn lane(self) -> Type {
+        Type::of(self.scalar)
+    }
+
+    /// The width of one lane.
+    pub fn bits(self) -> u32 {
+        match self.scalar {
+            Scalar::Void => 0,
+            Scalar::Bool => 1,
+            Scalar::Int(bits) | Scalar::Float(bits) => bits.into(),
+            Scalar::Pointer(space) => space.address_type().bits(),
+        }
+    }
+
+    /// The bytes that a load or store of this type touches.
+    pub fn bytes(self) -> u32 {
+        self.bits() / 8 * u32::from(self.lanes)
+    }
+
+    /// All the bits of one lane.
+    pub fn mask(self) -> u64 {
+        low_bits(self.bits())
+    }
+
+    pub fn sign_bit(self) -> u64 {
+        self.mask() ^ (self.mask() >> 1)
+    }
+
+    /// Reads the bits of one lane as a two's complement number.
+    pub fn signed(self, bits: u64) -> i64 {
+        let spare = 64 - self.bits().max(1);
+        ((bits << spare) as i64) >> spare
+    }
+
+    pub fn is_int(self) -> bool {
+        matches!(self.scalar, Scalar::Int(_)) && !self.is_vector()
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self.scalar, Scalar::Float(_)) && !self.is_vector()
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.lanes > 1
+    }
+
+    pub fn space(self) -> Option<Space> {
+        match self.scalar {
+            Scalar::Pointer(space) => Some(space),
+            _ => None,
+        }
+    }
+
+    /// Integers of the same shape.
+    pub fn to_int(self) -> Type {
+        Type::int(self.bits()).vector(self.lanes.into())
+    }
+}
+
+/// A mask of the lowest `count` bits.
+pub(crate) fn low_bits(count: u32) -> u64 {
+    u64::MAX.checked_shr(64 - count.min(64)).unwrap_or(0)
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.scalar {
+            Scalar::Void => write!(f, "void"),
+            Scalar::Bool => write!(f, "bool"),
+            Scalar::Int(bits) => write!(f, "i{bits}"),
+            Scalar::Float(bits) => write!(f, "f{bits}"),
+            Scalar::Pointer(space) => write!(f, "{space}"),
+        }?;
+        if self.is_vector() { write!(f, "x{}", self.lanes) } else { Ok(()) }
+    }
+}
+
+impl FromStr for Type {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Type, ()> {
+        let (name, lanes) = text.split_once('x').unwrap_or((text, "1"));
+        let plain =
+            [Type::VOID, Type::BOOL, Type::I8, Type::I16, Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
+        let lane = plain.into_iter().find(|ty| ty.to_string() == name).or(name.parse().ok().map(Type::pointer));
+        Ok(lane.ok_or(())?.vector(lanes.parse().map_err(drop)?))
+    }
+}
+
+/// A type as source code declares it, with the sign that values do not carry.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Element {
+    pub ty: Type,
+    pub signed: bool,
+}
+
+impl Element {
+    pub const BYTE: Element = Element::plain(Type::I8);
+
+    /// An unsigned integer, or a type that has no choice of sign.
+    pub const fn plain(ty: Type) -> Element {
+        Element { ty, signed: false }
+    }
+
+    /// The distance between neighbours in an array, where three lanes take the room of four.
+    pub fn stride(self) -> u32 {
+        self.ty.lane().bytes() * u32::from(self.ty.lanes).next_power_of_two()
+    }
+
+    pub fn lane(self) -> Element {
+        Element { ty: self.ty.lane(), ..self }
+    }
+}
+
+impl fmt::Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.signed { "s" } else { "" }, self.ty)
+    }
+}
+
+impl FromStr for Element {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Element, ()> {
+        Ok(Element { ty: text.trim_start_matches('s').parse()?, signed: text.starts_with('s') })
+    }
+}

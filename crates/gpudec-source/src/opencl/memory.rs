@@ -1,0 +1,287 @@
+//! Pointers, and the accesses through them.
+
+use gpudec_ir::{Access, AtomicOp, Contents, Element, Fences, ObjectId, Op, ParamKind, Qualifiers, Space, Type, Value};
+
+use super::Preamble;
+use super::kernel::Lowering;
+use super::typed::{INT, Typed, UINT, ULONG, fits, space_name, type_name};
+use super::values::{component, reinterpret};
+use crate::syntax::{Binary, Expr, Stmt, StmtKind, Unary, Variable};
+
+pub fn pointer_type(space: Space, pointee: Element, qualifiers: Qualifiers) -> String {
+    let volatile = if qualifiers.volatile { "volatile " } else { "" };
+    let constant = if qualifiers.constant && space != Space::Constant { "const " } else { "" };
+    let restrict = if qualifiers.restrict { "restrict" } else { "" };
+    format!("{volatile}{} {constant}{} *{restrict}", space_name(space), type_name(pointee))
+}
+
+pub fn fence_flags(fences: Fences) -> Expr {
+    let [local, global] = ["CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"].map(Expr::atom);
+    match fences {
+        Fences::Local => local,
+        Fences::Global => global,
+        Fences::Both => Expr::binary(Binary::BitOr, local, global),
+    }
+}
+
+/// An array or pointer, and an index into it.
+struct Place {
+    base: Expr,
+    index: Typed,
+    is_array: bool,
+}
+
+impl Place {
+    fn is_first(&self) -> bool {
+        self.index.range == (0, 0)
+    }
+
+    fn element(self) -> Expr {
+        if self.is_first() && !self.is_array {
+            Expr::unary(Unary::Dereference, self.base)
+        } else {
+            Expr::index(self.base, self.index.expr)
+        }
+    }
+
+    fn pointer(self) -> Expr {
+        match self.index.expr {
+            _ if self.is_first() => self.base,
+            Expr::Unary(Unary::Negate, back) if self.index.is_literal => Expr::binary(Binary::Sub, self.base, *back),
+            index => Expr::binary(Binary::Add, self.base, index),
+        }
+    }
+}
+
+impl Lowering<'_> {
+    /// What a pointer points to, as its expression will say.
+    pub(super) fn pointee(&self, pointer: Value) -> Element {
+        let node = &self.function[pointer];
+        let declared = match node.op {
+            Op::Index(element) => Some(element),
+            Op::Phi | Op::Select => node.args.iter().find_map(|&arg| match self.function[arg].op {
+                Op::Index(element) => Some(element),
+                _ => None,
+            }),
+            Op::Address(object) => self.function.signature.objects[object].element,
+            Op::Param(index) => match self.function.signature.params[index as usize].kind {
+                ParamKind::Pointer { pointee, .. } => pointee,
+                _ => None,
+            },
+            _ => None,
+        };
+        declared.unwrap_or(Element::BYTE)
+    }
+
+    pub(super) fn pointer(&mut self, value: Value) -> Option<Typed> {
+        let (node, pointee) = (&self.function[value], self.pointee(value));
+        let space = node.ty.space()?;
+        let expr = match node.op {
+            Op::Param(index) => Expr::Var(self.params[index as usize]),
+            Op::Address(object) => self.object(object)?,
+            Op::Index(_) => self.place(value, pointee, false).pointer(),
+            Op::Select => {
+                let [then, otherwise] = [1, 2].map(|side| self.pointer_to(node.args[side], pointee, false));
+                Expr::Choice(Box::new([self.value(node.args[0]).expr, then, otherwise]))
+            }
+            Op::IntToPtr if space.address_type() == Type::I64 => Expr::cast(
+                pointer_type(space, pointee, Qualifiers::default()),
+                self.value(node.args[0]).sized(Type::I64).expr,
+            ),
+            _ => return None,
+        };
+        Some(Typed::new(expr, pointee))
+    }
+
+    /// A pointer as a number. The kernel's own arrays are addressed from zero, which no real address would match.
+    pub(super) fn pointer_bits(&mut self, pointer: Value) -> Option<Typed> {
+        let space = self.function[pointer].ty.space()?;
+        let is_own =
+            |object: &gpudec_ir::Object| object.space == space && matches!(object.contents, Contents::Uninitialized);
+        let has_own_array = self.function.signature.objects.values().any(is_own);
+        (!has_own_array).then(|| Typed::new(Expr::cast("size_t", self.value(pointer).expr), ULONG))
+    }
+
+    fn object(&mut self, id: ObjectId) -> Option<Expr> {
+        let object = &self.function.signature.objects[id];
+        let element = object.element.unwrap_or(Element::BYTE);
+        self.element_for(element.ty);
+        if self.objects[id].is_none() {
+            self.objects[id] = Some(match &object.contents {
+                Contents::Record(_) => return None,
+                Contents::Bytes { bytes, .. } => {
+                    Expr::Atom(self.unit.define_table(object.name.as_deref().unwrap_or("table"), element, bytes))
+                }
+                Contents::Uninitialized => {
+                    let (role, qualifier) =
+                        if object.space == Space::Local { ("shared", "__local ") } else { ("scratch", "") };
+                    let dimensions = format!("[{}]", object.size.div_ceil(element.stride()));
+                    let array = Variable {
+                        dimensions,
+                        is_declared: true,
+                        ..Variable::new(role, format!("{qualifier}{}", type_name(element)))
+                    };
+                    let array = self.variables.push(array);
+                    self.arrays.push(array);
+                    Expr::Var(array)
+                }
+            });
+        }
+        self.objects[id].clone()
+    }
+
+    /// A pointer, cast if it does not yet point to `element`.
+    pub(super) fn pointer_to(&mut self, pointer: Value, element: Element, volatile: bool) -> Expr {
+        let (typed, qualifiers) = (self.value(pointer), self.qualifiers[pointer]);
+        if typed.element == element && (qualifiers.volatile || !volatile) {
+            return typed.expr;
+        }
+        let space = self.function[pointer].ty.space().unwrap_or_default();
+        let ty = pointer_type(
+            space,
+            element,
+            Qualifiers { volatile: volatile || qualifiers.volatile, restrict: false, ..qualifiers },
+        );
+        match typed.expr {
+            Expr::Cast(_, inner) => Expr::Cast(ty, inner),
+            expr => Expr::cast(ty, expr),
+        }
+    }
+
+    /// Where a pointer points, in an array of `element`.
+    fn place(&mut self, pointer: Value, element: Element, volatile: bool) -> Place {
+        let node = &self.function[pointer];
+        let (Op::Index(own), &[base, index]) = (node.op, node.args.as_slice()) else {
+            return Place {
+                base: self.pointer_to(pointer, element, volatile),
+                index: Typed::number(0),
+                is_array: false,
+            };
+        };
+        if own.stride() != element.stride() {
+            let moved = self.place(pointer, own, false).pointer();
+            let qualifiers = Qualifiers { volatile, restrict: false, ..self.qualifiers[pointer] };
+            let base = Expr::cast(pointer_type(node.ty.space().unwrap_or_default(), element, qualifiers), moved);
+            return Place { base, index: Typed::number(0), is_array: false };
+        }
+        let is_array = matches!(self.function[base].op, Op::Param(_) | Op::Address(_));
+        let typed = self.integer_constant(index, Some(true)).unwrap_or_else(|| self.value(index));
+        // An index from an array's start is not negative, so either reading of it will do.
+        let is_fine =
+            self.function[index].ty == Type::I64 || is_array && fits(typed.range, UINT) && self.is_accessed(pointer);
+        Place {
+            base: self.pointer_to(base, element, volatile),
+            index: if is_fine { typed } else { typed.exact(INT) },
+            is_array,
+        }
+    }
+
+    fn is_accessed(&self, pointer: Value) -> bool {
+        self.users[pointer].iter().all(|&user| self.function[user].op.accesses_memory())
+    }
+
+    /// The type in which an access of type `ty` sees memory: the pointer's own if it is as large, or else its lanes.
+    fn accessed_element(&mut self, pointer: Value, ty: Type) -> Element {
+        let pointee = self.pointee(pointer);
+        let held = self.element_for(ty);
+        match [ty, ty.lane()].into_iter().find(|&whole| pointee.ty == whole && whole.lane() == held.ty.lane()) {
+            Some(_) => pointee,
+            None => held.lane(),
+        }
+    }
+
+    fn lvalue(&mut self, pointer: Value, element: Element, volatile: bool) -> Expr {
+        if let Some([vector, lane]) = self.function.as_op(Op::Index(element), pointer)
+            && let (Op::Index(whole), Some(lane)) = (self.function[vector].op, self.function.as_constant(lane))
+            && whole.ty.is_vector()
+            && whole.lane() == element
+            && lane < whole.ty.lanes.into()
+        {
+            return Expr::Member(
+                Box::new(self.place(vector, whole, volatile).element()),
+                component(lane, whole.ty.lanes),
+            );
+        }
+        self.place(pointer, element, volatile).element()
+    }
+
+    /// The offset and pointer for `vloadn` and its kin, which count in units of `lanes` elements.
+    fn vector_address(&mut self, pointer: Value, element: Element, lanes: u8) -> [Expr; 2] {
+        let place = self.place(pointer, element, false);
+        if lanes == 1 && place.index.range.0 >= 0 {
+            return [place.index.expr, place.base];
+        }
+        [Expr::atom(0), place.pointer()]
+    }
+
+    pub(super) fn load(&mut self, load: Value) -> Typed {
+        let node = &self.function[load];
+        let (pointer, element) = (node.args[0], self.accessed_element(node.args[0], node.ty));
+        if element.ty.lanes == node.ty.lanes {
+            return Typed::new(self.lvalue(pointer, element, node.op == Op::Load(Access::Volatile)), element);
+        }
+        let address = self.vector_address(pointer, element, node.ty.lanes);
+        Typed::new(
+            Expr::call(format!("vload{}", node.ty.lanes), address),
+            Element { ty: element.ty.vector(node.ty.lanes.into()), ..element },
+        )
+    }
+
+    /// A half that is read only to be widened.
+    pub(super) fn load_half(&mut self, value: Value) -> Option<Expr> {
+        let node = &self.function[value];
+        (matches!(node.op, Op::Load(_)) && node.ty == Type::F16 && self.held_in(value).is_none())
+            .then(|| Expr::call("vload_half", self.vector_address(node.args[0], Element::plain(Type::F16), 1)))
+    }
+
+    pub(super) fn store(&mut self, store: Value) -> Stmt {
+        let node = &self.function[store];
+        let (pointer, value, ty) = (node.args[0], node.args[1], self.function[node.args[1]].ty);
+        let element = self.accessed_element(pointer, ty);
+        let narrowed =
+            self.function.as_unary(Op::FConvert, value).filter(|_| ty == Type::F16 && self.held_in(value).is_none());
+        let (name, data, element) = match narrowed {
+            Some(wide) => ("vstore_half".to_owned(), self.value(wide).expr, Element::plain(ty)),
+            None if element.ty.lanes == ty.lanes => {
+                let place = self.lvalue(pointer, element, node.op == Op::Store(Access::Volatile));
+                return StmtKind::Assign(place, self.value_as(value, element)).into();
+            }
+            None => (
+                format!("vstore{}", ty.lanes),
+                self.value_as(value, Element { ty: element.ty.vector(ty.lanes.into()), ..element }),
+                element,
+            ),
+        };
+        StmtKind::Eval(Expr::call(name, [data].into_iter().chain(self.vector_address(pointer, element, ty.lanes))))
+            .into()
+    }
+
+    pub(super) fn atomic(&mut self, op: AtomicOp, atomic: Value) -> Typed {
+        let node = &self.function[atomic];
+        let pointee = self.pointee(node.args[0]);
+        let signed = match op {
+            AtomicOp::SMin | AtomicOp::SMax => true,
+            AtomicOp::UMin | AtomicOp::UMax => false,
+            _ => pointee.signed,
+        };
+        let element = Element { ty: node.ty, signed };
+        let is_step = matches!(op, AtomicOp::Add | AtomicOp::Sub) && self.function.is_constant(node.args[1], 1);
+        let name = match op {
+            AtomicOp::Add if is_step => "inc",
+            AtomicOp::Sub if is_step => "dec",
+            AtomicOp::SMin | AtomicOp::UMin => "min",
+            AtomicOp::SMax | AtomicOp::UMax => "max",
+            AtomicOp::Exchange => "xchg",
+            AtomicOp::CompareExchange => "cmpxchg",
+            _ => &op.to_string(),
+        };
+        let is_long = node.ty == Type::I64;
+        self.unit.preamble.extend(is_long.then_some(Preamble::LongAtomics));
+        let place = self.place(node.args[0], element, false);
+        let mut args = vec![if place.is_first() { place.base } else { Expr::unary(Unary::AddressOf, place.element()) }];
+        args.extend(
+            node.args[1..].iter().filter(|_| !is_step).map(|&operand| reinterpret(self.value(operand), element)),
+        );
+        Typed::new(Expr::call(format!("{}_{name}", if is_long { "atom" } else { "atomic" }), args), element)
+    }
+}

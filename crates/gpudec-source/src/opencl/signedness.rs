@@ -1,0 +1,53 @@
+//! Chooses the sign of a variable so that few casts remain.
+
+use cranelift_entity::SecondaryMap;
+use gpudec_ir::{Function, Op, ParamKind, Value};
+
+/// Whether an operation reads its operands as signed, if it cares.
+pub fn reading(op: Op) -> Option<bool> {
+    use Op::*;
+    match op {
+        SLt | SExt | AShr | SDiv | SRem | SMin | SMax | SMulHi | SToF | Abs => Some(true),
+        ULt | ZExt | LShr | UDiv | URem | UMin | UMax | UMulHi | UToF | UAddSat | USubSat => Some(false),
+        _ => None,
+    }
+}
+
+/// The sign that a value's own expression has, if it has a clear one.
+fn natural(function: &Function, value: Value) -> Option<bool> {
+    let node = &function[value];
+    match node.op {
+        Op::Load(_) | Op::Atomic(_) => match function[node.args[0]].op {
+            Op::Index(element) => Some(element.signed),
+            _ => None,
+        },
+        Op::Param(index) => match function.signature.params[index as usize].kind {
+            ParamKind::Value(element) => Some(element.signed),
+            _ => None,
+        },
+        Op::FToS | Op::Math(_) => Some(true),
+        Op::Abs => Some(false),
+        op => reading(op),
+    }
+}
+
+pub fn is_signed(function: &Function, users: &SecondaryMap<Value, Vec<Value>>, values: &[Value]) -> bool {
+    let vote = |signed: Option<bool>, weight: i32| signed.map_or(0, |signed| if signed { weight } else { -weight });
+    let mut tally = 0;
+    for &value in values {
+        tally += vote(natural(function, value), 1);
+        if function[value].known.is_non_negative(function[value].ty) {
+            continue;
+        }
+        for &user in &users[value] {
+            let node = &function[user];
+            tally += match node.op {
+                // Signed arithmetic needs a cast, or a suffix on its constant, since it must not overflow.
+                Op::Add | Op::Sub | Op::Mul if node.ty.bits() >= 32 => -2,
+                Op::LShr | Op::AShr if node.args[0] != value => 0,
+                op => vote(reading(op), 3),
+            };
+        }
+    }
+    tally > 0
+}

@@ -1,0 +1,242 @@
+//! The expression of each operation that is neither integer arithmetic nor about memory.
+
+use gpudec_ir::{Element, Math, Op, ParamKind, Type, Value};
+
+use super::Preamble;
+use super::kernel::Lowering;
+use super::typed::{INT, Typed, UINT, ULONG, float_literal, type_name};
+use crate::Gap;
+use crate::names::identifier;
+use crate::syntax::{Binary, Expr, Order, Unary};
+
+const BOOL: Element = Element::plain(Type::BOOL);
+
+pub fn component(lane: u64, lanes: u8) -> String {
+    if lanes <= 4 { ["x", "y", "z", "w"][lane as usize % 4].to_owned() } else { format!("s{lane:x}") }
+}
+
+impl Lowering<'_> {
+    /// A use of a value: its variable, or its expression if it is inlined.
+    pub(super) fn value(&mut self, value: Value) -> Typed {
+        let typed = match self.held_in(value) {
+            Some((var, element)) => Typed::new(Expr::Var(var), element),
+            None => self.compute(value),
+        };
+        if self.function[value].ty.is_int() { self.refine(value, typed) } else { typed }
+    }
+
+    /// A use that can be assigned to something of this type.
+    pub(super) fn value_as(&mut self, value: Value, element: Element) -> Expr {
+        let node = &self.function[value];
+        match node.op {
+            Op::Const(_) if node.ty.is_int() => self.exact(value, element.signed).expr,
+            Op::Vector if self.held_in(value).is_none() && element.ty == node.ty => self.vector(value, element).expr,
+            _ => reinterpret(self.value(value), element),
+        }
+    }
+
+    pub(super) fn is_steady(&self, value: Value) -> bool {
+        matches!(self.function[value].op, Op::Const(_) | Op::Param(_) | Op::Member { .. })
+    }
+
+    /// The type in which values of an IR type are held. Halves that are only stored are held as their bits.
+    pub(super) fn element_for(&mut self, ty: Type) -> Element {
+        match ty.lane() {
+            Type::F16 if !self.computes_with_halves => return Element::plain(ty.to_int()),
+            Type::F16 => self.unit.preamble.insert(Preamble::Halves),
+            Type::F64 => self.unit.preamble.insert(Preamble::Doubles),
+            _ => false,
+        };
+        Element::plain(ty)
+    }
+
+    pub(super) fn compute(&mut self, value: Value) -> Typed {
+        let node = &self.function[value];
+        let specific = match node.ty {
+            ty if ty.space().is_some() => self.pointer(value),
+            Type::BOOL => self.boolean(value).map(|expr| Typed::new(expr, BOOL)),
+            ty if ty.is_int() => self.integer_constant(value, None).or_else(|| self.integer(value)),
+            ty if ty.is_float() => self.float(value).map(|expr| Typed::new(expr, self.element_for(ty))),
+            _ => None,
+        };
+        specific.or_else(|| self.general(value)).unwrap_or_else(|| self.gap(value))
+    }
+
+    fn operands<const N: usize>(&mut self, args: &[Value]) -> [Expr; N] {
+        std::array::from_fn(|index| self.value(args[index]).expr)
+    }
+
+    fn boolean(&mut self, value: Value) -> Option<Expr> {
+        let node = &self.function[value];
+        let args = node.args.as_slice();
+        let op = match node.op {
+            Op::Const(truth) => return Some(Expr::atom(truth == 1)),
+            Op::Undef => return Some(Expr::atom(false)),
+            Op::Not => return Some(self.value(args[0]).expr.negated()),
+            Op::Eq | Op::ULt | Op::SLt if self.function[args[0]].ty.is_int() => {
+                return Some(self.comparison(node.op, args));
+            }
+            Op::FUnordered if args[0] == args[1] => return Some(Expr::call("isnan", self.operands::<1>(args))),
+            Op::FUnordered => return Some(Expr::call("isunordered", self.operands::<2>(args))),
+            Op::And => Binary::And,
+            Op::Or => Binary::Or,
+            Op::Xor => Binary::NotEqual,
+            Op::Eq | Op::FEq => Binary::Equal,
+            Op::FLt => Binary::CompareFloats(Order::Less),
+            Op::FLe => Binary::CompareFloats(Order::LessOrEqual),
+            _ => return None,
+        };
+        let [left, right] = self.operands(args);
+        Some(match op {
+            Binary::CompareFloats(order) if self.is_steady(args[0]) => {
+                Expr::binary(Binary::CompareFloats(order.mirrored()), right, left)
+            }
+            _ => Expr::binary(op, left, right),
+        })
+    }
+
+    fn float(&mut self, value: Value) -> Option<Expr> {
+        let node = &self.function[value];
+        let (args, element) = (node.args.as_slice(), self.element_for(node.ty));
+        let op = match node.op {
+            Op::Const(bits) if element.ty.is_int() => {
+                return Some(Typed::number(bits.into()).as_mask().cast(element).expr);
+            }
+            Op::Const(bits) => return Some(float_literal(node.ty, bits)),
+            Op::FNeg => return Some(Expr::unary(Unary::Negate, self.value(args[0]).expr)),
+            Op::UToF | Op::SToF => {
+                return Some(Expr::cast(type_name(element), self.exact(args[0], node.op == Op::SToF).expr));
+            }
+            Op::FConvert => return Some(self.float_conversion(args[0], element)),
+            Op::Math(Math::Ldexp) => {
+                return Some(Expr::call("ldexp", [self.value(args[0]).expr, self.value(args[1]).cast(INT).expr]));
+            }
+            Op::Math(function) => {
+                return Some(Expr::call(
+                    function.to_string(),
+                    args.iter().map(|&arg| self.value(arg).expr).collect::<Vec<_>>(),
+                ));
+            }
+            Op::FAdd => Binary::Add,
+            Op::FSub => Binary::Sub,
+            Op::FMul => Binary::Mul,
+            Op::FDiv => Binary::Div,
+            _ => return None,
+        };
+        let is_product =
+            |&arg: &Value| self.function[self.function.as_unary(Op::FNeg, arg).unwrap_or(arg)].op == Op::FMul;
+        if matches!(op, Binary::Add | Binary::Sub) && args.iter().any(is_product) {
+            self.unit.preamble.insert(Preamble::NoContraction);
+        }
+        Some(match (op, self.operands(args)) {
+            (Binary::Add, [left, Expr::Unary(Unary::Negate, right)]) => Expr::binary(Binary::Sub, left, *right),
+            (_, [left, right]) => Expr::binary(op, left, right),
+        })
+    }
+
+    fn float_conversion(&mut self, source: Value, element: Element) -> Expr {
+        if let Some(loaded) = self.load_half(source) {
+            return if element.ty == Type::F32 { loaded } else { Expr::cast(type_name(element), loaded) };
+        }
+        let operand = self.value(source);
+        let (helper, preamble) = match (operand.element.ty.is_int(), element.ty.is_int()) {
+            (true, _) => ("half_to_float", Preamble::FromHalf),
+            (_, true) => ("float_to_half", Preamble::ToHalf),
+            _ => return Expr::cast(type_name(element), operand.expr),
+        };
+        self.unit.preamble.insert(preamble);
+        Expr::call(helper, [operand.expr])
+    }
+
+    /// The operations that serve several kinds of type.
+    fn general(&mut self, value: Value) -> Option<Typed> {
+        let node = &self.function[value];
+        let (args, element) = (node.args.as_slice(), self.element_for(node.ty));
+        Some(match node.op {
+            Op::Undef if node.ty.is_int() => Typed::number(0),
+            Op::Undef => Typed::new(Expr::cast(type_name(element), Expr::atom(0)), element),
+            Op::Param(index) => match self.function.signature.params[index as usize].kind {
+                ParamKind::Value(declared) => Typed::new(Expr::Var(self.params[index as usize]), declared),
+                _ => return None,
+            },
+            Op::Member { param, offset } => self.member(param, offset, element),
+            Op::WorkItem(query, dimension) => {
+                let args = (query != gpudec_ir::Query::WorkDim).then(|| Expr::atom(dimension));
+                let element = if args.is_some() { ULONG } else { UINT };
+                Typed::within(Expr::call(format!("get_{query}"), args), element, (0, node.ty.mask().into()))
+            }
+            Op::Select if !node.ty.is_vector() => Typed::new(Expr::Choice(Box::new(self.operands(args))), element),
+            Op::FToU | Op::FToS => {
+                let element = Element { signed: node.op == Op::FToS, ..element };
+                Typed::new(Expr::call(format!("convert_{}_sat", type_name(element)), self.operands::<1>(args)), element)
+            }
+            Op::Math(Math::Ilogb) => Typed::new(Expr::call("ilogb", self.operands::<1>(args)), INT),
+            Op::Bitcast => {
+                let (source, operand) = (self.element_for(self.function[args[0]].ty).ty, self.value(args[0]));
+                if source == element.ty {
+                    return Some(operand);
+                }
+                let operand = if source.is_int() { operand.sized(source) } else { operand };
+                Typed::new(Expr::call(format!("as_{}", type_name(element)), [operand.expr]), element)
+            }
+            Op::Vector => self.vector(value, element),
+            Op::Extract(lane) => {
+                let vector = self.value(args[0]);
+                Typed::new(
+                    Expr::Member(Box::new(vector.expr), component(lane.into(), vector.element.ty.lanes)),
+                    vector.element.lane(),
+                )
+            }
+            Op::PtrToInt => self.pointer_bits(args[0])?,
+            Op::Load(_) => self.load(value),
+            Op::Atomic(op) => self.atomic(op, value),
+            _ => return None,
+        })
+    }
+
+    fn vector(&mut self, value: Value, element: Element) -> Typed {
+        let lanes: Vec<Expr> =
+            self.function[value].args.iter().map(|&lane| self.value_as(lane, element.lane())).collect();
+        let count = if lanes.iter().all(|lane| *lane == lanes[0]) { 1 } else { lanes.len() };
+        Typed::new(Expr::call(format!("({})", type_name(element)), lanes.into_iter().take(count)), element)
+    }
+
+    /// A call that no compiler will pass over, with the instruction that it stands for.
+    fn gap(&mut self, value: Value) -> Typed {
+        let node = &self.function[value];
+        let (name, cause) = match node.op {
+            Op::Opaque(note) | Op::Gap { note, .. } | Op::Expect(note) => {
+                let note = &self.function.signature.notes[note];
+                (note.name.as_str(), note.cause.as_str())
+            }
+            Op::Stale => {
+                ("shared_scalar", "a scalar register carries a value from code that only other lanes may have run")
+            }
+            Op::Address(_) => ("launch_data", "the kernel's launch data is used other than by reading fixed fields"),
+            Op::IntToPtr | Op::PtrToInt => ("address", "a local or private address cannot be traced to its array"),
+            Op::Intrinsic(intrinsic) => {
+                (intrinsic.name, "the instruction is not part of a sequence that is understood")
+            }
+            op => (op.name(), "this is work across the lanes of a wavefront, which is not translated"),
+        };
+        let args: Vec<Expr> = node.args.iter().map(|&arg| self.value(arg).expr).collect();
+        let expr = self.mark_gap(name, cause, node.origin, args);
+        Typed::new(expr, if node.ty.space().is_some() { Element::BYTE } else { self.element_for(node.ty) })
+    }
+
+    pub(super) fn mark_gap(&mut self, name: &str, cause: &str, origin: u64, args: Vec<Expr>) -> Expr {
+        self.gaps.push(Gap { origin, cause: cause.to_owned() });
+        let call = Expr::call(identifier(&format!("unsupported_{name}")), args);
+        Expr::Remarked(Box::new(call), format!("{origin:#x}: {}", (self.describe)(origin)))
+    }
+}
+
+/// C converts between scalar integers by itself. Anything else of another type must be reinterpreted.
+pub fn reinterpret(typed: Typed, element: Element) -> Expr {
+    let converts = |ty: Type| ty.is_int() || ty == Type::BOOL;
+    if typed.element == element || converts(typed.element.ty) && converts(element.ty) {
+        return typed.expr;
+    }
+    let operand = if converts(typed.element.ty) { typed.sized(Type::int(element.ty.bytes() * 8)) } else { typed };
+    Expr::call(format!("as_{}", type_name(element)), [operand.expr])
+}

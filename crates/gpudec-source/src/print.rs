@@ -1,0 +1,284 @@
+//! Statements and expressions as text.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::names::Namer;
+use crate::syntax::{Binary, Expr, LoopKind, Order, Stmt, StmtKind, Unary, Var, Variables};
+
+const INDENT: &str = "    ";
+const WIDTH: usize = 100;
+
+/// How tightly an expression binds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Precedence {
+    Choice,
+    Or,
+    And,
+    BitOr,
+    BitXor,
+    BitAnd,
+    Equality,
+    Order,
+    Shift,
+    Sum,
+    Product,
+    Prefix,
+    Postfix,
+}
+
+fn operator(op: Binary) -> (&'static str, Precedence) {
+    match op {
+        Binary::Mul => ("*", Precedence::Product),
+        Binary::Div => ("/", Precedence::Product),
+        Binary::Rem => ("%", Precedence::Product),
+        Binary::Add => ("+", Precedence::Sum),
+        Binary::Sub => ("-", Precedence::Sum),
+        Binary::Shl => ("<<", Precedence::Shift),
+        Binary::Shr => (">>", Precedence::Shift),
+        Binary::Compare(order) | Binary::CompareFloats(order) => {
+            let symbol = match order {
+                Order::Less => "<",
+                Order::LessOrEqual => "<=",
+                Order::Greater => ">",
+                Order::GreaterOrEqual => ">=",
+            };
+            (symbol, Precedence::Order)
+        }
+        Binary::Equal => ("==", Precedence::Equality),
+        Binary::NotEqual => ("!=", Precedence::Equality),
+        Binary::BitAnd => ("&", Precedence::BitAnd),
+        Binary::BitXor => ("^", Precedence::BitXor),
+        Binary::BitOr => ("|", Precedence::BitOr),
+        Binary::And => ("&&", Precedence::And),
+        Binary::Or => ("||", Precedence::Or),
+    }
+}
+
+fn precedence(expr: &Expr) -> Precedence {
+    match expr {
+        Expr::Binary(op, _) => operator(*op).1,
+        Expr::Choice(_) => Precedence::Choice,
+        Expr::Unary(..) | Expr::Cast(..) => Precedence::Prefix,
+        _ => Precedence::Postfix,
+    }
+}
+
+/// The loosest operand that needs no parentheses. Stricter than C where readers, and compilers' warnings, want it.
+fn loosest_operand(own: Precedence) -> Precedence {
+    match own {
+        Precedence::Or | Precedence::And => Precedence::Equality,
+        Precedence::Equality | Precedence::Order => Precedence::Shift,
+        Precedence::Sum => Precedence::Product,
+        _ => Precedence::Prefix,
+    }
+}
+
+/// Text that cannot end the comment that it stands in.
+pub fn comment_text(text: &str) -> String {
+    let printable: String =
+        text.chars().map(|letter| if letter == ' ' || letter.is_ascii_graphic() { letter } else { '_' }).collect();
+    printable.replace("*/", "* /").replace("/*", "/ *").replace('\\', "/").replace("??", "? ?")
+}
+
+/// Joins items with commas, starting a new line where one would grow too long.
+pub fn wrap_list(start: &str, items: impl IntoIterator<Item = String>, indent: usize) -> String {
+    let mut text = start.to_owned();
+    let mut column = start.len() - start.rfind('\n').map_or(0, |newline| newline + 1);
+    for (index, item) in items.into_iter().enumerate() {
+        let separator = match index {
+            0 => String::new(),
+            _ if column + item.len() + 3 > WIDTH => format!(",\n{:indent$}", ""),
+            _ => ", ".to_owned(),
+        };
+        column = item.len() + if separator.contains('\n') { indent } else { column + separator.len() };
+        text.extend([separator, item]);
+    }
+    text
+}
+
+pub struct Printer<'a> {
+    variables: &'a Variables,
+    /// Variables are named as they first appear, so that numbers count upward.
+    names: SecondaryMap<Var, Option<String>>,
+    namer: Namer,
+    annotate: bool,
+    depth: usize,
+    pub text: String,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(variables: &'a Variables, namer: Namer, annotate: bool) -> Printer<'a> {
+        Printer { variables, names: SecondaryMap::new(), namer, annotate, depth: 0, text: String::new() }
+    }
+
+    fn name(&mut self, var: Var) -> String {
+        self.names[var].get_or_insert_with(|| self.namer.name(&self.variables[var].role)).clone()
+    }
+
+    pub fn declaration(&mut self, var: Var) -> String {
+        let variable = &self.variables[var];
+        let gap = if variable.ty.ends_with('*') { "" } else { " " };
+        format!("{}{gap}{}{}", variable.ty, self.name(var), variable.dimensions)
+    }
+
+    fn line(&mut self, text: &str, origin: Option<u64>) {
+        self.text.push_str(&INDENT.repeat(self.depth));
+        self.text.push_str(text);
+        if let Some(origin) = origin.filter(|_| self.annotate) {
+            self.text.push_str(&format!(" // {origin:#x}"));
+        }
+        self.text.push('\n');
+    }
+
+    pub fn block(&mut self, stmts: &[Stmt]) {
+        self.depth += 1;
+        stmts.iter().for_each(|stmt| self.statement(stmt));
+        self.depth -= 1;
+    }
+
+    fn statement(&mut self, stmt: &Stmt) {
+        match &stmt.kind {
+            StmtKind::If(..) => self.if_chain(stmt),
+            StmtKind::Loop(kind, body) => {
+                let head = match kind {
+                    LoopKind::Forever => "while (true) {".to_owned(),
+                    LoopKind::While(test) => format!("while ({}) {{", self.expr(test)),
+                    LoopKind::DoWhile(_) => "do {".to_owned(),
+                    LoopKind::For(test, steps) => {
+                        format!("for ({}; {}; {}) {{", self.simple(&steps[0]), self.expr(test), self.simple(&steps[1]))
+                    }
+                };
+                self.line(&head, stmt.origin);
+                self.block(body);
+                let tail = if let LoopKind::DoWhile(test) = kind {
+                    format!("}} while ({});", self.expr(test))
+                } else {
+                    "}".to_owned()
+                };
+                self.line(&tail, None);
+            }
+            _ => {
+                let text = self.simple(stmt) + ";";
+                self.line(&text, stmt.origin);
+            }
+        }
+    }
+
+    /// A chain has braces on all its branches, unless each is one plain statement.
+    fn if_chain(&mut self, mut stmt: &Stmt) {
+        let mut branches: Vec<(String, &[Stmt], Option<u64>)> = Vec::new();
+        let mut conditions = Vec::new();
+        while let StmtKind::If(condition, then, otherwise) = &stmt.kind {
+            conditions.push(condition);
+            branches.push((if branches.is_empty() { "if" } else { "else if" }.to_owned(), then, stmt.origin));
+            match otherwise.as_slice() {
+                [next @ Stmt { kind: StmtKind::If(..), .. }] => stmt = next,
+                _ => {
+                    branches.extend((!otherwise.is_empty()).then(|| ("else".to_owned(), otherwise.as_slice(), None)));
+                    break;
+                }
+            }
+        }
+        let is_plain = |stmts: &[Stmt]| matches!(stmts, [only] if !matches!(only.kind, StmtKind::If(..) | StmtKind::Loop(..) | StmtKind::Declare(..)));
+        let braced = !branches.iter().all(|branch| is_plain(branch.1));
+        for (index, (keyword, body, origin)) in branches.into_iter().enumerate() {
+            let condition =
+                conditions.get(index).map_or(String::new(), |condition| format!(" ({})", self.expr(condition)));
+            let (close, open) = (if braced && index > 0 { "} " } else { "" }, if braced { " {" } else { "" });
+            self.line(&format!("{close}{keyword}{condition}{open}"), origin);
+            self.block(body);
+        }
+        if braced {
+            self.line("}", None);
+        }
+    }
+
+    /// A statement that nests nothing, without its semicolon.
+    fn simple(&mut self, stmt: &Stmt) -> String {
+        match &stmt.kind {
+            StmtKind::Declare(var, None) => self.declaration(*var),
+            StmtKind::Declare(var, Some(value)) => format!("{} = {}", self.declaration(*var), self.expr(value)),
+            StmtKind::Assign(target, value) => self.assignment(target, value),
+            StmtKind::Eval(expr) => self.expr(expr),
+            StmtKind::Break => "break".to_owned(),
+            StmtKind::Continue => "continue".to_owned(),
+            StmtKind::Return => "return".to_owned(),
+            StmtKind::If(..) | StmtKind::Loop(..) => String::new(),
+        }
+    }
+
+    fn assignment(&mut self, target: &Expr, value: &Expr) -> String {
+        use Binary::*;
+        let place = self.expr(target);
+        if let Expr::Binary(op @ (Mul | Div | Rem | Add | Sub | Shl | Shr | BitAnd | BitXor | BitOr), operands) = value
+        {
+            let sides = if matches!(op, Mul | Add | BitAnd | BitXor | BitOr) { 2 } else { 1 };
+            if let Some(side) = operands[..sides].iter().position(|operand| operand == target) {
+                let (symbol, other) = (operator(*op).0, self.expr(&operands[1 - side]));
+                let is_step = matches!(op, Add | Sub) && other == "1" && precedence(target) == Precedence::Postfix;
+                return if is_step { format!("{place}{symbol}{symbol}") } else { format!("{place} {symbol}= {other}") };
+            }
+        }
+        format!("{place} = {}", self.expr(value))
+    }
+
+    fn operand(&mut self, expr: &Expr, loosest: Precedence) -> String {
+        let text = self.expr(expr);
+        if precedence(expr) < loosest { format!("({text})") } else { text }
+    }
+
+    fn list(&mut self, exprs: &[Expr]) -> String {
+        exprs.iter().map(|expr| self.expr(expr)).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn expr(&mut self, expr: &Expr) -> String {
+        match expr {
+            Expr::Var(var) => self.name(*var),
+            Expr::Atom(text) => text.clone(),
+            Expr::Unary(op, operand) => {
+                let symbol = match op {
+                    Unary::Not => '!',
+                    Unary::Complement => '~',
+                    Unary::Negate => '-',
+                    Unary::Dereference => '*',
+                    Unary::AddressOf => '&',
+                };
+                let operand = self.operand(operand, Precedence::Prefix);
+                if operand.starts_with(symbol) { format!("{symbol}({operand})") } else { format!("{symbol}{operand}") }
+            }
+            Expr::Binary(op, operands) => {
+                let (symbol, own) = operator(*op);
+                let chains = |operand: &Expr| {
+                    precedence(operand) == own
+                        && !matches!(own, Precedence::Equality | Precedence::Order | Precedence::Shift)
+                };
+                let regroups = matches!(op, Binary::And | Binary::Or);
+                let [left, right] = [(&operands[0], true), (&operands[1], regroups)].map(|(operand, may_chain)| {
+                    self.operand(operand, if may_chain && chains(operand) { own } else { loosest_operand(own) })
+                });
+                format!("{left} {symbol} {right}")
+            }
+            Expr::Choice(operands) => {
+                let [test, then] = [0, 1].map(|index| self.operand(&operands[index], Precedence::Or));
+                format!("{test} ? {then} : {}", self.expr(&operands[2]))
+            }
+            Expr::Cast(ty, operand) => format!("({ty}){}", self.operand(operand, Precedence::Prefix)),
+            Expr::Call(name, args) => format!("{name}({})", self.list(args)),
+            Expr::Index(operands) => {
+                format!("{}[{}]", self.operand(&operands[0], Precedence::Postfix), self.expr(&operands[1]))
+            }
+            Expr::Member(whole, member) => match &**whole {
+                Expr::Unary(Unary::Dereference, pointer) => {
+                    format!("{}[0].{member}", self.operand(pointer, Precedence::Postfix))
+                }
+                // A vector literal is a cast to the grammar, however much it looks like a call.
+                Expr::Call(name, _) if name.starts_with('(') => format!("({}).{member}", self.expr(whole)),
+                _ => format!("{}.{member}", self.operand(whole, Precedence::Postfix)),
+            },
+            Expr::Initializer(items) => format!("{{{}}}", self.list(items)),
+            Expr::Remarked(expr, remark) => {
+                format!("{} /* {} */", self.operand(expr, Precedence::Postfix), comment_text(remark))
+            }
+        }
+    }
+}

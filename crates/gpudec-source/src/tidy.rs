@@ -1,0 +1,140 @@
+//! Rewrites correct statements into those that a person would write.
+
+use crate::graph::MOST_CONDITION_SIZE;
+use crate::syntax::{Binary, Expr, LoopKind, Stmt, StmtKind};
+
+/// Up to so many statements after `if (c) return;` read better under `if (!c)`.
+const MOST_WRAPPED: usize = 3;
+/// How many times in a row an early exit may turn into nesting.
+const MOST_RENESTED: usize = 6;
+
+pub fn tidy(body: &mut Vec<Stmt>) {
+    tidy_list(body, Some(&StmtKind::Return));
+}
+
+/// `after` is the jump that falling out of the list amounts to, if any.
+fn tidy_list(stmts: &mut Vec<Stmt>, after: Option<&StmtKind>) {
+    if let Some(after) = after {
+        drop_final_jumps(stmts, after);
+    }
+    let count = stmts.len();
+    for (index, mut stmt) in std::mem::take(stmts).into_iter().enumerate() {
+        let after = after.filter(|_| index + 1 == count);
+        match &mut stmt.kind {
+            StmtKind::If(_, then, otherwise) => [then, otherwise].into_iter().for_each(|side| tidy_list(side, after)),
+            StmtKind::Loop(_, body) => {
+                if after == Some(&StmtKind::Return) {
+                    return_to_break(body);
+                }
+                tidy_list(body, Some(&StmtKind::Continue));
+            }
+            _ => {}
+        }
+        tidy_if(&mut stmt);
+        choose_loop_kind(&mut stmt, stmts);
+        stmts.push(stmt);
+    }
+}
+
+fn ends_with(stmts: &[Stmt], kind: &StmtKind) -> bool {
+    stmts.last().is_some_and(|last| last.kind == *kind)
+}
+
+fn weight(stmts: &[Stmt]) -> usize {
+    let own = |stmt: &Stmt| match &stmt.kind {
+        StmtKind::If(_, then, otherwise) => 1 + weight(then) + weight(otherwise),
+        StmtKind::Loop(_, body) => 1 + weight(body),
+        _ => 1,
+    };
+    stmts.iter().map(own).sum()
+}
+
+/// Removes the jumps that go where falling out of the list goes anyway.
+fn drop_final_jumps(stmts: &mut Vec<Stmt>, after: &StmtKind) {
+    if ends_with(stmts, after) {
+        stmts.pop();
+    }
+    for _ in 0..MOST_RENESTED {
+        let leaves_early = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::If(_, then, otherwise) if otherwise.is_empty() && ends_with(then, after));
+        let Some(position) = stmts.iter().rposition(leaves_early) else { return };
+        let mut rest = stmts.split_off(position + 1);
+        let StmtKind::If(condition, then, otherwise) = &mut stmts[position].kind else { return };
+        if [StmtKind::Break, StmtKind::Return].iter().any(|leave| ends_with(&rest, leave)) {
+            // `if (c) { a; continue; } b; break;` is `if (!c) { b; break; } a;`.
+            *condition = condition.clone().negated();
+            std::mem::swap(then, &mut rest);
+            rest.pop();
+            stmts.extend(rest);
+        } else if then.len() > 1 || *after == StmtKind::Continue || weight(&rest) <= MOST_WRAPPED {
+            then.pop();
+            *otherwise = rest;
+        } else {
+            return stmts.extend(rest);
+        }
+    }
+}
+
+/// In a loop that ends its function, `return` is `break`.
+fn return_to_break(stmts: &mut [Stmt]) {
+    for stmt in stmts {
+        match stmt.kind {
+            StmtKind::Return => stmt.kind = StmtKind::Break,
+            StmtKind::If(..) => stmt.blocks_mut().for_each(|side| return_to_break(side)),
+            _ => {}
+        }
+    }
+}
+
+fn tidy_if(stmt: &mut Stmt) {
+    let StmtKind::If(condition, then, otherwise) = &mut stmt.kind else { return };
+    let is_lone_if = |side: &[Stmt]| matches!(side, [Stmt { kind: StmtKind::If(..), .. }]);
+    if then.is_empty() || is_lone_if(then) && !otherwise.is_empty() && !is_lone_if(otherwise) {
+        *condition = condition.clone().negated();
+        std::mem::swap(then, otherwise);
+    }
+    if let [Stmt { kind: StmtKind::If(inner, body, nothing), .. }] = then.as_mut_slice()
+        && otherwise.is_empty()
+        && nothing.is_empty()
+        && condition.size() + inner.size() <= MOST_CONDITION_SIZE
+    {
+        *condition = Expr::binary(Binary::And, condition.clone(), inner.clone());
+        *then = std::mem::take(body);
+    }
+}
+
+/// The condition for staying, if the statement is `if (c) break;`.
+fn staying_condition(stmt: Option<&Stmt>) -> Option<Expr> {
+    match &stmt?.kind {
+        StmtKind::If(condition, then, otherwise)
+            if otherwise.is_empty() && then.len() == 1 && ends_with(then, &StmtKind::Break) =>
+        {
+            Some(condition.clone().negated())
+        }
+        _ => None,
+    }
+}
+
+fn continues(stmts: &[Stmt]) -> bool {
+    stmts.iter().any(|stmt| match &stmt.kind {
+        StmtKind::If(_, then, otherwise) => continues(then) || continues(otherwise),
+        kind => *kind == StmtKind::Continue,
+    })
+}
+
+/// `before` holds the statements that precede the loop, whose last one may become a `for`'s start.
+fn choose_loop_kind(stmt: &mut Stmt, before: &mut Vec<Stmt>) {
+    let StmtKind::Loop(kind @ LoopKind::Forever, body) = &mut stmt.kind else { return };
+    if let Some(condition) = staying_condition(body.first()) {
+        body.remove(0);
+        let counter =
+            body.last().and_then(Stmt::assigned).filter(|&counter| condition.mentions(counter) && !continues(body));
+        let start = before.pop_if(|start| counter.is_some() && start.assigned() == counter);
+        *kind = match start.and_then(|start| Some([start, body.pop()?])) {
+            Some(steps) => LoopKind::For(condition, Box::new(steps)),
+            None => LoopKind::While(condition),
+        };
+    } else if let Some(condition) = staying_condition(body.last()).filter(|_| !continues(body)) {
+        body.pop();
+        *kind = LoopKind::DoWhile(condition);
+    }
+}

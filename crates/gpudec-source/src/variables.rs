@@ -1,0 +1,214 @@
+//! Decides which values are written where they are used, and which share a variable.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use gpudec_ir::analysis::{Layout, Liveness};
+use gpudec_ir::{Access, Block, Function, Op, Space, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The most operations in one expression. This also bounds all recursion over expressions.
+const MOST_OPERATIONS: u32 = 14;
+
+pub struct Plan {
+    inlined: FxHashSet<Value>,
+    /// The values of each variable.
+    pub classes: Vec<Vec<Value>>,
+    class: SecondaryMap<Value, Option<usize>>,
+}
+
+impl Plan {
+    pub fn new(function: &Function, layout: &Layout) -> Plan {
+        let mut plan =
+            Plan { inlined: choose_inlined(function, layout), classes: Vec::new(), class: SecondaryMap::new() };
+        let mut sharing = Sharing::new(function, layout, &plan);
+        sharing.coalesce(function, layout, &plan);
+        for &block in &layout.loops.order {
+            for value in layout.schedule.definitions(function, block) {
+                if !plan.is_inlined(value) && layout.schedule.uses[value] > 0 {
+                    let leader = sharing.leader(value);
+                    let class = *plan.class[leader].get_or_insert(plan.classes.len());
+                    plan.classes.resize(plan.classes.len().max(class + 1), Vec::new());
+                    plan.classes[class].push(value);
+                    plan.class[value] = Some(class);
+                }
+            }
+        }
+        plan
+    }
+
+    pub fn is_inlined(&self, value: Value) -> bool {
+        self.inlined.contains(&value)
+    }
+
+    /// The index in [`Plan::classes`], for a value that has a variable.
+    pub fn class(&self, value: Value) -> Option<usize> {
+        self.class[value]
+    }
+
+    /// Visits the values whose variables are read where `value` is used.
+    fn visit_reads(&self, function: &Function, value: Value, visit: &mut impl FnMut(Value)) {
+        if self.is_inlined(value) {
+            function[value].args.iter().for_each(|&arg| self.visit_reads(function, arg, visit));
+        } else {
+            visit(value);
+        }
+    }
+}
+
+/// What a block's last step uses: its condition, or the arguments that it passes to phis.
+fn exit_operands(function: &Function, block: Block) -> impl Iterator<Item = Value> {
+    let terminator = &function[block].terminator;
+    let passed = terminator
+        .successors()
+        .iter()
+        .flat_map(move |&next| function[next].phis.iter().map(move |&phi| function.incoming(phi, next, block)));
+    passed.chain(terminator.condition())
+}
+
+/// Whether a value takes so little to say that it is said again at each use.
+fn is_slight(function: &Function, value: Value) -> bool {
+    use Op::*;
+    let node = &function[value];
+    matches!(node.op, Const(_) | Undef | Param(_) | Member { .. } | Address(_) | Index(_) | Extract(_) | ZExt | SExt)
+        || node.op == Not && node.ty == Type::BOOL
+        || node.op == Bitcast && (node.ty == Type::F16 || function[node.args[0]].ty == Type::F16)
+}
+
+fn choose_inlined(function: &Function, layout: &Layout) -> FxHashSet<Value> {
+    let schedule = &layout.schedule;
+    // How often each value would be written out.
+    let mut mentions = schedule.uses.clone();
+    for &value in schedule.values.iter().rev().filter(|&&value| is_slight(function, value)) {
+        let repeats = mentions[value].saturating_sub(1);
+        function[value].args.iter().for_each(|&arg| mentions[arg] = mentions[arg].saturating_add(repeats));
+    }
+    let (mut inlined, mut sizes) = (FxHashSet::default(), SecondaryMap::<Value, u32>::new());
+    for &value in &schedule.values {
+        let node = &function[value];
+        let size_of = |arg: &Value| if inlined.contains(arg) { sizes[*arg] } else { 0 };
+        let size = node.args.iter().map(size_of).sum::<u32>() + u32::from(!node.args.is_empty());
+        let may_move = match node.op {
+            Op::Load(access) => access != Access::Volatile,
+            op => !op.is_pinned() && op != Op::Pick,
+        };
+        let is_small =
+            size <= MOST_OPERATIONS || matches!(node.op, Op::Index(_) | Op::Vector) && size <= 8 * MOST_OPERATIONS;
+        if may_move && is_small && (mentions[value] == 1 || is_slight(function, value)) {
+            inlined.insert(value);
+            sizes[value] = size;
+        }
+    }
+    layout.dominators.order.iter().for_each(|&block| hold_back_loads(function, layout, block, &mut inlined));
+    inlined
+}
+
+/// A load moves to its use only within its block, and not past anything that may change what it reads.
+fn hold_back_loads(function: &Function, layout: &Layout, block: Block, inlined: &mut FxHashSet<Value>) {
+    let list = layout.schedule.list(block);
+    let space_of = |access: Value| function[function[access].args[0]].ty.space();
+    // The position of the statement that each value ends up in, and of the next change to each space.
+    let mut statement: FxHashMap<Value, usize> =
+        exit_operands(function, block).map(|value| (value, list.len())).collect();
+    let mut next_change: FxHashMap<Option<Space>, usize> = FxHashMap::default();
+    for (position, &value) in list.iter().enumerate().rev() {
+        let node = &function[value];
+        if matches!(node.op, Op::Load(_)) && inlined.contains(&value) {
+            let changes = [space_of(value), None].into_iter().filter_map(|space| next_change.get(&space));
+            let limit =
+                changes.copied().min().filter(|_| space_of(value) != Some(Space::Constant)).unwrap_or(list.len());
+            if statement.get(&value).is_none_or(|&position| position > limit) {
+                inlined.remove(&value);
+            }
+        } else if node.op.has_effect() {
+            next_change.insert(if node.op.accesses_memory() { space_of(value) } else { None }, position);
+        }
+        let own =
+            if inlined.contains(&value) { statement.get(&value).copied().unwrap_or(usize::MAX) } else { position };
+        statement.extend(node.args.iter().map(|&arg| (arg, own)));
+    }
+}
+
+/// Puts phis and their arguments in one variable wherever their lives do not overlap.
+struct Sharing {
+    leaders: SecondaryMap<Value, Option<Value>>,
+    members: SecondaryMap<Value, Vec<Value>>,
+    conflicts: SecondaryMap<Value, FxHashSet<Value>>,
+}
+
+/// The value whose variable a phi's argument merely names, if any.
+fn copied_from(function: &Function, plan: &Plan, arg: Value) -> Option<Value> {
+    let node = &function[arg];
+    let is_unmoved = matches!(node.op, Op::Index(_))
+        && function.is_constant(node.args[1], 0)
+        && function[node.args[0]].op == Op::Phi;
+    Some(if is_unmoved { node.args[0] } else { arg }).filter(|&value| !plan.is_inlined(value))
+}
+
+impl Sharing {
+    fn new(function: &Function, layout: &Layout, plan: &Plan) -> Sharing {
+        let mut related = EntitySet::new();
+        for &phi in layout.dominators.order.iter().flat_map(|&block| &function[block].phis) {
+            related.extend(function[phi].args.iter().filter_map(|&arg| copied_from(function, plan, arg)).chain([phi]));
+        }
+        let reads = |operands: &mut dyn Iterator<Item = Value>| {
+            let mut reads = Vec::new();
+            operands.for_each(|operand| {
+                plan.visit_reads(function, operand, &mut |read| reads.extend(related.contains(read).then_some(read)))
+            });
+            reads
+        };
+        let statements =
+            |block: Block| layout.schedule.list(block).iter().copied().filter(|&value| !plan.is_inlined(value));
+        let mut uses = Vec::new();
+        for &block in &layout.dominators.order {
+            let mut operands = statements(block)
+                .flat_map(|value| function[value].args.iter().copied())
+                .chain(exit_operands(function, block));
+            uses.extend(reads(&mut operands).into_iter().map(|read| (read, block)));
+        }
+        let liveness = Liveness::new(function, &layout.schedule, uses);
+
+        let mut conflicts: SecondaryMap<Value, FxHashSet<Value>> = SecondaryMap::new();
+        let mut overlap = |value: Value, live: &FxHashSet<Value>| {
+            for &other in live.iter().filter(|&&other| other != value && function[other].ty == function[value].ty) {
+                conflicts[value].insert(other);
+                conflicts[other].insert(value);
+            }
+        };
+        for &block in &layout.dominators.order {
+            let onward = function[block].terminator.successors().iter().flat_map(|&next| liveness.live_in(next));
+            let mut live: FxHashSet<Value> =
+                onward.copied().chain(reads(&mut exit_operands(function, block))).collect();
+            for value in statements(block).rev() {
+                if live.remove(&value) {
+                    overlap(value, &live);
+                }
+                live.extend(reads(&mut function[value].args.iter().copied()));
+            }
+            live.extend(&function[block].phis);
+            function[block].phis.iter().for_each(|&phi| overlap(phi, &live));
+        }
+        Sharing { leaders: SecondaryMap::new(), members: SecondaryMap::new(), conflicts }
+    }
+
+    fn leader(&self, value: Value) -> Value {
+        self.leaders[value].unwrap_or(value)
+    }
+
+    /// Later phis go first, since a copy inside a loop costs the reader more than one before it.
+    fn coalesce(&mut self, function: &Function, layout: &Layout, plan: &Plan) {
+        for &phi in layout.loops.order.iter().rev().flat_map(|&block| &function[block].phis) {
+            for source in function[phi].args.iter().rev().filter_map(|&arg| copied_from(function, plan, arg)) {
+                let mut pair = [phi, source].map(|value| self.leader(value));
+                pair.sort_by_key(|&leader| self.members[leader].len());
+                let [small, large] = pair;
+                let joining = || self.members[small].iter().copied().chain([small]);
+                let mut neighbours = joining().flat_map(|member| &self.conflicts[member]);
+                if small != large && !neighbours.any(|&other| self.leader(other) == large) {
+                    let joining: Vec<Value> = joining().collect();
+                    joining.iter().for_each(|&member| self.leaders[member] = Some(large));
+                    self.members[large].extend(joining);
+                }
+            }
+        }
+    }
+}

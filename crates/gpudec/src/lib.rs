@@ -1,0 +1,26 @@
+//! Decompiles and disassembles GPU binaries.
+//!
+//! Everything here takes bytes and returns values: no function touches a file.
+//!
+//! ```
+//! # fn main() -> Result<(), gpudec::Error> {
+//! let bytes = include_bytes!("../tests/data/blur.gfx803-llvm22.hsaco");
+//! for program in gpudec::read(bytes, &gpudec::ReadOptions::default())? {
+//!     let decompiled = program.decompile(&gpudec::DecompileOptions::default())?;
+//!     assert!(decompiled.is_complete());
+//!     assert!(decompiled.source.contains("__kernel void blur("));
+//! }
+//! # Ok(())
+//! # }
+//! ```
+
+#![warn(missing_docs)]
+
+mod decompile;
+mod disassembly;
+mod program;
+
+pub use decompile::{DecompileOptions, Decompiled, Diagnostic, DiagnosticKind};
+pub use disassembly::{Disassembly, Instruction};
+pub use gpudec_core::{ArgumentInfo, Error, FunctionInfo, KernelInfo, ProgramInfo};
+pub use program::{Program, ReadOptions, read};
