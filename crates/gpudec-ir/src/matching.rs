@@ -1,5 +1,7 @@
 //! Taking values apart, for rules and passes.
 
+use std::collections::BTreeSet;
+
 use crate::analysis::{live_values, reverse_postorder};
 use crate::{Function, Op, Value};
 
@@ -56,6 +58,19 @@ impl Function {
     pub fn live_with(&self, is_wanted: impl Fn(Op) -> bool) -> Vec<Value> {
         let order = reverse_postorder(|block| self[block].terminator.successors());
         live_values(self, &order).into_iter().filter(|&value| is_wanted(self[value].op)).collect()
+    }
+
+    /// Whether any of `values` is computed from any of `sources` by pure operations.
+    pub fn depends_on(&self, values: &[Value], sources: &[Value]) -> bool {
+        let mut work = BTreeSet::from_iter(values.iter().copied());
+        // A value is newer than its operands, so nothing older than the sources can lead to one.
+        while let Some(value) = work.pop_last().filter(|value| sources.iter().any(|source| source <= value)) {
+            if sources.contains(&value) {
+                return true;
+            }
+            work.extend(self[value].args.iter().filter(|_| !self[value].op.is_pinned()));
+        }
+        false
     }
 
     /// Whether no bit can be set in both values.

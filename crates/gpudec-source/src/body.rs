@@ -1,7 +1,7 @@
 //! Writes a function's blocks as statements, and takes them through to a finished body.
 
 use gpudec_ir::analysis::Layout;
-use gpudec_ir::{Block, Function, Terminator, Value};
+use gpudec_ir::{Block, Function, Op, Terminator, Value};
 
 use crate::graph::{Exit, Graph, Node};
 use crate::structure::TooDeep;
@@ -36,7 +36,7 @@ pub fn build(
         let exit = match function[block].terminator {
             Terminator::Return => Exit::Return,
             Terminator::Jump(next) | Terminator::Mask(_, next) => {
-                stmts.extend(copies(function, block, next, dialect));
+                stmts.extend(copies(function, layout, block, next, dialect));
                 Exit::Jump(next)
             }
             Terminator::Branch(test, targets) => {
@@ -54,11 +54,17 @@ pub fn build(
 }
 
 /// The assignments to the phis of `to`, which happen all at once, in an order that has the same effect.
-fn copies(function: &Function, from: Block, to: Block, dialect: &mut impl Dialect) -> Vec<Stmt> {
+fn copies(function: &Function, layout: &Layout, from: Block, to: Block, dialect: &mut impl Dialect) -> Vec<Stmt> {
     let mut waiting: Vec<(Var, Expr, u64)> = Vec::new();
     for &phi in &function[to].phis {
         let source = function.incoming(phi, to, from);
-        let (var, value) = (dialect.variable(phi), dialect.passed(source, phi));
+        let var = dialect.variable(phi);
+let enters_loop = layout.loops.is_header(to) && !layout.loops.contains(to, from);
+if function[source].op == Op::Undef && !enters_loop {
+    dialect.variables()[var].needs_zero = true;
+    continue;
+}
+let value = dialect.passed(source, phi);
         waiting.extend((value != Expr::Var(var)).then_some((var, value, function[source].origin)));
     }
     let (mut stmts, mut delayed) = (Vec::new(), Vec::new());

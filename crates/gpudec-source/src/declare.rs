@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
 
-use crate::syntax::{LoopKind, Stmt, StmtKind, Var, Variables};
+use crate::syntax::{Expr, LoopKind, Stmt, StmtKind, Var, Variables};
 
 type Mentions = SecondaryMap<Var, u32>;
 
@@ -14,7 +14,7 @@ pub fn declare(body: &mut Vec<Stmt>, variables: &Variables) {
     let mut totals = Mentions::new();
     count(body, &mut totals);
     variables.iter().filter(|(_, variable)| variable.is_declared).for_each(|(var, _)| totals[var] = u32::MAX);
-    declare_in(body, &totals);
+    declare_in(body, variables, &totals);
 }
 
 fn count(stmts: &mut [Stmt], totals: &mut Mentions) {
@@ -25,13 +25,13 @@ fn count(stmts: &mut [Stmt], totals: &mut Mentions) {
 }
 
 /// Returns how often the list mentions each variable that it leaves for an outer scope to declare.
-fn declare_in(stmts: &mut Vec<Stmt>, totals: &Mentions) -> BTreeMap<Var, u32> {
+fn declare_in(stmts: &mut Vec<Stmt>, variables: &Variables, totals: &Mentions) -> BTreeMap<Var, u32> {
     // For each variable, its mentions and the first statement with one.
     let mut seen: BTreeMap<Var, (u32, usize)> = BTreeMap::new();
     for (position, stmt) in stmts.iter_mut().enumerate() {
         let mut own: BTreeMap<Var, u32> = BTreeMap::new();
         stmt.visit_own_variables(&mut |var| *own.entry(var).or_default() += 1);
-        for (var, mentions) in stmt.blocks_mut().flat_map(|block| declare_in(block, totals)) {
+        for (var, mentions) in stmt.blocks_mut().flat_map(|block| declare_in(block, variables, totals)) {
             *own.entry(var).or_default() += mentions;
         }
         if let StmtKind::Loop(LoopKind::For(_, steps), _) = &mut stmt.kind
@@ -45,7 +45,7 @@ fn declare_in(stmts: &mut Vec<Stmt>, totals: &Mentions) -> BTreeMap<Var, u32> {
     let mut bare: BTreeMap<usize, Vec<Stmt>> = BTreeMap::new();
     seen.retain(|&var, &mut (mentions, first)| {
         if mentions == totals[var] && !initialise(&mut stmts[first], var) {
-            bare.entry(first).or_default().push(StmtKind::Declare(var, None).into());
+            bare.entry(first).or_default().push(StmtKind::Declare(var, variables[var].needs_zero.then(|| Expr::atom(0))).into());
         }
         mentions != totals[var]
     });

@@ -16,11 +16,13 @@ pub struct Variable {
     pub dimensions: String,
     /// Parameters and arrays of the whole function need no place found for their declarations.
     pub is_declared: bool,
+/// Some path passes it on without setting it, so its declaration must.
+pub needs_zero: bool,
 }
 
 impl Variable {
     pub fn new(role: impl Into<String>, ty: impl Into<String>) -> Variable {
-        Variable { role: role.into(), ty: ty.into(), dimensions: String::new(), is_declared: false }
+        Variable { role: role.into(), ty: ty.into(), dimensions: String::new(), is_declared: false, needs_zero: false }
     }
 }
 

@@ -98,7 +98,7 @@ impl Lifter<'_> {
         let OperandKind::Registers { first, count } = operand.kind else { return None };
         let bits = self.b.to_bits(value);
         let bits = if self.b[bits].ty.bits() < 32 { self.b.resize(Type::I32, bits, false) } else { bits };
-        (self.b[bits].ty.bytes() == u32::from(count) * 4).then_some(())?;
+        (self.b[bits].ty.bytes() == u32::from(count) * 4 && !(code::VCCZ..code::VGPR).contains(&first)).then_some(())?;
         let pieces = self.b.lanes(bits);
         for index in 0..count {
             let word = self.b.slice(&pieces, u32::from(index) * 4, Type::I32);

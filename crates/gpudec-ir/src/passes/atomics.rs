@@ -29,20 +29,9 @@ fn exchange_loop(f: &Function, block: Block) -> Option<(Value, Value, AtomicOp, 
     let [_, operand] =
         f.either_order(f[new].op, new).take(if op == AtomicOp::Sub { 1 } else { 2 }).find(|args| args[0] == old)?;
     let retries = f.partner(Op::Eq, done, exchange) == Some(old) && f.incoming(old, block, latch) == exchange;
-    (retries && expected == old && !depends_on(f, [address, operand], old)).then_some((exchange, old, op, operand))
+    (retries && expected == old && !f.depends_on(&[address, operand], &[old])).then_some((exchange, old, op, operand))
 }
 
-/// Looks through pure operations only, and no further back than `source`, which is older than all that use it.
-fn depends_on(f: &Function, values: [Value; 2], source: Value) -> bool {
-    let mut work = std::collections::BTreeSet::from(values);
-    while let Some(value) = work.pop_last().filter(|&value| value >= source) {
-        if value == source {
-            return true;
-        }
-        work.extend(f[value].args.iter().filter(|_| !f[value].op.is_pinned()));
-    }
-    false
-}
 
 /// The first active lane does one atomic for all: `if (lanes_below(ballot(true)) == 0) atomic(address, total)`.
 struct Election {

@@ -9,6 +9,8 @@ struct LaneLoop {
     total: Value,
     /// The register into which each lane's running total is written, as the loop leaves it.
     scan: Option<Value>,
+/// The phis and reads that change from turn to turn.
+varying: Vec<Value>,
 }
 
 pub(super) fn fold(b: &mut Builder) -> bool {
@@ -20,7 +22,7 @@ pub(super) fn fold(b: &mut Builder) -> bool {
         b.decide_branch(block, false);
         // Anything else that the loop leaves behind is the state of its last turn.
         let note = b.signature.note("lane_loop", "uses what a loop over the lanes leaves behind");
-        for value in [b[block].phis.clone(), b[block].body.clone()].concat() {
+        for &value in &found.varying {
             let ty = b[value].ty;
             let unknown = b.build(Op::Opaque(note), ty, &[]);
             b.replace(value, unknown);
@@ -45,7 +47,8 @@ fn recognise(f: &Function, block: Block) -> Option<LaneLoop> {
             .filter(|&whole| along(high, from).and_then(|high| f.as_unary(Op::High, high)) == Some(whole))
     };
 
-    let &[read, test] = f[block].body.as_slice() else { return None };
+    let work: Vec<Value> = f[block].body.iter().copied().filter(|&value| f[value].op != Op::Active).collect();
+let &[read, test] = work.as_slice() else { return None };
     let ([operand, lane], [rest, _]) =
         (f.as_op(Op::ReadLane, read)?, f.as_op(Op::AnyBits, test).filter(|_| test == more)?);
     let [_, _, lowest] = f.as_op(Op::Select, lane)?;
@@ -67,5 +70,12 @@ fn recognise(f: &Function, block: Block) -> Option<LaneLoop> {
         .phis
         .iter()
         .find_map(|&phi| along(phi, latch).filter(|&next| f.as_op(Op::WriteLane, next) == Some([phi, running, lane])));
-    Some(LaneLoop { op, operands: [operand, takes_part], total, scan })
+    // A compiler may compute the operand again in each turn. Writing the same value twice changes nothing.
+let carried = [&f[block].phis[..], &work].concat();
+let is_rewritten = |phi: Value| {
+    let write = along(phi, latch).and_then(|next| f.as_op(Op::Select, next));
+    write.is_some_and(|[active, new, old]| old == phi && !f.depends_on(&[active, new], &carried))
+};
+let varying: Vec<Value> = carried.iter().copied().filter(|&value| !is_rewritten(value)).collect();
+(!f.depends_on(&[operand], &varying)).then_some(LaneLoop { op, operands: [operand, takes_part], total, scan, varying })
 }

@@ -30,7 +30,7 @@ const MOST_ROUNDS: usize = 8;
 pub struct Rules {
     pub wave: RuleSet,
     pub item: RuleSet,
-    pub lower: RuleSet,
+    pub late: RuleSet, pub lower: RuleSet,
 }
 
 impl Rules {
@@ -39,7 +39,7 @@ impl Rules {
         let up_to = |stage: Stage| {
             vendor.iter().chain(rules::common()).filter(|rule| rule.stage <= stage && is_enabled(rule)).collect()
         };
-        Rules { wave: up_to(Stage::Wave), item: up_to(Stage::Idiom), lower: up_to(Stage::Lower) }
+        Rules { wave: up_to(Stage::Wave), item: up_to(Stage::Idiom), late: up_to(Stage::Late), lower: up_to(Stage::Lower) }
     }
 }
 
@@ -93,13 +93,17 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.pass("simplify-item", |_| true);
     run.pass("reducible", reducible::give_loops_one_entry);
     run.repeat(&[
-        ("waterfalls", votes::unwind_waterfalls),
+        ("junk", thread::remove_junk), ("waterfalls", votes::unwind_waterfalls),
         ("exchange-loops", atomics::fold_exchange_loops),
         ("combined-atomics", atomics::uncombine),
         ("uniform-votes", votes::drop_uniform),
         ("thread-flags", thread::remove_flags),
     ]);
-    run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_fields)]);
+    run.repeat(&[("pairs", pairs::join_phis)]);
+
+run.rules = &rules.late;
+run.pass("simplify-late", |_| true);
+run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_fields)]);
     run.repeat(&[("selects", selects::from_diamonds), ("uniform-votes", votes::drop_uniform)]);
 
     run.pass("pointers", pointers::recover);

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntitySet;
 
-use crate::analysis::{Dominators, Schedule};
+use crate::analysis::{Dominators, Linear, Schedule};
 use crate::{Block, Builder, Function, Op, Type, Value};
 
 /// The block and the halves, if `value` packs two phis of one block.
@@ -17,13 +17,33 @@ pub(super) fn packed_inputs(b: &mut Builder, [low, high]: [Value; 2]) -> Vec<Val
     b[low].args.clone().into_iter().zip(b[high].args.clone()).map(|(low, high)| b.pack(low, high)).collect()
 }
 
+/// The phis of a block that receive the two halves of one value, or of one sum, from some predecessor.
+fn halves_by_inputs(f: &Function, block: Block) -> Vec<[Value; 2]> {
+    let phis = || f[block].phis.iter().copied().filter(|&phi| f[phi].ty == Type::I32);
+    let with_low_half = |high: Value| {
+        f[high].args.iter().enumerate().find_map(|(edge, &input)| {
+            let summands = match (f[input].op, f[input].args.as_slice()) {
+                (Op::High, &[whole]) => vec![(whole, 1)],
+                (Op::AddCarry, &[.., carry]) => f.as_op::<3>(Op::Carry, carry)?[..2].iter().map(|&summand| (summand, 1)).collect(),
+                _ => return None,
+            };
+            let is_low_half = |&low: &Value| Linear::sum(f, Type::I32, &[&summands[..], &[(f[low].args[edge], u64::MAX)]].concat()).is_zero();
+            phis().find(is_low_half).map(|low| [low, high])
+        })
+    };
+    phis().filter_map(with_low_half).collect()
+}
+
 pub(super) fn join_phis(b: &mut Builder) -> bool {
     let schedule = Schedule::new(b, &Dominators::of(b));
     // A funnel shift packs two unrelated words.
     let users = schedule.values.iter().filter(|&&user| !matches!(b[user].op, Op::LShr));
     let mut work: Vec<Value> =
         users.flat_map(|&user| b[user].args.clone()).filter(|&arg| b[arg].op == Op::Pack).collect();
-    let (mut taken, mut joined) = (EntitySet::new(), Vec::new());
+    for block in b.blocks() {
+    work.extend(halves_by_inputs(b, block).into_iter().map(|[low, high]| b.pack(low, high)).collect::<Vec<_>>());
+}
+let (mut taken, mut joined) = (EntitySet::new(), Vec::new());
     while let Some(pack) = work.pop() {
         let Some((block, halves @ [low, high])) = packed_phis(b, &schedule, pack) else { continue };
         if low == high || halves.iter().any(|&half| taken.contains(half)) {

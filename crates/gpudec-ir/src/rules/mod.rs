@@ -50,6 +50,8 @@ pub enum Stage {
     Item,
     /// As `Item`, but only for looks, so a literal translation leaves it out.
     Idiom,
+    /// Once control flow is final: it makes a choice that more knowledge could have made better.
+    Late,
     /// Last: it spells out an operation that source languages lack, once no other rule wants it.
     Lower,
 }

@@ -10,7 +10,8 @@ pub(super) const RULES: &[Rule] = &[
     rule("high-half", Stage::Wave, &[Op::High], high_half),
     rule("high-half-by-shift", Stage::Wave, &[Op::Trunc], high_half_by_shift),
     rule("idle-carry", Stage::Wave, &[Op::AddCarry, Op::SubBorrow, Op::Carry, Op::Borrow], idle_carry),
-    rule("carry-chain", Stage::Wave, &[Op::AddCarry, Op::SubBorrow], carry_chain),
+    rule("carry-chain", Stage::Wave, &[Op::AddCarry, Op::SubBorrow], |b, site| carry_chain(b, site, false)),
+rule("ambiguous-carry-chain", Stage::Late, &[Op::AddCarry], |b, site| carry_chain(b, site, true)),
     rule("pack-of-halves", Stage::Wave, &[Op::Pack], pack_of_halves),
     rule("pack-as-extension", Stage::Item, &[Op::Pack], pack_as_extension),
     rule("pack-of-products", Stage::Item, &[Op::Pack], pack_of_products),
@@ -49,7 +50,7 @@ fn idle_carry(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 /// The upper half of an addition or subtraction whose lower half made the carry.
-fn carry_chain(b: &mut Builder, site: &Site) -> Option<Value> {
+fn carry_chain(b: &mut Builder, site: &Site, may_guess: bool) -> Option<Value> {
     let [x_high, y_high, carry] = site.args().filter(|_| site.ty == Type::I32)?;
     let (maker, op) = if site.op == Op::AddCarry { (Op::Carry, Op::Add) } else { (Op::Borrow, Op::Sub) };
     let [x, y, _] = b.as_op(maker, carry).filter(|&[x, _, first]| b.is_constant(first, 0) && b[x].ty == Type::I32)?;
@@ -57,7 +58,9 @@ fn carry_chain(b: &mut Builder, site: &Site) -> Option<Value> {
     // An addition is free to pair its halves either way.
     let crossed = if op == Op::Add { [b.pack(x, y_high), b.pack(y, x_high)] } else { straight };
     let cost = |operands: &[Value; 2]| operands.iter().map(|&operand| awkwardness(b, operand)).sum::<u32>();
-    let operands = if cost(&crossed) < cost(&straight) { crossed } else { straight };
+    let (operands, other) = if cost(&crossed) < cost(&straight) { (crossed, straight) } else { (straight, crossed) };
+let is_clear = op == Op::Sub || cost(&operands) == 0 || cost(&operands) == 1 && cost(&other) > 1;
+if !is_clear && !may_guess { return None; }
     let whole = b.apply(op, &operands);
     Some(b.high(whole))
 }
@@ -92,7 +95,12 @@ fn pack_as_extension(b: &mut Builder, site: &Site) -> Option<Value> {
         let widened = b.resize(Type::I64, high, false);
         return Some(b.apply_constant(Op::Shl, widened, 32));
     }
-    let (signed, _) = b.with_constant(Op::AShr, high).filter(|&(_, count)| count == 31)?;
+    if let Some((x, count)) = b.with_constant(Op::Shl, low)
+   && let Some(op) = [Op::LShr, Op::AShr].into_iter().find(|&op| b.with_exactly(op, high, 32 - count % 32) == Some(x)) {
+   let widened = b.resize(Type::I64, x, op == Op::AShr);
+   return Some(b.apply_constant(Op::Shl, widened, count));
+}
+let (signed, _) = b.with_constant(Op::AShr, high).filter(|&(_, count)| count == 31)?;
     let is_sign_of_low = signed == low || b.with_constant(Op::AShr, low).is_some_and(|(inner, _)| inner == signed);
     is_sign_of_low.then(|| b.resize(Type::I64, low, true))
 }

@@ -7,7 +7,7 @@ use crate::{Function, Op, Type, Value};
 /// How far a condition is taken apart, both to find its truth and to learn from it.
 const DEPTH: u32 = 5;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Facts(FxHashMap<Value, bool>);
 
 impl Facts {

@@ -6,6 +6,7 @@
 
 mod emit;
 mod facts;
+mod junk;
 mod plan;
 
 use super::shortcuts;
@@ -18,7 +19,7 @@ pub(super) fn remove_masks(b: &mut Builder) -> bool {
     }
     let scalars = shortcuts::mark_stale_scalars(b);
     let layout = Layout::of(b);
-    let planner = plan::Planner::new(b, &layout, true);
+    let planner = plan::Planner::new(b, &layout, false);
     let threaded = emit::emit(&planner, &planner.plan(), Some(&scalars), b.rules());
     **b = threaded;
     true
@@ -29,7 +30,7 @@ pub(super) fn remove_flags(b: &mut Builder) -> bool {
         return false;
     }
     let layout = Layout::of(b);
-    let planner = plan::Planner::new(b, &layout, false);
+    let planner = plan::Planner::new(b, &layout, true);
     let plan = planner.plan();
     if !planner.decides_anything(&plan) {
         return false;
@@ -37,4 +38,18 @@ pub(super) fn remove_flags(b: &mut Builder) -> bool {
     let threaded = emit::emit(&planner, &plan, None, b.rules());
     **b = threaded;
     true
+}
+
+pub(super) fn remove_junk(b: &mut Builder) -> bool {
+    if b.blocks().all(|block| b[block].phis.is_empty()) {
+        return false;
+    }
+    let layout = Layout::of(b);
+    let planner = plan::Planner::new(b, &layout, false);
+    let unused = junk::unused_inputs(&planner, &planner.plan());
+    for &(phi, index) in &unused {
+        let ty = b[phi].ty;
+        b[phi].args[index] = b.undef(ty);
+    }
+    !unused.is_empty()
 }

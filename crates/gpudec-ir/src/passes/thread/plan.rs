@@ -51,12 +51,13 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(function: &'a Function, layout: &'a Layout, has_masks: bool) -> Planner<'a> {
+    /// Without `passes_active`, every block that an active lane reaches is an anchor.
+pub fn new(function: &'a Function, layout: &'a Layout, passes_active: bool) -> Planner<'a> {
         let mut uses = layout.schedule.use_sites(function, &layout.dominators);
         uses.retain(|&(value, _)| function[value].ty == Type::BOOL && function.as_constant(value).is_none());
         let mut light = EntitySet::new();
         light.extend(
-            layout.dominators.order.iter().copied().filter(|&block| !has_masks && is_light(function, layout, block)),
+            layout.dominators.order.iter().copied().filter(|&block| passes_active && is_light(function, layout, block)),
         );
         Planner { function, layout, booleans: Liveness::new(function, &layout.schedule, uses), light }
     }
@@ -132,7 +133,7 @@ impl<'a> Planner<'a> {
         (route, kept.1)
     }
 
-    fn run(&self, site: Site, facts: &mut Facts) {
+    pub fn run(&self, site: Site, facts: &mut Facts) {
         self.layout.schedule.list(site.block).iter().for_each(|&value| self.define(site, value, facts));
     }
 
