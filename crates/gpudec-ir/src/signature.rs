@@ -22,7 +22,9 @@ pub struct Signature {
     pub max_group_items: Option<u32>,
     /// The lanes of a wavefront, where the code was written for one.
     pub wave_size: Option<u32>,
-    pub objects: PrimaryMap<ObjectId, Object>,
+    /// The binary says that a compiler made it, and not an assembler alone.
+pub is_compiled: bool,
+pub objects: PrimaryMap<ObjectId, Object>,
     pub notes: PrimaryMap<NoteId, Note>,
 }
 

@@ -103,7 +103,7 @@ impl KernelMetadata {
         setup.vector_registers = self.vector_registers.unwrap_or(setup.vector_registers);
         let group_size = self.group_size.or(self.attributes.group_size).filter(|size| !size.contains(&0));
         let max_group_items = self.max_group_items.or(self.properties.max_group_items).filter(|&items| items > 0);
-        let mut kernel = Kernel { arguments: Vec::new(), group_size, max_group_items, setup, defect: None };
+        let mut kernel = Kernel { group_size, max_group_items, setup, ..Kernel::default() };
         let mut end = 0u32;
         for argument in &self.arguments {
             let offset =

@@ -1,6 +1,6 @@
 //! What is known of an integer's bits and size.
 
-use cranelift_entity::EntitySet;
+
 
 use crate::types::low_bits;
 use crate::{Function, Op, Query, Type, Value};
@@ -41,7 +41,10 @@ impl Known {
         self.zeros.trailing_ones()
     }
 
-    pub fn is_non_negative(self, ty: Type) -> bool {
+    /// How many of the lowest bits are known, one way or the other.
+pub fn fixed_low_bits(self) -> u32 { (self.zeros | self.ones).trailing_ones() }
+
+pub fn is_non_negative(self, ty: Type) -> bool {
         self.max < ty.sign_bit()
     }
 
@@ -58,13 +61,13 @@ impl Known {
     }
 
     /// What holds of both.
-    fn join(self, other: Known) -> Known {
+    pub(super) fn join(self, other: Known) -> Known {
         let (max, sign_bits) = (self.max.max(other.max), self.sign_bits.min(other.sign_bits));
         Known { zeros: self.zeros & other.zeros, ones: self.ones & other.ones, max, sign_bits }
     }
 
     /// Lets each fact sharpen the others.
-    fn settle(self, ty: Type) -> Known {
+    pub(super) fn settle(self, ty: Type) -> Known {
         let max = self.max.min(self.possible() & ty.mask());
         let zeros = self.zeros | !low_bits(64 - max.leading_zeros());
         let (ones, spare) = (self.ones & ty.mask(), 64 - ty.bits().max(1));
@@ -97,7 +100,7 @@ fn transfer(function: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Kno
         Op::Xor => bitwise(a.zeros & b.zeros | a.ones & b.ones, a.zeros & b.ones | a.ones & b.zeros, u64::MAX),
         Op::Not => Known { sign_bits: a.sign_bits, ..Known::bits(a.ones, a.zeros) },
         Op::Add | Op::Sub => {
-            let exact = low_bits((a.zeros | a.ones).trailing_ones().min((b.zeros | b.ones).trailing_ones()));
+            let exact = low_bits(a.fixed_low_bits().min(b.fixed_low_bits()));
             let (low, max) = match op {
                 Op::Add => (a.ones.wrapping_add(b.ones), a.max.checked_add(b.max)),
                 _ => (a.ones.wrapping_sub(b.ones), (a.ones >= b.max).then_some(a.max)),
@@ -165,37 +168,3 @@ fn work_item(function: &Function, query: Query, dimension: u8) -> Known {
     }
 }
 
-/// Finds what holds of phis around loops, by assuming the best and weakening it until it is true.
-/// `values` has the live values in the order of a schedule. Returns whether any phi is now better known.
-pub(crate) fn refine_phis(function: &mut Function, values: &[Value]) -> bool {
-    const PATIENT_SWEEPS: u32 = 2;
-    const MOST_SWEEPS: u32 = 24;
-    let before: Vec<Known> = values.iter().map(|&value| function[value].known).collect();
-    let mut reached = EntitySet::new();
-    for sweep in 0..MOST_SWEEPS {
-        let mut changed = false;
-        for &value in values {
-            let node = &function[value];
-            let known = if node.op == Op::Phi {
-                let inputs = node.args.iter().chain([&value]).filter(|&&arg| reached.contains(arg));
-                let Some(known) = inputs.map(|&arg| function[arg].known).reduce(Known::join) else { continue };
-                // A counter would otherwise lose its top bits one sweep at a time.
-                let keeps_growing = sweep >= PATIENT_SWEEPS && reached.contains(value) && known != node.known;
-                let low = low_bits((known.zeros | known.ones).trailing_ones());
-                if keeps_growing { Known::bits(known.zeros & low, known.ones & low).settle(node.ty) } else { known }
-            } else {
-                Known::of(function, node.op, node.ty, &node.args)
-            };
-            changed |= reached.insert(value) | (known != node.known);
-            function[value].known = known;
-        }
-        if !changed {
-            let is_better = |(&value, &old): (&Value, &Known)| {
-                function[value].op == Op::Phi && function[value].known.zeros & !old.zeros != 0
-            };
-            return values.iter().zip(&before).any(is_better);
-        }
-    }
-    values.iter().zip(before).for_each(|(&value, known)| function[value].known = known);
-    false
-}

@@ -96,11 +96,14 @@ impl Linear {
         true
     }
 
-    /// Skips the conversions that leave the bits of the sum's width alone.
+    /// Skips the conversions and masks that leave the bits of the sum's width alone.
     pub fn peel(&self, function: &Function, mut value: Value) -> Value {
-        while let Op::ZExt | Op::SExt | Op::Trunc | Op::Pack = function[value].op
-            && let inner = function[value].args[0]
+        while let Some(&inner) = function[value].args.first()
             && function[inner].ty.bits() >= self.ty.bits()
+            && match function[value].op {
+                Op::ZExt | Op::SExt | Op::Trunc | Op::Pack => true,
+                _ => function.with_constant(Op::And, value).is_some_and(|(_, mask)| self.ty.mask() & !mask == 0),
+            }
         {
             value = inner;
         }

@@ -5,12 +5,13 @@ mod known;
 mod linear;
 mod liveness;
 mod loops;
+mod phi_facts;
 mod schedule;
 mod uniformity;
 
 pub use dominators::{Dominators, reverse_postorder};
 pub use known::Known;
-pub(crate) use known::refine_phis;
+pub(crate) use phi_facts::refine_phis;
 pub use linear::{Linear, Term};
 pub use liveness::Liveness;
 pub use loops::Loops;

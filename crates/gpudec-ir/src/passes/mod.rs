@@ -2,6 +2,7 @@
 
 mod atomics;
 mod barriers;
+mod demand;
 mod elements;
 mod floats;
 mod lane_loops;
@@ -14,6 +15,7 @@ mod selects;
 mod shortcuts;
 mod simplify;
 mod tables;
+mod tails;
 mod thread;
 mod tidy;
 mod votes;
@@ -52,6 +54,14 @@ pub struct Remark {
 
 /// Returns whether it changed anything. It may leave copies and dead code, which the simplification after it removes.
 type Pass = fn(&mut Builder) -> bool;
+
+/// The passes that find one work-item's control flow in what removing the masks leaves.
+const CONTROL_FLOW: &[(&str, Pass)] = &[("unused-operands", demand::drop_unused_operands), ("junk", thread::remove_junk), ("waterfalls", votes::unwind_waterfalls),
+        ("exchange-loops", atomics::fold_exchange_loops),
+        ("combined-atomics", atomics::uncombine),
+        ("uniform-votes", votes::drop_uniform),
+        ("thread-flags", thread::remove_flags), ("copied-branches", tails::merge_branches),
+];
 
 struct Run<'a> {
     function: &'a mut Function,
@@ -92,13 +102,11 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.rules = &rules.item;
     run.pass("simplify-item", |_| true);
     run.pass("reducible", reducible::give_loops_one_entry);
-    run.repeat(&[
-        ("junk", thread::remove_junk), ("waterfalls", votes::unwind_waterfalls),
-        ("exchange-loops", atomics::fold_exchange_loops),
-        ("combined-atomics", atomics::uncombine),
-        ("uniform-votes", votes::drop_uniform),
-        ("thread-flags", thread::remove_flags),
-    ]);
+    run.repeat(CONTROL_FLOW);
+let mut remarks = Vec::new();
+if run.pass("trust-compiler", |builder| shortcuts::trust_compiler(builder, &mut remarks)) {
+    run.repeat(CONTROL_FLOW);
+}
     run.repeat(&[("pairs", pairs::join_phis)]);
 
 run.rules = &rules.late;
@@ -113,7 +121,6 @@ run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_fields)]);
     run.pass("inferred-elements", elements::index_inferred);
     run.repeat(&[("pairs", pairs::join_phis), ("floats", floats::retype), ("selects", selects::from_diamonds)]);
 
-    let mut remarks = Vec::new();
     run.pass("restore-barriers", |builder| barriers::restore(builder, &mut remarks));
     run.pass("narrow-fences", barriers::narrow_fences);
     run.rules = &rules.lower;

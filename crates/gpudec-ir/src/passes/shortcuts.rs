@@ -2,11 +2,12 @@
 //!
 //! The lane that takes such a short cut alone would, among others, idle through the code instead. That is the same
 //! unless the code sets a scalar that the lane uses afterwards, which no compiler does but a person can. So each such
-//! scalar is marked [`Op::Stale`] on the short cut. A mark that threading cannot show to be unused becomes a gap.
+//! scalar is marked [`Op::Stale`] on the short cut. A mark that cannot be shown to be unused is reported.
 
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
+use super::Remark;
 use crate::analysis::{Layout, Liveness, Uniformity};
 use crate::{Block, Builder, Op, Terminator, Type, Value};
 
@@ -34,7 +35,14 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
     uses.retain(|&(value, _)| is_number(b, value) && varying.contains(value));
     let liveness = Liveness::new(b, &layout.schedule, uses);
 
-    let mut marked = Vec::new();
+    // Only a branch may ask whether any lane is active. As a value, the answer is about the other lanes.
+let users = layout.schedule.users(b);
+for vote in b.live_with(|op| op == Op::AnyActive).into_iter().filter(|&vote| !users[vote].is_empty()) {
+    let note = b.signature.note("any_active", "whether other lanes are active is used as a value");
+    b[vote].op = Op::Gap { note, unmasked: true };
+}
+
+let mut marked = Vec::new();
     for &block in &layout.dominators.order {
         let Terminator::Branch(condition, [busy, idle]) = b[block].terminator else { continue };
         if !matches!(b[condition].op, Op::AnyActive | Op::AnyLane) {
@@ -66,6 +74,18 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
         b[phi].args[index] = b.apply(Op::Stale, &[passed]);
     }
     scalars
+}
+
+/// A compiler reads such a scalar only where its value does not matter, so there a mark that remains is only remarked on.
+pub(super) fn trust_compiler(b: &mut Builder, remarks: &mut Vec<Remark>) -> bool {
+    let marks = if b.signature.is_compiled { b.live_with(|op| op == Op::Stale) } else { Vec::new() };
+    let message = "a scalar that only other lanes may have set is taken to be unused, as in all correctly compiled code";
+    remarks.extend(marks.first().map(|&mark| Remark { origin: b[mark].origin, message }));
+    for &mark in &marks {
+        let unmarked = b[mark].args[0];
+        b.replace(mark, unmarked);
+    }
+    !marks.is_empty()
 }
 
 /// The values that depend on what their innermost loop carries from one iteration to the next.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::MOST_ROUNDS;
 use super::tidy::tidy;
-use crate::analysis::{Dominators, Schedule, live_values, refine_phis, reverse_postorder};
+use crate::analysis::{ live_values, refine_phis, reverse_postorder};
 use crate::rules::RuleSet;
 use crate::{Args, Block, Builder, Function, Op, Value};
 
@@ -15,7 +15,8 @@ pub fn simplify(function: &mut Function, rules: &RuleSet) {
         let order = reverse_postorder(|block| function[block].terminator.successors());
         let merged = merge_phis(function, &order);
         let rewritten = rebuild(function, &order, rules);
-        if (round == 0 || rewritten) && sharpen_phis(function) {
+        let has_phis = function.blocks().any(|block| !function[block].phis.is_empty());
+if has_phis && (round == 0 || rewritten) && refine_phis(function) {
             continue;
         }
         if !(reshaped || merged || rewritten) {
@@ -24,15 +25,6 @@ pub fn simplify(function: &mut Function, rules: &RuleSet) {
     }
 }
 
-fn sharpen_phis(function: &mut Function) -> bool {
-    if function.blocks().all(|block| function[block].phis.is_empty()) {
-        return false;
-    }
-    let dominators = Dominators::of(function);
-    let schedule = Schedule::new(function, &dominators);
-    let values: Vec<Value> = dominators.order.iter().flat_map(|&block| schedule.definitions(function, block)).collect();
-    refine_phis(function, &values)
-}
 
 /// What a chain of copies ends in. Shortens the chain.
 pub(super) fn resolve(function: &mut Function, value: Value) -> Value {
@@ -46,7 +38,7 @@ pub(super) fn resolve(function: &mut Function, value: Value) -> Value {
 
 /// Replaces the phis that have one input, or the same inputs as another.
 fn merge_phis(function: &mut Function, order: &[Block]) -> bool {
-    let mut merged = false;
+    let mut merged = merge_cycles(function, order);
     loop {
         let mut changed = false;
         for &block in order {
@@ -64,6 +56,31 @@ fn merge_phis(function: &mut Function, order: &[Block]) -> bool {
         }
         merged = true;
     }
+}
+
+/// Replaces the phis that only pass one value round among themselves, by assuming that of all until it is disproved.
+fn merge_cycles(function: &mut Function, order: &[Block]) -> bool {
+    let phis: Vec<Value> = order.iter().flat_map(|&block| &function[block].phis).copied().collect();
+    let mut equals: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
+    for _ in 0..4 * MOST_ROUNDS {
+        let mut changed = false;
+        for &phi in &phis {
+            let (mut equal, mut differ) = (None, false);
+            for index in 0..function[phi].args.len() {
+                let arg = resolve(function, function[phi].args[index]);
+                let input = if function[arg].op == Op::Phi { equals[arg] } else { Some(arg) };
+                differ |= input.is_some_and(|input| *equal.get_or_insert(input) != input);
+            }
+            let equal = if differ { Some(phi) } else { equal };
+            changed |= std::mem::replace(&mut equals[phi], equal) != equal;
+        }
+        if !changed {
+            phis.iter().for_each(|&phi| function.replace(phi, equals[phi].unwrap_or(phi)));
+            order.iter().for_each(|&block| function.blocks[block].phis.retain(|&phi| function.nodes[phi].op == Op::Phi));
+            return phis.iter().any(|&phi| function[phi].op != Op::Phi);
+        }
+    }
+    false
 }
 
 fn only_input(function: &Function, phi: Value, args: &[Value]) -> Option<Value> {

@@ -13,6 +13,7 @@ pub(super) const RULES: &[Rule] = &[
     rule("division-in-steps", Stage::Idiom, &[Op::UDiv, Op::LShr], division_in_steps),
     rule("division-of-magnitudes", Stage::Idiom, &[Op::Sub], division_of_magnitudes),
     rule("remainder", Stage::Idiom, &[Op::Sub, Op::Add], remainder),
+rule("divisibility", Stage::Idiom, &[Op::Eq], divisibility),
 ];
 
 /// The divisor `d` for which `x * multiplier >> shift` is `x / d` whenever `x <= largest`.
@@ -138,6 +139,13 @@ fn remainder(b: &mut Builder, site: &Site) -> Option<Value> {
             b.resize(site.ty, remainder, false)
         })
     })
+}
+
+/// `x / y * y == x`.
+fn divisibility(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [x, multiple] = site.either_order().find(|&[x, multiple]| quotient_in(b, multiple, b[x].ty).is_some())?;
+    let rest = remainder(b, &Site { op: Op::Sub, ty: b[x].ty, args: &[x, multiple] })?;
+    Some(b.apply_constant(Op::Eq, rest, 0))
 }
 
 fn quotient_in(function: &Function, product: Value, ty: Type) -> Option<Value> {

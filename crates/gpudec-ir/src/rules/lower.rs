@@ -10,7 +10,8 @@ pub(super) const RULES: &[Rule] = &[
     rule("lower-trailing-zeros", Stage::Lower, &[Op::Ctz], trailing_zeros),
     rule("lower-bit-reverse", Stage::Lower, &[Op::BitReverse], bit_reverse),
     rule("lower-grid-id", Stage::Lower, &[Op::WorkItem(Query::GridId, 0)], grid_id),
-    rule("lower-high-product", Stage::Lower, &[Op::High], high_product),
+    rule("lower-lane-bits", Stage::Lower, &[Op::LaneBit, Op::LanesBelow], lane_bits),
+rule("lower-high-product", Stage::Lower, &[Op::High], high_product),
 ];
 
 fn carry(b: &mut Builder, site: &Site) -> Option<Value> {
@@ -56,4 +57,27 @@ fn grid_id(b: &mut Builder, site: &Site) -> Option<Value> {
 fn high_product(b: &mut Builder, site: &Site) -> Option<Value> {
     let narrow = narrow_factors(b, site.args[0])?;
     Some(b.apply(Op::UMulHi, &narrow))
+}
+
+/// Work-items fill the wavefronts in order, so a lane's number follows from its local id. That serves for a mask that is
+/// an ordinary number. A ballot in it stays, and is a gap of its own.
+fn lane_bits(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (lanes, mut position) = (b.signature.wave_size?, b.constant(Type::I32, 0));
+    for dimension in (0..3).rev() {
+        let [size, id] = [Query::LocalSize, Query::LocalId].map(|query| b.build(Op::WorkItem(query, dimension), Type::I32, &[]));
+        let rows = b.apply(Op::Mul, &[position, size]);
+        position = b.apply(Op::Add, &[rows, id]);
+    }
+    let (lane, one) = (b.apply_constant(Op::And, position, u64::from(lanes) - 1), b.constant(Type::I64, 1));
+    if site.op == Op::LanesBelow && b.is_constant(site.args[0], u64::MAX) {
+        return Some(lane);
+    }
+    let own = b.apply(Op::Shl, &[one, lane]);
+    let looked_at = if site.op == Op::LaneBit { own } else { b.apply_constant(Op::Sub, own, 1) };
+    let bits = b.apply(Op::And, &[site.args[0], looked_at]);
+    if site.op == Op::LaneBit {
+        return Some(b.is_nonzero(bits));
+    }
+    let count = b.apply(Op::PopCount, &[bits]);
+    Some(b.low(count))
 }

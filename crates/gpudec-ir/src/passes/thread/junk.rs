@@ -18,7 +18,7 @@ type Taint = BTreeMap<Value, u128>;
 
 struct Search<'a> {
     planner: &'a Planner<'a>,
-    plan: &'a Plan,
+    
     liveness: Liveness,
 }
 
@@ -27,7 +27,7 @@ pub(super) fn unused_inputs(planner: &Planner, plan: &Plan) -> Vec<(Value, usize
     let (function, layout) = (planner.function, planner.layout);
     let mut uses = layout.schedule.use_sites(function, &layout.dominators);
     uses.retain(|&(value, _)| !function[value].args.is_empty());
-    let search = Search { planner, plan, liveness: Liveness::new(function, &layout.schedule, uses) };
+    let search = Search { planner, liveness: Liveness::new(function, &layout.schedule, uses) };
     let mut unused = Vec::new();
     for &site in &plan.order {
         let &[join] = function[site.block].terminator.successors() else { continue };
@@ -35,7 +35,12 @@ pub(super) fn unused_inputs(planner: &Planner, plan: &Plan) -> Vec<(Value, usize
         let mut facts = plan.anchors[&site].facts.clone();
         planner.run(site, &mut facts);
         let facts = planner.cross(site.block, join, &facts);
-        let is_defined = |phi: &&Value| function[function[**phi].args[index]].op != Op::Undef;
+        // Without a fact of its own the edge is like any other, and only a marked input is worth the search.
+let has_own_facts = plan.anchors.get(&Site { block: join, ..site }).is_some_and(|anchor| anchor.facts != facts);
+let is_defined = |phi: &&Value| match function[function[**phi].args[index]].op {
+   Op::Undef => false,
+   op => has_own_facts || op == Op::Stale,
+};
         let phis: Vec<Value> = function[join].phis.iter().filter(is_defined).copied().collect();
         for phis in phis.chunks(u128::BITS as usize) {
             let used = search.used(join, facts.clone(), phis.iter().zip(0..).map(|(&phi, bit)| (phi, 1 << bit)).collect());
@@ -60,8 +65,7 @@ impl Search<'_> {
             let (block, mut facts, mut taint) = state;
             let (site, list) = (Site { block, active: true }, self.planner.layout.schedule.list(block));
             budget = budget.saturating_sub(list.len() + 16);
-            // Without a fact of its own, the path is as good as any, and what is live on it may be used.
-            if budget == 0 || self.plan.anchors.get(&site).is_none_or(|anchor| anchor.facts == facts) {
+            if budget == 0 {
                 used = taint.values().fold(used, |used, bits| used | bits);
                 continue;
             }

@@ -1,0 +1,84 @@
+//! Holds every pass against the interpreter.
+
+use gpudec_amd::{container, lift};
+use gpudec_ir::interpret::{Argument, Launch, run};
+use gpudec_ir::passes::{Rules, raise};
+use gpudec_ir::rules::Stage;
+use gpudec_ir::{Function, Op, ParamKind, Space, Terminator, Type, float_bits, verify};
+
+const ELEMENTS: u32 = 4096;
+
+struct Random(u64);
+
+impl Random {
+    fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        self.0 >> 32
+    }
+
+    /// Floats are sixteenths and scalars are small, so that loops are short and indices in bounds.
+    fn bytes(&mut self, ty: Type, count: u32, is_small: bool) -> Vec<u8> {
+        let lane = ty.lane();
+        let mut number = || match lane.is_float() {
+            true => float_bits(lane, (self.next() % 63 + 1) as f64 / 16.0),
+            false if is_small => self.next() % 11 + 1,
+            false => self.next() << 32 | self.next(),
+        };
+        let lanes = count * u32::from(ty.lanes).next_power_of_two();
+        (0..lanes).flat_map(|_| number().to_le_bytes().into_iter().take(lane.bytes() as usize)).collect()
+    }
+}
+
+fn launch(function: &Function, seed: u64) -> Launch {
+    let mut random = Random(seed);
+    let arguments = function.signature.params.iter().map(|param| match param.kind {
+        ParamKind::Value(element) => Argument::Value(random.bytes(element.ty, 1, true)),
+        ParamKind::Pointer { space: Space::Local, .. } => Argument::Local(4096),
+        ParamKind::Pointer { pointee, .. } => {
+            Argument::Buffer(random.bytes(pointee.map_or(Type::F32, |element| element.ty), ELEMENTS, false))
+        }
+        ParamKind::Struct { size, .. } => Argument::Value(random.bytes(Type::F32, size.div_ceil(4), true)),
+        ParamKind::Handle(_) => Argument::Value(vec![0; 8]),
+    });
+    let group_size = function.signature.group_size.unwrap_or([128, 1, 1]);
+    Launch { groups: [2, 1, 1], group_size, offset: [seed % 2 * 3, 0, 0], dimensions: 3, lanes: 64, arguments: arguments.collect() }
+}
+
+/// Runs each kernel as lifted, in lockstep, and then again after each pass. Returns how many runs were compared.
+pub fn check(name: &str, bytes: &[u8], literal: bool, seed: u64) -> usize {
+    let program = container::read(bytes, None).unwrap();
+    let rules = Rules::new(lift::RULES, |rule| !(literal && rule.stage == Stage::Idiom));
+    let mut compared = 0;
+    for lifted in program.functions.iter().filter_map(|function| lift::lift(&program, function, &rules.wave)) {
+        let mut function = lifted.function;
+        assert_eq!(verify(&function), Ok(()), "{name}, as lifted");
+        let lockstep = launch(&function, seed);
+        let expected = run(&function, &lockstep).unwrap_or_else(|fault| panic!("{name}, as lifted: {fault}"));
+        let initial = lockstep.arguments.iter().filter_map(|argument| match argument {
+            Argument::Buffer(bytes) => Some(bytes),
+            _ => None,
+        });
+        assert!(initial.ne(&expected), "{name} writes nothing to compare");
+
+        let mut compare = |pass: &str, function: &Function, lanes: usize| {
+            assert_eq!(verify(function), Ok(()), "{name}, after {pass}");
+            let actual = run(function, &Launch { lanes, ..lockstep.clone() });
+            let actual = actual.unwrap_or_else(|fault| panic!("{name}, after {pass}: {fault}\n{function}"));
+            assert!(actual == expected, "{name}: memory differs after {pass}\n{function}");
+            compared += 1;
+        };
+        raise(&mut function, &rules, &mut |pass, function| {
+            let has_masks = function.blocks().any(|block| matches!(function[block].terminator, Terminator::Mask(..)));
+            // One work-item at a time is right only once any deleted barriers are back.
+            let is_local = |param: &gpudec_ir::Object| param.space == Space::Local;
+            let lacks_barriers = function.signature.group_items() <= 64
+                && function.signature.objects.values().any(is_local)
+                && function.live_with(|op| matches!(op, Op::Barrier(_))).is_empty();
+            if has_masks || !lacks_barriers {
+                compare(pass, function, if has_masks { 64 } else { 1 });
+            }
+        });
+        compare("all passes", &function, 1);
+    }
+    compared
+}
