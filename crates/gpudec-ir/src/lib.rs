@@ -30,5 +30,5 @@ pub use signature::{
 };
 pub use ssa::SsaBuilder;
 pub use text::{ParseError, parse};
-pub use types::{Element, Scalar, Space, Type};
+pub use types::{Element, Scalar, Space, Type, little_endian};
 pub use verify::{Violation, verify};

@@ -133,6 +133,11 @@ impl Type {
     }
 }
 
+/// The number that up to eight bytes hold.
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
 /// A mask of the lowest `count` bits.
 pub(crate) fn low_bits(count: u32) -> u64 {
     u64::MAX.checked_shr(64 - count.min(64)).unwrap_or(0)

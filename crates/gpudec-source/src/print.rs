@@ -67,7 +67,7 @@ fn precedence(expr: &Expr) -> Precedence {
 fn loosest_operand(own: Precedence) -> Precedence {
     match own {
         Precedence::Or | Precedence::And => Precedence::Equality,
-        Precedence::Equality | Precedence::Order => Precedence::Shift,
+        Precedence::Equality | Precedence::Order => Precedence::Sum,
         Precedence::Sum => Precedence::Product,
         _ => Precedence::Prefix,
     }

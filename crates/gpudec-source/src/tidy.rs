@@ -1,7 +1,7 @@
 //! Rewrites correct statements into those that a person would write.
 
 use crate::graph::MOST_CONDITION_SIZE;
-use crate::syntax::{Binary, Expr, LoopKind, Stmt, StmtKind};
+use crate::syntax::{Binary, Expr, LoopKind, Stmt, StmtKind, Var};
 
 /// Up to so many statements after `if (c) return;` read better under `if (!c)`.
 const MOST_WRAPPED: usize = 3;
@@ -30,7 +30,8 @@ fn tidy_list(stmts: &mut Vec<Stmt>, after: Option<&StmtKind>) {
             }
             _ => {}
         }
-        tidy_if(&mut stmt);
+        hoist_defaults(&mut stmt, stmts);
+tidy_if(&mut stmt);
         choose_loop_kind(&mut stmt, stmts);
         stmts.push(stmt);
     }
@@ -83,6 +84,34 @@ fn return_to_break(stmts: &mut [Stmt]) {
             _ => {}
         }
     }
+}
+
+/// `if (c) x = 0; else { x = 0; ... }` is `x = 0; if (!c) { ... }`. The assignments go to the end of `before`.
+fn hoist_defaults(stmt: &mut Stmt, before: &mut Vec<Stmt>) {
+    let StmtKind::If(condition, then, otherwise) = &mut stmt.kind else { return };
+    let (plain, busy) = if weight(then) <= weight(otherwise) { (then, otherwise) } else { (otherwise, then) };
+    let overwritten = |default: &Stmt| match &default.kind {
+        StmtKind::Assign(Expr::Var(var), Expr::Atom(_)) if !condition.mentions(*var) => first_overwrite(busy, *var),
+        _ => None,
+    };
+    if busy.len() <= plain.len() || !plain.iter().all(|default| overwritten(default).is_some()) {
+        return;
+    }
+    for default in plain.drain(..) {
+        let repeat = default.assigned().and_then(|var| first_overwrite(busy, var)).filter(|&position| busy[position] == default);
+        repeat.map(|position| busy.remove(position));
+        before.push(default);
+    }
+}
+
+/// The statement that sets a variable before anything can read it or jump away.
+fn first_overwrite(stmts: &[Stmt], var: Var) -> Option<usize> {
+    let is_relevant = |stmt: &Stmt| match &stmt.kind {
+        StmtKind::Assign(target, value) => target.mentions(var) || value.mentions(var),
+        _ => true,
+    };
+    let position = stmts.iter().position(is_relevant)?;
+    matches!(&stmts[position].kind, StmtKind::Assign(target, value) if *target == Expr::Var(var) && !value.mentions(var)).then_some(position)
 }
 
 fn tidy_if(stmt: &mut Stmt) {

@@ -5,20 +5,24 @@ use gpudec_ir::analysis::{Layout, Liveness};
 use gpudec_ir::{Access, Block, Function, Op, Space, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The most operations in one expression. This also bounds all recursion over expressions.
-const MOST_OPERATIONS: u32 = 14;
+/// The most operations in one expression, not counting the slight ones.
+const MOST_OPERATIONS: u32 = 12;
+/// This bounds all recursion over expressions.
+const MOST_DEPTH: u32 = 48;
 
 pub struct Plan {
     inlined: FxHashSet<Value>,
     /// The values of each variable.
     pub classes: Vec<Vec<Value>>,
     class: SecondaryMap<Value, Option<usize>>,
+/// Of the phis and their arguments.
+liveness: Option<Liveness>,
 }
 
 impl Plan {
     pub fn new(function: &Function, layout: &Layout) -> Plan {
         let mut plan =
-            Plan { inlined: choose_inlined(function, layout), classes: Vec::new(), class: SecondaryMap::new() };
+            Plan { inlined: choose_inlined(function, layout), classes: Vec::new(), class: SecondaryMap::new(), liveness: None };
         let mut sharing = Sharing::new(function, layout, &plan);
         sharing.coalesce(function, layout, &plan);
         for &block in &layout.loops.order {
@@ -32,7 +36,12 @@ impl Plan {
                 }
             }
         }
-        plan
+        Plan { liveness: Some(sharing.liveness), ..plan }
+    }
+
+    /// The values that share variables with phis, and are still needed on entry to a block.
+    pub fn live_in(&self, block: Block) -> &[Value] {
+        self.liveness.as_ref().map_or(&[], |liveness| liveness.live_in(block))
     }
 
     pub fn is_inlined(&self, value: Value) -> bool {
@@ -81,18 +90,20 @@ fn choose_inlined(function: &Function, layout: &Layout) -> FxHashSet<Value> {
         let repeats = mentions[value].saturating_sub(1);
         function[value].args.iter().for_each(|&arg| mentions[arg] = mentions[arg].saturating_add(repeats));
     }
-    let (mut inlined, mut sizes) = (FxHashSet::default(), SecondaryMap::<Value, u32>::new());
+    let mut depths: SecondaryMap<Value, u32> = SecondaryMap::new();
+let (mut inlined, mut sizes) = (FxHashSet::default(), SecondaryMap::<Value, u32>::new());
     for &value in &schedule.values {
         let node = &function[value];
         let size_of = |arg: &Value| if inlined.contains(arg) { sizes[*arg] } else { 0 };
-        let size = node.args.iter().map(size_of).sum::<u32>() + u32::from(!node.args.is_empty());
+        let size = node.args.iter().map(size_of).sum::<u32>() + u32::from(!node.args.is_empty() && !is_slight(function, value));
         let may_move = match node.op {
             Op::Load(access) => access != Access::Volatile,
             op => !op.is_pinned() && op != Op::Pick,
         };
-        let is_small =
-            size <= MOST_OPERATIONS || matches!(node.op, Op::Index(_) | Op::Vector) && size <= 8 * MOST_OPERATIONS;
-        if may_move && is_small && (mentions[value] == 1 || is_slight(function, value)) {
+        depths[value] = 1 + node.args.iter().filter(|&arg| inlined.contains(arg)).map(|&arg| depths[arg]).max().unwrap_or(0);
+let is_small = size <= MOST_OPERATIONS * if node.op == Op::Vector { 2 } else { 1 } && depths[value] <= MOST_DEPTH;
+        // An address is never a variable of its own, since a lane of a vector has none.
+if matches!(node.op, Op::Index(_)) || may_move && is_small && (mentions[value] == 1 || is_slight(function, value)) {
             inlined.insert(value);
             sizes[value] = size;
         }
@@ -132,6 +143,7 @@ struct Sharing {
     leaders: SecondaryMap<Value, Option<Value>>,
     members: SecondaryMap<Value, Vec<Value>>,
     conflicts: SecondaryMap<Value, FxHashSet<Value>>,
+liveness: Liveness,
 }
 
 /// The value whose variable a phi's argument merely names, if any.
@@ -187,7 +199,7 @@ impl Sharing {
             live.extend(&function[block].phis);
             function[block].phis.iter().for_each(|&phi| overlap(phi, &live));
         }
-        Sharing { leaders: SecondaryMap::new(), members: SecondaryMap::new(), conflicts }
+        Sharing { leaders: SecondaryMap::new(), members: SecondaryMap::new(), conflicts, liveness }
     }
 
     fn leader(&self, value: Value) -> Value {

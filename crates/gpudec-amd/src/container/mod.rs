@@ -63,7 +63,7 @@ impl<'a> Fields<'a> {
     }
 
     fn number(&self, offset: u64, length: u64) -> Result<u64> {
-        Ok(self.slice(offset, length)?.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+        self.slice(offset, length).map(gpudec_ir::little_endian)
     }
 
     fn u32(&self, offset: u64) -> Result<u32> {

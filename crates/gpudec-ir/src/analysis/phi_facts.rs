@@ -99,7 +99,7 @@ impl Phi<'_> {
         let (least, most) = bounds(f, &self.conditions(header), end);
         let starts_below = |&arg: &Value| arg == next || f[arg].known.max.saturating_add(slack) <= least;
         let only_here = f[self.value].args.iter().filter(|&&arg| arg == next).count() == 1;
-        (only_here && f[self.value].args.iter().all(starts_below)).then(|| most.saturating_sub(slack))
+        (only_here && f[self.value].args.iter().all(starts_below)).then(|| most.min(f[end].known.max).saturating_sub(slack))
     }
 
     fn is_fixed_before(&self, value: Value, header: Block, depth: u32) -> bool {
@@ -132,10 +132,10 @@ impl Phi<'_> {
     }
 }
 
-/// The least and the most that a value can be, unsigned.
+/// The least that a value can be, and the most that the conditions alone allow it, unsigned.
 fn bounds(f: &Function, conditions: &Conditions, value: Value) -> (u64, u64) {
     let ty = f[value].ty;
-    let (mut least, mut most) = (f[value].known.ones, f[value].known.max);
+    let (mut least, mut most) = (f[value].known.ones, ty.mask());
     for &(test, truth) in conditions {
         let (op, &[left, right]) = (f[test].op, f[test].args.as_slice()) else { continue };
         // The condition says that `low + gap <= high`.
@@ -143,7 +143,7 @@ fn bounds(f: &Function, conditions: &Conditions, value: Value) -> (u64, u64) {
         match op {
             Op::ULt if low == value => most = most.min(f[high].known.max.saturating_sub(gap)),
             Op::ULt if high == value => least = least.max(f[low].known.ones.saturating_add(gap)),
-            Op::SLt if low == value && most < ty.sign_bit() => {
+            Op::SLt if low == value && f[value].known.is_non_negative(ty) => {
                 most = most.min((f[high].known.signed_range(ty).1.max(0) as u64).saturating_sub(gap));
             }
             Op::SLt if high == value && f[low].known.is_non_negative(ty) => {

@@ -8,7 +8,7 @@ use super::{Fault, Item, Launch};
 use crate::analysis::Schedule;
 use crate::eval::eval;
 use crate::types::low_bits;
-use crate::{AtomicOp, Block, Function, Op, Terminator, Type, Value};
+use crate::{AtomicOp, Block, Function, Op, Terminator, Type, Value, little_endian};
 
 const MOST_BLOCKS_RUN: u32 = 2_000_000;
 
@@ -39,7 +39,7 @@ fn to_bytes(ty: Type, datum: &Datum) -> Vec<u8> {
 
 fn from_bytes(ty: Type, bytes: &[u8]) -> Datum {
     let components = bytes.chunks(ty.lane().bytes() as usize).take(ty.lanes.into());
-    components.map(|chunk| chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))).collect()
+    components.map(little_endian).collect()
 }
 
 impl<'a> Wave<'a> {

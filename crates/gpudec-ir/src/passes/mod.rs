@@ -4,6 +4,7 @@ mod atomics;
 mod barriers;
 mod demand;
 mod elements;
+mod exits;
 mod floats;
 mod lane_loops;
 mod masks;
@@ -121,7 +122,8 @@ run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_fields)]);
     run.pass("inferred-elements", elements::index_inferred);
     run.repeat(&[("pairs", pairs::join_phis), ("floats", floats::retype), ("selects", selects::from_diamonds)]);
 
-    run.pass("restore-barriers", |builder| barriers::restore(builder, &mut remarks));
+    run.pass("counters", exits::pass_counters);
+run.pass("restore-barriers", |builder| barriers::restore(builder, &mut remarks));
     run.pass("narrow-fences", barriers::narrow_fences);
     run.rules = &rules.lower;
     run.pass("lower", |_| true);

@@ -8,7 +8,8 @@ pub(super) const RULES: &[Rule] = &[
     rule("rotate-by-shifts", Stage::Idiom, &[Op::Or], rotate_by_shifts),
     rule("count-with-limit", Stage::Item, &[Op::UMin], count_with_limit),
     rule("absolute-value", Stage::Idiom, &[Op::SMax, Op::Xor], absolute_value),
-    rule("extremum", Stage::Idiom, &[Op::Select], extremum),
+    rule("offset-by-or", Stage::Idiom, &[Op::Or], offset_by_or),
+rule("extremum", Stage::Idiom, &[Op::Select], extremum),
     rule("saturating-addition", Stage::Idiom, &[Op::Select], saturating_addition),
 ];
 
@@ -48,6 +49,13 @@ fn absolute_value(b: &mut Builder, site: &Site) -> Option<Value> {
             .filter(|&x| b.partner(Op::Add, first, second) == Some(x)),
     })?;
     Some(b.apply(Op::Abs, &[x]))
+}
+
+/// Compilers set the low bits of a multiple where the source added to it.
+fn offset_by_or(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (multiple, offset) = site.with_constant(b)?;
+    let is_small_multiple = b[multiple].known.trailing_zeros() <= 6 && matches!(b[multiple].op, Op::Shl | Op::Mul);
+    (is_small_multiple && offset >> b[multiple].known.trailing_zeros() == 0).then(|| b.apply(Op::Add, site.args))
 }
 
 fn extremum(b: &mut Builder, site: &Site) -> Option<Value> {

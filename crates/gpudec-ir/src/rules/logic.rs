@@ -15,7 +15,8 @@ pub(super) const RULES: &[Rule] = &[
     rule("decided-comparison", Stage::Wave, COMPARISONS, decided_comparison),
     rule("compared-choice", Stage::Item, COMPARISONS, compared_choice),
     rule("shifted-equality", Stage::Item, &[Op::Eq], shifted_equality),
-    rule("narrow-comparison", Stage::Item, COMPARISONS, narrow_comparison),
+    rule("comparison-with-zero", Stage::Idiom, &[Op::SLt], comparison_with_zero),
+rule("narrow-comparison", Stage::Item, COMPARISONS, narrow_comparison),
     rule("decided-select", Stage::Wave, &[Op::Select], decided_select),
     rule("nested-select", Stage::Wave, &[Op::Select], nested_select),
     rule("boolean-select", Stage::Item, &[Op::Select], boolean_select),
@@ -88,6 +89,15 @@ fn shifted_equality(b: &mut Builder, site: &Site) -> Option<Value> {
     }
     let operands: [Value; 2] = b.as_op(Op::Sub, x).or(b.as_op(Op::Xor, x))?;
     Some(b.apply(Op::Eq, &operands))
+}
+
+/// `x > -1` is `x >= 0`, and `x < 1` is `x <= 0`.
+fn comparison_with_zero(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [x, y] = site.args()?;
+    let zero = b.constant(b[x].ty, 0);
+    let opposite = if b.is_constant(x, u64::MAX) { [y, zero] } else { b.is_constant(y, 1).then_some([zero, x])? };
+    let opposite = b.apply(Op::SLt, &opposite);
+    Some(b.not(opposite))
 }
 
 /// Compares two values that were widened in the same way as they were before.

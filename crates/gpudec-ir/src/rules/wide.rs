@@ -101,7 +101,9 @@ fn pack_as_extension(b: &mut Builder, site: &Site) -> Option<Value> {
    return Some(b.apply_constant(Op::Shl, widened, count));
 }
 let (signed, _) = b.with_constant(Op::AShr, high).filter(|&(_, count)| count == 31)?;
-    let is_sign_of_low = signed == low || b.with_constant(Op::AShr, low).is_some_and(|(inner, _)| inner == signed);
+    // The low half may be a shift of the same value, which may since have become a division.
+let count = b.with_constant(Op::AShr, low).map(|(_, count)| count).or(b.with_constant(Op::SDiv, low).map(|(_, divisor)| divisor.trailing_zeros().into()));
+let is_sign_of_low = signed == low || b.apply_constant(Op::AShr, signed, count?) == low;
     is_sign_of_low.then(|| b.resize(Type::I64, low, true))
 }
 

@@ -10,7 +10,7 @@ mod values;
 
 use std::collections::BTreeSet;
 
-use gpudec_ir::{Element, Function};
+use gpudec_ir::{Element, Function, little_endian};
 
 use crate::Gap;
 use crate::names::Namer;
@@ -109,10 +109,7 @@ impl Unit {
     fn define_table(&mut self, wish: &str, element: Element, bytes: &[u8]) -> String {
         let variables = Default::default();
         let mut printer = Printer::new(&variables, self.visible.clone(), false);
-        let items = bytes.chunks(element.stride() as usize).map(|chunk| {
-            let bits = chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            printer.expr(&typed::table_entry(element, bits))
-        });
+        let items = bytes.chunks(element.stride() as usize).map(|chunk| printer.expr(&typed::table_entry(element, little_endian(chunk))));
         let items: Vec<String> = items.collect();
         let values = format!("[{}] = {{{}\n}};\n", items.len(), wrap_list("\n    ", items, 4));
         self.define(wish, [format!("__constant {} ", typed::type_name(element)), values])

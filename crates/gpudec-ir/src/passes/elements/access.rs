@@ -1,7 +1,7 @@
 //! Cuts one access into accesses of elements.
 
 use super::offsets::Offset;
-use crate::{Access, Block, Builder, Element, Op, Type, Value};
+use crate::{Access, Builder, Element, Op, Type, Value};
 
 /// A piece of an access: so many bytes after its start, of this type, through this pointer.
 struct Piece {
@@ -10,21 +10,29 @@ struct Piece {
     pointer: Value,
 }
 
-pub(super) fn rewrite(b: &mut Builder, block: Block, access: Value, offset: &Offset, element: Element, declared: bool) {
+/// Returns the accesses that are to stand in its place.
+pub(super) fn rewrite(b: &mut Builder, access: Value, offset: &Offset, element: Element, declared: bool) -> Vec<Value> {
     let node = b[access].clone();
     let ty = node.args.get(1).map_or(node.ty, |&operand| b[operand].ty);
     if let Op::Atomic(_) = node.op {
         // The hardware demands the alignment of an atomic, so it needs no proof.
         b[access].args[0] = offset.pointer(b, if element.ty == ty { element } else { Element::plain(ty) }, 0);
-        return;
+return vec![access];
     }
     // Compilers narrow a load when only some bits are used. Where the element is known to exist, it is read whole.
     let may_widen = declared && matches!(node.op, Op::Load(Access::Plain | Access::Unmasked));
-    let pieces = cut(b, offset, element, ty.bytes(), may_widen);
+    let pieces = cut(b, offset, element, ty.bytes(), may_widen, node.ty == Type::VOID);
     let mut accesses = Vec::new();
     if let Op::Load(_) = node.op {
         accesses.extend(pieces.iter().map(|piece| b.unplaced(node.op, piece.ty, &[piece.pointer])));
-        let whole = join(b, &accesses, -pieces[0].start as u32, ty);
+        let whole = match *accesses {
+    // Bytes that were read only because of their alignment are cast back at once.
+    [only] if b[only].ty.bytes() == ty.bytes() && !ty.is_vector() && !element.ty.is_vector() => b.bitcast(ty, only),
+    _ => {
+        let lanes: Vec<Value> = accesses.iter().flat_map(|&load| b.lanes(load)).collect();
+        b.slice(&lanes, -pieces[0].start as u32, ty)
+    }
+};
         b.replace(access, whole);
     } else {
         let words = b.lanes(node.args[1]);
@@ -33,18 +41,16 @@ pub(super) fn rewrite(b: &mut Builder, block: Block, access: Value, offset: &Off
             accesses.push(b.unplaced(node.op, Type::VOID, &[piece.pointer, part]));
         }
     }
-    if let Some(position) = b[block].body.iter().position(|&value| value == access) {
-        b[block].body.splice(position..=position, accesses);
-    }
+    accesses
 }
 
-fn cut(b: &mut Builder, offset: &Offset, element: Element, size: u32, may_widen: bool) -> Vec<Piece> {
+fn cut(b: &mut Builder, offset: &Offset, element: Element, size: u32, may_widen: bool, is_store: bool) -> Vec<Piece> {
     let lane = element.lane();
     let step = lane.stride();
     let lead = match offset.remainder(b, step) {
         Some(0) if size.is_multiple_of(step) => 0,
         Some(lead) if may_widen => lead,
-        _ => return cut(b, offset, Element::BYTE, size, false),
+        _ => return cut(b, offset, Element::BYTE, size, false, is_store),
     };
     let end = (lead + size).next_multiple_of(step);
     let in_vector =
@@ -59,7 +65,7 @@ fn cut(b: &mut Builder, offset: &Offset, element: Element, size: u32, may_widen:
                 (lane.ty, b.index(lane, vector, component))
             }
             // Words were merged by the compiler, but narrow integers are more likely a vector of the source.
-            _ if step >= 4 || lane.ty.is_float() => (lane.ty, offset.pointer(b, lane, position)),
+            _ if step >= 4 || lane.ty.is_float() && !is_store => (lane.ty, offset.pointer(b, lane, position)),
             _ => (lane.ty.vector(1 << ((end - position) / step).ilog2().min(4)), offset.pointer(b, lane, position)),
         };
         pieces.push(Piece { start: i64::from(position) - i64::from(lead), ty, pointer });
@@ -68,24 +74,13 @@ fn cut(b: &mut Builder, offset: &Offset, element: Element, size: u32, may_widen:
     pieces
 }
 
-/// The value of type `ty` at a byte offset in what the loads gave.
-fn join(b: &mut Builder, loads: &[Value], offset: u32, ty: Type) -> Value {
-    if let [only] = *loads
-        && b[only].ty.bytes() == ty.bytes()
-        && !ty.is_vector()
-    {
-        return b.bitcast(ty, only);
-    }
-    let lanes: Vec<Value> = loads.iter().flat_map(|&load| b.lanes(load)).collect();
-    b.slice(&lanes, offset, ty)
-}
 
 /// The value of type `ty` at a byte offset in what is stored.
 fn take(b: &mut Builder, words: &[Value], offset: u32, ty: Type) -> Value {
-    match *words {
+    let is_assembled = |word: Value| matches!(b[b.as_unary(Op::Trunc, word).unwrap_or(word)].op, Op::Or | Op::Const(_));
+match *words {
         // A word that was not put together from its bytes is better cast than taken apart.
-        [word]
-            if ty.is_vector() && b[word].ty.bytes() == ty.bytes() && !matches!(b[word].op, Op::Or | Op::Const(_)) =>
+        [word] if ty.is_vector() && b[word].ty.bytes() == ty.bytes() && !is_assembled(word) =>
         {
             b.bitcast(ty, word)
         }

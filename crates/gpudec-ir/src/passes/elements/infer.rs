@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{Element, Function, Op, Type, Value};
+use crate::{Contents, Element, Function, Op, Type, Value, float_bits, little_endian};
 
 /// What the accesses do with the words that they move.
 #[derive(Default)]
@@ -14,7 +14,7 @@ struct Votes {
     signed: bool,
 }
 
-pub(super) fn element(f: &Function, accesses: &[Value], users: &SecondaryMap<Value, Vec<Value>>) -> Element {
+pub(super) fn element(f: &Function, root: Option<Value>, accesses: &[Value], users: &SecondaryMap<Value, Vec<Value>>) -> Element {
     let mut votes = Votes::default();
     let mut sizes = Vec::new();
     for &access in accesses {
@@ -32,9 +32,19 @@ pub(super) fn element(f: &Function, accesses: &[Value], users: &SecondaryMap<Val
         _ => 4,
     };
     match bytes {
-        4 | 8 if votes.float > votes.int => Element::plain(Type::float(bytes * 8)),
+        4 | 8 if votes.float > votes.int && !root.is_some_and(|root| holds_odd_floats(f, root, bytes)) => Element::plain(Type::float(bytes * 8)),
         _ => Element { ty: Type::int(bytes * 8), signed: votes.signed && bytes < 4 },
     }
+}
+
+/// Whether a table has words that are more likely integers. No constant expression can spell a NaN, either.
+fn holds_odd_floats(f: &Function, root: Value, size: u32) -> bool {
+    let Op::Address(object) = f[root].op else { return false };
+    let Contents::Bytes { bytes, .. } = &f.signature.objects[object].contents else { return false };
+    let ty = Type::float(size * 8);
+    let exponent = float_bits(ty, f64::INFINITY);
+    let mut words = bytes.chunks(size as usize).map(little_endian);
+    words.any(|bits| bits & !(exponent | ty.sign_bit()) != 0 && [0, exponent].contains(&(bits & exponent)))
 }
 
 impl Votes {

@@ -12,6 +12,8 @@ use std::collections::BTreeMap;
 use cranelift_entity::EntityRef;
 use petgraph::unionfind::UnionFind;
 
+use rustc_hash::FxHashMap;
+
 use self::offsets::Offset;
 use crate::analysis::{Dominators, Schedule};
 use crate::{Builder, Element, Function, Op, ParamKind, Value};
@@ -37,14 +39,17 @@ pub(super) fn index_inferred(b: &mut Builder) -> bool {
 fn index_families(b: &mut Builder, declared: bool) -> bool {
     let schedule = Schedule::new(b, &Dominators::of(b));
     let users = schedule.users(b);
-    let mut changed = false;
+    let (mut pieces, mut changed) = (FxHashMap::default(), false);
     for family in families(b, &schedule) {
         let known = family.roots.iter().find_map(|&root| element_of(b, root));
         if known.is_some() == declared {
-            let element = known.unwrap_or_else(|| infer::element(b, &family.accesses, &users));
-            index_family(b, &schedule, &family, element, declared);
+            let element = known.unwrap_or_else(|| infer::element(b, family.roots.first().copied(), &family.accesses, &users));
+            index_family(b, &family, element, declared, &mut pieces);
             changed = true;
         }
+    }
+    for block in b.blocks() {
+        b[block].body = b[block].body.iter().flat_map(|&value| pieces.remove(&value).unwrap_or(vec![value])).collect();
     }
     changed
 }
@@ -87,7 +92,7 @@ fn element_of(function: &mut Function, root: Value) -> Option<Element> {
     *element_slot(function, root)?
 }
 
-fn index_family(b: &mut Builder, schedule: &Schedule, family: &Family, element: Element, declared: bool) {
+fn index_family(b: &mut Builder, family: &Family, element: Element, declared: bool, pieces: &mut FxHashMap<Value, Vec<Value>>) {
     for &root in &family.roots {
         element_slot(b, root).map(|slot| slot.get_or_insert(element));
     }
@@ -102,7 +107,7 @@ fn index_family(b: &mut Builder, schedule: &Schedule, family: &Family, element: 
         let is_variable = matches!(b[offset.base].op, Op::Phi | Op::Select);
         let element = element_of(b, offset.base).unwrap_or(if is_variable { cursor } else { element });
         b.origin = b[access].origin;
-        access::rewrite(b, schedule.block(access), access, &offset, element, declared);
+        pieces.insert(access, access::rewrite(b, access, &offset, element, declared));
     }
     for (step, offset) in steps {
         b.origin = b[step].origin;
