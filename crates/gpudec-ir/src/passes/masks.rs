@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::pairs::{packed_inputs, packed_phis};
 use crate::analysis::{Dominators, Schedule};
-use crate::{Builder, Function, Op, Type, Value};
+use crate::{Args, Builder, Function, Op, Type, Value};
 
 pub(super) fn to_booleans(b: &mut Builder) -> bool {
     let schedule = Schedule::new(b, &Dominators::of(b));
     let masks = derived_from_ballots(b, &schedule);
-    let mut bits = Bits { schedule: &schedule, known: FxHashMap::default(), open_phis: Vec::new() };
+    let mut bits = Bits { schedule: &schedule, masks: &masks, known: FxHashMap::default(), open_phis: Vec::new() };
     let mut replacements = Vec::new();
     for &value in &schedule.values {
         b.origin = b[value].origin;
@@ -65,6 +65,7 @@ fn implies(function: &Function, condition: Value, active: Value, depth: u32) -> 
 
 struct Bits<'a> {
     schedule: &'a Schedule,
+masks: &'a EntitySet<Value>,
     known: FxHashMap<Value, Value>,
     /// New phis, with the masks whose bits are to be their arguments.
     open_phis: Vec<(Value, Vec<Value>)>,
@@ -78,31 +79,55 @@ impl Bits<'_> {
                 stack.pop();
                 continue;
             }
-            let (op, args) = (b[top].op, b[top].args.clone());
-            let is_lanewise = matches!(op, Op::And | Op::Or | Op::Xor | Op::Not | Op::Select);
-            let is_missing = |arg: &&Value| b[**arg].ty == Type::I64 && !self.known.contains_key(arg);
-            if is_lanewise && let Some(&operand) = args.iter().find(is_missing) {
-                stack.push(operand);
-                continue;
-            }
-            let bit = match op {
-                _ if is_lanewise => {
-                    let operands: Vec<Value> = args.iter().map(|arg| *self.known.get(arg).unwrap_or(arg)).collect();
+            let bit = match self.as_lanewise(b, top) {
+                Some((op, args)) => {
+                    let is_missing = |arg: &&Value| b[**arg].ty == Type::I64 && !self.known.contains_key(arg);
+                    if let Some(&operand) = args.iter().find(is_missing) {
+                        stack.push(operand);
+                        continue;
+                    }
+                    let operands: Args = args.iter().map(|arg| *self.known.get(arg).unwrap_or(arg)).collect();
                     b.build(op, Type::BOOL, &operands)
                 }
-                Op::Const(bits @ (0 | u64::MAX)) => b.boolean(bits != 0),
-                _ => match packed_phis(b, self.schedule, top) {
-                    Some((block, halves)) => {
-                        let origin = b[halves[0]].origin;
-                        let phi = b.add_phi(block, Type::BOOL, origin);
-                        self.open_phis.push((phi, packed_inputs(b, halves)));
-                        phi
-                    }
-                    None => b.build(Op::LaneBit, Type::BOOL, &[top]),
-                },
+                None => self.of_whole(b, top),
             };
             self.known.insert(top, bit);
         }
         self.known[&mask]
+    }
+
+    /// A mask as an operation that works on each lane's bit alone.
+    fn as_lanewise(&self, b: &mut Builder, mask: Value) -> Option<(Op, Args)> {
+        if let op @ (Op::And | Op::Or | Op::Xor | Op::Not | Op::Select) = b[mask].op {
+            return Some((op, b[mask].args.clone()));
+        }
+        // Half a mask may be set alone, or may have been overwritten. Each half then goes its own way.
+        let [low, high] = b.as_op(Op::Pack, mask).filter(|_| packed_phis(b, self.schedule, mask).is_none())?;
+        let zero = b.constant(Type::I32, 0);
+        let (half, cut, lanes) = match (low == zero, high == zero) {
+            (false, false) => {
+                let has_mask = self.masks.contains(low) || self.masks.contains(high);
+                return has_mask.then(|| (Op::Or, [b.pack(low, zero), b.pack(zero, high)].into_iter().collect()));
+            }
+            (true, _) => (high, Op::High, u64::MAX << 32),
+            (_, true) => (low, Op::Trunc, u64::MAX >> 32),
+        };
+        let whole = b.as_unary(cut, half).filter(|&whole| self.masks.contains(whole))?;
+        Some((Op::And, [whole, b.constant(Type::I64, lanes)].into_iter().collect()))
+    }
+
+    fn of_whole(&mut self, b: &mut Builder, mask: Value) -> Value {
+        if let Some(bits @ (0 | u64::MAX)) = b.as_constant(mask) {
+            return b.boolean(bits != 0);
+        }
+        let is_lone_half = |[half, other]: [Value; 2]| b[half].op == Op::Phi && self.masks.contains(half) && b.is_constant(other, 0);
+        let lone = b.either_order(Op::Pack, mask).find(|&halves| is_lone_half(halves)).map(|[half, _]| half);
+        let Some(half) = packed_phis(b, self.schedule, mask).map(|(_, [low, _])| low).or(lone) else {
+            return b.build(Op::LaneBit, Type::BOOL, &[mask]);
+        };
+        let (origin, halves) = (b[half].origin, [b[mask].args[0], b[mask].args[1]]);
+        let phi = b.add_phi(self.schedule.block(half), Type::BOOL, origin);
+        self.open_phis.push((phi, packed_inputs(b, halves)));
+        phi
     }
 }

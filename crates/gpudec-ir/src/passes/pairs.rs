@@ -12,9 +12,13 @@ pub(super) fn packed_phis(function: &Function, schedule: &Schedule, value: Value
     halves.iter().all(|&half| function[half].op == Op::Phi && schedule.block(half) == block).then_some((block, halves))
 }
 
-/// What two phis receive together from each predecessor.
-pub(super) fn packed_inputs(b: &mut Builder, [low, high]: [Value; 2]) -> Vec<Value> {
-    b[low].args.clone().into_iter().zip(b[high].args.clone()).map(|(low, high)| b.pack(low, high)).collect()
+/// What two halves, at least one of them a phi, are together on the way from each predecessor.
+pub(super) fn packed_inputs(b: &mut Builder, halves: [Value; 2]) -> Vec<Value> {
+    let edges = halves.iter().map(|&half| b[half].args.len()).max().unwrap_or(0);
+    (0..edges).map(|edge| {
+        let [low, high] = halves.map(|half| if b[half].op == Op::Phi { b[half].args[edge] } else { half });
+        b.pack(low, high)
+    }).collect()
 }
 
 /// The phis of a block that receive the two halves of one value, or of one sum, from some predecessor.
