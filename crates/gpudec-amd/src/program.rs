@@ -52,7 +52,7 @@ pub(crate) struct Kernel {
     pub group_size: Option<[u32; 3]>,
     pub max_group_items: Option<u32>,
     pub setup: Setup,
-pub is_compiled: bool,
+    pub is_compiled: bool,
     /// Why it cannot be decompiled, though it can be listed.
     pub defect: Option<&'static str>,
 }

@@ -187,10 +187,10 @@ impl<'a> Builder<'a> {
     pub(crate) fn place(&mut self, scalar: Value, start: u32, offset: u32, ty: Type) -> Value {
         let bits = self.to_bits(scalar);
         let (bits, skipped) = match offset.saturating_sub(start) {
-    skipped @ 4.. if ty != Type::I64 => (self.high(bits), skipped - 4),
-    skipped => (bits, skipped),
-};
-let bits = self.apply_constant(Op::LShr, bits, u64::from(skipped) * 8);
+            skipped @ 4.. if ty != Type::I64 => (self.high(bits), skipped - 4),
+            skipped => (bits, skipped),
+        };
+        let bits = self.apply_constant(Op::LShr, bits, u64::from(skipped) * 8);
         let bits = self.resize(ty, bits, false);
         self.apply_constant(Op::Shl, bits, u64::from(start.saturating_sub(offset)) * 8)
     }

@@ -23,8 +23,8 @@ pub struct Signature {
     /// The lanes of a wavefront, where the code was written for one.
     pub wave_size: Option<u32>,
     /// The binary says that a compiler made it, and not an assembler alone.
-pub is_compiled: bool,
-pub objects: PrimaryMap<ObjectId, Object>,
+    pub is_compiled: bool,
+    pub objects: PrimaryMap<ObjectId, Object>,
     pub notes: PrimaryMap<NoteId, Note>,
 }
 

@@ -47,7 +47,7 @@ pub fn build(
         graph.nodes[block] = Node { stmts, exit, is_convergent };
     }
     layout.loops.order.iter().for_each(|&block| step_before_test(function, layout, plan, block, dialect, &mut graph));
-graph.compact();
+    graph.compact();
     let mut body = structure::structure(graph, dialect.variables())?;
     tidy::tidy(&mut body);
     declare::declare(&mut body, dialect.variables());
@@ -56,14 +56,32 @@ graph.compact();
 
 /// Moves the assignments on a loop's back edge before the test that ends the loop, if nothing after the loop sees them.
 /// The test is then the loop's last act, as `do ... while` has it.
-fn step_before_test(function: &Function, layout: &Layout, plan: &Plan, block: Block, dialect: &impl Dialect, graph: &mut Graph) {
+fn step_before_test(
+    function: &Function,
+    layout: &Layout,
+    plan: &Plan,
+    block: Block,
+    dialect: &impl Dialect,
+    graph: &mut Graph,
+) {
     let Exit::Branch { condition, targets, .. } = &graph.nodes[block].exit else { return };
     let repeats = |edge: Block| matches!(function[edge].terminator, Terminator::Jump(header) if layout.dominators.goes_back(edge, header));
-    let Some(side) = targets.iter().position(|&edge| repeats(edge) && function[edge].predecessors.len() == 1 && function[edge].body.is_empty()) else { return };
+    let Some(side) = targets
+        .iter()
+        .position(|&edge| repeats(edge) && function[edge].predecessors.len() == 1 && function[edge].body.is_empty())
+    else {
+        return;
+    };
     let (edge, exit) = (targets[side], targets[1 - side]);
-    let is_unseen = |var: Var| !condition.mentions(var) && plan.live_in(exit).iter().all(|&value| dialect.variable(value) != var);
-    let divides = layout.schedule.list(edge).iter().any(|&value| matches!(function[value].op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem));
-    let leaves = layout.loops.left_between(block, exit).next().is_some() && layout.loops.left_between(block, edge).next().is_none();
+    let is_unseen =
+        |var: Var| !condition.mentions(var) && plan.live_in(exit).iter().all(|&value| dialect.variable(value) != var);
+    let divides = layout
+        .schedule
+        .list(edge)
+        .iter()
+        .any(|&value| matches!(function[value].op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem));
+    let leaves = layout.loops.left_between(block, exit).next().is_some()
+        && layout.loops.left_between(block, edge).next().is_none();
     if leaves && !divides && graph.nodes[edge].stmts.iter().all(|stmt| stmt.assigned().is_some_and(is_unseen)) {
         let steps = std::mem::take(&mut graph.nodes[edge].stmts);
         graph.nodes[block].stmts.extend(steps);
@@ -76,12 +94,12 @@ fn copies(function: &Function, layout: &Layout, from: Block, to: Block, dialect:
     for &phi in &function[to].phis {
         let source = function.incoming(phi, to, from);
         let var = dialect.variable(phi);
-let enters_loop = layout.loops.is_header(to) && !layout.loops.contains(to, from);
-if function[source].op == Op::Undef && !enters_loop {
-    dialect.variables()[var].needs_zero = true;
-    continue;
-}
-let value = dialect.passed(source, phi);
+        let enters_loop = layout.loops.is_header(to) && !layout.loops.contains(to, from);
+        if function[source].op == Op::Undef && !enters_loop {
+            dialect.variables()[var].needs_zero = true;
+            continue;
+        }
+        let value = dialect.passed(source, phi);
         waiting.extend((value != Expr::Var(var)).then_some((var, value, function[source].origin)));
     }
     let (mut stmts, mut delayed) = (Vec::new(), Vec::new());

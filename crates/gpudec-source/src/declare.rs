@@ -45,7 +45,9 @@ fn declare_in(stmts: &mut Vec<Stmt>, variables: &Variables, totals: &Mentions) -
     let mut bare: BTreeMap<usize, Vec<Stmt>> = BTreeMap::new();
     seen.retain(|&var, &mut (mentions, first)| {
         if mentions == totals[var] && !initialise(&mut stmts[first], var) {
-            bare.entry(first).or_default().push(StmtKind::Declare(var, variables[var].needs_zero.then(|| Expr::atom(0))).into());
+            bare.entry(first)
+                .or_default()
+                .push(StmtKind::Declare(var, variables[var].needs_zero.then(|| Expr::atom(0))).into());
         }
         mentions != totals[var]
     });

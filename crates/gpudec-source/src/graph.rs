@@ -1,13 +1,16 @@
 //! Blocks of statements, before they are nested.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use gpudec_ir::Block;
 use gpudec_ir::analysis::Dominators;
 
-use crate::syntax::{Binary, Expr, Stmt};
+use crate::syntax::{Binary, Expr, Stmt, StmtKind};
 
 /// The most nodes in a condition made of several branches.
 pub const MOST_CONDITION_SIZE: usize = 60;
+
+/// The most statements in a node that is copied to save a flag.
+const MOST_COPIED: usize = 3;
 
 #[derive(Clone, Default, PartialEq)]
 pub enum Exit {
@@ -51,8 +54,14 @@ impl Graph {
         self.nodes[block] == Node::default()
     }
 
-    /// Skips empty nodes, and joins branches into `&&` and `||`.
+    /// Reshapes the graph so that nesting it takes fewer statements and flags.
     pub fn compact(&mut self) {
+        self.skip_empty_nodes();
+        self.join_tests();
+        self.copy_small_joins();
+    }
+
+    fn skip_empty_nodes(&mut self) {
         let dominators = self.dominators();
         for &block in dominators.order.iter().rev() {
             let skip = |target: Block| match self.nodes[target].exit {
@@ -66,11 +75,49 @@ impl Graph {
                 _ => {}
             }
         }
+    }
+
+    /// Joins branches into `&&` and `||`.
+    fn join_tests(&mut self) {
         let dominators = self.dominators();
         let mut entries: SecondaryMap<Block, usize> = SecondaryMap::new();
         dominators.order.iter().for_each(|&block| entries[block] = dominators.predecessors[block].len());
         for &block in dominators.order.iter().rev() {
             while [0, 1].into_iter().any(|side| self.absorb_test(block, side, &mut entries)) {}
+        }
+    }
+
+    /// A join that other paths pass over would need a flag. If it is only a few plain assignments, each way in gets a copy.
+    fn copy_small_joins(&mut self) {
+        let dominators = self.dominators();
+        let mut entries = dominators.predecessors.clone();
+        let mut unused = dominators.order.iter().map(|block| block.index() + 1).max().unwrap_or(0)..;
+        for &block in &dominators.order {
+            let Node { stmts, exit: Exit::Jump(next), .. } = &self.nodes[block] else { continue };
+            let (next, owner) = (*next, dominators.parent(block));
+            let is_small = stmts.len() <= MOST_COPIED
+                && stmts
+                    .iter()
+                    .all(|stmt| matches!(&stmt.kind, StmtKind::Assign(Expr::Var(_), value) if value.size() <= 3));
+            let is_passed_over =
+                || dominators.predecessors[next].iter().any(|&from| from != block && dominators.dominates(owner, from));
+            let is_header =
+                |block: Block| dominators.predecessors[block].iter().any(|&from| dominators.goes_back(from, block));
+            if entries[block].len() < 2 || !is_small || is_header(block) || is_header(next) || !is_passed_over() {
+                continue;
+            }
+            for (from, copy) in std::mem::take(&mut entries[block]).into_iter().zip(unused.by_ref().map(Block::new)) {
+                self.nodes[copy] = self.nodes[block].clone();
+                entries[next].push(copy);
+                match &mut self.nodes[from].exit {
+                    Exit::Jump(target) => *target = copy,
+                    Exit::Branch { targets, .. } => {
+                        targets.iter_mut().filter(|target| **target == block).for_each(|target| *target = copy)
+                    }
+                    Exit::Return => {}
+                }
+            }
+            entries[next].retain(|&from| from != block);
         }
     }
 

@@ -16,8 +16,8 @@ pub struct Variable {
     pub dimensions: String,
     /// Parameters and arrays of the whole function need no place found for their declarations.
     pub is_declared: bool,
-/// Some path passes it on without setting it, so its declaration must.
-pub needs_zero: bool,
+    /// Some path passes it on without setting it, so its declaration must.
+    pub needs_zero: bool,
 }
 
 impl Variable {

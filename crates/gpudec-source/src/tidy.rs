@@ -31,7 +31,7 @@ fn tidy_list(stmts: &mut Vec<Stmt>, after: Option<&StmtKind>) {
             _ => {}
         }
         hoist_defaults(&mut stmt, stmts);
-tidy_if(&mut stmt);
+        tidy_if(&mut stmt);
         choose_loop_kind(&mut stmt, stmts);
         stmts.push(stmt);
     }
@@ -98,7 +98,8 @@ fn hoist_defaults(stmt: &mut Stmt, before: &mut Vec<Stmt>) {
         return;
     }
     for default in plain.drain(..) {
-        let repeat = default.assigned().and_then(|var| first_overwrite(busy, var)).filter(|&position| busy[position] == default);
+        let repeat =
+            default.assigned().and_then(|var| first_overwrite(busy, var)).filter(|&position| busy[position] == default);
         repeat.map(|position| busy.remove(position));
         before.push(default);
     }

@@ -15,14 +15,18 @@ pub struct Plan {
     /// The values of each variable.
     pub classes: Vec<Vec<Value>>,
     class: SecondaryMap<Value, Option<usize>>,
-/// Of the phis and their arguments.
-liveness: Option<Liveness>,
+    /// Of the phis and their arguments.
+    liveness: Option<Liveness>,
 }
 
 impl Plan {
     pub fn new(function: &Function, layout: &Layout) -> Plan {
-        let mut plan =
-            Plan { inlined: choose_inlined(function, layout), classes: Vec::new(), class: SecondaryMap::new(), liveness: None };
+        let mut plan = Plan {
+            inlined: choose_inlined(function, layout),
+            classes: Vec::new(),
+            class: SecondaryMap::new(),
+            liveness: None,
+        };
         let mut sharing = Sharing::new(function, layout, &plan);
         sharing.coalesce(function, layout, &plan);
         for &block in &layout.loops.order {
@@ -91,19 +95,24 @@ fn choose_inlined(function: &Function, layout: &Layout) -> FxHashSet<Value> {
         function[value].args.iter().for_each(|&arg| mentions[arg] = mentions[arg].saturating_add(repeats));
     }
     let mut depths: SecondaryMap<Value, u32> = SecondaryMap::new();
-let (mut inlined, mut sizes) = (FxHashSet::default(), SecondaryMap::<Value, u32>::new());
+    let (mut inlined, mut sizes) = (FxHashSet::default(), SecondaryMap::<Value, u32>::new());
     for &value in &schedule.values {
         let node = &function[value];
         let size_of = |arg: &Value| if inlined.contains(arg) { sizes[*arg] } else { 0 };
-        let size = node.args.iter().map(size_of).sum::<u32>() + u32::from(!node.args.is_empty() && !is_slight(function, value));
+        let size = node.args.iter().map(size_of).sum::<u32>()
+            + u32::from(!node.args.is_empty() && !is_slight(function, value));
         let may_move = match node.op {
             Op::Load(access) => access != Access::Volatile,
             op => !op.is_pinned() && op != Op::Pick,
         };
-        depths[value] = 1 + node.args.iter().filter(|&arg| inlined.contains(arg)).map(|&arg| depths[arg]).max().unwrap_or(0);
-let is_small = size <= MOST_OPERATIONS * if node.op == Op::Vector { 2 } else { 1 } && depths[value] <= MOST_DEPTH;
+        depths[value] =
+            1 + node.args.iter().filter(|&arg| inlined.contains(arg)).map(|&arg| depths[arg]).max().unwrap_or(0);
+        let is_small =
+            size <= MOST_OPERATIONS * if node.op == Op::Vector { 2 } else { 1 } && depths[value] <= MOST_DEPTH;
         // An address is never a variable of its own, since a lane of a vector has none.
-if matches!(node.op, Op::Index(_)) || may_move && is_small && (mentions[value] == 1 || is_slight(function, value)) {
+        if matches!(node.op, Op::Index(_))
+            || may_move && is_small && (mentions[value] == 1 || is_slight(function, value))
+        {
             inlined.insert(value);
             sizes[value] = size;
         }
@@ -143,7 +152,7 @@ struct Sharing {
     leaders: SecondaryMap<Value, Option<Value>>,
     members: SecondaryMap<Value, Vec<Value>>,
     conflicts: SecondaryMap<Value, FxHashSet<Value>>,
-liveness: Liveness,
+    liveness: Liveness,
 }
 
 /// The value whose variable a phi's argument merely names, if any.

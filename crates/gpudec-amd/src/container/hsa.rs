@@ -37,8 +37,8 @@ pub(super) fn read<'a>(elf: &Elf<'a>) -> Result<Program<'a>> {
     let described: FxHashMap<&str, &KernelMetadata> =
         described.iter().map(|kernel| (code_symbol(kernel), kernel)).collect();
     let comment = elf.sections.iter().find(|section| section.name == b".comment");
-let is_compiled = comment.is_some_and(|comment| String::from_utf8_lossy(comment.bytes).contains("clang version"));
-let kernel = |name: &str, setup: Setup| match described.get(name) {
+    let is_compiled = comment.is_some_and(|comment| String::from_utf8_lossy(comment.bytes).contains("clang version"));
+    let kernel = |name: &str, setup: Setup| match described.get(name) {
         Some(metadata) => Kernel { is_compiled, ..metadata.kernel(setup) },
         None => Kernel { setup, defect: Some("it has no metadata to describe its arguments"), ..Kernel::default() },
     };

@@ -11,7 +11,7 @@ use super::formats::{EXPORT_MASK, FORMATS, Form, Format, SMEM_IS_IMMEDIATE};
 use super::immediates::{Immediate, call_arguments, parse_number};
 use super::registers::{code, inline_code, parse_inline_float, parse_register};
 use super::row::Row;
-use super::{Class, DataType, Slot, decode, tables};
+use super::{Class, Condition, DataType, Meaning, Slot, decode, tables};
 use crate::Gpu;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -67,6 +67,8 @@ pub fn assemble(gpu: Gpu, line: &str) -> Result<Assembled, String> {
     words.retain(|word| {
         FORM_WORDS.iter().find(|entry| entry.1 == *word).inspect(|entry| form = Some(entry.0)).is_none()
     });
+    // CLRX shows the unused field for the part of a comparison's result.
+    words.retain(|word| row.class != Class::Vopc || !word.starts_with("dst_"));
     let is_wanted = |format: &&Format| form.is_none_or(|form| format.form == form || format.form == Form::Only);
     let mut formats = FORMATS
         .iter()
@@ -130,7 +132,7 @@ impl Encoder {
         let mut bytes = self.bits.to_le_bytes()[..format.size.into()].to_vec();
         bytes.extend(self.literal.iter().flat_map(|literal| literal.to_le_bytes()));
         let decoded = decode(self.gpu, &bytes).filter(|_| operands.next().is_none())?;
-        (std::ptr::eq(decoded.row, row) && usize::from(decoded.size) == bytes.len())
+        (decoded.row.name == row.name && usize::from(decoded.size) == bytes.len())
             .then_some(Assembled { bytes, reference: self.reference })
     }
 
@@ -172,8 +174,9 @@ impl Encoder {
         if let Some(inner) = called(text, "sext") {
             (self.bits, text) = (self.bits | source?.sext?.put(1)?, inner);
         }
-        if let Some(inner) = called(text, "neg")
-            .or(text.strip_prefix('-').filter(|rest| !rest.starts_with(|first: char| first.is_ascii_digit())))
+        if let Some(inner) = called(text, "neg").or(text
+            .strip_prefix('-')
+            .filter(|&rest| rest == "0" || !rest.starts_with(|first: char| first.is_ascii_digit())))
         {
             (self.bits, text) = (self.bits | source?.neg.put(1)?, inner);
         }
@@ -188,15 +191,18 @@ impl Encoder {
         if let Some((first, named)) = parse_register(text) {
             // The length of an image's address and resource is not encoded, and tools guess differently.
             let is_guessed = self.row.class == Class::Mimg && matches!(slot, Slot::Address | Slot::Resource);
+            // CLRX gives the mask of a class test the width of the number.
+            let is_guessed =
+                is_guessed || self.row.meaning == Meaning::Compare(Condition::OfClass) && slot == Slot::Src1;
             return (is_guessed || named.is_none_or(|named| named == count)).then_some(first);
         }
         let forced = call_arguments(text, "lit").map(|arguments| arguments[0]);
-        let may_be_inline = forced.is_none() && slot != Slot::Constant;
+        // Disassemblers write only literals in hexadecimal.
+        let is_literal = forced.is_some() || slot == Slot::Constant || text.starts_with("0x") && self.format.size == 4;
+        let may_be_inline = !is_literal;
         let text = forced.unwrap_or(text);
         let literal = if let Some(number) = parse_number(text) {
-            let inline = (-16..1 << ty.bits().min(64))
-                .contains(&number)
-                .then(|| inline_code(number as u64 & u64::MAX >> (64 - ty.bits().min(64)), ty));
+            let inline = (-16..1 << ty.bits().min(64)).contains(&number).then(|| inline_code(number as u64, ty));
             if let Some(code) = inline.flatten().filter(|_| may_be_inline) {
                 return Some(code);
             }

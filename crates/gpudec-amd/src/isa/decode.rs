@@ -84,7 +84,10 @@ impl Instruction {
 
 /// Whether a format can hold a row.
 pub(super) fn carries(format: &Format, row: &Row) -> bool {
-    let is_narrow = || row.operands.iter().all(|&(_, ty)| ty == DataType::Mask || ty.bits() <= 32);
+    let is_narrow = || {
+        let may_be_wide = |slot: Slot| slot == Slot::Dst && format.form == Form::Dpp;
+        row.operands.iter().all(|&(slot, ty)| ty == DataType::Mask || ty.bits() <= 32 || may_be_wide(slot))
+    };
     format.class == row.class
         && match format.form {
             Form::Only | Form::Short => true,
@@ -203,7 +206,7 @@ fn operand_kind(
         _ if count == 0 => Some(OperandKind::Off),
         code::LITERAL if takes_constants && format.size == 4 => literal.map(OperandKind::Literal),
         _ if takes_constants && inline_bits(first, ty).is_some() => Some(OperandKind::Inline(first)),
-        
+
         code::LDS_DIRECT if format.class.is_scalar() || slot != Slot::Src0 => None,
         code::VGPR.. if ty == DataType::Mask => None,
         _ => is_register_range(first, count).then_some(OperandKind::Registers { first, count }),

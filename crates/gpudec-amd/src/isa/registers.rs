@@ -123,9 +123,11 @@ pub fn inline_text(code: u16, ty: DataType) -> Option<String> {
 
 /// The inline constant that gives these bits to an operand of this type.
 pub fn inline_code(bits: u64, ty: DataType) -> Option<u16> {
-    let floats =
-        if matches!(ty, DataType::I16 | DataType::U16) { 0..0 } else { FIRST_FLOAT..FIRST_FLOAT + FLOATS.len() as u16 };
-    (128..=208).chain(floats).find(|&code| inline_bits(code, ty) == Some(bits))
+    // LLVM reads a 16-bit integer's constant as a 32-bit integer.
+    let (ty, floats) =
+        if matches!(ty, DataType::I16 | DataType::U16) { (DataType::U32, 0) } else { (ty, FLOATS.len() as u16) };
+    let bits = bits & u64::MAX >> (64 - ty.bits().min(64));
+    (128..=208).chain(FIRST_FLOAT..FIRST_FLOAT + floats).find(|&code| inline_bits(code, ty) == Some(bits))
 }
 
 /// The inline float that is spelled so, at any precision.

@@ -45,8 +45,14 @@ fn unknown(signature: &mut Signature, name: &str) -> gpudec_ir::NoteId {
 pub(super) fn signature(program: &Program, name: &str, kernel: &Kernel) -> (Signature, Memory) {
     let (group_size, max_group_items, wave_size) =
         (kernel.group_size, kernel.max_group_items, Some(program.gpu.wave_size()));
-    let mut signature =
-        Signature { name: name.to_owned(), group_size, max_group_items, wave_size, is_compiled: kernel.is_compiled, ..Signature::default() };
+    let mut signature = Signature {
+        name: name.to_owned(),
+        group_size,
+        max_group_items,
+        wave_size,
+        is_compiled: kernel.is_compiled,
+        ..Signature::default()
+    };
     let mut arguments = Vec::new();
     for argument in &kernel.arguments {
         let source = match &argument.role {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use gpudec_ir::{Block, Builder, Function, NoteId, Op, SsaBuilder, Terminator, Type, Value};
+use gpudec_ir::{Block, Builder, Fences, Function, NoteId, Op, SsaBuilder, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::abi::Memory;
@@ -198,6 +198,10 @@ impl<'a> Lifter<'a> {
                 let target = Position { address: instruction.branch_target(address).unwrap_or(u64::MAX), ..next };
                 return self.branch(taken, target).then_some(4);
             }
+            Meaning::Barrier => {
+                self.barrier();
+                return Some(4);
+            }
             Meaning::SetPc | Meaning::Call => {
                 return self.indirect_jump(&instruction, position, next.address).then_some(4);
             }
@@ -210,6 +214,15 @@ impl<'a> Lifter<'a> {
             }
         }
         None
+    }
+
+    /// The whole wavefront waits, whatever EXEC holds, so lanes that are switched off must reach the same barrier.
+    fn barrier(&mut self) {
+        let (active, all) = (self.get(Variable::Active), self.b.boolean(true));
+        self.switch_lanes(all);
+        self.pinned(Op::Barrier(Fences::Both), Type::VOID, &[]);
+        self.switch_lanes(active);
+        self.set(Variable::Active, active);
     }
 
     fn apply_exec(&mut self, instruction: &Instruction) {

@@ -1,4 +1,4 @@
-//! Loads, stores, atomics and barriers, in every address space.
+//! Loads, stores, atomics and fences, in every address space.
 
 use gpudec_ir::{Access, AtomicOp, Fences, Op, Space, Type, Value};
 
@@ -8,17 +8,15 @@ use crate::isa::{Class, Instruction, Meaning, Modifier, OperandKind, Slot};
 
 impl Lifter<'_> {
     pub(super) fn memory(&mut self, instruction: &Instruction) -> Option<()> {
-        let meaning = instruction.row.meaning;
-        match meaning {
-            Meaning::Barrier => self.pinned(Op::Barrier(Fences::Both), Type::VOID, &[]),
-            Meaning::Acquire => self.pinned(Op::Fence(Fences::Global), Type::VOID, &[]),
-            Meaning::Load | Meaning::Store | Meaning::LoadPair(_) | Meaning::StorePair(_) => {
-                return self.transfer(instruction);
+        match instruction.row.meaning {
+            Meaning::Acquire => {
+                self.pinned(Op::Fence(Fences::Global), Type::VOID, &[]);
+                Some(())
             }
-            Meaning::Atomic(op) | Meaning::WrappingAtomic(op) => return self.atomic(instruction, op),
-            _ => return None,
-        };
-        Some(())
+            Meaning::Load | Meaning::Store | Meaning::LoadPair(_) | Meaning::StorePair(_) => self.transfer(instruction),
+            Meaning::Atomic(op) | Meaning::WrappingAtomic(op) => self.atomic(instruction, op),
+            _ => None,
+        }
     }
 
     /// The space and the address. A flat address is taken to be global: reaching any other space needs its aperture,

@@ -1,7 +1,5 @@
 //! What is known of an integer's bits and size.
 
-
-
 use crate::types::low_bits;
 use crate::{Function, Op, Query, Type, Value};
 
@@ -42,9 +40,11 @@ impl Known {
     }
 
     /// How many of the lowest bits are known, one way or the other.
-pub fn fixed_low_bits(self) -> u32 { (self.zeros | self.ones).trailing_ones() }
+    pub fn fixed_low_bits(self) -> u32 {
+        (self.zeros | self.ones).trailing_ones()
+    }
 
-pub fn is_non_negative(self, ty: Type) -> bool {
+    pub fn is_non_negative(self, ty: Type) -> bool {
         self.max < ty.sign_bit()
     }
 
@@ -167,4 +167,3 @@ fn work_item(function: &Function, query: Query, dimension: u8) -> Known {
         _ => Known::NOTHING,
     }
 }
-

@@ -114,7 +114,17 @@ impl Linear {
         let value = self.peel(function, value);
         match function.as_constant(value) {
             Some(bits) => self.constant = self.constant.wrapping_add(bits.wrapping_mul(scale)) & self.ty.mask(),
-            None => self.add(Term::Value(value), scale),
+            None => {
+                // Extensions of one value to different widths agree in the bits of the sum.
+                let node = &function[value];
+                let is_twin = |&(other, _): &(Value, u64)| {
+                    matches!(node.op, Op::ZExt | Op::SExt)
+                        && function[other].op == node.op
+                        && function[other].args == node.args
+                };
+                let twin = self.values().find(is_twin).map_or(value, |(twin, _)| twin);
+                self.add(Term::Value(twin), scale);
+            }
         }
     }
 

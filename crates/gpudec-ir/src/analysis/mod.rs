@@ -11,10 +11,10 @@ mod uniformity;
 
 pub use dominators::{Dominators, reverse_postorder};
 pub use known::Known;
-pub(crate) use phi_facts::refine_phis;
 pub use linear::{Linear, Term};
 pub use liveness::Liveness;
 pub use loops::Loops;
+pub(crate) use phi_facts::refine_phis;
 pub use schedule::{Schedule, live_values};
 pub use uniformity::Uniformity;
 

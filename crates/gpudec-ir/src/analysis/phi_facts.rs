@@ -62,7 +62,11 @@ impl Phi<'_> {
         let (f, block) = (self.function, self.schedule.block(self.value));
         let node = &f[self.value];
         let old = reached.contains(self.value).then_some(node.known);
-        let edges = node.args.iter().zip(&f[block].predecessors).filter(|&(&arg, _)| reached.contains(arg) && f[arg].op != Op::Undef);
+        let edges = node
+            .args
+            .iter()
+            .zip(&f[block].predecessors)
+            .filter(|&(&arg, _)| reached.contains(arg) && f[arg].op != Op::Undef);
         let inputs = edges.map(|(&arg, &from)| {
             let known = f[arg].known;
             if !self.dominators.goes_back(from, block) {
@@ -93,32 +97,44 @@ impl Phi<'_> {
     fn meeting_point(&self, next: Value, conditions: &Conditions) -> Option<u64> {
         let (f, header) = (self.function, self.schedule.block(self.value));
         let unequal = conditions.iter().filter(|condition| !condition.1);
-        let (end, slack) = unequal.filter_map(|&(test, _)| {
-            f.partner(Op::Eq, test, next).map(|end| (end, 1)).or(f.partner(Op::Eq, test, self.value).map(|end| (end, 0)))
-        }).find(|&(end, _)| self.is_fixed_before(end, header, 4))?;
+        let (end, slack) = unequal
+            .filter_map(|&(test, _)| {
+                f.partner(Op::Eq, test, next)
+                    .map(|end| (end, 1))
+                    .or(f.partner(Op::Eq, test, self.value).map(|end| (end, 0)))
+            })
+            .find(|&(end, _)| self.is_fixed_before(end, header, 4))?;
         let (least, most) = bounds(f, &self.conditions(header), end);
         let starts_below = |&arg: &Value| arg == next || f[arg].known.max.saturating_add(slack) <= least;
         let only_here = f[self.value].args.iter().filter(|&&arg| arg == next).count() == 1;
-        (only_here && f[self.value].args.iter().all(starts_below)).then(|| most.min(f[end].known.max).saturating_sub(slack))
+        (only_here && f[self.value].args.iter().all(starts_below))
+            .then(|| most.min(f[end].known.max).saturating_sub(slack))
     }
 
     fn is_fixed_before(&self, value: Value, header: Block, depth: u32) -> bool {
         let (node, place) = (&self.function[value], self.schedule.block(value));
         place != header && self.dominators.dominates(place, header)
-            || !node.op.is_pinned() && depth > 0 && node.args.iter().all(|&arg| self.is_fixed_before(arg, header, depth - 1))
+            || !node.op.is_pinned()
+                && depth > 0
+                && node.args.iter().all(|&arg| self.is_fixed_before(arg, header, depth - 1))
     }
 
     /// What the branches that dominate a block have established.
     fn conditions(&self, block: Block) -> Conditions {
         let f = self.function;
-        let above = std::iter::successors(Some(block), |&block| (block != Function::ENTRY).then(|| self.dominators.parent(block)));
-        let mut work: Conditions = above.take(REACH).filter_map(|block| match f[block].predecessors.as_slice() {
-            &[only] => match f[only].terminator {
-                Terminator::Branch(test, [then, _]) => Some((test, then == block)),
+        let above = std::iter::successors(Some(block), |&block| {
+            (block != Function::ENTRY).then(|| self.dominators.parent(block))
+        });
+        let mut work: Conditions = above
+            .take(REACH)
+            .filter_map(|block| match f[block].predecessors.as_slice() {
+                &[only] => match f[only].terminator {
+                    Terminator::Branch(test, [then, _]) => Some((test, then == block)),
+                    _ => None,
+                },
                 _ => None,
-            },
-            _ => None,
-        }).collect();
+            })
+            .collect();
         let mut found = Conditions::new();
         for _ in 0..4 * REACH {
             let Some((test, truth)) = work.pop() else { break };

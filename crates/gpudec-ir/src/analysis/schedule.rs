@@ -84,11 +84,13 @@ impl Schedule {
         for &block in &dominators.order {
             let pinned = function[block].body.iter().filter(|&&value| function[value].op.is_pinned());
             let belongs = |value: Value| schedule.place[value] == Some(block) && function[value].op != Op::Phi;
-// What only the branch needs comes last, next to it.
-let (mut tested, mut list) = (Vec::new(), Vec::new());
-function[block].terminator.condition().inspect(|&test| postorder(function, test, |value| belongs(value) && is_tested.insert(value), &mut tested));
-let others = leftovers[block].iter().filter(|&&value| !is_tested.contains(value));
-for &root in pinned.chain(others).chain(&tested) {
+            // What only the branch needs comes last, next to it.
+            let (mut tested, mut list) = (Vec::new(), Vec::new());
+            function[block].terminator.condition().inspect(|&test| {
+                postorder(function, test, |value| belongs(value) && is_tested.insert(value), &mut tested)
+            });
+            let others = leftovers[block].iter().filter(|&&value| !is_tested.contains(value));
+            for &root in pinned.chain(others).chain(&tested) {
                 postorder(function, root, |value| belongs(value) && listed.insert(value), &mut list);
             }
             schedule.lists[block] = list;

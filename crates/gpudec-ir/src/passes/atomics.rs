@@ -32,7 +32,6 @@ fn exchange_loop(f: &Function, block: Block) -> Option<(Value, Value, AtomicOp, 
     (retries && expected == old && !f.depends_on(&[address, operand], &[old])).then_some((exchange, old, op, operand))
 }
 
-
 /// The first active lane does one atomic for all: `if (lanes_below(ballot(true)) == 0) atomic(address, total)`.
 struct Election {
     block: Block,

@@ -20,7 +20,9 @@ pub(super) fn drop_unused_operands(b: &mut Builder) -> bool {
     }
     let mut unused = Vec::new();
     for &value in values.iter().filter(|&&value| demanded[value] != 0) {
-        let is_unused = |&index: &usize| demand(b, value, index, demanded[value]) == 0 && b.as_constant(b[value].args[index]).is_none();
+        let is_unused = |&index: &usize| {
+            demand(b, value, index, demanded[value]) == 0 && b.as_constant(b[value].args[index]).is_none()
+        };
         unused.extend((0..b[value].args.len()).filter(is_unused).map(|index| (value, index)));
     }
     for &(value, index) in &unused {

@@ -11,7 +11,11 @@ pub(super) fn pass_counters(b: &mut Builder) -> bool {
         let Terminator::Branch(test, [equal, _]) = b[block].terminator else { continue };
         let Some(header) = layout.loops.left_between(block, equal).next() else { continue };
         let is_inside = |value| layout.loops.contains(header, layout.schedule.block(value));
-        let Some([counter, limit]) = b.either_order(Op::Eq, test).find(|&[counter, limit]| is_inside(counter) && !is_inside(limit)) else { continue };
+        let Some([counter, limit]) =
+            b.either_order(Op::Eq, test).find(|&[counter, limit]| is_inside(counter) && !is_inside(limit))
+        else {
+            continue;
+        };
         let (from, join) = b.skip_empty(block, equal);
         let Some(edge) = b[join].predecessors.iter().position(|&other| other == from) else { continue };
         for phi in b[join].phis.clone() {

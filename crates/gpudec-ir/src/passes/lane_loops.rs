@@ -9,8 +9,8 @@ struct LaneLoop {
     total: Value,
     /// The register into which each lane's running total is written, as the loop leaves it.
     scan: Option<Value>,
-/// The phis and reads that change from turn to turn.
-varying: Vec<Value>,
+    /// The phis and reads that change from turn to turn.
+    varying: Vec<Value>,
 }
 
 pub(super) fn fold(b: &mut Builder) -> bool {
@@ -48,7 +48,7 @@ fn recognise(f: &Function, block: Block) -> Option<LaneLoop> {
     };
 
     let work: Vec<Value> = f[block].body.iter().copied().filter(|&value| f[value].op != Op::Active).collect();
-let &[read, test] = work.as_slice() else { return None };
+    let &[read, test] = work.as_slice() else { return None };
     let ([operand, lane], [rest, _]) =
         (f.as_op(Op::ReadLane, read)?, f.as_op(Op::AnyBits, test).filter(|_| test == more)?);
     let [_, _, lowest] = f.as_op(Op::Select, lane)?;
@@ -71,11 +71,17 @@ let &[read, test] = work.as_slice() else { return None };
         .iter()
         .find_map(|&phi| along(phi, latch).filter(|&next| f.as_op(Op::WriteLane, next) == Some([phi, running, lane])));
     // A compiler may compute the operand again in each turn. Writing the same value twice changes nothing.
-let carried = [&f[block].phis[..], &work].concat();
-let is_rewritten = |phi: Value| {
-    let write = along(phi, latch).and_then(|next| f.as_op(Op::Select, next));
-    write.is_some_and(|[active, new, old]| old == phi && !f.depends_on(&[active, new], &carried))
-};
-let varying: Vec<Value> = carried.iter().copied().filter(|&value| !is_rewritten(value)).collect();
-(!f.depends_on(&[operand], &varying)).then_some(LaneLoop { op, operands: [operand, takes_part], total, scan, varying })
+    let carried = [&f[block].phis[..], &work].concat();
+    let is_rewritten = |phi: Value| {
+        let write = along(phi, latch).and_then(|next| f.as_op(Op::Select, next));
+        write.is_some_and(|[active, new, old]| old == phi && !f.depends_on(&[active, new], &carried))
+    };
+    let varying: Vec<Value> = carried.iter().copied().filter(|&value| !is_rewritten(value)).collect();
+    (!f.depends_on(&[operand], &varying)).then_some(LaneLoop {
+        op,
+        operands: [operand, takes_part],
+        total,
+        scan,
+        varying,
+    })
 }

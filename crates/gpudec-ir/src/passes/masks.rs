@@ -65,7 +65,7 @@ fn implies(function: &Function, condition: Value, active: Value, depth: u32) -> 
 
 struct Bits<'a> {
     schedule: &'a Schedule,
-masks: &'a EntitySet<Value>,
+    masks: &'a EntitySet<Value>,
     known: FxHashMap<Value, Value>,
     /// New phis, with the masks whose bits are to be their arguments.
     open_phis: Vec<(Value, Vec<Value>)>,
@@ -120,7 +120,8 @@ impl Bits<'_> {
         if let Some(bits @ (0 | u64::MAX)) = b.as_constant(mask) {
             return b.boolean(bits != 0);
         }
-        let is_lone_half = |[half, other]: [Value; 2]| b[half].op == Op::Phi && self.masks.contains(half) && b.is_constant(other, 0);
+        let is_lone_half =
+            |[half, other]: [Value; 2]| b[half].op == Op::Phi && self.masks.contains(half) && b.is_constant(other, 0);
         let lone = b.either_order(Op::Pack, mask).find(|&halves| is_lone_half(halves)).map(|[half, _]| half);
         let Some(half) = packed_phis(b, self.schedule, mask).map(|(_, [low, _])| low).or(lone) else {
             return b.build(Op::LaneBit, Type::BOOL, &[mask]);

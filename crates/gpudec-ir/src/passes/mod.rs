@@ -33,7 +33,8 @@ const MOST_ROUNDS: usize = 8;
 pub struct Rules {
     pub wave: RuleSet,
     pub item: RuleSet,
-    pub late: RuleSet, pub lower: RuleSet,
+    pub late: RuleSet,
+    pub lower: RuleSet,
 }
 
 impl Rules {
@@ -42,7 +43,12 @@ impl Rules {
         let up_to = |stage: Stage| {
             vendor.iter().chain(rules::common()).filter(|rule| rule.stage <= stage && is_enabled(rule)).collect()
         };
-        Rules { wave: up_to(Stage::Wave), item: up_to(Stage::Idiom), late: up_to(Stage::Late), lower: up_to(Stage::Lower) }
+        Rules {
+            wave: up_to(Stage::Wave),
+            item: up_to(Stage::Idiom),
+            late: up_to(Stage::Late),
+            lower: up_to(Stage::Lower),
+        }
     }
 }
 
@@ -57,11 +63,16 @@ pub struct Remark {
 type Pass = fn(&mut Builder) -> bool;
 
 /// The passes that find one work-item's control flow in what removing the masks leaves.
-const CONTROL_FLOW: &[(&str, Pass)] = &[("unused-operands", demand::drop_unused_operands), ("junk", thread::remove_junk), ("waterfalls", votes::unwind_waterfalls),
-        ("exchange-loops", atomics::fold_exchange_loops),
-        ("combined-atomics", atomics::uncombine),
-        ("uniform-votes", votes::drop_uniform),
-        ("thread-flags", thread::remove_flags), ("copied-branches", tails::merge_branches),
+const CONTROL_FLOW: &[(&str, Pass)] = &[
+    ("unused-operands", demand::drop_unused_operands),
+    ("junk", thread::remove_junk),
+    ("waterfalls", votes::unwind_waterfalls),
+    ("exchange-loops", atomics::fold_exchange_loops),
+    ("combined-atomics", atomics::uncombine),
+    ("uniform-votes", votes::drop_uniform),
+    ("thread-flags", thread::remove_flags),
+    ("flag-selects", selects::on_flags_to_phis),
+    ("copied-branches", tails::merge_branches),
 ];
 
 struct Run<'a> {
@@ -104,15 +115,15 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.pass("simplify-item", |_| true);
     run.pass("reducible", reducible::give_loops_one_entry);
     run.repeat(CONTROL_FLOW);
-let mut remarks = Vec::new();
-if run.pass("trust-compiler", |builder| shortcuts::trust_compiler(builder, &mut remarks)) {
-    run.repeat(CONTROL_FLOW);
-}
+    let mut remarks = Vec::new();
+    if run.pass("trust-compiler", |builder| shortcuts::trust_compiler(builder, &mut remarks)) {
+        run.repeat(CONTROL_FLOW);
+    }
     run.repeat(&[("pairs", pairs::join_phis)]);
 
-run.rules = &rules.late;
-run.pass("simplify-late", |_| true);
-run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_fields)]);
+    run.rules = &rules.late;
+    run.pass("simplify-late", |_| true);
+    run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_fields)]);
     run.repeat(&[("selects", selects::from_diamonds), ("uniform-votes", votes::drop_uniform)]);
 
     run.pass("pointers", pointers::recover);
@@ -123,7 +134,7 @@ run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_fields)]);
     run.repeat(&[("pairs", pairs::join_phis), ("floats", floats::retype), ("selects", selects::from_diamonds)]);
 
     run.pass("counters", exits::pass_counters);
-run.pass("restore-barriers", |builder| barriers::restore(builder, &mut remarks));
+    run.pass("restore-barriers", |builder| barriers::restore(builder, &mut remarks));
     run.pass("narrow-fences", barriers::narrow_fences);
     run.rules = &rules.lower;
     run.pass("lower", |_| true);

@@ -15,10 +15,12 @@ pub(super) fn packed_phis(function: &Function, schedule: &Schedule, value: Value
 /// What two halves, at least one of them a phi, are together on the way from each predecessor.
 pub(super) fn packed_inputs(b: &mut Builder, halves: [Value; 2]) -> Vec<Value> {
     let edges = halves.iter().map(|&half| b[half].args.len()).max().unwrap_or(0);
-    (0..edges).map(|edge| {
-        let [low, high] = halves.map(|half| if b[half].op == Op::Phi { b[half].args[edge] } else { half });
-        b.pack(low, high)
-    }).collect()
+    (0..edges)
+        .map(|edge| {
+            let [low, high] = halves.map(|half| if b[half].op == Op::Phi { b[half].args[edge] } else { half });
+            b.pack(low, high)
+        })
+        .collect()
 }
 
 /// The phis of a block that receive the two halves of one value, or of one sum, from some predecessor.
@@ -28,10 +30,14 @@ fn halves_by_inputs(f: &Function, block: Block) -> Vec<[Value; 2]> {
         f[high].args.iter().enumerate().find_map(|(edge, &input)| {
             let summands = match (f[input].op, f[input].args.as_slice()) {
                 (Op::High, &[whole]) => vec![(whole, 1)],
-                (Op::AddCarry, &[.., carry]) => f.as_op::<3>(Op::Carry, carry)?[..2].iter().map(|&summand| (summand, 1)).collect(),
+                (Op::AddCarry, &[.., carry]) => {
+                    f.as_op::<3>(Op::Carry, carry)?[..2].iter().map(|&summand| (summand, 1)).collect()
+                }
                 _ => return None,
             };
-            let is_low_half = |&low: &Value| Linear::sum(f, Type::I32, &[&summands[..], &[(f[low].args[edge], u64::MAX)]].concat()).is_zero();
+            let is_low_half = |&low: &Value| {
+                Linear::sum(f, Type::I32, &[&summands[..], &[(f[low].args[edge], u64::MAX)]].concat()).is_zero()
+            };
             phis().find(is_low_half).map(|low| [low, high])
         })
     };
@@ -45,9 +51,9 @@ pub(super) fn join_phis(b: &mut Builder) -> bool {
     let mut work: Vec<Value> =
         users.flat_map(|&user| b[user].args.clone()).filter(|&arg| b[arg].op == Op::Pack).collect();
     for block in b.blocks() {
-    work.extend(halves_by_inputs(b, block).into_iter().map(|[low, high]| b.pack(low, high)).collect::<Vec<_>>());
-}
-let (mut taken, mut joined) = (EntitySet::new(), Vec::new());
+        work.extend(halves_by_inputs(b, block).into_iter().map(|[low, high]| b.pack(low, high)).collect::<Vec<_>>());
+    }
+    let (mut taken, mut joined) = (EntitySet::new(), Vec::new());
     while let Some(pack) = work.pop() {
         let Some((block, halves @ [low, high])) = packed_phis(b, &schedule, pack) else { continue };
         if low == high || halves.iter().any(|&half| taken.contains(half)) {

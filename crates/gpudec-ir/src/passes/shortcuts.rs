@@ -36,13 +36,13 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
     let liveness = Liveness::new(b, &layout.schedule, uses);
 
     // Only a branch may ask whether any lane is active. As a value, the answer is about the other lanes.
-let users = layout.schedule.users(b);
-for vote in b.live_with(|op| op == Op::AnyActive).into_iter().filter(|&vote| !users[vote].is_empty()) {
-    let note = b.signature.note("any_active", "whether other lanes are active is used as a value");
-    b[vote].op = Op::Gap { note, unmasked: true };
-}
+    let users = layout.schedule.users(b);
+    for vote in b.live_with(|op| op == Op::AnyActive).into_iter().filter(|&vote| !users[vote].is_empty()) {
+        let note = b.signature.note("any_active", "whether other lanes are active is used as a value");
+        b[vote].op = Op::Gap { note, unmasked: true };
+    }
 
-let mut marked = Vec::new();
+    let mut marked = Vec::new();
     for &block in &layout.dominators.order {
         let Terminator::Branch(condition, [busy, idle]) = b[block].terminator else { continue };
         if !matches!(b[condition].op, Op::AnyActive | Op::AnyLane) {
@@ -79,7 +79,8 @@ let mut marked = Vec::new();
 /// A compiler reads such a scalar only where its value does not matter, so there a mark that remains is only remarked on.
 pub(super) fn trust_compiler(b: &mut Builder, remarks: &mut Vec<Remark>) -> bool {
     let marks = if b.signature.is_compiled { b.live_with(|op| op == Op::Stale) } else { Vec::new() };
-    let message = "a scalar that only other lanes may have set is taken to be unused, as in all correctly compiled code";
+    let message =
+        "a scalar that only other lanes may have set is taken to be unused, as in all correctly compiled code";
     remarks.extend(marks.first().map(|&mark| Remark { origin: b[mark].origin, message }));
     for &mark in &marks {
         let unmarked = b[mark].args[0];

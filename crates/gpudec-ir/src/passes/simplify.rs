@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::MOST_ROUNDS;
 use super::tidy::tidy;
-use crate::analysis::{ live_values, refine_phis, reverse_postorder};
+use crate::analysis::{live_values, refine_phis, reverse_postorder};
 use crate::rules::RuleSet;
 use crate::{Args, Block, Builder, Function, Op, Value};
 
@@ -16,7 +16,7 @@ pub fn simplify(function: &mut Function, rules: &RuleSet) {
         let merged = merge_phis(function, &order);
         let rewritten = rebuild(function, &order, rules);
         let has_phis = function.blocks().any(|block| !function[block].phis.is_empty());
-if has_phis && (round == 0 || rewritten) && refine_phis(function) {
+        if has_phis && (round == 0 || rewritten) && refine_phis(function) {
             continue;
         }
         if !(reshaped || merged || rewritten) {
@@ -24,7 +24,6 @@ if has_phis && (round == 0 || rewritten) && refine_phis(function) {
         }
     }
 }
-
 
 /// What a chain of copies ends in. Shortens the chain.
 pub(super) fn resolve(function: &mut Function, value: Value) -> Value {
@@ -76,7 +75,9 @@ fn merge_cycles(function: &mut Function, order: &[Block]) -> bool {
         }
         if !changed {
             phis.iter().for_each(|&phi| function.replace(phi, equals[phi].unwrap_or(phi)));
-            order.iter().for_each(|&block| function.blocks[block].phis.retain(|&phi| function.nodes[phi].op == Op::Phi));
+            order
+                .iter()
+                .for_each(|&block| function.blocks[block].phis.retain(|&phi| function.nodes[phi].op == Op::Phi));
             return phis.iter().any(|&phi| function[phi].op != Op::Phi);
         }
     }

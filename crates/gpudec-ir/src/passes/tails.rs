@@ -30,10 +30,14 @@ pub(super) fn merge_branches(b: &mut Builder) -> bool {
                 b[merged].args = edges.iter().map(|&edge| b.incoming(phi, joins[side], edge)).collect();
                 b[merged].shared = b[phi].shared;
                 (phi, merged)
-            }).collect::<Vec<_>>()
+            })
+            .collect::<Vec<_>>()
         });
         for &copy in copies {
-            std::mem::take(&mut b[copy].terminator).successors().iter().for_each(|&target| drop(b.detach(copy, target)));
+            std::mem::take(&mut b[copy].terminator)
+                .successors()
+                .iter()
+                .for_each(|&target| drop(b.detach(copy, target)));
             b.terminate(copy, Terminator::Jump(shared));
         }
         b.terminate(shared, Terminator::Branch(condition, joins));

@@ -13,7 +13,7 @@ pub(super) const RULES: &[Rule] = &[
     rule("division-in-steps", Stage::Idiom, &[Op::UDiv, Op::LShr], division_in_steps),
     rule("division-of-magnitudes", Stage::Idiom, &[Op::Sub], division_of_magnitudes),
     rule("remainder", Stage::Idiom, &[Op::Sub, Op::Add], remainder),
-rule("divisibility", Stage::Idiom, &[Op::Eq], divisibility),
+    rule("divisibility", Stage::Idiom, &[Op::Eq], divisibility),
 ];
 
 /// The divisor `d` for which `x * multiplier >> shift` is `x / d` whenever `x <= largest`.

@@ -9,7 +9,7 @@ pub(super) const RULES: &[Rule] = &[
     rule("count-with-limit", Stage::Item, &[Op::UMin], count_with_limit),
     rule("absolute-value", Stage::Idiom, &[Op::SMax, Op::Xor], absolute_value),
     rule("offset-by-or", Stage::Idiom, &[Op::Or], offset_by_or),
-rule("extremum", Stage::Idiom, &[Op::Select], extremum),
+    rule("extremum", Stage::Idiom, &[Op::Select], extremum),
     rule("saturating-addition", Stage::Idiom, &[Op::Select], saturating_addition),
 ];
 

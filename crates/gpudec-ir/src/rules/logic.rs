@@ -16,7 +16,7 @@ pub(super) const RULES: &[Rule] = &[
     rule("compared-choice", Stage::Item, COMPARISONS, compared_choice),
     rule("shifted-equality", Stage::Item, &[Op::Eq], shifted_equality),
     rule("comparison-with-zero", Stage::Idiom, &[Op::SLt], comparison_with_zero),
-rule("narrow-comparison", Stage::Item, COMPARISONS, narrow_comparison),
+    rule("narrow-comparison", Stage::Item, COMPARISONS, narrow_comparison),
     rule("decided-select", Stage::Wave, &[Op::Select], decided_select),
     rule("nested-select", Stage::Wave, &[Op::Select], nested_select),
     rule("boolean-select", Stage::Item, &[Op::Select], boolean_select),

@@ -11,7 +11,7 @@ pub(super) const RULES: &[Rule] = &[
     rule("lower-bit-reverse", Stage::Lower, &[Op::BitReverse], bit_reverse),
     rule("lower-grid-id", Stage::Lower, &[Op::WorkItem(Query::GridId, 0)], grid_id),
     rule("lower-lane-bits", Stage::Lower, &[Op::LaneBit, Op::LanesBelow], lane_bits),
-rule("lower-high-product", Stage::Lower, &[Op::High], high_product),
+    rule("lower-high-product", Stage::Lower, &[Op::High], high_product),
 ];
 
 fn carry(b: &mut Builder, site: &Site) -> Option<Value> {
@@ -64,7 +64,8 @@ fn high_product(b: &mut Builder, site: &Site) -> Option<Value> {
 fn lane_bits(b: &mut Builder, site: &Site) -> Option<Value> {
     let (lanes, mut position) = (b.signature.wave_size?, b.constant(Type::I32, 0));
     for dimension in (0..3).rev() {
-        let [size, id] = [Query::LocalSize, Query::LocalId].map(|query| b.build(Op::WorkItem(query, dimension), Type::I32, &[]));
+        let [size, id] =
+            [Query::LocalSize, Query::LocalId].map(|query| b.build(Op::WorkItem(query, dimension), Type::I32, &[]));
         let rows = b.apply(Op::Mul, &[position, size]);
         position = b.apply(Op::Add, &[rows, id]);
     }

@@ -11,7 +11,7 @@ pub(super) const RULES: &[Rule] = &[
     rule("high-half-by-shift", Stage::Wave, &[Op::Trunc], high_half_by_shift),
     rule("idle-carry", Stage::Wave, &[Op::AddCarry, Op::SubBorrow, Op::Carry, Op::Borrow], idle_carry),
     rule("carry-chain", Stage::Wave, &[Op::AddCarry, Op::SubBorrow], |b, site| carry_chain(b, site, false)),
-rule("ambiguous-carry-chain", Stage::Late, &[Op::AddCarry], |b, site| carry_chain(b, site, true)),
+    rule("ambiguous-carry-chain", Stage::Late, &[Op::AddCarry], |b, site| carry_chain(b, site, true)),
     rule("pack-of-halves", Stage::Wave, &[Op::Pack], pack_of_halves),
     rule("pack-as-extension", Stage::Item, &[Op::Pack], pack_as_extension),
     rule("pack-of-products", Stage::Item, &[Op::Pack], pack_of_products),
@@ -59,8 +59,10 @@ fn carry_chain(b: &mut Builder, site: &Site, may_guess: bool) -> Option<Value> {
     let crossed = if op == Op::Add { [b.pack(x, y_high), b.pack(y, x_high)] } else { straight };
     let cost = |operands: &[Value; 2]| operands.iter().map(|&operand| awkwardness(b, operand)).sum::<u32>();
     let (operands, other) = if cost(&crossed) < cost(&straight) { (crossed, straight) } else { (straight, crossed) };
-let is_clear = op == Op::Sub || cost(&operands) == 0 || cost(&operands) == 1 && cost(&other) > 1;
-if !is_clear && !may_guess { return None; }
+    let is_clear = op == Op::Sub || cost(&operands) == 0 || cost(&operands) == 1 && cost(&other) > 1;
+    if !is_clear && !may_guess {
+        return None;
+    }
     let whole = b.apply(op, &operands);
     Some(b.high(whole))
 }
@@ -96,14 +98,19 @@ fn pack_as_extension(b: &mut Builder, site: &Site) -> Option<Value> {
         return Some(b.apply_constant(Op::Shl, widened, 32));
     }
     if let Some((x, count)) = b.with_constant(Op::Shl, low)
-   && let Some(op) = [Op::LShr, Op::AShr].into_iter().find(|&op| b.with_exactly(op, high, 32 - count % 32) == Some(x)) {
-   let widened = b.resize(Type::I64, x, op == Op::AShr);
-   return Some(b.apply_constant(Op::Shl, widened, count));
-}
-let (signed, _) = b.with_constant(Op::AShr, high).filter(|&(_, count)| count == 31)?;
+        && let Some(op) =
+            [Op::LShr, Op::AShr].into_iter().find(|&op| b.with_exactly(op, high, 32 - count % 32) == Some(x))
+    {
+        let widened = b.resize(Type::I64, x, op == Op::AShr);
+        return Some(b.apply_constant(Op::Shl, widened, count));
+    }
+    let (signed, _) = b.with_constant(Op::AShr, high).filter(|&(_, count)| count == 31)?;
     // The low half may be a shift of the same value, which may since have become a division.
-let count = b.with_constant(Op::AShr, low).map(|(_, count)| count).or(b.with_constant(Op::SDiv, low).map(|(_, divisor)| divisor.trailing_zeros().into()));
-let is_sign_of_low = signed == low || b.apply_constant(Op::AShr, signed, count?) == low;
+    let count = b
+        .with_constant(Op::AShr, low)
+        .map(|(_, count)| count)
+        .or(b.with_constant(Op::SDiv, low).map(|(_, divisor)| divisor.trailing_zeros().into()));
+    let is_sign_of_low = signed == low || b.apply_constant(Op::AShr, signed, count?) == low;
     is_sign_of_low.then(|| b.resize(Type::I64, low, true))
 }
 

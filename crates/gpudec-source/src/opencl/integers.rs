@@ -98,11 +98,11 @@ impl Lowering<'_> {
             Op::Add | Op::Sub | Op::Mul => self.arithmetic(node.op, ty, args),
             Op::And | Op::Or | Op::Xor => self.bitwise(node.op, ty, args),
             Op::Shl if self.is_scaling(value) => {
-    let (operand, factor) = (self.value(args[0]), Typed::number(1 << self.function.as_constant(args[1])?));
-    let range = corners(operand.range, factor.range, i128::saturating_mul);
-    infix(Binary::Mul, balance(ty, [operand, factor], range, true))
-}
-Op::Shl | Op::LShr | Op::AShr => self.shift(node.op, ty, args),
+                let (operand, factor) = (self.value(args[0]), Typed::number(1 << self.function.as_constant(args[1])?));
+                let range = corners(operand.range, factor.range, i128::saturating_mul);
+                infix(Binary::Mul, balance(ty, [operand, factor], range, true))
+            }
+            Op::Shl | Op::LShr | Op::AShr => self.shift(node.op, ty, args),
             Op::Not => {
                 let operand = self.value(args[0]);
                 let is_too_narrow = !promoted(operand.element).signed && operand.element.ty.bits() < ty.bits();
@@ -148,12 +148,15 @@ Op::Shl | Op::LShr | Op::AShr => self.shift(node.op, ty, args),
     }
 
     /// Whether a left shift is more likely a multiplication of the source: a small one, that only goes into sums and indices.
-fn is_scaling(&self, shift: Value) -> bool {
-    let is_small = self.function.as_constant(self.function[shift].args[1]).is_some_and(|count| count <= 10);
-    is_small && self.users[shift].iter().all(|&user| matches!(self.function[user].op, Op::Add | Op::Sub | Op::Index(_) | Op::ZExt | Op::SExt | Op::Store(_)))
-}
+    fn is_scaling(&self, shift: Value) -> bool {
+        let is_small = self.function.as_constant(self.function[shift].args[1]).is_some_and(|count| count <= 10);
+        is_small
+            && self.users[shift].iter().all(|&user| {
+                matches!(self.function[user].op, Op::Add | Op::Sub | Op::Index(_) | Op::ZExt | Op::SExt | Op::Store(_))
+            })
+    }
 
-/// An overloaded function, whose arguments must all have its type.
+    /// An overloaded function, whose arguments must all have its type.
     fn built_in(&mut self, name: &str, element: Element, args: &[Value]) -> Typed {
         let args: Vec<Expr> = args.iter().map(|&arg| self.value(arg).cast(element).expr).collect();
         Typed::new(Expr::call(name, args), element)

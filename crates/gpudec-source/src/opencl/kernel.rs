@@ -83,7 +83,18 @@ fn needs_half_type(function: &Function, value: Value) -> bool {
     let types = || node.args.iter().chain([&value]).map(|&value| function[value].ty.lane());
     let only_moves = match node.op {
         Op::FConvert => types().all(|ty| ty != Type::F64),
-        op => matches!(op, Op::Vector | Op::Extract(_) | Op::Const(_) | Op::Undef | Op::Phi | Op::Select | Op::Bitcast | Op::Load(_) | Op::Store(_)),
+        op => matches!(
+            op,
+            Op::Vector
+                | Op::Extract(_)
+                | Op::Const(_)
+                | Op::Undef
+                | Op::Phi
+                | Op::Select
+                | Op::Bitcast
+                | Op::Load(_)
+                | Op::Store(_)
+        ),
     };
     types().any(|ty| ty == Type::F16) && !only_moves
 }

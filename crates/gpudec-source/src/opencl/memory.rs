@@ -235,24 +235,31 @@ impl Lowering<'_> {
     }
 
     /// The floats that halves are made from, if they are made only to be stored.
-fn before_narrowing(&mut self, halves: Value) -> Option<Expr> {
-    let f = self.function;
-    let lanes = if f[halves].op == Op::Vector { f[halves].args.as_slice() } else { &[halves] };
-    let is_fresh = |value: Value| f[value].ty.lane() == Type::F16 && self.held_in(value).is_none();
-    let wide: Vec<Value> = lanes.iter().map(|&lane| f.as_unary(Op::FConvert, lane).filter(|_| is_fresh(lane) && is_fresh(halves))).collect::<Option<_>>()?;
-    let ty = Some(f[wide[0]].ty).filter(|&ty| wide.iter().all(|&lane| f[lane].ty == ty))?.vector(wide.len() as u32);
-    let mut lanes: Vec<Expr> = wide.into_iter().map(|lane| self.value(lane).expr).collect();
-    if ty.is_vector() { Some(Expr::call(format!("({})", type_name(Element::plain(ty))), lanes)) } else { lanes.pop() }
-}
+    fn before_narrowing(&mut self, halves: Value) -> Option<Expr> {
+        let f = self.function;
+        let lanes = if f[halves].op == Op::Vector { f[halves].args.as_slice() } else { &[halves] };
+        let is_fresh = |value: Value| f[value].ty.lane() == Type::F16 && self.held_in(value).is_none();
+        let wide: Vec<Value> = lanes
+            .iter()
+            .map(|&lane| f.as_unary(Op::FConvert, lane).filter(|_| is_fresh(lane) && is_fresh(halves)))
+            .collect::<Option<_>>()?;
+        let ty = Some(f[wide[0]].ty).filter(|&ty| wide.iter().all(|&lane| f[lane].ty == ty))?.vector(wide.len() as u32);
+        let mut lanes: Vec<Expr> = wide.into_iter().map(|lane| self.value(lane).expr).collect();
+        if ty.is_vector() {
+            Some(Expr::call(format!("({})", type_name(Element::plain(ty))), lanes))
+        } else {
+            lanes.pop()
+        }
+    }
 
-pub(super) fn store(&mut self, store: Value) -> Stmt {
+    pub(super) fn store(&mut self, store: Value) -> Stmt {
         let node = &self.function[store];
         let (pointer, value, ty) = (node.args[0], node.args[1], self.function[node.args[1]].ty);
         let element = self.accessed_element(pointer, ty);
         let narrowed = self.before_narrowing(value);
         let (name, data, element) = match narrowed {
             Some(wide) if ty.is_vector() => (format!("vstore_half{}", ty.lanes), wide, Element::plain(Type::F16)),
-Some(wide) => ("vstore_half".to_owned(), wide, Element::plain(Type::F16)),
+            Some(wide) => ("vstore_half".to_owned(), wide, Element::plain(Type::F16)),
             None if element.ty.lanes == ty.lanes => {
                 let place = self.lvalue(pointer, element, node.op == Op::Store(Access::Volatile));
                 return StmtKind::Assign(place, self.value_as(value, element)).into();

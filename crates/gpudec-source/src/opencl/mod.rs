@@ -109,7 +109,9 @@ impl Unit {
     fn define_table(&mut self, wish: &str, element: Element, bytes: &[u8]) -> String {
         let variables = Default::default();
         let mut printer = Printer::new(&variables, self.visible.clone(), false);
-        let items = bytes.chunks(element.stride() as usize).map(|chunk| printer.expr(&typed::table_entry(element, little_endian(chunk))));
+        let items = bytes
+            .chunks(element.stride() as usize)
+            .map(|chunk| printer.expr(&typed::table_entry(element, little_endian(chunk))));
         let items: Vec<String> = items.collect();
         let values = format!("[{}] = {{{}\n}};\n", items.len(), wrap_list("\n    ", items, 4));
         self.define(wish, [format!("__constant {} ", typed::type_name(element)), values])

@@ -41,7 +41,14 @@ fn launch(function: &Function, seed: u64) -> Launch {
         ParamKind::Handle(_) => Argument::Value(vec![0; 8]),
     });
     let group_size = function.signature.group_size.unwrap_or([128, 1, 1]);
-    Launch { groups: [2, 1, 1], group_size, offset: [seed % 2 * 3, 0, 0], dimensions: 3, lanes: 64, arguments: arguments.collect() }
+    Launch {
+        groups: [2, 1, 1],
+        group_size,
+        offset: [seed % 2 * 3, 0, 0],
+        dimensions: 3,
+        lanes: 64,
+        arguments: arguments.collect(),
+    }
 }
 
 /// Runs each kernel as lifted, in lockstep, and then again after each pass. Returns how many runs were compared.

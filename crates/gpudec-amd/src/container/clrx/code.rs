@@ -33,7 +33,9 @@ impl Code {
     }
 
     pub fn instruction(&mut self, gpu: Gpu, text: &str, line: usize) -> std::result::Result<(), String> {
-        let assembled = isa::assemble(gpu, text)?;
+        // CLRX leaves out a `dmask` of one, where LLVM leaves out one of zero.
+        let implied = if text.starts_with("image_") && !text.contains("dmask") { " dmask:1" } else { "" };
+        let assembled = isa::assemble(gpu, &format!("{text}{implied}"))?;
         self.references.extend(assembled.reference.map(|reference| (reference, self.bytes.len(), line)));
         self.bytes(&assembled.bytes, line);
         Ok(())

@@ -8,7 +8,7 @@ macro_rules! rows {
     ($($class:ident { $(
         $name:ident {$($generation:ident: $opcode:literal),+} ($($slot:ident $ty:expr),*) [$($trait:ident)*] $meaning:expr;
     )* })*) => {
-        pub const ROWS: &[super::Row] = {
+        pub static ROWS: &[super::Row] = {
             #[allow(unused_imports, reason = "no table uses the whole vocabulary")]
             use {
                 crate::isa::{Alu::*, Condition::*, DataType::*, Logic::*, Meaning::*, Taken::*, immediates::Immediate::*},

@@ -85,7 +85,8 @@ const SHORT_LIMIT: i64 = 1 << 21;
 /// The integer that a float was made from, widened, if it is certainly short.
 fn short_integer(b: &mut Builder, float: Value) -> Option<Value> {
     let signed = b[float].op == Op::SToF;
-    let integer = b.as_unary(if signed { Op::SToF } else { Op::UToF }, float).filter(|&integer| b[integer].ty.bits() <= 32)?;
+    let integer =
+        b.as_unary(if signed { Op::SToF } else { Op::UToF }, float).filter(|&integer| b[integer].ty.bits() <= 32)?;
     let widened = b.resize(Type::I32, integer, signed);
     let (low, high) = b[widened].known.signed_range(Type::I32);
     (if signed { -SHORT_LIMIT } else { 0 } <= low && high < SHORT_LIMIT).then_some(widened)
@@ -96,7 +97,9 @@ pub(super) fn by_float_quotient(b: &mut Builder, site: &Site) -> Option<Value> {
     site.either_order().filter(|_| site.ty == Type::I32).find_map(|[estimate, step]| {
         let converted = b.as_unary(Op::FToU, estimate).or(b.as_unary(Op::FToS, estimate))?;
         let product = b.as_unary(Op::Math(Math::Trunc), converted).unwrap_or(converted);
-        let (top, bottom) = b.either_order(Op::FMul, product).find_map(|[top, reciprocal]| Some((top, reciprocal_of(b, reciprocal)?)))?;
+        let (top, bottom) = b
+            .either_order(Op::FMul, product)
+            .find_map(|[top, reciprocal]| Some((top, reciprocal_of(b, reciprocal)?)))?;
         let (x, y) = (short_integer(b, top)?, short_integer(b, bottom)?);
 
         let whole = b.math(Math::Trunc, &[product]);
@@ -104,12 +107,16 @@ pub(super) fn by_float_quotient(b: &mut Builder, site: &Site) -> Option<Value> {
         let rest = b.apply(Op::FSub, &[top, multiple]);
         let (rest, magnitude) = (b.math(Math::Fabs, &[rest]), b.math(Math::Fabs, &[bottom]));
         let is_unsigned = [x, y].iter().all(|&operand| b[operand].known.is_non_negative(Type::I32));
-        let falls_short = |test: Value| b.as_op(Op::FLe, test).is_some_and(|[limit, same]| same == rest && (limit == magnitude || limit == bottom && is_unsigned));
+        let falls_short = |test: Value| {
+            b.as_op(Op::FLe, test)
+                .is_some_and(|[limit, same]| same == rest && (limit == magnitude || limit == bottom && is_unsigned))
+        };
         if is_unsigned {
             return b.as_unary(Op::ZExt, step).is_some_and(falls_short).then(|| b.apply(Op::UDiv, &[x, y]));
         }
         // The step is the sign of the quotient: `(x ^ y) >> 30 | 1`.
-        let [_, sign, _] = b.as_op(Op::Select, step).filter(|&[test, _, none]| falls_short(test) && b.is_constant(none, 0))?;
+        let [_, sign, _] =
+            b.as_op(Op::Select, step).filter(|&[test, _, none]| falls_short(test) && b.is_constant(none, 0))?;
         let both = b.with_exactly(Op::AShr, b.with_exactly(Op::Or, sign, 1)?, 30)?;
         (b.partner(Op::Xor, both, x) == Some(y) && b[estimate].op == Op::FToS).then(|| b.apply(Op::SDiv, &[x, y]))
     })

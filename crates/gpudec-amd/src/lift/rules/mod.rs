@@ -13,5 +13,5 @@ pub const RULES: &[Rule] = &[
     rule("amd-scaled-float-division", Stage::Idiom, &[Op::FMul], float_division::scaled),
     rule("amd-integer-division", Stage::Idiom, &[Op::Select, Op::UMin], integer_division::by_refined_reciprocal),
     rule("amd-short-division", Stage::Idiom, &[Op::Add], integer_division::by_float_quotient),
-rule("amd-float-class", Stage::Lower, &[Op::Intrinsic(&CLASS)], classes::lower),
+    rule("amd-float-class", Stage::Lower, &[Op::Intrinsic(&CLASS)], classes::lower),
 ];

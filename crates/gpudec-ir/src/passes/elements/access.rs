@@ -17,7 +17,7 @@ pub(super) fn rewrite(b: &mut Builder, access: Value, offset: &Offset, element: 
     if let Op::Atomic(_) = node.op {
         // The hardware demands the alignment of an atomic, so it needs no proof.
         b[access].args[0] = offset.pointer(b, if element.ty == ty { element } else { Element::plain(ty) }, 0);
-return vec![access];
+        return vec![access];
     }
     // Compilers narrow a load when only some bits are used. Where the element is known to exist, it is read whole.
     let may_widen = declared && matches!(node.op, Op::Load(Access::Plain | Access::Unmasked));
@@ -26,13 +26,15 @@ return vec![access];
     if let Op::Load(_) = node.op {
         accesses.extend(pieces.iter().map(|piece| b.unplaced(node.op, piece.ty, &[piece.pointer])));
         let whole = match *accesses {
-    // Bytes that were read only because of their alignment are cast back at once.
-    [only] if b[only].ty.bytes() == ty.bytes() && !ty.is_vector() && !element.ty.is_vector() => b.bitcast(ty, only),
-    _ => {
-        let lanes: Vec<Value> = accesses.iter().flat_map(|&load| b.lanes(load)).collect();
-        b.slice(&lanes, -pieces[0].start as u32, ty)
-    }
-};
+            // Bytes that were read only because of their alignment are cast back at once.
+            [only] if b[only].ty.bytes() == ty.bytes() && !ty.is_vector() && !element.ty.is_vector() => {
+                b.bitcast(ty, only)
+            }
+            _ => {
+                let lanes: Vec<Value> = accesses.iter().flat_map(|&load| b.lanes(load)).collect();
+                b.slice(&lanes, -pieces[0].start as u32, ty)
+            }
+        };
         b.replace(access, whole);
     } else {
         let words = b.lanes(node.args[1]);
@@ -74,16 +76,12 @@ fn cut(b: &mut Builder, offset: &Offset, element: Element, size: u32, may_widen:
     pieces
 }
 
-
 /// The value of type `ty` at a byte offset in what is stored.
 fn take(b: &mut Builder, words: &[Value], offset: u32, ty: Type) -> Value {
     let is_assembled = |word: Value| matches!(b[b.as_unary(Op::Trunc, word).unwrap_or(word)].op, Op::Or | Op::Const(_));
-match *words {
+    match *words {
         // A word that was not put together from its bytes is better cast than taken apart.
-        [word] if ty.is_vector() && b[word].ty.bytes() == ty.bytes() && !is_assembled(word) =>
-        {
-            b.bitcast(ty, word)
-        }
+        [word] if ty.is_vector() && b[word].ty.bytes() == ty.bytes() && !is_assembled(word) => b.bitcast(ty, word),
         _ => b.slice(words, offset, ty),
     }
 }

@@ -14,7 +14,12 @@ struct Votes {
     signed: bool,
 }
 
-pub(super) fn element(f: &Function, root: Option<Value>, accesses: &[Value], users: &SecondaryMap<Value, Vec<Value>>) -> Element {
+pub(super) fn element(
+    f: &Function,
+    root: Option<Value>,
+    accesses: &[Value],
+    users: &SecondaryMap<Value, Vec<Value>>,
+) -> Element {
     let mut votes = Votes::default();
     let mut sizes = Vec::new();
     for &access in accesses {
@@ -32,7 +37,9 @@ pub(super) fn element(f: &Function, root: Option<Value>, accesses: &[Value], use
         _ => 4,
     };
     match bytes {
-        4 | 8 if votes.float > votes.int && !root.is_some_and(|root| holds_odd_floats(f, root, bytes)) => Element::plain(Type::float(bytes * 8)),
+        4 | 8 if votes.float > votes.int && !root.is_some_and(|root| holds_odd_floats(f, root, bytes)) => {
+            Element::plain(Type::float(bytes * 8))
+        }
         _ => Element { ty: Type::int(bytes * 8), signed: votes.signed && bytes < 4 },
     }
 }

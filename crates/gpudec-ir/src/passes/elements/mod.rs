@@ -43,7 +43,8 @@ fn index_families(b: &mut Builder, declared: bool) -> bool {
     for family in families(b, &schedule) {
         let known = family.roots.iter().find_map(|&root| element_of(b, root));
         if known.is_some() == declared {
-            let element = known.unwrap_or_else(|| infer::element(b, family.roots.first().copied(), &family.accesses, &users));
+            let element =
+                known.unwrap_or_else(|| infer::element(b, family.roots.first().copied(), &family.accesses, &users));
             index_family(b, &family, element, declared, &mut pieces);
             changed = true;
         }
@@ -92,7 +93,13 @@ fn element_of(function: &mut Function, root: Value) -> Option<Element> {
     *element_slot(function, root)?
 }
 
-fn index_family(b: &mut Builder, family: &Family, element: Element, declared: bool, pieces: &mut FxHashMap<Value, Vec<Value>>) {
+fn index_family(
+    b: &mut Builder,
+    family: &Family,
+    element: Element,
+    declared: bool,
+    pieces: &mut FxHashMap<Value, Vec<Value>>,
+) {
     for &root in &family.roots {
         element_slot(b, root).map(|slot| slot.get_or_insert(element));
     }

@@ -18,7 +18,7 @@ type Taint = BTreeMap<Value, u128>;
 
 struct Search<'a> {
     planner: &'a Planner<'a>,
-    
+
     liveness: Liveness,
 }
 
@@ -36,14 +36,15 @@ pub(super) fn unused_inputs(planner: &Planner, plan: &Plan) -> Vec<(Value, usize
         planner.run(site, &mut facts);
         let facts = planner.cross(site.block, join, &facts);
         // Without a fact of its own the edge is like any other, and only a marked input is worth the search.
-let has_own_facts = plan.anchors.get(&Site { block: join, ..site }).is_some_and(|anchor| anchor.facts != facts);
-let is_defined = |phi: &&Value| match function[function[**phi].args[index]].op {
-   Op::Undef => false,
-   op => has_own_facts || op == Op::Stale,
-};
+        let has_own_facts = plan.anchors.get(&Site { block: join, ..site }).is_some_and(|anchor| anchor.facts != facts);
+        let is_defined = |phi: &&Value| match function[function[**phi].args[index]].op {
+            Op::Undef => false,
+            op => has_own_facts || op == Op::Stale,
+        };
         let phis: Vec<Value> = function[join].phis.iter().filter(is_defined).copied().collect();
         for phis in phis.chunks(u128::BITS as usize) {
-            let used = search.used(join, facts.clone(), phis.iter().zip(0..).map(|(&phi, bit)| (phi, 1 << bit)).collect());
+            let used =
+                search.used(join, facts.clone(), phis.iter().zip(0..).map(|(&phi, bit)| (phi, 1 << bit)).collect());
             unused.extend(phis.iter().zip(0..).filter(|&(_, bit)| used >> bit & 1 == 0).map(|(&phi, _)| (phi, index)));
         }
     }
@@ -72,7 +73,10 @@ impl Search<'_> {
             for &value in list {
                 self.planner.define(site, value, &mut facts);
                 let node = &function[value];
-                let ignored = function.as_op::<3>(Op::Select, value).and_then(|[test, ..]| facts.truth(function, test)).map(|truth| 1 + usize::from(truth));
+                let ignored = function
+                    .as_op::<3>(Op::Select, value)
+                    .and_then(|[test, ..]| facts.truth(function, test))
+                    .map(|truth| 1 + usize::from(truth));
                 let read = node.args.iter().enumerate().filter(|&(index, _)| Some(index) != ignored);
                 let bits = read.filter_map(|(_, arg)| taint.get(arg)).fold(0, |all, bits| all | bits);
                 used |= if node.op.is_pinned() { bits } else { 0 };
@@ -80,9 +84,11 @@ impl Search<'_> {
             }
             used |= function[block].terminator.condition().and_then(|test| taint.get(&test)).unwrap_or(&0);
             for (next, facts) in self.planner.ways_out(site, facts) {
-                let passed = function[next.block].phis.iter().map(|&phi| (phi, function.incoming(phi, next.block, block)));
+                let passed =
+                    function[next.block].phis.iter().map(|&phi| (phi, function.incoming(phi, next.block, block)));
                 let kept = self.liveness.live_in(next.block).iter().map(|&value| (value, value));
-                let taint = passed.chain(kept).filter_map(|(value, source)| Some((value, *taint.get(&source)?))).collect();
+                let taint =
+                    passed.chain(kept).filter_map(|(value, source)| Some((value, *taint.get(&source)?))).collect();
                 work.push((next.block, self.planner.cross(block, next.block, &facts), taint));
             }
         }

@@ -52,7 +52,7 @@ pub(super) struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     /// Without `passes_active`, every block that an active lane reaches is an anchor.
-pub fn new(function: &'a Function, layout: &'a Layout, passes_active: bool) -> Planner<'a> {
+    pub fn new(function: &'a Function, layout: &'a Layout, passes_active: bool) -> Planner<'a> {
         let mut uses = layout.schedule.use_sites(function, &layout.dominators);
         uses.retain(|&(value, _)| function[value].ty == Type::BOOL && function.as_constant(value).is_none());
         let mut light = EntitySet::new();
