@@ -296,3 +296,6 @@ impl Structurer<'_> {
         pending
     }
 }
+
+#[cfg(test)]
+mod tests;

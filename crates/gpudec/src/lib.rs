@@ -3,9 +3,9 @@
 //! Everything here takes bytes and returns values: no function touches a file.
 //!
 //! ```
-//! # fn main() -> Result<(), gpudec::Error> {
-//! let bytes = include_bytes!("../tests/data/blur.gfx803-llvm22.hsaco");
-//! for program in gpudec::read(bytes, &gpudec::ReadOptions::default())? {
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let bytes = std::fs::read("../../samples/blur.hsaco")?;
+//! for program in gpudec::read(&bytes, &gpudec::ReadOptions::default())? {
 //!     let decompiled = program.decompile(&gpudec::DecompileOptions::default())?;
 //!     assert!(decompiled.is_complete());
 //!     assert!(decompiled.source.contains("__kernel void blur("));

@@ -16,6 +16,9 @@ type Header = FileHeader64<LE>;
 /// A symbol for code that starts with its settings, in version 2 and before.
 pub const STT_KERNEL: u8 = 10;
 
+/// The most room between the sections of constants, all told.
+const MOST_PADDING: u64 = 1 << 20;
+
 pub struct Elf<'a> {
     bytes: &'a [u8],
     /// Where this file lies in the one that the user named.
@@ -77,7 +80,7 @@ impl<'a> Elf<'a> {
         }
         if !is_linked {
             let mut order: Vec<&mut Section> = sections.iter_mut().collect();
-            order.sort_by_key(|section| !section.is_code());
+            order.sort_by_key(|section| (!section.is_code(), !section.name.starts_with(b".rodata")));
             order.into_iter().fold(0, |address: u64, section| {
                 section.address = address;
                 (address + section.bytes.len() as u64).next_multiple_of(0x1000)
@@ -135,28 +138,34 @@ impl<'a> Elf<'a> {
         Ok(found)
     }
 
-    /// The section of constants, less the `excluded` ranges at its ends. `rename` gives a symbol's name in the source.
-    pub(super) fn data(&self, name: &[u8], excluded: &[&Symbol], rename: fn(&str) -> &str) -> Result<Data> {
-        let Some(index) = self.sections.iter().position(|section| section.name == name) else {
-            return Ok(Data::default());
-        };
-        let section = &self.sections[index];
-        let (mut start, mut end) = (section.address, section.address + section.bytes.len() as u64);
-        let mut edges: Vec<(u64, u64)> =
+    /// The sections of constants, whose names start with `prefix`, less the `excluded` ranges at the ends.
+    /// `rename` gives a symbol's name in the source.
+    pub(super) fn data(&self, prefix: &[u8], excluded: &[&Symbol], rename: fn(&str) -> &str) -> Result<Data> {
+        let sections: Vec<&Section> = self.sections.iter().filter(|section| section.name.starts_with(prefix)).collect();
+        let first = sections.iter().map(|section| section.address).min().unwrap_or(0);
+        let (mut start, mut end) =
+            (first, sections.iter().map(|section| section.address + section.bytes.len() as u64).max().unwrap_or(0));
+        let length = end - first;
+        let edges: BTreeMap<u64, u64> =
             excluded.iter().map(|symbol| (symbol.address, symbol.address.saturating_add(symbol.size))).collect();
-        edges.sort_unstable();
-        edges.iter().for_each(|&(low, high)| start = if low == start { high.min(end) } else { start });
-        edges.iter().rev().for_each(|&(low, high)| end = if high == end { low.max(start) } else { end });
-        // Data that holds addresses is not constant until it is loaded.
-        let is_relocated = self.all_relocations()?.iter().any(|(address, ..)| {
-            (start..end).contains(address) && !edges.iter().any(|edge| (edge.0..edge.1).contains(address))
-        });
-        if is_relocated || end - start > i32::MAX as u64 {
+        edges.iter().for_each(|(&low, &high)| start = if low == start { high.min(end) } else { start });
+        edges.iter().rev().for_each(|(&low, &high)| end = if high == end { low.max(start) } else { end });
+        // Without the data, every use of it is a gap. Data that holds addresses is not constant until it is loaded.
+        let is_excluded = |address: u64| edges.range(..=address).next_back().is_some_and(|(_, &high)| address < high);
+        let is_relocated = self
+            .all_relocations()?
+            .iter()
+            .any(|&(address, ..)| (start..end).contains(&address) && !is_excluded(address));
+        let is_scattered = length > (self.bytes.len() as u64 + MOST_PADDING).min(i32::MAX as u64);
+        if is_relocated || is_scattered {
             return Ok(Data::default());
         }
-        let inside = |symbol: &&Symbol| {
-            symbol.section == Some(index)
-                && symbol.size > 0
+        let mut bytes = vec![0; length as usize];
+        for section in sections {
+            bytes[(section.address - first) as usize..][..section.bytes.len()].copy_from_slice(section.bytes);
+        }
+        let is_inside = |symbol: &&Symbol| {
+            symbol.kind == elf::STT_OBJECT
                 && symbol.address >= start
                 && symbol.address.saturating_add(symbol.size) <= end
         };
@@ -165,8 +174,8 @@ impl<'a> Elf<'a> {
             offset: (symbol.address - start) as u32,
             size: symbol.size as u32,
         };
-        let bytes = &section.bytes[(start - section.address) as usize..(end - section.address) as usize];
-        Ok(Data { address: start, bytes: bytes.into(), parts: self.symbols.iter().filter(inside).map(part).collect() })
+        let parts = self.symbols.iter().filter(is_inside).map(part).collect();
+        Ok(Data { address: start, bytes: bytes[(start - first) as usize..(end - first) as usize].into(), parts })
     }
 
     /// Each relocation's address and type, and its target's address if that is in this file.

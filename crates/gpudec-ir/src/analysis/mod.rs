@@ -28,6 +28,7 @@ pub struct Layout {
 impl Layout {
     pub fn of(function: &crate::Function) -> Layout {
         let dominators = Dominators::of(function);
-        Layout { loops: Loops::new(&dominators), schedule: Schedule::new(function, &dominators), dominators }
+        let loops = Loops::new(&dominators);
+        Layout { schedule: Schedule::around_loops(function, &dominators, &loops), loops, dominators }
     }
 }

@@ -103,20 +103,12 @@ impl Phi<'_> {
                     .map(|end| (end, 1))
                     .or(f.partner(Op::Eq, test, self.value).map(|end| (end, 0)))
             })
-            .find(|&(end, _)| self.is_fixed_before(end, header, 4))?;
+            .find(|&(end, _)| !self.dominators.dominates(header, self.schedule.earliest(end)))?;
         let (least, most) = bounds(f, &self.conditions(header), end);
         let starts_below = |&arg: &Value| arg == next || f[arg].known.max.saturating_add(slack) <= least;
         let only_here = f[self.value].args.iter().filter(|&&arg| arg == next).count() == 1;
         (only_here && f[self.value].args.iter().all(starts_below))
             .then(|| most.min(f[end].known.max).saturating_sub(slack))
-    }
-
-    fn is_fixed_before(&self, value: Value, header: Block, depth: u32) -> bool {
-        let (node, place) = (&self.function[value], self.schedule.block(value));
-        place != header && self.dominators.dominates(place, header)
-            || !node.op.is_pinned()
-                && depth > 0
-                && node.args.iter().all(|&arg| self.is_fixed_before(arg, header, depth - 1))
     }
 
     /// What the branches that dominate a block have established.

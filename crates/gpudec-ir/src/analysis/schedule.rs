@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::Dominators;
+use super::{Dominators, Loops};
 use crate::{Block, Function, Op, Value};
 
 /// The values that the effects and branches of `blocks` need, each after its arguments except that phis close cycles.
@@ -49,16 +49,23 @@ pub struct Schedule {
     /// How many operations, phis and branches use each value.
     pub uses: SecondaryMap<Value, u32>,
     place: SecondaryMap<Value, Option<Block>>,
+    earliest: SecondaryMap<Value, Block>,
+    /// The last of the blocks that use each value, in the order of the loops.
+    last_use: SecondaryMap<Value, Block>,
     lists: SecondaryMap<Block, Vec<Value>>,
 }
 
 impl Schedule {
     pub fn new(function: &Function, dominators: &Dominators) -> Schedule {
+        Schedule::around_loops(function, dominators, &Loops::new(dominators))
+    }
+
+    pub(super) fn around_loops(function: &Function, dominators: &Dominators, loops: &Loops) -> Schedule {
         let values = live_values(function, &dominators.order);
         let mut live = EntitySet::new();
         live.extend(values.iter().copied());
-        let (uses, place, lists) = Default::default();
-        let mut schedule = Schedule { values: Vec::new(), uses, place, lists };
+        let (uses, place, earliest, last_use, lists) = Default::default();
+        let mut schedule = Schedule { values: Vec::new(), uses, place, earliest, last_use, lists };
 
         for &block in &dominators.order {
             let data = &function[block];
@@ -70,12 +77,23 @@ impl Schedule {
                 function[next].phis.iter().filter(is_placed).map(move |&phi| function.incoming(phi, next, block))
             });
             for value in passed.chain(data.terminator.condition()) {
-                schedule.record_use(function, dominators, value, block);
+                schedule.record_use(function, dominators, loops, value, block);
             }
         }
+        for &value in &values {
+            let node = &function[value];
+            let latest =
+                node.args.iter().map(|&arg| schedule.earliest[arg]).max_by_key(|&block| dominators.position(block));
+            schedule.earliest[value] =
+                if node.op.is_pinned() { schedule.block(value) } else { latest.unwrap_or_default() };
+        }
         for &value in values.iter().rev().filter(|&&value| function[value].op != Op::Phi) {
-            let block = schedule.block(value);
-            function[value].args.iter().for_each(|&arg| schedule.record_use(function, dominators, arg, block));
+            // What is used both in a loop and after it, and does not depend on the loop, goes before the loop.
+            let left = loops.left_between(schedule.block(value), schedule.last_use[value]);
+            let outermost = left.take_while(|&header| !loops.contains(header, schedule.earliest[value])).last();
+            let block = outermost.map_or(schedule.block(value), |header| dominators.parent(header));
+            schedule.place[value] = Some(block);
+            function[value].args.iter().for_each(|&arg| schedule.record_use(function, dominators, loops, arg, block));
         }
 
         let mut leftovers: SecondaryMap<Block, Vec<Value>> = SecondaryMap::new();
@@ -99,8 +117,9 @@ impl Schedule {
         schedule
     }
 
-    fn record_use(&mut self, function: &Function, dominators: &Dominators, value: Value, block: Block) {
+    fn record_use(&mut self, function: &Function, dominators: &Dominators, loops: &Loops, value: Value, block: Block) {
         self.uses[value] += 1;
+        self.last_use[value] = std::cmp::max_by_key(self.last_use[value], block, |&block| loops.position(block));
         let node = &function[value];
         if !node.op.is_pinned() {
             self.place[value] = Some(match self.place[value] {
@@ -118,6 +137,11 @@ impl Schedule {
 
     pub fn block(&self, value: Value) -> Block {
         self.place[value].unwrap_or_default()
+    }
+
+    /// The first block in which all of a value's operands exist.
+    pub fn earliest(&self, value: Value) -> Block {
+        self.earliest[value]
     }
 
     /// The values computed in a block, in order, without its phis.

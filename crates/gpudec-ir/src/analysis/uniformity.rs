@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 
-use super::{Layout, Loops};
+use super::{Layout, Loops, Schedule};
 use crate::{Block, Function, Op, Query, Space, Terminator, Value};
 
 pub struct Uniformity<'a> {
     function: &'a Function,
     loops: &'a Loops,
+    schedule: &'a Schedule,
     divergent: EntitySet<Value>,
-    /// The first block in which all of a value's operands exist.
-    home: SecondaryMap<Value, Block>,
+
     /// Blocks where lanes that took different sides of a branch meet.
     joins: EntitySet<Block>,
     /// Loops that lanes leave in different iterations.
@@ -23,14 +23,9 @@ pub struct Uniformity<'a> {
 impl<'a> Uniformity<'a> {
     /// In item form the function must be reducible. In wave form no branch diverges, so any graph will do.
     pub fn new(function: &'a Function, layout: &'a Layout) -> Self {
-        let Layout { dominators, loops, schedule } = layout;
-        let (divergent, home, joins, ragged_loops, partial_blocks) = Default::default();
-        let mut this = Uniformity { function, loops, divergent, home, joins, ragged_loops, partial_blocks };
-        for &value in &schedule.values {
-            let node = &function[value];
-            let latest = node.args.iter().map(|&arg| this.home[arg]).max_by_key(|&block| dominators.position(block));
-            this.home[value] = if node.op.is_pinned() { schedule.block(value) } else { latest.unwrap_or_default() };
-        }
+        let Layout { loops, schedule, .. } = layout;
+        let (divergent, joins, ragged_loops, partial_blocks) = Default::default();
+        let mut this = Uniformity { function, loops, schedule, divergent, joins, ragged_loops, partial_blocks };
         let in_lockstep = loops.order.iter().any(|&block| matches!(function[block].terminator, Terminator::Mask(..)));
         let mut split = EntitySet::new();
         let mut changed = true;
@@ -56,7 +51,7 @@ impl<'a> Uniformity<'a> {
 
     /// Whether the lanes that are in `block` together see the same `value`.
     pub fn is_uniform(&self, value: Value, block: Block) -> bool {
-        let mut left = self.loops.left_between(self.home[value], block);
+        let mut left = self.loops.left_between(self.schedule.earliest(value), block);
         !self.divergent.contains(value) && !left.any(|header| self.ragged_loops.contains(header))
     }
 
@@ -66,7 +61,7 @@ impl<'a> Uniformity<'a> {
     }
 
     fn diverges(&self, value: Value) -> bool {
-        let (node, home) = (&self.function[value], self.home[value]);
+        let (node, home) = (&self.function[value], self.schedule.earliest(value));
         let has_divergent_operand = || node.args.iter().any(|&arg| !self.is_uniform(arg, home));
         match node.op {
             Op::Phi => !node.shared && (self.joins.contains(home) || has_divergent_operand()),

@@ -1,7 +1,7 @@
 //! Moves between branches and selections, toward whichever needs no flag.
 
 use crate::analysis::{Dominators, Layout, Schedule};
-use crate::{Args, Block, Builder, Op, Terminator, Value};
+use crate::{Args, Block, Builder, Function, Op, Terminator, Type, Value};
 
 /// The most operations that the two sides may hold between them.
 const MOST_COMPUTED: usize = 4;
@@ -35,39 +35,48 @@ pub(super) fn from_diamonds(b: &mut Builder) -> bool {
     changed
 }
 
-/// A selection on a flag that only tells which way a join was reached becomes a phi of that join.
+/// A flag may only tell which way a join was reached. What is chosen by it, or a test of it, becomes a phi of that join.
 pub(super) fn on_flags_to_phis(b: &mut Builder) -> bool {
     let layout = Layout::of(b);
     let mut replacements = Vec::new();
-    for &select in &layout.schedule.values {
-        let Some([flag, then, otherwise]) = b.as_op(Op::Select, select).filter(|&[flag, _, _]| b[flag].op == Op::Phi)
-        else {
+    for &value in &layout.schedule.values {
+        let node = b[value].clone();
+        let flag = match (node.op, node.args.as_slice()) {
+            (Op::Select, &[flag, ..]) => Some(flag),
+            (Op::Eq | Op::ULt | Op::SLt, &[x, y]) => b.as_constant(y).map(|_| x).or(b.as_constant(x).map(|_| y)),
+            _ => None,
+        };
+        let Some(flag) = flag.filter(|&flag| b[flag].op == Op::Phi && is_made_of_constants(b, flag, 3)) else {
             continue;
         };
         let join = layout.schedule.block(flag);
-        let Some(truths) = b[flag]
-            .args
-            .iter()
-            .map(|&arg| b.as_constant(arg))
-            .collect::<Option<Vec<u64>>>()
-            .filter(|_| !layout.loops.is_header(join))
-        else {
-            continue;
-        };
-        b.origin = b[select].origin;
-        let chosen = truths
-            .into_iter()
-            .enumerate()
-            .map(|(edge, truth)| before_join(b, &layout, if truth == 1 { then } else { otherwise }, (join, edge), 2));
-        if let Some(args) = chosen.collect::<Option<Args>>() {
-            let (ty, origin) = (b[select].ty, b.origin);
-            let phi = b.add_phi(join, ty, origin);
+        b.origin = node.origin;
+        let inputs = (0..b[flag].args.len()).map(|edge| {
+            let needed = match node.op {
+                Op::Select => node.args[2 - b.as_constant(b[flag].args[edge])? as usize],
+                _ => value,
+            };
+            before_join(b, &layout, needed, (join, edge), 2)
+        });
+        if let Some(args) = inputs.collect::<Option<Args>>().filter(|_| !layout.loops.is_header(join)) {
+            let phi = b.add_phi(join, node.ty, node.origin);
             b[phi].args = args;
-            replacements.push((select, phi));
+            replacements.push((value, phi));
         }
     }
-    replacements.iter().for_each(|&(select, phi)| b.replace(select, phi));
+    replacements.iter().for_each(|&(old, phi)| b.replace(old, phi));
     !replacements.is_empty()
+}
+
+fn is_made_of_constants(f: &Function, value: Value, depth: u32) -> bool {
+    let all = |args: &[Value]| depth > 0 && args.iter().all(|&arg| is_made_of_constants(f, arg, depth - 1));
+    match f[value].op {
+        Op::Const(_) => true,
+        Op::ZExt => f[f[value].args[0]].ty == Type::BOOL,
+        Op::Phi => all(&f[value].args),
+        Op::Select => all(&f[value].args[1..]),
+        _ => false,
+    }
 }
 
 /// What `value` will be for a lane on one edge into a join, if that can be computed on the edge in a few steps.
@@ -78,7 +87,7 @@ fn before_join(
     (join, edge): (Block, usize),
     depth: u32,
 ) -> Option<Value> {
-    let (node, block) = (b[value].clone(), layout.schedule.block(value));
+    let (node, block) = (b[value].clone(), layout.schedule.earliest(value));
     if block != join && layout.dominators.dominates(block, join) {
         return Some(value);
     }

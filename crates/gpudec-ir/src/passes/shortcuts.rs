@@ -30,9 +30,9 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
         .extend(layout.schedule.values.iter().copied().filter(|&value| uniformity.is_uniform(value, Block::default())));
 
     let is_number = |b: &Builder, value: Value| scalars.uniform.contains(value) && b[value].ty != Type::BOOL;
-    let varying = loop_varying(b, &layout);
+    let varies = |value: Value| layout.loops.enclosing(layout.schedule.earliest(value)).next().is_some();
     let mut uses = layout.schedule.use_sites(b, &layout.dominators);
-    uses.retain(|&(value, _)| is_number(b, value) && varying.contains(value));
+    uses.retain(|&(value, _)| is_number(b, value) && varies(value));
     let liveness = Liveness::new(b, &layout.schedule, uses);
 
     // Only a branch may ask whether any lane is active. As a value, the answer is about the other lanes.
@@ -52,7 +52,7 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
             let changed = liveness
                 .live_in(idle)
                 .iter()
-                .filter(|&&value| layout.loops.contains(header, layout.schedule.block(value)));
+                .filter(|&&value| layout.loops.contains(header, layout.schedule.earliest(value)));
             scalars.ever_stale.extend(changed.clone().copied());
             scalars.stale_on.insert((block, idle), changed.copied().collect());
         }
@@ -87,17 +87,4 @@ pub(super) fn trust_compiler(b: &mut Builder, remarks: &mut Vec<Remark>) -> bool
         b.replace(mark, unmarked);
     }
     !marks.is_empty()
-}
-
-/// The values that depend on what their innermost loop carries from one iteration to the next.
-fn loop_varying(b: &Builder, layout: &Layout) -> EntitySet<Value> {
-    let mut varying = EntitySet::new();
-    for &value in &layout.schedule.values {
-        let Some(header) = layout.loops.enclosing(layout.schedule.block(value)).next() else { continue };
-        let varies = |&arg: &Value| varying.contains(arg) && layout.loops.contains(header, layout.schedule.block(arg));
-        if b[value].op == Op::Phi && layout.schedule.block(value) == header || b[value].args.iter().any(varies) {
-            varying.insert(value);
-        }
-    }
-    varying
 }

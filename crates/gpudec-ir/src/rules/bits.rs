@@ -84,6 +84,7 @@ fn prune(b: &mut Builder, value: Value, demanded: u64, depth: u32) -> Option<Val
     }
     let below = match (node.op, node.args.get(1).and_then(|&arg| b.as_constant(arg))) {
         (Op::Or, _) if b.are_disjoint(node.args[0], node.args[1]) => demanded,
+        (Op::ZExt, _) if b[node.args[0]].ty.is_int() => demanded & b[node.args[0]].ty.mask(),
         (Op::LShr, Some(count)) => demanded << (count % 64) & node.ty.mask(),
         _ => return None,
     };

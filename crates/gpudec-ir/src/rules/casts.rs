@@ -8,6 +8,7 @@ pub(super) const RULES: &[Rule] = &[
     rule("pointer-round-trip", Stage::Wave, &[Op::PtrToInt], |b, site| b.as_unary(Op::IntToPtr, site.args[0])),
     rule("double-resize", Stage::Wave, &[Op::Trunc, Op::ZExt, Op::SExt], double_resize),
     rule("lossless-round-trip", Stage::Item, &[Op::ZExt, Op::SExt], lossless_round_trip),
+    rule("widened-placement", Stage::Item, &[Op::ZExt], widened_placement),
     rule("narrow-arithmetic", Stage::Item, &[Op::Trunc], narrow_arithmetic),
     rule("sign-extension-by-shifts", Stage::Item, &[Op::AShr], sign_extension_by_shifts),
     rule("converted-extension", Stage::Item, &[Op::UToF, Op::SToF], converted_extension),
@@ -37,6 +38,15 @@ fn lossless_round_trip(b: &mut Builder, site: &Site) -> Option<Value> {
     let (narrow, known, signed) = (b[site.args[0]].ty, b[inner].known, site.op == Op::SExt);
     let fitted = if signed { known.sign_bits > b[inner].ty.bits() - narrow.bits() } else { known.max <= narrow.mask() };
     fitted.then(|| b.resize(site.ty, inner, signed))
+}
+
+/// A byte that was shifted into a short, which is then widened, may as well be shifted afterwards.
+fn widened_placement(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (part, count) = b.with_constant(Op::Shl, site.args[0]).filter(|&(part, _)| b[part].ty == Type::I16)?;
+    (b[part].op == Op::ZExt && count == 8).then(|| {
+        let widened = b.resize(site.ty, part, false);
+        b.apply_constant(Op::Shl, widened, count)
+    })
 }
 
 /// Does narrow arithmetic where only the low bits of wide arithmetic on narrow operands are wanted.
