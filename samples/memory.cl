@@ -51,3 +51,10 @@ void rotate_group(__global int *data)
     barrier(CLK_LOCAL_MEM_FENCE);
     data[get_global_id(0)] = ring[(get_local_id(0) + 1) & 63];
 }
+
+// The vector must not be mistaken for the array that the dimension indexes.
+__kernel void any_dimension(__global ulong *out, uint4 scale)
+{
+    uint dimension = get_local_id(0) & 3;
+    out[get_global_id(0)] = get_global_id(dimension) * scale.y + get_global_offset(scale.x & 3) + get_local_size(dimension);
+}

@@ -83,6 +83,8 @@ proptest! {
     fn text_assembles_to_the_same_instruction(word: u64, sparse: u64) {
         let Some(instruction) = decode(gpu(), &(word & (sparse | 0xffff_0000)).to_le_bytes()) else { return Ok(()) };
         let text = instruction.to_string();
+        // Swizzle patterns that pick the same lanes share one spelling, which may assemble to one with a shorter name.
+        prop_assume!(!text.contains("BITMASK_PERM"));
         let again = assemble(gpu(), &text).map(|assembled| decode(gpu(), &assembled.bytes).unwrap().to_string());
         prop_assert_eq!(again, Ok(text));
     }

@@ -107,7 +107,8 @@ impl Program<'_> {
                 .into_iter()
                 .for_each(|gap| report(DiagnosticKind::Gap, &kernel.name, Some(gap.origin), gap.cause));
         }
-        for function in others {
+        // Clang keeps a callable copy of each kernel, which would say nothing new.
+        for function in others.into_iter().filter(|function| !function.name.starts_with("__clang_ocl_kern_imp_")) {
             let fate = if inlined.contains(&function.address) {
                 "written into its callers"
             } else {

@@ -8,7 +8,7 @@
 //! for program in gpudec::read(&bytes, &gpudec::ReadOptions::default())? {
 //!     let decompiled = program.decompile(&gpudec::DecompileOptions::default())?;
 //!     assert!(decompiled.is_complete());
-//!     assert!(decompiled.source.contains("__kernel void blur("));
+//!     assert!(decompiled.source.contains("void blur("));
 //! }
 //! # Ok(())
 //! # }

@@ -42,6 +42,16 @@ fn listing_as_people_save_it() {
 }
 
 #[test]
+fn hsa_form_of_the_settings_gives_the_same() {
+    let clean = sample_text("scale.asm");
+    let switches =
+        ".use_private_segment_buffer\n.use_kernarg_segment_ptr\n.control_directive\n.fill 128, 1, 0x00\n.hsaconfig";
+    let hsa = clean.replace(".config", ".hsaconfig").replace(".useargs", switches);
+    assert_eq!(decompile(hsa.as_bytes()), decompile(clean.as_bytes()));
+    assert!(error(clean.replace(".64bit", ".hsalayout").as_bytes()).contains("without -L"));
+}
+
+#[test]
 fn bad_line_is_named() {
     let clean = sample_text("scale.asm");
     for (good, bad, message) in [

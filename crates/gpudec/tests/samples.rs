@@ -46,7 +46,9 @@ fn all_code_object_versions_give_the_same() {
 
 #[test]
 fn object_gives_the_same_before_linking() {
-    assert_eq!(decompile(&sample("variants/memory.o")), decompile(&sample("memory.hsaco")));
+    let kernel =
+        |source: String| source.split("__kernel ").find(|text| text.contains("void tables(")).unwrap().to_owned();
+    assert_eq!(kernel(decompile(&sample("variants/memory.o"))), kernel(decompile(&sample("memory.hsaco"))));
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn loop_that_keeps_its_live_lanes_in_a_scalar() {
         s_cbranch_scc0 .L2; s_and_b64 exec, s[12:13], s[10:11]; v_lshrrev_b32 v1, 3, v1; s_branch .L1
         .L2:; s_mov_b64 exec, s[8:9]",
     );
-    assert!(source.contains("while (value >= 64)"), "{source}");
+    assert!(source.contains(">= 64; t >>= 3)"), "{source}");
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn mask_survives_a_spill_to_lanes() {
 fn constant_mask_picks_lanes_by_number() {
     assert!(
         checked("s_mov_b64 s[8:9], exec; s_mov_b32 exec_hi, 0; v_mov_b32 v1, 1; s_mov_b64 exec, s[8:9]")
-            .contains("0x3f")
+            .contains("1UL << lid")
     );
 }
 
@@ -96,7 +96,7 @@ fn constant_mask_picks_lanes_by_number() {
 fn vote_on_a_uniform_value_is_a_plain_branch() {
     assert!(
         checked(
-            "v_mov_b32 v4, s2; v_cmp_lt_u32 vcc, 5, v4; s_cbranch_vccz .L1; v_mov_b32 v1, 0; .L1:; v_not_b32 v1, v1"
+            "v_mov_b32 v4, s2; v_cmp_lt_u32 vcc, 5, v4; s_cbranch_vccz .L1; v_mov_b32 v1, 0; .L1:; v_add_u32 v1, vcc, 2, v1"
         )
         .contains("n > 5")
     );

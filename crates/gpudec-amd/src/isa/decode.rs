@@ -97,7 +97,9 @@ pub(super) fn carries(format: &Format, row: &Row) -> bool {
 }
 
 /// The formats of one generation, each with its rows by opcode, for each value of a word's top six bits.
-struct Index(Vec<Vec<(&'static Format, &'static [Option<&'static Row>])>>);
+struct Index(Vec<Vec<(&'static Format, RowsByOpcode)>>);
+
+type RowsByOpcode = &'static [Option<&'static Row>];
 
 impl Index {
     fn of(generation: Generations) -> &'static Index {

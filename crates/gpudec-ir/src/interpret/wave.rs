@@ -130,11 +130,14 @@ impl<'a> Wave<'a> {
     fn cross_lane(&self, value: Value, lane: usize) -> Option<u64> {
         let node = &self.function[value];
         let of = |index: usize, lane: usize| self.values[node.args[index]].get(lane).map_or(0, |datum| datum[0]);
+        // A work-item that runs alone keeps the lane that the hardware would give it.
+        let ([x, y, z], [width, height, _]) = (self.items[lane].local, self.launch.group_size);
+        let number = ((z * height + y) * width + x) % self.function.signature.wave_size.map_or(64, u32::from);
         Some(match node.op {
             Op::AnyActive => (self.active != 0).into(),
             Op::Ballot => self.ballot(node.args[0]),
-            Op::LaneBit => of(0, lane) >> lane,
-            Op::LanesBelow => (of(0, lane) & low_bits(lane as u32)).count_ones().into(),
+            Op::LaneBit => of(0, lane) >> number,
+            Op::LanesBelow => (of(0, lane) & low_bits(number)).count_ones().into(),
             Op::AnyBits => (of(0, lane) != 0).into(),
             Op::Any => (self.ballot(node.args[0]) & self.active != 0).into(),
             Op::AnyLane => (self.ballot(node.args[0]) != 0).into(),

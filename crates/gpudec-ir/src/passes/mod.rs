@@ -106,7 +106,7 @@ impl Run<'_> {
 pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'static str, &Function)) -> Vec<Remark> {
     let mut run = Run { function, rules: &rules.wave, observe };
     run.pass("simplify-wave", |_| true);
-    run.pass("records", records::read_fields);
+    run.pass("records", records::read_fixed_fields);
     run.pass("lane-loops", lane_loops::fold);
     run.pass("masks", masks::to_booleans);
     run.pass("thread-masks", thread::remove_masks);
@@ -123,7 +123,7 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
 
     run.rules = &rules.late;
     run.pass("simplify-late", |_| true);
-    run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_fields)]);
+    run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_all_fields)]);
     run.repeat(&[("selects", selects::from_diamonds), ("uniform-votes", votes::drop_uniform)]);
 
     run.pass("pointers", pointers::recover);

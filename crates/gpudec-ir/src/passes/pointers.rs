@@ -57,14 +57,14 @@ pub(super) fn recover(b: &mut Builder) -> bool {
 /// For each integer that may be a pointer plus an offset, that pointer's space.
 fn derived_from_pointers(function: &Function, schedule: &Schedule) -> SecondaryMap<Value, Option<Space>> {
     let users = schedule.users(function);
-    let mut spaces = SecondaryMap::new();
+    let mut spaces: SecondaryMap<Value, Option<Space>> = SecondaryMap::new();
     let roots = schedule
         .values
         .iter()
         .filter_map(|&value| Some((value, function[function.as_unary(Op::PtrToInt, value)?].ty.space()?)));
     let mut work: Vec<(Value, Space)> = roots.collect();
     while let Some((value, space)) = work.pop() {
-        if spaces[value] == None::<Space> {
+        if spaces[value].is_none() {
             spaces[value] = Some(space);
             let carries = |user: &&Value| match function[**user].op {
                 Op::Add | Op::Or | Op::Phi | Op::Select => true,

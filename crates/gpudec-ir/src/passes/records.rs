@@ -1,13 +1,27 @@
 //! Turns loads from what the runtime wrote for the launch into the parameters and work-item functions that they read.
 
-use crate::analysis::{Linear, Term};
-use crate::{Builder, Contents, Field, Op, ParamKind, Source, Type, Value};
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 
-pub(super) fn read_fields(b: &mut Builder) -> bool {
+use crate::analysis::{Linear, Term};
+use crate::{Builder, Contents, Field, Function, ObjectId, Op, ParamKind, Source, Type, Value};
+
+const MOST_CHOICES: usize = 64;
+
+pub(super) fn read_fixed_fields(b: &mut Builder) -> bool {
+    read_loads(b, false)
+}
+
+/// For when control flow is final, so that a chosen address has no junk among its choices.
+pub(super) fn read_all_fields(b: &mut Builder) -> bool {
+    read_loads(b, true)
+}
+
+fn read_loads(b: &mut Builder, with_indices: bool) -> bool {
     let mut changed = false;
     for (_, load) in b.pinned().filter(|&(_, value)| matches!(b[value].op, Op::Load(_))).collect::<Vec<_>>() {
         b.origin = b[load].origin;
-        if let Some(value) = read(b, load) {
+        if let Some(value) = read(b, load, with_indices) {
             b.replace(load, value);
             changed = true;
         }
@@ -15,55 +29,201 @@ pub(super) fn read_fields(b: &mut Builder) -> bool {
     changed
 }
 
-fn read(b: &mut Builder, load: Value) -> Option<Value> {
-    let mut offset = Linear::of(b, b.as_unary(Op::IntToPtr, b[load].args[0])?, Type::I64);
-    let (base, fields) = offset.values().find_map(|(value, scale)| {
-        let Op::Address(object) = b[b.as_unary(Op::PtrToInt, value)?].op else { return None };
-        let Contents::Record(fields) = &b.signature.objects[object].contents else { return None };
-        (scale == 1).then(|| (value, fields.clone()))
-    })?;
-    offset.add(Term::Value(base), u64::MAX);
-    let (start, ty) = (u32::try_from(offset.constant).ok().filter(|start| *start < 1 << 24)?, b[load].ty);
-    if !offset.terms.is_empty() {
-        return read_at_variable_offset(b, &fields, &offset, ty);
-    }
-    let words: Vec<Value> =
-        (start / 4..(start + ty.bytes()).div_ceil(4)).map(|index| word(b, &fields, index * 4)).collect();
-    Some(b.slice(&words, start % 4, ty))
+fn read(b: &mut Builder, load: Value, with_indices: bool) -> Option<Value> {
+    let (address, ty) = (b.as_unary(Op::IntToPtr, b[load].args[0])?, b[load].ty);
+    let mut sources = Sources::default();
+    sources.trace(b, address, &[0])?;
+    let Contents::Record(fields) = b.signature.objects[sources.record?].contents.clone() else { return None };
+    let is_fixed = split(b, address).is_some_and(|(base, rest)| record_at(b, base).is_some() && rest.terms.is_empty());
+    (is_fixed || with_indices).then_some(())?;
+    let offset = offset_in_record(b, address, &mut sources.offsets);
+    let Some(start) = Some(Linear::of(b, offset, Type::I64)).filter(|sum| sum.terms.is_empty()) else {
+        let reaches = sources.starts.iter().map(|&start| array_around(b, &fields, start));
+        let reach = reaches.reduce(|all, one| Some(hull(all?, one?)))??;
+        return read_at_variable_offset(b, &fields, reach, offset, 1 << (sources.offset_bits | 8).trailing_zeros(), ty);
+    };
+    let start = u32::try_from(start.constant).ok().filter(|start| *start < 1 << 24)?;
+    Some(read_at(b, &fields, start, ty))
 }
 
-/// An index into an array inside a struct, or into a vector. It may reach any word of the record's parameters.
-fn read_at_variable_offset(b: &mut Builder, fields: &[Field], offset: &Linear, ty: Type) -> Option<Value> {
-    const MOST_WORDS: u32 = 1024;
-    let is_aggregate = |field: &&Field| match field.source {
-        Source::Param(index) => b.signature.params[index as usize].kind.value_type().is_none_or(Type::is_vector),
+/// Where an address comes from. Compilers merge the loads of several branches into one load from a chosen address.
+#[derive(Default)]
+struct Sources {
+    record: Option<ObjectId>,
+    /// The offsets from the record where every index is zero, one for each way through the choices.
+    starts: Vec<u32>,
+    /// No offset has a bit set below the lowest that is set here.
+    offset_bits: u32,
+    /// The phis and selects of addresses, each with its twin over offsets once that is built.
+    offsets: HashMap<Value, Option<Value>>,
+    /// The phis and selects of numbers that are being looked into.
+    open: Vec<Value>,
+    choices_seen: usize,
+}
+
+impl Sources {
+    fn trace(&mut self, f: &Function, address: Value, added: &[u32]) -> Option<()> {
+        let (base, rest) = split(f, address)?;
+        let starts = sums(added, &self.constant_parts(f, &rest, 1)?)?;
+        if let Some(record) = record_at(f, base) {
+            self.starts.extend(starts);
+            return (*self.record.get_or_insert(record) == record).then_some(());
+        }
+        if self.offsets.insert(base, None).is_some() {
+            return Some(());
+        }
+        self.choices(f, base)?.iter().try_for_each(|&choice| self.trace(f, choice, &starts))
+    }
+
+    fn choices<'f>(&mut self, f: &'f Function, value: Value) -> Option<&'f [Value]> {
+        self.choices_seen += 1;
+        (self.choices_seen <= MOST_CHOICES).then(|| &f[value].args[usize::from(f[value].op == Op::Select)..])
+    }
+
+    fn constant_parts(&mut self, f: &Function, sum: &Linear, factor: u32) -> Option<Vec<u32>> {
+        let mut parts = vec![(sum.constant as u32).wrapping_mul(factor)];
+        self.offset_bits |= parts[0];
+        for &(term, scale) in &sum.terms {
+            let scale = (scale as u32).wrapping_mul(factor);
+            let Term::Value(value) = term else {
+                self.offset_bits |= scale;
+                continue;
+            };
+            let options = match f[value].op {
+                _ if self.open.contains(&value) => continue,
+                Op::Undef => continue,
+                Op::ZExt | Op::SExt | Op::Pack if f[f[value].args[0]].ty == Type::I32 => &f[value].args[..1],
+                Op::Phi | Op::Select => self.choices(f, value)?,
+                _ => {
+                    self.offset_bits |= scale << f[value].known.trailing_zeros().min(3);
+                    continue;
+                }
+            };
+            self.open.push(value);
+            let mut chosen = Vec::new();
+            for &option in options.iter().filter(|&&option| f[option].op != Op::Undef) {
+                chosen.extend(self.constant_parts(f, &Linear::of(f, option, f[option].ty), scale)?);
+            }
+            self.open.pop();
+            parts = sums(&parts, &chosen)?;
+        }
+        Some(parts)
+    }
+}
+
+fn sums(left: &[u32], right: &[u32]) -> Option<Vec<u32>> {
+    let all: BTreeSet<u32> = left.iter().flat_map(|x| right.iter().map(|y| x.wrapping_add(*y))).collect();
+    (all.len() <= MOST_CHOICES).then(|| all.into_iter().collect())
+}
+
+fn record_at(f: &Function, address: Value) -> Option<ObjectId> {
+    let Op::Address(object) = f[f.as_unary(Op::PtrToInt, address)?].op else { return None };
+    matches!(f.signature.objects[object].contents, Contents::Record(_)).then_some(object)
+}
+
+/// The term that may be an address in a record, and what is added to it.
+fn split(f: &Function, address: Value) -> Option<(Value, Linear)> {
+    const RECORD_ALIGNMENT: u64 = 16;
+    let mut sum = Linear::of(f, address, Type::I64);
+    // Compilers add a small index to an aligned address with `or`.
+    for (value, scale) in sum.clone().values().filter(|&(value, _)| f[value].op == Op::Or) {
+        let [x, y] = [0, 1].map(|side| f[value].args[side]);
+        let indexes = |base: Value, index: Value| record_at(f, base).is_some() && f[index].known.max < RECORD_ALIGNMENT;
+        if indexes(x, y) || indexes(y, x) {
+            sum.add(Term::Value(value), scale.wrapping_neg());
+            [x, y].into_iter().for_each(|part| sum.add_value(f, part, scale));
+        }
+    }
+    let candidates =
+        || sum.values().filter(|&(value, scale)| scale == 1 && f[value].ty == Type::I64).map(|term| term.0);
+    let base = candidates()
+        .find(|&value| record_at(f, value).is_some())
+        .or_else(|| candidates().find(|&value| matches!(f[value].op, Op::Phi | Op::Select | Op::Undef)))?;
+    sum.add(Term::Value(base), u64::MAX);
+    Some((base, sum))
+}
+
+/// Builds a traced address again, without the record's own.
+fn offset_in_record(b: &mut Builder, address: Value, offsets: &mut HashMap<Value, Option<Value>>) -> Value {
+    let Some((base, rest)) = split(b, address) else { return address };
+    let (rest, args) = (rest.build(b), b[base].args.clone());
+    let chosen = match (offsets.get(&base).copied().flatten(), b[base].op) {
+        (Some(twin), _) => twin,
+        (None, Op::Phi) => {
+            let Some((block, _)) = b.blocks().map(|block| (block, &b[block].phis)).find(|at| at.1.contains(&base))
+            else {
+                return address;
+            };
+            let (origin, shared) = (b.origin, b[base].shared);
+            let twin = b.add_phi(block, Type::I64, origin);
+            offsets.insert(base, Some(twin));
+            let inputs = args.iter().map(|&input| offset_in_record(b, input, offsets)).collect();
+            (b[twin].args, b[twin].shared) = (inputs, shared);
+            twin
+        }
+        (None, Op::Select) => {
+            let [then, otherwise] = [1, 2].map(|side| offset_in_record(b, args[side], offsets));
+            let twin = b.select(args[0], then, otherwise);
+            offsets.insert(base, Some(twin));
+            twin
+        }
+        _ => return rest,
+    };
+    b.apply(Op::Add, &[chosen, rest])
+}
+
+fn hull(left: Range<u32>, right: Range<u32>) -> Range<u32> {
+    left.start.min(right.start)..left.end.max(right.end)
+}
+
+/// The bytes that an index may reach from a start: the dimensions of one work-item function,
+/// or, from among the parameters, any struct or vector.
+fn array_around(f: &Function, fields: &[Field], start: u32) -> Option<Range<u32>> {
+    let bytes = |field: &Field| field.offset..field.offset.saturating_add(field.size);
+    let home = fields.iter().find(|field| bytes(field).contains(&start));
+    let belongs = |field: &&Field| match (home.map(|home| &home.source), &field.source) {
+        (Some(Source::WorkItem(home, _)), Source::WorkItem(query, _)) => home == query,
+        (Some(Source::Param(_)) | None, &Source::Param(index)) => {
+            f.signature.params[index as usize].kind.value_type().is_none_or(Type::is_vector)
+        }
         _ => false,
     };
-    let aggregates =
-        fields.iter().filter(is_aggregate).map(|field| (field.offset / 4, (field.offset + field.size).div_ceil(4)));
-    let (first, end) = aggregates
-        .reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)))
-        .filter(|(first, end)| end - first <= MOST_WORDS)?;
-    let position = offset.build(b);
-    if b[position].known.trailing_zeros() < ty.bytes().min(4).ilog2() {
-        return None;
-    }
-    let position = b.low(position);
-    let position = b.apply_constant(Op::Sub, position, u64::from(first) * 4);
-    let index = b.apply_constant(Op::LShr, position, 2);
-    let mut args: Vec<Value> =
-        std::iter::once(index).chain((first..end).map(|index| word(b, fields, index * 4))).collect();
-    let mut words: Vec<Value> = (0..ty.bytes().div_ceil(4))
+    fields.iter().filter(belongs).chain(home).map(bytes).reduce(hull)
+}
+
+fn read_at_variable_offset(
+    b: &mut Builder,
+    fields: &[Field],
+    reach: Range<u32>,
+    offset: Value,
+    alignment: u32,
+    ty: Type,
+) -> Option<Value> {
+    const MOST_UNITS: u32 = 4096;
+    let unit = ty.bytes().min(alignment).min(8);
+    let (first, end) = (reach.start / unit, reach.end.div_ceil(unit));
+    (ty.bytes().is_multiple_of(unit) && end - first <= MOST_UNITS).then_some(())?;
+    let mut position = Linear::of(b, offset, Type::I32);
+    position.constant = position.constant.wrapping_sub((first * unit).into()) & Type::I32.mask();
+    let position = position.build(b);
+    let (index, unit_type) = (b.apply_constant(Op::LShr, position, unit.ilog2().into()), Type::int(unit * 8));
+    let padding = Field { offset: reach.start, size: reach.end - reach.start, source: Source::Zero };
+    let fields = [fields, &[padding]].concat();
+    let choices = (first..end).map(|number| read_at(b, &fields, number * unit, unit_type));
+    let mut args: Vec<Value> = std::iter::once(index).chain(choices).collect();
+    let pieces: Vec<Value> = (0..ty.bytes() / unit)
         .map(|step| {
             args[0] = b.apply_constant(Op::Add, index, step.into());
-            b.build(Op::Pick, Type::I32, &args)
+            b.build(Op::Pick, unit_type, &args)
         })
         .collect();
-    let shift = b.apply_constant(Op::Shl, position, 3);
-    if ty.bytes() < 4 {
-        words[0] = b.apply(Op::LShr, &[words[0], shift]);
-    }
-    Some(b.slice(&words, 0, ty))
+    Some(b.slice(&pieces, 0, ty))
+}
+
+fn read_at(b: &mut Builder, fields: &[Field], start: u32, ty: Type) -> Value {
+    let words: Vec<Value> =
+        (start / 4..(start + ty.bytes()).div_ceil(4)).map(|index| word(b, fields, index * 4)).collect();
+    b.slice(&words, start % 4, ty)
 }
 
 /// The four bytes at an offset.

@@ -189,7 +189,7 @@ impl Lowering<'_> {
     }
 
     fn bitwise(&mut self, op: Op, ty: Type, args: &[Value]) -> Typed {
-        let operands = [0, 1].map(|side| self.value(args[side]).as_mask());
+        let operands = [0, 1].map(|side| self.value(args[side]).in_hexadecimal());
         let (low, high) = union(operands[0].range, operands[1].range);
         let reach = (high.max(!low).unsigned_abs() + 1).next_power_of_two() as i128;
         let non_negative = operands.iter().filter(|operand| operand.range.0 >= 0).map(|operand| operand.range.1).min();

@@ -114,7 +114,7 @@ impl Typed {
     }
 
     /// Writes a literal in hexadecimal.
-    pub fn as_mask(self) -> Typed {
+    pub fn in_hexadecimal(self) -> Typed {
         if self.is_literal && self.range.0 >= 0 { Typed::literal(self.range.0, self.element, true) } else { self }
     }
 
@@ -151,7 +151,7 @@ impl Typed {
 pub fn float_literal(ty: Type, bits: u64) -> Expr {
     let number = float_value(ty, bits);
     if number.is_nan() {
-        let payload = Typed::number(bits.into()).as_mask().sized(ty.to_int());
+        let payload = Typed::number(bits.into()).in_hexadecimal().sized(ty.to_int());
         return Expr::call(format!("as_{}", type_name(Element::plain(ty))), [payload.expr]);
     }
     let magnitude = match ty.bits() {

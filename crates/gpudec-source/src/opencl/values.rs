@@ -100,7 +100,7 @@ impl Lowering<'_> {
         let (args, element) = (node.args.as_slice(), self.element_for(node.ty));
         let op = match node.op {
             Op::Const(bits) if element.ty.is_int() => {
-                return Some(Typed::number(bits.into()).as_mask().cast(element).expr);
+                return Some(Typed::number(bits.into()).in_hexadecimal().cast(element).expr);
             }
             Op::Const(bits) => return Some(float_literal(node.ty, bits)),
             Op::FNeg => return Some(Expr::unary(Unary::Negate, self.value(args[0]).expr)),

@@ -27,7 +27,7 @@ const MOST_DATA_BYTES: usize = 64 << 20;
 
 /// Directives that say nothing about what the code does.
 const IGNORED: &str = ".64bit .arch_minor .arch_stepping .driver_version .compile_options .acl_version .inner .main \
-    .sampler .samplerinit .samplerreloc .rwdata .bssdata .isametadata .stub .control_directive .hsalayout .skip .p2align";
+    .sampler .samplerinit .samplerreloc .rwdata .bssdata .isametadata .stub .control_directive .skip .p2align";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
@@ -131,6 +131,7 @@ impl Reader {
         match word.as_str() {
             "" => {}
             ".gpu" => self.gpu = Some(Gpu::named(rest)?),
+            ".hsalayout" => return Err("the HSA layout is not supported; run clrxdisasm without -L".to_owned()),
             ".32bit" => return Err("code for 32-bit addresses is not supported".to_owned()),
             ".globaldata" => self.section = Section::Data,
             ".kernel" => {
@@ -146,7 +147,8 @@ impl Reader {
                 self.section = Section::Other;
             }
             ".config" | ".hsaconfig" => {
-                self.kernel()?.config = Some(Config::new(word == ".hsaconfig"));
+                // `.hsaconfig` opens a second time after `.control_directive`.
+                self.kernel()?.config.get_or_insert(Config::new(word == ".hsaconfig"));
                 self.section = Section::Config;
             }
             ".metadata" => self.section = Section::Metadata,

@@ -21,7 +21,7 @@ impl Offset {
     fn sum(&self, function: &Function, stride: u32) -> Linear {
         let is_finer = |value: Value, scale: u64| {
             let adds_constant = function.with_constant(Op::Add, value).is_some();
-            scale % u64::from(stride) != 0 || adds_constant
+            !scale.is_multiple_of(stride.into()) || adds_constant
         };
         Linear::partial_sum(function, function[self.bytes].ty, &[(self.bytes, 1)], is_finer)
     }
