@@ -1,0 +1,1 @@
+"""Checks that hold gpudec against real compilers and runtimes."""
