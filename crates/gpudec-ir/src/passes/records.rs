@@ -75,6 +75,7 @@ impl Sources {
         self.choices(f, base)?.iter().try_for_each(|&choice| self.trace(f, choice, &starts))
     }
 
+    /// The operands that a value may stand for. Counting the calls bounds the search.
     fn choices<'f>(&mut self, f: &'f Function, value: Value) -> Option<&'f [Value]> {
         self.choices_seen += 1;
         (self.choices_seen <= MOST_CHOICES).then(|| &f[value].args[usize::from(f[value].op == Op::Select)..])
@@ -92,7 +93,7 @@ impl Sources {
             let options = match f[value].op {
                 _ if self.open.contains(&value) => continue,
                 Op::Undef => continue,
-                Op::ZExt | Op::SExt | Op::Pack if f[f[value].args[0]].ty == Type::I32 => &f[value].args[..1],
+                Op::ZExt | Op::SExt | Op::Pack if f[f[value].args[0]].ty == Type::I32 => &self.choices(f, value)?[..1],
                 Op::Phi | Op::Select => self.choices(f, value)?,
                 _ => {
                     self.offset_bits |= scale << f[value].known.trailing_zeros().min(3);
