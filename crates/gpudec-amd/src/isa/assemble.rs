@@ -199,18 +199,17 @@ impl Encoder {
         let forced = call_arguments(text, "lit").map(|arguments| arguments[0]);
         // Disassemblers write only literals in hexadecimal.
         let is_literal = forced.is_some() || slot == Slot::Constant || text.starts_with("0x") && self.format.size == 4;
-        let may_be_inline = !is_literal;
         let text = forced.unwrap_or(text);
         let literal = if let Some(number) = parse_number(text) {
             let inline = (-16..1 << ty.bits().min(64)).contains(&number).then(|| inline_code(number as u64, ty));
-            if let Some(code) = inline.flatten().filter(|_| may_be_inline) {
+            if let Some(code) = inline.flatten().filter(|_| !is_literal) {
                 return Some(code);
             }
             u32::try_from(number).ok().or(i32::try_from(number).ok().map(|number| number as u32))?
         } else if let Some(number) =
             text.trim_end_matches(['f', 'h']).parse::<f64>().ok().filter(|_| text.contains('.'))
         {
-            if let Some(code) = parse_inline_float(text).filter(|_| may_be_inline) {
+            if let Some(code) = parse_inline_float(text).filter(|_| !is_literal) {
                 return Some(code);
             }
             let bits = float_bits(Type::float(ty.bits().clamp(16, 64)), number);

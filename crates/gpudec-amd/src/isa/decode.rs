@@ -208,7 +208,6 @@ fn operand_kind(
         _ if count == 0 => Some(OperandKind::Off),
         code::LITERAL if takes_constants && format.size == 4 => literal.map(OperandKind::Literal),
         _ if takes_constants && inline_bits(first, ty).is_some() => Some(OperandKind::Inline(first)),
-
         code::LDS_DIRECT if format.class.is_scalar() || slot != Slot::Src0 => None,
         code::VGPR.. if ty == DataType::Mask => None,
         _ => is_register_range(first, count).then_some(OperandKind::Registers { first, count }),

@@ -12,7 +12,6 @@ pub struct Uniformity<'a> {
     loops: &'a Loops,
     schedule: &'a Schedule,
     divergent: EntitySet<Value>,
-
     /// Blocks where lanes that took different sides of a branch meet.
     joins: EntitySet<Block>,
     /// Loops that lanes leave in different iterations.

@@ -1,7 +1,9 @@
 //! Turns loads from what the runtime wrote for the launch into the parameters and work-item functions that they read.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use crate::analysis::{Linear, Term};
 use crate::{Builder, Contents, Field, Function, ObjectId, Op, ParamKind, Source, Type, Value};
@@ -31,11 +33,12 @@ fn read_loads(b: &mut Builder, with_indices: bool) -> bool {
 
 fn read(b: &mut Builder, load: Value, with_indices: bool) -> Option<Value> {
     let (address, ty) = (b.as_unary(Op::IntToPtr, b[load].args[0])?, b[load].ty);
+    let is_fixed =
+        || split(b, address).is_some_and(|(base, rest)| record_at(b, base).is_some() && rest.terms.is_empty());
+    (with_indices || is_fixed()).then_some(())?;
     let mut sources = Sources::default();
     sources.trace(b, address, &[0])?;
     let Contents::Record(fields) = b.signature.objects[sources.record?].contents.clone() else { return None };
-    let is_fixed = split(b, address).is_some_and(|(base, rest)| record_at(b, base).is_some() && rest.terms.is_empty());
-    (is_fixed || with_indices).then_some(())?;
     let offset = offset_in_record(b, address, &mut sources.offsets);
     let Some(start) = Some(Linear::of(b, offset, Type::I64)).filter(|sum| sum.terms.is_empty()) else {
         let reaches = sources.starts.iter().map(|&start| array_around(b, &fields, start));
@@ -55,7 +58,7 @@ struct Sources {
     /// No offset has a bit set below the lowest that is set here.
     offset_bits: u32,
     /// The phis and selects of addresses, each with its twin over offsets once that is built.
-    offsets: HashMap<Value, Option<Value>>,
+    offsets: FxHashMap<Value, Option<Value>>,
     /// The phis and selects of numbers that are being looked into.
     open: Vec<Value>,
     choices_seen: usize,
@@ -145,7 +148,7 @@ fn split(f: &Function, address: Value) -> Option<(Value, Linear)> {
 }
 
 /// Builds a traced address again, without the record's own.
-fn offset_in_record(b: &mut Builder, address: Value, offsets: &mut HashMap<Value, Option<Value>>) -> Value {
+fn offset_in_record(b: &mut Builder, address: Value, offsets: &mut FxHashMap<Value, Option<Value>>) -> Value {
     let Some((base, rest)) = split(b, address) else { return address };
     let (rest, args) = (rest.build(b), b[base].args.clone());
     let chosen = match (offsets.get(&base).copied().flatten(), b[base].op) {

@@ -11,7 +11,6 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
 use petgraph::unionfind::UnionFind;
-
 use rustc_hash::FxHashMap;
 
 use self::offsets::Offset;
