@@ -4,7 +4,8 @@ pub mod container;
 mod gpu;
 pub mod isa;
 pub mod lift;
+mod listing;
 mod program;
 
-pub use gpu::{Generations, Gpu};
+pub use gpu::Gpu;
 pub use program::{Function, Program};

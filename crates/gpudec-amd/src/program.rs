@@ -2,36 +2,49 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use gpudec_core::{ArgumentInfo, FunctionInfo, Instruction, KernelInfo, Listing, ProgramInfo};
+use gpudec_core::{ArgumentInfo, FunctionInfo, KernelInfo, Lines, ProgramInfo, demangle};
 use gpudec_ir::{Param, ParamKind, Part, Query};
 
 use crate::Gpu;
-use crate::isa::{self, Decoded};
+use crate::isa::{self, Isa};
 
 pub struct Program<'a> {
     pub(crate) container: String,
+    /// What it lies in, from the inside out.
+    pub inside: Vec<String>,
     pub gpu: Gpu,
     /// In the order of their addresses.
     pub functions: Vec<Function<'a>>,
-    pub(crate) data: Data,
+    pub(crate) data: Data<'a>,
     /// What the loader puts in literals, by the address of the literal.
     pub(crate) relocations: BTreeMap<u64, Relocation>,
+    /// What was assumed in reading it.
+    pub notes: Vec<String>,
+    /// The ELF file, if it has debug information. That is read when it is first needed.
+    pub(crate) debug_file: Cow<'a, [u8]>,
+    pub(crate) lines: OnceLock<Lines>,
 }
 
 pub struct Function<'a> {
     pub name: String,
     pub address: u64,
+    pub(crate) isa: Isa,
     pub(crate) code: Cow<'a, [u8]>,
     pub(crate) kernel: Option<Kernel>,
+    /// The hardware's name for a stage of a pipeline.
+    pub stage: Option<String>,
 }
 
 /// Read-only data, at an address in the same space as the code.
 #[derive(Default)]
-pub(crate) struct Data {
+pub(crate) struct Data<'a> {
     pub address: u64,
-    pub bytes: Arc<[u8]>,
+    pub size: usize,
+    /// Each with its offset. They are joined only for decompiling, since they can be large.
+    pub pieces: Vec<(usize, Cow<'a, [u8]>)>,
+    pub joined: OnceLock<Arc<[u8]>>,
     pub parts: Vec<Part>,
 }
 
@@ -65,6 +78,7 @@ pub(crate) struct Setup {
     /// A bit for each value that the first scalar registers receive.
     pub user_registers: u16,
     pub has_dynamic_stack: bool,
+    pub is_wave32: bool,
     pub local_bytes: u32,
     pub private_bytes: u32,
     pub scalar_registers: u32,
@@ -91,9 +105,29 @@ pub(crate) enum Role {
     Hidden(String),
 }
 
-impl Function<'_> {
+impl<'a> Function<'a> {
+    pub(crate) fn new(gpu: Gpu, name: &str, address: u64, code: &'a [u8], kernel: Option<Kernel>) -> Function<'a> {
+        let isa = kernel
+            .as_ref()
+            .map_or(gpu.isa(), |kernel| gpu.isa().with_wave_size(if kernel.setup.is_wave32 { 32 } else { 64 }));
+        Function { name: name.to_owned(), address, isa, code: Cow::Borrowed(code), kernel, stage: None }
+    }
+
     pub fn is_kernel(&self) -> bool {
         self.kernel.is_some()
+    }
+
+    /// By its name in the binary, its demangled name, or that without its parameters and result.
+    pub fn is_named(&self, name: &str) -> bool {
+        let spaceless = |text: &str| text.replace(' ', "");
+        self.name == name
+            || demangle(&self.name).is_some_and(|own| {
+                let (own, name) = (
+                    spaceless(own.strip_prefix("void ").unwrap_or(&own)),
+                    spaceless(name.strip_prefix("void ").unwrap_or(name)),
+                );
+                own.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '<']))
+            })
     }
 
     pub(crate) fn code_at(&self, address: u64) -> Option<&[u8]> {
@@ -101,38 +135,89 @@ impl Function<'_> {
     }
 }
 
-impl Program<'_> {
+impl Data<'_> {
+    pub fn bytes(&self) -> Arc<[u8]> {
+        let join = || {
+            let mut bytes = vec![0; self.size];
+            self.pieces.iter().for_each(|(offset, piece)| bytes[*offset..][..piece.len()].copy_from_slice(piece));
+            bytes.into()
+        };
+        self.joined.get_or_init(join).clone()
+    }
+}
+
+impl<'a> Program<'a> {
+    pub(crate) fn new(container: impl Into<String>, gpu: Gpu, mut functions: Vec<Function<'a>>) -> Program<'a> {
+        functions.sort_by_key(|function| function.address);
+        let (inside, data, relocations, notes, debug_file, lines) = Default::default();
+        Program { container: container.into(), inside, gpu, functions, data, relocations, notes, debug_file, lines }
+    }
+
+    /// With copies of what it borrows.
+    pub(crate) fn into_owned(self) -> Program<'static> {
+        let own = |bytes: Cow<[u8]>| Cow::Owned(bytes.into_owned());
+        let Program { container, inside, gpu, functions, data, relocations, notes, debug_file, lines } = self;
+        let functions = functions.into_iter().map(|Function { name, address, isa, code, kernel, stage }| Function {
+            name,
+            address,
+            isa,
+            code: own(code),
+            kernel,
+            stage,
+        });
+        let Data { address, size, pieces, joined, parts } = data;
+        let data = Data {
+            address,
+            size,
+            pieces: pieces.into_iter().map(|(offset, piece)| (offset, own(piece))).collect(),
+            joined,
+            parts,
+        };
+        Program {
+            container,
+            inside,
+            gpu,
+            functions: functions.collect(),
+            data,
+            relocations,
+            notes,
+            debug_file: own(debug_file),
+            lines,
+        }
+    }
+
+    /// Only RDNA has a choice.
+    pub fn set_wave_size(&mut self, lanes: u32) {
+        self.functions.iter_mut().for_each(|function| function.isa = function.isa.with_wave_size(lanes));
+    }
+
     pub(crate) fn function_at(&self, address: u64) -> Option<&Function<'_>> {
         let after = self.functions.partition_point(|function| function.address <= address);
         self.functions[..after].last().filter(|function| function.code_at(address).is_some())
     }
 
-    /// The text of the instruction at an address.
-    pub fn describe(&self, address: u64) -> String {
-        let code = self.function_at(address).and_then(|function| function.code_at(address));
-        code.and_then(|code| isa::decode_all(self.gpu, code, address).next())
-            .map_or("no code".to_owned(), |(_, decoded)| decoded.to_string())
+    pub(crate) fn lines(&self) -> &Lines {
+        self.lines.get_or_init(|| crate::container::source_lines(&self.debug_file))
     }
 
-    pub fn listing(&self, function: &Function) -> Listing {
-        let instructions =
-            isa::decode_all(self.gpu, &function.code, function.address).map(|(address, decoded)| Instruction {
-                address,
-                size: decoded.size(),
-                text: decoded.to_string(),
-                target: decoded.branch_target(address),
-                is_valid: matches!(decoded, Decoded::Valid(_)),
-            });
-        Listing { function: function.name.clone(), instructions: instructions.collect() }
+    /// The text of the instruction at an address.
+    pub fn describe(&self, address: u64) -> String {
+        let first = self
+            .function_at(address)
+            .and_then(|function| isa::decode_all(function.isa, function.code_at(address)?, address).next());
+        first.map_or("no code".to_owned(), |(_, decoded)| decoded.to_string())
     }
 
     pub fn info(&self) -> ProgramInfo {
         let mut info = ProgramInfo::default();
-        (info.container, info.target) = (self.container.clone(), self.gpu.name.to_owned());
+        (info.container, info.inside, info.target) =
+            (self.container.clone(), self.inside.clone(), self.gpu.to_string());
         for function in &self.functions {
             let mut entry = FunctionInfo::default();
-            (entry.name, entry.address, entry.size) =
-                (function.name.clone(), function.address, function.code.len() as u64);
+            (entry.name, entry.demangled, entry.stage) =
+                (function.name.clone(), demangle(&function.name), function.stage.clone());
+            (entry.address, entry.size, entry.wave_size) =
+                (function.address, function.code.len() as u64, function.isa.wave_size());
             entry.kernel = function.kernel.as_ref().map(Kernel::info);
             info.functions.push(entry);
         }

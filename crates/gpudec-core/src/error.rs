@@ -10,8 +10,9 @@ pub enum Place {
 
 /// Why an input cannot be used. Its text gives the place and the cause, but not the file's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{place}{}", printable(cause))]
+#[error("{}{place}{}", printable(inside), printable(cause))]
 pub struct Error {
+    inside: String,
     place: Place,
     cause: String,
 }
@@ -20,8 +21,13 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 impl Place {
     pub fn error(self, cause: impl fmt::Display) -> Error {
-        Error { place: self, cause: cause.to_string() }
+        Error { inside: String::new(), place: self, cause: cause.to_string() }
     }
+}
+
+/// Says that an error's place counts from the start of a part of the file.
+pub fn inside(part: impl fmt::Display, error: Error) -> Error {
+    Error { inside: format!("in {part}: {}", error.inside), ..error }
 }
 
 impl fmt::Display for Place {

@@ -8,7 +8,9 @@ use serde::Serialize;
 pub struct ProgramInfo {
     /// The kind of file, in words.
     pub container: String,
-    /// The GPU, such as `gfx803`.
+    /// What it lies in, such as an offload bundle, from the inside out. Empty if it is the whole file.
+    pub inside: Vec<String>,
+    /// The GPU, with its features, such as `gfx90a:xnack+`.
     pub target: String,
     /// In the order of their addresses.
     pub functions: Vec<FunctionInfo>,
@@ -20,6 +22,12 @@ pub struct ProgramInfo {
 pub struct FunctionInfo {
     /// As the binary spells it.
     pub name: String,
+    /// The C++ declaration, if the name is mangled.
+    pub demangled: Option<String>,
+    /// For a stage of a pipeline, the hardware's name for it, such as `ps` or `cs`.
+    pub stage: Option<String>,
+    /// The lanes of a wavefront.
+    pub wave_size: u32,
     /// Of the first instruction.
     pub address: u64,
     /// Of the code, in bytes.

@@ -73,7 +73,7 @@ impl fmt::Display for Diagnostic {
 impl Program<'_> {
     /// The kernels as OpenCL C, with the functions that they call written into them.
     pub fn decompile(&self, options: &DecompileOptions) -> Result<Decompiled, Error> {
-        let program = &self.0;
+        let program = &self.code;
         let chosen = self.functions(options.function.as_deref())?.into_iter().map(|(_, function)| function);
         let (kernels, others): (Vec<_>, Vec<_>) = chosen.partition(|function| function.is_kernel());
         if kernels.is_empty() {

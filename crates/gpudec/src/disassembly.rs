@@ -1,72 +1,137 @@
 use std::io::{self, Write};
 
-use gpudec_core::Listing;
-use serde::Serialize;
+use gpudec_core::{Entry, Listing, Place, Status, graph};
+
+use crate::{Block, Details, Error, Flow, ReadOptions, SourceLine, TextOptions};
 
 /// One function's machine code.
-pub struct Disassembly {
-    pub(crate) listing: Listing,
+pub struct Disassembly<'a> {
+    pub(crate) listing: Listing<'a>,
     pub(crate) number: usize,
 }
 
 /// An instruction, or bytes that are none.
 #[derive(Clone, Copy)]
-pub struct Instruction<'a>(&'a gpudec_core::Instruction);
+pub struct Instruction<'a> {
+    listing: &'a Listing<'a>,
+    index: usize,
+}
 
-impl Disassembly {
-    /// The function's name.
+impl Disassembly<'_> {
+    /// The function's name, as the binary spells it.
     pub fn function(&self) -> &str {
-        &self.listing.function
+        self.listing.function
     }
 
     /// In the order of their addresses.
-    pub fn instructions(&self) -> impl Iterator<Item = Instruction<'_>> {
-        self.listing.instructions.iter().map(Instruction)
+    pub fn instructions(&self) -> impl ExactSizeIterator<Item = Instruction<'_>> {
+        (0..self.listing.entries.len()).map(|index| Instruction { listing: &self.listing, index })
+    }
+
+    /// The control-flow graph, in the order of the addresses, so the first block is the entry. Padding is in no block.
+    pub fn blocks(&self) -> Vec<Block> {
+        self.listing.blocks()
     }
 
     /// Writes the vendor's syntax, with labels.
-    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.listing.write_text(self.number, out)
+    pub fn write_text(&self, options: &TextOptions, out: &mut dyn Write) -> io::Result<()> {
+        self.listing.write_text(self.number, options, out)
     }
 
     /// Writes one JSON object for each instruction, each on a line.
     pub fn write_json_lines(&self, out: &mut dyn Write) -> io::Result<()> {
-        #[derive(Serialize)]
-        struct Record<'a> {
-            function: &'a str,
-            #[serde(flatten)]
-            instruction: &'a gpudec_core::Instruction,
-        }
-        self.listing.instructions.iter().try_for_each(|instruction| {
-            serde_json::to_writer(&mut *out, &Record { function: self.function(), instruction })?;
-            writeln!(out)
-        })
+        self.listing.write_json_lines(out)
     }
 }
 
-impl Instruction<'_> {
+impl<'a> Instruction<'a> {
+    fn entry(&self) -> &Entry {
+        &self.listing.entries[self.index]
+    }
+
+    /// Its place in its function, from 0.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
     /// Bare machine code starts at 0.
     pub fn address(&self) -> u64 {
-        self.0.address
+        self.entry().address
     }
 
     /// In bytes.
     pub fn size(&self) -> u32 {
-        self.0.size
+        self.entry().size.into()
+    }
+
+    /// In the order of memory.
+    pub fn bytes(&self) -> &'a [u8] {
+        self.listing.bytes_of(self.index)
     }
 
     /// As LLVM 22 writes it, or `.long 0x...` for a word that is no instruction.
-    pub fn text(&self) -> String {
-        self.0.text.clone()
-    }
-
-    /// The address that a direct branch goes to.
-    pub fn target(&self) -> Option<u64> {
-        self.0.target
+    pub fn text(&self) -> &'a str {
+        self.listing.text_of(self.index)
     }
 
     /// False for bytes that are no instruction.
     pub fn is_valid(&self) -> bool {
-        self.0.is_valid
+        self.entry().status != Status::Invalid
     }
+
+    /// Its mnemonic, operands and registers, which are worked out anew at each call.
+    pub fn details(&self) -> Details {
+        self.listing.details_of(self.index)
+    }
+
+    /// Where control goes after it.
+    pub fn flow(&self) -> Flow {
+        self.entry().flow
+    }
+
+    /// The address that a branch or a call goes to, if that is known.
+    pub fn target(&self) -> Option<u64> {
+        self.entry().target.address()
+    }
+
+    /// The index of the instruction at that address, if it is one of this function's.
+    pub fn target_index(&self) -> Option<usize> {
+        self.listing.target_index(self.index)
+    }
+
+    /// Where it comes from, if the binary has debug information.
+    pub fn source_line(&self) -> Option<SourceLine<'a>> {
+        self.listing.machine.lines().at(self.address())
+    }
+}
+
+/// A notation for control-flow graphs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GraphFormat {
+    /// For Graphviz.
+    Dot,
+    /// A picture.
+    Svg,
+    /// For programs.
+    Json,
+}
+
+/// Writes one document with the graphs of these functions.
+pub fn write_graph(functions: &[Disassembly], format: GraphFormat, out: &mut dyn Write) -> io::Result<()> {
+    let listings: Vec<&Listing> = functions.iter().map(|function| &function.listing).collect();
+    match format {
+        GraphFormat::Dot => graph::write_dot(&listings, out),
+        GraphFormat::Svg => graph::write_svg(&listings, out),
+        GraphFormat::Json => graph::write_json(&listings, out),
+    }
+}
+
+/// Says for people what an instruction does and how it is encoded. `what` is a mnemonic, a whole instruction, or its
+/// bytes or words in hexadecimal. `options` must name the GPU.
+pub fn explain(what: &str, options: &ReadOptions) -> Result<String, Error> {
+    let isa =
+        options.gpu()?.ok_or(Place::Whole.error("an instruction does not name its GPU, so it needs a target"))?.isa();
+    let explained = gpudec_amd::isa::explain(options.wave_size.map_or(isa, |lanes| isa.with_wave_size(lanes)), what);
+    explained.map_err(|cause| Place::Whole.error(cause))
 }

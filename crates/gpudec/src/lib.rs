@@ -5,10 +5,15 @@
 //! ```
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let bytes = std::fs::read("../../samples/blur.hsaco")?;
-//! for program in gpudec::read(&bytes, &gpudec::ReadOptions::default())? {
+//! for program in gpudec::read(&bytes, &gpudec::ReadOptions::default())?.programs {
 //!     let decompiled = program.decompile(&gpudec::DecompileOptions::default())?;
 //!     assert!(decompiled.is_complete());
 //!     assert!(decompiled.source.contains("void blur("));
+//!
+//!     for function in program.disassemble(Some("blur"))? {
+//!         let branch = function.instructions().find(|instruction| instruction.flow() == gpudec::Flow::Branch).unwrap();
+//!         assert!(branch.target() > Some(branch.address()));
+//!     }
 //! }
 //! # Ok(())
 //! # }
@@ -19,8 +24,14 @@
 mod decompile;
 mod disassembly;
 mod program;
+mod read;
 
 pub use decompile::{DecompileOptions, Decompiled, Diagnostic, DiagnosticKind};
-pub use disassembly::{Disassembly, Instruction};
-pub use gpudec_core::{ArgumentInfo, Error, FunctionInfo, KernelInfo, ProgramInfo};
-pub use program::{Program, ReadOptions, read};
+pub use disassembly::{Disassembly, GraphFormat, Instruction, explain, write_graph};
+pub use gpudec_core::graph::{Block, Edge};
+pub use gpudec_core::{
+    ArgumentInfo, Details, Error, Flow, FunctionInfo, KernelInfo, Operand, OperandKind, ProgramInfo, Registers,
+    SourceLine, TextOptions,
+};
+pub use program::Program;
+pub use read::{Contents, Extracted, ReadOptions, Unreadable, extract, read};

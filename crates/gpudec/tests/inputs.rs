@@ -205,7 +205,7 @@ proptest! {
 
     #[test]
     fn damage_gives_an_error_or_output_whose_gaps_are_reported(bytes in damaged_inputs()) {
-        for program in gpudec::read(&bytes, &ReadOptions::default()).into_iter().flatten() {
+        for program in gpudec::read(&bytes, &ReadOptions::default()).into_iter().flat_map(|contents| contents.programs) {
             program.disassemble(None).into_iter().flatten().for_each(drop);
             if let Ok(decompiled) = program.decompile(&Default::default()) {
                 prop_assert_eq!(decompiled.is_complete(), !decompiled.source.contains("unsupported_"));

@@ -38,7 +38,7 @@ fn all_code_object_versions_give_the_same() {
     let newest = decompile(&sample("blur.hsaco"));
     for version in 2..=5 {
         let bytes = sample(&format!("variants/blur.v{version}.hsaco"));
-        let info = gpudec::read(&bytes, &ReadOptions::default()).unwrap()[0].info();
+        let info = gpudec::read(&bytes, &ReadOptions::default()).unwrap().programs[0].info();
         assert_eq!(info.container, format!("HSA code object, version {version}"));
         assert_eq!(decompile(&bytes), newest, "version {version}");
     }
@@ -71,7 +71,7 @@ fn literal_leaves_division_as_it_is_computed() {
     let bytes = sample("arithmetic.hsaco");
     let mut options = DecompileOptions::default();
     (options.literal, options.function) = (true, Some("divide".to_owned()));
-    let source = gpudec::read(&bytes, &ReadOptions::default()).unwrap()[0].decompile(&options).unwrap().source;
+    let source = gpudec::read(&bytes, &ReadOptions::default()).unwrap().programs[0].decompile(&options).unwrap().source;
     assert!(source.contains("mul_hi(") && !source.contains("/ 7") && !source.contains("narrow"), "{source}");
 }
 

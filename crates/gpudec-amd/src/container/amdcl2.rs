@@ -1,46 +1,67 @@
 //! Binaries of AMD's OpenCL 2 driver: an ELF file with each kernel's metadata, and in its `.text` another with the code.
 
-use gpudec_core::Result;
+use gpudec_core::{Place, Result};
 use gpudec_ir::{Param, ParamKind, Qualifiers, Query, Space};
 use rustc_hash::FxHashMap;
 
-use super::elf::{Elf, STT_KERNEL, Symbol};
+use super::image::{Image, STT_KERNEL, Symbol};
 use super::metadata::MOST_ARGUMENT_BYTES;
-use super::{Fields, arguments, hsa};
-use crate::Program;
+use super::{Fields, arguments, code_object, elf};
 use crate::program::{Argument, Kernel, Role};
+use crate::{Gpu, Program};
 
 pub(super) const MACHINE: u16 = 0xaf5b;
 pub(super) const CONTAINER: &str = "AMD OpenCL 2 binary";
 
-pub(super) fn read<'a>(outer: &Elf<'a>) -> Result<Program<'a>> {
-    let text = outer.sections.iter().find(|section| section.name == b".text");
+/// Each kernel's code follows a header of this size.
+pub(super) const HEADER_SIZE: u64 = 256;
+/// The GPUs of drivers before 1912.5, by the flags of the ELF header. Those of gfx8 changed from driver to driver.
+const OLD_GPUS: [&str; 10] =
+    ["", "spectre", "spooky", "kalindi", "mullins", "", "bonaire", "hawaii", "iceland", "tonga"];
+
+pub(super) fn read<'a>(outer: &Image<'a>) -> Result<Program<'a>> {
+    let text = outer.section(b".text");
     let text = text.ok_or_else(|| {
         outer.error(0, "this AMD OpenCL 2 binary holds no machine code, only what its compiler starts from")
     })?;
-    if !text.bytes.starts_with(&object::elf::ELFMAG) {
-        return Err(outer.error(text.offset, "AMD OpenCL 2 binaries from drivers before 1912.5 are not supported"));
-    }
-    let inner = Elf::parse(text.bytes, text.offset)?;
-    let gpu = hsa::gpu(&inner)?;
-    let metadata: FxHashMap<&str, &Symbol> =
-        outer.symbols.iter().map(|symbol| (symbol.name.as_str(), symbol)).collect();
-    let mut functions = Vec::new();
-    for symbol in inner.symbols.iter().filter(|symbol| symbol.kind == STT_KERNEL) {
-        let name = symbol
-            .name
-            .strip_prefix("&__OpenCL_")
-            .and_then(|name| name.strip_suffix("_kernel"))
-            .unwrap_or(&symbol.name);
-        let described = metadata.get(format!("__OpenCL_{}_metadata", symbol.name).as_str());
+    let symbols: FxHashMap<&str, &Symbol> = outer.symbols.iter().map(|symbol| (symbol.name.as_str(), symbol)).collect();
+    let function = |gpu: Gpu, symbol: &str, whole: Fields<'a>, address: u64| {
+        let name = symbol.strip_prefix("&__OpenCL_").and_then(|name| name.strip_suffix("_kernel")).unwrap_or(symbol);
+        let described = symbols.get(format!("__OpenCL_{symbol}_metadata").as_str());
         let described = described.ok_or_else(|| outer.error(0, format!("the kernel `{name}` has no metadata")))?;
         let kernel = kernel(outer.contents(described, "a kernel's metadata")?)?;
-        functions
-            .push(hsa::function_after_header(&inner, symbol, name.to_owned(), |setup| Kernel { setup, ..kernel })?);
+        code_object::function_after_header(gpu, whole, address, name, |setup| Kernel { setup, ..kernel })
+    };
+    let mut functions = Vec::new();
+    if !text.bytes.starts_with(&object::elf::ELFMAG) {
+        let gpu = Gpu::named(OLD_GPUS.get(outer.flags as usize).unwrap_or(&"fiji"))
+            .map_err(|cause| outer.error(48, cause))?;
+        for symbol in &outer.symbols {
+            let Some(name) = symbol.name.strip_prefix("__ISA_").and_then(|name| name.strip_suffix("_binary")) else {
+                continue;
+            };
+            // A stub comes first, which starts with its length.
+            let all = outer.contents(symbol, "a kernel")?;
+            let stub = u64::from(all.u32(0)?);
+            functions.push(function(
+                gpu,
+                name,
+                Fields { bytes: all.slice(stub, symbol.size.saturating_sub(stub))?, ..all },
+                0,
+            )?);
+        }
+        super::lay_out(&mut functions, HEADER_SIZE);
+        return Ok(Program::new(CONTAINER, gpu, functions));
     }
-    functions.sort_by_key(|function| function.address);
-    let data = inner.data(b".hsadata_readonly_agent", &[], |name| name.rsplit('&').next().unwrap_or(name))?;
-    Ok(Program { container: CONTAINER.to_owned(), gpu, functions, data, relocations: inner.relocations()? })
+    let inner = elf::parse(text.bytes, if let Place::Offset(offset) = text.place { offset } else { 0 })?;
+    let gpu = code_object::gpu(&inner)?;
+    for symbol in inner.symbols.iter().filter(|symbol| symbol.kind == STT_KERNEL) {
+        functions.push(function(gpu, &symbol.name, inner.contents(symbol, "a kernel's header")?, symbol.address)?);
+    }
+    let mut program = Program::new(CONTAINER, gpu, functions);
+    program.data = inner.data(b".hsadata_readonly_agent", &[], |name| name.rsplit('&').next().unwrap_or(name));
+    program.relocations = inner.relocations();
+    Ok(program)
 }
 
 /// A kernel's metadata is a header, three strings, an entry for each argument and one more, and the arguments' strings.

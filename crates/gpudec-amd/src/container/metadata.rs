@@ -4,16 +4,20 @@ use gpudec_core::Result;
 use gpudec_ir::{Param, Qualifiers, Query, Space};
 use serde::Deserialize;
 
+use super::pal::Pipeline;
 use super::{Fields, arguments};
 use crate::program::{Argument, Kernel, Role, Setup};
 
 /// Far more than any runtime passes, and small enough that offsets cannot overflow.
 pub(super) const MOST_ARGUMENT_BYTES: u32 = 1 << 20;
 
-#[derive(Deserialize)]
-struct Document {
-    #[serde(rename = "amdhsa.kernels", alias = "Kernels", default)]
-    kernels: Vec<KernelMetadata>,
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Document {
+    #[serde(rename = "amdhsa.kernels", alias = "Kernels")]
+    pub kernels: Vec<KernelMetadata>,
+    #[serde(rename = "amdpal.pipelines")]
+    pub pipelines: Vec<Pipeline>,
 }
 
 #[derive(Default, Deserialize)]
@@ -75,21 +79,18 @@ struct ArgumentMetadata {
     is_restrict: bool,
 }
 
-pub(super) fn from_message_pack(note: Fields) -> Result<Vec<KernelMetadata>> {
-    let mut deserializer = rmp_serde::Deserializer::from_read_ref(note.bytes);
-    deserializer.set_max_depth(32);
-    Ok(Document::deserialize(&mut deserializer)
-        .map_err(|error| note.error(&format!("cannot be read ({error})")))?
-        .kernels)
-}
+impl Document {
+    pub fn from_message_pack(note: Fields) -> Result<Document> {
+        let mut deserializer = rmp_serde::Deserializer::from_read_ref(note.bytes);
+        deserializer.set_max_depth(32);
+        Document::deserialize(&mut deserializer).map_err(|error| note.error(&format!("cannot be read ({error})")))
+    }
 
-pub(super) fn from_yaml(note: Fields) -> Result<Vec<KernelMetadata>> {
-    let document = serde_saphyr::from_str::<Document>(String::from_utf8_lossy(note.bytes).trim_end_matches('\0'));
-    Ok(document
-        .map_err(|error| {
+    pub fn from_yaml(note: Fields) -> Result<Document> {
+        serde_saphyr::from_str(String::from_utf8_lossy(note.bytes).trim_end_matches('\0')).map_err(|error| {
             note.error(&format!("cannot be read ({})", error.to_string().lines().next().unwrap_or_default()))
-        })?
-        .kernels)
+        })
+    }
 }
 
 /// The two formats differ in case and underscores.
@@ -98,6 +99,41 @@ fn keyword(text: &str) -> String {
 }
 
 impl KernelMetadata {
+    pub fn code_symbol(&self) -> &str {
+        self.descriptor.as_deref().and_then(|symbol| symbol.strip_suffix(".kd")).unwrap_or(&self.name)
+    }
+
+    /// Takes what follows `.arg` in one of CLRX's listings: name, type, size, alignment, kind, and qualifiers.
+    pub fn add_listed(&mut self, name: &str, type_name: &str, words: &[&str]) -> Option<()> {
+        const KINDS: [(&str, &str); 6] = [
+            ("value", "by_value"),
+            ("globalbuf", "global_buffer"),
+            ("dynshptr", "dynamic_shared_pointer"),
+            ("image", ""),
+            ("sampler", ""),
+            ("pipe", ""),
+        ];
+        let (&[size, alignment, kind, ..], has) = (words, |word: &str| words.contains(&word)) else { return None };
+        let offset =
+            kind.strip_prefix("go").filter(|axis| axis.len() == 1).map(|axis| format!("hidden_global_offset_{axis}"));
+        let known = KINDS.iter().find(|known| known.0 == kind).map(|known| known.1.to_owned());
+        self.arguments.push(ArgumentMetadata {
+            name: Some(name.to_owned()),
+            type_name: Some(type_name.to_owned()),
+            offset: None,
+            size: size.parse().ok()?,
+            alignment: alignment.parse().ok()?,
+            kind: known
+                .or(offset)
+                .unwrap_or_else(|| if kind == "queue" { String::new() } else { format!("hidden_{kind}") }),
+            space: if has("constant") { "constant" } else { "" }.to_owned(),
+            access: if has("write_only") { "write_only" } else { "" }.to_owned(),
+            is_const: has("const"),
+            is_volatile: has("volatile"),
+            is_restrict: has("restrict"),
+        });
+        Some(())
+    }
     pub fn kernel(&self, mut setup: Setup) -> Kernel {
         setup.scalar_registers = self.scalar_registers.unwrap_or(setup.scalar_registers);
         setup.vector_registers = self.vector_registers.unwrap_or(setup.vector_registers);

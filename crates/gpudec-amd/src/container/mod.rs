@@ -2,32 +2,62 @@
 
 mod amdcl2;
 mod arguments;
-mod clrx;
+mod bundle;
+mod catalyst;
+mod code_object;
+mod dwarf;
 mod elf;
-mod hsa;
+mod gallium;
+mod image;
+mod listing;
 mod metadata;
+mod pal;
 mod setup;
+mod wrappers;
 
 use std::borrow::Cow;
 
 use gpudec_core::{Place, Result};
 
+pub(crate) use self::dwarf::source_lines;
+pub use self::wrappers::{Embedded, unwrap};
 use crate::{Function, Gpu, Program};
 
-/// `target` names the GPU for an input that does not.
+impl<'a> Embedded<'a> {
+    /// `target` names the GPU for an input that does not.
+    pub fn read(self, target: Option<Gpu>) -> Result<Program<'a>> {
+        let program = match &self.bytes {
+            Cow::Borrowed(bytes) => read(bytes, target),
+            Cow::Owned(bytes) => read(bytes, target).map(Program::into_owned),
+        };
+        let mut program =
+            program.map_err(|error| self.inside.iter().fold(error, |error, part| gpudec_core::inside(part, error)))?;
+        // A bundle's name for the GPU has the features that old code objects cannot state.
+        program.gpu = self.gpu().filter(|named| named.name() == program.gpu.name()).unwrap_or(program.gpu);
+        program.inside = self.inside;
+        Ok(program)
+    }
+}
+
+/// A file that wraps no others.
 pub fn read(bytes: &[u8], target: Option<Gpu>) -> Result<Program<'_>> {
-    if bytes.is_empty() {
-        return Err(Place::Whole.error("the file is empty"));
+    if bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(&[0x03, 0x02, 0x23, 0x07]) {
+        return Err(
+            Place::Offset(0).error("this is LLVM bitcode or SPIR-V, which has not been compiled to machine code")
+        );
     }
     if !bytes.starts_with(&object::elf::ELFMAG) {
-        return clrx::read(bytes, target);
+        return gallium::read(bytes, target).unwrap_or_else(|| listing::read(bytes, target));
     }
-    let elf = elf::Elf::parse(bytes, 0)?;
-    match elf.machine() {
-        object::elf::EM_AMDGPU => hsa::read(&elf),
-        amdcl2::MACHINE => amdcl2::read(&elf),
-        other => Err(Place::Offset(18)
-            .error(format!("this ELF file is for machine {other}, and is no HSA code object or AMD OpenCL 2 binary"))),
+    let image = elf::parse(bytes, 0)?;
+    match image.machine {
+        object::elf::EM_AMDGPU => {
+            let mut program = code_object::read(&image, code_object::gpu(&image)?)?;
+            program.debug_file = Cow::Borrowed(if image.section(b".debug_line").is_some() { bytes } else { &[] });
+            Ok(program)
+        }
+        amdcl2::MACHINE => amdcl2::read(&image),
+        _ => catalyst::read(&image),
     }
 }
 
@@ -36,14 +66,15 @@ pub fn raw(bytes: &[u8], gpu: Gpu) -> Result<Program<'_>> {
     if bytes.is_empty() {
         return Err(Place::Whole.error("the file is empty"));
     }
-    let functions = vec![Function { name: "raw".to_owned(), address: 0, code: Cow::Borrowed(bytes), kernel: None }];
-    Ok(Program {
-        container: "raw code".to_owned(),
-        gpu,
-        functions,
-        data: Default::default(),
-        relocations: Default::default(),
-    })
+    Ok(Program::new("raw code", gpu, vec![Function::new(gpu, "raw", 0, bytes, None)]))
+}
+
+/// Gives addresses to kernels that each have a space of their own, as if each lay after a header of so many bytes.
+fn lay_out(functions: &mut [Function], header: u64) {
+    functions.iter_mut().fold(0u64, |end, function| {
+        function.address = end.next_multiple_of(256) + header;
+        function.address + function.code.len() as u64
+    });
 }
 
 /// Little-endian fields of a structure that lies at a place in the file.

@@ -4,22 +4,33 @@ use gpudec_core::Result;
 
 use super::Fields;
 use crate::Gpu;
+use crate::isa::sets::{Isa, RDNA, UNIFIED_REGISTERS};
 use crate::program::Setup;
 
 const ENTRY_OFFSET: u64 = 16;
 
-/// The 64-byte kernel descriptor of code objects from version 3 on. Register counts are those allocated.
-pub(super) fn from_descriptor(fields: Fields) -> Result<Setup> {
-    let (resources, properties) = ([fields.u32(48)?, fields.u32(52)?], fields.number(56, 2)?);
-    Ok(Setup {
-        resources,
+/// With `COMPUTE_PGM_RSRC1`, and the register counts that it allocates.
+pub(super) fn with_resources(mut setup: Setup, resources: u32, isa: Isa) -> Setup {
+    let granule = if isa.is(UNIFIED_REGISTERS) || isa.is(RDNA) && setup.is_wave32 { 8 } else { 4 };
+    setup.resources[0] = resources;
+    setup.scalar_registers = if isa.is(RDNA) { 106 } else { ((resources >> 6 & 15) + 1) * 8 };
+    setup.vector_registers = ((resources & 63) + 1) * granule;
+    setup
+}
+
+/// The 64-byte kernel descriptor of code objects from version 3 on.
+pub(super) fn from_descriptor(fields: Fields, isa: Isa) -> Result<Setup> {
+    let properties = fields.number(56, 2)?;
+    let setup = Setup {
+        resources: [0, fields.u32(52)?],
         user_registers: properties as u16 & 0x7f,
+        is_wave32: properties >> 10 & 1 == 1,
         has_dynamic_stack: properties >> 11 & 1 == 1,
         local_bytes: fields.u32(0)?,
         private_bytes: fields.u32(4)?,
-        scalar_registers: ((resources[0] >> 6 & 15) + 1) * 8,
-        vector_registers: ((resources[0] & 63) + 1) * 4,
-    })
+        ..Setup::default()
+    };
+    Ok(with_resources(setup, fields.u32(48)?, isa))
 }
 
 /// The 256-byte `amd_kernel_code_t` before the code. Also returns where the code starts, counted from there.
@@ -28,6 +39,7 @@ pub(super) fn from_header(fields: Fields) -> Result<(Setup, u64)> {
     let setup = Setup {
         resources: [fields.u32(48)?, fields.u32(52)?],
         user_registers: properties as u16 & 0x3ff,
+        is_wave32: properties >> 10 & 1 == 1,
         has_dynamic_stack: properties >> 20 & 1 == 1,
         local_bytes: fields.u32(64)?,
         private_bytes: fields.u32(60)?,

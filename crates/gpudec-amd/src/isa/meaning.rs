@@ -8,6 +8,8 @@ pub enum Meaning {
     Untranslated,
     /// It affects only timing or caches.
     Nothing,
+    /// It fills the space after a function, and is never run.
+    Padding,
     Alu(Alu),
     /// With its first two sources swapped.
     Reversed(Alu),
@@ -18,6 +20,8 @@ pub enum Meaning {
     End,
     GetPc,
     SetPc,
+    /// Goes on at an address from a trap or a fork.
+    Resume,
     Call,
     Barrier,
     /// Invalidates the vector cache, as an acquiring fence does.
@@ -37,6 +41,20 @@ pub enum Meaning {
     Atomic(AtomicOp),
     /// An increment or decrement that wraps at a limit.
     WrappingAtomic(AtomicOp),
+}
+
+impl Meaning {
+    /// Whether control never passes to the next instruction.
+    pub fn is_final(self) -> bool {
+        matches!(
+            self,
+            Meaning::End
+                | Meaning::SetPc
+                | Meaning::Resume
+                | Meaning::Padding
+                | Meaning::Branch(Taken::Unconditionally)
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

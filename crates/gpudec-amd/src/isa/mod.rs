@@ -1,22 +1,35 @@
-//! The instruction sets, as data. A [`Row`] says what an instruction takes and does, and a [`Format`] says where those
-//! parts lie in an encoding. The decoder, the printer, the assembler and the lifter all read these two.
+//! The instruction sets, as data. A `Row` says what an instruction takes and does, and a `Format` says where those parts
+//! lie in an encoding. An `Encoding` joins one of each for one instruction set, and is all that the decoder, the
+//! printer, the assembler and the lifter read.
 
 mod assemble;
+mod bits;
+mod constants;
 mod decode;
+mod effects;
+mod encoding;
+mod explain;
 mod formats;
-mod immediates;
+mod index;
+mod instruction;
 mod meaning;
-mod modifiers;
+mod notation;
 mod print;
 mod registers;
+mod restrictions;
 mod row;
+pub(crate) mod sets;
+mod shapes;
 mod tables;
 
 pub use assemble::{Assembled, Reference, assemble};
-pub use decode::{Decoded, Instruction, decode, decode_all};
-pub(crate) use decode::{Operand, OperandKind};
-pub(crate) use immediates::parse_number;
+pub(crate) use assemble::{is_mnemonic, rows_named};
+pub use decode::{Decoded, decode, decode_all};
+pub use explain::explain;
+pub use instruction::Instruction;
+pub(crate) use instruction::{Half, Operand, OperandKind};
 pub(crate) use meaning::{Alu, Condition, Logic, Meaning, Taken};
-pub(crate) use modifiers::Modifier;
+pub(crate) use notation::{Immediate, Modifier, parse_number};
 pub(crate) use registers::code;
 pub(crate) use row::{Class, DataType, Slot, Traits};
+pub use sets::Isa;

@@ -2,9 +2,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::formats::Form;
-use super::registers::{inline_code, inline_text, register_name};
-use super::{Class, DataType, Decoded, Instruction, Modifier, Operand, OperandKind, Slot, Traits};
+use gpudec_core::push_hex;
+
+use super::constants::{inline_code, write_inline};
+use super::registers::{code, write_registers};
+use super::sets::{GFX11, GFX12, GFX803};
+use super::{Class, DataType, Decoded, Half, Immediate, Instruction, Modifier, Operand, OperandKind, Slot, Traits};
 
 impl Display for Decoded {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -16,66 +19,121 @@ impl Display for Decoded {
     }
 }
 
-impl Instruction {
-    fn suffix(&self) -> &'static str {
-        let is_bare = match self.format.form {
-            Form::Short => self.row.traits.contains(Traits::ONE_FORM) || self.operands.is_empty(),
-            Form::Sdwa | Form::Dpp => self.row.class == Class::Vopc || self.operands.is_empty(),
-            _ => self.operands.is_empty(),
-        };
-        Form::SUFFIXES.iter().find(|entry| entry.0 == self.format.form && !is_bare).map_or("", |entry| entry.1)
-    }
-}
-
 impl Display for Instruction {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.row.name, self.suffix())?;
-        let mut separator = " ";
-        for operand in &self.operands {
-            let text = operand_text(operand, self.row.class);
-            if !text.is_empty() {
-                write!(f, "{separator}{text}")?;
+        let mut text = String::new();
+        self.write(&mut text);
+        f.write_str(&text)
+    }
+}
+
+impl Instruction {
+    /// Returns whether the text assembles to the same bytes.
+    pub fn write(&self, out: &mut String) -> bool {
+        let Instruction { encoding, row, .. } = *self;
+        let names_halves = self.names_halves();
+        let mut is_exact = encoding.is_spelled && !self.has_stray_bits && !(names_halves && self.isa().is(GFX12));
+        out.push_str(&encoding.mnemonic);
+        let listed = if encoding.format.more_addresses.is_empty() {
+            0
+        } else {
+            self.operands.iter().filter(|operand| operand.slot == Slot::Address).count()
+        };
+        for (index, operand) in self.operands.iter().enumerate() {
+            if operand.kind == OperandKind::Number(Immediate::Optional, 0) {
+                break;
             }
-            separator = if self.row.class == Class::Exp && operand.slot == Slot::Imm { " " } else { ", " };
+            if index > usize::from(row.class == Class::Exp) {
+                out.push(',');
+            }
+            out.push(' ');
+            if listed > 1 && index == 1 {
+                out.push('[');
+            }
+            is_exact &= self.write_operand(operand, names_halves, out);
+            if listed > 1 && index == listed {
+                out.push(']');
+            }
         }
-        let mut modifiers: Vec<Modifier> = self.format.modifiers.iter().map(|entry| entry.0).collect();
-        // The store from local memory has `lds` as part of its syntax, before the cache bits.
-        if self.row.class == Class::Mubuf && !self.row.has(Slot::Address) {
-            modifiers.sort_by_key(|modifier| matches!(modifier, Modifier::Glc | Modifier::Slc));
+        for &(modifier, bits) in &encoding.modifiers {
+            let value = bits.get(self.bits);
+            // LLVM writes only the halves of these.
+            let is_implied = modifier == Modifier::OpSel && self.isa().is(GFX12) && names_halves;
+            if (value != 0 || modifier.shows_zero()) && !is_implied {
+                is_exact &= modifier.write(value, bits, self.isa(), out);
+            }
         }
-        let texts = modifiers.into_iter().filter_map(|modifier| modifier.text(self.modifier(modifier)));
-        texts.filter(|text| !text.is_empty()).try_for_each(|text| write!(f, " {text}"))
+        let second = self.second_half();
+        if let Some(second) = &second {
+            out.push_str(" :: ");
+            is_exact &= second.write(out) && self.isa().wave_size() == 32;
+        }
+        is_exact && self.is_permitted(second.as_ref())
     }
-}
 
-fn operand_text(operand: &Operand, class: Class) -> String {
-    let mut text = match operand.kind {
-        OperandKind::Registers { first, count } => register_name(first, count),
-        OperandKind::Inline(code) => inline_text(code, operand.ty).unwrap_or_default(),
-        OperandKind::Literal(bits) => literal_text(operand, bits, class),
-        OperandKind::Number(notation, value) => notation.text(value).unwrap_or_default(),
-        OperandKind::Off => "off".to_owned(),
-    };
-    if operand.abs {
-        text = format!("|{text}|");
+    /// LLVM 22 has no syntax for the halves of gfx12's registers, except where `op_sel` could choose them before.
+    pub(super) fn names_halves(&self) -> bool {
+        let is_high = || self.operands.iter().any(|operand| operand.half == Half::High);
+        let has_list = || self.row.traits.contains(Traits::SELECT) && self.encoding.is_long();
+        self.isa().is(GFX11)
+            || self.isa().is(GFX12)
+                && !has_list()
+                && (is_high() || self.has(Modifier::OpSel) && !self.row.traits.contains(Traits::LANE_FLAGS))
     }
-    if operand.neg {
+
+    #[inline]
+    pub(super) fn write_operand(&self, operand: &Operand, names_halves: bool, out: &mut String) -> bool {
         // A minus sign would become part of a constant.
-        text = if operand.constant().is_some() && !operand.abs { format!("neg({text})") } else { format!("-{text}") };
-    }
-    if operand.sext { format!("sext({text})") } else { text }
-}
-
-fn literal_text(operand: &Operand, bits: u32, class: Class) -> String {
-    let value = match operand.ty {
-        DataType::F64 => u64::from(bits) << 32,
-        _ => bits.into(),
-    };
-    match inline_code(value, operand.ty) {
-        Some(code) if operand.slot == Slot::Constant && class == Class::Sopk => {
-            inline_text(code, operand.ty).unwrap_or_default()
+        let is_called = operand.neg && !operand.abs && !matches!(operand.kind, OperandKind::Registers { .. });
+        let wrappers = [
+            (operand.sext, "sext(", ")"),
+            (is_called, "neg(", ")"),
+            (operand.neg && !is_called, "-", ""),
+            (operand.abs, "|", "|"),
+        ];
+        let is_wrapped = operand.sext | operand.neg | operand.abs;
+        if is_wrapped {
+            wrappers.iter().filter(|wrapper| wrapper.0).for_each(|wrapper| out.push_str(wrapper.1));
         }
-        Some(_) if operand.slot != Slot::Constant => format!("lit({bits:#x})"),
-        _ => format!("{bits:#x}"),
+        let is_exact = match operand.kind {
+            OperandKind::Registers { first, count } => {
+                write_registers(first, count, out);
+                if names_halves && operand.half != Half::NoChoice && first >= code::VGPR {
+                    out.push_str(if operand.half == Half::High { ".h" } else { ".l" });
+                }
+                // Most chips of gfx8 lack it.
+                first & !1 != code::XNACK_MASK || !self.isa().is(GFX803)
+            }
+            OperandKind::Inline(code) => write_inline(code, operand.ty, out),
+            OperandKind::Literal(bits) => self.write_literal(operand, bits, out),
+            OperandKind::Number(notation, value) => notation.write(value, self.isa(), out),
+            OperandKind::Off => {
+                out.push_str("off");
+                true
+            }
+        };
+        if is_wrapped {
+            wrappers.iter().rev().filter(|wrapper| wrapper.0).for_each(|wrapper| out.push_str(wrapper.2));
+        }
+        is_exact
+    }
+
+    fn write_literal(&self, operand: &Operand, word: u32, out: &mut String) -> bool {
+        let bits = if operand.ty.bits() == 16 && operand.slot != Slot::Constant { word & 0xffff } else { word };
+        let value = if operand.ty == DataType::F64 { u64::from(bits) << 32 } else { bits.into() };
+        match inline_code(self.isa(), value, operand.ty) {
+            Some(code) if operand.slot == Slot::Constant && self.row.class == Class::Sopk => {
+                write_inline(code, operand.ty, out);
+                return code < 240;
+            }
+            Some(_) if operand.slot != Slot::Constant => {
+                out.push_str("lit(");
+                push_hex(out, bits.into());
+                out.push(')');
+                return bits == word && !operand.abs && !operand.neg;
+            }
+            _ => push_hex(out, bits.into()),
+        }
+        operand.ty.bits() > 16 || word >> 16 == 0
     }
 }

@@ -1,137 +1,158 @@
-//! Operand codes: the nine-bit numbers that name registers and inline constants.
+//! Operand codes: the numbers that name registers and constants. Instruction sets number the special registers in
+//! several ways, and are translated to one.
 
-use super::DataType;
+use gpudec_core::push_decimal;
+
+use super::sets::*;
 
 pub mod code {
-    pub const SGPRS: u16 = 102;
+    pub const SGPRS: u16 = 106;
     pub const VCC: u16 = 106;
-    pub const TTMP: u16 = 112;
+    pub const TTMP: u16 = 108;
     pub const M0: u16 = 124;
+    pub const NULL: u16 = 125;
     pub const EXEC: u16 = 126;
+    pub const FLAT_SCRATCH: u16 = 210;
+    pub const XNACK_MASK: u16 = 212;
+    pub const TBA: u16 = 214;
+    pub const TMA: u16 = 216;
+    /// The base and the limit of local memory among flat addresses, and then those of private memory.
+    pub const APERTURES: u16 = 235;
     pub const VCCZ: u16 = 251;
     pub const EXECZ: u16 = 252;
     pub const SCC: u16 = 253;
     pub const LDS_DIRECT: u16 = 254;
     pub const LITERAL: u16 = 255;
     pub const VGPR: u16 = 256;
+    pub const AGPR: u16 = 512;
 }
 
 /// Numbered registers: their prefix, first code and count.
-const FILES: [(&str, u16, u16); 3] = [("s", 0, code::SGPRS), ("ttmp", code::TTMP, 12), ("v", code::VGPR, 256)];
+const FILES: [(&str, u16, u16); 4] =
+    [("v", code::VGPR, 256), ("s", 0, code::SGPRS), ("a", code::AGPR, 256), ("ttmp", code::TTMP, 16)];
 /// Pairs whose halves are `_lo` and `_hi`.
-const PAIRS: [(&str, u16); 6] =
-    [("flat_scratch", 102), ("xnack_mask", 104), ("vcc", code::VCC), ("tba", 108), ("tma", 110), ("exec", code::EXEC)];
-/// Sources that have a name, which LLVM writes after `src_`.
-const STATES: [(&str, u16); 4] =
-    [("vccz", code::VCCZ), ("execz", code::EXECZ), ("scc", code::SCC), ("lds_direct", code::LDS_DIRECT)];
-
-const FIRST_FLOAT: u16 = 240;
-/// Each inline float's text, and its bits as a half, a float and a double.
-const FLOATS: [(&str, u16, u32, u64); 9] = [
-    ("0.5", 0x3800, 0x3f00_0000, 0x3fe0 << 48),
-    ("-0.5", 0xb800, 0xbf00_0000, 0xbfe0 << 48),
-    ("1.0", 0x3c00, 0x3f80_0000, 0x3ff0 << 48),
-    ("-1.0", 0xbc00, 0xbf80_0000, 0xbff0 << 48),
-    ("2.0", 0x4000, 0x4000_0000, 0x4000 << 48),
-    ("-2.0", 0xc000, 0xc000_0000, 0xc000 << 48),
-    ("4.0", 0x4400, 0x4080_0000, 0x4010 << 48),
-    ("-4.0", 0xc400, 0xc080_0000, 0xc010 << 48),
-    ("0.15915494", 0x3118, 0x3e22_f983, 0x3fc4_5f30_6dc9_c882),
+const PAIRS: [(&str, u16); 6] = [
+    ("vcc", code::VCC),
+    ("exec", code::EXEC),
+    ("flat_scratch", code::FLAT_SCRATCH),
+    ("xnack_mask", code::XNACK_MASK),
+    ("tba", code::TBA),
+    ("tma", code::TMA),
+];
+/// Operands with one name, whatever their width.
+const NAMED: [(&str, u16); 11] = [
+    ("m0", code::M0),
+    ("null", code::NULL),
+    ("src_shared_base", code::APERTURES),
+    ("src_shared_limit", code::APERTURES + 1),
+    ("src_private_base", code::APERTURES + 2),
+    ("src_private_limit", code::APERTURES + 3),
+    ("src_pops_exiting_wave_id", code::APERTURES + 4),
+    ("src_vccz", code::VCCZ),
+    ("src_execz", code::EXECZ),
+    ("src_scc", code::SCC),
+    ("src_lds_direct", code::LDS_DIRECT),
 ];
 
-/// Whether so many registers from `first` on exist as one operand.
-pub fn is_register_range(first: u16, count: u16) -> bool {
-    let in_file = |&(_, start, length): &(&str, u16, u16)| {
-        let alignment = if start == code::VGPR { 1 } else { count.next_power_of_two().min(4) };
-        first >= start && first + count <= start + length && (first - start).is_multiple_of(alignment)
-    };
-    FILES.iter().any(in_file)
-        || PAIRS.iter().any(|&(_, start)| first == start && count <= 2 || first == start + 1 && count == 1)
-        || matches!(first, code::M0 | code::LDS_DIRECT) && count == 1
-        || (code::VCCZ..=code::SCC).contains(&first) && count <= 2
+/// Our code for one that an instruction holds, unless that is reserved.
+pub fn translate(isa: Isa, raw: u16) -> Option<u16> {
+    Some(match raw {
+        102 | 103 if isa.is(GFX8_9) => raw - 102 + code::FLAT_SCRATCH,
+        104 | 105 if isa.is(GFX7) => raw - 104 + code::FLAT_SCRATCH,
+        104 | 105 if isa.is(GFX8_9) => raw - 104 + code::XNACK_MASK,
+        104 | 105 if isa.is(GFX6) => return None,
+        108..=111 if isa.is(GFX9.before()) => raw - 108 + code::TBA,
+        112..=123 if isa.is(GFX9.before()) => raw - 112 + code::TTMP,
+        124 | 125 if isa.is(GFX11.onward()) => raw ^ 1,
+        125 if !isa.is(RDNA) => return None,
+        235..=239 if isa.is(GFX9.before()) => return None,
+        239 | 251 | 252 if isa.is(GFX11.onward()) => return None,
+        248 if isa.is(GFX6_7) => return None,
+        254 if isa.is(UNIFIED_REGISTERS) => return None,
+        209..=234 | 249 | 250 => return None,
+        _ => raw,
+    })
 }
 
-pub fn register_name(first: u16, count: u16) -> String {
-    if let Some(&(prefix, start, _)) =
-        FILES.iter().find(|&&(_, start, length)| (start..start + length).contains(&first))
-    {
-        let number = first - start;
-        return if count == 1 {
-            format!("{prefix}{number}")
-        } else {
-            format!("{prefix}[{number}:{}]", number + count - 1)
-        };
+/// What an instruction holds for one of our codes.
+pub fn untranslate(isa: Isa, code: u16) -> Option<u16> {
+    std::iter::once(code).chain(102..126).find(|&raw| translate(isa, raw) == Some(code))
+}
+
+/// The prefix and the number of a numbered register.
+pub fn numbered(first: u16) -> Option<(&'static str, u16)> {
+    FILES
+        .iter()
+        .find(|&&(_, start, length)| (start..start + length).contains(&first))
+        .map(|file| (file.0, first - file.1))
+}
+
+/// Whether so many registers from `first` on exist as one operand.
+pub fn is_register_range(isa: Isa, first: u16, count: u16) -> bool {
+    let scalars = |start: u16, length: u16| {
+        first + count <= start + length && (first - start) & (count.next_power_of_two().min(4) - 1) == 0
+    };
+    match first {
+        code::VGPR.. => {
+            first % 256 + count <= 256 && (count == 1 || first.is_multiple_of(2) || !isa.is(UNIFIED_REGISTERS))
+        }
+        ..code::SGPRS => scalars(
+            0,
+            if isa.is(RDNA) {
+                106
+            } else if isa.is(GFX8_9) {
+                102
+            } else {
+                104
+            },
+        ),
+        code::TTMP..code::M0 => scalars(code::TTMP, if isa.is(GFX9.before()) { 12 } else { 16 }),
+        code::NULL => true,
+        code::M0 | code::LDS_DIRECT => count == 1,
+        code::APERTURES..=239 | code::VCCZ..=code::SCC => count <= 2,
+        _ => PAIRS.iter().any(|&(_, start)| first == start && count <= 2 || first == start + 1 && count == 1),
     }
-    if let Some(&(name, _)) = PAIRS.iter().find(|pair| pair.1 == first & !1) {
-        return if count == 1 { format!("{name}_{}", ["lo", "hi"][usize::from(first & 1)]) } else { name.to_owned() };
+}
+
+pub fn write_registers(first: u16, count: u16, out: &mut String) {
+    if let Some((prefix, number)) = numbered(first) {
+        out.push_str(prefix);
+        if count == 1 {
+            return push_decimal(out, number.into());
+        }
+        out.push('[');
+        push_decimal(out, number.into());
+        out.push(':');
+        push_decimal(out, (number + count - 1).into());
+        out.push(']');
+    } else if let Some(&(name, _)) = PAIRS.iter().find(|pair| pair.1 == first & !1) {
+        out.push_str(name);
+        out.push_str(if count == 1 { ["_lo", "_hi"][usize::from(first & 1)] } else { "" });
+    } else {
+        out.push_str(NAMED.iter().find(|named| named.1 == first).map_or("", |named| named.0));
     }
-    STATES.iter().find(|state| state.1 == first).map_or("m0".to_owned(), |state| format!("src_{}", state.0))
 }
 
 /// The first code, and the count if the name tells it.
 pub fn parse_register(text: &str) -> Option<(u16, Option<u16>)> {
-    let numbered = FILES.iter().find_map(|&(prefix, start, length)| {
+    let numbered = FILES.iter().chain(&[("acc", code::AGPR, 256)]).find_map(|&(prefix, start, length)| {
         let numbers = text.strip_prefix(prefix)?;
         let range = numbers.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(numbers);
         let (first, last) = range.split_once(':').unwrap_or((range, range));
         let (first, last): (u16, u16) = (first.trim().parse().ok()?, last.trim().parse().ok()?);
         (first <= last && last < length).then(|| (start + first, Some(last - first + 1)))
     });
-    let paired = PAIRS.iter().find_map(|&(name, start)| match text.strip_prefix(name)? {
-        "" => Some((start, Some(2))),
-        "_lo" => Some((start, Some(1))),
-        "_hi" => Some((start + 1, Some(1))),
-        _ => None,
-    });
-    let bare = text.strip_prefix("src_").unwrap_or(text);
-    let state = STATES.iter().find(|state| state.0 == bare || bare == "lds" && state.1 == code::LDS_DIRECT);
-    numbered.or(paired).or(state.map(|state| (state.1, None))).or((text == "m0").then_some((code::M0, Some(1))))
-}
-
-pub fn inline_integer(code: u16) -> Option<i64> {
-    match code {
-        128..=192 => Some(i64::from(code) - 128),
-        193..=208 => Some(192 - i64::from(code)),
-        _ => None,
-    }
-}
-
-fn inline_float(code: u16) -> Option<(&'static str, u16, u32, u64)> {
-    FLOATS.get(usize::from(code.checked_sub(FIRST_FLOAT)?)).copied()
-}
-
-/// The bits that an inline constant gives an operand of this type.
-pub fn inline_bits(code: u16, ty: DataType) -> Option<u64> {
-    let float = inline_float(code).map(|(_, half, single, double)| match ty.bits() {
-        16 => half.into(),
-        64 => double,
-        _ => single.into(),
-    });
-    Some(float.or(inline_integer(code).map(|number| number as u64))? & (u64::MAX >> (64 - ty.bits().min(64))))
-}
-
-pub fn inline_text(code: u16, ty: DataType) -> Option<String> {
-    let Some((text, half, ..)) = inline_float(code) else {
-        return inline_integer(code).map(|number| number.to_string());
+    let paired = || {
+        PAIRS.iter().find_map(|&(name, start)| match text.strip_prefix(name)? {
+            "" => Some((start, Some(2))),
+            "_lo" => Some((start, Some(1))),
+            "_hi" => Some((start + 1, Some(1))),
+            _ => None,
+        })
     };
-    Some(match ty {
-        DataType::I16 | DataType::U16 => format!("{half:#x}"),
-        _ if ty.bits() == 64 && text.len() > 4 => "0.15915494309189532".to_owned(),
-        _ => text.to_owned(),
-    })
-}
-
-/// The inline constant that gives these bits to an operand of this type.
-pub fn inline_code(bits: u64, ty: DataType) -> Option<u16> {
-    // LLVM reads a 16-bit integer's constant as a 32-bit integer.
-    let (ty, floats) =
-        if matches!(ty, DataType::I16 | DataType::U16) { (DataType::U32, 0) } else { (ty, FLOATS.len() as u16) };
-    let bits = bits & u64::MAX >> (64 - ty.bits().min(64));
-    (128..=208).chain(FIRST_FLOAT..FIRST_FLOAT + floats).find(|&code| inline_bits(code, ty) == Some(bits))
-}
-
-/// The inline float that is spelled so, at any precision.
-pub fn parse_inline_float(text: &str) -> Option<u16> {
-    let number = text.parse::<f64>().ok()? as f32;
-    (FIRST_FLOAT..).zip(FLOATS).find(|(_, float)| (f32::from_bits(float.2) - number).abs() < 1e-7).map(|(code, _)| code)
+    let named = || {
+        let found = NAMED.iter().find(|named| named.0 == text || named.0.strip_prefix("src_") == Some(text));
+        found.map(|named| (named.1, None)).or((text == "lds").then_some((code::LDS_DIRECT, None)))
+    };
+    numbered.or_else(paired).or_else(named)
 }

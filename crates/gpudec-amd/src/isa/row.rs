@@ -1,24 +1,23 @@
 //! The vocabulary of the instruction tables.
 
-use super::Meaning;
-use super::immediates::Immediate;
-use crate::Generations;
+use super::sets::Sets;
+use super::{Immediate, Isa, Meaning};
 
 /// One instruction, in all the generations and encodings that have it.
 #[derive(Debug)]
 pub struct Row {
     pub name: &'static str,
     pub class: Class,
-    pub opcodes: &'static [(Generations, u16)],
-    /// In the order of the assembly text.
-    pub operands: &'static [(Slot, DataType)],
+    pub opcodes: &'static [(Sets, u16)],
+    /// In the order of the assembly text. The kinds are given where they are not all that the field can hold.
+    pub operands: &'static [(Slot, DataType, Option<Kinds>)],
     pub traits: Traits,
     pub meaning: Meaning,
 }
 
 impl Row {
-    pub fn opcode(&self, generation: Generations) -> Option<u16> {
-        self.opcodes.iter().find(|(generations, _)| generations.contains(generation)).map(|&(_, opcode)| opcode)
+    pub fn opcode(&self, isa: Isa) -> Option<u16> {
+        self.opcodes.iter().find(|&&(sets, _)| isa.is(sets)).map(|&(_, opcode)| opcode)
     }
 
     pub fn has(&self, slot: Slot) -> bool {
@@ -35,39 +34,68 @@ pub enum Class {
     Sopk,
     Sopp,
     Smem,
+    Prefetch,
     Vop1,
     Vop2,
     Vopc,
     Vop3,
+    Vop3p,
+    /// Multiply-adds whose sources are each a half or a float.
+    Mixed,
+    Mfma,
+    SparseMfma,
+    /// Joined to the instruction that loads its scales.
+    ScaledMfma,
+    /// Either half of a dual-issue pair.
+    Vopd,
     Vintrp,
     /// Interpolation of halves, which has only the long encoding.
     Vintrp16,
+    Vinterp,
+    Ldsdir,
     Ds,
     /// With two offsets.
     DsPair,
     DsSwizzle,
     Flat,
+    Global,
+    Scratch,
     Mubuf,
     Mtbuf,
     Mimg,
+    /// Images with a sampler, where those have an encoding of their own.
+    Sample,
+    Bvh,
     Exp,
 }
 
 impl Class {
     /// Whether its instructions run once for the wavefront, whatever EXEC holds. All others read EXEC.
     pub fn is_scalar(self) -> bool {
-        matches!(self, Class::Sop1 | Class::Sop2 | Class::Sopc | Class::Sopk | Class::Sopp | Class::Smem)
+        use Class::*;
+        matches!(self, Sop1 | Sop2 | Sopc | Sopk | Sopp | Smem | Prefetch)
+    }
+
+    pub fn is_data_share(self) -> bool {
+        matches!(self, Class::Ds | Class::DsPair | Class::DsSwizzle)
+    }
+
+    /// Whether modifiers can change how many registers its operands have.
+    pub fn has_varying_operands(self) -> bool {
+        use Class::*;
+        matches!(self, Mfma | ScaledMfma | Flat | Global | Scratch | Mubuf | Mtbuf | Mimg | Sample | Bvh | Exp)
     }
 }
 
 /// The part that an operand plays. Each format says which of its fields that is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Slot {
     Dst,
     /// A scalar result of a vector instruction.
     ScalarDst,
     CarryDst,
-    /// The old value of an atomic, which is there only with `glc`.
+    /// The old value of an atomic, which is there only if a modifier asks for it.
     Returned,
     Src0,
     Src1,
@@ -78,17 +106,41 @@ pub enum Slot {
     Constant,
     Imm,
     Address,
+    /// The scalar part of an address.
+    Base,
     Offset,
     Data,
     Data1,
     Resource,
     Sampler,
+    ScaleA,
+    ScaleB,
 }
 
 impl Slot {
     pub fn is_written(self) -> bool {
         matches!(self, Slot::Dst | Slot::ScalarDst | Slot::CarryDst | Slot::Returned)
     }
+
+    /// The number of a numbered source.
+    pub fn position(self) -> Option<u8> {
+        matches!(self, Slot::Src0 | Slot::Src1 | Slot::Src2 | Slot::Src3).then(|| self as u8 - Slot::Src0 as u8)
+    }
+}
+
+/// What an operand may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kinds {
+    /// A scalar register or a constant.
+    Scalar,
+    /// A scalar register.
+    Register,
+    Vector,
+    VectorOrInline,
+    Accumulator,
+    /// Anything, and it takes `neg` and `abs` though its type is no single float.
+    Floats,
+    VectorFloats,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,7 +149,10 @@ pub enum DataType {
     U8,
     I16,
     U16,
+    /// Sixteen bits that are no float, though constants for them are halves.
+    B16,
     F16,
+    Bf16,
     I24,
     U24,
     I32,
@@ -106,14 +161,31 @@ pub enum DataType {
     I64,
     U64,
     F64,
+    I16x2,
+    U16x2,
+    F16x2,
+    /// Two halves, which are both the same if they come from an inline constant.
+    F16Twice,
+    Bf16x2,
+    U32x2,
+    F32x2,
     /// A bit for each lane.
     Mask,
     /// So many registers.
     Words(u8),
+    Doubles(u8),
     /// So many halves, each in a register of its own unless the GPU packs them.
     Halves(u8),
+    /// So many registers in a wavefront of 32, and of 64.
+    Matrix(u8, u8),
+    /// A matrix of floats of 8, 6 or 4 bits, as a modifier says.
+    Minifloats,
     /// A register for each of `idxen` and `offen`.
     BufferAddress,
+    /// A place in an image, after so many other arguments.
+    Coordinates(u8),
+    /// The registers of a node, an extent and the last part; an origin and a direction lie before that.
+    Ray(u8, u8, u8),
     /// A register for each bit of `dmask`.
     Texels,
     /// Four registers, whatever `dmask` says.
@@ -125,29 +197,32 @@ pub enum DataType {
 
 impl DataType {
     pub fn is_float(self) -> bool {
-        matches!(self, DataType::F16 | DataType::F32 | DataType::F64)
+        matches!(self, DataType::F16 | DataType::Bf16 | DataType::F32 | DataType::F64)
     }
 
     pub fn is_signed(self) -> bool {
-        matches!(self, DataType::I8 | DataType::I16 | DataType::I24 | DataType::I32 | DataType::I64)
+        use DataType::*;
+        matches!(self, I8 | I16 | I24 | I32 | I64 | I16x2)
     }
 
     /// The width of the types whose width is fixed.
     pub fn bits(self) -> u32 {
+        use DataType::*;
         match self {
-            DataType::I8 | DataType::U8 => 8,
-            DataType::I16 | DataType::U16 | DataType::F16 => 16,
-            DataType::I64 | DataType::U64 | DataType::F64 | DataType::Mask => 64,
-            DataType::Words(count) => 32 * u32::from(count),
+            I8 | U8 => 8,
+            I16 | U16 | B16 | F16 | Bf16 => 16,
+            I64 | U64 | F64 | U32x2 | F32x2 | Mask => 64,
+            Words(count) => 32 * u32::from(count),
+            Doubles(count) => 64 * u32::from(count),
             _ => 32,
         }
     }
 }
 
 bitflags::bitflags! {
-    /// Registers that an instruction uses without naming them, and limits on its encodings.
+    /// Registers that an instruction uses without naming them, and the encodings and modifiers that it can take.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Traits: u16 {
+    pub struct Traits: u64 {
         const READS_SCC = 1;
         const SETS_SCC = 1 << 1;
         const READS_VCC = 1 << 2;
@@ -157,11 +232,47 @@ bitflags::bitflags! {
         const SETS_M0 = 1 << 6;
         /// The destination is also the last source.
         const READS_DST = 1 << 7;
-        /// It has only its class's own encoding, and so no suffix.
-        const ONE_FORM = 1 << 8;
-        /// It has no SDWA or DPP form, though its operands would allow one.
-        const NO_EXTENSIONS = 1 << 9;
-        /// Its integer sources take `neg` and `abs` as floats do.
-        const FLOAT_MODIFIERS = 1 << 10;
+        /// Some bits or lanes of the destination stay as they were.
+        const KEEPS_DST = 1 << 8;
+        /// Its first source, or its address, is written too.
+        const SWAPS = 1 << 9;
+        /// It has no long encoding, and so no suffix.
+        const ONE_FORM = 1 << 10;
+        const SDWA = 1 << 11;
+        /// It has an SDWA form that selects only the source.
+        const SDWA_SOURCE = 1 << 12;
+        const DPP = 1 << 13;
+        const CLAMP = 1 << 14;
+        const SCALE = 1 << 15;
+        /// `op_sel` chooses the halves of its operands.
+        const SELECT = 1 << 16;
+        /// The last two bits of `op_sel` choose the destination's byte.
+        const SELECT_BYTE = 1 << 17;
+        /// It takes a list of the sources to negate.
+        const NEGATE = 1 << 18;
+        /// `op_sel` says what inactive and missing lanes give.
+        const LANE_FLAGS = 1 << 19;
+        /// `bound_ctrl` and `fi` say that.
+        const FETCH_FLAGS = 1 << 20;
+        const BYTE_SOURCE = 1 << 21;
+        const BYTE_DST = 1 << 22;
+        const TRUTH_TABLE = 1 << 23;
+        const INDEX_KEY = 1 << 24;
+        const STORES = 1 << 25;
+        const ATOMIC = 1 << 26;
+        /// With `lds`, it loads into local memory.
+        const MAY_FILL_LDS = 1 << 27;
+        /// It stores from local memory.
+        const FROM_LDS = 1 << 28;
+        /// It takes cache modifiers though it has no operands.
+        const SCOPED = 1 << 29;
+        /// It works only on the global data share.
+        const GLOBAL_SHARE = 1 << 30;
+        /// An image's coordinates end in a level of detail, or a limit for it.
+        const LEVEL = 1 << 31;
+        const GRADIENTS = 1 << 32;
+        const HALF_GRADIENTS = 1 << 33;
+        /// It cannot use the global data share.
+        const LOCAL_SHARE = 1 << 34;
     }
 }

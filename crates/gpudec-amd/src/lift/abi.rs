@@ -44,7 +44,7 @@ fn unknown(signature: &mut Signature, name: &str) -> gpudec_ir::NoteId {
 
 pub(super) fn signature(program: &Program, name: &str, kernel: &Kernel) -> (Signature, Memory) {
     let (group_size, max_group_items, wave_size) =
-        (kernel.group_size, kernel.max_group_items, Some(program.gpu.wave_size()));
+        (kernel.group_size, kernel.max_group_items, Some(program.gpu.isa().wave_size()));
     let mut signature = Signature {
         name: name.to_owned(),
         group_size,
@@ -93,7 +93,7 @@ pub(super) fn signature(program: &Program, name: &str, kernel: &Kernel) -> (Sign
     }
     // Compilers load whole blocks of words, past the last argument.
     let padded = kernel.arguments.last().map_or(0, |last| last.offset + last.size) + 64;
-    let (bytes, parts) = (program.data.bytes.clone(), program.data.parts.clone());
+    let (bytes, parts) = (program.data.bytes(), program.data.parts.clone());
     let memory = Memory {
         data: add(Space::Constant, bytes.len() as u32, Contents::Bytes { bytes, parts }),
         arguments: add(Space::Constant, padded, Contents::Record(arguments)),

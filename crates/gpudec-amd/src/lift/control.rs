@@ -10,7 +10,7 @@ use super::abi::Memory;
 use super::address_in;
 use super::state::Variable;
 use crate::Program;
-use crate::isa::{self, Decoded, Instruction, Meaning, Slot, Taken, code};
+use crate::isa::{self, Decoded, Instruction, Isa, Meaning, Slot, Taken, code};
 use crate::program::Kernel;
 
 /// Inlining can multiply code without bound. Past this many instructions, calls are gaps.
@@ -38,6 +38,7 @@ pub(super) struct Outcome {
 pub(super) struct Lifter<'a> {
     pub b: Builder<'a>,
     pub program: &'a Program<'a>,
+    pub isa: Isa,
     pub kernel: &'a Kernel,
     pub memory: Memory,
     pub scratch_descriptor: Option<[Value; 4]>,
@@ -63,6 +64,7 @@ impl<'a> Lifter<'a> {
     pub fn new(
         b: Builder<'a>,
         program: &'a Program,
+        isa: Isa,
         kernel: &'a Kernel,
         memory: Memory,
         targets: &'a Targets,
@@ -73,6 +75,7 @@ impl<'a> Lifter<'a> {
         Lifter {
             b,
             program,
+            isa,
             kernel,
             memory,
             scratch_descriptor,
@@ -115,7 +118,7 @@ impl<'a> Lifter<'a> {
         }
         self.outcome.callees.push(start);
         let code = self.program.function_at(start).map_or(&[][..], |function| &function.code);
-        for (address, decoded) in isa::decode_all(self.program.gpu, code, start) {
+        for (address, decoded) in isa::decode_all(self.isa, code, start) {
             self.labels.extend(decoded.branch_target(address));
             if let Decoded::Valid(instruction) = decoded {
                 self.spill_lanes.extend(
@@ -187,7 +190,7 @@ impl<'a> Lifter<'a> {
             return None;
         };
         (self.b.origin, self.lifted) = (address, self.lifted + 1);
-        let Some(instruction) = isa::decode(self.program.gpu, code) else {
+        let Some(instruction) = isa::decode(self.isa, code) else {
             self.gap("word", "these bytes are no instruction", &[], true);
             return Some(4);
         };

@@ -40,7 +40,7 @@ impl Lifter<'_> {
             _ => {
                 self.expect_scratch(instruction)?;
                 // The scalar offset counts the bytes of all lanes together.
-                let frame = self.b.apply_constant(Op::LShr, offset?, self.program.gpu.wave_size().ilog2().into());
+                let frame = self.b.apply_constant(Op::LShr, offset?, self.isa.wave_size().ilog2().into());
                 (Space::Private, address.map_or(frame, |address| self.b.apply(Op::Add, &[address, frame])))
             }
         };

@@ -40,8 +40,8 @@ pub fn lift(program: &Program, function: &Function, rules: &RuleSet) -> Option<L
     for round in 1.. {
         let (signature, memory) = abi::signature(program, &function.name, kernel);
         let mut lifted = gpudec_ir::Function::new(signature);
-        let outcome =
-            Lifter::new(Builder::new(&mut lifted, rules), program, kernel, memory, &targets).run(function.address);
+        let outcome = Lifter::new(Builder::new(&mut lifted, rules), program, function.isa, kernel, memory, &targets)
+            .run(function.address);
         let known = targets.len();
         if !outcome.unresolved.is_empty() && round < MOST_ROUNDS {
             let mut simple = lifted.clone();

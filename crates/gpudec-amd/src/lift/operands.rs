@@ -18,7 +18,7 @@ pub(super) fn ir_type(ty: DataType) -> Type {
 
 /// The offset and width in bits of the part of a register that an SDWA selector names.
 fn part(instruction: &Instruction, selector: Modifier) -> Option<(u64, u32)> {
-    instruction.format.modifier(selector)?;
+    instruction.setting(selector)?;
     match u64::from(instruction.modifier(selector)) {
         byte @ 0..4 => Some((byte * 8, 8)),
         word @ 4..6 => Some((word % 2 * 16, 16)),

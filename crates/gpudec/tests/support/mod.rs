@@ -19,7 +19,7 @@ pub fn sample_text(name: &str) -> String {
 }
 
 pub fn try_decompile(bytes: &[u8]) -> Result<Decompiled, Error> {
-    gpudec::read(bytes, &ReadOptions::default())?[0].decompile(&DecompileOptions::default())
+    gpudec::read(bytes, &ReadOptions::default())?.programs[0].decompile(&DecompileOptions::default())
 }
 
 /// The source, which must have no gaps.

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use gpudec::ReadOptions;
 
 const EXIT_STATUS: &str = "Exit status: 0 complete, 1 error, 2 usage, 3 written with marked gaps.";
 
@@ -30,16 +32,48 @@ pub enum Command {
     Disasm(Disasm),
     /// Say what a file contains
     Info(Info),
+    /// Write each program in a file as a file of its own
+    Extract(Extract),
+    /// Write the control-flow graph
+    Cfg(Cfg),
+    /// Say what an instruction does, and how it is encoded
+    Explain(Explain),
 }
 
 impl Command {
-    pub fn files(&self) -> &Files {
+    pub fn files(&self) -> Option<&Files> {
         match self {
             Command::Decompile(Decompile { files, .. })
             | Command::Disasm(Disasm { files, .. })
-            | Command::Info(Info { files, .. }) => files,
+            | Command::Info(Info { files, .. })
+            | Command::Extract(Extract { files })
+            | Command::Cfg(Cfg { files, .. }) => Some(files),
+            Command::Explain(_) => None,
         }
     }
+
+    pub fn function(&self) -> Option<&str> {
+        match self {
+            Command::Decompile(Decompile { function, .. })
+            | Command::Disasm(Disasm { function, .. })
+            | Command::Cfg(Cfg { function, .. }) => function.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Of the files that it writes in a folder.
+    pub fn extension(&self) -> &'static str {
+        match self {
+            Command::Disasm(Disasm { format: ListingFormat::Text, .. }) => "s",
+            Command::Disasm(_) => "jsonl",
+            Command::Cfg(cfg) => ["dot", "svg", "json"][cfg.format as usize],
+            _ => "cl",
+        }
+    }
+}
+
+fn wave_sizes() -> impl TypedValueParser<Value = u32> {
+    PossibleValuesParser::new(["32", "64"]).try_map(|lanes| lanes.parse::<u32>())
 }
 
 #[derive(Args)]
@@ -50,18 +84,26 @@ pub struct Files {
     /// Another way to name a FILE
     #[arg(short, long, value_name = "FILE")]
     input: Vec<PathBuf>,
-    /// Write here instead of to standard output
-    #[arg(short, long, value_name = "FILE")]
+    /// Write to this file, or to a file for each program in this folder
+    #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
     /// The GPU, such as gfx803: to choose a program, or to name the GPU where the input does not
     #[arg(long, value_name = "GPU")]
-    pub target: Option<String>,
+    target: Option<String>,
     /// The input is bare machine code
     #[arg(long, requires = "target")]
-    pub raw: bool,
+    raw: bool,
+    /// The lanes of a wavefront on RDNA, in place of what the input says
+    #[arg(long, value_name = "LANES", value_parser = wave_sizes())]
+    wave_size: Option<u32>,
 }
 
 impl Files {
+    pub fn options(&self) -> ReadOptions {
+        let mut options = ReadOptions::default();
+        (options.target, options.raw, options.wave_size) = (self.target.clone(), self.raw, self.wave_size);
+        options
+    }
     pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
         self.input.iter().chain(&self.files)
     }
@@ -92,6 +134,15 @@ pub struct Disasm {
     /// Text for people, or a JSON object for each instruction
     #[arg(long, default_value = "text")]
     pub format: ListingFormat,
+    /// Say where the source file and line change, if the binary has debug information
+    #[arg(long)]
+    pub lines: bool,
+    /// As --lines, with the text of each line, from the files that the binary names
+    #[arg(long)]
+    pub source: bool,
+    /// When to colour the text
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    pub color: Colour,
 }
 
 #[derive(Args)]
@@ -113,4 +164,64 @@ pub enum ListingFormat {
 pub enum InfoFormat {
     Text,
     Json,
+}
+
+#[derive(Args)]
+#[command(mut_arg("output", |output| output.required(true).value_name("FOLDER").help("The folder to write in")), mut_arg("raw", |raw| raw.hide(true).conflicts_with("output")))]
+pub struct Extract {
+    #[command(flatten)]
+    files: Files,
+}
+
+#[derive(Args)]
+pub struct Cfg {
+    #[command(flatten)]
+    files: Files,
+    /// Only this function
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+    /// For Graphviz, as a picture, or for programs
+    #[arg(long, default_value = "dot")]
+    pub format: GraphFormat,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// A mnemonic, a whole instruction, or its bytes or words in hexadecimal
+    #[arg(required = true)]
+    pub what: Vec<String>,
+    /// The GPU, such as gfx1100
+    #[arg(long, value_name = "GPU")]
+    pub target: String,
+    /// The lanes of a wavefront on RDNA [default: 32]
+    #[arg(long, value_name = "LANES", value_parser = wave_sizes())]
+    wave_size: Option<u32>,
+}
+
+impl Explain {
+    pub fn options(&self) -> ReadOptions {
+        let mut options = ReadOptions::default();
+        (options.target, options.wave_size) = (Some(self.target.clone()), self.wave_size);
+        options
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum GraphFormat {
+    Dot,
+    Svg,
+    Json,
+}
+
+impl From<GraphFormat> for gpudec::GraphFormat {
+    fn from(format: GraphFormat) -> gpudec::GraphFormat {
+        [gpudec::GraphFormat::Dot, gpudec::GraphFormat::Svg, gpudec::GraphFormat::Json][format as usize]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Colour {
+    Auto,
+    Always,
+    Never,
 }

@@ -1,7 +1,7 @@
-//! Reading inputs, and writing the output so that a failure leaves an existing file as it was.
+//! Reading inputs.
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 pub fn is_standard_stream(path: &Path) -> bool {
@@ -21,18 +21,11 @@ pub fn are_same(left: &Path, right: &Path) -> bool {
     left.canonicalize().is_ok_and(|left| right.canonicalize().is_ok_and(|right| left == right) && left.is_file())
 }
 
-/// Writes beside the file and then renames. A link is followed, and a device or pipe is written to directly.
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, bytes);
-    }
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let mut file = tempfile::Builder::new()
-        .prefix(".gpudec")
-        .make_in(path.parent().unwrap_or(&path), |path| fs::File::create_new(path))?;
-    file.write_all(bytes)?;
-    existing.map_or(Ok(()), |metadata| file.as_file().set_permissions(metadata.permissions()))?;
-    file.persist(path)?;
-    Ok(())
+/// The lines of a file that a binary names. It may name anything, so only a plain file of a likely size is read.
+pub fn source_lines(path: &str) -> Vec<String> {
+    const LARGEST: u64 = 64 << 20;
+    let is_likely =
+        fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && (1..=LARGEST).contains(&metadata.len()));
+    let bytes = is_likely.then(|| fs::read(path).ok()).flatten().unwrap_or_default();
+    String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect()
 }

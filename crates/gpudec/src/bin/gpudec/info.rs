@@ -1,16 +1,54 @@
-//! `gpudec info` for people.
+//! `gpudec info`.
 
 use std::io::{self, Write};
 
-use gpudec::{KernelInfo, ProgramInfo};
+use std::path::Path;
+
+use gpudec::{Contents, KernelInfo, Program, ProgramInfo};
 use gpudec_core::printable;
 
-pub fn write_text(file: &str, program: &ProgramInfo, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{file}: {}, for {}", program.container, program.target)?;
+use crate::arguments::InfoFormat;
+use crate::output::Output;
+use crate::report::display_name;
+
+pub fn write(input: &Path, contents: &Contents, format: InfoFormat, out: &mut Output) -> io::Result<()> {
+    let programs: Vec<ProgramInfo> = contents.programs.iter().map(Program::info).collect();
+    if format == InfoFormat::Json {
+        let unreadable = contents
+            .unreadable
+            .iter()
+            .map(|entry| serde_json::json!({ "target": entry.target, "error": entry.error.to_string() }));
+        let document = serde_json::json!({ "file": input.to_string_lossy(), "programs": programs, "unreadable": unreadable.collect::<Vec<_>>() });
+        return writeln!(out, "{document:#}");
+    }
+    let name = display_name(input);
+    if programs.len() > 1 {
+        out.separate()?;
+        writeln!(out, "{name}: {} programs", programs.len())?;
+        for program in &programs {
+            let kernels = program.functions.iter().filter(|function| function.kernel.is_some()).count();
+            writeln!(out, "  {:<24} {kernels:>5} kernels{}", program.target, place(program))?;
+        }
+    }
+    programs.iter().try_for_each(|program| out.separate().and_then(|()| write_text(&name, program, out)))
+}
+
+fn place(program: &ProgramInfo) -> String {
+    program.inside.iter().map(|part| format!(", in {}", printable(part))).collect()
+}
+
+fn write_text(file: &str, program: &ProgramInfo, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{file}: {}, for {}{}", program.container, program.target, place(program))?;
     for function in &program.functions {
-        let kind = if function.kernel.is_some() { "kernel" } else { "function" };
+        let plain = if function.kernel.is_some() { "kernel" } else { "function" };
+        let kind = function.stage.as_ref().map_or(plain.to_owned(), |stage| format!("{} stage", printable(stage)));
         writeln!(out, "\n{kind} {}", printable(&function.name))?;
-        writeln!(out, "  code        {} bytes at {:#x}", function.size, function.address)?;
+        function.demangled.iter().try_for_each(|name| writeln!(out, "  declared    {}", printable(name)))?;
+        writeln!(
+            out,
+            "  code        {} bytes at {:#x}, for wavefronts of {}",
+            function.size, function.address, function.wave_size
+        )?;
         function.kernel.iter().try_for_each(|kernel| write_kernel(kernel, out))?;
     }
     Ok(())

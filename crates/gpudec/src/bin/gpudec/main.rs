@@ -1,145 +1,112 @@
-//! The `gpudec` command. Results go to standard output or a file, and everything else to standard error.
+//! The `gpudec` command. Results go to standard output or to files, and everything else to standard error.
 
 mod arguments;
 mod files;
 mod info;
+mod output;
+mod report;
+mod tasks;
 
-use std::error::Error;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use gpudec::{DecompileOptions, DiagnosticKind, Program, ReadOptions};
-use gpudec_core::printable;
+use gpudec::{Contents, Program};
 
-use crate::arguments::{Command, CommandLine, Decompile, Disasm, InfoFormat, ListingFormat};
+use crate::arguments::{Command, CommandLine, Files};
+use crate::output::Output;
+use crate::report::{Failure, Outcome, Report};
 
-/// From best to worst.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Outcome {
-    Complete,
-    WithGaps,
-    Failed,
-}
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+type Result<T> = std::result::Result<T, Failure>;
 
 fn main() -> ExitCode {
-    match run(&CommandLine::parse().into_command()) {
+    let command = CommandLine::parse().into_command();
+    let mut report = Report::default();
+    match (&command, command.files()) {
+        (_, Some(files)) => run(&command, files, &mut report),
+        (Command::Explain(explain), _) => {
+            report.input = explain.target.clone();
+            let text = gpudec::explain(&explain.what.join(" "), &explain.options()).map_err(Failure::from);
+            let written = text.and_then(|text| Ok(std::io::stdout().write_all(text.as_bytes())?));
+            report.conclude(written, None);
+        }
+        _ => {}
+    }
+    match report.outcome {
         Outcome::Complete => ExitCode::SUCCESS,
         Outcome::Failed => ExitCode::from(1),
         Outcome::WithGaps => ExitCode::from(3),
     }
 }
 
-fn say(kind: &str, file: &str, message: impl std::fmt::Display) {
-    // If standard error is closed there is nowhere left to complain.
-    _ = writeln!(io::stderr(), "gpudec: {kind}: {file}: {message}");
-}
-
-fn display_name(path: &Path) -> String {
-    if files::is_standard_stream(path) { "standard input".to_owned() } else { printable(&path.to_string_lossy()) }
-}
-
-fn run(command: &Command) -> Outcome {
-    let output = command.files().output.as_deref().filter(|path| !files::is_standard_stream(path));
-    let (mut outcome, mut text) = (Outcome::Complete, Vec::new());
-    for input in command.files().inputs() {
-        let name = display_name(input);
-        let result = match output {
-            Some(output) if files::are_same(input, output) => Err("it is also named as the output".into()),
-            _ => process(command, input, &name, &mut text),
-        };
-        outcome = outcome.max(result.unwrap_or_else(|error| {
-            say("error", &name, error);
-            Outcome::Failed
-        }));
-    }
-    let written = match output {
-        Some(_) if outcome == Outcome::Failed => Ok(()),
-        Some(path) => files::replace(path, &text),
-        None => io::stdout().write_all(&text).and_then(|()| io::stdout().flush()),
-    };
-    match written {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            say("error", &output.map_or("standard output".to_owned(), display_name), error);
-            Outcome::Failed
+fn run(command: &Command, files: &Files, report: &mut Report) {
+    let mut output = Output::new(files.output.as_deref());
+    for input in files.inputs() {
+        report.input = report::display_name(input);
+        let result = process(command, files, input, &mut output, report);
+        if !report.conclude(result, output.path()) {
+            return;
         }
-        _ => outcome,
+    }
+    if report.outcome != Outcome::Failed || output.path().is_none() {
+        let finished = output.finish().map_err(Failure::from);
+        report.conclude(finished, output.path());
     }
 }
 
-fn process(command: &Command, input: &Path, name: &str, out: &mut Vec<u8>) -> Result<Outcome> {
-    let bytes = files::read(input)?;
-    let mut options = ReadOptions::default();
-    (options.target, options.raw) = (command.files().target.clone(), command.files().raw);
-    let programs = gpudec::read(&bytes, &options)?;
-    let mut outcome = Outcome::Complete;
-    match command {
-        Command::Info(info) if info.format == InfoFormat::Json => {
-            let programs: Vec<_> = programs.iter().map(Program::info).collect();
-            writeln!(out, "{:#}", serde_json::json!({ "file": input.to_string_lossy(), "programs": programs }))?;
-        }
-        Command::Info(_) => {
-            programs.iter().try_for_each(|program| info::write_text(name, &program.info(), separated(out)))?
-        }
-        Command::Decompile(arguments) => {
-            for program in &programs {
-                outcome = outcome.max(decompile(program, arguments, name, out)?);
-            }
-        }
-        Command::Disasm(arguments) => {
-            for program in &programs {
-                outcome = outcome.max(disassemble(program, arguments, name, out)?);
-            }
-        }
+fn process(command: &Command, files: &Files, input: &Path, output: &mut Output, report: &mut Report) -> Result<()> {
+    if output.path().is_some_and(|output| files::are_same(input, output)) {
+        return Err(Failure::Input("it is also named as the output".to_owned()));
     }
-    Ok(outcome)
+    let bytes = files::read(input).map_err(|error| Failure::Input(error.to_string()))?;
+    if let Command::Extract(_) = command {
+        return tasks::extract(&gpudec::extract(&bytes, &files.options())?, input, output);
+    }
+    let contents = gpudec::read(&bytes, &files.options())?;
+    if let Some(first) = contents.programs.first().filter(|_| !contents.passed_over.is_empty()) {
+        report.note(format_args!("taking {}; there is also {}", first.target(), contents.passed_over.join(", ")));
+    }
+    contents.programs.iter().flat_map(Program::notes).for_each(|note| report.note(gpudec_core::printable(note)));
+    if let Command::Info(info) = command {
+        contents.unreadable.iter().for_each(|unreadable| report.gap(&unreadable.error));
+        return Ok(info::write(input, &contents, info.format, output)?);
+    }
+
+    let mut programs: Vec<&Program> =
+        contents.programs.iter().filter(|program| program.has_function(command.function())).collect();
+    programs.extend(contents.programs.first().filter(|_| programs.is_empty()));
+    let has_several_gpus = programs.iter().any(|program| program.target() != programs[0].target());
+    if !output.is_folder(has_several_gpus) {
+        return tasks::run(command, &newest(programs, &contents, report), output, report);
+    }
+    contents.unreadable.iter().for_each(|unreadable| report.gap(&unreadable.error));
+    for program in programs {
+        let mut file = output.file_in_folder(input, program.target(), command.extension())?;
+        tasks::run(command, &[program], &mut file, report)?;
+        file.finish()?;
+    }
+    Ok(())
 }
 
-/// Puts a blank line after what is there.
-fn separated(out: &mut Vec<u8>) -> &mut Vec<u8> {
-    out.extend((!out.is_empty()).then_some(b'\n'));
-    out
-}
-
-fn decompile(program: &Program, arguments: &Decompile, name: &str, out: &mut Vec<u8>) -> Result<Outcome> {
-    let mut options = DecompileOptions::default();
-    (options.function, options.literal, options.annotate) =
-        (arguments.function.clone(), arguments.literal, arguments.annotate);
-    let decompiled = program.decompile(&options)?;
-    for diagnostic in &decompiled.diagnostics {
-        say(if diagnostic.kind == DiagnosticKind::Gap { "gap" } else { "note" }, name, diagnostic);
+/// The programs for the newest GPU. The other GPUs are named.
+fn newest<'a>(programs: Vec<&'a Program<'a>>, contents: &Contents, report: &mut Report) -> Vec<&'a Program<'a>> {
+    let target = programs
+        .iter()
+        .reduce(|newest, program| if program.is_newer_than(newest) { program } else { newest })
+        .map(|newest| newest.target());
+    let (chosen, rest): (Vec<&Program>, Vec<&Program>) =
+        programs.into_iter().partition(|program| Some(program.target()) == target);
+    let others = std::collections::BTreeSet::from_iter(rest.iter().map(|program| program.target()));
+    if let Some(target) = target.filter(|_| !others.is_empty()) {
+        let others = Vec::from_iter(others).join(", ");
+        report.note(format_args!(
+            "taking {target}; there is also {others}, which --target chooses, and -o FOLDER takes all"
+        ));
     }
-    separated(out).extend(decompiled.source.as_bytes());
-    Ok(if decompiled.is_complete() { Outcome::Complete } else { Outcome::WithGaps })
-}
-
-fn disassemble(program: &Program, arguments: &Disasm, name: &str, out: &mut Vec<u8>) -> Result<Outcome> {
-    let mut outcome = Outcome::Complete;
-    for disassembly in program.disassemble(arguments.function.as_deref())? {
-        match arguments.format {
-            ListingFormat::Text => disassembly.write_text(separated(out))?,
-            ListingFormat::Jsonl => disassembly.write_json_lines(out)?,
-        }
-        let mut invalid = disassembly.instructions().filter(|instruction| !instruction.is_valid());
-        if let Some(first) = invalid.next() {
-            let more = Some(invalid.count())
-                .filter(|&count| count > 0)
-                .map_or(String::new(), |count| format!(", and {count} more like it"));
-            say(
-                "gap",
-                name,
-                format!(
-                    "{} at {:#x}: {} is no instruction{more}",
-                    printable(disassembly.function()),
-                    first.address(),
-                    first.text()
-                ),
-            );
-            outcome = Outcome::WithGaps;
-        }
+    for unreadable in &contents.unreadable {
+        let is_for_another = unreadable.target.is_some() && unreadable.target.as_deref() != target;
+        if is_for_another { report.note(&unreadable.error) } else { report.gap(&unreadable.error) }
     }
-    Ok(outcome)
+    chosen
 }

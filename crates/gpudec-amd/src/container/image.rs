@@ -1,0 +1,158 @@
+//! Sections, symbols, notes and relocations: what an ELF file has, and what a listing is assembled into.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use gpudec_core::{Error, Place, Result};
+use gpudec_ir::Part;
+use object::elf::STT_OBJECT;
+
+use super::Fields;
+use crate::program::{Data, Relocation};
+
+/// A symbol for code that starts with its settings, in version 2 and before.
+pub const STT_KERNEL: u8 = 10;
+/// Sections that are not linked yet start at multiples of this.
+pub const SECTION_ALIGNMENT: u64 = 0x1000;
+/// The most room between the sections of constants, all told.
+const MOST_PADDING: u64 = 1 << 20;
+
+pub const ABS32_LO: u32 = 1;
+pub const ABS32_HI: u32 = 2;
+pub const REL32_LO: u32 = 10;
+pub const REL32_HI: u32 = 11;
+
+#[derive(Default)]
+pub struct Image<'a> {
+    /// The whole ELF file, and where that lies in the one that the user named.
+    pub file: &'a [u8],
+    pub start: u64,
+    pub machine: u16,
+    pub os_abi: u8,
+    pub abi_version: u8,
+    pub flags: u32,
+    pub sections: Vec<Section<'a>>,
+    /// In the order of the symbol table.
+    pub symbols: Vec<Symbol>,
+    pub notes: Vec<Note<'a>>,
+    pub patches: Vec<Patch>,
+}
+
+pub struct Section<'a> {
+    pub name: &'a [u8],
+    pub address: u64,
+    pub bytes: &'a [u8],
+    pub place: Place,
+    pub is_code: bool,
+    pub is_compressed: bool,
+}
+
+pub struct Symbol {
+    pub name: String,
+    pub kind: u8,
+    pub section: Option<usize>,
+    pub address: u64,
+    pub size: u64,
+}
+
+pub struct Note<'a> {
+    pub owner: &'a [u8],
+    pub kind: u32,
+    pub bytes: &'a [u8],
+    pub place: Place,
+}
+
+/// A relocation.
+pub struct Patch {
+    pub address: u64,
+    pub kind: u32,
+    /// The address that it refers to, if that is in this file.
+    pub target: Option<u64>,
+    /// The sections of both, in a file that is not linked.
+    pub section: Option<usize>,
+    pub target_section: Option<usize>,
+}
+
+impl<'a> Image<'a> {
+    pub fn error(&self, offset: u64, cause: impl std::fmt::Display) -> Error {
+        if self.file.is_empty() { Place::Whole } else { Place::Offset(self.start + offset) }.error(cause)
+    }
+
+    pub fn section(&self, name: &[u8]) -> Option<&Section<'a>> {
+        self.sections.iter().find(|section| section.name == name)
+    }
+
+    /// The bytes of a symbol.
+    pub(super) fn contents(&self, symbol: &Symbol, what: &'static str) -> Result<Fields<'a>> {
+        let outside = |place: Place| place.error(format!("the symbol `{}` lies outside its section", symbol.name));
+        let section =
+            symbol.section.map(|index| &self.sections[index]).ok_or_else(|| outside(Place::Offset(self.start)))?;
+        let start = symbol.address.wrapping_sub(section.address);
+        let place = if let Place::Offset(offset) = section.place {
+            Place::Offset(offset.saturating_add(start))
+        } else {
+            section.place
+        };
+        let bytes =
+            Fields { bytes: section.bytes, place, what }.slice(start, symbol.size).map_err(|_| outside(place))?;
+        Ok(Fields { bytes, place, what })
+    }
+
+    /// The notes with this owner and type.
+    pub(super) fn notes(&self, owner: &[u8], kind: u32, what: &'static str) -> impl Iterator<Item = Fields<'a>> {
+        let found = self.notes.iter().filter(move |note| note.owner == owner && note.kind == kind);
+        found.map(move |note| Fields { bytes: note.bytes, place: note.place, what })
+    }
+
+    /// The sections of constants, whose names start with `prefix`, less the `excluded` ranges at the ends.
+    /// `rename` gives a symbol's name in the source.
+    pub(super) fn data(&self, prefix: &[u8], excluded: &[&Symbol], rename: fn(&str) -> &str) -> Data<'a> {
+        let sections: Vec<&Section> = self.sections.iter().filter(|section| section.name.starts_with(prefix)).collect();
+        let end_of = |section: &Section| section.address + section.bytes.len() as u64;
+        let mut start = sections.iter().map(|section| section.address).min().unwrap_or(0);
+        let mut end = sections.iter().map(|section| end_of(section)).max().unwrap_or(0);
+        let held = sections.iter().map(|section| section.bytes.len() as u64).sum::<u64>();
+        let is_scattered = end - start > (held + MOST_PADDING).min(i32::MAX as u64);
+        let edges: BTreeMap<u64, u64> =
+            excluded.iter().map(|symbol| (symbol.address, symbol.address.saturating_add(symbol.size))).collect();
+        edges.iter().for_each(|(&low, &high)| start = if low == start { high.min(end) } else { start });
+        edges.iter().rev().for_each(|(&low, &high)| end = if high == end { low.max(start) } else { end });
+        // Without the data, every use of it is a gap. Data that holds addresses is not constant until it is loaded.
+        let is_excluded = |address: u64| edges.range(..=address).next_back().is_some_and(|(_, &high)| address < high);
+        if is_scattered
+            || self.patches.iter().any(|patch| (start..end).contains(&patch.address) && !is_excluded(patch.address))
+        {
+            return Data::default();
+        }
+        let pieces = sections.iter().filter_map(|section| {
+            let (low, high) = (section.address.max(start), end_of(section).min(end));
+            let bytes =
+                section.bytes.get((low - section.address) as usize..high.checked_sub(section.address)? as usize)?;
+            (!bytes.is_empty()).then_some(((low - start) as usize, Cow::Borrowed(bytes)))
+        });
+        let is_inside = |symbol: &&Symbol| {
+            symbol.kind == STT_OBJECT && symbol.address >= start && symbol.address.saturating_add(symbol.size) <= end
+        };
+        let part = |symbol: &Symbol| Part {
+            name: rename(&symbol.name).to_owned(),
+            offset: (symbol.address - start) as u32,
+            size: symbol.size as u32,
+        };
+        let parts = self.symbols.iter().filter(is_inside).map(part).collect();
+        Data { address: start, size: (end - start) as usize, pieces: pieces.collect(), parts, ..Data::default() }
+    }
+
+    pub(super) fn relocations(&self) -> BTreeMap<u64, Relocation> {
+        let resolve = |&Patch { address: at, kind, target, .. }: &Patch| {
+            let relocation = match (kind, target) {
+                (ABS32_LO | ABS32_HI, Some(address)) => Relocation::Absolute { address, is_high: kind == ABS32_HI },
+                (REL32_LO | REL32_HI, Some(address)) => {
+                    Relocation::Constant((address.wrapping_sub(at) >> (32 * (kind - REL32_LO))) as u32)
+                }
+                _ => Relocation::Unknown,
+            };
+            (at, relocation)
+        };
+        self.patches.iter().map(resolve).collect()
+    }
+}

@@ -1,0 +1,130 @@
+//! From the leading bits of an instruction to its encoding. Each part is worked out when it is first needed, since a
+//! program uses few of them.
+
+use std::cmp::Reverse;
+use std::sync::OnceLock;
+
+use super::bits::Bits;
+use super::encoding::{Encoding, carries};
+use super::formats::{Form, Format, formats};
+use super::registers::translate;
+use super::row::Row;
+use super::sets::{Isa, Sets};
+use super::{Modifier, tables};
+
+pub struct Index {
+    pub isa: Isa,
+    /// The most specific first.
+    groups: Vec<Group>,
+    /// The groups that an instruction may belong to, by the top nine bits of its first word.
+    candidates: Vec<Vec<u8>>,
+    codes: [Option<u16>; 256],
+}
+
+/// Formats that differ only in their opcodes.
+struct Group {
+    mask: u128,
+    pattern: u128,
+    opcode: Bits,
+    is_second_half: bool,
+    formats: Vec<&'static Format>,
+    encodings: OnceLock<Vec<OnceLock<Option<Box<Encoding>>>>>,
+}
+
+impl Index {
+    pub fn of(isa: Isa) -> &'static Index {
+        static ALL: [OnceLock<Box<Index>>; 2 * Sets::COUNT] = [const { OnceLock::new() }; 2 * Sets::COUNT];
+        ALL[isa.number()].get_or_init(|| Box::new(Index::new(isa)))
+    }
+
+    fn new(isa: Isa) -> Index {
+        let mut groups: Vec<Group> = Vec::new();
+        for format in formats().filter(|format| isa.is(format.sets)) {
+            let &Format { mask, pattern, opcode, form, .. } = format;
+            match groups.iter_mut().find(|group| (group.mask, group.pattern, group.opcode) == (mask, pattern, opcode)) {
+                Some(group) => group.formats.push(format),
+                None => {
+                    let (formats, encodings) = (vec![format], OnceLock::new());
+                    groups.push(Group {
+                        mask,
+                        pattern,
+                        opcode,
+                        is_second_half: form == Form::Second,
+                        formats,
+                        encodings,
+                    });
+                }
+            }
+        }
+        groups.sort_by_key(|group| Reverse(group.mask.count_ones()));
+        let candidates = (0..512).map(|top: u128| {
+            let may_match =
+                |group: &Group| (top << 23 ^ group.pattern) & group.mask & 0xff80_0000 == 0 && !group.is_second_half;
+            (0..).zip(&groups).filter(|(_, group)| may_match(group)).map(|(number, _)| number).collect()
+        });
+        Index {
+            isa,
+            candidates: candidates.collect(),
+            groups,
+            codes: std::array::from_fn(|raw| translate(isa, raw as u16)),
+        }
+    }
+
+    /// The encodings that these bits may be.
+    #[inline]
+    pub fn matching(&'static self, bits: u128) -> impl Iterator<Item = &'static Encoding> {
+        let groups =
+            self.candidates[(bits as u32 >> 23) as usize].iter().map(|&number| &self.groups[usize::from(number)]);
+        groups.filter_map(move |group| group.matching(self.isa, bits))
+    }
+
+    pub fn second_half(&'static self, bits: u128) -> Option<&'static Encoding> {
+        self.groups.iter().filter(|group| group.is_second_half).find_map(|group| group.matching(self.isa, bits))
+    }
+
+    /// All encodings of a row, the shortest first.
+    pub fn encodings(&'static self, row: &'static Row) -> Vec<&'static Encoding> {
+        let mut found = Vec::new();
+        for group in &self.groups {
+            let formats = group.formats.iter().filter(|format| format.class == row.class);
+            let opcodes = formats.filter_map(|format| Some(u32::from(row.opcode(self.isa)? + format.opcode_base)));
+            let encodings = opcodes
+                .filter(|&opcode| opcode <= group.opcode.largest())
+                .filter_map(|opcode| group.encoding(self.isa, opcode));
+            found.extend(encodings.filter(|encoding| std::ptr::eq(encoding.row, row)));
+        }
+        found.sort_by_key(|encoding| {
+            (
+                encoding.format.size,
+                !encoding.is_spelled,
+                encoding.format.form as u8,
+                encoding.modifier(Modifier::Displacement).is_some(),
+            )
+        });
+        found
+    }
+
+    /// See [`translate`].
+    #[inline]
+    pub fn translate(&self, raw: u16) -> Option<u16> {
+        self.codes.get(usize::from(raw)).map_or(Some(raw), |&code| code)
+    }
+}
+
+impl Group {
+    #[inline]
+    fn matching(&'static self, isa: Isa, bits: u128) -> Option<&'static Encoding> {
+        if bits & self.mask == self.pattern { self.encoding(isa, self.opcode.get(bits)) } else { None }
+    }
+
+    #[inline]
+    fn encoding(&'static self, isa: Isa, opcode: u32) -> Option<&'static Encoding> {
+        let all = self.encodings.get_or_init(|| (0..=self.opcode.largest()).map(|_| OnceLock::new()).collect());
+        let find = |&format: &&'static Format| {
+            let own = (opcode as u16).checked_sub(format.opcode_base)?;
+            let row = tables::rows_of(format.class).iter().find(|row| row.opcode(isa) == Some(own))?;
+            carries(isa, format, row).then(|| Box::new(Encoding::new(isa, format, row, own)))
+        };
+        all[opcode as usize].get_or_init(|| self.formats.iter().find_map(find)).as_deref()
+    }
+}

@@ -1,0 +1,91 @@
+//! Scalar instructions with a number in them: branches, waits, messages and the like.
+
+rows! {
+    Sopk {
+        s_movk_i32             {GFX6-GFX12: 0x00} (Dst I32, Imm Number(Signed)) [] Alu(Move);
+        s_cmovk_i32            {GFX6-GFX7 GFX10-GFX12: 0x02, GFX8-GFX9: 0x01} (Dst I32, Imm Number(Signed)) [READS_SCC READS_DST] Alu(Choose);
+        s_cmpk_eq_i32          {GFX6-GFX7 GFX10-GFX11: 0x03, GFX8-GFX9: 0x02} (Src0 I32, Imm Number(Signed)) [SETS_SCC] Compare(Eq);
+        s_cmpk_lg_i32          {GFX6-GFX7 GFX10-GFX11: 0x04, GFX8-GFX9: 0x03} (Src0 I32, Imm Number(Signed)) [SETS_SCC] Compare(NotEq);
+        s_cmpk_gt_i32          {GFX6-GFX7 GFX10-GFX11: 0x05, GFX8-GFX9: 0x04} (Src0 I32, Imm Number(Signed)) [SETS_SCC] Compare(Gt);
+        s_cmpk_ge_i32          {GFX6-GFX7 GFX10-GFX11: 0x06, GFX8-GFX9: 0x05} (Src0 I32, Imm Number(Signed)) [SETS_SCC] Compare(Ge);
+        s_cmpk_lt_i32          {GFX6-GFX7 GFX10-GFX11: 0x07, GFX8-GFX9: 0x06} (Src0 I32, Imm Number(Signed)) [SETS_SCC] Compare(Lt);
+        s_cmpk_le_i32          {GFX6-GFX7 GFX10-GFX11: 0x08, GFX8-GFX9: 0x07} (Src0 I32, Imm Number(Signed)) [SETS_SCC] Compare(Le);
+        s_cmpk_eq_u32          {GFX6-GFX7 GFX10-GFX11: 0x09, GFX8-GFX9: 0x08} (Src0 U32, Imm Number(Unsigned)) [SETS_SCC] Compare(Eq);
+        s_cmpk_lg_u32          {GFX6-GFX7 GFX10-GFX11: 0x0a, GFX8-GFX9: 0x09} (Src0 U32, Imm Number(Unsigned)) [SETS_SCC] Compare(NotEq);
+        s_cmpk_gt_u32          {GFX6-GFX7 GFX10-GFX11: 0x0b, GFX8-GFX9: 0x0a} (Src0 U32, Imm Number(Unsigned)) [SETS_SCC] Compare(Gt);
+        s_cmpk_ge_u32          {GFX6-GFX7 GFX10-GFX11: 0x0c, GFX8-GFX9: 0x0b} (Src0 U32, Imm Number(Unsigned)) [SETS_SCC] Compare(Ge);
+        s_cmpk_lt_u32          {GFX6-GFX7 GFX10-GFX11: 0x0d, GFX8-GFX9: 0x0c} (Src0 U32, Imm Number(Unsigned)) [SETS_SCC] Compare(Lt);
+        s_cmpk_le_u32          {GFX6-GFX7 GFX10-GFX11: 0x0e, GFX8-GFX9: 0x0d} (Src0 U32, Imm Number(Unsigned)) [SETS_SCC] Compare(Le);
+        s_addk_i32             {GFX6-GFX7 GFX10-GFX11: 0x0f, GFX8-GFX9: 0x0e} (Dst I32, Imm Number(Signed)) [SETS_SCC READS_DST] Alu(Add);
+        s_mulk_i32             {GFX6-GFX7 GFX10-GFX12: 0x10, GFX8-GFX9: 0x0f} (Dst I32, Imm Number(Signed)) [READS_DST] Alu(Mul);
+        s_cbranch_i_fork       {GFX6-GFX7: 0x11, GFX8-GFX9: 0x10} (Src0 U64, Imm Number(Relative)) [READS_EXEC SETS_EXEC] Untranslated;
+        s_getreg_b32           {GFX6-GFX7 GFX10: 0x12, GFX8-GFX9 GFX11-GFX12: 0x11} (Dst U32, Imm Number(HardwareRegister)) [] Untranslated;
+        s_setreg_b32           {GFX6-GFX7 GFX10: 0x13, GFX8-GFX9 GFX11-GFX12: 0x12} (Imm Number(HardwareRegister), Src0 U32) [] SetHardwareRegister;
+        s_setreg_imm32_b32     {GFX6-GFX7 GFX10: 0x15, GFX8-GFX9: 0x14, GFX11-GFX12: 0x13} (Imm Number(HardwareRegister), Constant U32) [] SetHardwareRegister;
+        s_call_b64             {GFX9: 0x15, GFX10: 0x16, GFX11-GFX12: 0x14} (Dst U64, Imm Number(Relative)) [] Call;
+        s_version              {GFX10-GFX12: 0x01} (Imm Number(Version)) [] Untranslated;
+        s_waitcnt_vscnt        {GFX10: 0x17, GFX11: 0x18} (Src0 U32, Imm Number(Unsigned)) [] Untranslated;
+        s_waitcnt_vmcnt        {GFX10: 0x18, GFX11: 0x19} (Src0 U32, Imm Number(Unsigned)) [] Untranslated;
+        s_waitcnt_expcnt       {GFX10: 0x19, GFX11: 0x1a} (Src0 U32, Imm Number(Unsigned)) [] Untranslated;
+        s_waitcnt_lgkmcnt      {GFX10: 0x1a, GFX11: 0x1b} (Src0 U32, Imm Number(Unsigned)) [] Untranslated;
+        s_subvector_loop_begin {GFX10: 0x1b, GFX11: 0x16} (Src0 U32, Imm Number(Relative)) [READS_EXEC SETS_EXEC] Untranslated;
+        s_subvector_loop_end   {GFX10: 0x1c, GFX11: 0x17} (Src0 U32, Imm Number(Relative)) [READS_EXEC SETS_EXEC] Untranslated;
+        s_addk_co_i32          {GFX12: 0x0f} (Dst I32, Imm Number(Signed)) [SETS_SCC READS_DST] Alu(Add);
+    }
+    Sopp {
+        s_nop                        {GFX6-GFX12: 0x00} (Imm Number(Count)) [] Nothing;
+        s_endpgm                     {GFX6-GFX10: 0x01, GFX11-GFX12: 0x30} (Imm Number(Optional)) [] End;
+        s_branch                     {GFX6-GFX10: 0x02, GFX11-GFX12: 0x20} (Imm Number(Relative)) [] Branch(Unconditionally);
+        s_cbranch_scc0               {GFX6-GFX10: 0x04, GFX11-GFX12: 0x21} (Imm Number(Relative)) [READS_SCC] Branch(Scc(false));
+        s_cbranch_scc1               {GFX6-GFX10: 0x05, GFX11-GFX12: 0x22} (Imm Number(Relative)) [READS_SCC] Branch(Scc(true));
+        s_cbranch_vccz               {GFX6-GFX10: 0x06, GFX11-GFX12: 0x23} (Imm Number(Relative)) [READS_VCC] Branch(AnyVcc(false));
+        s_cbranch_vccnz              {GFX6-GFX10: 0x07, GFX11-GFX12: 0x24} (Imm Number(Relative)) [READS_VCC] Branch(AnyVcc(true));
+        s_cbranch_execz              {GFX6-GFX10: 0x08, GFX11-GFX12: 0x25} (Imm Number(Relative)) [READS_EXEC] Branch(AnyExec(false));
+        s_cbranch_execnz             {GFX6-GFX10: 0x09, GFX11-GFX12: 0x26} (Imm Number(Relative)) [READS_EXEC] Branch(AnyExec(true));
+        s_barrier                    {GFX6-GFX10: 0x0a, GFX11: 0x3d} () [] Barrier;
+        s_setkill                    {GFX6-GFX10: 0x0b, GFX11-GFX12: 0x01} (Imm Number(Count)) [] Untranslated;
+        s_waitcnt                    {GFX6-GFX10: 0x0c, GFX11-GFX12: 0x09} (Imm Number(Counters)) [] Nothing;
+        s_sethalt                    {GFX6-GFX10: 0x0d, GFX11-GFX12: 0x02} (Imm Number(Count)) [] Untranslated;
+        s_sleep                      {GFX6-GFX10: 0x0e, GFX11-GFX12: 0x03} (Imm Number(Count)) [] Nothing;
+        s_setprio                    {GFX6-GFX10: 0x0f, GFX11-GFX12: 0x35} (Imm Number(Count)) [] Nothing;
+        s_sendmsg                    {GFX6-GFX10: 0x10, GFX11-GFX12: 0x36} (Imm Number(Message)) [READS_EXEC READS_M0] Untranslated;
+        s_sendmsghalt                {GFX6-GFX10: 0x11, GFX11-GFX12: 0x37} (Imm Number(Message)) [READS_EXEC READS_M0] Untranslated;
+        s_trap                       {GFX6-GFX10: 0x12, GFX11-GFX12: 0x10} (Imm Number(Count)) [] Untranslated;
+        s_icache_inv                 {GFX6-GFX10: 0x13, GFX11-GFX12: 0x3c} () [] Nothing;
+        s_incperflevel               {GFX6-GFX10: 0x14, GFX11-GFX12: 0x38} (Imm Number(Count)) [] Nothing;
+        s_decperflevel               {GFX6-GFX10: 0x15, GFX11-GFX12: 0x39} (Imm Number(Count)) [] Nothing;
+        s_ttracedata                 {GFX6-GFX10: 0x16, GFX11-GFX12: 0x3a} () [READS_M0] Nothing;
+        s_cbranch_cdbgsys            {GFX6-GFX10: 0x17, GFX11: 0x27} (Imm Number(Relative)) [] Branch(WhenDebugged);
+        s_cbranch_cdbguser           {GFX6-GFX10: 0x18, GFX11: 0x28} (Imm Number(Relative)) [] Branch(WhenDebugged);
+        s_cbranch_cdbgsys_or_user    {GFX6-GFX10: 0x19, GFX11: 0x29} (Imm Number(Relative)) [] Branch(WhenDebugged);
+        s_cbranch_cdbgsys_and_user   {GFX6-GFX10: 0x1a, GFX11: 0x2a} (Imm Number(Relative)) [] Branch(WhenDebugged);
+        s_wakeup                     {GFX8-GFX10: 0x03, GFX11-GFX12: 0x34} () [] Nothing;
+        s_endpgm_saved               {GFX8-GFX10: 0x1b, GFX11-GFX12: 0x31} () [] End;
+        s_set_gpr_idx_off            {GFX8-GFX9: 0x1c} () [] Untranslated;
+        s_set_gpr_idx_mode           {GFX8-GFX9: 0x1d} (Imm Number(IndexMode)) [READS_M0 SETS_M0] Untranslated;
+        s_endpgm_ordered_ps_done     {GFX9-GFX10: 0x1e, GFX11: 0x32} () [] End;
+        s_code_end                   {GFX10-GFX12: 0x1f} () [] Padding;
+        s_inst_prefetch              {GFX10: 0x20} (Imm Number(Unsigned)) [] Untranslated;
+        s_clause                     {GFX10: 0x21, GFX11-GFX12: 0x05} (Imm Number(Unsigned)) [] Untranslated;
+        s_wait_idle                  {GFX10: 0x22, GFX11-GFX12: 0x0a} () [] Untranslated;
+        s_waitcnt_depctr             {GFX10: 0x23, GFX11: 0x08} (Imm Number(Dependencies)) [] Untranslated;
+        s_round_mode                 {GFX10: 0x24, GFX11-GFX12: 0x11} (Imm Number(Unsigned)) [] Untranslated;
+        s_denorm_mode                {GFX10: 0x25, GFX11-GFX12: 0x12} (Imm Number(Count)) [] Untranslated;
+        s_ttracedata_imm             {GFX10: 0x28, GFX11-GFX12: 0x3b} (Imm Number(Unsigned)) [] Untranslated;
+        s_set_inst_prefetch_distance {GFX11: 0x04} (Imm Number(Unsigned)) [] Untranslated;
+        s_delay_alu                  {GFX11-GFX12: 0x07} (Imm Number(Delay)) [] Untranslated;
+        s_wait_event                 {GFX11-GFX12: 0x0b} (Imm Number(Unsigned)) [] Untranslated;
+        s_wait_alu                   {GFX12: 0x08} (Imm Number(Dependencies)) [] Untranslated;
+        s_barrier_wait               {GFX12: 0x14} (Imm Number(Count)) [] Untranslated;
+        s_barrier_leave              {GFX12: 0x15} () [SETS_SCC] Untranslated;
+        s_wait_loadcnt               {GFX12: 0x40} (Imm Number(Unsigned)) [] Untranslated;
+        s_wait_storecnt              {GFX12: 0x41} (Imm Number(Unsigned)) [] Untranslated;
+        s_wait_samplecnt             {GFX12: 0x42} (Imm Number(Unsigned)) [] Untranslated;
+        s_wait_bvhcnt                {GFX12: 0x43} (Imm Number(Unsigned)) [] Untranslated;
+        s_wait_expcnt                {GFX12: 0x44} (Imm Number(Unsigned)) [] Untranslated;
+        s_wait_dscnt                 {GFX12: 0x46} (Imm Number(Unsigned)) [] Untranslated;
+        s_wait_kmcnt                 {GFX12: 0x47} (Imm Number(Unsigned)) [] Untranslated;
+        s_wait_loadcnt_dscnt         {GFX12: 0x48} (Imm Number(Unsigned)) [] Untranslated;
+        s_wait_storecnt_dscnt        {GFX12: 0x49} (Imm Number(Unsigned)) [] Untranslated;
+    }
+}

@@ -1,0 +1,86 @@
+//! The control-flow graph of a listing, and its three notations.
+
+mod dot;
+mod json;
+mod svg;
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+pub use self::{dot::write_dot, json::write_json, svg::write_svg};
+use crate::{Flow, Listing, demangle, printable};
+
+/// Instructions that run one after the other. A call does not end a block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Block {
+    /// Of its first instruction.
+    pub address: u64,
+    /// The indices of its instructions in their function.
+    pub instructions: Range<usize>,
+    /// Where control may go next, within the function.
+    pub successors: Vec<Edge>,
+}
+
+/// A way from one [`Block`] to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Edge {
+    /// The index of the block that it leads to.
+    pub to: usize,
+    /// False if control simply runs on.
+    pub taken: bool,
+}
+
+impl Listing<'_> {
+    /// In the order of their addresses, so the first is the entry. Padding is in no block.
+    pub fn blocks(&self) -> Vec<Block> {
+        let is_jump = |index: &usize| matches!(self.entries[*index].flow, Flow::Jump | Flow::Branch);
+        let mut is_target = vec![false; self.entries.len()];
+        (0..self.entries.len())
+            .filter(is_jump)
+            .filter_map(|index| self.target_index(index))
+            .for_each(|target| is_target[target] = true);
+
+        let (mut blocks, mut is_open): (Vec<Block>, bool) = (Vec::new(), false);
+        for (index, entry) in self.entries.iter().enumerate() {
+            match blocks.last_mut() {
+                _ if entry.flow == Flow::Padding => {}
+                Some(block) if is_open && !is_target[index] => block.instructions.end += 1,
+                _ => blocks.push(Block {
+                    address: entry.address,
+                    instructions: index..index + 1,
+                    successors: Vec::new(),
+                }),
+            }
+            is_open = matches!(entry.flow, Flow::Next | Flow::Call);
+        }
+        let starts: Vec<usize> = blocks.iter().map(|block| block.instructions.start).collect();
+        for block in &mut blocks {
+            let last = block.instructions.end - 1;
+            let next = matches!(self.entries[last].flow, Flow::Next | Flow::Call | Flow::Branch).then_some(last + 1);
+            let target = self.target_index(last).filter(|_| is_jump(&last));
+            let edge =
+                |(index, taken): (Option<usize>, bool)| Some(Edge { to: starts.binary_search(&index?).ok()?, taken });
+            block.successors = [(target, true), (next, false)].into_iter().filter_map(edge).collect();
+        }
+        blocks
+    }
+
+    fn title(&self) -> String {
+        printable(&demangle(self.function).unwrap_or_else(|| self.function.to_owned()))
+    }
+
+    /// A block's address, and then its instructions, with the address that each branch goes to.
+    fn lines_of(&self, block: &Block) -> impl Iterator<Item = String> {
+        let line = |index: usize| match self.entries[index].target.address() {
+            Some(address) => {
+                let name = self.machine.function_at(address).filter(|_| address != self.address);
+                format!("{} -> {}", self.text_of(index), name.map_or_else(|| format!("{address:#x}"), printable))
+            }
+            None => self.text_of(index).to_owned(),
+        };
+        std::iter::once(format!("{:#x}:", block.address)).chain(block.instructions.clone().map(line))
+    }
+}

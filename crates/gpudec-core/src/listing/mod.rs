@@ -1,0 +1,128 @@
+//! Disassembled code, whatever its vendor.
+
+mod json;
+mod text;
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+pub use self::text::TextOptions;
+use crate::{Details, Lines};
+
+/// Where control goes after an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Flow {
+    /// To the next instruction.
+    Next,
+    /// To the target.
+    Jump,
+    /// To the target or to the next instruction.
+    Branch,
+    /// Into a function, and then to the next instruction. There is a target if the function is known.
+    Call,
+    /// To the return address, in the registers where the calling convention keeps that.
+    Return,
+    /// To an address that is not known.
+    Indirect,
+    /// Nowhere: the program ends.
+    End,
+    /// Control does not come here.
+    Padding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Valid,
+    /// An instruction whose text would not assemble to the same bytes.
+    Unspellable,
+    /// Bytes that are no instruction, whose text is a data directive.
+    Invalid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    None,
+    /// The text ends in its distance.
+    Relative(u64),
+    /// The instructions before it compute it.
+    Computed(u64),
+}
+
+impl Target {
+    pub fn address(self) -> Option<u64> {
+        if let Target::Relative(address) | Target::Computed(address) = self { Some(address) } else { None }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    pub address: u64,
+    pub size: u8,
+    pub status: Status,
+    pub flow: Flow,
+    pub target: Target,
+    /// Where its text ends in [`Listing::text`].
+    pub text_end: usize,
+}
+
+/// What a vendor works out only when it is asked.
+pub trait Machine: Send + Sync {
+    /// Of the valid instruction that these bytes hold.
+    fn details(&self, bytes: &[u8]) -> Details;
+    fn lines(&self) -> &Lines;
+    /// The name of the function that starts at an address.
+    fn function_at(&self, address: u64) -> Option<&str>;
+}
+
+/// One function's instructions, in order and without holes.
+pub struct Listing<'a> {
+    pub function: &'a str,
+    /// What a reader or an assembler must know besides the instructions.
+    pub heading: String,
+    pub address: u64,
+    pub code: &'a [u8],
+    pub entries: Vec<Entry>,
+    /// The texts of all entries, joined.
+    pub text: String,
+    pub machine: Box<dyn Machine + 'a>,
+}
+
+impl Listing<'_> {
+    fn text_range(&self, index: usize) -> Range<usize> {
+        index.checked_sub(1).map_or(0, |before| self.entries[before].text_end)..self.entries[index].text_end
+    }
+
+    pub fn text_of(&self, index: usize) -> &str {
+        &self.text[self.text_range(index)]
+    }
+
+    pub fn bytes_of(&self, index: usize) -> &[u8] {
+        let entry = &self.entries[index];
+        &self.code[entry.address.wrapping_sub(self.address) as usize..][..entry.size.into()]
+    }
+
+    pub fn details_of(&self, index: usize) -> Details {
+        match self.entries[index].status {
+            Status::Invalid => {
+                Details { mnemonic: self.text_of(index).split(' ').take(1).collect(), ..Details::default() }
+            }
+            _ => self.machine.details(self.bytes_of(index)),
+        }
+    }
+
+    /// The instruction that an instruction goes to, if that is one of this function's.
+    pub fn target_index(&self, index: usize) -> Option<usize> {
+        self.entries.binary_search_by_key(&self.entries[index].target.address()?, |entry| entry.address).ok()
+    }
+
+    /// The instructions that others go to, in order.
+    pub fn labelled(&self) -> Vec<usize> {
+        let mut targets: Vec<usize> = (0..self.entries.len()).filter_map(|index| self.target_index(index)).collect();
+        targets.sort_unstable();
+        targets.dedup();
+        targets
+    }
+}

@@ -1,0 +1,23 @@
+//! The names of functions.
+
+use cpp_demangle::{DemangleOptions, Symbol};
+
+/// A short mangled name can stand for one that is exponentially longer.
+const LONGEST: usize = 1 << 16;
+
+struct Bounded(String);
+
+impl std::fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() <= LONGEST { Ok(()) } else { Err(std::fmt::Error) }
+    }
+}
+
+/// The C++ declaration that a mangled name stands for.
+pub fn demangle(name: &str) -> Option<String> {
+    let symbol = Symbol::new(name.starts_with("_Z").then_some(name)?).ok()?;
+    let mut text = Bounded(String::new());
+    symbol.structured_demangle(&mut text, &DemangleOptions::default()).ok()?;
+    Some(text.0)
+}

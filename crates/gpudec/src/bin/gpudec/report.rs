@@ -1,0 +1,75 @@
+//! Messages on standard error, and the exit status that they add up to.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+use gpudec_core::printable;
+
+use crate::files;
+
+/// From best to worst.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    #[default]
+    Complete,
+    WithGaps,
+    Failed,
+}
+
+pub enum Failure {
+    Input(String),
+    Output(io::Error),
+}
+
+impl From<gpudec::Error> for Failure {
+    fn from(error: gpudec::Error) -> Failure {
+        Failure::Input(error.to_string())
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Failure {
+        Failure::Output(error)
+    }
+}
+
+#[derive(Default)]
+pub struct Report {
+    /// What messages are about.
+    pub input: String,
+    pub outcome: Outcome,
+}
+
+pub fn display_name(path: &Path) -> String {
+    if files::is_standard_stream(path) { "standard input".to_owned() } else { printable(&path.to_string_lossy()) }
+}
+
+impl Report {
+    fn say(&mut self, outcome: Outcome, subject: &str, message: impl Display) {
+        let kind = ["note", "gap", "error"][outcome as usize];
+        // If standard error is closed there is nowhere left to complain.
+        _ = io::stderr().write_all(format!("gpudec: {kind}: {subject}: {message}\n").as_bytes());
+        self.outcome = self.outcome.max(outcome);
+    }
+
+    pub fn note(&mut self, message: impl Display) {
+        self.say(Outcome::Complete, &self.input.clone(), message);
+    }
+
+    pub fn gap(&mut self, message: impl Display) {
+        self.say(Outcome::WithGaps, &self.input.clone(), message);
+    }
+
+    /// Returns whether more can be written. A reader that has closed the pipe has all that it wants.
+    pub fn conclude(&mut self, result: Result<(), Failure>, output: Option<&Path>) -> bool {
+        match &result {
+            Err(Failure::Input(message)) => self.say(Outcome::Failed, &self.input.clone(), message),
+            Err(Failure::Output(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
+                self.say(Outcome::Failed, &output.map_or("standard output".to_owned(), display_name), error);
+            }
+            _ => {}
+        }
+        !matches!(result, Err(Failure::Output(_)))
+    }
+}
