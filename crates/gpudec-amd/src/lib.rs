@@ -8,4 +8,5 @@ mod listing;
 mod program;
 
 pub use gpu::Gpu;
+pub use listing::Lister;
 pub use program::{Function, Program};

@@ -31,7 +31,7 @@ pub struct Function<'a> {
     pub name: String,
     pub address: u64,
     pub(crate) isa: Isa,
-    pub(crate) code: Cow<'a, [u8]>,
+    pub code: Cow<'a, [u8]>,
     pub(crate) kernel: Option<Kernel>,
     /// The hardware's name for a stage of a pipeline.
     pub stage: Option<String>,

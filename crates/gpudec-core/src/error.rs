@@ -42,7 +42,9 @@ impl fmt::Display for Place {
 
 /// Text from an input, with everything escaped that a terminal or another program would act on.
 pub fn printable(text: &str) -> String {
-    let escape =
-        |letter: char| if "\"'\\".contains(letter) { letter.to_string() } else { letter.escape_debug().to_string() };
-    text.chars().map(escape).collect()
+    let mut escaped = String::with_capacity(text.len());
+    text.chars().for_each(|letter| {
+        if matches!(letter, ' '..='~') { escaped.push(letter) } else { escaped.extend(letter.escape_debug()) }
+    });
+    escaped
 }

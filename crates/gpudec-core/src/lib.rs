@@ -8,12 +8,12 @@ mod info;
 mod lines;
 mod listing;
 mod names;
-mod numbers;
+mod text;
 
 pub use details::{Details, Operand, OperandKind, Registers};
 pub use error::{Error, Place, Result, inside, printable};
 pub use info::{ArgumentInfo, FunctionInfo, KernelInfo, ProgramInfo};
 pub use lines::{Lines, SourceLine};
-pub use listing::{Entry, Flow, Listing, Machine, Status, Target, TextOptions};
+pub use listing::{Entry, Flow, Listing, Machine, Status, Store, Target, TextOptions};
 pub use names::demangle;
-pub use numbers::{push_decimal, push_hex};
+pub use text::{Line, Piece, Text};

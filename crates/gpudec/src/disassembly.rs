@@ -45,6 +45,7 @@ impl Disassembly<'_> {
 }
 
 impl<'a> Instruction<'a> {
+    #[inline]
     fn entry(&self) -> &Entry {
         &self.listing.entries[self.index]
     }
@@ -75,6 +76,7 @@ impl<'a> Instruction<'a> {
     }
 
     /// False for bytes that are no instruction.
+    #[inline]
     pub fn is_valid(&self) -> bool {
         self.entry().status != Status::Invalid
     }

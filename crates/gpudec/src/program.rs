@@ -1,4 +1,4 @@
-use gpudec_amd::Function;
+use gpudec_amd::{Function, Lister};
 use gpudec_core::Place;
 
 use crate::{Disassembly, Error, ProgramInfo};
@@ -42,10 +42,9 @@ impl<'a> Program<'a> {
     /// The instructions of every function, or of those that are named. A name is as in the binary, or demangled; then its
     /// parameters and template arguments may be left out.
     pub fn disassemble(&self, function: Option<&str>) -> Result<impl Iterator<Item = Disassembly<'_>>, Error> {
-        Ok(self
-            .functions(function)?
-            .into_iter()
-            .map(|(number, function)| Disassembly { listing: self.code.listing(function), number }))
+        let functions = self.functions(function)?;
+        let mut lister = Lister::new(&self.code, functions.iter().map(|(_, function)| function.code.len()).sum());
+        Ok(functions.into_iter().map(move |(number, function)| Disassembly { listing: lister.list(function), number }))
     }
 
     /// The functions that are asked for, each with its place among all.

@@ -133,11 +133,7 @@ fn likeliest_gpu(code: Fields, kernels: &[Listed]) -> Result<Gpu> {
     });
     let odd_words = |gpu: &Gpu| {
         let decoded = isa::decode_all(gpu.isa(), code.bytes, 0);
-        decoded
-            .filter(
-                |(_, decoded)| !matches!(decoded, Decoded::Valid(instruction) if instruction.write(&mut String::new())),
-            )
-            .count()
+        decoded.filter(|(_, decoded)| !matches!(decoded, Decoded::Valid(instruction) if instruction.text().1)).count()
     };
     let likeliest = || CANDIDATES.iter().filter_map(|name| Gpu::named(name).ok()).min_by_key(odd_words);
     stated.flatten().or_else(likeliest).ok_or_else(|| code.error("is for no known GPU"))

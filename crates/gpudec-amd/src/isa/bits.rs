@@ -47,9 +47,12 @@ impl Bits {
         ones(self.width())
     }
 
-    #[inline]
+    /// No run crosses the middle of the four words.
+    #[inline(always)]
     pub fn get(self, word: u128) -> u32 {
-        let run = |(low, width): (u8, u8)| (word >> low) as u32 & ones(width.into());
+        let run = |(low, width): (u8, u8)| {
+            (if low < 64 { word as u64 } else { (word >> 64) as u64 } >> (low % 64)) as u32 & ones(width.into())
+        };
         let [first, second, third] = self.0;
         if second.1 == 0 { run(first) } else { run(first) | (run(second) | run(third) << second.1) << first.1 }
     }

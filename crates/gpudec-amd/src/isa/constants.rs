@@ -1,6 +1,6 @@
 //! The constants that an operand code can stand for.
 
-use gpudec_core::{push_decimal, push_hex};
+use gpudec_core::Line;
 
 use super::registers::translate;
 use super::{DataType, Isa};
@@ -52,11 +52,12 @@ pub fn inline_bits(code: u16, ty: DataType) -> u64 {
 }
 
 /// Returns whether LLVM's assembler takes the text for the same constant.
-pub fn write_inline(code: u16, ty: DataType, out: &mut String) -> bool {
+#[inline]
+pub fn write_inline(code: u16, ty: DataType, out: &mut Line) -> bool {
     match code.checked_sub(FIRST_FLOAT).map(|index| FLOATS[usize::from(index)]) {
-        None => push_decimal(out, inline_integer(code)),
+        None => out.push_decimal(inline_integer(code)),
         Some((_, half, ..)) if matches!(ty, DataType::I16 | DataType::U16) => {
-            push_hex(out, half.into());
+            out.push_hex(half.into());
             return false;
         }
         Some((text, ..)) => out.push_str(if width(ty) == 64 && text.len() > 4 { "0.15915494309189532" } else { text }),
@@ -65,17 +66,18 @@ pub fn write_inline(code: u16, ty: DataType, out: &mut String) -> bool {
 }
 
 /// The inline constant that gives these bits to an operand of this type.
+#[inline]
 pub fn inline_code(isa: Isa, bits: u64, ty: DataType) -> Option<u16> {
     // LLVM reads a 16-bit integer's constant as a 32-bit integer.
     let ty = if matches!(ty, DataType::I16 | DataType::U16) { DataType::U32 } else { ty };
     let spare = 64 - width(ty);
-    match (bits << spare) as i64 >> spare {
-        number @ 0..=64 => Some(128 + number as u16),
-        number @ -16..0 => Some((192 - number) as u16),
-        _ => (FIRST_FLOAT..FIRST_FLOAT + FLOATS.len() as u16)
-            .find(|&code| inline_bits(code, ty) == bits << spare >> spare)
-            .and_then(|code| translate(isa, code)),
-    }
+    let index = match ((bits << spare) as i64 >> spare, ty) {
+        (number @ 0..=64, _) => return Some(128 + number as u16),
+        (number @ -16..0, _) => return Some((192 - number) as u16),
+        (_, DataType::U32 | DataType::I32 | DataType::F32) => FLOATS.iter().position(|float| float.2 == bits as u32),
+        _ => (0..FLOATS.len()).find(|&index| inline_bits(FIRST_FLOAT + index as u16, ty) == bits << spare >> spare),
+    };
+    translate(isa, FIRST_FLOAT + index? as u16)
 }
 
 /// The inline float that is spelled so, at any precision.

@@ -1,5 +1,7 @@
 //! From bytes to instructions.
 
+use gpudec_core::Text;
+
 use super::constants::is_inline;
 use super::encoding::{Accepts, Encoding, Layout};
 use super::formats::{Field, Form};
@@ -14,30 +16,49 @@ fn word(bytes: &[u8], offset: usize) -> Option<u32> {
 
 /// The instruction that `bytes` start with, if they start with one.
 pub fn decode(isa: Isa, bytes: &[u8]) -> Option<Instruction> {
-    decode_with(Index::of(isa), bytes).ok()
+    Decoder::new(isa).with(bytes, |decoded| decoded.ok().cloned())
 }
 
-/// The error is the number of words that belong to what could not be decoded.
+/// The first four words of some code, filled up with zeros.
 #[inline]
-fn decode_with(index: &'static Index, bytes: &[u8]) -> Result<Instruction, usize> {
-    let bits = u128::from_le_bytes(bytes.first_chunk().copied().unwrap_or_else(|| {
+pub fn leading_bits(bytes: &[u8]) -> u128 {
+    u128::from_le_bytes(bytes.first_chunk().copied().unwrap_or_else(|| {
         let mut padded = [0; 16];
         padded[..bytes.len()].copy_from_slice(bytes);
         padded
-    }));
-    let encoding = index.matching(bits).next().ok_or(1usize)?;
-    let words = usize::from(encoding.format.size / 4);
-    let mut instruction = Instruction::without_operands(encoding, bits);
-    instruction.read_operands(index, bytes).ok_or(words)?;
-    if encoding.format.form == Form::First {
-        let second = instruction.read_second_half(bytes).ok_or(words)?;
-        instruction.size = instruction.size.max(second.size);
-        instruction.has_stray_bits |= second.has_stray_bits;
+    }))
+}
+
+#[derive(Clone, Copy)]
+pub struct Decoder(&'static Index);
+
+impl Decoder {
+    pub fn new(isa: Isa) -> Decoder {
+        Decoder(Index::of(isa))
     }
-    Ok(instruction)
+
+    /// Writes a plain instruction and returns its size, or declines. `may_write_scalars` false declines those that do.
+    #[inline(always)]
+    pub fn write_plain(self, bits: u128, may_write_scalars: bool, out: &mut Text) -> Option<u8> {
+        let encoding = self.0.matching(bits)?;
+        encoding.plain.as_ref().filter(|plain| may_write_scalars || !plain.writes_scalars)?.write(encoding, bits, out)
+    }
+
+    /// Lends the instruction that `bytes` start with, since it is large to move. The error is the number of words that
+    /// belong to what could not be decoded.
+    #[inline]
+    pub fn with<T>(self, bytes: &[u8], take: impl FnOnce(Result<&Instruction, usize>) -> T) -> T {
+        let bits = leading_bits(bytes);
+        let Some(encoding) = self.0.matching(bits) else { return take(Err(1)) };
+        let mut instruction = Instruction::without_operands(encoding, bits);
+        let is_valid = instruction.read_operands(self.0, bytes).is_some()
+            && (encoding.format.form != Form::First || instruction.include_second_half(bytes).is_some());
+        take(if is_valid { Ok(&instruction) } else { Err(usize::from(encoding.format.size / 4)) })
+    }
 }
 
 impl Instruction {
+    #[inline(always)]
     pub(super) fn without_operands(encoding: &'static Encoding, bits: u128) -> Instruction {
         let has_stray_bits = (bits ^ encoding.blank) & encoding.unused != 0;
         Instruction {
@@ -55,6 +76,13 @@ impl Instruction {
         (self.encoding.format.form == Form::First).then(|| self.read_second_half(&self.bits.to_le_bytes()))?
     }
 
+    fn include_second_half(&mut self, bytes: &[u8]) -> Option<()> {
+        let second = self.read_second_half(bytes)?;
+        self.size = self.size.max(second.size);
+        self.has_stray_bits |= second.has_stray_bits;
+        Some(())
+    }
+
     fn read_second_half(&self, bytes: &[u8]) -> Option<Instruction> {
         let index = Index::of(self.isa());
         let mut second = Instruction::without_operands(index.second_half(self.bits)?, self.bits);
@@ -67,7 +95,7 @@ impl Instruction {
         let Instruction { encoding, bits, row, .. } = *self;
         let is_sound = bytes.len() >= self.size.into()
             && (bits ^ encoding.blank) & encoding.forbidden == 0
-            && encoding.modifiers.iter().all(|&(modifier, field)| modifier.is_valid(field.get(bits), index.isa))
+            && self.shown_modifiers().all(|(modifier, _, value)| modifier.is_valid(value, index.isa))
             && (!row.traits.contains(Traits::GLOBAL_SHARE) || self.has(Modifier::Gds));
         is_sound.then_some(())?;
         let varies = row.class.has_varying_operands();
@@ -158,6 +186,10 @@ pub enum Decoded {
 }
 
 impl Decoded {
+    /// The start of some code, as data.
+    pub fn invalid(code: &[u8]) -> Decoded {
+        word(code, 0).map_or(Decoded::Byte(leading_bits(code) as u8), Decoded::Word)
+    }
     pub fn size(&self) -> u32 {
         match self {
             Decoded::Valid(instruction) => instruction.size.into(),
@@ -174,14 +206,14 @@ impl Decoded {
 /// Everything in `code`, with its address. All the words of an instruction with an illegal operand are invalid, and
 /// decoding goes on after them.
 pub fn decode_all(isa: Isa, mut code: &[u8], mut address: u64) -> impl Iterator<Item = (u64, Decoded)> {
-    let (index, mut spoilt) = (Index::of(isa), 0);
+    let (decoder, mut spoilt) = (Decoder::new(isa), 0);
     std::iter::from_fn(move || {
-        let first = *code.first()?;
-        let decoded = match if spoilt > 0 { Err(spoilt) } else { decode_with(index, code) } {
+        code.first()?;
+        let decoded = match if spoilt > 0 { Err(spoilt) } else { decoder.with(code, |decoded| decoded.cloned()) } {
             Ok(instruction) => Decoded::Valid(instruction),
             Err(words) => {
                 spoilt = words - 1;
-                word(code, 0).map_or(Decoded::Byte(first), Decoded::Word)
+                Decoded::invalid(code)
             }
         };
         let start = address;

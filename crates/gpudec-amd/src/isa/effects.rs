@@ -1,6 +1,6 @@
 //! The registers that an instruction reads and writes, named or not, and its operands for programs.
 
-use gpudec_core::{Details, Registers};
+use gpudec_core::{Details, Line, Registers};
 
 use super::registers::{code, numbered, write_registers};
 use super::sets::*;
@@ -12,9 +12,7 @@ fn names(codes: impl IntoIterator<Item = u16>) -> Vec<String> {
     codes.sort_unstable();
     codes.dedup();
     let name = |code: u16| {
-        let mut name = String::new();
-        write_registers(code, 1, &mut name);
-        if code == code::SCC { "scc".to_owned() } else { name }
+        if code == code::SCC { "scc".to_owned() } else { Line::capture(|line| write_registers(code, 1, line)).0 }
     };
     codes.into_iter().map(name).collect()
 }
@@ -114,8 +112,8 @@ impl Instruction {
     pub fn details(&self) -> Details {
         let mut details = Details::default();
         let second = self.second_half();
-        details.mnemonic = self.encoding.mnemonic.clone();
-        details.second_mnemonic = second.as_ref().map(|second| second.encoding.mnemonic.clone());
+        details.mnemonic = self.encoding.mnemonic.as_str().to_owned();
+        details.second_mnemonic = second.as_ref().map(|second| second.encoding.mnemonic.as_str().to_owned());
         details.registers_known = !(self.row.name.contains("movrel")
             || self.row.name.contains("swaprel")
             || self.row.name.contains("_fork")
@@ -142,7 +140,7 @@ impl Instruction {
     fn describe(&self, operand: &Operand) -> gpudec_core::Operand {
         use gpudec_core::OperandKind as Kind;
         let mut described = gpudec_core::Operand::default();
-        self.write_operand(operand, self.names_halves(), &mut described.text);
+        described.text = Line::capture(|line| self.write_operand(operand, self.names_halves(), line)).0;
         (described.data_type, described.neg, described.abs) = (operand.ty.name(), operand.neg, operand.abs);
         (described.read, described.written) =
             (self.is_read(operand) && operand.kind != OperandKind::Off, self.is_written(operand));

@@ -1,7 +1,10 @@
 //! A row in one format on one instruction set, with every rule and exception worked out once.
 
+use gpudec_core::Piece;
+
 use super::bits::{Bits, NO_BITS, bit};
 use super::formats::{EXPORT_MASK, Field, Form, Format, Setting};
+use super::plain::Plain;
 use super::registers::code;
 use super::row::{Kinds, Row};
 use super::sets::*;
@@ -13,7 +16,7 @@ pub struct Encoding {
     pub row: &'static Row,
     pub format: &'static Format,
     /// With its suffix.
-    pub mnemonic: String,
+    pub mnemonic: Piece<48>,
     pub operands: Vec<Layout>,
     /// In the order of the assembly text.
     pub modifiers: Vec<(Modifier, Bits)>,
@@ -22,8 +25,11 @@ pub struct Encoding {
     /// The bits in no field, and those of them that belong to a modifier which this row cannot take.
     pub unused: u128,
     pub forbidden: u128,
+    /// The modifiers' bits, and what they hold when none of them is written. `None` if some always are.
+    pub silent: Option<(u128, u128)>,
     /// Whether LLVM's assembler has a text for it.
     pub is_spelled: bool,
+    pub plain: Option<Plain>,
 }
 
 /// Where an operand lies and what it may be.
@@ -76,12 +82,14 @@ impl Encoding {
             isa,
             row,
             format,
-            mnemonic: format!("{}{}", row.name, suffix(isa, format, row)),
+            mnemonic: Piece::new([row.name, suffix(isa, format, row)].concat().as_bytes()).unwrap_or(Piece::EMPTY),
             operands: Vec::new(),
             modifiers: Vec::new(),
             blank: 0,
             unused: 0,
             forbidden: 0,
+            silent: None,
+            plain: None,
             is_spelled: isa.is(format.spelled) && !is_needless(format, row),
         };
         encoding.operands =
@@ -91,6 +99,9 @@ impl Encoding {
             settings.clone().filter_map(|setting| Some((setting.modifier, encoding.fit(setting)?))).collect();
 
         let mut used = encoding.modifiers.iter().fold(0, |used, (_, bits)| used | bits.mask());
+        let defaults =
+            encoding.modifiers.iter().map(|&(modifier, bits)| Some(bits.place(modifier.silent_value(bits)?)));
+        encoding.silent = defaults.sum::<Option<u128>>().map(|defaults| (used, defaults));
         for layout in &encoding.operands {
             let switch = layout.field.switch.map_or(0, |switch| switch.bit.mask());
             used |= layout.field.bits.mask() | switch | u128::from(layout.neg | layout.abs | layout.sext | layout.high);
@@ -115,6 +126,7 @@ impl Encoding {
             encoding.unused =
                 format.field(Slot::Src1).filter(|_| !row.has(Slot::Src1)).map_or(0, |field| field.bits.mask());
         }
+        encoding.plain = Plain::of(&encoding);
         encoding
     }
 

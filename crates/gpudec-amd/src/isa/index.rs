@@ -16,8 +16,11 @@ pub struct Index {
     pub isa: Isa,
     /// The most specific first.
     groups: Vec<Group>,
-    /// The groups that an instruction may belong to, by the top nine bits of its first word.
-    candidates: Vec<Vec<u8>>,
+    /// The groups that an instruction may belong to, each with the mask and pattern of its first two words.
+    candidates: Vec<(u64, u64, usize)>,
+    /// Where those start, by the top nine bits of the first word.
+    starts: Vec<u16>,
+    second_halves: Vec<Group>,
     codes: [Option<u16>; 256],
 }
 
@@ -26,7 +29,7 @@ struct Group {
     mask: u128,
     pattern: u128,
     opcode: Bits,
-    is_second_half: bool,
+
     formats: Vec<&'static Format>,
     encodings: OnceLock<Vec<OnceLock<Option<Box<Encoding>>>>>,
 }
@@ -40,52 +43,57 @@ impl Index {
     fn new(isa: Isa) -> Index {
         let mut groups: Vec<Group> = Vec::new();
         for format in formats().filter(|format| isa.is(format.sets)) {
-            let &Format { mask, pattern, opcode, form, .. } = format;
+            let &Format { mask, pattern, opcode, .. } = format;
             match groups.iter_mut().find(|group| (group.mask, group.pattern, group.opcode) == (mask, pattern, opcode)) {
                 Some(group) => group.formats.push(format),
                 None => {
                     let (formats, encodings) = (vec![format], OnceLock::new());
-                    groups.push(Group {
-                        mask,
-                        pattern,
-                        opcode,
-                        is_second_half: form == Form::Second,
-                        formats,
-                        encodings,
-                    });
+                    groups.push(Group { mask, pattern, opcode, formats, encodings });
                 }
             }
         }
+        let (second_halves, mut groups): (Vec<Group>, Vec<Group>) =
+            groups.into_iter().partition(|group| group.formats[0].form == Form::Second);
         groups.sort_by_key(|group| Reverse(group.mask.count_ones()));
-        let candidates = (0..512).map(|top: u128| {
-            let may_match =
-                |group: &Group| (top << 23 ^ group.pattern) & group.mask & 0xff80_0000 == 0 && !group.is_second_half;
-            (0..).zip(&groups).filter(|(_, group)| may_match(group)).map(|(number, _)| number).collect()
-        });
+        let (mut candidates, mut starts) = (Vec::new(), vec![0]);
+        for top in 0..512u64 {
+            let all =
+                groups.iter().enumerate().map(|(number, group)| (group.mask as u64, group.pattern as u64, number));
+            candidates.extend(all.filter(|(mask, pattern, _)| (top << 23 ^ pattern) & mask & 0xff80_0000 == 0));
+            starts.push(candidates.len() as u16);
+        }
         Index {
             isa,
-            candidates: candidates.collect(),
+            candidates,
+            starts,
             groups,
+            second_halves,
             codes: std::array::from_fn(|raw| translate(isa, raw as u16)),
         }
     }
 
-    /// The encodings that these bits may be.
-    #[inline]
-    pub fn matching(&'static self, bits: u128) -> impl Iterator<Item = &'static Encoding> {
-        let groups =
-            self.candidates[(bits as u32 >> 23) as usize].iter().map(|&number| &self.groups[usize::from(number)]);
-        groups.filter_map(move |group| group.matching(self.isa, bits))
+    /// The encoding that these bits are in.
+    #[inline(always)]
+    pub fn matching(&'static self, bits: u128) -> Option<&'static Encoding> {
+        let top = (bits as u32 >> 23) as usize;
+        for &(mask, pattern, number) in &self.candidates[self.starts[top].into()..self.starts[top + 1].into()] {
+            if bits as u64 & mask == pattern
+                && let Some(encoding) = self.groups[number].matching(self.isa, bits)
+            {
+                return Some(encoding);
+            }
+        }
+        None
     }
 
     pub fn second_half(&'static self, bits: u128) -> Option<&'static Encoding> {
-        self.groups.iter().filter(|group| group.is_second_half).find_map(|group| group.matching(self.isa, bits))
+        self.second_halves.iter().find_map(|group| group.matching(self.isa, bits))
     }
 
     /// All encodings of a row, the shortest first.
     pub fn encodings(&'static self, row: &'static Row) -> Vec<&'static Encoding> {
         let mut found = Vec::new();
-        for group in &self.groups {
+        for group in self.groups.iter().chain(&self.second_halves) {
             let formats = group.formats.iter().filter(|format| format.class == row.class);
             let opcodes = formats.filter_map(|format| Some(u32::from(row.opcode(self.isa)? + format.opcode_base)));
             let encodings = opcodes
@@ -105,20 +113,26 @@ impl Index {
     }
 
     /// See [`translate`].
-    #[inline]
+    #[inline(always)]
     pub fn translate(&self, raw: u16) -> Option<u16> {
         self.codes.get(usize::from(raw)).map_or(Some(raw), |&code| code)
     }
 }
 
 impl Group {
-    #[inline]
+    #[inline(always)]
     fn matching(&'static self, isa: Isa, bits: u128) -> Option<&'static Encoding> {
         if bits & self.mask == self.pattern { self.encoding(isa, self.opcode.get(bits)) } else { None }
     }
 
-    #[inline]
+    #[inline(always)]
     fn encoding(&'static self, isa: Isa, opcode: u32) -> Option<&'static Encoding> {
+        let known = self.encodings.get().and_then(|all| all[opcode as usize].get());
+        known.map_or_else(|| self.work_out(isa, opcode), Option::as_deref)
+    }
+
+    #[cold]
+    fn work_out(&'static self, isa: Isa, opcode: u32) -> Option<&'static Encoding> {
         let all = self.encodings.get_or_init(|| (0..=self.opcode.largest()).map(|_| OnceLock::new()).collect());
         let find = |&format: &&'static Format| {
             let own = (opcode as u16).checked_sub(format.opcode_base)?;

@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 
+use super::bits::Bits;
 use super::constants::inline_bits;
 use super::encoding::Encoding;
 use super::formats::Form;
@@ -81,6 +82,14 @@ impl Operand {
 impl Instruction {
     pub(crate) fn isa(&self) -> Isa {
         self.encoding.isa
+    }
+
+    /// The modifiers that may be in its text, with their places and values.
+    #[inline]
+    pub(super) fn shown_modifiers(&self) -> impl Iterator<Item = (Modifier, Bits, u32)> {
+        let is_silent = self.encoding.silent.is_some_and(|(mask, defaults)| self.bits & mask == defaults);
+        let modifiers = if is_silent { &[][..] } else { &self.encoding.modifiers };
+        modifiers.iter().map(|&(modifier, bits)| (modifier, bits, bits.get(self.bits)))
     }
 
     /// `None` if the instruction has no such modifier.

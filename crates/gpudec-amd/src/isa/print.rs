@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use gpudec_core::push_hex;
+use gpudec_core::Line;
 
 use super::constants::{inline_code, write_inline};
+use super::formats::Form;
 use super::registers::{code, write_registers};
 use super::sets::{GFX11, GFX12, GFX803};
 use super::{Class, DataType, Decoded, Half, Immediate, Instruction, Modifier, Operand, OperandKind, Slot, Traits};
@@ -21,54 +22,57 @@ impl Display for Decoded {
 
 impl Display for Instruction {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut text = String::new();
-        self.write(&mut text);
-        f.write_str(&text)
+        f.write_str(&self.text().0)
     }
 }
 
 impl Instruction {
+    /// Its text, and whether that assembles to the same bytes.
+    pub fn text(&self) -> (String, bool) {
+        Line::capture(|line| self.write(line))
+    }
+
     /// Returns whether the text assembles to the same bytes.
-    pub fn write(&self, out: &mut String) -> bool {
+    pub fn write(&self, out: &mut Line) -> bool {
         let Instruction { encoding, row, .. } = *self;
         let names_halves = self.names_halves();
         let mut is_exact = encoding.is_spelled && !self.has_stray_bits && !(names_halves && self.isa().is(GFX12));
-        out.push_str(&encoding.mnemonic);
+        out.push_piece(&encoding.mnemonic);
         let listed = if encoding.format.more_addresses.is_empty() {
             0
         } else {
             self.operands.iter().filter(|operand| operand.slot == Slot::Address).count()
         };
         for (index, operand) in self.operands.iter().enumerate() {
-            if operand.kind == OperandKind::Number(Immediate::Optional, 0) {
+            if let OperandKind::Number(Immediate::Optional, 0) = operand.kind {
                 break;
             }
             if index > usize::from(row.class == Class::Exp) {
-                out.push(',');
+                out.push_str(",");
             }
-            out.push(' ');
+            out.push_str(" ");
             if listed > 1 && index == 1 {
-                out.push('[');
+                out.push_str("[");
             }
             is_exact &= self.write_operand(operand, names_halves, out);
             if listed > 1 && index == listed {
-                out.push(']');
+                out.push_str("]");
             }
         }
-        for &(modifier, bits) in &encoding.modifiers {
-            let value = bits.get(self.bits);
+        for (modifier, bits, value) in self.shown_modifiers() {
             // LLVM writes only the halves of these.
             let is_implied = modifier == Modifier::OpSel && self.isa().is(GFX12) && names_halves;
-            if (value != 0 || modifier.shows_zero()) && !is_implied {
+            if !is_implied {
                 is_exact &= modifier.write(value, bits, self.isa(), out);
             }
         }
-        let second = self.second_half();
-        if let Some(second) = &second {
+        if encoding.format.form == Form::First
+            && let Some(second) = &self.second_half()
+        {
             out.push_str(" :: ");
-            is_exact &= second.write(out) && self.isa().wave_size() == 32;
+            return second.write(out) && is_exact && self.isa().wave_size() == 32 && self.is_permitted(Some(second));
         }
-        is_exact && self.is_permitted(second.as_ref())
+        is_exact && self.is_permitted(None)
     }
 
     /// LLVM 22 has no syntax for the halves of gfx12's registers, except where `op_sel` could choose them before.
@@ -82,7 +86,7 @@ impl Instruction {
     }
 
     #[inline]
-    pub(super) fn write_operand(&self, operand: &Operand, names_halves: bool, out: &mut String) -> bool {
+    pub(super) fn write_operand(&self, operand: &Operand, names_halves: bool, out: &mut Line) -> bool {
         // A minus sign would become part of a constant.
         let is_called = operand.neg && !operand.abs && !matches!(operand.kind, OperandKind::Registers { .. });
         let wrappers = [
@@ -118,7 +122,7 @@ impl Instruction {
         is_exact
     }
 
-    fn write_literal(&self, operand: &Operand, word: u32, out: &mut String) -> bool {
+    fn write_literal(&self, operand: &Operand, word: u32, out: &mut Line) -> bool {
         let bits = if operand.ty.bits() == 16 && operand.slot != Slot::Constant { word & 0xffff } else { word };
         let value = if operand.ty == DataType::F64 { u64::from(bits) << 32 } else { bits.into() };
         match inline_code(self.isa(), value, operand.ty) {
@@ -128,11 +132,11 @@ impl Instruction {
             }
             Some(_) if operand.slot != Slot::Constant => {
                 out.push_str("lit(");
-                push_hex(out, bits.into());
-                out.push(')');
+                out.push_hex(bits.into());
+                out.push_str(")");
                 return bits == word && !operand.abs && !operand.neg;
             }
-            _ => push_hex(out, bits.into()),
+            _ => out.push_hex(bits.into()),
         }
         operand.ty.bits() > 16 || word >> 16 == 0
     }

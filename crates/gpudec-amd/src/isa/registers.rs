@@ -1,7 +1,7 @@
 //! Operand codes: the numbers that name registers and constants. Instruction sets number the special registers in
 //! several ways, and are translated to one.
 
-use gpudec_core::push_decimal;
+use gpudec_core::Line;
 
 use super::sets::*;
 
@@ -88,6 +88,7 @@ pub fn numbered(first: u16) -> Option<(&'static str, u16)> {
 }
 
 /// Whether so many registers from `first` on exist as one operand.
+#[inline(always)]
 pub fn is_register_range(isa: Isa, first: u16, count: u16) -> bool {
     let scalars = |start: u16, length: u16| {
         first + count <= start + length && (first - start) & (count.next_power_of_two().min(4) - 1) == 0
@@ -114,23 +115,41 @@ pub fn is_register_range(isa: Isa, first: u16, count: u16) -> bool {
     }
 }
 
-pub fn write_registers(first: u16, count: u16, out: &mut String) {
-    if let Some((prefix, number)) = numbered(first) {
-        out.push_str(prefix);
-        if count == 1 {
-            return push_decimal(out, number.into());
+#[inline(always)]
+pub fn write_registers(first: u16, count: u16, out: &mut Line) {
+    let number = match first {
+        code::VGPR..code::AGPR => {
+            out.push_str("v");
+            first - code::VGPR
         }
-        out.push('[');
-        push_decimal(out, number.into());
-        out.push(':');
-        push_decimal(out, (number + count - 1).into());
-        out.push(']');
-    } else if let Some(&(name, _)) = PAIRS.iter().find(|pair| pair.1 == first & !1) {
-        out.push_str(name);
-        out.push_str(if count == 1 { ["_lo", "_hi"][usize::from(first & 1)] } else { "" });
-    } else {
-        out.push_str(NAMED.iter().find(|named| named.1 == first).map_or("", |named| named.0));
+        ..code::SGPRS => {
+            out.push_str("s");
+            first
+        }
+        code::VCC if count == 2 => return out.push_str("vcc"),
+        _ => match write_name(first, count, out) {
+            Some(number) => number,
+            None => return,
+        },
+    };
+    if count == 1 {
+        return out.push_decimal(number.into());
     }
+    out.push_str("[");
+    out.push_decimal(number.into());
+    out.push_str(":");
+    out.push_decimal((number + count - 1).into());
+    out.push_str("]");
+}
+
+/// Returns the number that must follow, if any.
+fn write_name(first: u16, count: u16, out: &mut Line) -> Option<u16> {
+    if let Some(&(name, _)) = PAIRS.iter().find(|pair| pair.1 == first & !1) {
+        out.extend([name, if count == 1 { ["_lo", "_hi"][usize::from(first & 1)] } else { "" }]);
+        return None;
+    }
+    out.extend(NAMED.iter().find(|named| named.1 == first).map(|named| named.0));
+    numbered(first).inspect(|(prefix, _)| out.push_str(prefix)).map(|(_, number)| number)
 }
 
 /// The first code, and the count if the name tells it.

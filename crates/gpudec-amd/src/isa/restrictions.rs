@@ -27,6 +27,7 @@ impl Instruction {
                         && EXPORT_MASK.get(self.bits) & 3 != 1
                         && EXPORT_MASK.get(self.bits) & 3 != 2
             }
+
             _ => {
                 self.fits_scalar_bus(second)
                     && self.is_permitted_arithmetic()
@@ -40,7 +41,6 @@ impl Instruction {
     }
 
     /// A vector instruction reads at most one scalar value, or two from gfx10 on.
-    #[inline]
     fn fits_scalar_bus(&self, second: Option<&Instruction>) -> bool {
         let mut values = ArrayVec::<OperandKind, 12>::new();
         for half in [Some(self), second].into_iter().flatten() {

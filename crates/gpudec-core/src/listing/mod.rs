@@ -3,12 +3,13 @@
 mod json;
 mod text;
 
-use std::ops::Range;
+use std::ops::Deref;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 pub use self::text::TextOptions;
-use crate::{Details, Lines};
+use crate::{Details, Lines, Text};
 
 /// Where control goes after an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -64,8 +65,16 @@ pub struct Entry {
     pub status: Status,
     pub flow: Flow,
     pub target: Target,
-    /// Where its text ends in [`Listing::text`].
-    pub text_end: usize,
+    /// Where its text lies in [`Store::text`].
+    pub text_start: usize,
+    pub text_length: u16,
+}
+
+/// What a listing is made of. Once a listing is dropped, the next can use its memory.
+#[derive(Default)]
+pub struct Store {
+    pub entries: Vec<Entry>,
+    pub text: Text,
 }
 
 /// What a vendor works out only when it is asked.
@@ -84,19 +93,23 @@ pub struct Listing<'a> {
     pub heading: String,
     pub address: u64,
     pub code: &'a [u8],
-    pub entries: Vec<Entry>,
-    /// The texts of all entries, joined.
-    pub text: String,
+    pub store: Arc<Store>,
     pub machine: Box<dyn Machine + 'a>,
 }
 
-impl Listing<'_> {
-    fn text_range(&self, index: usize) -> Range<usize> {
-        index.checked_sub(1).map_or(0, |before| self.entries[before].text_end)..self.entries[index].text_end
-    }
+impl Deref for Listing<'_> {
+    type Target = Store;
 
+    #[inline]
+    fn deref(&self) -> &Store {
+        &self.store
+    }
+}
+
+impl Listing<'_> {
     pub fn text_of(&self, index: usize) -> &str {
-        &self.text[self.text_range(index)]
+        let entry = &self.entries[index];
+        self.text.get(entry.text_start..entry.text_start + usize::from(entry.text_length))
     }
 
     pub fn bytes_of(&self, index: usize) -> &[u8] {
@@ -112,15 +125,24 @@ impl Listing<'_> {
             _ => self.machine.details(self.bytes_of(index)),
         }
     }
+}
 
+impl Store {
     /// The instruction that an instruction goes to, if that is one of this function's.
+    #[inline]
     pub fn target_index(&self, index: usize) -> Option<usize> {
         self.entries.binary_search_by_key(&self.entries[index].target.address()?, |entry| entry.address).ok()
     }
 
     /// The instructions that others go to, in order.
     pub fn labelled(&self) -> Vec<usize> {
-        let mut targets: Vec<usize> = (0..self.entries.len()).filter_map(|index| self.target_index(index)).collect();
+        let mut targets: Vec<usize> = self
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| entry.target != Target::None)
+            .filter_map(|(index, _)| self.target_index(index))
+            .collect();
         targets.sort_unstable();
         targets.dedup();
         targets

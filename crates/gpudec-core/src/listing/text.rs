@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Listing, Status, Target};
-use crate::{SourceLine, demangle, printable, push_hex};
+use super::{Entry, Listing, Status, Store, Target};
+use crate::{Line, SourceLine, Text, demangle, printable};
 
 /// How to write a listing.
 #[derive(Clone, Copy, Default)]
@@ -16,76 +16,113 @@ pub struct TextOptions<'a> {
     pub source: Option<&'a dyn Fn(SourceLine) -> Option<String>>,
 }
 
-/// Up to the column of the comments.
-const PADDING: &str = "                                                                ";
+/// Comments start after so many tabs of eight, counting the one before an instruction.
+const COMMENT_TABS: usize = 8;
 /// Text is written in pieces of about this size, which stay in the cache.
-const PIECE: usize = 60 << 10;
+const PIECE: usize = 48 << 10;
+/// The most instructions between two looks at that size.
+const RUN: usize = 128;
+
+/// Goes from the end of an instruction of this length to its comment, and starts that.
+#[inline(always)]
+fn write_address(length: usize, address: u64, line: &mut Line) {
+    let tabs = (COMMENT_TABS - 1).saturating_sub(length / 8);
+    line.push_many(if tabs == 0 { b' ' } else { b'\t' }, tabs.max(1));
+    line.push_str("// ");
+    line.push_hex(address);
+}
+
+/// Writes entries up to the first that needs a remark, and returns how many.
+fn write_run(entries: &[Entry], texts: &Text, out: &mut Text) -> usize {
+    for (count, entry) in entries.iter().enumerate() {
+        if !matches!(entry.target, Target::None) || entry.status == Status::Unspellable {
+            return count;
+        }
+        out.line(|line| {
+            line.push_str("\t");
+            line.push_part(texts, entry.text_start, entry.text_length.into());
+            write_address(entry.text_length.into(), entry.address, line);
+            line.push_str("\n");
+        });
+    }
+    entries.len()
+}
 
 impl Listing<'_> {
     /// With labels in place of branch offsets. `number` keeps the labels of several listings apart.
     pub fn write_text(&self, number: usize, options: &TextOptions, out: &mut dyn Write) -> io::Result<()> {
-        let labelled = self.labelled();
-        let label = |position: usize| format!(".L{number}_{position}");
-        let mut flush = |text: &mut String| {
-            let written =
-                if options.colour { out.write_all(coloured(text).as_bytes()) } else { out.write_all(text.as_bytes()) };
-            text.clear();
+        let (labelled, Store { entries, text: texts }) = (self.labelled(), &*self.store);
+        let label = |position: usize| {
+            [".L", itoa::Buffer::new().format(number), "_", itoa::Buffer::new().format(position)].concat()
+        };
+        let mut flush = |text: &mut Text| {
+            let written = if options.colour {
+                out.write_all(coloured(text.as_str()).as_bytes())
+            } else {
+                out.write_all(text.as_bytes())
+            };
+            text.truncate(0);
             written
         };
-        let mut text = String::with_capacity(PIECE.min(self.entries.len() * 80) + 1024);
+        let mut text = Text::with_capacity(PIECE.min(entries.len() * 48) + 64 * RUN);
         text.extend(["// ", &self.heading, "\n"]);
         text.extend(demangle(self.function).map(|name| format!("// {}\n", printable(&name))));
         text.extend([&symbol(self.function), ":\n"]);
-        let (mut labels, mut last_line) = (labelled.iter().enumerate().peekable(), None);
-        for (index, entry) in self.entries.iter().enumerate() {
-            if let Some((position, _)) = labels.next_if(|label| *label.1 == index) {
-                text.extend([&label(position), ":\n"]);
+        let (mut index, mut labels, mut last_line) = (0, 0, None);
+        while let Some(entry) = entries.get(index) {
+            if labelled.get(labels) == Some(&index) {
+                text.extend([&label(labels), ":\n"]);
+                labels += 1;
             }
             if let Some(source) = options.source
                 && let Some(line) =
                     self.machine.lines().at(entry.address).filter(|&line| last_line.replace(line) != Some(line))
             {
-                let quoted = source(line).map_or(String::new(), |text| format!(": {}", text.trim()));
-                text.extend(["    // ", &printable(&format!("{}:{}{quoted}", line.file, line.line)), "\n"]);
+                let quoted = source(line).map_or(String::new(), |text| format!(": {}", text.trim().replace('\t', " ")));
+                text.extend(["\t// ", &printable(&format!("{}:{}{quoted}", line.file, line.line)), "\n"]);
             }
-            let (start, own) = (text.len(), self.text_of(index));
-            let target = self.target_index(index).and_then(|target| labelled.binary_search(&target).ok()).map(label);
-            text.push_str("    ");
-            let remark = match (entry.status, entry.target, target) {
-                (Status::Unspellable, ..) => {
-                    let words = self
-                        .bytes_of(index)
-                        .as_chunks()
-                        .0
-                        .iter()
-                        .map(|&word| format!("{:#010x}", u32::from_le_bytes(word)));
-                    text.extend([".long ", &words.collect::<Vec<_>>().join(", ")]);
-                    Some(own.to_owned())
-                }
-                (_, Target::Relative(_), Some(label)) => {
-                    text.extend([own.trim_end_matches(|letter: char| letter != ' '), &label]);
-                    None
-                }
-                (_, target, label) => {
-                    text.push_str(own);
-                    let name = |address: u64| {
-                        self.machine.function_at(address).map_or_else(|| format!("{address:#x}"), printable)
-                    };
-                    target.address().map(|address| format!("to {}", label.unwrap_or_else(|| name(address))))
-                }
-            };
-            text.push_str(&PADDING[(text.len() - start).min(PADDING.len() - 1)..]);
-            text.push_str("// ");
-            push_hex(&mut text, entry.address);
-            if let Some(remark) = remark {
-                text.extend([" ", &remark]);
+            let end = labelled
+                .get(labels)
+                .map_or(entries.len(), |&next| next)
+                .min(index + if options.source.is_some() { 1 } else { RUN });
+            let written = write_run(&entries[index..end], texts, &mut text);
+            if written == 0 {
+                let target = self.target_index(index).and_then(|target| labelled.binary_search(&target).ok());
+                self.write_with_remark(index, target.map(label), &mut text);
             }
-            text.push('\n');
+            index += written.max(1);
             if text.len() > PIECE {
                 flush(&mut text)?;
             }
         }
         flush(&mut text)
+    }
+
+    /// An instruction that has a target, or that is kept as words.
+    fn write_with_remark(&self, index: usize, label: Option<String>, text: &mut Text) {
+        let (entry, own) = (&self.entries[index], self.text_of(index));
+        let (code, remark) = match (entry.status, entry.target, label) {
+            (Status::Unspellable, ..) => {
+                let words = self
+                    .bytes_of(index)
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&word| format!("{:#010x}", u32::from_le_bytes(word)));
+                (format!(".long {}", words.collect::<Vec<_>>().join(", ")), format!(" {own}"))
+            }
+            (_, Target::Relative(_), Some(label)) => {
+                ([own.trim_end_matches(|letter: char| letter != ' '), &label].concat(), String::new())
+            }
+            (_, target, label) => {
+                let name =
+                    |address: u64| self.machine.function_at(address).map_or_else(|| format!("{address:#x}"), printable);
+                (own.to_owned(), [" to ", &label.or_else(|| target.address().map(name)).unwrap_or_default()].concat())
+            }
+        };
+        text.extend(["\t", &code]);
+        text.line(|line| write_address(code.len(), entry.address, line));
+        text.extend([&remark, "\n"]);
     }
 }
 
@@ -110,11 +147,11 @@ fn coloured(text: &str) -> String {
     const PLAIN: &str = "\x1b[0m";
     let mut out = String::new();
     for line in text.lines() {
-        let is_label = !line.starts_with([' ', '/']);
+        let is_label = !line.starts_with(['\t', '/']);
         let (code, comment) = line.split_at(line.find("//").filter(|_| !is_label).unwrap_or(line.len()));
         let mut starts_operation = true;
-        for piece in code.split_inclusive(|letter: char| !is_label && " ,()|".contains(letter)) {
-            let word = if is_label { piece } else { piece.trim_end_matches([' ', ',', '(', ')', '|']) };
+        for piece in code.split_inclusive(|letter: char| !is_label && "\t ,()|".contains(letter)) {
+            let word = if is_label { piece } else { piece.trim_end_matches(['\t', ' ', ',', '(', ')', '|']) };
             let after_letters =
                 word.trim_start_matches('-').trim_start_matches(|letter: char| letter.is_ascii_lowercase());
             let colour = match word {

@@ -78,8 +78,7 @@ fn explain_mnemonic(isa: Isa, mnemonic: &str) -> Result<String, String> {
 }
 
 fn explain_instruction(instruction: &Instruction, bytes: &[u8]) -> String {
-    let mut text = String::new();
-    let is_exact = instruction.write(&mut text);
+    let (text, is_exact) = instruction.text();
     let mut out = heading(&text, instruction.row);
     let second = instruction.second_half();
     out.extend(
@@ -142,7 +141,9 @@ fn runs(mask: u128) -> impl Iterator<Item = Bits> {
     let starts = (0..128).filter(move |&low| mask >> low & 1 == 1 && (low == 0 || mask >> (low - 1) & 1 == 0));
     starts.flat_map(move |low: u8| {
         let end = low + (mask >> low).trailing_ones() as u8;
-        (low..end).step_by(32).map(move |start| bits(start, (end - start).min(32)))
+        (low..end)
+            .filter(move |&start| start == low || start % 32 == 0)
+            .map(move |start| bits(start, end.min((start / 32 + 1) * 32) - start))
     })
 }
 
@@ -196,7 +197,7 @@ fn fields(encoding: &Encoding, instruction: Option<u128>, out: &mut String) {
         _ => "",
     };
     table(
-        &format!("{} as {}{half}, {} bytes, by bit", encoding.mnemonic, format.name, format.size),
+        &format!("{} as {}{half}, {} bytes, by bit", encoding.mnemonic.as_str(), format.name, format.size),
         rows.collect(),
         out,
     );

@@ -1,6 +1,6 @@
 //! What a wait instruction waits for.
 
-use gpudec_core::{push_decimal, push_hex};
+use gpudec_core::Line;
 
 use super::{called, small_number};
 use crate::isa::bits::{Bits, bit, bits};
@@ -39,14 +39,14 @@ pub fn idle(counters: Counters) -> u32 {
     counters.iter().fold(0, |value, (_, field)| value | field.mask() as u32)
 }
 
-pub fn write(counters: Counters, value: u32, out: &mut String) -> bool {
+pub fn write(counters: Counters, value: u32, out: &mut Line) -> bool {
     let (idle, mut separator) = (idle(counters), "");
     for &(name, field) in counters {
         let count = field.get(value.into());
         if count != field.largest() || value & idle == idle {
             out.extend([std::mem::replace(&mut separator, " "), name, "("]);
-            push_decimal(out, count.into());
-            out.push(')');
+            out.push_decimal(count.into());
+            out.push_str(")");
         }
     }
     value & !idle == 0
@@ -88,9 +88,9 @@ const DELAYS: [(&str, Bits, &[&str]); 3] = [
 ];
 
 /// The operand of `s_delay_alu`.
-pub fn write_delay(value: u32, out: &mut String) -> bool {
+pub fn write_delay(value: u32, out: &mut Line) -> bool {
     if DELAYS.iter().any(|(_, field, names)| field.get(value.into()) as usize >= names.len()) {
-        push_hex(out, value.into());
+        out.push_hex(value.into());
         return true;
     }
     let mut separator = "";

@@ -1,6 +1,6 @@
 //! Operands that are numbers in the instruction.
 
-use gpudec_core::{push_decimal, push_hex};
+use gpudec_core::Line;
 
 use super::{counters, parse_number, symbols};
 use crate::isa::sets::*;
@@ -62,13 +62,13 @@ impl Immediate {
         matches!(self, Immediate::Counters | Immediate::Dependencies | Immediate::Delay | Immediate::Version)
     }
 
-    pub fn write(self, value: u32, isa: Isa, out: &mut String) -> bool {
+    pub fn write(self, value: u32, isa: Isa, out: &mut Line) -> bool {
         match self {
-            Immediate::Optional | Immediate::Relative => push_decimal(out, value.into()),
-            Immediate::Count if value <= 64 => push_decimal(out, value.into()),
+            Immediate::Optional | Immediate::Relative => out.push_decimal(value.into()),
+            Immediate::Count if value <= 64 => out.push_decimal(value.into()),
             Immediate::Displacement => {
                 out.push_str(if (value as i32) < 0 { "-" } else { "" });
-                push_hex(out, (value as i32).unsigned_abs().into());
+                out.push_hex((value as i32).unsigned_abs().into());
             }
             Immediate::Counters => return counters::write(counters::memory(isa), value, out),
             Immediate::Dependencies if value & !counters::idle(counters::dependencies(isa)) == 0 => {
@@ -96,7 +96,7 @@ impl Immediate {
             | Immediate::Count
             | Immediate::Dependencies
             | Immediate::IndexMode => {
-                push_hex(out, value.into());
+                out.push_hex(value.into());
                 return self != Immediate::IndexMode;
             }
         }
@@ -120,11 +120,7 @@ impl Immediate {
             Immediate::HardwareRegister => symbols::parse_hardware_register(text, isa),
             Immediate::Version => symbols::parse_version(text, isa),
             Immediate::IndexMode | Immediate::ExportTarget | Immediate::Attribute | Immediate::Vertex => {
-                (0..256).find(|&value| {
-                    let mut own = String::new();
-                    self.write(value, isa, &mut own);
-                    own.eq_ignore_ascii_case(text)
-                })
+                (0..256).find(|&value| Line::capture(|line| self.write(value, isa, line)).0.eq_ignore_ascii_case(text))
             }
             _ => None,
         }

@@ -1,6 +1,6 @@
 //! The words that follow an instruction's operands.
 
-use gpudec_core::{push_decimal, push_hex};
+use gpudec_core::Line;
 
 use super::{Immediate, buffer_formats, lanes, list, parse_list, parse_number};
 use crate::isa::Isa;
@@ -153,13 +153,13 @@ impl Modifier {
         (Modifier::Glc as u8..=Modifier::NonVolatile as u8).contains(&(self as u8))
     }
 
-    #[inline]
-    pub fn shows_zero(self) -> bool {
+    /// The value at which it is left out of the text, if there is one.
+    pub fn silent_value(self, bits: Bits) -> Option<u32> {
         use Style::*;
-        matches!(
-            self.style(),
-            AlwaysDecimal | Displacement | AlwaysMask | Named(_) | ListOfOnes | Lanes | EightLanes | BufferFormat
-        )
+        match self.style() {
+            AlwaysDecimal | Displacement | AlwaysMask | Named(_) | Lanes | EightLanes => None,
+            _ => self.default_value(bits),
+        }
     }
 
     /// Its value where the text does not mention it. `None` if the text must.
@@ -196,31 +196,31 @@ impl Modifier {
     }
 
     /// Writes a space and the modifier, unless it is left out at this value.
-    pub fn write(self, value: u32, bits: Bits, isa: Isa, out: &mut String) -> bool {
+    pub fn write(self, value: u32, bits: Bits, isa: Isa, out: &mut Line) -> bool {
         let style = self.style();
-        let is_default = match style {
-            Style::ListOfOnes | Style::BufferFormat => Some(value) == self.default_value(bits),
-            Style::Hint => value < 4,
-            _ => value == 0 && !self.shows_zero(),
-        };
-        if is_default {
+        if Some(value) == self.silent_value(bits) || style == Style::Hint && value < 4 {
             return true;
         }
-        out.push(' ');
+        out.push_str(" ");
         if !matches!(style, Style::Scale | Style::Lanes) {
             out.push_str(self.name());
             out.push_str(if style == Style::Flag { "" } else { ":" });
         }
         match style {
             Style::Flag => {}
-            Style::Decimal | Style::AlwaysDecimal => push_decimal(out, value.into()),
-            Style::Table if value <= 10 => push_decimal(out, value.into()),
-            Style::Signed => push_decimal(out, bits.signed(value).into()),
+            Style::Decimal | Style::AlwaysDecimal => out.push_decimal(value.into()),
+            Style::Table if value <= 10 => out.push_decimal(value.into()),
+            Style::Signed => out.push_decimal(bits.signed(value).into()),
             Style::Displacement => return Immediate::Displacement.write(bits.signed(value) as u32, isa, out),
-            Style::Mask | Style::AlwaysMask | Style::Table => push_hex(out, value.into()),
+            Style::Mask | Style::AlwaysMask | Style::Table => out.push_hex(value.into()),
             Style::Named(names) => out.extend(names.get(value as usize).copied()),
             Style::Scope => out.push_str(SCOPES[value as usize & 3]),
-            Style::List | Style::ListOfOnes => out.extend(["[", &list(value, bits.width(), 1), "]"]),
+            Style::List | Style::ListOfOnes => {
+                (0..bits.width()).for_each(|index| {
+                    out.extend([if index == 0 { "[" } else { "," }, ["0", "1"][value as usize >> index & 1]])
+                });
+                out.push_str("]");
+            }
             Style::EightLanes => out.extend(["[", &list(value, 8, 3), "]"]),
             Style::Scale => out.push_str(SCALES[value as usize & 3]),
             Style::Lanes => out.extend(lanes::control(value, isa)),

@@ -67,6 +67,7 @@ rows! {
         image_gather4_l            {GFX6-GFX908 GFX10: 0x44, GFX11: 0x30} (Dst Gathered, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;
         image_gather4_b            {GFX6-GFX908 GFX10: 0x45, GFX11: 0x31} (Dst Gathered, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [] Untranslated;
         image_gather4_b_cl         {GFX6-GFX908 GFX10: 0x46, GFX11: 0x61} (Dst Gathered, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;
+        image_gather4_lz           {GFX6-GFX908 GFX10: 0x47, GFX11: 0x32} (Dst Gathered, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Untranslated;
         image_gather4_c            {GFX6-GFX908 GFX10: 0x48, GFX11: 0x33} (Dst Gathered, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [] Untranslated;
         image_gather4_c_cl         {GFX6-GFX908 GFX10: 0x49, GFX11: 0x62} (Dst Gathered, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;
         image_gather4_c_l          {GFX6-GFX908 GFX10: 0x4c, GFX11: 0x63} (Dst Gathered, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;
@@ -94,7 +95,6 @@ rows! {
         image_sample_cd_cl_o       {GFX6-GFX908 GFX10: 0x6d} (Dst Texels, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [LEVEL GRADIENTS] Untranslated;
         image_sample_c_cd_o        {GFX6-GFX908 GFX10: 0x6e} (Dst Texels, Address Coordinates(2), Resource Words(8), Sampler Words(4)) [GRADIENTS] Untranslated;
         image_sample_c_cd_cl_o     {GFX6-GFX908 GFX10: 0x6f} (Dst Texels, Address Coordinates(2), Resource Words(8), Sampler Words(4)) [LEVEL GRADIENTS] Untranslated;
-        image_gather4_lz           {GFX803 GFX9-GFX908 GFX10: 0x47, GFX11: 0x32} (Dst Gathered, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Untranslated;
         image_gather4h             {GFX9-GFX908: 0x42, GFX10: 0x61, GFX11: 0x90} (Dst Gathered, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Untranslated;
         image_sample_d_g16         {GFX10: 0xa2, GFX11: 0x39} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [HALF_GRADIENTS] Untranslated;
         image_sample_d_cl_g16      {GFX10: 0xa3, GFX11: 0x5f} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [LEVEL HALF_GRADIENTS] Untranslated;
@@ -113,6 +113,7 @@ rows! {
         image_sample_c_cd_o_g16    {GFX10: 0xee} (Dst Texels, Address Coordinates(2), Resource Words(8), Sampler Words(4)) [HALF_GRADIENTS] Untranslated;
         image_sample_c_cd_cl_o_g16 {GFX10: 0xef} (Dst Texels, Address Coordinates(2), Resource Words(8), Sampler Words(4)) [LEVEL HALF_GRADIENTS] Untranslated;
         image_msaa_load            {GFX1013-GFX10: 0x80} (Dst Texels, Address Coordinates(0), Resource Words(8)) [] Untranslated;
+        image_msaa_load            {GFX11: 0x18} (Dst Gathered, Address Coordinates(0), Resource Words(8)) [] Untranslated;
         image_atomic_add_uint      {GFX12: 0x0c} (Data Texels, Address Coordinates(0), Resource Words(8)) [ATOMIC] Untranslated;
         image_atomic_sub_uint      {GFX12: 0x0d} (Data Texels, Address Coordinates(0), Resource Words(8)) [ATOMIC] Untranslated;
         image_atomic_min_int       {GFX12: 0x0e} (Data Texels, Address Coordinates(0), Resource Words(8)) [ATOMIC] Untranslated;
@@ -128,6 +129,7 @@ rows! {
         image_atomic_pk_add_bf16   {GFX12: 0x87} (Data Texels, Address Coordinates(0), Resource Words(8)) [ATOMIC] Untranslated;
     }
     Sample {
+        image_msaa_load           {GFX12: 0x18} (Dst Gathered, Address Coordinates(0), Resource Words(8)) [] Untranslated;
         image_sample              {GFX12: 0x1b} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Untranslated;
         image_sample_d            {GFX12: 0x1c} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [GRADIENTS] Untranslated;
         image_sample_l            {GFX12: 0x1d} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;
@@ -148,6 +150,7 @@ rows! {
         image_sample_c_l_o        {GFX12: 0x2c} (Dst Texels, Address Coordinates(2), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;
         image_sample_c_b_o        {GFX12: 0x2d} (Dst Texels, Address Coordinates(3), Resource Words(8), Sampler Words(4)) [] Untranslated;
         image_sample_c_lz_o       {GFX12: 0x2e} (Dst Texels, Address Coordinates(2), Resource Words(8), Sampler Words(4)) [] Untranslated;
+        image_gather4             {GFX12: 0x2f} (Dst Gathered, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Untranslated;
         image_gather4_l           {GFX12: 0x30} (Dst Gathered, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;
         image_gather4_b           {GFX12: 0x31} (Dst Gathered, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [] Untranslated;
         image_gather4_lz          {GFX12: 0x32} (Dst Gathered, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Untranslated;

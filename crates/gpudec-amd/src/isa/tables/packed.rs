@@ -37,6 +37,7 @@ rows! {
         v_dot2_f32_f16               {GFX94: 0x23} (Dst F32, Src0 F16x2, Src1 F16x2, Src2 F32) [CLAMP NEGATE] Untranslated;
         v_dot2_i32_i16               {GFX94: 0x26} (Dst I32, Src0 I16x2, Src1 I16x2, Src2 I32) [CLAMP NEGATE] Untranslated;
         v_dot2_u32_u16               {GFX94: 0x27} (Dst U32, Src0 U16x2, Src1 U16x2, Src2 U32) [CLAMP NEGATE] Untranslated;
+        v_dot2_f32_bf16              {GFX950: 0x1a} (Dst F32, Src0 Bf16x2, Src1 Bf16x2, Src2 F32) [CLAMP NEGATE] Untranslated;
         v_pk_minimum3_f16            {GFX950: 0x1b} (Dst F16x2, Src0 F16x2, Src1 F16x2, Src2 F16x2) [CLAMP SELECT NEGATE] Untranslated;
         v_pk_maximum3_f16            {GFX950: 0x1c} (Dst F16x2, Src0 F16x2, Src1 F16x2, Src2 F16x2) [CLAMP SELECT NEGATE] Untranslated;
         v_mfma_ld_scale_b32          {GFX950: 0x2c} (Src0 U32, Src1 U32) [SELECT] Untranslated;

@@ -2,19 +2,26 @@
 
 use std::fs;
 use std::io::{self, Read};
+use std::ops::Deref;
 use std::path::Path;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    if !is_standard_stream(path) {
-        return fs::read(path);
-    }
+/// A plain file is mapped, since most of a library or a code object is never looked at.
+pub fn read(path: &Path) -> io::Result<Box<dyn Deref<Target = [u8]>>> {
     let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes)?;
-    Ok(bytes)
+    if is_standard_stream(path) {
+        io::stdin().read_to_end(&mut bytes)?;
+        return Ok(Box::new(bytes));
+    }
+    let mut file = fs::File::open(path)?;
+    #[expect(unsafe_code, reason = "as in other tools for binaries, an input must not change while it is read")]
+    match unsafe { memmap2::Mmap::map(&file) } {
+        Ok(mapped) if !mapped.is_empty() => Ok(Box::new(mapped)),
+        _ => file.read_to_end(&mut bytes).map(|_| Box::new(bytes) as _),
+    }
 }
 
 pub fn are_same(left: &Path, right: &Path) -> bool {
