@@ -1,9 +1,11 @@
 """Holds the AMD disassembler against LLVM 22, instruction by instruction: same size, same text.
 
-amd_isa --sweep gfx803   every mnemonic that a search through LLVM's decoder finds, in many operand forms
-amd_isa FILE.hsaco...    the functions of real code objects
+amd_isa --sweep gfx803,gfx1100   every mnemonic that a search through LLVM's decoder finds, in many operand forms
+amd_isa --sweep all
+amd_isa FILE.hsaco...            the functions of real code objects, gfx8 and later
 
-A sweep keeps only encodings that LLVM decodes and assembles back unchanged.
+A sweep keeps only encodings that LLVM decodes and assembles back unchanged. LLVM cannot decode gfx6 or gfx7, so their
+sweeps are texts that it assembles for them.
 """
 
 import argparse
@@ -16,10 +18,18 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import product
+from . import compilers, product
 from .product import HOME, Failed, Result
 
+ALL = "gfx600 gfx700 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1151 gfx1201"
 FORMS = 10  # kept for each mnemonic
+OLD_SPELLINGS = [
+    (r"^v_cmp(x?)_(\w+_f(32|64))", r"v_cmps\1_\2"),
+    (r"^v_(add|sub|subrev)_u32", r"v_\1_i32"),
+    (r"^v_(lshl|lshr|ashr)rev_(\w32)", r"v_\1_\2"),
+    (r"^v_(rcp|rsq|log)_f(32|64)", r"v_\1_clamp_f\2"),
+    (r"^v_(rcp|rsq|min|max|mac)_f32", r"v_\1_legacy_f32"),
+]
 
 
 def llvm_mc(gpu: str, mode: str, lines: list[str]) -> set[tuple[str, bytes]]:
@@ -73,10 +83,23 @@ def search(gpu: str) -> set[tuple[str, bytes]]:
     return set().union(*kept.values())
 
 
+def early_pairs(gpu: str) -> set[tuple[str, bytes]]:
+    """For gfx6 and gfx7: later generations' texts, their older spellings, and what the compiler emits."""
+    texts = [text for later in ("gfx803", "gfx1010") for text, _ in sweep(later)]
+    for new, old in OLD_SPELLINGS:
+        texts += [re.sub(new, old, text) for text in texts if re.search(new, text)]
+    for kernel in compilers.kernels():
+        listing = compilers.compile_kernel(kernel.read_text(), f"{gpu}/22", "-S").read_text()
+        texts += re.findall(r"(?m)^\t([a-z][^;@\n.]*)$", listing)
+    # These say more than their bytes: an image's address width, and a clamp that LLVM takes but has no bit for.
+    unencoded = re.compile(r"image_|v_div_scale_.* clamp")
+    return {pair for pair in llvm_mc(gpu, "--assemble", sorted(set(texts))) if not unencoded.match(pair[0])}
+
+
 def sweep(gpu: str) -> list[tuple[str, bytes]]:
     cache = HOME / "sweeps" / f"{gpu}.json"
     if not cache.exists():
-        pairs = search(gpu)
+        pairs = early_pairs(gpu) if re.fullmatch(r"gfx[67]\d\d", gpu) else search(gpu)
         cache.parent.mkdir(parents=True, exist_ok=True)
         cache.write_text(json.dumps(sorted({code.hex(): text for text, code in sorted(pairs)}.items())))
     return [(text, bytes.fromhex(code)) for code, text in json.loads(cache.read_text())]
@@ -128,7 +151,7 @@ def main() -> int:
     args = parser.parse_args()
     product.require(args.gpudec)
     results = []
-    for subject in [*args.files, *filter(None, args.sweep.split(","))]:
+    for subject in [*args.files, *(ALL if args.sweep == "all" else args.sweep).replace(",", " ").split()]:
         found = check(subject, args)
         for result in list({r.detail.split()[0]: r for r in found if r.verdict != "same"}.values())[: args.show]:
             print(result, flush=True)

@@ -42,9 +42,11 @@ impl fmt::Display for Place {
 
 /// Text from an input, with everything escaped that a terminal or another program would act on.
 pub fn printable(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    text.chars().for_each(|letter| {
-        if matches!(letter, ' '..='~') { escaped.push(letter) } else { escaped.extend(letter.escape_debug()) }
-    });
-    escaped
+    let is_plain = |letter: char| matches!(letter, ' '..='~');
+    if text.chars().all(is_plain) {
+        return text.to_owned();
+    }
+    text.chars()
+        .map(|letter| if is_plain(letter) { letter.to_string() } else { letter.escape_debug().to_string() })
+        .collect()
 }

@@ -49,10 +49,8 @@ pub(super) fn read<'a>(image: &Image<'a>, gpu: Gpu) -> Result<Program<'a>> {
     let mut functions = Vec::new();
     for symbol in function_symbols(image, gpu.isa()) {
         let name = symbol.name.as_str();
-        if symbol.kind == STT_KERNEL {
-            functions.push(function_after_header(
-                gpu,
-                image.contents(&symbol, "a kernel's header")?,
+        let whole = image.contents(&symbol, "a function")?;
+if symbol.kind == STT_KERNEL || symbol.kind == STT_NOTYPE && setup::has_header(whole) { functions.push(function_after_header(gpu, whole,
                 symbol.address,
                 name,
                 |setup| kernel(name, setup),
@@ -66,7 +64,7 @@ pub(super) fn read<'a>(image: &Image<'a>, gpu: Gpu) -> Result<Program<'a>> {
                 gpu,
                 name,
                 symbol.address,
-                image.contents(&symbol, "a function")?.bytes,
+                whole.bytes,
                 kernel,
             ));
         }

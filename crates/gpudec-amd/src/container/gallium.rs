@@ -98,7 +98,7 @@ fn read_code<'a>(kernels: Vec<Listed>, file: &'a [u8], start: u64, target: Optio
             }
         }
         let whole = Fields { bytes: &whole[..code_object::length_without_padding(gpu.isa(), whole) as usize], ..code };
-        functions.push(if has_header(whole) {
+        functions.push(if setup::has_header(whole) {
             code_object::function_after_header(gpu, whole, offset.into(), &name, |setup| Kernel { setup, ..kernel })?
         } else {
             Function::new(gpu, &name, offset.into(), whole.bytes, Some(kernel))
@@ -111,10 +111,6 @@ fn read_code<'a>(kernels: Vec<Listed>, file: &'a [u8], start: u64, target: Optio
     Ok(program)
 }
 
-/// From LLVM 4 on, a kernel starts with the header of HSA: its version, and the offset of the code.
-pub(super) fn has_header(kernel: Fields) -> bool {
-    kernel.u32(0) == Ok(1) && kernel.number(16, 8) == Ok(256)
-}
 
 /// The oldest for which the fewest words are invalid or odd.
 fn likeliest_gpu(code: Fields, kernels: &[Listed]) -> Result<Gpu> {
@@ -122,7 +118,7 @@ fn likeliest_gpu(code: Fields, kernels: &[Listed]) -> Result<Gpu> {
         bytes: code.bytes.get(kernels.first().map_or(0, |first| first.offset as usize)..).unwrap_or_default(),
         ..code
     };
-    let stated = has_header(first).then(|| {
+    let stated = setup::has_header(first).then(|| {
         Gpu::named(&format!(
             "gfx{}{}{:x}",
             first.number(10, 2).ok()?,

@@ -54,3 +54,8 @@ pub(super) fn gpu_from_note(note: Fields) -> Result<Gpu> {
     let name = format!("gfx{}{}{:x}", note.u32(4)?, note.u32(8)?, note.u32(12)?);
     Gpu::named(&name).map_err(|cause| note.place.error(cause))
 }
+
+/// Whether a kernel starts with such a header, by its version and the offset of its code.
+pub(super) fn has_header(kernel: Fields) -> bool {
+    kernel.u32(0) == Ok(1) && kernel.number(ENTRY_OFFSET, 8) == Ok(256)
+}

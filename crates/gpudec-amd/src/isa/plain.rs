@@ -4,7 +4,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use arrayvec::ArrayVec;
-use gpudec_core::{Line, Piece, Text};
+use gpudec_core::{Piece, Text};
 
 use super::bits::Bits;
 use super::constants::{inline_code, is_inline, write_inline};
@@ -53,12 +53,14 @@ struct Spelling {
     scalars: u8,
 }
 
-fn spelling(isa: Isa, count: u16, ty: DataType, raw: u16) -> Spelling {
-    let (text, needs) = Line::capture(|line| {
+fn spelling(isa: Isa, count: u16, ty: DataType, raw: u16, text: &mut Text) -> Spelling {
+    text.truncate(0);
+    let needs = text.line(|line| {
         let needs = match translate(isa, raw) {
             _ if count == 0 => Some(Accepts::empty()).inspect(|_| line.push_str("off")),
             Some(code::LITERAL) => Some(Accepts::LITERAL),
-            Some(first) if is_inline(first) => write_inline(first, ty, line).then_some(Accepts::INLINE),
+            // The last inline constant is written differently for different widths.
+            Some(first @ ..248) if is_inline(first) => write_inline(first, ty, line).then_some(Accepts::INLINE),
             Some(first @ (..code::TTMP | code::VGPR..)) if is_register_range(isa, first, count) => {
                 write_registers(first, count, line);
                 Some(if first < code::VGPR { Accepts::SCALAR } else { Accepts::VECTOR })
@@ -78,12 +80,13 @@ fn spellings(isa: Isa, count: u16, ty: DataType) -> &'static Spellings {
     static ALL: Mutex<Vec<Known>> = Mutex::new(Vec::new());
     let ty = match ty {
         DataType::I16 | DataType::U16 | DataType::F16Twice => DataType::U16,
-        _ if count == 2 => DataType::U64,
+
         _ => DataType::U32,
     };
     let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
     all.iter().find(|known| known.0 == (isa, count, ty)).map(|known| known.1).unwrap_or_else(|| {
-        let new = &*Box::leak(Box::new(std::array::from_fn(|raw| spelling(isa, count, ty, raw as u16))));
+        let mut text = Text::default();
+        let new = &*Box::leak(Box::new(std::array::from_fn(|raw| spelling(isa, count, ty, raw as u16, &mut text))));
         all.push(((isa, count, ty), new));
         new
     })
@@ -164,7 +167,8 @@ impl Plain {
                     operand.base + ((words[usize::from(operand.word) % 4] >> operand.shift) as u16 & operand.mask);
                 let spelling = &operand.spellings[usize::from(raw) % 512];
                 if raw == code::LITERAL {
-                    line.push_hex(literal.into());
+                    // Otherwise the optimiser works out the digits for every instruction.
+                    line.push_hex(std::hint::black_box(literal).into());
                     has_literal = true;
                 }
                 line.push_piece(&spelling.text);

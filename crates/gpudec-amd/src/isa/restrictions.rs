@@ -109,7 +109,9 @@ impl Instruction {
                 self.row.has(Slot::ScalarDst) && self.operands[0].registers().start != code::VCC
             }
             Class::Vopc => self.modifier(Modifier::OpSel) < 4,
-            Class::Vop3 if self.row.name.starts_with("v_dot2") => self.modifier(Modifier::OpSel) & 3 == 0,
+            // An accumulator is one half, whether it is read or written.
+Class::Vop2 if self.row.traits.contains(Traits::READS_DST) => matches!(self.modifier(Modifier::OpSel) >> 2, 0 | 3),
+Class::Vop3 if self.row.name.starts_with("v_dot2") => self.modifier(Modifier::OpSel) & 3 == 0,
             Class::Vop3p if self.row.traits.contains(Traits::NEGATE) && !self.row.traits.contains(Traits::SELECT) => {
                 self.has_permitted_signs()
             }

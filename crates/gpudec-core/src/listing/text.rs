@@ -32,6 +32,14 @@ fn write_address(length: usize, address: u64, line: &mut Line) {
     line.push_hex(address);
 }
 
+/// By the number of the listing, and the label's place in that.
+fn write_label((number, position): (usize, usize), line: &mut Line) {
+    line.push_str(".L");
+    line.push_decimal(number as i64);
+    line.push_str("_");
+    line.push_decimal(position as i64);
+}
+
 /// Writes entries up to the first that needs a remark, and returns how many.
 fn write_run(entries: &[Entry], texts: &Text, out: &mut Text) -> usize {
     for (count, entry) in entries.iter().enumerate() {
@@ -52,9 +60,6 @@ impl Listing<'_> {
     /// With labels in place of branch offsets. `number` keeps the labels of several listings apart.
     pub fn write_text(&self, number: usize, options: &TextOptions, out: &mut dyn Write) -> io::Result<()> {
         let (labelled, Store { entries, text: texts }) = (self.labelled(), &*self.store);
-        let label = |position: usize| {
-            [".L", itoa::Buffer::new().format(number), "_", itoa::Buffer::new().format(position)].concat()
-        };
         let mut flush = |text: &mut Text| {
             let written = if options.colour {
                 out.write_all(coloured(text.as_str()).as_bytes())
@@ -71,7 +76,10 @@ impl Listing<'_> {
         let (mut index, mut labels, mut last_line) = (0, 0, None);
         while let Some(entry) = entries.get(index) {
             if labelled.get(labels) == Some(&index) {
-                text.extend([&label(labels), ":\n"]);
+                text.line(|line| {
+                    write_label((number, labels), line);
+                    line.push_str(":\n");
+                });
                 labels += 1;
             }
             if let Some(source) = options.source
@@ -88,7 +96,7 @@ impl Listing<'_> {
             let written = write_run(&entries[index..end], texts, &mut text);
             if written == 0 {
                 let target = self.target_index(index).and_then(|target| labelled.binary_search(&target).ok());
-                self.write_with_remark(index, target.map(label), &mut text);
+                self.write_with_remark(index, target.map(|position| (number, position)), &mut text);
             }
             index += written.max(1);
             if text.len() > PIECE {
@@ -99,30 +107,36 @@ impl Listing<'_> {
     }
 
     /// An instruction that has a target, or that is kept as words.
-    fn write_with_remark(&self, index: usize, label: Option<String>, text: &mut Text) {
+    fn write_with_remark(&self, index: usize, label: Option<(usize, usize)>, text: &mut Text) {
         let (entry, own) = (&self.entries[index], self.text_of(index));
-        let (code, remark) = match (entry.status, entry.target, label) {
-            (Status::Unspellable, ..) => {
-                let words = self
-                    .bytes_of(index)
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|&word| format!("{:#010x}", u32::from_le_bytes(word)));
-                (format!(".long {}", words.collect::<Vec<_>>().join(", ")), format!(" {own}"))
-            }
-            (_, Target::Relative(_), Some(label)) => {
-                ([own.trim_end_matches(|letter: char| letter != ' '), &label].concat(), String::new())
-            }
-            (_, target, label) => {
-                let name =
-                    |address: u64| self.machine.function_at(address).map_or_else(|| format!("{address:#x}"), printable);
-                (own.to_owned(), [" to ", &label.or_else(|| target.address().map(name)).unwrap_or_default()].concat())
-            }
-        };
-        text.extend(["\t", &code]);
-        text.line(|line| write_address(code.len(), entry.address, line));
-        text.extend([&remark, "\n"]);
+        let operand = label.filter(|_| entry.status == Status::Valid && matches!(entry.target, Target::Relative(_)));
+        text.push_str("\t");
+        let start = text.len();
+        if entry.status == Status::Unspellable {
+            let words =
+                self.bytes_of(index).as_chunks().0.iter().map(|&word| format!("{:#010x}", u32::from_le_bytes(word)));
+            text.extend([".long ", &words.collect::<Vec<_>>().join(", ")]);
+        } else if let Some(label) = operand {
+            text.push_str(own.trim_end_matches(|letter: char| letter != ' '));
+            text.line(|line| write_label(label, line));
+        } else {
+            text.push_str(own);
+        }
+        let length = text.len() - start;
+        text.line(|line| write_address(length, entry.address, line));
+        match (entry.target.address().filter(|_| operand.is_none()), label) {
+            _ if entry.status == Status::Unspellable => text.extend([" ", own]),
+            (Some(_), Some(label)) => text.line(|line| {
+                line.push_str(" to ");
+                write_label(label, line);
+            }),
+            (Some(address), None) => text.extend([
+                " to ",
+                &self.machine.function_at(address).map_or_else(|| format!("{address:#x}"), printable),
+            ]),
+            (None, _) => {}
+        }
+        text.push_str("\n");
     }
 }
 

@@ -17,6 +17,8 @@ use crate::{Function, Gpu, Program};
 
 /// Where the constant data is taken to lie, far from the code.
 const DATA_ADDRESS: u64 = 1 << 40;
+/// What the driver leaves in a literal that its loader fills in.
+const DRIVER_PLACEHOLDER: i64 = 0x5555_5555;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Format {
@@ -210,7 +212,7 @@ impl Reader {
             chunk.address + chunk.bytes.len() as u64
         });
         self.data.into_iter().for_each(|index| self.assembly.chunks[index].address = DATA_ADDRESS);
-        let patches = self.assembly.link()?;
+        let patches = self.assembly.link(DRIVER_PLACEHOLDER)?;
         let functions = if self.text.is_some() {
             self.shared_functions(gpu)?
         } else {
@@ -294,7 +296,7 @@ impl Reader {
             let (whole, listed) = (image.contents(&symbol, "a kernel")?, listed.get(symbol.name.as_str()));
             let kernel = listed.and_then(|listed| listed.config.as_ref()).map(Config::finish);
             // With `.config`, the header is left empty.
-            let skipped = if whole.bytes.starts_with(&[0; 256]) || gallium::has_header(whole) { 256 } else { 0 };
+            let skipped = if whole.bytes.starts_with(&[0; 256]) || setup::has_header(whole) { 256 } else { 0 };
             let function = Function::new(
                 gpu,
                 &symbol.name,

@@ -203,8 +203,9 @@ impl Reader {
         let first = rest.split(',').next().unwrap_or_default().trim().trim_matches('"');
         let after_first = rest.split_once(',').map_or("", |parts| parts.1.trim());
         match word.as_str() {
-            "" => {}
-            ".text" | ".rodata" | ".data" | ".bss" | ".section" => {
+            "" if label.is_some() && line.address.is_some() && !self.is_skipping => self.place_labels(Some(line))?,
+ "" => {}
+ ".text" | ".rodata" | ".data" | ".bss" | ".section" => {
                 self.place_labels(None)?;
                 self.enter_section(if word == ".section" { first } else { &word }, after_first, line.number);
             }
@@ -300,7 +301,7 @@ impl Reader {
     fn finish(mut self, gpu: Gpu, has_wide_masks: bool) -> Result<Program<'static>> {
         let assembly = &mut self.assembly;
         assembly.lay_out();
-        let patches = assembly.link()?;
+        let patches = assembly.link(0)?;
         for block in &self.blocks {
             let built = block.structure.build(gpu.isa(), &mut |name| {
                 Some(assembly.value(block.settings.get(name)?).map(|value| value as u64))

@@ -28,6 +28,7 @@ const SPELLINGS: &[(&str, &str)] = &[
     ("_tru_", "_t_"),
     ("s_inst_prefetch", "s_set_inst_prefetch_distance"),
     ("s_waitcnt_depctr", "s_wait_alu"),
+("decptr", "depctr"),
     ("v_accvgpr_read", "v_accvgpr_read_b32"),
     ("v_accvgpr_write", "v_accvgpr_write_b32"),
     ("v_cvt_pkrtz_", "v_cvt_pk_rtz_"),

@@ -257,7 +257,8 @@ impl Modifier {
             }
             _ => {}
         }
-        let setting = word.strip_prefix(self.name())?;
+        // CLRX and AMD's tools write `inst_offset`.
+ let setting = word.trim_start_matches("inst_").strip_prefix(self.name())?;
         if setting.is_empty() {
             return (bits.width() == 1).then_some(1);
         }

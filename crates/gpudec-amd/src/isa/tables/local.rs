@@ -183,7 +183,7 @@ rows! {
         ds_load_i8_d16_hi            {GFX11-GFX12: 0xa5} (Dst I8, Address U32) [KEEPS_DST] Untranslated;
         ds_load_u16_d16              {GFX11-GFX12: 0xa6} (Dst U16, Address U32) [KEEPS_DST] Untranslated;
         ds_load_u16_d16_hi           {GFX11-GFX12: 0xa7} (Dst U16, Address U32) [KEEPS_DST] Untranslated;
-        ds_bvh_stack_rtn_b32         {GFX11: 0xad} (Dst U32, Address U32, Data U32, Data1 Words(4)) [SWAPS] Untranslated;
+        ds_bvh_stack_rtn_b32         {GFX11: 0xad} (Dst U32, Address U32, Data U32, Data1 Words(4)) [SWAPS LOCAL_SHARE] Untranslated;
         ds_store_addtid_b32          {GFX11-GFX12: 0xb0} (Data U32) [READS_M0] Untranslated;
         ds_load_addtid_b32           {GFX11-GFX12: 0xb1} (Dst U32) [READS_M0] Untranslated;
         ds_store_b96                 {GFX11-GFX12: 0xde} (Address U32, Data Words(3)) [] Store;
@@ -203,9 +203,9 @@ rows! {
         ds_cond_sub_rtn_u32          {GFX12: 0xa8} (Dst U32, Address U32, Data U32) [] Untranslated;
         ds_sub_clamp_rtn_u32         {GFX12: 0xa9} (Dst U32, Address U32, Data U32) [] Untranslated;
         ds_bpermute_fi_b32           {GFX12: 0xcd} (Dst U32, Address U32, Data U32) [LOCAL_SHARE] Untranslated;
-        ds_bvh_stack_push4_pop1_rtn_b32 {GFX12: 0xe0} (Dst U32, Address U32, Data U32, Data1 Words(4)) [SWAPS] Untranslated;
-        ds_bvh_stack_push8_pop1_rtn_b32 {GFX12: 0xe1} (Dst U32, Address U32, Data U32, Data1 Words(8)) [SWAPS] Untranslated;
-        ds_bvh_stack_push8_pop2_rtn_b64 {GFX12: 0xe2} (Dst U64, Address U32, Data U32, Data1 Words(8)) [SWAPS] Untranslated;
+        ds_bvh_stack_push4_pop1_rtn_b32 {GFX12: 0xe0} (Dst U32, Address U32, Data U32, Data1 Words(4)) [SWAPS LOCAL_SHARE] Untranslated;
+        ds_bvh_stack_push8_pop1_rtn_b32 {GFX12: 0xe1} (Dst U32, Address U32, Data U32, Data1 Words(8)) [SWAPS LOCAL_SHARE] Untranslated;
+        ds_bvh_stack_push8_pop2_rtn_b64 {GFX12: 0xe2} (Dst U64, Address U32, Data U32, Data1 Words(8)) [SWAPS LOCAL_SHARE] Untranslated;
     }
     DsPair {
         ds_write2_b32                {GFX6-GFX10: 0x0e} (Address U32, Data U32, Data1 U32) [] StorePair(1);
