@@ -1,12 +1,12 @@
 //! The decoder, the printer and the assembler. `conformance/amd_isa.py` holds every mnemonic against LLVM.
 
-use gpudec_amd::Gpu;
-use gpudec_amd::isa::{assemble, decode};
+use gpudec_amd::isa::{Isa, assemble, decode, decode_all};
+use gpudec_amd::{Gpu, Lister, container};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-fn gpu() -> Gpu {
-    Gpu::named("gfx803").unwrap()
+fn isa(gpu: &str) -> Isa {
+    Gpu::named(gpu).unwrap().isa()
 }
 
 fn bytes(hex: &str) -> Vec<u8> {
@@ -44,9 +44,50 @@ fn each_encoding_as_llvm_writes_it() {
         ("002ce5f000120400", "image_sample_c_cl_o v[18:20], v[0:2], s[16:23], s[0:3] dmask:0xc glc tfe"),
         ("8c1400c400000000", "exp mrtz off, off, v0, v0 compr vm"),
     ] {
-        assert_eq!(decode(gpu(), &bytes(hex)).unwrap().to_string(), text);
-        assert_eq!(assemble(gpu(), text).unwrap().bytes, bytes(hex), "{text}");
+        assert_eq!(decode(isa("gfx803"), &bytes(hex)).unwrap().to_string(), text);
+        assert_eq!(assemble(isa("gfx803"), text, None).unwrap().bytes, bytes(hex), "{text}");
     }
+}
+
+#[test]
+fn each_generation_as_llvm_writes_it() {
+    for (gpu, hex, text) in [
+        ("gfx600", "008030e00c140280", "buffer_load_dword v20, v[12:13], s[8:11], 0 addr64"),
+        ("gfx600", "ff00004a64e6096a", "v_add_i32_e32 v0, vcc, 0x6a09e664, v0"),
+        ("gfx700", "ff5c61c008000200", "s_load_dwordx2 s[66:67], s[92:93], 0x20008"),
+        ("gfx900", "fa9852dc00000208", "global_load_dword v8, v0, s[2:3] offset:-1798 slc"),
+        ("gfx900", "00508fd300010000", "v_pk_add_f16 v0, v0, s0 op_sel:[0,1] op_sel_hi:[0,0]"),
+        ("gfx900", "d740a0d300000010", "v_mad_mix_f32 v215, s0, s0, s0 op_sel_hi:[0,1,1]"),
+        ("gfx90a", "4040b0d300050202", "v_pk_fma_f32 v[64:65], v[0:1], v[2:3], 0 op_sel_hi:[0,0,1]"),
+        ("gfx942", "068071de01010200", "global_store_dword v1, v1, s[2:3] offset:6 sc0 sc1"),
+        ("gfx950", "ea0034d200000008", "v_bitop3_b32 v234, s0, s0, s0 bitop3:0x40"),
+        ("gfx1010", "e9000138a9224408", "v_or_b32_dpp v0, v169, v128 dpp8:[2,4,0,2,4,0,2,0]"),
+        (
+            "gfx1010",
+            "8a3080f24242490200000000",
+            "image_sample v66, [v66, v0], s[36:43], s[72:75] dim:SQ_RSRC_IMG_2D unorm glc slc dlc",
+        ),
+        ("gfx1100", "810010c820000000", "v_dual_fmac_f32 v0, 1, v0 :: v_dual_mov_b32 v1, s32"),
+        ("gfx1100", "240087bf", "s_delay_alu instid0(VALU_DEP_4) | instskip(SKIP_1)"),
+        ("gfx1100", "69400fce", "lds_param_load v105, attr16.x wait_vdst:15"),
+        (
+            "gfx1201",
+            "004005eea000080014021a50",
+            "global_load_b64 v[160:161], v20, s[0:1] offset:5249538 scope:SCOPE_DEV",
+        ),
+        ("gfx1201", "00a000f515000480", "s_load_b96 s[0:2], s[0:1], s64 offset:0x40015 th:TH_LOAD_HT"),
+    ] {
+        assert_eq!(decode(isa(gpu), &bytes(hex)).unwrap().to_string(), text);
+        assert_eq!(assemble(isa(gpu), text, None).unwrap().bytes, bytes(hex), "{text}");
+    }
+}
+
+#[test]
+fn gpus_by_any_name() {
+    for (name, gpu) in [("Bonaire", "gfx704"), ("GFX90A:xnack+", "gfx90a:xnack+"), ("gfx11-generic", "gfx11-generic")] {
+        assert_eq!(Gpu::named(name).unwrap().to_string(), gpu);
+    }
+    assert!(Gpu::named("gfx1250").unwrap_err().contains("gfx600 to gfx1201"));
 }
 
 #[test]
@@ -64,7 +105,10 @@ fn spellings_of_clrx() {
             "v_mov_b32_dpp v1, v2 wave_shl:1 row_mask:0xf bank_mask:0xf bound_ctrl:1",
         ),
     ] {
-        assert_eq!(decode(gpu(), &assemble(gpu(), theirs).unwrap().bytes).unwrap().to_string(), llvm);
+        assert_eq!(
+            decode(isa("gfx803"), &assemble(isa("gfx803"), theirs, None).unwrap().bytes).unwrap().to_string(),
+            llvm
+        );
     }
 }
 
@@ -72,20 +116,37 @@ fn spellings_of_clrx() {
 fn illegal_operands_make_no_instruction() {
     // A pair that starts at an odd register, a literal in a long encoding, a reserved selector, and a missing literal.
     for hex in ["000181be", "000001d1ff000000", "f902007e00060700", "ff02007e"] {
-        assert!(decode(gpu(), &bytes(hex)).is_none(), "{hex}");
+        assert!(decode(isa("gfx803"), &bytes(hex)).is_none(), "{hex}");
     }
 }
 
+fn any_gpu() -> impl Strategy<Value = Gpu> {
+    proptest::sample::select(Gpu::all().collect::<Vec<_>>())
+}
+
+/// Most instructions have more zeros than ones.
+fn likely_code() -> impl Strategy<Value = Vec<u8>> {
+    any::<(u128, u128)>().prop_map(|(bits, sparse)| (bits & (sparse | 0xffff_0000)).to_le_bytes().to_vec())
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 60_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn text_assembles_to_the_same_instruction(word: u64, sparse: u64) {
-        let Some(instruction) = decode(gpu(), &(word & (sparse | 0xffff_0000)).to_le_bytes()) else { return Ok(()) };
-        let text = instruction.to_string();
-        // Swizzle patterns that pick the same lanes share one spelling, which may assemble to one with a shorter name.
-        prop_assume!(!text.contains("BITMASK_PERM"));
-        let again = assemble(gpu(), &text).map(|assembled| decode(gpu(), &assembled.bytes).unwrap().to_string());
+    fn text_assembles_to_the_same_instruction(gpu in any_gpu(), code in likely_code()) {
+        let isa = gpu.isa();
+        let Some((text, true)) = decode(isa, &code).map(|instruction| instruction.text()) else { return Ok(()) };
+        let again = assemble(isa, &text, None).map(|assembled| decode(isa, &assembled.bytes).unwrap().to_string());
         prop_assert_eq!(again, Ok(text));
+    }
+
+    #[test]
+    fn short_cuts_of_a_listing_write_what_the_printer_writes(gpu in any_gpu(), code in likely_code()) {
+        let twice = code.repeat(2);
+        let program = container::raw(&twice, gpu).unwrap();
+        let listing = Lister::new(&program, twice.len()).list(&program.functions[0]);
+        let listed: Vec<_> = (0..listing.entries.len()).map(|index| listing.text_of(index)).collect();
+        let printed: Vec<_> = decode_all(gpu.isa(), &twice, 0).map(|(_, decoded)| decoded.to_string()).collect();
+        prop_assert_eq!(listed, printed);
     }
 }

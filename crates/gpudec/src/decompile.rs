@@ -76,8 +76,18 @@ impl Program<'_> {
         let program = &self.code;
         let chosen = self.functions(options.function.as_deref())?.into_iter().map(|(_, function)| function);
         let (kernels, others): (Vec<_>, Vec<_>) = chosen.partition(|function| function.is_kernel());
+        if let (true, Some(stage)) = (kernels.is_empty(), others.iter().find_map(|function| function.stage.as_ref())) {
+            return Err(Place::Whole.error(format!(
+                "this is a stage of a pipeline (`{}`), which can be disassembled but not decompiled",
+                printable(stage)
+            )));
+        }
         if kernels.is_empty() {
             return Err(Place::Whole.error("only kernels can be decompiled, and this is code without a kernel's description; it can be disassembled"));
+        }
+        if !program.gpu.name().starts_with("gfx8") {
+            return Err(Place::Whole
+                .error(format!("code for {} can be disassembled, but only that for gfx8 decompiled", program.gpu)));
         }
         let rules = Rules::new(lift::RULES, |rule| !(options.literal && rule.stage == Stage::Idiom));
         let mut unit = Unit::new(kernels.iter().map(|kernel| kernel.name.as_str()), options.annotate);
@@ -111,6 +121,8 @@ impl Program<'_> {
         for function in others.into_iter().filter(|function| !function.name.starts_with("__clang_ocl_kern_imp_")) {
             let fate = if inlined.contains(&function.address) {
                 "written into its callers"
+            } else if function.stage.is_some() {
+                "left out, since a graphics stage can only be disassembled"
             } else {
                 "left out, since no kernel calls it"
             };

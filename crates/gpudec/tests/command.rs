@@ -3,35 +3,9 @@
 mod support;
 
 use std::fs;
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
-use serde_json::{Value, json};
-use support::{decompile, sample, sample_path};
-
-/// The exit status, standard output and standard error of a run in the folder of the samples.
-fn run_with(arguments: &[&str], input: &[u8]) -> (i32, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gpudec"));
-    command
-        .args(arguments)
-        .current_dir(sample_path(""))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    child.stdin.take().unwrap().write_all(input).unwrap();
-    let output = child.wait_with_output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
-}
-
-fn run(arguments: &[&str]) -> (i32, String, String) {
-    run_with(arguments, b"")
-}
+use support::{decompile, run, run_with, sample};
 
 fn text(path: &Path) -> &str {
     path.to_str().unwrap()
@@ -112,14 +86,36 @@ fn listing_and_info() {
 }
 
 #[test]
-fn decoding_goes_on_after_an_invalid_word() {
-    let code = [0xff, 0xff, 0xff, 0xff, 0xfe, 0xff, 0x82, 0xbf, 0x07];
-    let (status, lines, _) = run_with(&["disasm", "--raw", "--target", "gfx803", "--format", "jsonl", "-"], &code);
-    let records: Vec<Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let expected = [
-        json!({"function": "raw", "address": 0, "size": 4, "text": ".long 0xffffffff"}),
-        json!({"function": "raw", "address": 4, "size": 4, "text": "s_branch 65534", "target": 0}),
-        json!({"function": "raw", "address": 8, "size": 1, "text": ".byte 0x07"}),
-    ];
-    assert_eq!((status, &records[..]), (3, &expected[..]));
+fn several_gpus_go_to_a_folder_or_the_newest_to_standard_output() {
+    let (bundle, folder) = ("containers/compressed-bundle.hsaco", tempfile::tempdir().unwrap());
+    let (status, newest, notes) = run(&["disasm", bundle]);
+    assert!(status == 0 && newest.starts_with("// gfx1100") && notes.contains("gfx90a"), "{notes}");
+    assert_eq!(run(&["disasm", bundle, "-o", text(folder.path())]).0, 0);
+    let written = |gpu: &str| fs::read_to_string(folder.path().join(format!("compressed-bundle.{gpu}.s"))).unwrap();
+    assert_eq!(written("gfx1100"), newest);
+    assert_eq!(written("gfx90a"), run(&["disasm", bundle, "--target", "gfx90a"]).1);
+}
+
+#[test]
+fn extract_writes_each_program_byte_for_byte() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(run(&["extract", "containers/archive.a", "-o", text(folder.path())]).0, 0);
+    let [plain, unpacked, other] =
+        ["", ".2", ".3"].map(|number| fs::read(folder.path().join(format!("archive{number}.gfx906.hsaco"))).unwrap());
+    assert!(sample("containers/plain-bundle.o").windows(plain.len()).any(|part| part == plain));
+    assert!(plain == unpacked && plain != other);
+}
+
+#[test]
+fn explain_takes_a_mnemonic_or_bytes() {
+    let explain = |what: &str| run(&["explain", "--target", "gfx900", what]);
+    insta::assert_snapshot!("explain", explain("s_and_saveexec_b64").1 + &explain("fa9852dc00000208").1);
+    assert_eq!(explain("v_dual_mov_b32").0, 1);
+}
+
+#[test]
+fn colour_adds_nothing_but_colour() {
+    let coloured = run(&["disasm", "--color", "always", "blur.hsaco"]).1;
+    assert!(coloured.contains('\u{1b}'));
+    assert_eq!(anstream::adapter::strip_str(&coloured).to_string(), run(&["disasm", "blur.hsaco"]).1);
 }

@@ -50,23 +50,14 @@ pub(super) fn read<'a>(image: &Image<'a>, gpu: Gpu) -> Result<Program<'a>> {
     for symbol in function_symbols(image, gpu.isa()) {
         let name = symbol.name.as_str();
         let whole = image.contents(&symbol, "a function")?;
-if symbol.kind == STT_KERNEL || symbol.kind == STT_NOTYPE && setup::has_header(whole) { functions.push(function_after_header(gpu, whole,
-                symbol.address,
-                name,
-                |setup| kernel(name, setup),
-            )?);
+        if symbol.kind == STT_KERNEL || symbol.kind == STT_NOTYPE && setup::has_header(whole) {
+            functions.push(function_after_header(gpu, whole, symbol.address, name, |setup| kernel(name, setup))?);
         } else {
             let descriptor = descriptor_of.get(name).map(|&descriptor| {
                 setup::from_descriptor(image.contents(descriptor, "a kernel descriptor")?, gpu.isa())
             });
             let kernel = descriptor.transpose()?.map(|setup| kernel(name, setup));
-            functions.push(Function::new(
-                gpu,
-                name,
-                symbol.address,
-                whole.bytes,
-                kernel,
-            ));
+            functions.push(Function::new(gpu, name, symbol.address, whole.bytes, kernel));
         }
     }
     let found: FxHashSet<&str> =

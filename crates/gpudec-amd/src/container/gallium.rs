@@ -111,7 +111,6 @@ fn read_code<'a>(kernels: Vec<Listed>, file: &'a [u8], start: u64, target: Optio
     Ok(program)
 }
 
-
 /// The oldest for which the fewest words are invalid or odd.
 fn likeliest_gpu(code: Fields, kernels: &[Listed]) -> Result<Gpu> {
     let first = Fields {

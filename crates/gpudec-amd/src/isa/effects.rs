@@ -141,7 +141,13 @@ impl Instruction {
         use gpudec_core::OperandKind as Kind;
         let mut described = gpudec_core::Operand::default();
         described.text = Line::capture(|line| self.write_operand(operand, self.names_halves(), line)).0;
-        (described.data_type, described.neg, described.abs) = (operand.ty.name(), operand.neg, operand.abs);
+        // Beside a scalar base, an address is an offset of one word.
+        let ty = if operand.slot == Slot::Address && operand.ty == DataType::U64 && operand.registers().len() == 1 {
+            DataType::U32
+        } else {
+            operand.ty
+        };
+        (described.data_type, described.neg, described.abs) = (ty.name(), operand.neg, operand.abs);
         (described.read, described.written) =
             (self.is_read(operand) && operand.kind != OperandKind::Off, self.is_written(operand));
         described.value = operand.constant().map(i128::from);

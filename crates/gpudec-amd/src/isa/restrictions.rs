@@ -110,8 +110,10 @@ impl Instruction {
             }
             Class::Vopc => self.modifier(Modifier::OpSel) < 4,
             // An accumulator is one half, whether it is read or written.
-Class::Vop2 if self.row.traits.contains(Traits::READS_DST) => matches!(self.modifier(Modifier::OpSel) >> 2, 0 | 3),
-Class::Vop3 if self.row.name.starts_with("v_dot2") => self.modifier(Modifier::OpSel) & 3 == 0,
+            Class::Vop2 if self.row.traits.contains(Traits::READS_DST) => {
+                matches!(self.modifier(Modifier::OpSel) >> 2, 0 | 3)
+            }
+            Class::Vop3 if self.row.name.starts_with("v_dot2") => self.modifier(Modifier::OpSel) & 3 == 0,
             Class::Vop3p if self.row.traits.contains(Traits::NEGATE) && !self.row.traits.contains(Traits::SELECT) => {
                 self.has_permitted_signs()
             }

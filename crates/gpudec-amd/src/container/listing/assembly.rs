@@ -235,7 +235,7 @@ impl Assembly {
     }
 
     /// Fills in what is known after the layout, and returns the rest as relocations, which hold `placeholder`.
- pub fn link(&mut self, placeholder: i64) -> Result<Vec<Patch>> {
+    pub fn link(&mut self, placeholder: i64) -> Result<Vec<Patch>> {
         let mut patches = Vec::new();
         for Fixup { reference, chunk, offset, size, line, is_filled } in std::mem::take(&mut self.fixups) {
             let address = self.chunks[chunk].address + offset as u64;
@@ -261,7 +261,7 @@ impl Assembly {
                     None => {
                         let (kind, target) = self.relocation(&text);
                         patches.push(Patch { address, kind, target, section: None, target_section: None });
- placeholder
+                        placeholder
                     }
                 },
             };

@@ -41,6 +41,9 @@ const FORMATS: [(&str, Format, &str); 5] = [
 const IGNORED: &str = ".64bit .arch_minor .arch_stepping .driver_version .compile_options .acl_version .inner .main \
     .sampler .samplerinit .samplerreloc .rwdata .bssdata .isametadata .stub .control_directive .skip .p2align";
 
+/// Modifiers that CLRX leaves out at another value than LLVM does, by a part of the mnemonic.
+const IMPLIED: [(&str, &str, &str); 2] = [("image_", "dmask", "1"), ("_mix", "op_sel_hi", "[1,1,1]")];
+
 pub(super) fn is_format(code: &str) -> bool {
     FORMATS.iter().any(|format| code.eq_ignore_ascii_case(format.0))
 }
@@ -73,6 +76,8 @@ struct Reader {
     data: Option<usize>,
     text: Option<usize>,
     kernels: Vec<ListedKernel>,
+    /// The first line whose offset may have lost its sign.
+    doubtful: Option<usize>,
     last_line: usize,
 }
 
@@ -90,6 +95,7 @@ pub(super) fn read(lines: &[Line], target: Option<Gpu>) -> Result<Program<'stati
         data,
         text,
         kernels,
+        doubtful: None,
         last_line: lines[0].number,
     };
     for line in lines[1..].iter().filter(|line| !line.code.is_empty()) {
@@ -185,8 +191,13 @@ impl Reader {
             return if is_harmless { Ok(()) } else { Err(format!("the directive `{word}` is not known here")) };
         }
         let gpu = self.gpu.ok_or("no `.gpu` line comes before the code; name the GPU with --target")?;
-        // CLRX leaves out a `dmask` of one, where LLVM leaves out one of zero.
-        let implied = if word.starts_with("image_") && !code.contains("dmask") { " dmask:1" } else { "" };
+        let is_implied = |(part, name, _): &&(&str, &str, &str)| word.contains(part) && !code.contains(name);
+        let implied =
+            IMPLIED.iter().find(is_implied).map_or(String::new(), |(_, name, value)| format!(" {name}:{value}"));
+        let offset = code.split_once("inst_offset:").and_then(|(_, rest)| isa::parse_number(&split_word(rest).0));
+        if gpu.isa().is(isa::sets::RDNA) && line.bytes.is_empty() && offset.is_some_and(|offset| offset >= 1024) {
+            self.doubtful.get_or_insert(line.number);
+        }
         self.assembly.instruction(gpu.isa(), &format!("{code}{implied}"), line)
     }
 
@@ -228,6 +239,7 @@ impl Reader {
         };
         program.relocations = Image { patches, ..Image::default() }.relocations();
         program.notes.extend(self.assembly.notes());
+        program.notes.extend(self.doubtful.map(|line| format!("line {line}: clrxdisasm drops the sign of this GPU's offsets, so this one may be 2048 too high; run it with -h, or give the binary")));
         Ok(program.into_owned())
     }
 

@@ -46,12 +46,13 @@ impl<'a> Line<'a> {
             Some((before, after)) => {
                 format!("{before} {}", after.rsplit_once("*/").map_or("", |parts| parts.1)).trim().to_owned().into()
             }
-            None => code.trim().into(), };
- // llvm-objdump puts a symbol's address before it.
- if let Some((address, _)) = code.split_once(' ').filter(|(address, _)| address.len() == 16 && is_hex(address)) {
- line.read_comment(&format!("{address}:"));
- }
- line
+            None => code.trim().into(),
+        };
+        // llvm-objdump puts a symbol's address before it.
+        if let Some((address, _)) = code.split_once(' ').filter(|(address, _)| address.len() == 16 && is_hex(address)) {
+            line.read_comment(&format!("{address}:"));
+        }
+        line
     }
 
     /// Takes `000000001A00: F4000100 F8000008`, either part of that alone, our own `0x1a00`, and `encoding: [0x00,0x01]`.

@@ -204,8 +204,8 @@ impl Reader {
         let after_first = rest.split_once(',').map_or("", |parts| parts.1.trim());
         match word.as_str() {
             "" if label.is_some() && line.address.is_some() && !self.is_skipping => self.place_labels(Some(line))?,
- "" => {}
- ".text" | ".rodata" | ".data" | ".bss" | ".section" => {
+            "" => {}
+            ".text" | ".rodata" | ".data" | ".bss" | ".section" => {
                 self.place_labels(None)?;
                 self.enter_section(if word == ".section" { first } else { &word }, after_first, line.number);
             }

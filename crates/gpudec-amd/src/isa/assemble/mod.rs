@@ -145,7 +145,9 @@ impl Encoder {
         bytes.extend(self.literal.iter().flat_map(|literal| literal.to_le_bytes()));
         let decoded = decode(encoding.isa, &bytes).filter(|decoded| usize::from(decoded.size) == bytes.len())?;
         let own = if is_pair { decoded.second_half()? } else { decoded };
-        let is_same = std::ptr::eq(own.row, encoding.row) && own.encoding.format.form == encoding.format.form && encoding.format.form != Form::First;
+        let is_same = std::ptr::eq(own.row, encoding.row)
+            && own.encoding.format.form == encoding.format.form
+            && encoding.format.form != Form::First;
         is_same.then_some(Assembled { bytes, reference: self.reference })
     }
 }

@@ -139,7 +139,8 @@ impl Encoder {
             let bits = float_bits(Type::float(ty.bits().clamp(16, 64)), number);
             (if ty.bits() == 64 { bits >> 32 } else { bits }) as u32
         } else {
-            text.contains(['&', '>', '@']).then_some(())?;
+            // Mesa fills in the scratch resource when it loads a shader.
+            (text.contains(['&', '>', '@']) || text.starts_with("scratch_rsrc_dword")).then_some(())?;
             self.refer(Reference::Literal(original.to_owned()))?
         };
         self.literal.replace(literal).is_none_or(|earlier| earlier == literal).then_some(code::LITERAL)

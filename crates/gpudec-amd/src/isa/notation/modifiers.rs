@@ -258,7 +258,7 @@ impl Modifier {
             _ => {}
         }
         // CLRX and AMD's tools write `inst_offset`.
- let setting = word.trim_start_matches("inst_").strip_prefix(self.name())?;
+        let setting = word.trim_start_matches("inst_").strip_prefix(self.name())?;
         if setting.is_empty() {
             return (bits.width() == 1).then_some(1);
         }

@@ -27,7 +27,8 @@ pub fn write(input: &Path, contents: &Contents, format: InfoFormat, out: &mut Ou
         writeln!(out, "{name}: {} programs", programs.len())?;
         for program in &programs {
             let kernels = program.functions.iter().filter(|function| function.kernel.is_some()).count();
-            writeln!(out, "  {:<24} {kernels:>5} kernels{}", program.target, place(program))?;
+            let noun = if kernels == 1 { "kernel" } else { "kernels" };
+            writeln!(out, "  {:<24} {kernels:>5} {noun}{}", program.target, place(program))?;
         }
     }
     programs.iter().try_for_each(|program| out.separate().and_then(|()| write_text(&name, program, out)))
@@ -62,8 +63,8 @@ fn write_kernel(kernel: &KernelInfo, out: &mut dyn Write) -> io::Result<()> {
     }
     for (index, argument) in kernel.arguments.iter().enumerate() {
         let words = [&argument.address_space, &argument.type_name, &argument.name].map(Option::as_deref);
-        let declaration = printable(&words.into_iter().flatten().collect::<Vec<_>>().join(" "));
-        writeln!(out, "  argument {index:<2} {declaration} ({} bytes at {})", argument.size, argument.offset)?;
+        let declaration: String = words.into_iter().flatten().map(|word| printable(word) + " ").collect();
+        writeln!(out, "  argument {index:<2} {declaration}({} bytes at {})", argument.size, argument.offset)?;
     }
     Ok(())
 }
