@@ -1,5 +1,6 @@
 //! AMD GPU code: the files that hold it, its instruction sets, and its meaning. **Internal: this crate has no stable API.**
 
+mod bindings;
 pub mod container;
 mod gpu;
 pub mod isa;

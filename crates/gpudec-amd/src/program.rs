@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use gpudec_core::{ArgumentInfo, FunctionInfo, KernelInfo, Lines, ProgramInfo, demangle};
-use gpudec_ir::{Param, ParamKind, Part, Query};
+use gpudec_ir::{Param, ParamKind, Part, Query, Space};
 
 use crate::Gpu;
+use crate::bindings::Bindings;
 use crate::isa::{self, Isa};
 
 pub struct Program<'a> {
@@ -18,6 +19,10 @@ pub struct Program<'a> {
     /// In the order of their addresses.
     pub functions: Vec<Function<'a>>,
     pub(crate) data: Data<'a>,
+    /// The variables at program scope.
+    pub(crate) variables: Data<'a>,
+    /// The addresses that the loader writes into data, by where it writes them.
+    pub(crate) pointers: BTreeMap<u64, u64>,
     /// What the loader puts in literals, by the address of the literal.
     pub(crate) relocations: BTreeMap<u64, Relocation>,
     /// What was assumed in reading it.
@@ -37,7 +42,7 @@ pub struct Function<'a> {
     pub stage: Option<String>,
 }
 
-/// Read-only data, at an address in the same space as the code.
+/// Data, at an address in the same space as the code.
 #[derive(Default)]
 pub(crate) struct Data<'a> {
     pub address: u64,
@@ -66,8 +71,17 @@ pub(crate) struct Kernel {
     pub max_group_items: Option<u32>,
     pub setup: Setup,
     pub is_compiled: bool,
+    pub bindings: Option<Bindings>,
+    pub unknown: Option<Unknown>,
     /// Why it cannot be decompiled, though it can be listed.
     pub defect: Option<&'static str>,
+}
+
+/// What a kernel's metadata does not describe.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Unknown {
+    Arguments,
+    UserData,
 }
 
 /// How the hardware starts a kernel.
@@ -77,6 +91,9 @@ pub(crate) struct Setup {
     pub resources: [u32; 2],
     /// A bit for each value that the first scalar registers receive.
     pub user_registers: u16,
+    /// The words of the arguments that the registers after those receive.
+    pub preloaded_words: u32,
+    pub preloaded_from: u32,
     pub has_dynamic_stack: bool,
     pub is_wave32: bool,
     pub local_bytes: u32,
@@ -101,8 +118,15 @@ pub(crate) enum Role {
     WorkItem(Query, u8),
     /// The size of a partial work-group at the grid's edge.
     Remainder,
+    Aperture(Space),
     /// Something else that the runtime adds, by name.
     Hidden(String),
+}
+
+impl Role {
+    pub fn is_queue(&self) -> bool {
+        matches!(self, Role::Hidden(name) if name == "hidden_queue_ptr")
+    }
 }
 
 impl<'a> Function<'a> {
@@ -136,6 +160,11 @@ impl<'a> Function<'a> {
 }
 
 impl Data<'_> {
+    fn into_owned(self) -> Data<'static> {
+        let Data { address, size, pieces, joined, parts } = self;
+        let pieces = pieces.into_iter().map(|(offset, piece)| (offset, Cow::Owned(piece.into_owned()))).collect();
+        Data { address, size, pieces, joined, parts }
+    }
     pub fn bytes(&self) -> Arc<[u8]> {
         let join = || {
             let mut bytes = vec![0; self.size];
@@ -149,14 +178,38 @@ impl Data<'_> {
 impl<'a> Program<'a> {
     pub(crate) fn new(container: impl Into<String>, gpu: Gpu, mut functions: Vec<Function<'a>>) -> Program<'a> {
         functions.sort_by_key(|function| function.address);
-        let (inside, data, relocations, notes, debug_file, lines) = Default::default();
-        Program { container: container.into(), inside, gpu, functions, data, relocations, notes, debug_file, lines }
+        let (inside, data, variables, pointers, relocations, notes, debug_file, lines) = Default::default();
+        Program {
+            container: container.into(),
+            inside,
+            gpu,
+            functions,
+            data,
+            variables,
+            pointers,
+            relocations,
+            notes,
+            debug_file,
+            lines,
+        }
     }
 
     /// With copies of what it borrows.
     pub(crate) fn into_owned(self) -> Program<'static> {
         let own = |bytes: Cow<[u8]>| Cow::Owned(bytes.into_owned());
-        let Program { container, inside, gpu, functions, data, relocations, notes, debug_file, lines } = self;
+        let Program {
+            container,
+            inside,
+            gpu,
+            functions,
+            data,
+            variables,
+            pointers,
+            relocations,
+            notes,
+            debug_file,
+            lines,
+        } = self;
         let functions = functions.into_iter().map(|Function { name, address, isa, code, kernel, stage }| Function {
             name,
             address,
@@ -165,25 +218,25 @@ impl<'a> Program<'a> {
             kernel,
             stage,
         });
-        let Data { address, size, pieces, joined, parts } = data;
-        let data = Data {
-            address,
-            size,
-            pieces: pieces.into_iter().map(|(offset, piece)| (offset, own(piece))).collect(),
-            joined,
-            parts,
-        };
+
         Program {
             container,
             inside,
             gpu,
             functions: functions.collect(),
-            data,
+            data: data.into_owned(),
+            variables: variables.into_owned(),
+            pointers,
             relocations,
             notes,
             debug_file: own(debug_file),
             lines,
         }
+    }
+
+    /// Whether it is bare code, which is taken for one kernel.
+    pub fn is_raw(&self) -> bool {
+        self.container == crate::container::RAW
     }
 
     /// Only RDNA has a choice.
@@ -226,6 +279,9 @@ impl<'a> Program<'a> {
 }
 
 impl Kernel {
+    pub fn skips_prologue(&self) -> bool {
+        self.setup.preloaded_words > 0 && self.unknown.is_none()
+    }
     fn info(&self) -> KernelInfo {
         let mut info = KernelInfo::default();
         info.group_size = self.group_size;

@@ -23,7 +23,7 @@ pub fn float_bits(ty: Type, number: f64) -> u64 {
 }
 
 /// The result's bits, or `None` for an operation that needs more than its arguments. `source` is the first one's type.
-pub(crate) fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
+pub fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
     let [a, b, c] = [0, 1, 2].map(|index| args.get(index).copied().unwrap_or(0));
     let (signed_a, signed_b) = (source.signed(a), source.signed(b));
     let [x, y] = [a, b].map(|bits| float_value(source, bits));
@@ -47,6 +47,11 @@ pub(crate) fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> 
         Op::SMax => signed_a.max(signed_b) as u64,
         Op::UAddSat => a.saturating_add(b).min(ty.mask()),
         Op::USubSat => a.saturating_sub(b),
+        Op::SAddSat | Op::SSubSat => {
+            let exact = i128::from(signed_a) + i128::from(signed_b) * if op == Op::SAddSat { 1 } else { -1 };
+            exact.clamp(ty.signed(ty.sign_bit()).into(), (ty.mask() >> 1).into()) as u64
+        }
+        Op::Aperture(space) => space.aperture(),
         Op::Abs => signed_a.unsigned_abs(),
         Op::And => a & b,
         Op::Or => a | b,

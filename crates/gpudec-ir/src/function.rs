@@ -149,6 +149,11 @@ impl Function {
         }
     }
 
+    /// Drops a pinned operation that has no result.
+    pub(crate) fn remove(&mut self, effect: Value) {
+        (self[effect].op, self[effect].args) = (Op::Undef, Args::new());
+    }
+
     /// The argument of a phi in `block` for the edge from `predecessor`.
     pub fn incoming(&self, phi: Value, block: Block, predecessor: Block) -> Value {
         self[phi].args[self.edge_index(predecessor, block)]
@@ -204,6 +209,14 @@ impl Function {
             (from, to) = (to, next);
         }
         (from, to)
+    }
+
+    /// Moves the end of a block, from an index in its body on, to a new block. The old one is left without successors.
+    pub(crate) fn split_block(&mut self, block: Block, index: usize) -> Block {
+        let (body, terminator) = (self[block].body.split_off(index), std::mem::take(&mut self[block].terminator));
+        let rest = self.blocks.push(BlockData { body, terminator, ..BlockData::default() });
+        terminator.successors().iter().for_each(|&target| self.rename_predecessor(target, block, rest));
+        rest
     }
 
     /// Puts an empty block on an edge.

@@ -22,11 +22,12 @@ mod types;
 mod verify;
 
 pub use builder::Builder;
-pub use eval::{float_bits, float_value};
+pub use eval::{eval, float_bits, float_value};
 pub use function::{Args, Block, BlockData, Function, Node, Terminator, Value};
-pub use op::{Access, AtomicOp, Fences, Intrinsic, Math, Op, Query};
+pub use op::{Access, AtomicOp, Fences, ImageOp, Intrinsic, Math, Op, Query};
 pub use signature::{
-    Contents, Field, Note, NoteId, Object, ObjectId, Param, ParamKind, Part, Qualifiers, Signature, Source,
+    Callee, CalleeId, Contents, Field, Note, NoteId, Object, ObjectId, Param, ParamKind, Part, Qualifiers, Signature,
+    Source,
 };
 pub use ssa::SsaBuilder;
 pub use text::{ParseError, parse};

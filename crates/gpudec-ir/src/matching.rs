@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::{live_values, reverse_postorder};
-use crate::{Function, Op, Value};
+use crate::{Function, Op, Type, Value};
 
 impl Function {
     pub fn as_constant(&self, value: Value) -> Option<u64> {
@@ -71,6 +71,30 @@ impl Function {
             work.extend(self[value].args.iter().filter(|_| !self[value].op.is_pinned()));
         }
         false
+    }
+
+    /// The type that a load, a store or an atomic moves.
+    pub fn accessed_type(&self, access: Value) -> Type {
+        self[access].args.get(1).map_or(self[access].ty, |&operand| self[operand].ty)
+    }
+
+    /// Looks through the writes to single lanes of a register. `Ok` is the scalar that was put in this lane, and `Err`
+    /// is the register before those writes.
+    pub fn written_lane(&self, mut register: Value, lane: u64) -> Result<Value, Value> {
+        loop {
+            register = match (self[register].op, self[register].args.as_slice()) {
+                (Op::WriteLane, &[old, scalar, written]) => match self.as_constant(written) {
+                    Some(written) if written == lane => return Ok(scalar),
+                    Some(_) => old,
+                    None => return Err(register),
+                },
+                (Op::Select, &[bit, then, otherwise]) => {
+                    let mask = self.as_unary(Op::LaneBit, bit).and_then(|mask| self.as_constant(mask));
+                    if mask.ok_or(register)? >> lane & 1 == 1 { then } else { otherwise }
+                }
+                _ => return Err(register),
+            };
+        }
     }
 
     /// Whether no bit can be set in both values.

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use strum::{Display, EnumString, IntoStaticStr};
 
-use crate::{Element, NoteId, ObjectId, Type};
+use crate::{CalleeId, Element, NoteId, ObjectId, Space, Type};
 
 /// Integer arithmetic wraps, shift counts are taken modulo the width, and floats round to nearest even.
 #[derive(Clone, Copy, Debug, EnumString, IntoStaticStr, PartialEq, Eq, Hash)]
@@ -14,7 +14,7 @@ pub enum Op {
     /// Bits that a correct program never depends on, such as a register that was not set.
     Undef,
     Param(u32),
-    /// The bytes at an offset in a struct passed by value.
+    /// The bytes at an offset in a struct passed by value, or in the descriptor of an image or a sampler.
     Member {
         param: u32,
         offset: u32,
@@ -22,6 +22,10 @@ pub enum Op {
     /// A work-item function, with its dimension.
     WorkItem(Query, u8),
     Address(ObjectId),
+    /// The high half of the generic addresses in local or private memory.
+    Aperture(Space),
+    /// A parameter that is an image or a sampler, for `Image` to take.
+    Handle(u32),
     /// One argument for each predecessor of its block, in their order.
     Phi,
     /// What [`Function::replace`](crate::Function::replace) leaves behind, until the next simplification.
@@ -43,6 +47,8 @@ pub enum Op {
     SMax,
     UAddSat,
     USubSat,
+    SAddSat,
+    SSubSat,
     Abs,
     And,
     Or,
@@ -116,6 +122,10 @@ pub enum Op {
     Atomic(AtomicOp),
     Barrier(Fences),
     Fence(Fences),
+    /// Takes the image first.
+    Image(ImageOp),
+    /// Ends the whole launch with an error.
+    Trap,
 
     /// Whether this lane is switched on. Wave form only, as is `AnyActive`.
     Active,
@@ -141,6 +151,8 @@ pub enum Op {
     Reduce(AtomicOp),
     /// As `Reduce`, over the lower lanes only.
     Scan(AtomicOp),
+    /// A function of the vendor's that works across the active lanes.
+    Call(CalleeId),
     /// Its argument if no other lane ran the code that this lane passed over, and otherwise unknown.
     Stale,
 
@@ -220,10 +232,34 @@ pub enum AtomicOp {
     Exchange,
     /// Takes the expected value, then the new one.
     CompareExchange,
+    FAdd,
+    FMin,
+    FMax,
+    /// Counts up to the operand, and then starts again at zero.
+    CountUp,
+    /// Counts down to zero, and then starts again at the operand.
+    CountDown,
+}
+
+/// A texel is four words, which are floats or integers as the image's format says.
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq, Hash)]
+#[strum(serialize_all = "snake_case")]
+pub enum ImageOp {
+    /// Takes the coordinates, and a sampler before them if it has one. A constant sampler is OpenCL's flags.
+    #[default]
+    Read,
+    /// Takes the coordinates and the texel.
+    Write,
+    Width,
+    Height,
+    Depth,
+    ArraySize,
+    ChannelDataType,
+    ChannelOrder,
 }
 
 impl AtomicOp {
-    const ARITHMETIC: [(AtomicOp, Op); 9] = [
+    const ARITHMETIC: [(AtomicOp, Op); 12] = [
         (AtomicOp::Add, Op::Add),
         (AtomicOp::Sub, Op::Sub),
         (AtomicOp::And, Op::And),
@@ -233,6 +269,9 @@ impl AtomicOp {
         (AtomicOp::SMax, Op::SMax),
         (AtomicOp::UMin, Op::UMin),
         (AtomicOp::UMax, Op::UMax),
+        (AtomicOp::FAdd, Op::FAdd),
+        (AtomicOp::FMin, Op::Math(Math::Fmin)),
+        (AtomicOp::FMax, Op::Math(Math::Fmax)),
     ];
 
     /// The operation that makes the new value from the old one and the operand.
@@ -307,20 +346,23 @@ impl Op {
 
     /// Whether it stands in a block. Every other operation is pure, and floats.
     pub fn is_pinned(self) -> bool {
-        matches!(self, Op::Phi | Op::Load(_) | Op::Active | Op::AnyActive) || self.has_effect() || self.is_convergent()
+        matches!(self, Op::Phi | Op::Load(_) | Op::Image(ImageOp::Read) | Op::Active | Op::AnyActive)
+            || self.has_effect()
+            || self.is_convergent()
     }
 
     /// Whether it must stay although nothing uses its result.
     pub fn has_effect(self) -> bool {
         use Op::*;
-        matches!(self, Load(Access::Volatile) | Store(_) | Atomic(_))
+        matches!(self, Load(Access::Volatile) | Store(_) | Atomic(_) | Image(ImageOp::Write) | Trap)
             || matches!(self, Barrier(_) | Fence(_) | Gap { .. } | Expect(_))
     }
 
     /// Whether its meaning depends on which lanes reach it together, so that it must not be copied.
     pub fn is_convergent(self) -> bool {
         use Op::*;
-        matches!(self, Barrier(_) | Ballot | AnyBits | Any | AnyLane | ReadFirst | ReadLane | Reduce(_) | Scan(_))
+        matches!(self, Barrier(_) | Ballot | AnyBits | Any | AnyLane | ReadFirst | ReadLane)
+            || matches!(self, Reduce(_) | Scan(_) | Call(_))
     }
 
     /// Whether, in wave form, a lane that is switched off passes over it.
@@ -328,7 +370,8 @@ impl Op {
         match self {
             Op::Load(access) | Op::Store(access) => access != Access::Unmasked,
             Op::Gap { unmasked, .. } => !unmasked,
-            Op::Atomic(_) | Op::Barrier(_) | Op::Fence(_) | Op::Expect(_) => true,
+            Op::Atomic(_) | Op::Barrier(_) | Op::Fence(_) | Op::Expect(_) | Op::Trap | Op::Call(_) => true,
+            Op::Image(op) => matches!(op, ImageOp::Read | ImageOp::Write),
             _ => false,
         }
     }
@@ -339,7 +382,7 @@ impl Op {
 
     pub fn is_commutative(self) -> bool {
         use Op::*;
-        matches!(self, Add | Mul | UMulHi | SMulHi | UMin | UMax | SMin | SMax | UAddSat | And | Or | Xor)
+        matches!(self, Add | Mul | UMulHi | SMulHi | UMin | UMax | SMin | SMax | UAddSat | SAddSat | And | Or | Xor)
             || matches!(self, Eq | FEq | FUnordered | FAdd | FMul)
     }
 

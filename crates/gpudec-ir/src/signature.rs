@@ -2,6 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
+use crate::interpret::LaneFunction;
 use crate::{Element, Query, Space, Type};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -11,6 +12,10 @@ entity_impl!(ObjectId, "@");
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NoteId(u32);
 entity_impl!(NoteId, "!");
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct CalleeId(u32);
+entity_impl!(CalleeId, "$");
 
 #[derive(Clone, Debug, Default)]
 pub struct Signature {
@@ -25,6 +30,7 @@ pub struct Signature {
     /// The binary says that a compiler made it, and not an assembler alone.
     pub is_compiled: bool,
     pub objects: PrimaryMap<ObjectId, Object>,
+    pub callees: PrimaryMap<CalleeId, Callee>,
     pub notes: PrimaryMap<NoteId, Note>,
 }
 
@@ -36,6 +42,11 @@ impl Signature {
     pub fn group_items(&self) -> u32 {
         let required = self.group_size.map(|size| size.iter().fold(1u32, |items, &side| items.saturating_mul(side)));
         required.or(self.max_group_items).unwrap_or(Self::GROUP_ITEMS_LIMIT).max(1)
+    }
+
+    pub fn declare(&mut self, callee: Callee) -> CalleeId {
+        let known = self.callees.iter().find(|(_, known)| known.name == callee.name).map(|(id, _)| id);
+        known.unwrap_or_else(|| self.callees.push(callee))
     }
 
     pub fn note(&mut self, name: impl Into<String>, cause: impl Into<String>) -> NoteId {
@@ -100,7 +111,7 @@ pub struct Object {
 pub enum Contents {
     /// All the memory of its space that the function lays out itself. Addresses in that space count from its start.
     Uninitialized,
-    /// Read-only data, with the parts that symbols name.
+    /// Data of the program, with the parts that symbols name. In global memory it can be written, and outlives a launch.
     Bytes { bytes: std::sync::Arc<[u8]>, parts: Vec<Part> },
     /// What the runtime writes for each launch, such as the kernel's arguments. Bytes between the fields are padding.
     Record(Vec<Field>),
@@ -124,8 +135,22 @@ pub struct Field {
 pub enum Source {
     Param(u32),
     WorkItem(Query, u8),
-    Zero,
+    /// The address of another object.
+    Address(ObjectId),
+    Aperture(Space),
+    /// The descriptor of the image or sampler that this parameter is.
+    Descriptor(u32),
+    Constant(u32),
     Opaque(NoteId),
+}
+
+/// A built-in function of the vendor's compiler.
+#[derive(Clone, Debug)]
+pub struct Callee {
+    pub name: String,
+    /// Whether its integers are declared as signed.
+    pub signed: bool,
+    pub eval: LaneFunction,
 }
 
 /// Something that could not be translated.

@@ -13,15 +13,22 @@ pub enum Space {
     Constant,
     Local,
     Private,
+    /// Any of the others. Local and private memory lie in it at their [`Op::Aperture`](crate::Op::Aperture).
+    Generic,
 }
 
 impl Space {
     /// The integer type of an address.
     pub fn address_type(self) -> Type {
         match self {
-            Space::Global | Space::Constant => Type::I64,
+            Space::Global | Space::Constant | Space::Generic => Type::I64,
             Space::Local | Space::Private => Type::I32,
         }
+    }
+
+    /// The number that stands for this space's aperture. No real address has it as its high half.
+    pub(crate) fn aperture(self) -> u64 {
+        if self == Space::Local { 0x7a11_0000 } else { 0x7a12_0000 }
     }
 }
 

@@ -99,11 +99,14 @@ fn has_fitting_types(function: &Function, value: Value) -> bool {
     let (ty, types): (Type, Vec<Type>) = (node.ty, node.args.iter().map(|&arg| function[arg].ty).collect());
     let is_int = |ty: Type| ty.lane().is_int();
     let is_float = |ty: Type| ty.lane().is_float();
+    let is_mask = |ty: Type| [Type::I32, Type::I64].contains(&ty);
     let same = types.iter().all(|&arg| arg == ty);
     let condition = Type::BOOL.vector(ty.lanes.into());
     match (node.op, types.as_slice()) {
         (Const(bits), []) => bits <= ty.mask(),
-        (Undef | Member { .. } | Opaque(_), []) | (Gap { .. } | Intrinsic(_), _) => true,
+        (Undef | Member { .. } | Opaque(_), []) | (Gap { .. } | Intrinsic(_) | Call(_), _) => true,
+        (Aperture(_), []) => ty == Type::I32,
+        (Image(_), [Type::VOID, ..]) => true,
         (Param(index), []) => {
             function.signature.params.get(index as usize).and_then(|param| param.kind.value_type()) == Some(ty)
         }
@@ -111,14 +114,15 @@ fn has_fitting_types(function: &Function, value: Value) -> bool {
         (Address(object), []) => function.signature.objects.get(object).map(|object| object.space) == ty.space(),
         (Phi, _) | (Copy | ReadFirst | Stale, [_]) => same,
         (Add | Sub | Mul | UDiv | SDiv | URem | SRem | UMulHi | SMulHi, [_, _])
-        | (UMin | UMax | SMin | SMax | UAddSat | USubSat, [_, _])
+        | (UMin | UMax | SMin | SMax | UAddSat | USubSat | SAddSat | SSubSat, [_, _])
         | (Abs | Clz | Ctz | PopCount | BitReverse, [_]) => same && is_int(ty),
         (And | Or | Xor, [_, _]) | (Not, [_]) => same && (is_int(ty) || ty.scalar == Scalar::Bool),
         (Shl | LShr | AShr | RotateLeft, &[x, count]) => x == ty && is_int(ty) && count.lane() == Type::I32,
         (AddCarry | SubBorrow, &[x, y, Type::BOOL]) => x == ty && y == ty && is_int(ty),
         (Carry | Borrow, &[x, y, Type::BOOL]) => x == y && is_int(x) && ty == Type::BOOL,
-        (Pack, [Type::I32, Type::I32]) | (Ballot, [Type::BOOL]) => ty == Type::I64,
-        (High | LanesBelow, [Type::I64]) => ty == Type::I32,
+        (Pack, [Type::I32, Type::I32]) => ty == Type::I64,
+        (Ballot, [Type::BOOL]) => is_mask(ty),
+        (High, [Type::I64]) | (LanesBelow, [Type::I32 | Type::I64]) => ty == Type::I32,
         (Eq | ULt | SLt, &[x, y]) => x == y && !is_float(x) && ty == condition,
         (FEq | FLt | FLe | FUnordered, &[x, y]) => x == y && is_float(x) && ty == condition,
         (Select, &[test, x, y]) => test == condition && x == ty && y == ty,
@@ -141,9 +145,9 @@ fn has_fitting_types(function: &Function, value: Value) -> bool {
         (Atomic(_), [pointer, operands @ ..]) => {
             pointer.space().is_some() && operands.iter().all(|&operand| operand == ty)
         }
-        (Barrier(_) | Fence(_), []) | (Expect(_), [Type::BOOL]) => ty == Type::VOID,
+        (Barrier(_) | Fence(_) | Trap | Handle(_), []) | (Expect(_), [Type::BOOL]) => ty == Type::VOID,
         (Active | AnyActive, [])
-        | (LaneBit, [Type::I64])
+        | (LaneBit, [Type::I32 | Type::I64])
         | (AnyBits, [_, Type::BOOL])
         | (Any | AnyLane, [Type::BOOL]) => ty == Type::BOOL,
         (ReadLane, &[x, Type::I32]) | (Reduce(_) | Scan(_), &[x, Type::BOOL]) => x == ty,

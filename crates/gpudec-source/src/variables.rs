@@ -81,8 +81,10 @@ fn exit_operands(function: &Function, block: Block) -> impl Iterator<Item = Valu
 fn is_slight(function: &Function, value: Value) -> bool {
     use Op::*;
     let node = &function[value];
-    matches!(node.op, Const(_) | Undef | Param(_) | Member { .. } | Address(_) | Index(_) | Extract(_) | ZExt | SExt)
-        || node.op == Not && node.ty == Type::BOOL
+    matches!(
+        node.op,
+        Const(_) | Undef | Param(_) | Member { .. } | Handle(_) | Address(_) | Index(_) | Extract(_) | ZExt | SExt
+    ) || node.op == Not && node.ty == Type::BOOL
         || node.op == Bitcast && (node.ty == Type::F16 || function[node.args[0]].ty == Type::F16)
 }
 

@@ -2,12 +2,16 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use gpudec_amd::lift;
-use gpudec_core::{Place, printable};
+use gpudec_core::{Place, demangle, printable};
 use gpudec_ir::passes::{self, Rules};
 use gpudec_ir::rules::Stage;
 use gpudec_source::opencl::Unit;
 
+use rayon::prelude::*;
+
 use crate::{Error, Program};
+
+const BATCH_PER_THREAD: usize = 4;
 
 /// How to decompile.
 #[derive(Clone, Debug, Default)]
@@ -75,7 +79,7 @@ impl Program<'_> {
     pub fn decompile(&self, options: &DecompileOptions) -> Result<Decompiled, Error> {
         let program = &self.code;
         let chosen = self.functions(options.function.as_deref())?.into_iter().map(|(_, function)| function);
-        let (kernels, others): (Vec<_>, Vec<_>) = chosen.partition(|function| function.is_kernel());
+        let (kernels, others): (Vec<_>, Vec<_>) = chosen.partition(|function| function.is_kernel() || program.is_raw());
         if let (true, Some(stage)) = (kernels.is_empty(), others.iter().find_map(|function| function.stage.as_ref())) {
             return Err(Place::Whole.error(format!(
                 "this is a stage of a pipeline (`{}`), which can be disassembled but not decompiled",
@@ -85,10 +89,6 @@ impl Program<'_> {
         if kernels.is_empty() {
             return Err(Place::Whole.error("only kernels can be decompiled, and this is code without a kernel's description; it can be disassembled"));
         }
-        if !program.gpu.name().starts_with("gfx8") {
-            return Err(Place::Whole
-                .error(format!("code for {} can be disassembled, but only that for gfx8 decompiled", program.gpu)));
-        }
         let rules = Rules::new(lift::RULES, |rule| !(options.literal && rule.stage == Stage::Idiom));
         let mut unit = Unit::new(kernels.iter().map(|kernel| kernel.name.as_str()), options.annotate);
         let (mut diagnostics, mut inlined) = (Vec::new(), BTreeSet::new());
@@ -97,13 +97,26 @@ impl Program<'_> {
                 address.map_or(message.clone(), |address| format!("{}: {message}", program.describe(address)));
             diagnostics.push(Diagnostic { kind, function: function.to_owned(), address, message });
         };
-        for kernel in kernels {
-            let Some(mut lifted) = lift::lift(program, kernel, &rules.wave) else { continue };
+        let raise = |&kernel| {
+            let mut lifted = lift::lift(program, kernel, &rules.wave)?;
+            let remarks = passes::raise(&mut lifted.function, &rules, &mut |_, _| {});
+            Some((kernel, lifted, remarks))
+        };
+        // Writing shares names and tables between the kernels, so it keeps their order. Batches bound the memory.
+        let batches = kernels.chunks(BATCH_PER_THREAD * rayon::current_num_threads());
+        for (kernel, lifted, remarks) in
+            batches.flat_map(|batch| batch.par_iter().filter_map(raise).collect::<Vec<_>>())
+        {
             inlined.extend(lifted.callees);
-            for remark in passes::raise(&mut lifted.function, &rules, &mut |_, _| {}) {
+            lifted
+                .assumptions
+                .into_iter()
+                .for_each(|assumption| report(DiagnosticKind::Note, &kernel.name, None, assumption));
+            for remark in remarks {
                 report(DiagnosticKind::Note, &kernel.name, Some(remark.origin), remark.message.to_owned());
             }
-            let written = unit.add_kernel(&lifted.function, &|address| program.describe(address));
+            let written = unit
+                .add_kernel(&lifted.function, demangle(&kernel.name).as_deref(), &|address| program.describe(address));
             if written.name != kernel.name {
                 report(
                     DiagnosticKind::Note,

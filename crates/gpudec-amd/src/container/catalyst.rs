@@ -6,13 +6,14 @@ use gpudec_ir::{Param, ParamKind, Qualifiers, Space};
 use rustc_hash::FxHashMap;
 
 use super::image::{Image, Symbol};
+use super::metadata::MOST_ARGUMENT_BYTES;
 use super::{arguments, elf};
+use crate::bindings::{Bindings, Bound, Table};
 use crate::gpu::TERASCALE;
-use crate::program::{Argument, Kernel, Role, Setup};
+use crate::program::{Argument, Kernel, Role};
 use crate::{Function, Gpu, Program};
 
 pub(super) const CONTAINER: &str = "Catalyst OpenCL 1.2 binary";
-pub(super) const UNTRANSLATED: &str = "the way in which Catalyst passes arguments is not translated";
 
 /// The GPUs by ELF machine number, from `FIRST_GCN` on.
 const GPUS: &str = "tahiti pitcairn verde - - oland bonaire spectre spooky kalindi hainan hawaii iceland tonga mullins fiji carrizo ellesmere baffin - dummy gfx804";
@@ -51,9 +52,9 @@ pub(super) fn read<'a>(outer: &Image<'a>) -> Result<Program<'a>> {
             symbols.get(format!("__OpenCL_{name}_metadata").as_str()).ok_or_else(|| file.error("has no metadata"))?;
         let mut kernel = kernel(&String::from_utf8_lossy(outer.contents(metadata, "a kernel's metadata")?.bytes));
         for note in inner.notes(b"ATI CAL", NOTE_PROGRAM_INFO, "a kernel's settings") {
-            for entry in (0..note.bytes.len() as u64 / 8).map(|index| 8 * index) {
-                set(&mut kernel.setup, note.u32(entry)?, note.u32(entry + 4)?);
-            }
+            let entries =
+                (0..note.bytes.len() as u64 / 8).map(|index| Ok((note.u32(8 * index)?, note.u32(8 * index + 4)?)));
+            apply_settings(&mut kernel, &entries.collect::<Result<_>>()?);
         }
         functions.push(Function::new(gpu, name, 0, text.bytes, Some(kernel)));
     }
@@ -64,13 +65,15 @@ pub(super) fn read<'a>(outer: &Image<'a>) -> Result<Program<'a>> {
     Ok(Program::new(CONTAINER, gpu, functions))
 }
 
-fn set(setup: &mut Setup, key: u32, value: u32) {
-    match key {
-        0x8000_1041 => setup.vector_registers = value,
-        0x8000_1042 => setup.scalar_registers = value,
-        0x8000_1043 => setup.resources[0] |= (value & 0xff) << 12,
-        0x2e13 => setup.resources[1] = value,
-        _ => {}
+fn apply_settings(kernel: &mut Kernel, settings: &FxHashMap<u32, u32>) {
+    const USER_DATA: u32 = 0x8000_1000;
+    const MOST_USER_DATA: u32 = 16;
+    let (setting, setup) = (|key: u32| settings.get(&key).copied().unwrap_or(0), &mut kernel.setup);
+    (setup.vector_registers, setup.scalar_registers) = (setting(0x8000_1041), setting(0x8000_1042));
+    setup.resources = [(setting(0x8000_1043) & 0xff) << 12, setting(0x2e13)];
+    for first in (0..setting(USER_DATA).min(MOST_USER_DATA)).map(|index| USER_DATA + 1 + 4 * index) {
+        let bindings = kernel.bindings.get_or_insert_default();
+        bindings.add_user_data(|class, _| class == setting(first), setting(first + 1), setting(first + 2));
     }
 }
 
@@ -83,9 +86,11 @@ fn kernel(metadata: &str) -> Kernel {
     let constants: FxHashMap<&str, ()> = keyed("constarg").map(|line| (line[2], ())).collect();
     let pointer_size = if metadata.contains(";memory:64bitABI") { 8 } else { 4 };
     let number = |text: &str| text.parse::<u32>().unwrap_or(0);
-    let mut kernel = Kernel { defect: Some(UNTRANSLATED), ..Kernel::default() };
+    let (mut kernel, mut bindings) =
+        (Kernel::default(), Bindings { has_long_pointers: pointer_size == 8, ..Bindings::default() });
     for line in &lines {
         let type_name = type_names.get(kernel.arguments.len().to_string().as_str()).copied();
+        let param = kernel.arguments.len() as u32;
         let (name, offset, size, kind) = match line[..] {
             ["value", name, _, _, _, offset, ..] if type_name == Some("sampler_t") => {
                 (name, offset, 4, arguments::handle(type_name, false))
@@ -102,14 +107,40 @@ fn kernel(metadata: &str) -> Kernel {
                 let flag = |index: usize| rest.get(index) == Some(&"1");
                 let qualifiers =
                     Qualifiers { constant: constants.contains_key(name), volatile: flag(3), restrict: flag(4) };
+                let table = [("uav", Table::Buffers), ("c", Table::Buffers), ("hc", Table::Constants)]
+                    .into_iter()
+                    .find(|table| table.0 == space);
+                bindings.bound.extend(
+                    table.zip(rest.first()).map(|((_, table), slot)| (table, number(slot), Bound::Buffer(param))),
+                );
                 let space = match space {
                     "hl" | "l" => Space::Local,
                     "hc" | "c" => Space::Constant,
                     _ => Space::Global,
                 };
-                (name, offset, pointer_size, arguments::pointer(type_name, space, qualifiers))
+                (
+                    name,
+                    offset,
+                    if space == Space::Local { 4 } else { pointer_size },
+                    arguments::pointer(type_name, space, qualifiers),
+                )
             }
-            ["image", name, _, access, _, _, offset, ..] => {
+            ["sampler", _, slot, "1", flags] => {
+                bindings.bound.push((Table::Samplers, number(slot), Bound::Sampler(number(flags))));
+                continue;
+            }
+            ["sampler", name, slot, ..] => {
+                let is_named = |argument: &Argument| matches!(&argument.role, Role::Explicit { param, .. } if param.name.as_deref() == Some(name));
+                let own = kernel.arguments.iter().position(is_named);
+                bindings.bound.extend(own.map(|param| (Table::Samplers, number(slot), Bound::Handle(param as u32))));
+                continue;
+            }
+            ["image", name, _, access, slot, _, offset, ..] => {
+                bindings.bound.push((
+                    if access == "WO" { Table::Buffers } else { Table::Resources },
+                    number(slot),
+                    Bound::Handle(param),
+                ));
                 (name, offset, 32, arguments::handle(type_name, access == "WO"))
             }
             ["counter", name, _, _, _, offset, ..] => (name, offset, pointer_size, ParamKind::Handle("counter32_t")),
@@ -128,7 +159,16 @@ fn kernel(metadata: &str) -> Kernel {
             param: Param { name: Some(name.to_owned()), kind },
             type_name: type_name.map(str::to_owned),
         };
-        kernel.arguments.push(Argument { offset: number(offset), size, role });
+        kernel.arguments.push(Argument {
+            offset: number(offset).min(MOST_ARGUMENT_BYTES),
+            size: size.min(MOST_ARGUMENT_BYTES),
+            role,
+        });
     }
-    kernel
+    bind(kernel, bindings)
+}
+
+pub(super) fn bind(kernel: Kernel, bindings: Bindings) -> Kernel {
+    let defect = bindings.has_shared_buffer().then_some("several of its pointers lie in one buffer");
+    Kernel { defect: defect.or(kernel.defect), bindings: Some(bindings), ..kernel }
 }

@@ -8,7 +8,7 @@ use super::image::{Image, STT_KERNEL, Symbol};
 use super::metadata::{Document, KernelMetadata};
 use super::{pal, setup};
 use crate::isa::{self, Decoded, Isa, Meaning, OperandKind, code, sets};
-use crate::program::{Kernel, Setup};
+use crate::program::{Kernel, Setup, Unknown};
 use crate::{Function, Gpu, Program};
 
 pub(super) const OS_ABI_HSA: u8 = 64;
@@ -39,7 +39,7 @@ pub(super) fn read<'a>(image: &Image<'a>, gpu: Gpu) -> Result<Program<'a>> {
         .is_some_and(|comment| String::from_utf8_lossy(comment.bytes).contains("clang version"));
     let kernel = |name: &str, setup: Setup| match described.get(name) {
         Some(metadata) => Kernel { is_compiled, ..metadata.kernel(setup) },
-        None => Kernel { setup, defect: Some("it has no metadata to describe its arguments"), ..Kernel::default() },
+        None => Kernel { setup, unknown: Some(Unknown::Arguments), ..Kernel::default() },
     };
 
     let descriptors: Vec<&Symbol> =
@@ -73,9 +73,9 @@ pub(super) fn read<'a>(image: &Image<'a>, gpu: Gpu) -> Result<Program<'a>> {
     }
     choose_wave_sizes(&mut functions);
     let mut program = Program::new(container, gpu, functions);
-    program.data = image.data(b".rodata", &descriptors, |name| {
-        name.rsplit('.').find(|part| part.parse::<u64>().is_err()).unwrap_or(name)
-    });
+    let rename: fn(&str) -> &str = |name| name.rsplit('.').find(|part| part.parse::<u64>().is_err()).unwrap_or(name);
+    (program.data, program.variables) = (image.data(b".rodata", &descriptors, rename), image.variables(rename));
+    program.pointers = image.pointers();
     program.relocations = image.relocations();
     Ok(program)
 }

@@ -5,7 +5,7 @@ use object::LittleEndian as LE;
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, NoteIterator, ProgramHeader, Rela, SectionHeader, Sym};
 
-use super::image::{Image, Note, Patch, SECTION_ALIGNMENT, Section, Symbol};
+use super::image::{Image, Note, Patch, RELATIVE, SECTION_ALIGNMENT, Section, Symbol};
 
 /// Sections, names and notes can overlap, so a small file could stand for any amount of work.
 const MOST_OVERLAP: usize = 16;
@@ -102,6 +102,7 @@ fn parse_as<Header: FileHeader<Endian = LE>>(bytes: &[u8], start: u64) -> Result
         image.symbols.push(Symbol { name, kind: symbol.st_type(), section, address, size: symbol.st_size(LE).into() });
     }
 
+    let exported = table.symbols(LE, bytes, elf::SHT_DYNSYM).map_err(damaged)?;
     for (header, section) in table.iter().zip(&image.sections) {
         let damaged = |error| section.place.error(format!("the relocations are damaged ({error})"));
         let Some((entries, _)) = header.rela(LE, bytes).map_err(damaged)? else { continue };
@@ -111,13 +112,20 @@ fn parse_as<Header: FileHeader<Endian = LE>>(bytes: &[u8], start: u64) -> Result
                 .symbols
                 .get(entry.r_sym(LE, false) as usize)
                 .filter(|symbol| symbol.section.is_some() && patched.is_some());
-            let target = symbol.map(|symbol| symbol.address.wrapping_add_signed(entry.r_addend(LE).into()));
+            let (kind, addend) = (entry.r_type(LE, false), Into::<i64>::into(entry.r_addend(LE)) as u64);
+            let loaded = exported
+                .symbols()
+                .get(entry.r_sym(LE, false) as usize)
+                .filter(|symbol| is_linked && !symbol.is_undefined(LE));
+            let base = symbol.map(|symbol| symbol.address).or(loaded.map(|symbol| symbol.st_value(LE).into()));
+            let target = base.or((kind == RELATIVE).then_some(0)).map(|base| base.wrapping_add(addend));
             let address =
                 patched.map_or(0, |index| image.sections[index].address).wrapping_add(entry.r_offset(LE).into());
             image.patches.push(Patch {
                 address,
-                kind: entry.r_type(LE, false),
+                kind,
                 target,
+                addend,
                 section: patched,
                 target_section: symbol.and_then(|symbol| symbol.section),
             });

@@ -1,15 +1,16 @@
 //! Binaries of Mesa's OpenCL, Clover: a list of kernels with their arguments, and then an ELF file with the code.
 
 use gpudec_core::{Place, Result};
-use gpudec_ir::{Param, Qualifiers, Space};
+use gpudec_ir::{Param, Qualifiers, Query, Space};
 
+use super::metadata::MOST_ARGUMENT_BYTES;
 use super::{Fields, arguments, code_object, elf, setup};
 use crate::isa::{self, Decoded};
 use crate::program::{Argument, Kernel, Role};
 use crate::{Function, Gpu, Program};
 
 pub(super) const CONTAINER: &str = "Mesa Gallium binary";
-pub(super) const UNTRANSLATED: &str = "the way in which Gallium passes arguments is not translated";
+
 /// One for each way of decoding that this driver served.
 const CANDIDATES: [&str; 4] = ["gfx600", "gfx700", "gfx803", "gfx900"];
 const RESOURCES: u32 = 0xb848;
@@ -38,10 +39,13 @@ fn header(fields: Fields<'_>) -> Result<(Vec<Listed<'_>>, u64)> {
         let name = fields.slice(at + 4, fields.u32(at)?.into())?;
         at += 4 + name.len() as u64;
         let (offset, count) = (fields.u32(at + 4)?, fields.u32(at + 8)?);
-        let mut kernel = Kernel { defect: Some(UNTRANSLATED), ..Kernel::default() };
+        let mut kernel = Kernel::default();
         at += 12;
         for _ in 0..count {
-            add_argument(&mut kernel, Fields { bytes: fields.slice(at, ARGUMENT_BYTES)?, ..fields })?;
+            add_argument(
+                &mut kernel,
+                [fields.u32(at)?, fields.u32(at + 8)?, fields.u32(at + 12)?, fields.u32(at + 20)?],
+            );
             at += ARGUMENT_BYTES;
         }
         kernels.push(Listed { name, offset, kernel });
@@ -49,10 +53,10 @@ fn header(fields: Fields<'_>) -> Result<(Vec<Listed<'_>>, u64)> {
     Ok((kernels, at + SECTION_BYTES))
 }
 
-fn add_argument(kernel: &mut Kernel, entry: Fields) -> Result<()> {
-    let (size, alignment) = (entry.u32(8)?, entry.u32(12)?);
+/// The type and the meaning are the driver's numbers for them.
+pub(super) fn add_argument(kernel: &mut Kernel, [ty, size, alignment, meaning]: [u32; 4]) {
     let pointer = |space: Space| arguments::pointer(None, space, Qualifiers::default());
-    let kind = match entry.u32(0)? {
+    let kind = match ty {
         0 => arguments::by_value(None, size),
         1 => pointer(Space::Constant),
         2 => pointer(Space::Global),
@@ -60,15 +64,30 @@ fn add_argument(kernel: &mut Kernel, entry: Fields) -> Result<()> {
         image @ 4..8 => arguments::handle(Some(if image < 6 { "image2d_t" } else { "image3d_t" }), image % 2 == 1),
         _ => arguments::handle(Some("sampler_t"), false),
     };
-    let role = match entry.u32(20)? {
-        0 => Role::Explicit { param: Param { name: None, kind }, type_name: None },
-        hidden => Role::Hidden(
-            ["grid_dimensions", "grid_offset", "image_size", "image_format"][(hidden as usize - 1).min(3)].to_owned(),
-        ),
+    let roles = match meaning {
+        0 => vec![Role::Explicit { param: Param { name: None, kind }, type_name: None }],
+        1 => vec![Role::WorkItem(Query::WorkDim, 0)],
+        2 => (0..3).map(|axis| Role::WorkItem(Query::GlobalOffset, axis)).collect(),
+        _ => vec![Role::Hidden(if meaning == 3 { "image_size" } else { "image_format" }.to_owned())],
     };
-    let end = kernel.arguments.last().map_or(0, |last| last.offset.saturating_add(last.size));
-    kernel.arguments.push(Argument { offset: end.checked_next_multiple_of(alignment).unwrap_or(end), size, role });
-    Ok(())
+    for role in roles {
+        let end = kernel.arguments.last().map_or(0, |last| last.offset + last.size);
+        let offset = end.checked_next_multiple_of(alignment).unwrap_or(end).min(MOST_ARGUMENT_BYTES);
+        kernel.arguments.push(Argument { offset, size: size.min(MOST_ARGUMENT_BYTES), role });
+    }
+}
+
+/// Code without a header finds the sizes of the grid before its arguments, and the pointer to both in its first registers.
+pub(super) fn use_first_convention(kernel: &mut Kernel) {
+    const ARGUMENTS: u16 = 1 << 3;
+    let sizes = [Query::NumGroups, Query::GlobalSize, Query::LocalSize]
+        .into_iter()
+        .flat_map(|query| (0..3).map(move |axis| Role::WorkItem(query, axis)));
+    let sizes: Vec<Argument> =
+        sizes.zip((0..).step_by(4)).map(|(role, offset)| Argument { offset, size: 4, role }).collect();
+    kernel.arguments.iter_mut().for_each(|argument| argument.offset += 4 * sizes.len() as u32);
+    kernel.arguments.splice(..0, sizes);
+    kernel.setup.user_registers = ARGUMENTS;
 }
 
 fn read_code<'a>(kernels: Vec<Listed>, file: &'a [u8], start: u64, target: Option<Gpu>) -> Result<Program<'a>> {
@@ -101,6 +120,9 @@ fn read_code<'a>(kernels: Vec<Listed>, file: &'a [u8], start: u64, target: Optio
         functions.push(if setup::has_header(whole) {
             code_object::function_after_header(gpu, whole, offset.into(), &name, |setup| Kernel { setup, ..kernel })?
         } else {
+            use_first_convention(&mut kernel);
+            kernel.setup.local_bytes =
+                (kernel.setup.resources[1] >> 15 & 0x1ff) << if gpu.isa().is(isa::sets::GFX6) { 8 } else { 9 };
             Function::new(gpu, &name, offset.into(), whole.bytes, Some(kernel))
         });
     }

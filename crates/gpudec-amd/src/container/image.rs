@@ -17,8 +17,15 @@ pub const SECTION_ALIGNMENT: u64 = 0x1000;
 /// The most room between the sections of constants, all told.
 const MOST_PADDING: u64 = 1 << 20;
 
+/// Variables that start as zero take no room in the file, so their size needs a limit of its own.
+const MOST_VARIABLE_BYTES: u64 = 1 << 26;
+
 pub const ABS32_LO: u32 = 1;
 pub const ABS32_HI: u32 = 2;
+const ABS64: u32 = 3;
+pub const GOT_LO: u32 = 8;
+pub const GOT_HI: u32 = 9;
+pub const RELATIVE: u32 = 13;
 pub const REL32_LO: u32 = 10;
 pub const REL32_HI: u32 = 11;
 
@@ -68,6 +75,8 @@ pub struct Patch {
     pub kind: u32,
     /// The address that it refers to, if that is in this file.
     pub target: Option<u64>,
+    /// How far that is from its symbol.
+    pub addend: u64,
     /// The sections of both, in a file that is not linked.
     pub section: Option<usize>,
     pub target_section: Option<usize>,
@@ -142,12 +151,68 @@ impl<'a> Image<'a> {
         Data { address: start, size: (end - start) as usize, pieces: pieces.collect(), parts, ..Data::default() }
     }
 
+    /// From the first writable variable to the last. Nothing if one starts as an address.
+    pub(super) fn variables(&self, rename: fn(&str) -> &str) -> Data<'a> {
+        let is_writable = |name: &[u8]| {
+            (name.starts_with(b".data") || name.starts_with(b".bss")) && !name.starts_with(b".data.rel.ro")
+        };
+        let symbols = self
+            .symbols
+            .iter()
+            .filter(|symbol| symbol.kind == STT_OBJECT && symbol.size > 0 && !symbol.name.starts_with("__hip_cuid"));
+        let symbols: Vec<&Symbol> = symbols
+            .filter(|symbol| symbol.section.is_some_and(|index| is_writable(self.sections[index].name)))
+            .collect();
+        let start = symbols.iter().map(|symbol| symbol.address).min().unwrap_or(0);
+        let end = symbols.iter().map(|symbol| symbol.address.saturating_add(symbol.size)).max().unwrap_or(0);
+        if end - start > MOST_VARIABLE_BYTES || self.patches.iter().any(|patch| (start..end).contains(&patch.address)) {
+            return Data::default();
+        }
+        let offset = |symbol: &Symbol| (symbol.address - start) as u32;
+        let pieces = symbols
+            .iter()
+            .filter_map(|symbol| Some((offset(symbol) as usize, Cow::Borrowed(self.contents(symbol, "").ok()?.bytes))));
+        let parts = symbols.iter().map(|symbol| Part {
+            name: rename(&symbol.name).to_owned(),
+            offset: offset(symbol),
+            size: symbol.size as u32,
+        });
+        Data {
+            address: start,
+            size: (end - start) as usize,
+            pieces: pieces.collect(),
+            parts: parts.collect(),
+            ..Data::default()
+        }
+    }
+
+    /// The addresses that the loader writes into data that the program cannot change.
+    pub(super) fn pointers(&self) -> BTreeMap<u64, u64> {
+        let fixed: Vec<&Section> = self
+            .sections
+            .iter()
+            .filter(|section| section.name == b".got" || section.name.starts_with(b".data.rel.ro"))
+            .collect();
+        let is_fixed =
+            |at: u64| fixed.iter().any(|section| at.wrapping_sub(section.address) < section.bytes.len() as u64);
+        let pointers = self.patches.iter().filter_map(|patch| match (patch.kind, patch.target?) {
+            (ABS64 | RELATIVE, target) if is_fixed(patch.address) => Some((patch.address, target)),
+            (GOT_LO, target) => Some(target.wrapping_sub(patch.addend)).map(|symbol| (table_slot(symbol), symbol)),
+            _ => None,
+        });
+        pointers.collect()
+    }
+
     pub(super) fn relocations(&self) -> BTreeMap<u64, Relocation> {
-        let resolve = |&Patch { address: at, kind, target, .. }: &Patch| {
+        let resolve = |&Patch { address: at, kind, target, addend, .. }: &Patch| {
             let relocation = match (kind, target) {
                 (ABS32_LO | ABS32_HI, Some(address)) => Relocation::Absolute { address, is_high: kind == ABS32_HI },
                 (REL32_LO | REL32_HI, Some(address)) => {
                     Relocation::Constant((address.wrapping_sub(at) >> (32 * (kind - REL32_LO))) as u32)
+                }
+                (GOT_LO | GOT_HI, Some(address)) => {
+                    let slot = table_slot(address.wrapping_sub(addend)).wrapping_add(addend);
+                    Relocation::Constant((slot.wrapping_sub(at) >> (32 * (kind - GOT_LO))) as u32)
                 }
                 _ => Relocation::Unknown,
             };
@@ -155,4 +220,9 @@ impl<'a> Image<'a> {
         };
         self.patches.iter().map(resolve).collect()
     }
+}
+
+/// A file that is not linked has no global offset table, so each symbol gets a place in one far from all else.
+fn table_slot(symbol: u64) -> u64 {
+    (1 << 40) + (symbol & u64::from(u32::MAX)) * 8
 }

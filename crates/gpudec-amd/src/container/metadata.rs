@@ -154,6 +154,10 @@ impl KernelMetadata {
             end = offset + argument.size;
             kernel.arguments.push(Argument { offset, size: argument.size, role: argument.role() });
         }
+        let has = |kind: &str| self.arguments.iter().any(|argument| keyword(&argument.kind) == kind);
+        if has("hiddendynamicldssize") && !has("dynamicsharedpointer") {
+            kernel.defect = Some("the size of its local memory is given at launch, with no argument for it");
+        }
         kernel
     }
 }
@@ -172,6 +176,8 @@ impl ArgumentMetadata {
                 ("groupsize", dimension) => Role::WorkItem(Query::LocalSize, dimension),
                 ("griddims", _) => Role::WorkItem(Query::WorkDim, 0),
                 ("remainder", _) => Role::Remainder,
+                ("sharedbase", _) => Role::Aperture(Space::Local),
+                ("privatebase", _) => Role::Aperture(Space::Private),
                 _ => Role::Hidden(self.kind.clone()),
             };
         }

@@ -61,12 +61,14 @@ pub fn read(bytes: &[u8], target: Option<Gpu>) -> Result<Program<'_>> {
     }
 }
 
+pub(crate) const RAW: &str = "raw code";
+
 /// Bare machine code, as one function at address 0.
 pub fn raw(bytes: &[u8], gpu: Gpu) -> Result<Program<'_>> {
     if bytes.is_empty() {
         return Err(Place::Whole.error("the file is empty"));
     }
-    Ok(Program::new("raw code", gpu, vec![Function::new(gpu, "raw", 0, bytes, None)]))
+    Ok(Program::new(RAW, gpu, vec![Function::new(gpu, "raw", 0, bytes, None)]))
 }
 
 /// Gives addresses to kernels that each have a space of their own, as if each lay after a header of so many bytes.

@@ -8,7 +8,7 @@ use super::image::Image;
 use super::metadata::Document;
 use crate::Function;
 use crate::isa::parse_number;
-use crate::program::{Kernel, Setup};
+use crate::program::{Kernel, Setup, Unknown};
 
 /// Pairs of a register and its value, from before the metadata had names.
 const NOTE_REGISTERS: u32 = 12;
@@ -104,8 +104,8 @@ pub(super) fn describe_stages(image: &Image, documents: &[Document], functions: 
             private_bytes,
             ..Setup::default()
         };
-        let defect = Some("a PAL pipeline does not describe its arguments");
-        function.kernel = (name == "cs").then(|| Kernel { setup, group_size, defect, ..Kernel::default() });
+        let unknown = Some(Unknown::UserData);
+        function.kernel = (name == "cs").then(|| Kernel { setup, group_size, unknown, ..Kernel::default() });
         (function.isa, function.stage) =
             (function.isa.with_wave_size(if is_wave32 { 32 } else { 64 }), Some(name.to_owned()));
     }

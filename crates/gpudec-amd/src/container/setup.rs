@@ -20,12 +20,14 @@ pub(super) fn with_resources(mut setup: Setup, resources: u32, isa: Isa) -> Setu
 
 /// The 64-byte kernel descriptor of code objects from version 3 on.
 pub(super) fn from_descriptor(fields: Fields, isa: Isa) -> Result<Setup> {
-    let properties = fields.number(56, 2)?;
+    let (properties, preload) = (fields.number(56, 2)?, fields.number(58, 2)? as u32);
     let setup = Setup {
         resources: [0, fields.u32(52)?],
         user_registers: properties as u16 & 0x7f,
         is_wave32: properties >> 10 & 1 == 1,
         has_dynamic_stack: properties >> 11 & 1 == 1,
+        preloaded_words: preload & 0x7f,
+        preloaded_from: preload >> 7,
         local_bytes: fields.u32(0)?,
         private_bytes: fields.u32(4)?,
         ..Setup::default()
@@ -45,6 +47,7 @@ pub(super) fn from_header(fields: Fields) -> Result<(Setup, u64)> {
         private_bytes: fields.u32(60)?,
         scalar_registers: fields.number(84, 2)? as u32,
         vector_registers: fields.number(86, 2)? as u32,
+        ..Setup::default()
     };
     Ok((setup, fields.number(ENTRY_OFFSET, 8)?))
 }

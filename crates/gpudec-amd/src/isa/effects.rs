@@ -28,22 +28,26 @@ impl Instruction {
         }
     }
 
+    /// Before gfx10, most 16-bit operations clear the other half of their result's register.
+    pub(crate) fn keeps_other_half(&self, result: &Operand) -> bool {
+        result.half != Half::NoChoice
+            || result.ty.bits() == 16 && self.isa().is(RDNA) && self.row.name.starts_with("v_")
+    }
+
     /// A result counts as read if it is a source too, or if some of it stays in the lanes that are active.
     pub(crate) fn is_read(&self, operand: &Operand) -> bool {
         const PRESERVE: u32 = 2;
         let skips_lanes = self
             .setting(Modifier::RowMask)
             .is_some_and(|rows| rows & self.modifier(Modifier::BankMask) != 15 || !self.has(Modifier::BoundCtrl));
-        // Before gfx10, most 16-bit operations clear the other half.
-        let keeps_half = operand.half != Half::NoChoice
-            || operand.ty.bits() == 16 && self.isa().is(RDNA) && self.row.name.starts_with("v_");
+
         !operand.slot.is_written()
             || operand.slot == Slot::Dst
                 && (self.row.traits.intersects(Traits::READS_DST | Traits::KEEPS_DST | Traits::SWAPS)
                     && !self.row.class.is_data_share()
                     || self.row.traits.contains(Traits::KEEPS_DST)
                     || skips_lanes
-                    || keeps_half
+                    || self.keeps_other_half(operand)
                     || self.modifier(Modifier::DstUnused) == PRESERVE
                         && self.modifier(Modifier::DstSel) != Modifier::WHOLE)
     }
@@ -88,7 +92,7 @@ impl Instruction {
         (names(reads), names(writes))
     }
 
-    fn registers_written(&self, operand: &Operand) -> std::ops::Range<u16> {
+    pub(crate) fn registers_written(&self, operand: &Operand) -> std::ops::Range<u16> {
         let all = self.registers_of(operand);
         // The old value takes the place of the new one, and not that of the expected one.
         if operand.slot == Slot::Data && self.row.name.contains("cmpswap") {

@@ -106,6 +106,14 @@ impl Instruction {
         self.modifier(modifier) != 0
     }
 
+    /// The constant that is added to a memory instruction's address.
+    pub(crate) fn displacement(&self) -> i64 {
+        let signed = [Modifier::SignedOffset, Modifier::Displacement]
+            .into_iter()
+            .find_map(|offset| self.encoding.modifier(offset));
+        signed.map_or(self.modifier(Modifier::ByteOffset).into(), |bits| bits.signed(bits.get(self.bits)).into())
+    }
+
     /// Whether an atomic gives the old value.
     pub(crate) fn returns(&self) -> bool {
         self.has(Modifier::Glc) || self.has(Modifier::Sc0) || self.modifier(Modifier::AtomicHint) >> 2 & 1 == 1

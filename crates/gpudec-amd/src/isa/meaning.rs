@@ -2,6 +2,8 @@
 
 use gpudec_ir::{AtomicOp, Math};
 
+use super::Half;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
     /// It is listed, but is a gap when decompiling.
@@ -13,9 +15,14 @@ pub enum Meaning {
     Alu(Alu),
     /// With its first two sources swapped.
     Reversed(Alu),
+    /// Each source is a half or a float, and the result is a float or goes into this half.
+    Mixed(Alu, Half),
     Compare(Condition),
+    Swap,
     /// Sets EXEC from a source and EXEC, and gives the old EXEC.
     SaveExec(Logic),
+    /// The same, but gives the new EXEC.
+    WriteExec(Logic),
     Branch(Taken),
     End,
     GetPc,
@@ -24,23 +31,58 @@ pub enum Meaning {
     Resume,
     Call,
     Barrier,
-    /// Invalidates the vector cache, as an acquiring fence does.
-    Acquire,
+    /// The first half of a split barrier. The wait is the whole of it.
+    BarrierSignal,
+    /// Invalidates a cache or writes it back.
+    Fence,
+    Trap,
+    /// Sends a message.
+    Send,
+    GetHardwareRegister,
     SetHardwareRegister,
+    SetRounding,
     ReadFirstLane,
     ReadLane,
     WriteLane,
+    Exchange(Route),
+    MatrixProduct,
     /// A move whose source register is offset by M0.
     MoveFromIndexed,
     MoveToIndexed,
+    /// Starts or ends the mode in which M0 offsets the registers of vector instructions.
+    Indexing(bool),
     Load,
     Store,
+    /// Keeps the other half of the register.
+    LoadInto(Half),
+    StoreHigh,
     /// At two offsets, which count in so many elements.
     LoadPair(u8),
     StorePair(u8),
     Atomic(AtomicOp),
-    /// An increment or decrement that wraps at a limit.
-    WrappingAtomic(AtomicOp),
+    /// A compare-exchange in local memory that names the new value first.
+    CompareStore,
+    Image(Imaging),
+}
+
+/// How lanes choose each other's values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// Each names the lane that it reads.
+    Gather,
+    /// Each names the lane that it writes.
+    Scatter,
+    Pattern,
+    InRow,
+    AcrossRows,
+    AcrossHalves,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Imaging {
+    Fetch,
+    Sample,
+    Write,
 }
 
 impl Meaning {
@@ -68,13 +110,32 @@ pub enum Alu {
     ConvertFloor,
     /// Rounds halves upward.
     ConvertNearest,
+    ConvertTowardZero,
+    /// Widens the half in the upper bits.
+    ConvertHigh,
+    /// Works on each of two sources, and puts the results side by side.
+    Pack(&'static Alu),
+    /// Sixteen bits of each source, from these positions.
+    PackHalves(u8, u8),
+    /// The word of each source that `op_sel` names.
+    PickWords,
+    /// Limits two signed halves to bytes.
+    SaturateHalves,
+    /// Shifts two sources right and limits them to signed or unsigned bytes.
+    ShiftToBytes(bool),
+    /// The first operation on two sources, and the second on that result and the third source.
+    Then(&'static Alu, &'static Alu),
 
     Add,
+    /// Shifts its first source left by this much.
+    ScaledAdd(u8),
     Sub,
     Mul,
     MulHigh,
     /// Not fused.
     MulAdd,
+    /// Adds the products of so many parts to the third source.
+    Dot(u8),
     Min,
     Max,
     Median,
@@ -85,6 +146,7 @@ pub enum Alu {
     AverageBytes,
 
     Bitwise(Logic),
+    TruthTable,
     Not,
     ShiftLeft,
     ShiftRight,
@@ -107,6 +169,13 @@ pub enum Alu {
     Float(Math),
     /// Zero times anything is zero.
     LegacyMul,
+    LegacyFma,
+    /// The second source unless the comparison holds.
+    LegacyMin,
+    LegacyMax,
+    /// NaN if any source is.
+    Minimum,
+    Maximum,
     Reciprocal,
     /// `sinpi` or `cospi` of an angle in turns.
     Turns(Math),
@@ -126,6 +195,8 @@ pub enum Logic {
     Xor,
     AndNot,
     OrNot,
+    NotAnd,
+    NotOr,
     Nand,
     Nor,
     Xnor,

@@ -2,73 +2,126 @@
 
 use gpudec_ir::{Op, Type, Value};
 
-use super::control::Lifter;
-use super::state::Variable;
-use crate::isa::{Alu, Condition, DataType, Instruction, Logic, Meaning, Modifier, OperandKind, Slot, Traits, code};
+use super::operands::ir_type;
+use super::state::Lifter;
+use crate::isa::{Alu, Class, Condition, DataType, Instruction, Modifier, Slot, Traits, code};
 
-/// Whether the instruction sets SCC to "the new EXEC is not empty".
-pub(super) fn tests_whole_exec(instruction: &Instruction) -> bool {
-    let writes_exec = instruction
-        .operand(Slot::Dst)
-        .is_some_and(|dst| dst.kind == OperandKind::Registers { first: code::EXEC, count: 2 });
-    match instruction.row.meaning {
-        Meaning::SaveExec(_) => true,
-        Meaning::Alu(Alu::Bitwise(_) | Alu::Not) => writes_exec,
-        _ => false,
-    }
+/// The types of an operation's operands and of its result.
+#[derive(Clone, Copy)]
+pub(super) struct Types {
+    pub source: DataType,
+    pub result: DataType,
 }
 
 impl Lifter<'_> {
     pub(super) fn alu(&mut self, instruction: &Instruction, alu: Alu, reversed: bool) -> Option<()> {
         let traits = instruction.row.traits;
-        let mut args = self.sources(instruction)?;
         let mut types =
             instruction.row.operands.iter().filter(|operand| !operand.0.is_written()).map(|operand| operand.1);
-        let result = instruction.operand(Slot::Dst)?.ty;
+        let result = instruction.operands.first()?.ty;
         let source = types.nth(reversed.into()).filter(|ty| !matches!(ty, DataType::Number(_))).unwrap_or(result);
+        let types = Types { source: scalar_float(instruction.row.name).unwrap_or(source), result };
+        if super::packed::part_type(source).is_some() || matches!(alu, Alu::Dot(_)) {
+            return self.packed(instruction, alu, reversed, types);
+        }
+        if instruction.reads_other_lanes() && alu == Alu::Move {
+            return self.move_across_lanes(instruction);
+        }
+        let mut args = self.sources(instruction)?;
+        if types.source != source {
+            args[0] = self.retyped(args[0], types.source);
+        }
         // A scalar choice takes its first source if the condition holds, and a vector one its second.
         if reversed || alu == Alu::Choose && !instruction.row.class.is_scalar() {
             args.swap(0, 1);
         }
         if traits.contains(Traits::READS_SCC) {
-            args.push(self.get(Variable::Scc));
+            args.push(self.registers[code::SCC]);
         }
         if traits.contains(Traits::READS_VCC) {
-            let vcc = self.register_pair(code::VCC);
+            let vcc = self.vcc();
             args.push(self.own_bit(vcc));
         }
 
-        let value = if source.is_float() || result.is_float() {
-            self.float_operation(alu, source, result, &args)?
-        } else if instruction.has(Modifier::Clamp) {
-            let op = [(Alu::Add, Op::UAddSat), (Alu::Sub, Op::USubSat)]
-                .into_iter()
-                .find(|pair| pair.0 == alu && args.len() == 2)?
-                .1;
-            self.b.apply(op, &args)
-        } else {
-            self.integer_operation(alu, source, result, &args)?
-        };
-        if let Some(carry) = instruction.operand(Slot::CarryDst) {
+        let mut value = self.compute(instruction, alu, types, &args)?;
+        if instruction.reads_other_lanes() {
+            value = self.unless_write_is_skipped(instruction, value)?;
+        }
+        if let Some(carry) = instruction.operand(Slot::CarryDst).filter(|carry| carry.registers().start != code::NULL) {
             let bit = self.carry_out(alu, source, &args, value)?;
             let mask = self.ballot(bit);
             self.write(carry, mask)?;
         }
-        if traits.contains(Traits::SETS_SCC) && !tests_whole_exec(instruction) {
-            let scc = match alu {
-                Alu::Add | Alu::Sub => self.carry_out(alu, source, &args, value)?,
-                Alu::Min | Alu::Max => self.condition(
-                    if alu == Alu::Min { Condition::Lt } else { Condition::Gt },
-                    source,
-                    args[0],
-                    args[1],
-                )?,
-                Alu::Bitwise(_) | Alu::Not if source.bits() == 64 => self.any_bits(value),
+        if traits.contains(Traits::SETS_SCC) && !self.tests_whole_exec(instruction) {
+            self.registers[code::SCC] = match alu {
+                Alu::Add | Alu::Sub | Alu::ScaledAdd(_) => self.carry_out(alu, source, &args, value)?,
+                Alu::Min => self.condition(Condition::Lt, source, args[0], args[1])?,
+                Alu::Max => self.condition(Condition::Gt, source, args[0], args[1])?,
+                Alu::Bitwise(_) | Alu::Not => self.any_bits(value),
                 _ => self.b.is_nonzero(value),
             };
-            self.set(Variable::Scc, scc);
         }
-        self.write_result(instruction, value)
+        self.write_result(instruction, value)?;
+        if instruction.row.class == Class::Sop2 && traits.contains(Traits::READS_SCC) {
+            self.settle_address(instruction.operands[0].registers().start);
+        }
+        Some(())
+    }
+
+    /// The low bits of a word as a value of a type.
+    fn retyped(&mut self, bits: Value, ty: DataType) -> Value {
+        let narrow = self.b.resize(Type::int(ty.bits()), bits, false);
+        self.b.bitcast(ir_type(ty), narrow)
+    }
+
+    pub(super) fn compute(
+        &mut self,
+        instruction: &Instruction,
+        alu: Alu,
+        types: Types,
+        args: &[Value],
+    ) -> Option<Value> {
+        let Types { source, result } = types;
+        match (alu, args) {
+            (Alu::Then(&first, &second), &[x, y, z]) => {
+                let inner = self.compute(instruction, first, types, &[x, y])?;
+                self.compute(instruction, second, types, &[inner, z])
+            }
+            (Alu::Pack(&each), &[x, y]) => {
+                let types = Types { result: super::packed::part_type(result).unwrap_or(source), ..types };
+                let halves = [x, y].map(|half| self.compute(instruction, each, types, &[half]));
+                let halves = [halves[0]?, halves[1]?].map(|half| self.clamped(instruction, half));
+                Some(self.side_by_side(halves))
+            }
+            (Alu::TruthTable, &[x, y, z]) => {
+                Some(self.truth_table(instruction.modifier(Modifier::TruthTable), &[x, y, z]))
+            }
+            (Alu::Move, &[x]) => Some(x),
+            _ if source.is_float() || result.is_float() => self.float_operation(alu, source, result, args),
+            _ if !instruction.has(Modifier::Clamp) => self.integer_operation(alu, source, result, args),
+            (Alu::Add, [_, _]) => Some(self.b.apply(if source.is_signed() { Op::SAddSat } else { Op::UAddSat }, args)),
+            (Alu::Sub, [_, _]) => Some(self.b.apply(if source.is_signed() { Op::SSubSat } else { Op::USubSat }, args)),
+            _ => None,
+        }
+    }
+
+    /// Both halves read their sources before either writes.
+    pub(super) fn dual_issue(&mut self, halves: [&Instruction; 2]) {
+        let result = halves[0].operands[0].registers().start;
+        let before = self.registers[result];
+        self.operation(halves[0]).unwrap_or_else(|| self.untranslated(halves[0]));
+        let after = std::mem::replace(&mut self.registers[result], before);
+        self.operation(halves[1]).unwrap_or_else(|| self.untranslated(halves[1]));
+        self.registers[result] = after;
+    }
+
+    pub(super) fn swap(&mut self, instruction: &Instruction) -> Option<()> {
+        let operands = [instruction.operand(Slot::Dst)?, instruction.operand(Slot::Src0)?];
+        let values = [self.read(instruction, operands[1])?, self.read(instruction, operands[0])?];
+        operands.into_iter().zip(values).try_for_each(|(operand, value)| match operand.ty.bits() {
+            16 => self.write_half(operand, operand.half == crate::isa::Half::High, value),
+            _ => self.write(operand, value),
+        })
     }
 
     /// An unsigned carry, a signed overflow, or whether a division was scaled.
@@ -81,6 +134,11 @@ impl Lifter<'_> {
                 self.b.build(Op::Opaque(note), Type::BOOL, &[])
             }
             Alu::MulAdd => self.b.apply(Op::ULt, &[result, args[2]]),
+            Alu::ScaledAdd(shift) => {
+                let fits = self.b.apply_constant(Op::ULt, args[0], 1 << (32 - shift));
+                let overflows = [self.b.not(fits), self.b.apply(Op::ULt, &[result, args[1]])];
+                self.b.apply(Op::Or, &overflows)
+            }
             Alu::Add | Alu::Sub if source.is_signed() => {
                 let second = if alu == Alu::Add { self.b.not(args[1]) } else { args[1] };
                 let differences = [second, result].map(|other| self.b.apply(Op::Xor, &[args[0], other]));
@@ -99,22 +157,27 @@ impl Lifter<'_> {
         let (&[left, right], ty) = (&self.sources(instruction)?[..], instruction.operand(Slot::Src0)?.ty) else {
             return None;
         };
+        let float = scalar_float(instruction.row.name);
+        let [left, right] = [left, right].map(|operand| float.map_or(operand, |float| self.retyped(operand, float)));
+        let ty = float.unwrap_or(ty);
         if !instruction.row.class.is_scalar() {
-            let holds = self.condition(condition, ty, left, right)?;
+            let mut holds = self.condition(condition, ty, left, right)?;
+            if let Some(is_written) = self.lanes_written(instruction) {
+                holds = self.b.apply(Op::And, &[is_written, holds]);
+            }
             let mask = self.ballot(holds);
             if instruction.row.traits.contains(Traits::SETS_EXEC) {
                 self.next_exec = Some(mask);
             }
-            return self.write(instruction.operand(Slot::ScalarDst)?, mask);
+            return instruction.operand(Slot::ScalarDst).map_or(Some(()), |result| self.write(result, mask));
         }
-        // A 64-bit scalar that is compared with zero may be a mask.
-        let tested = [[left, right], [right, left]]
-            .into_iter()
-            .find(|&[_, zero]| ty == DataType::U64 && self.b.is_constant(zero, 0));
+        // A scalar that is compared with zero may be a mask.
+        let tested =
+            [[left, right], [right, left]].into_iter().find(|&[_, zero]| !ty.is_float() && self.b.is_constant(zero, 0));
         let holds = match (condition, tested) {
             (Condition::Eq | Condition::NotEq, Some([mask, _])) => {
-                let any = if self.exec == Some(mask) {
-                    self.pinned(Op::AnyActive, Type::BOOL, &[])
+                let any = if self.exec == Some(mask) && self.detour.is_none() {
+                    self.any_active()
                 } else {
                     self.any_bits(mask)
                 };
@@ -122,7 +185,7 @@ impl Lifter<'_> {
             }
             _ => self.condition(condition, ty, left, right)?,
         };
-        self.set(Variable::Scc, holds);
+        self.registers[code::SCC] = holds;
         Some(())
     }
 
@@ -159,7 +222,11 @@ impl Lifter<'_> {
                 self.b.apply(Op::Or, &either)
             }
             Unordered => self.b.apply(Op::FUnordered, &[left, right]),
-            OfClass => self.is_of_class(left, right),
+            OfClass => {
+                let classes = self.b.to_bits(right);
+                let classes = self.b.resize(Type::I32, classes, false);
+                self.is_of_class(left, classes)
+            }
             _ => {
                 let shifted = self.b.apply(Op::LShr, &[left, right]);
                 let bit = self.b.apply_constant(Op::And, shifted, 1);
@@ -167,20 +234,13 @@ impl Lifter<'_> {
             }
         })
     }
+}
 
-    pub(super) fn save_exec(&mut self, instruction: &Instruction, logic: Logic) -> Option<()> {
-        let (source, old) = (self.read_bits(instruction.operand(Slot::Src0)?)?, self.exec());
-        self.write(instruction.operand(Slot::Dst)?, old)?;
-        self.next_exec = Some(self.bitwise(logic, source, old));
-        Some(())
-    }
-
-    /// Only the handling of denormals may change, which the output leaves to the language.
-    pub(super) fn set_hardware_register(&mut self, instruction: &Instruction) -> Option<()> {
-        const MODE: u64 = 1;
-        const DENORMAL_BITS: u64 = 0xf0;
-        let register = instruction.operand(Slot::Imm)?.constant()?;
-        let changed = ((2 << (register >> 11)) - 1) << (register >> 6 & 31);
-        (register & 63 == MODE && changed & !DENORMAL_BITS == 0).then_some(())
-    }
+/// The type of a scalar instruction's float source, where the tables have an integer because its constants are written so.
+fn scalar_float(name: &str) -> Option<DataType> {
+    let is_untyped =
+        ["s_cmp_", "s_cvt_", "s_ceil_", "s_floor_", "s_trunc_", "s_rndne_"].iter().any(|start| name.starts_with(start));
+    let types = [("_f32", DataType::F32), ("_f16", DataType::F16)];
+    let is_plain = |_: &DataType| is_untyped && !name.starts_with("s_cvt_hi") && !name.starts_with("s_cvt_pk");
+    types.into_iter().find(|ty| name.starts_with("s_") && name.ends_with(ty.0)).map(|ty| ty.1).filter(is_plain)
 }

@@ -2,8 +2,8 @@
 
 use gpudec_ir::{Op, Type, Value};
 
-use super::control::Lifter;
 use super::operands::ir_type;
+use super::state::Lifter;
 use crate::isa::{Alu, DataType, Logic};
 
 impl Lifter<'_> {
@@ -18,11 +18,36 @@ impl Lifter<'_> {
         let by_sign = |unsigned: Op, when_signed: Op| if signed { when_signed } else { unsigned };
         let (min, max) = (by_sign(Op::UMin, Op::SMin), by_sign(Op::UMax, Op::SMax));
         Some(match (alu, args) {
-            (Alu::Move, &[x]) => x,
+            (Alu::Convert, &[x]) if ty.bits() < source.bits() => self.saturate(x, signed, ty, signed),
+            (Alu::Convert, &[x]) => self.b.resize(ty, x, signed),
+            (Alu::PackHalves(first, second), &[x, y]) => {
+                let halves = [(x, first), (y, second)].map(|(word, at)| self.part(word, at.into(), Type::I16));
+                self.side_by_side(halves)
+            }
+            (Alu::SaturateHalves, &[x]) => {
+                let halves = [0, 16].map(|at| self.part(x, at, Type::I16));
+                let bytes = halves.map(|half| self.saturate(half, true, Type::I8, false));
+                self.side_by_side(bytes)
+            }
+            (Alu::ShiftToBytes(is_signed), &[x, y, count]) => {
+                let shifted = [x, y].map(|word| self.b.apply(Op::AShr, &[word, count]));
+                let bytes = shifted.map(|word| self.saturate(word, true, Type::I8, is_signed));
+                self.side_by_side(bytes)
+            }
+            // gfx12 gives only 48 bits of the program counter, whose sign compilers extend.
+            (Alu::ExtendFrom(16), &[x])
+                if self.b.as_unary(Op::High, x).and_then(|pc| self.fixed_address(pc)).is_some() =>
+            {
+                x
+            }
             (Alu::Choose, &[then, otherwise, condition]) => self.b.select(condition, then, otherwise),
             (Alu::ExtendFrom(width), &[x]) => self.field(x, 0, width.into(), true),
             (Alu::Add, [_, _]) => self.b.apply(Op::Add, args),
             (Alu::Add, _) => self.b.apply(Op::AddCarry, args),
+            (Alu::ScaledAdd(shift), &[x, y]) => {
+                let scaled = self.b.apply_constant(Op::Shl, x, shift.into());
+                self.b.apply(Op::Add, &[scaled, y])
+            }
             (Alu::Sub, [_, _]) => self.b.apply(Op::Sub, args),
             (Alu::Sub, _) => self.b.apply(Op::SubBorrow, args),
             (Alu::Mul, _) => self.b.apply(Op::Mul, args),
@@ -66,6 +91,7 @@ impl Lifter<'_> {
                 self.b.apply(Op::Shl, &[ones, offset])
             }
             (Alu::Funnel(unit), &[high, low, count]) => {
+                let count = self.b.resize(Type::I32, count, false);
                 let count = self.b.apply_constant(Op::Shl, count, unit.ilog2().into());
                 let operands = [self.b.pack(low, high), self.b.apply_constant(Op::And, count, 31)];
                 let shifted = self.b.apply(Op::LShr, &operands);
@@ -96,7 +122,12 @@ impl Lifter<'_> {
             (Alu::FindHighest, &[x]) => self.position_or_none(Op::Clz, x),
             (Alu::LanesBelow(shift), &[half, addend]) => {
                 let zero = self.b.constant(Type::I32, 0);
-                let mask = if shift == 0 { self.b.pack(half, zero) } else { self.b.pack(zero, half) };
+                let mask = match (self.mask_type(), shift) {
+                    (Type::I32, 0) => half,
+                    (Type::I32, _) => return Some(addend),
+                    (_, 0) => self.b.pack(half, zero),
+                    _ => self.b.pack(zero, half),
+                };
                 let count = self.b.build(Op::LanesBelow, ty, &[mask]);
                 self.b.apply(Op::Add, &[count, addend])
             }
@@ -119,13 +150,48 @@ impl Lifter<'_> {
 
     pub(super) fn bitwise(&mut self, logic: Logic, x: Value, y: Value) -> Value {
         let op = match logic {
-            Logic::And | Logic::AndNot | Logic::Nand => Op::And,
-            Logic::Or | Logic::OrNot | Logic::Nor => Op::Or,
+            Logic::And | Logic::AndNot | Logic::NotAnd | Logic::Nand => Op::And,
+            Logic::Or | Logic::OrNot | Logic::NotOr | Logic::Nor => Op::Or,
             Logic::Xor | Logic::Xnor => Op::Xor,
         };
+        let x = if matches!(logic, Logic::NotAnd | Logic::NotOr) { self.b.not(x) } else { x };
         let y = if matches!(logic, Logic::AndNot | Logic::OrNot) { self.b.not(y) } else { y };
         let result = self.b.apply(op, &[x, y]);
         if matches!(logic, Logic::Nand | Logic::Nor | Logic::Xnor) { self.b.not(result) } else { result }
+    }
+
+    /// The table has a bit for each combination of the operands' bits, with the first operand's as the highest.
+    pub(super) fn truth_table(&mut self, table: u32, operands: &[Value]) -> Value {
+        let (first, rest) = (operands[0], &operands[1..]);
+        let (rows, ty) = (1 << rest.len(), self.b[first].ty);
+        let all = (1 << rows) - 1;
+        let (clear, set) = (table & all, table >> rows & all);
+        let mut side = |table: u32| match table {
+            0 => self.b.constant(ty, 0),
+            _ if table == all => self.b.constant(ty, u64::MAX),
+            _ => self.truth_table(table, rest),
+        };
+        let (when_clear, when_set) = (side(clear), side(set));
+        match (clear, set) {
+            _ if clear == set => when_clear,
+            _ if clear == set ^ all => self.bitwise(Logic::Xor, first, when_clear),
+            (0, _) => self.bitwise(Logic::And, first, when_set),
+            (_, 0) => self.bitwise(Logic::NotAnd, first, when_clear),
+            _ if set == all => self.bitwise(Logic::Or, first, when_clear),
+            _ if clear == all => self.bitwise(Logic::NotOr, first, when_set),
+            _ => {
+                let parts = [self.bitwise(Logic::And, first, when_set), self.bitwise(Logic::NotAnd, first, when_clear)];
+                self.b.apply(Op::Or, &parts)
+            }
+        }
+    }
+
+    /// The nearest number of a narrower type.
+    fn saturate(&mut self, x: Value, signed: bool, ty: Type, to_signed: bool) -> Value {
+        let (least, most) = if to_signed { (ty.signed(ty.sign_bit()) as u64, ty.mask() >> 1) } else { (0, ty.mask()) };
+        let raised = if signed { self.b.apply_constant(Op::SMax, x, least) } else { x };
+        let limited = self.b.apply_constant(if signed { Op::SMin } else { Op::UMin }, raised, most);
+        self.b.resize(ty, limited, false)
     }
 
     fn low_ones(&mut self, ty: Type, count: Value) -> Value {

@@ -1,306 +1,230 @@
-//! Walks the code block by block, into the functions that it calls.
+//! Walks a function block by block, and joins the registers of the ways that meet.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use gpudec_ir::{Block, Builder, Fences, Function, NoteId, Op, SsaBuilder, Terminator, Type, Value};
-use rustc_hash::FxHashMap;
+use gpudec_ir::{Block, Terminator, Value};
 
-use super::abi::Memory;
-use super::address_in;
-use super::state::Variable;
-use crate::Program;
-use crate::isa::{self, Decoded, Instruction, Isa, Meaning, Slot, Taken, code};
-use crate::program::Kernel;
+use super::state::{Lifter, REGISTERS, Registers};
+use super::survey::Survey;
+use crate::isa::{self, Instruction, Meaning, Taken, code};
 
-/// Inlining can multiply code without bound. Past this many instructions, calls are gaps.
-const MOST_INLINED: usize = 500_000;
-const MOST_CALL_DEPTH: usize = 32;
-
-/// An instruction, in one inlined copy of its function.
-#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Position {
-    /// Where the calls that led here return to.
-    returns: Rc<[u64]>,
-    address: u64,
+/// A block that lacks only its jump, with the registers at its end.
+pub(super) struct Edge {
+    block: Block,
+    registers: Registers,
 }
 
-/// Where indirect jumps and calls were found to go.
-pub(super) type Targets = FxHashMap<Position, u64>;
-
-#[derive(Default)]
-pub(super) struct Outcome {
-    /// The gaps that stand for jumps with unknown targets.
-    pub unresolved: FxHashMap<NoteId, Position>,
-    pub callees: Vec<u64>,
+enum Arrivals {
+    Waiting(Vec<Edge>),
+    /// The header of a loop has been lifted, with these phis.
+    Open(Block, Vec<(u16, Value)>),
+    Closed,
 }
 
-pub(super) struct Lifter<'a> {
-    pub b: Builder<'a>,
-    pub program: &'a Program<'a>,
-    pub isa: Isa,
-    pub kernel: &'a Kernel,
-    pub memory: Memory,
-    pub scratch_descriptor: Option<[Value; 4]>,
-    pub ssa: SsaBuilder<Variable>,
-    pub block: Block,
-    /// The vector writes of this block.
-    pub unmerged: BTreeMap<u16, Value>,
-    /// EXEC as a mask, once this block has needed it, and what the current instruction sets it to.
-    pub exec: Option<Value>,
-    pub next_exec: Option<Value>,
-    /// The lanes of vector registers that are written one at a time.
-    pub spill_lanes: BTreeSet<(u16, u8)>,
-    targets: &'a Targets,
-    /// The branch targets in the functions that have been surveyed.
-    labels: BTreeSet<u64>,
-    blocks: FxHashMap<Position, Block>,
-    queue: BTreeSet<Position>,
-    lifted: usize,
-    outcome: Outcome,
+/// One inlined copy of a function.
+pub(super) struct Frame<'a> {
+    pub function: &'a crate::Function<'a>,
+    pub survey: Rc<Survey>,
+    pub return_address: Option<u64>,
+    pub returns: Vec<Edge>,
+    arrivals: Vec<Arrivals>,
 }
 
 impl<'a> Lifter<'a> {
-    pub fn new(
-        b: Builder<'a>,
-        program: &'a Program,
-        isa: Isa,
-        kernel: &'a Kernel,
-        memory: Memory,
-        targets: &'a Targets,
-    ) -> Lifter<'a> {
-        let (ssa, unmerged, spill_lanes, blocks, queue, outcome) = Default::default();
-        let (block, labels) = (Function::ENTRY, targets.values().copied().collect());
-        let (scratch_descriptor, exec, next_exec, lifted) = (None, None, None, 0);
-        Lifter {
-            b,
-            program,
-            isa,
-            kernel,
-            memory,
-            scratch_descriptor,
-            ssa,
-            block,
-            unmerged,
-            exec,
-            next_exec,
-            spill_lanes,
-            targets,
-            labels,
-            blocks,
-            queue,
-            lifted,
-            outcome,
-        }
-    }
-
-    pub fn run(mut self, address: u64) -> Outcome {
+    pub fn run(mut self, address: u64) {
         self.b.origin = address;
         self.set_up_registers();
-        let all = self.b.boolean(true);
-        self.switch_lanes(all);
-        self.survey(address);
-        self.lift_from(Position { returns: Rc::new([]), address });
-        while let Some(position) = self.queue.pop_first() {
-            self.block = self.blocks[&position];
-            self.lift_block(position);
-        }
-        self.ssa.finish(&mut self.b);
-        self.outcome.callees.remove(0);
-        self.outcome
+        self.switch_lanes(self.all_active);
+        self.all_active = self.registers[super::state::ACTIVE];
+        // Where arguments are preloaded, the hardware passes over the code that would load them.
+        self.lift_function(address.wrapping_add(if self.kernel.skips_prologue() { 256 } else { 0 }), None);
     }
 
-    /// Looks over the function at an address before any of it is lifted.
-    fn survey(&mut self, address: u64) {
-        let start = self.program.function_at(address).map_or(address, |function| function.address);
-        if self.outcome.callees.contains(&start) {
-            return;
-        }
-        self.outcome.callees.push(start);
-        let code = self.program.function_at(start).map_or(&[][..], |function| &function.code);
-        for (address, decoded) in isa::decode_all(self.isa, code, start) {
-            self.labels.extend(decoded.branch_target(address));
-            if let Decoded::Valid(instruction) = decoded {
-                self.spill_lanes.extend(
-                    super::lanes::fixed_lane(&instruction).filter(|_| instruction.row.meaning == Meaning::WriteLane),
-                );
+    /// Goes on from the current block, and gives the ways back to the caller.
+    pub(super) fn lift_function(&mut self, entry: u64, return_address: Option<u64>) -> Vec<Edge> {
+        let program = self.program;
+        let Some(function) = program.function_at(entry) else {
+            self.dead_end("jump", "control leaves the program's code", &[]);
+            return Vec::new();
+        };
+        let survey = self.surveys.of(program, function, entry, self.kernel.is_compiled);
+        let arrivals = survey.starts.iter().map(|_| Arrivals::Waiting(Vec::new())).collect();
+        let mut frame = Frame { function, survey: survey.clone(), return_address, returns: Vec::new(), arrivals };
+        self.calls.push(entry);
+        self.go_to(&mut frame, entry);
+        for (position, &start) in survey.starts.iter().enumerate() {
+            self.b.origin = start;
+            if self.enter(&mut frame, position) {
+                self.lift_block(&mut frame, start);
             }
         }
+        self.calls.pop();
+        frame.returns
     }
 
-    fn block_at(&mut self, position: Position) -> Block {
-        *self.blocks.entry(position.clone()).or_insert_with(|| {
-            self.queue.insert(position);
-            self.b.add_block()
-        })
+    /// Returns whether anything leads to the block.
+    fn enter(&mut self, frame: &mut Frame, position: usize) -> bool {
+        let Arrivals::Waiting(edges) = std::mem::replace(&mut frame.arrivals[position], Arrivals::Closed) else {
+            return false;
+        };
+        let changed = frame.survey.loops.get(&position);
+        // A loop with two entries may be reached only from further on.
+        if !self.join(edges) {
+            if changed.is_none() {
+                return false;
+            }
+            self.block = self.b.add_block();
+        }
+        if let Some(changed) = changed {
+            let header = self.b.add_block();
+            self.end_block(Terminator::Jump(header));
+            self.block = header;
+            let varies = |register: &u16| changed.contains(*register) && *register != code::NULL;
+            let phis = (0..REGISTERS)
+                .filter(varies)
+                .map(|register| (register, self.add_phi(register, &[self.registers[register]])));
+            let phis: Vec<(u16, Value)> = phis.collect();
+            self.guesses.open_phis.extend(phis.iter().map(|&(_, phi)| phi));
+            frame.arrivals[position] = Arrivals::Open(header, phis);
+        }
+        true
     }
 
-    fn end_block(&mut self, terminator: Terminator) {
+    fn add_phi(&mut self, register: u16, inputs: &[Value]) -> Value {
+        let (ty, origin) = (self.b[inputs[0]].ty, self.b.origin);
+        let phi = self.b.add_phi(self.block, ty, origin);
+        self.b[phi].args = inputs.into();
+        self.registers[register] = phi;
+        phi
+    }
+
+    /// Goes on where the edges meet, if there are any.
+    pub(super) fn join(&mut self, mut edges: Vec<Edge>) -> bool {
+        if edges.len() <= 1 {
+            return edges.pop().map(|only| self.resume(only)).is_some();
+        }
+        self.resume(Edge { block: self.block, registers: edges[0].registers.clone() });
+        self.block = self.b.add_block();
+        edges.iter().for_each(|edge| self.b.terminate(edge.block, Terminator::Jump(self.block)));
+        for register in 0..REGISTERS {
+            if edges[1..].iter().any(|edge| edge.registers[register] != self.registers[register]) {
+                let inputs: gpudec_ir::Args = edges.iter().map(|edge| edge.registers[register]).collect();
+                self.add_phi(register, &inputs);
+            }
+        }
+        true
+    }
+
+    fn resume(&mut self, edge: Edge) {
+        (self.block, self.registers, self.exec) = (edge.block, edge.registers, None);
+    }
+
+    pub(super) fn leave(&mut self) -> Edge {
+        self.finish_straight_code();
+        Edge { block: self.block, registers: self.registers.clone() }
+    }
+
+    fn finish_straight_code(&mut self) {
+        if std::mem::take(&mut self.indexing) != 0 {
+            self.gap("s_set_gpr_idx_on", "registers are still indexed where control branches or meets", &[], true);
+        }
+        self.end_detour();
+        self.merge_vector_writes();
+    }
+
+    pub(super) fn end_block(&mut self, terminator: Terminator) {
         self.merge_vector_writes();
         self.b.terminate(self.block, terminator);
         self.exec = None;
     }
 
-    /// Ends the block and goes on in a new one, which `terminator` is made for.
-    fn split(&mut self, terminator: impl FnOnce(Block) -> Terminator) {
-        let next = self.b.add_block();
-        self.end_block(terminator(next));
-        self.ssa.continue_from(self.block, next);
-        self.block = next;
-    }
-
-    fn switch_lanes(&mut self, condition: Value) {
-        self.split(|next| Terminator::Mask(condition, next));
-        let active = self.pinned(Op::Active, Type::BOOL, &[]);
-        self.set(Variable::Active, active);
-    }
-
-    fn jump(&mut self, position: Position) {
-        let target = self.block_at(position);
-        self.end_block(Terminator::Jump(target));
-    }
-
-    fn lift_from(&mut self, position: Position) {
-        if self.labels.contains(&position.address) { self.jump(position) } else { self.lift_block(position) }
-    }
-
-    /// Lifts up to the next label or jump.
-    fn lift_block(&mut self, mut position: Position) {
-        while let Some(size) = self.instruction(&position) {
-            position.address = position.address.wrapping_add(size);
-            if self.labels.contains(&position.address) {
-                return self.jump(position);
-            }
-        }
-    }
-
-    fn dead_end(&mut self, name: &str, cause: &str, args: &[Value]) -> NoteId {
-        let (_, note) = self.gap(name, cause, args, true);
+    pub(super) fn dead_end(&mut self, name: &str, cause: &str, args: &[Value]) {
+        self.gap(name, cause, args, true);
+        self.finish_straight_code();
         self.end_block(Terminator::Return);
-        note
     }
 
-    /// Returns the instruction's size if control can pass to the next one.
-    fn instruction(&mut self, position: &Position) -> Option<u64> {
-        let address = position.address;
-        let function =
-            self.program.function_at(address).filter(|function| self.outcome.callees.contains(&function.address));
-        let Some(code) = function.and_then(|function| function.code_at(address)) else {
-            self.dead_end("jump", "control leaves the function's code", &[]);
-            return None;
-        };
-        (self.b.origin, self.lifted) = (address, self.lifted + 1);
-        let Some(instruction) = isa::decode(self.isa, code) else {
-            self.gap("word", "these bytes are no instruction", &[], true);
-            return Some(4);
-        };
-        let next = Position { address: address.wrapping_add(instruction.size.into()), ..position.clone() };
-        match instruction.row.meaning {
-            Meaning::End => self.end_block(Terminator::Return),
-            Meaning::Branch(taken) => {
-                let target = Position { address: instruction.branch_target(address).unwrap_or(u64::MAX), ..next };
-                return self.branch(taken, target).then_some(4);
+    pub(super) fn go_to(&mut self, frame: &mut Frame, address: u64) {
+        let Some(&position) = frame.survey.positions.get(&address) else { return self.jump_out(frame, address) };
+        let edge = self.leave();
+        match &mut frame.arrivals[position] {
+            Arrivals::Waiting(edges) => edges.push(edge),
+            Arrivals::Open(header, phis) => {
+                self.b.terminate(edge.block, Terminator::Jump(*header));
+                phis.iter().for_each(|&(register, phi)| self.b[phi].args.push(edge.registers[register]));
             }
-            Meaning::Barrier => {
-                self.barrier();
-                return Some(4);
-            }
-            Meaning::SetPc | Meaning::Call => {
-                return self.indirect_jump(&instruction, position, next.address).then_some(4);
-            }
-            _ => {
-                if self.operation(&instruction).is_none() {
-                    self.untranslated(&instruction);
-                }
-                self.apply_exec(&instruction);
-                return Some(instruction.size.into());
-            }
-        }
-        None
-    }
-
-    /// The whole wavefront waits, whatever EXEC holds, so lanes that are switched off must reach the same barrier.
-    fn barrier(&mut self) {
-        let (active, all) = (self.get(Variable::Active), self.b.boolean(true));
-        self.switch_lanes(all);
-        self.pinned(Op::Barrier(Fences::Both), Type::VOID, &[]);
-        self.switch_lanes(active);
-        self.set(Variable::Active, active);
-    }
-
-    fn apply_exec(&mut self, instruction: &Instruction) {
-        let Some(exec) = self.next_exec.take() else { return };
-        let own = self.b.build(Op::LaneBit, Type::BOOL, &[exec]);
-        self.switch_lanes(own);
-        if super::alu::tests_whole_exec(instruction) {
-            let any = self.pinned(Op::AnyActive, Type::BOOL, &[]);
-            self.set(Variable::Scc, any);
+            Arrivals::Closed => self.dead_end("jump", "control goes back to a place that no loop starts at", &[]),
         }
     }
 
-    /// Returns whether control can also pass to the next instruction.
-    fn branch(&mut self, taken: Taken, target: Position) -> bool {
-        let (condition, truth) = match taken {
-            Taken::WhenDebugged => return true,
-            Taken::Unconditionally => {
-                self.jump(target);
-                return false;
-            }
-            Taken::Scc(truth) => (self.get(Variable::Scc), truth),
-            Taken::AnyExec(truth) => (self.pinned(Op::AnyActive, Type::BOOL, &[]), truth),
-            Taken::AnyVcc(truth) => {
-                let vcc = self.register_pair(code::VCC);
-                (self.any_bits(vcc), truth)
-            }
-        };
-        let target = self.block_at(target);
-        self.split(|next| Terminator::Branch(condition, if truth { [target, next] } else { [next, target] }));
+    /// Lifts `taken` for where the condition holds. Returns whether it may not, in which case lifting goes on there.
+    pub(super) fn fork(&mut self, condition: Value, taken: impl FnOnce(&mut Self)) -> bool {
+        if let Some(truth) = self.b.as_constant(condition) {
+            return (truth == 1).then(|| taken(self)).is_none();
+        }
+        let (Edge { registers, .. }, sides) = (self.leave(), [self.b.add_block(), self.b.add_block()]);
+        self.end_block(Terminator::Branch(condition, sides));
+        self.block = sides[0];
+        taken(self);
+        self.resume(Edge { block: sides[1], registers });
         true
     }
 
-    /// A call, a return or a far jump. The target is a guess at first, which the passes must confirm.
-    /// Returns whether control passes to the next instruction instead.
-    fn indirect_jump(&mut self, instruction: &Instruction, position: &Position, next: u64) -> bool {
-        let is_call = instruction.row.meaning == Meaning::Call;
-        let value = instruction
-            .operand(Slot::Src0)
-            .and_then(|source| self.read_bits(source))
-            .unwrap_or_else(|| self.b.undef(Type::I64));
-        let known = address_in(&self.b, self.program, self.memory, value).or(self.targets.get(position).copied());
-        let returns = position.returns.to_vec();
-        let target = match known.or(returns.last().copied().filter(|_| !is_call)) {
-            Some(address) if !is_call && returns.last() == Some(&address) => {
-                Ok((&returns[..returns.len() - 1], None, address))
+    fn lift_block(&mut self, frame: &mut Frame<'a>, mut address: u64) {
+        while let Some(code) = frame.function.code_at(address) {
+            (self.b.origin, self.instructions) = (address, self.instructions + 1);
+            let instruction = isa::decode(self.isa, code);
+            address = address.wrapping_add(instruction.as_ref().map_or(4, |instruction| instruction.size.into()));
+            match instruction {
+                Some(instruction) if !self.instruction(frame, &instruction, address) => return,
+                Some(_) => {}
+                None => drop(self.gap("word", "these bytes are no instruction", &[], true)),
             }
-            Some(_) if returns.contains(&next) || returns.len() >= MOST_CALL_DEPTH => {
-                Err("calls are recursive or nest too deeply")
+            if frame.survey.positions.contains_key(&address) {
+                return self.go_to(frame, address);
             }
-            Some(_) if self.lifted > MOST_INLINED => Err("the kernel is too large with its calls inlined"),
-            Some(address) if self.program.function_at(address).is_some() => {
-                Ok((&returns[..], is_call.then_some(next), address))
-            }
-            _ => Err("the target is not known"),
-        };
-        let (outer, inner, address) = match target {
-            Ok(target) => target,
-            Err(cause) => {
-                let note = if is_call {
-                    self.gap("call", cause, &[value], true).1
-                } else {
-                    self.dead_end("jump", cause, &[value])
-                };
-                self.outcome.unresolved.insert(note, position.clone());
-                return is_call;
-            }
-        };
-        let expected = self.program_address(address);
-        self.expect_equal(value, expected, "jump", "the target cannot be confirmed");
-        if let Some(link) = instruction.operand(Slot::Dst) {
-            let return_address = self.program_address(next);
-            self.write(link, return_address);
         }
-        self.survey(address);
-        self.jump(Position { returns: outer.iter().copied().chain(inner).collect(), address });
+        self.dead_end("jump", "control leaves the function's code", &[]);
+    }
+
+    /// Returns whether control can pass to the next instruction.
+    fn instruction(&mut self, frame: &mut Frame<'a>, instruction: &Instruction, next: u64) -> bool {
+        match instruction.row.meaning {
+            Meaning::End => {
+                (self.detour, self.indexing) = (None, 0);
+                self.end_block(Terminator::Return);
+            }
+            Meaning::Branch(taken) => {
+                let (condition, target) = (self.branch_condition(taken), instruction.branch_target(self.b.origin));
+                return self.fork(condition, |this| this.go_to(frame, target.unwrap_or(u64::MAX)));
+            }
+            Meaning::Call => return self.call(instruction, next),
+            Meaning::SetPc => self.indirect_jump(frame, instruction),
+            Meaning::Padding | Meaning::Resume => {
+                self.dead_end(instruction.row.name, "where control goes from here is not known", &[])
+            }
+            _ => {
+                match instruction.second_half() {
+                    Some(second) => self.dual_issue([instruction, &second]),
+                    None => self.operation(instruction).unwrap_or_else(|| self.untranslated(instruction)),
+                }
+                self.apply_exec(instruction);
+                return true;
+            }
+        }
         false
+    }
+
+    fn branch_condition(&mut self, taken: Taken) -> Value {
+        let (condition, truth) = match taken {
+            Taken::WhenDebugged | Taken::Unconditionally => (self.b.boolean(taken == Taken::Unconditionally), true),
+            Taken::Scc(truth) => (self.registers[code::SCC], truth),
+            Taken::AnyExec(truth) => (self.any_active(), truth),
+            Taken::AnyVcc(truth) => {
+                let vcc = self.vcc();
+                (self.any_bits(vcc), truth)
+            }
+        };
+        if truth { condition } else { self.b.not(condition) }
     }
 }

@@ -2,8 +2,8 @@
 
 use gpudec_ir::{Intrinsic, Math, Op, Type, Value, float_bits, float_value};
 
-use super::control::Lifter;
 use super::operands::ir_type;
+use super::state::Lifter;
 use crate::isa::{Alu, DataType};
 
 // The steps of a correctly rounded division. The hardware scales the operands so that no step overflows, and undoes
@@ -58,7 +58,17 @@ impl Lifter<'_> {
         let ty = ir_type(result);
         let (min, max) = (Op::Math(Math::Fmin), Op::Math(Math::Fmax));
         Some(match (alu, args) {
+            (Alu::Convert, &[x]) if source == DataType::Bf16 => {
+                let zero = self.b.constant(Type::I16, 0);
+                let bits = self.side_by_side([zero, x]);
+                self.b.bitcast(ty, bits)
+            }
             (Alu::Convert, &[x]) => self.convert(source, result, x),
+            (Alu::ConvertHigh, &[x]) => {
+                let half = self.part(x, 16, Type::F16);
+                self.b.convert(Op::FConvert, ty, half)
+            }
+            (Alu::ConvertTowardZero, &[x]) => self.narrow_toward_zero(x),
             (Alu::ConvertByte(byte), &[x]) => {
                 let byte = self.field(x, u64::from(byte) * 8, 8, false);
                 self.convert(source, result, byte)
@@ -74,16 +84,29 @@ impl Lifter<'_> {
             (Alu::Mul | Alu::MulAdd | Alu::LegacyMul, &[x, y, ref addend @ ..]) => {
                 let mut product = self.b.apply(Op::FMul, &[x, y]);
                 if alu == Alu::LegacyMul {
-                    let zeros = [x, y].map(|factor| self.b.apply_constant(Op::FEq, factor, 0));
-                    let (has_zero, zero) = (self.b.apply(Op::Or, &zeros), self.b.constant(ty, 0));
+                    let (has_zero, zero) = (self.has_zero([x, y]), self.b.constant(ty, 0));
                     product = self.b.select(has_zero, zero, product);
                 }
                 self.fold(Op::FAdd, &[&[product], addend].concat())?
             }
             (Alu::Min | Alu::Max, _) => self.fold(if alu == Alu::Min { min } else { max }, args)?,
+            (Alu::LegacyFma, &[x, y, addend]) => {
+                let (has_zero, fused) = (self.has_zero([x, y]), self.b.math(Math::Fma, args));
+                self.b.select(has_zero, addend, fused)
+            }
+            (Alu::LegacyMin | Alu::LegacyMax, &[x, y]) => {
+                let is_first = self.b.apply(Op::FLt, &if alu == Alu::LegacyMin { [x, y] } else { [y, x] });
+                self.b.select(is_first, x, y)
+            }
+            (Alu::Minimum | Alu::Maximum, _) => {
+                let nans: Vec<Value> = args.iter().map(|&arg| self.is_nan(arg)).collect();
+                let (has_nan, nan) = (self.fold(Op::Or, &nans)?, self.b.float(ty, f64::NAN));
+                let extreme = self.fold(if alu == Alu::Minimum { min } else { max }, args)?;
+                self.b.select(has_nan, nan, extreme)
+            }
             (Alu::Median, &[x, y, z]) => self.float_median([x, y, z])?,
             (Alu::Float(Math::Ldexp), &[x, exponent]) if ty == Type::F16 => {
-                let exponent = self.field(exponent, 0, 16, true);
+                let exponent = self.b.resize(Type::I32, exponent, true);
                 self.b.math(Math::Ldexp, &[x, exponent])
             }
             (Alu::Float(function), _) => self.b.math(function, args),
@@ -125,6 +148,22 @@ impl Lifter<'_> {
         self.b.build(op, ir_type(result), &[x])
     }
 
+    /// The nearest half, or the one before it if that is too large.
+    fn narrow_toward_zero(&mut self, x: Value) -> Value {
+        let nearest = self.b.convert(Op::FConvert, Type::F16, x);
+        let magnitudes =
+            [x, self.b.convert(Op::FConvert, Type::F32, nearest)].map(|float| self.b.math(Math::Fabs, &[float]));
+        let is_too_large = self.b.apply(Op::FLt, &magnitudes);
+        let operands = [self.b.to_bits(nearest), self.b.convert(Op::ZExt, Type::I16, is_too_large)];
+        let bits = self.b.apply(Op::Sub, &operands);
+        self.b.bitcast(Type::F16, bits)
+    }
+
+    fn has_zero(&mut self, factors: [Value; 2]) -> Value {
+        let zeros = factors.map(|factor| self.b.apply_constant(Op::FEq, factor, 0));
+        self.b.apply(Op::Or, &zeros)
+    }
+
     fn is_nan(&mut self, x: Value) -> Value {
         self.b.apply(Op::FUnordered, &[x, x])
     }
@@ -160,8 +199,7 @@ impl Lifter<'_> {
 
     /// As `frexp` gives it, and zero for infinities and NaN.
     fn exponent(&mut self, x: Value) -> Value {
-        const FINITE_AND_NOT_ZERO: u64 = 0b01_1001_1000;
-        let classes = self.b.constant(Type::I32, FINITE_AND_NOT_ZERO);
+        let classes = self.b.constant(Type::I32, super::rules::FINITE_AND_NOT_ZERO);
         let (is_ordinary, zero) = (self.is_of_class(x, classes), self.b.constant(Type::I32, 0));
         let logarithm = self.b.build(Op::Math(Math::Ilogb), Type::I32, &[x]);
         let exponent = self.b.apply_constant(Op::Add, logarithm, 1);

@@ -2,9 +2,8 @@
 
 use gpudec_ir::{Op, Type, Value};
 
-use super::control::Lifter;
-use super::state::Variable;
-use crate::isa::{Instruction, Meaning, OperandKind, Slot, code};
+use super::state::Lifter;
+use crate::isa::{Alu, Instruction, Meaning, OperandKind, Slot, code};
 
 fn first_register(instruction: &Instruction, slot: Slot) -> Option<u16> {
     match instruction.operand(slot)?.kind {
@@ -13,33 +12,27 @@ fn first_register(instruction: &Instruction, slot: Slot) -> Option<u16> {
     }
 }
 
-/// The vector register and lane of a lane read or write, if the lane is a constant. Compilers spill scalars so.
-pub(super) fn fixed_lane(instruction: &Instruction) -> Option<(u16, u8)> {
-    let register = first_register(
-        instruction,
-        if instruction.row.meaning == Meaning::WriteLane { Slot::Dst } else { Slot::Src0 },
-    )?;
-    Some((register, instruction.operand(Slot::Src1)?.constant()? as u8 % 64))
-}
-
 impl Lifter<'_> {
     pub(super) fn move_lane(&mut self, instruction: &Instruction) -> Option<()> {
         let (meaning, result) = (instruction.row.meaning, instruction.operands.first()?);
-        self.merge_vector_writes();
-        let args = self.sources(instruction)?;
-        let spill = fixed_lane(instruction).filter(|lane| self.spill_lanes.contains(lane));
-        let value = match (meaning, args.as_slice(), spill) {
-            (Meaning::ReadFirstLane, ..) => self.pinned(Op::ReadFirst, Type::I32, &args),
-            (Meaning::ReadLane, _, Some((register, lane))) => self.get(Variable::Lane(register, lane)),
-            (Meaning::ReadLane, ..) => self.pinned(Op::ReadLane, Type::I32, &args),
-            (_, &[scalar, lane, old], _) => {
-                let (register, new) =
-                    (first_register(instruction, Slot::Dst)?, self.b.apply(Op::WriteLane, &[old, scalar, lane]));
-                self.set_for_all_lanes(register, new);
-                match spill {
-                    Some((_, lane)) => self.set(Variable::Lane(register, lane), scalar),
-                    None => self.forget_lanes(register, new),
-                }
+        if meaning == Meaning::ReadFirstLane {
+            self.end_detour();
+        } else {
+            self.merge_vector_writes();
+        }
+        let mut args = self.sources(instruction)?;
+        if let Some(lane) = args.get_mut(1) {
+            *lane = self.b.apply_constant(Op::And, *lane, u64::from(self.isa.wave_size()) - 1);
+        }
+        let value = match (meaning, args.as_slice()) {
+            (Meaning::ReadFirstLane, _) => self.pinned(Op::ReadFirst, Type::I32, &args),
+            (Meaning::ReadLane, &[register, lane]) => {
+                let written = self.b.as_constant(lane).and_then(|lane| self.b.written_lane(register, lane).ok());
+                written.unwrap_or_else(|| self.pinned(Op::ReadLane, Type::I32, &args))
+            }
+            (_, &[scalar, lane, old]) => {
+                self.registers[first_register(instruction, Slot::Dst)?] =
+                    self.b.apply(Op::WriteLane, &[old, scalar, lane]);
                 return Some(());
             }
             _ => return None,
@@ -47,18 +40,26 @@ impl Lifter<'_> {
         self.write(result, value)
     }
 
-    /// After a write to a whole register, a lane that held a scalar holds what the write left there.
-    pub(super) fn forget_lanes(&mut self, register: u16, value: Value) {
-        for (_, lane) in self.spill_lanes.range((register, 0)..=(register, u8::MAX)).copied().collect::<Vec<_>>() {
-            let number = self.b.constant(Type::I32, lane.into());
-            let read = self.pinned(Op::ReadLane, Type::I32, &[value, number]);
-            self.set(Variable::Lane(register, lane), read);
+    pub(super) fn set_indexing(&mut self, instruction: &Instruction, is_on: bool) -> Option<()> {
+        self.indexing = 0;
+        if is_on {
+            let index = self.read_bits(instruction.operand(Slot::Src0)?)?;
+            self.registers[code::M0] = self.b.apply_constant(Op::And, index, 0xff);
+            self.indexing = instruction.operand(Slot::Imm)?.constant()? as u32;
         }
+        Some(())
+    }
+
+    /// Compilers use the mode only for moves.
+    pub(super) fn indexed_operation(&mut self, instruction: &Instruction) -> Option<()> {
+        const SOURCE: u32 = 1;
+        const RESULT: u32 = 8;
+        let is_move = instruction.row.meaning == Meaning::Alu(Alu::Move) && [SOURCE, RESULT].contains(&self.indexing);
+        is_move.then(|| self.move_indexed(instruction, self.indexing == SOURCE))?
     }
 
     /// An array in registers. Any register may be meant, until what is known of the index rules it out.
-    pub(super) fn move_indexed(&mut self, instruction: &Instruction) -> Option<()> {
-        let is_read = instruction.row.meaning == Meaning::MoveFromIndexed;
+    pub(super) fn move_indexed(&mut self, instruction: &Instruction, is_read: bool) -> Option<()> {
         let base = first_register(instruction, if is_read { Slot::Src0 } else { Slot::Dst })?;
         let setup = self.kernel.setup;
         let file = match base {

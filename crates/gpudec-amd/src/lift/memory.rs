@@ -1,145 +1,213 @@
-//! Loads, stores, atomics and fences, in every address space.
+//! Loads, stores and atomics, in every address space.
 
-use gpudec_ir::{Access, AtomicOp, Fences, Op, Space, Type, Value};
+use gpudec_ir::passes::read_fixed;
+use gpudec_ir::{Access, AtomicOp, Op, Space, Type, Value};
 
-use super::control::Lifter;
+use super::addresses::CODE;
 use super::operands::ir_type;
-use crate::isa::{Class, Instruction, Meaning, Modifier, OperandKind, Slot};
+use super::state::{ACTIVE, Lifter};
+use crate::isa::sets::GFX6_7;
+use crate::isa::{Class, Half, Immediate, Instruction, Meaning, Modifier, OperandKind, Slot, buffer_formats};
+
+/// Where an access goes.
+pub(super) struct Place {
+    pub space: Space,
+    pub address: Value,
+    /// Outside its buffer a load gives zero, and a store does nothing.
+    pub is_inside: Option<Value>,
+}
 
 impl Lifter<'_> {
-    pub(super) fn memory(&mut self, instruction: &Instruction) -> Option<()> {
-        match instruction.row.meaning {
-            Meaning::Acquire => {
-                self.pinned(Op::Fence(Fences::Global), Type::VOID, &[]);
-                Some(())
-            }
-            Meaning::Load | Meaning::Store | Meaning::LoadPair(_) | Meaning::StorePair(_) => self.transfer(instruction),
-            Meaning::Atomic(op) | Meaning::WrappingAtomic(op) => self.atomic(instruction, op),
-            _ => None,
-        }
-    }
-
-    /// The space and the address. A flat address is taken to be global: reaching any other space needs its aperture,
-    /// which is a gap where it is read.
-    fn address(&mut self, instruction: &Instruction) -> Option<(Space, Value)> {
-        if [Modifier::Gds, Modifier::Idxen, Modifier::Lds, Modifier::Tfe]
-            .into_iter()
-            .any(|modifier| instruction.has(modifier))
-        {
+    fn place(&mut self, instruction: &Instruction) -> Option<Place> {
+        let is_special = |modifier: Modifier| instruction.has(modifier);
+        if [Modifier::Gds, Modifier::Lds, Modifier::Tfe, Modifier::ScaleOffset].into_iter().any(is_special) {
             return None;
         }
-        let mut read = |slot: Slot| instruction.operand(slot).and_then(|operand| self.read_bits(operand));
-        let (address, offset) = (read(Slot::Address), read(Slot::Offset));
-        let (space, address) = match instruction.row.class {
-            Class::Flat => (Space::Global, address?),
-            Class::Ds | Class::DsPair => (Space::Local, address?),
+        let (space, parts) = match instruction.row.class {
+            Class::Mubuf | Class::Mtbuf => return self.buffer_place(instruction),
+            Class::Smem if instruction.row.has(Slot::Resource) => return self.buffer_place(instruction),
             Class::Smem => {
-                let offset = self.b.resize(Type::I64, offset?, false);
-                (Space::Global, self.b.apply(Op::Add, &[address?, offset]))
+                (Space::Global, [self.address_part(instruction, Slot::Address), self.scalar_offset(instruction)])
             }
-            _ => {
-                self.expect_scratch(instruction)?;
-                // The scalar offset counts the bytes of all lanes together.
-                let frame = self.b.apply_constant(Op::LShr, offset?, self.isa.wave_size().ilog2().into());
-                (Space::Private, address.map_or(frame, |address| self.b.apply(Op::Add, &[address, frame])))
+            class => {
+                let space = match class {
+                    Class::Flat => Space::Generic,
+                    Class::Global => Space::Global,
+                    Class::Scratch => Space::Private,
+                    _ => Space::Local,
+                };
+                (space, [Slot::Base, Slot::Address].map(|slot| self.address_part(instruction, slot)))
             }
         };
-        Some((space, self.b.apply_constant(Op::Add, address, instruction.modifier(Modifier::ByteOffset).into())))
+        let parts = [parts[0]?, parts[1]?].map(|part| self.b.resize(space.address_type(), part, false));
+        let sum = self.b.apply(Op::Add, &parts);
+        let address = self.b.apply_constant(Op::Add, sum, instruction.displacement() as u64);
+        // Data that lies among a function's instructions is not kept.
+        let is_in_code = |part: &Value| self.b.as_constant(*part).is_some_and(|bits| bits >> 32 == CODE >> 32);
+        (!parts.iter().any(is_in_code)).then_some(Place { space, address, is_inside: None })
     }
 
-    fn expect_scratch(&mut self, instruction: &Instruction) -> Option<()> {
-        let OperandKind::Registers { first, .. } = instruction.operand(Slot::Resource)?.kind else { return None };
-        for (expected, register) in
-            self.scratch_descriptor.filter(|_| !self.kernel.setup.has_dynamic_stack)?.into_iter().zip(first..)
-        {
-            let word = self.register(register);
-            self.expect_equal(word, expected, "buffer", "the buffer is not known to be private memory");
+    /// Zero if the instruction has no such part.
+    fn address_part(&mut self, instruction: &Instruction, slot: Slot) -> Option<Value> {
+        match instruction.operand(slot).filter(|operand| operand.kind != OperandKind::Off) {
+            Some(operand) => self.read_bits(operand),
+            None => Some(self.b.constant(Type::I32, 0)),
         }
-        Some(())
     }
 
-    fn pointer(&mut self, space: Space, address: Value, offset: u32) -> Value {
-        let address = self.b.apply_constant(Op::Add, address, offset.into());
+    /// In bytes.
+    pub(super) fn scalar_offset(&mut self, instruction: &Instruction) -> Option<Value> {
+        let unit = if instruction.row.class == Class::Smem && self.isa.is(GFX6_7) { 4 } else { 1 };
+        match instruction.operand(Slot::Offset)?.kind {
+            OperandKind::Number(Immediate::Displacement, bits) => {
+                Some(self.b.constant(Type::I64, (i64::from(bits as i32) * unit) as u64))
+            }
+            OperandKind::Number(_, bits) | OperandKind::Literal(bits) => {
+                Some(self.b.constant(Type::I64, u64::from(bits) * unit as u64))
+            }
+            _ => self.address_part(instruction, Slot::Offset),
+        }
+    }
+
+    fn pointer(&mut self, space: Space, address: Value) -> Value {
         self.b.build(Op::IntToPtr, Type::pointer(space), &[address])
     }
 
-    /// The words of a data operand.
-    fn words(&mut self, instruction: &Instruction, slot: Slot) -> Option<Vec<Value>> {
-        let OperandKind::Registers { first, count } = instruction.operand(slot)?.kind else { return None };
-        Some((first..first + count).map(|register| self.register(register)).collect())
+    /// The words of an operand.
+    pub(super) fn words(&mut self, instruction: &Instruction, slot: Slot) -> Option<Vec<Value>> {
+        let registers = Some(instruction.operand(slot)?.registers()).filter(|registers| !registers.is_empty())?;
+        Some(registers.map(|register| self.register(register)).collect())
     }
 
-    fn transfer(&mut self, instruction: &Instruction) -> Option<()> {
-        let (space, address) = self.address(instruction)?;
-        let access = match space {
-            _ if instruction.row.class.is_scalar() => Access::Unmasked,
-            Space::Global if instruction.has(Modifier::Glc) && instruction.row.meaning == Meaning::Load => {
-                Access::Volatile
-            }
-            _ => Access::Plain,
-        };
-        let result = instruction.operand(Slot::Dst);
-        let data = result.or(instruction.operand(Slot::Data))?.ty;
-        let (ty, offsets) = match instruction.row.meaning {
-            Meaning::LoadPair(stride) | Meaning::StorePair(stride) => {
-                let ty = Type::int(data.bits() / if result.is_some() { 2 } else { 1 });
-                (
-                    ty,
-                    [Modifier::Offset0, Modifier::Offset1]
-                        .map(|offset| instruction.modifier(offset) * ty.bytes() * u32::from(stride))
-                        .to_vec(),
-                )
-            }
-            _ => (ir_type(data), vec![0]),
-        };
-        let mut loaded = Vec::new();
-        for (offset, slot) in offsets.into_iter().zip([Slot::Data, Slot::Data1]) {
-            let pointer = self.pointer(space, address, offset);
-            if result.is_some() {
-                loaded.push(self.pinned(Op::Load(access), ty, &[pointer]));
-            } else {
-                let words = self.words(instruction, slot)?;
-                let value = if ty.bytes() < 4 { self.b.resize(ty, words[0], false) } else { self.b.vector(&words) };
-                self.pinned(Op::Store(access), Type::VOID, &[pointer, value]);
+    fn access(&mut self, place: &Place, op: Op, ty: Type, operands: &[Value]) -> Value {
+        let args = [&[self.pointer(place.space, place.address)], operands].concat();
+        let Some(is_inside) = place.is_inside else { return self.pinned(op, ty, &args) };
+        self.end_detour();
+        let lanes = self.b.apply(Op::And, &[self.registers[ACTIVE], is_inside]);
+        let result = self.with_lanes(lanes, |this| this.pinned(op, ty, &args));
+        if ty == Type::VOID {
+            return result;
+        }
+        let (lanes, zero) = (self.b.lanes(result), self.b.constant(ty.lane(), 0));
+        let lanes: Vec<Value> = lanes.into_iter().map(|lane| self.b.select(is_inside, lane, zero)).collect();
+        self.b.vector(&lanes)
+    }
+
+    fn load(&mut self, instruction: &Instruction, place: &Place, ty: Type) -> Value {
+        if matches!(place.space, Space::Global | Space::Generic) && place.is_inside.is_none() {
+            let known = self.read_relocated(place.address, ty).or_else(|| read_fixed(&mut self.b, place.address, ty));
+            if let Some(value) = known {
+                return value;
             }
         }
+        let is_coherent = [Modifier::Glc, Modifier::Sc0, Modifier::Sc1, Modifier::Scope]
+            .into_iter()
+            .any(|modifier| instruction.has(modifier));
+        let access = match place.space {
+            _ if instruction.row.class.is_scalar() => Access::Unmasked,
+            Space::Private if self.detour.is_some() => Access::Unmasked,
+            Space::Global | Space::Generic if is_coherent => Access::Volatile,
+            _ => Access::Plain,
+        };
+        self.access(place, Op::Load(access), ty, &[])
+    }
+
+    fn store(&mut self, instruction: &Instruction, place: &Place, words: &[Value], ty: Type) {
+        if place.space == Space::Private {
+            // Nothing is lost with a register that holds nothing.
+            if words.iter().all(|&word| self.b[word].op == Op::Undef) {
+                return;
+            }
+            if let Some(address) = self.b.as_constant(place.address).filter(|_| ty.bytes() >= 4) {
+                self.guesses.store(address, words);
+            }
+        }
+        if let Some(detour) = self.detour.filter(|_| place.space == Space::Private && ty.bytes() >= 4) {
+            for (&word, offset) in words.iter().zip((0..).step_by(4)) {
+                let place = Place { address: self.b.apply_constant(Op::Add, place.address, offset), ..*place };
+                let old = self.access(&place, Op::Load(Access::Unmasked), Type::I32, &[]);
+                let new = self.b.select(detour.own_bit, word, old);
+                self.access(&place, Op::Store(Access::Unmasked), Type::VOID, &[new]);
+            }
+            return;
+        }
+        let value = if ty.bytes() < 4 { self.b.resize(ty, words[0], false) } else { self.b.vector(words) };
+        let access = if instruction.row.class.is_scalar() { Access::Unmasked } else { Access::Plain };
+        self.access(place, Op::Store(access), Type::VOID, &[value]);
+    }
+
+    pub(super) fn transfer(&mut self, instruction: &Instruction) -> Option<()> {
+        let (result, meaning) = (instruction.operand(Slot::Dst), instruction.row.meaning);
+        let data = result.or(instruction.operand(Slot::Data))?.ty;
+        if let Some(format) = instruction.setting(Modifier::BufferFormat) {
+            (buffer_formats::plain_words(format, self.isa)? * 32 == data.bits()).then_some(())?;
+        }
+        let place = self.place(instruction)?;
+        let (ty, offsets) = match meaning {
+            Meaning::LoadPair(stride) | Meaning::StorePair(stride) => {
+                let ty = Type::int(data.bits() / if result.is_some() { 2 } else { 1 });
+                let bytes = |offset: Modifier| instruction.modifier(offset) * ty.bytes() * u32::from(stride);
+                (ty, [Some(bytes(Modifier::Offset0)), Some(bytes(Modifier::Offset1))])
+            }
+            _ => (ir_type(data), [Some(0), None]),
+        };
+        let mut loaded = Vec::new();
+        for (offset, slot) in offsets.into_iter().flatten().zip([Slot::Data, Slot::Data1]) {
+            let place = Place { address: self.b.apply_constant(Op::Add, place.address, offset.into()), ..place };
+            if result.is_some() {
+                loaded.push(self.load(instruction, &place, ty));
+                continue;
+            }
+            let mut words = self.words(instruction, slot)?;
+            if meaning == Meaning::StoreHigh {
+                words[0] = self.b.apply_constant(Op::LShr, words[0], 16);
+            }
+            self.store(instruction, &place, &words, ty);
+        }
         let Some(result) = result else { return Some(()) };
+        if let Meaning::LoadInto(half) = meaning {
+            let value = self.b.resize(Type::I16, loaded[0], data.is_signed());
+            return self.write_half(result, half == Half::High, value);
+        }
         let value =
             if ty.bytes() < 4 { self.b.resize(Type::I32, loaded[0], data.is_signed()) } else { self.b.vector(&loaded) };
+        if let Some(address) =
+            self.b.as_constant(place.address).filter(|_| place.space == Space::Private && ty.bytes() >= 4)
+        {
+            let pieces = self.b.lanes(value);
+            let words: Vec<Value> = (0..ty.bytes()).step_by(4).map(|at| self.b.slice(&pieces, at, Type::I32)).collect();
+            self.guesses.load(address, &words);
+        }
         self.write(result, value)
     }
 
-    fn atomic(&mut self, instruction: &Instruction, op: AtomicOp) -> Option<()> {
-        let (space, address) = self.address(instruction)?;
+    pub(super) fn atomic(&mut self, instruction: &Instruction, mut op: AtomicOp) -> Option<()> {
+        let place = self.place(instruction)?;
         let mut words = self.words(instruction, Slot::Data)?;
-        // The local form names the expected value first, and the others the new one.
-        match self.words(instruction, Slot::Data1) {
-            Some(new) => words.extend(new),
-            None if op == AtomicOp::CompareExchange => {
-                let half = words.len() / 2;
-                words.rotate_left(half);
-            }
-            None => {}
-        }
+        let second = self.words(instruction, Slot::Data1);
+        // Only the older local form names the expected value first.
+        let is_expected_first = second.is_some() && instruction.row.meaning != Meaning::CompareStore;
+        words.extend(second.into_iter().flatten());
         let count = if op == AtomicOp::CompareExchange { 2 } else { 1 };
-        let ty = Type::int(words.len() as u32 / count * 32);
-        let mut args = vec![self.pointer(space, address, 0)];
-        args.extend((0..count).map(|index| self.b.slice(&words, index * ty.bytes(), ty)));
-        if let Meaning::WrappingAtomic(_) = instruction.row.meaning {
-            let never = self.b.constant(ty, u64::MAX);
-            self.expect_equal(
-                args[1],
-                never,
-                instruction.row.name,
-                "the atomic wraps at a limit, which OpenCL C has no function for",
-            );
-            args[1] = self.b.constant(ty, 1);
+        let bits = words.len() as u32 / count * 32;
+        let ty = if matches!(op, AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax) {
+            Type::float(bits)
+        } else {
+            Type::int(bits)
+        };
+        let mut operands: Vec<Value> = (0..count).map(|index| self.b.slice(&words, index * ty.bytes(), ty)).collect();
+        if !is_expected_first {
+            operands.reverse();
         }
-        let old = self.pinned(Op::Atomic(op), ty, &args);
-        instruction
-            .operands
-            .iter()
-            .filter(|operand| operand.slot.is_written())
-            .try_for_each(|result| self.write(result, old))
+        // A limit that cannot be passed is how compilers count without one.
+        if matches!(op, AtomicOp::CountUp | AtomicOp::CountDown) && self.b.is_constant(operands[0], u64::MAX) {
+            (op, operands[0]) =
+                (if op == AtomicOp::CountUp { AtomicOp::Add } else { AtomicOp::Sub }, self.b.constant(ty, 1));
+        }
+        let old = self.access(&place, Op::Atomic(op), ty, &operands);
+        for result in instruction.operands.iter().filter(|operand| instruction.is_written(operand)) {
+            self.write_registers(instruction.registers_written(result), old)?;
+        }
+        Some(())
     }
 }

@@ -3,27 +3,37 @@
 //! Calls are inlined. That needs no knowledge of the calling convention, since the registers simply carry on.
 
 pub(crate) mod abi;
+mod addresses;
 mod alu;
 mod arithmetic;
+mod buffers;
+mod calls;
 mod control;
+mod exchange;
+mod exec;
 mod floats;
+mod guesses;
+mod images;
 mod lanes;
+mod matrix;
 mod memory;
 mod operands;
+mod packed;
 mod rules;
 mod state;
+mod survey;
+mod system;
 
-use gpudec_ir::analysis::Linear;
-use gpudec_ir::passes::simplify;
+use gpudec_ir::Builder;
 use gpudec_ir::rules::RuleSet;
-use gpudec_ir::{Builder, Op, Type, Value};
 
-use self::control::{Lifter, Targets};
 pub use self::rules::RULES;
+use self::state::Lifter;
+use self::survey::Surveys;
 use crate::isa::{Instruction, Meaning};
 use crate::{Function, Program};
 
-/// Each round can find the targets of calls that the round before could not yet see.
+/// Each round can find the jump tables in code that the round before did not reach.
 const MOST_ROUNDS: usize = 8;
 
 /// A kernel as IR.
@@ -31,62 +41,57 @@ pub struct Lifted {
     pub function: gpudec_ir::Function,
     /// The addresses of the functions that were inlined into it.
     pub callees: Vec<u64>,
+    /// What was taken for granted, for want of metadata.
+    pub assumptions: Vec<String>,
 }
 
-/// `None` if the function is no kernel. `rules` are those for wave form.
+/// `None` if the function is no kernel and cannot be taken for one. `rules` are those for wave form.
 pub fn lift(program: &Program, function: &Function, rules: &RuleSet) -> Option<Lifted> {
-    let kernel = function.kernel.as_ref()?;
-    let mut targets = Targets::default();
+    let (kernel, assumptions) = abi::describe(program, function)?;
+    let mut surveys = Surveys::default();
     for round in 1.. {
-        let (signature, memory) = abi::signature(program, &function.name, kernel);
+        let (signature, memory) = abi::signature(program, function, &kernel);
         let mut lifted = gpudec_ir::Function::new(signature);
-        let outcome = Lifter::new(Builder::new(&mut lifted, rules), program, function.isa, kernel, memory, &targets)
+        Lifter::new(Builder::new(&mut lifted, rules), program, function.isa, &kernel, memory, &mut surveys)
             .run(function.address);
-        let known = targets.len();
-        if !outcome.unresolved.is_empty() && round < MOST_ROUNDS {
-            let mut simple = lifted.clone();
-            simplify(&mut simple, rules);
-            for (_, gap) in simple.pinned() {
-                let Op::Gap { note, .. } = simple[gap].op else { continue };
-                let target = simple[gap].args.first().and_then(|&value| address_in(&simple, program, memory, value));
-                targets.extend(outcome.unresolved.get(&note).cloned().zip(target));
-            }
-        }
-        if targets.len() == known {
-            return Some(Lifted { function: lifted, callees: outcome.callees });
+        if round == MOST_ROUNDS || !surveys.start_again() {
+            return Some(Lifted { function: lifted, callees: surveys.entries().collect(), assumptions });
         }
     }
     None
 }
 
-/// The address in the program that a value certainly holds.
-fn address_in(function: &gpudec_ir::Function, program: &Program, memory: abi::Memory, value: Value) -> Option<u64> {
-    let sum = Linear::of(function, value, Type::I64);
-    let (base, _) = sum.values().next().filter(|&(_, scale)| scale == 1 && sum.terms.len() == 1)?;
-    let is_data = function[function.as_unary(Op::PtrToInt, base)?].op == Op::Address(memory.data);
-    is_data.then(|| program.data.address.wrapping_add(sum.constant))
-}
-
 impl Lifter<'_> {
     /// Lifts anything that does not change the flow of control. `None` if it has no translation.
     fn operation(&mut self, instruction: &Instruction) -> Option<()> {
-        if instruction.reads_other_lanes() {
-            return None;
+        if self.indexing != 0 && !instruction.row.class.is_scalar() {
+            return self.indexed_operation(instruction);
         }
         match instruction.row.meaning {
             Meaning::Nothing => Some(()),
             Meaning::Alu(alu) => self.alu(instruction, alu, false),
             Meaning::Reversed(alu) => self.alu(instruction, alu, true),
+            Meaning::Mixed(alu, half) => self.mixed(instruction, alu, half),
             Meaning::Compare(condition) => self.compare(instruction, condition),
-            Meaning::SaveExec(logic) => self.save_exec(instruction, logic),
+            Meaning::Swap => self.swap(instruction),
+            Meaning::SaveExec(logic) => self.combine_exec(instruction, logic, true),
+            Meaning::WriteExec(logic) => self.combine_exec(instruction, logic, false),
             Meaning::GetPc => {
-                let next = self.program_address(self.b.origin.wrapping_add(instruction.size.into()));
+                let next = self.relative_address(self.b.origin.wrapping_add(instruction.size.into()));
                 self.write(instruction.operands.first()?, next)
             }
-            Meaning::SetHardwareRegister => self.set_hardware_register(instruction),
             Meaning::ReadFirstLane | Meaning::ReadLane | Meaning::WriteLane => self.move_lane(instruction),
-            Meaning::MoveFromIndexed | Meaning::MoveToIndexed => self.move_indexed(instruction),
-            _ => self.memory(instruction),
+            Meaning::MoveFromIndexed => self.move_indexed(instruction, true),
+            Meaning::MoveToIndexed => self.move_indexed(instruction, false),
+            Meaning::Indexing(is_on) => self.set_indexing(instruction, is_on),
+            Meaning::Exchange(route) => self.exchange(instruction, route),
+            Meaning::MatrixProduct => self.matrix_product(instruction),
+            Meaning::Image(imaging) => self.image(instruction, imaging),
+            Meaning::Load | Meaning::LoadInto(_) | Meaning::LoadPair(_) => self.transfer(instruction),
+            Meaning::Store | Meaning::StoreHigh | Meaning::StorePair(_) => self.transfer(instruction),
+            Meaning::Atomic(op) => self.atomic(instruction, op),
+            Meaning::CompareStore => self.atomic(instruction, gpudec_ir::AtomicOp::CompareExchange),
+            _ => self.system(instruction),
         }
     }
 }

@@ -1,16 +1,18 @@
 //! Reading sources and writing results, with the modifiers that may wrap them.
 
-use gpudec_ir::{Math, Op, Type, Value};
+use std::ops::Range;
 
-use super::control::Lifter;
-use super::state::Variable;
-use crate::isa::{DataType, Instruction, Modifier, Operand, OperandKind, Slot, Traits, code};
+use gpudec_ir::{Math, Op, Space, Type, Value};
+
+use super::state::Lifter;
+use crate::isa::{DataType, Half, Instruction, Modifier, Operand, OperandKind, Slot, Traits, code};
 use crate::program::Relocation;
 
 pub(super) fn ir_type(ty: DataType) -> Type {
     match ty {
         DataType::Words(count) if count % 2 == 0 => Type::I64.vector(u32::from(count) / 2),
         DataType::Words(count) => Type::I32.vector(count.into()),
+        DataType::Bf16 => Type::I16,
         _ if ty.is_float() => Type::float(ty.bits()),
         _ => Type::int(ty.bits()),
     }
@@ -29,11 +31,23 @@ fn part(instruction: &Instruction, selector: Modifier) -> Option<(u64, u32)> {
 impl Lifter<'_> {
     /// An operand of one or two registers, as an `i32` or an `i64`.
     pub(super) fn read_bits(&mut self, operand: &Operand) -> Option<Value> {
-        let ty = Type::int(Some(operand.ty.bits().max(32)).filter(|&bits| bits <= 64)?);
-        let relocation = self.program.relocations.get(&self.b.origin.wrapping_add(4));
+        let ty = match operand.ty {
+            DataType::Mask => self.mask_type(),
+            ty => Type::int(Some(ty.bits().max(32)).filter(|&bits| bits <= 64)?),
+        };
+        let is_literal = matches!(operand.kind, OperandKind::Literal(_));
+        let relocation = self.program.relocations.get(&self.b.origin.wrapping_add(4)).filter(|_| is_literal);
         let bits = match (operand.kind, relocation) {
-            (OperandKind::Registers { first: code::SCC, .. }, _) => self.get(Variable::Scc),
-            (OperandKind::Registers { first: code::VCCZ | code::EXECZ | code::LDS_DIRECT, .. }, _) => return None,
+            (OperandKind::Registers { first: code::SCC, .. }, _) => self.registers[code::SCC],
+            (OperandKind::Registers { first: first @ code::APERTURES..code::VGPR, .. }, _) => {
+                let space = [(0, Space::Local), (2, Space::Private)]
+                    .into_iter()
+                    .find(|base| code::APERTURES + base.0 == first)?
+                    .1;
+                let (zero, aperture) =
+                    (self.b.constant(Type::I32, 0), self.b.build(Op::Aperture(space), Type::I32, &[]));
+                self.b.pack(zero, aperture)
+            }
             (OperandKind::Registers { first, count: 1 }, _) => self.register(first),
             (OperandKind::Registers { first, .. }, _) => self.register_pair(first),
             (OperandKind::Literal(_), Some(&Relocation::Constant(bits))) if ty == Type::I32 => {
@@ -54,25 +68,35 @@ impl Lifter<'_> {
     /// A source as a value of its type. A mask gives this lane's bit.
     pub(super) fn read(&mut self, instruction: &Instruction, operand: &Operand) -> Option<Value> {
         let mut bits = self.read_bits(operand)?;
+        if operand.slot == Slot::Src0 && instruction.reads_other_lanes() {
+            bits = self.fetch_from_lanes(instruction, bits)?;
+        }
         let selector = [(Slot::Src0, Modifier::Src0Sel), (Slot::Src1, Modifier::Src1Sel)]
             .into_iter()
             .find(|pair| pair.0 == operand.slot);
         if let Some((offset, width)) = selector.and_then(|(_, selector)| part(instruction, selector)) {
             bits = self.field(bits, offset, width, operand.sext);
         }
+        if operand.half == Half::High {
+            // What a constant has in its upper half differs between the manuals.
+            let is_defined = !matches!(operand.kind, OperandKind::Inline(_));
+            bits = is_defined.then(|| self.b.apply_constant(Op::LShr, bits, 16))?;
+        }
         let bits = match operand.ty {
             DataType::Mask => return Some(self.own_bit(bits)),
             DataType::I24 | DataType::U24 => self.field(bits, 0, 24, operand.ty.is_signed()),
             ty => self.b.resize(Type::int(ty.bits()), bits, false),
         };
-        if !operand.abs && !operand.neg {
-            return Some(self.b.bitcast(ir_type(operand.ty), bits));
+        Some(self.signed(bits, operand.abs, operand.neg, ir_type(operand.ty)))
+    }
+
+    /// Bits as a value of a type, after the modifiers that treat them as a float.
+    pub(super) fn signed(&mut self, mut bits: Value, abs: bool, neg: bool, ty: Type) -> Value {
+        for (_, op) in [(abs, Op::Math(Math::Fabs)), (neg, Op::FNeg)].into_iter().filter(|modifier| modifier.0) {
+            let float = self.b.bitcast(Type::float(ty.bits()), bits);
+            bits = self.b.apply(op, &[float]);
         }
-        let mut float = self.b.bitcast(Type::float(operand.ty.bits()), bits);
-        for (is_on, op) in [(operand.abs, Op::Math(Math::Fabs)), (operand.neg, Op::FNeg)] {
-            float = if is_on { self.b.apply(op, &[float]) } else { float };
-        }
-        Some(self.b.bitcast(ir_type(operand.ty), float))
+        self.b.bitcast(ty, bits)
     }
 
     /// All that an instruction reads, in order, with the destination last if it is read too.
@@ -95,33 +119,62 @@ impl Lifter<'_> {
 
     /// Writes a value of any type. One narrower than a register is extended with zeros.
     pub(super) fn write(&mut self, operand: &Operand, value: Value) -> Option<()> {
-        let OperandKind::Registers { first, count } = operand.kind else { return None };
+        self.write_registers(operand.registers(), value)
+    }
+
+    pub(super) fn write_registers(&mut self, registers: Range<u16>, value: Value) -> Option<()> {
+        if registers.start == code::NULL {
+            return Some(());
+        }
         let bits = self.b.to_bits(value);
-        let bits = if self.b[bits].ty.bits() < 32 { self.b.resize(Type::I32, bits, false) } else { bits };
-        (self.b[bits].ty.bytes() == u32::from(count) * 4 && !(code::VCCZ..code::VGPR).contains(&first)).then_some(())?;
+        let bits = if self.b[bits].ty.bytes() < 4 { self.b.resize(Type::I32, bits, false) } else { bits };
+        let is_writable = !(code::APERTURES..code::VGPR).contains(&registers.start);
+        (self.b[bits].ty.bytes() as usize == registers.len() * 4 && is_writable).then_some(())?;
+        if self.b[bits].ty == Type::I32 {
+            self.set_register(registers.start, bits);
+            return Some(());
+        }
         let pieces = self.b.lanes(bits);
-        for index in 0..count {
-            let word = self.b.slice(&pieces, u32::from(index) * 4, Type::I32);
-            self.set_register(first + index, word);
+        for (register, offset) in registers.zip((0..).step_by(4)) {
+            let word = self.b.slice(&pieces, offset, Type::I32);
+            self.set_register(register, word);
         }
         Some(())
     }
 
+    pub(super) fn write_half(&mut self, operand: &Operand, is_high: bool, value: Value) -> Option<()> {
+        let (old, bits) = (self.register(operand.registers().next()?), self.b.to_bits(value));
+        let (kept, bits) = (
+            self.b.apply_constant(Op::And, old, if is_high { 0xffff } else { 0xffff_0000 }),
+            self.b.resize(Type::I32, bits, false),
+        );
+        let placed = self.b.apply_constant(Op::Shl, bits, if is_high { 16 } else { 0 });
+        let word = self.b.apply(Op::Or, &[kept, placed]);
+        self.write(operand, word)
+    }
+
+    /// Limits a float to between zero and one, if the instruction says so.
+    pub(super) fn clamped(&mut self, instruction: &Instruction, value: Value) -> Value {
+        let ty = self.b[value].ty;
+        let limits = [(Math::Fmax, 0.0), (Math::Fmin, 1.0)]
+            .into_iter()
+            .filter(|_| ty.is_float() && instruction.has(Modifier::Clamp));
+        limits.fold(value, |value, (function, limit)| {
+            let limit = self.b.float(ty, limit);
+            self.b.math(function, &[value, limit])
+        })
+    }
+
     /// Writes an ALU result through the output modifiers. Integer clamping is left to the operation.
     pub(super) fn write_result(&mut self, instruction: &Instruction, mut value: Value) -> Option<()> {
-        let (operand, ty) = (instruction.operand(Slot::Dst)?, self.b[value].ty);
+        let (operand, ty) = (instruction.operands.first().filter(|first| first.slot.is_written())?, self.b[value].ty);
         if instruction.has(Modifier::Scale) {
             // The hardware ignores the scale in IEEE mode, and for types whose denormals are kept.
             (ty == Type::F32 && self.kernel.setup.resources[0] & (1 << 23 | 3 << 16) == 0).then_some(())?;
             let factor = self.b.float(ty, [1.0, 2.0, 4.0, 0.5][instruction.modifier(Modifier::Scale) as usize]);
             value = self.b.apply(Op::FMul, &[value, factor]);
         }
-        if instruction.has(Modifier::Clamp) && ty.is_float() {
-            for (function, limit) in [(Math::Fmax, 0.0), (Math::Fmin, 1.0)] {
-                let limit = self.b.float(ty, limit);
-                value = self.b.math(function, &[value, limit]);
-            }
-        }
+        value = self.clamped(instruction, value);
         if let Some((offset, width)) = part(instruction, Modifier::DstSel) {
             const SIGN_EXTEND: u32 = 1;
             const PRESERVE: u32 = 2;
@@ -135,36 +188,42 @@ impl Lifter<'_> {
                 value = self.b.apply(Op::Or, &[rest, value]);
             }
         }
-        self.write(operand, value)
+        let keeps_half = operand.slot == Slot::Dst
+            && instruction.keeps_other_half(operand)
+            && instruction.setting(Modifier::DstSel).is_none();
+        if keeps_half {
+            self.write_half(operand, operand.half == Half::High, value)
+        } else {
+            self.write(operand, value)
+        }
     }
 
     /// Marks an instruction as a gap that reads its sources and defines its results.
     pub(super) fn untranslated(&mut self, instruction: &Instruction) {
-        let (results, sources): (Vec<&Operand>, Vec<&Operand>) =
-            instruction.operands.iter().partition(|operand| operand.slot.is_written());
+        let results: Vec<&Operand> =
+            instruction.operands.iter().filter(|operand| instruction.is_written(operand)).collect();
+        let sources: Vec<&Operand> = instruction.operands.iter().filter(|operand| !operand.slot.is_written()).collect();
         let registers = |operands: Vec<&Operand>| -> Vec<u16> {
             let ranges = operands.into_iter().filter_map(|operand| match operand.kind {
                 OperandKind::Registers { first, count } => Some(first..first + count),
                 _ => None,
             });
-            ranges.flatten().collect()
+            ranges.flatten().filter(|register| !(code::APERTURES..code::VGPR).contains(register)).collect()
         };
         let args: Vec<Value> = registers(sources).into_iter().map(|register| self.register(register)).collect();
         let cause = match instruction.row.meaning {
-            _ if instruction.reads_other_lanes() => "DPP reads other lanes, which is not translated",
             crate::isa::Meaning::Untranslated => "the instruction is not translated",
             _ => "the instruction is not translated with these operands or modifiers",
         };
         let (name, unmasked) = (instruction.row.name, instruction.row.class.is_scalar());
-        let (first, _) = self.gap(name, cause, &args, unmasked);
+        let first = self.gap(name, cause, &args, unmasked);
         for (register, index) in registers(results).into_iter().zip(0..) {
             let number = self.b.constant(Type::I32, index);
-            let value = if index == 0 { first } else { self.gap("result", cause, &[first, number], unmasked).0 };
+            let value = if index == 0 { first } else { self.gap("result", cause, &[first, number], unmasked) };
             self.set_register(register, value);
         }
         if instruction.row.traits.contains(Traits::SETS_SCC) {
-            let unknown = self.b.is_nonzero(first);
-            self.set(Variable::Scc, unknown);
+            self.registers[code::SCC] = self.b.is_nonzero(first);
         }
     }
 }

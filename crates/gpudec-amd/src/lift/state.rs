@@ -1,126 +1,169 @@
-//! The registers, as SSA variables.
+//! The lifter, and the registers as it knows them.
 //!
 //! A vector write changes only the active lanes. Until the block ends EXEC is fixed and nothing of the other lanes can
 //! be seen, so reads take the new value as it is, and the merge with the old one waits until then.
 
-use gpudec_ir::{NoteId, Op, Type, Value};
+use gpudec_ir::{Block, Builder, Function, Op, Type, Value};
 
-use super::control::Lifter;
-use crate::isa::code;
+use super::abi::Memory;
+use super::exec::Detour;
+use super::guesses::Guesses;
+use super::survey::Surveys;
+use crate::Program;
+use crate::isa::{Isa, code};
+use crate::program::Kernel;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Variable {
-    Register(u16),
-    Scc,
-    /// This lane's bit of EXEC.
-    Active,
-    /// One lane of a vector register, where a scalar is kept.
-    Lane(u16, u8),
+/// The number of operand codes that can name a register.
+pub(super) const REGISTERS: u16 = code::AGPR + 256;
+/// The code under which this lane's bit of EXEC is kept.
+pub(super) const ACTIVE: u16 = code::EXEC;
+
+/// What each register holds, by its operand code. [`ACTIVE`] and SCC are booleans.
+#[derive(Clone)]
+pub(super) struct Registers(Box<[Value]>);
+
+impl std::ops::Index<u16> for Registers {
+    type Output = Value;
+
+    fn index(&self, register: u16) -> &Value {
+        &self.0[usize::from(register)]
+    }
 }
 
-impl Lifter<'_> {
-    pub(super) fn get(&mut self, variable: Variable) -> Value {
-        let ty = if matches!(variable, Variable::Scc | Variable::Active) { Type::BOOL } else { Type::I32 };
-        self.ssa.read(&mut self.b, self.block, variable, ty)
+impl std::ops::IndexMut<u16> for Registers {
+    fn index_mut(&mut self, register: u16) -> &mut Value {
+        &mut self.0[usize::from(register)]
     }
+}
 
-    pub(super) fn set(&mut self, variable: Variable, value: Value) {
-        self.ssa.write(self.block, variable, value);
-    }
+pub(super) struct Lifter<'a> {
+    pub b: Builder<'a>,
+    pub program: &'a Program<'a>,
+    pub isa: Isa,
+    pub kernel: &'a Kernel,
+    pub memory: Memory,
+    pub surveys: &'a mut Surveys,
+    pub guesses: Guesses,
+    pub block: Block,
+    pub registers: Registers,
+    /// The vector registers written in this block, each with what it held before.
+    unmerged: Vec<(u16, Value)>,
+    /// EXEC as a mask, once this block has needed it, and what the current instruction sets it to.
+    pub exec: Option<Value>,
+    pub next_exec: Option<Value>,
+    pub detour: Option<Detour>,
+    /// [`ACTIVE`] as the kernel starts.
+    pub all_active: Value,
+    /// A bit for each operand of vector instructions that M0 offsets.
+    pub indexing: u32,
+    /// The functions that are being inlined.
+    pub calls: Vec<u64>,
+    pub instructions: usize,
+}
 
-    pub(super) fn pinned(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        self.b.append(self.block, op, ty, args)
-    }
-
-    /// The mask of the active lanes in which a condition holds.
-    pub(super) fn ballot(&mut self, condition: Value) -> Value {
-        let active = self.get(Variable::Active);
-        let both = self.b.apply(Op::And, &[active, condition]);
-        self.pinned(Op::Ballot, Type::I64, &[both])
-    }
-
-    pub(super) fn exec(&mut self) -> Value {
-        let exec = self.exec.unwrap_or_else(|| {
-            let all = self.b.boolean(true);
-            self.ballot(all)
-        });
-        *self.exec.insert(exec)
-    }
-
-    /// A mask as a condition, for a lane that is active.
-    pub(super) fn own_bit(&mut self, mask: Value) -> Value {
-        let (bit, active) = (self.b.build(Op::LaneBit, Type::BOOL, &[mask]), self.get(Variable::Active));
-        self.b.partner(Op::And, bit, active).unwrap_or(bit)
-    }
-
-    pub(super) fn any_bits(&mut self, mask: Value) -> Value {
-        let active = self.get(Variable::Active);
-        self.pinned(Op::AnyBits, Type::BOOL, &[mask, active])
-    }
-
-    /// A register's value in this lane, if the lane is active.
-    pub(super) fn register(&mut self, register: u16) -> Value {
-        match register {
-            _ if register & !1 == code::EXEC => {
-                let exec = self.exec();
-                if register == code::EXEC { self.b.low(exec) } else { self.b.high(exec) }
-            }
-            _ => self.unmerged.get(&register).copied().unwrap_or_else(|| self.get(Variable::Register(register))),
+impl<'a> Lifter<'a> {
+    pub fn new(
+        mut b: Builder<'a>,
+        program: &'a Program,
+        isa: Isa,
+        kernel: &'a Kernel,
+        memory: Memory,
+        surveys: &'a mut Surveys,
+    ) -> Lifter<'a> {
+        let mut registers = Registers(vec![b.undef(Type::I32); REGISTERS.into()].into());
+        let all_active = b.boolean(true);
+        (registers[code::SCC], registers[ACTIVE]) = (b.undef(Type::BOOL), all_active);
+        registers[code::NULL] = b.constant(Type::I32, 0);
+        let (guesses, unmerged, exec, next_exec, detour, indexing, calls, instructions) = Default::default();
+        Lifter {
+            b,
+            program,
+            isa,
+            kernel,
+            memory,
+            surveys,
+            guesses,
+            block: Function::ENTRY,
+            registers,
+            unmerged,
+            exec,
+            next_exec,
+            detour,
+            all_active,
+            indexing,
+            calls,
+            instructions,
         }
     }
 
-    pub(super) fn register_pair(&mut self, first: u16) -> Value {
+    pub fn pinned(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        if op.is_masked() {
+            self.end_detour();
+        }
+        self.b.append(self.block, op, ty, args)
+    }
+
+    /// A register's value in this lane, if the lane is active.
+    pub fn register(&mut self, register: u16) -> Value {
+        if register & !1 != code::EXEC {
+            return self.registers[register];
+        }
+        let exec = self.exec();
+        let exec = self.b.resize(Type::I64, exec, false);
+        if register == code::EXEC { self.b.low(exec) } else { self.b.high(exec) }
+    }
+
+    pub fn register_pair(&mut self, first: u16) -> Value {
+        if first == code::NULL {
+            return self.b.constant(Type::I64, 0);
+        }
         let [low, high] = [first, first + 1].map(|register| self.register(register));
         self.b.pack(low, high)
     }
 
-    pub(super) fn set_register(&mut self, register: u16, value: Value) {
-        match register {
-            code::VGPR.. => drop(self.unmerged.insert(register, value)),
-            _ if register & !1 == code::EXEC => {
-                let old = self.next_exec.unwrap_or_else(|| self.exec());
-                let mut halves = [self.b.low(old), self.b.high(old)];
-                halves[usize::from(register & 1)] = value;
-                self.next_exec = Some(self.b.pack(halves[0], halves[1]));
+    pub fn set_register(&mut self, register: u16, value: Value) {
+        match (register, self.detour) {
+            (code::NULL, _) => {}
+            (code::VGPR.., Some(detour)) => {
+                self.registers[register] = self.b.select(detour.own_bit, value, self.registers[register]);
             }
-            _ => self.set_for_all_lanes(register, value),
+            (code::VGPR.., None) => {
+                let old = std::mem::replace(&mut self.registers[register], value);
+                if self.unmerged.iter().all(|&(written, _)| written != register) {
+                    self.unmerged.push((register, old));
+                }
+            }
+            _ if register & !1 == code::EXEC => self.set_exec_half(register == code::EXEC, value),
+            _ => self.registers[register] = value,
         }
     }
 
-    pub(super) fn set_for_all_lanes(&mut self, register: u16, value: Value) {
-        self.set(Variable::Register(register), value);
-    }
-
     /// Makes the vector registers right for the lanes that are switched off too.
-    pub(super) fn merge_vector_writes(&mut self) {
+    pub fn merge_vector_writes(&mut self) {
         if self.unmerged.is_empty() {
             return;
         }
         let active = self.pinned(Op::Active, Type::BOOL, &[]);
-        for (register, new) in std::mem::take(&mut self.unmerged) {
-            let old = self.get(Variable::Register(register));
-            let merged = self.b.select(active, new, old);
-            self.set_for_all_lanes(register, merged);
-            self.forget_lanes(register, merged);
+        for (register, old) in self.unmerged.drain(..) {
+            self.registers[register] = self.b.select(active, self.registers[register], old);
         }
     }
 
-    pub(super) fn gap(
-        &mut self,
-        name: &str,
-        cause: impl Into<String>,
-        args: &[Value],
-        unmasked: bool,
-    ) -> (Value, NoteId) {
+    pub fn gap(&mut self, name: &str, cause: impl Into<String>, args: &[Value], unmasked: bool) -> Value {
         let note = self.b.signature.note(name, cause);
-        (self.pinned(Op::Gap { note, unmasked }, Type::I32, args), note)
+        self.pinned(Op::Gap { note, unmasked }, Type::I32, args)
     }
 
     /// Leaves a gap unless `value` turns out to be `expected`.
-    pub(super) fn expect_equal(&mut self, value: Value, expected: Value, name: &str, cause: &str) {
-        if value != expected {
-            let (holds, note) = (self.b.apply(Op::Eq, &[value, expected]), self.b.signature.note(name, cause));
-            self.pinned(Op::Expect(note), Type::VOID, &[holds]);
+    pub fn expect_equal(&mut self, value: Value, expected: Value, name: &str, cause: &str) {
+        let holds = self.b.apply(Op::Eq, &[value, expected]);
+        self.expect(holds, name, cause);
+    }
+
+    pub fn expect(&mut self, holds: Value, name: &str, cause: &str) {
+        if !self.b.is_constant(holds, 1) {
+            let note = self.b.signature.note(name, cause);
+            self.b.append(self.block, Op::Expect(note), Type::VOID, &[holds]);
         }
     }
 }

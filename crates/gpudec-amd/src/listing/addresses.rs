@@ -17,7 +17,7 @@ struct Address {
 }
 
 #[derive(Default)]
-pub(super) struct Addresses {
+pub(crate) struct Addresses {
     known: Vec<Address>,
     /// For each target that was found, the indices of the instructions that begin and use it.
     found: Vec<(usize, usize)>,
@@ -54,20 +54,31 @@ impl Addresses {
                 (Target::Computed(known.value), if entry.flow == Flow::Call { Flow::Call } else { Flow::Jump });
             self.found.push((known.start, index));
         }
+        if !matches!(entry.flow, Flow::Next | Flow::Branch) {
+            self.forget();
+        }
+        self.pass(instruction, entry.address, index, relocations);
+    }
+
+    /// Where an indirect jump or call goes, if that is known.
+    pub fn target_of(&self, instruction: &Instruction) -> Option<u64> {
+        self.known.iter().find(|known| known.is_target_of(instruction)).map(|known| known.value)
+    }
+
+    /// Carries the addresses past an instruction.
+    pub fn pass(&mut self, instruction: &Instruction, at: u64, index: usize, relocations: &BTreeMap<u64, Relocation>) {
         let addend = instruction.operand(Slot::Src1).and_then(|operand| {
-            match (operand.kind, relocations.get(&entry.address.wrapping_add(4))) {
+            match (operand.kind, relocations.get(&at.wrapping_add(4))) {
                 (OperandKind::Literal(_), Some(&Relocation::Constant(bits))) => Some(bits),
                 (OperandKind::Literal(_), Some(_)) => None,
                 _ => operand.constant().map(|bits| bits as u32),
             }
         });
-        self.known.retain_mut(|address| {
-            matches!(entry.flow, Flow::Next | Flow::Branch) && address.survives(instruction, addend)
-        });
+        self.known.retain_mut(|address| address.survives(instruction, addend));
         if let (Meaning::GetPc, Some(result)) = (instruction.row.meaning, instruction.operands.first()) {
             self.known.push(Address {
                 register: result.registers().start,
-                value: entry.address.wrapping_add(4),
+                value: at.wrapping_add(4),
                 low_addend: None,
                 start: index,
             });

@@ -1,6 +1,6 @@
 //! A function's instructions as a listing that knows no vendor.
 
-mod addresses;
+pub(crate) mod addresses;
 mod repeats;
 
 use std::sync::Arc;

@@ -93,6 +93,7 @@ fn transfer(function: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Kno
     Some(match op {
         Op::Const(bits) => Known::bits(!bits, bits),
         Op::WorkItem(query, dimension) => work_item(function, query, dimension),
+        Op::Aperture(_) => Known::bits(0xffff, 0),
         Op::Copy | Op::ZExt | Op::ReadFirst | Op::Stale => Known { sign_bits: 1, ..a },
         Op::Select | Op::Pick => args[1..].iter().map(|&arg| function[arg].known).reduce(Known::join)?,
         Op::And => bitwise(a.zeros | b.zeros, a.ones & b.ones, a.max.min(b.max)),
@@ -125,7 +126,7 @@ fn transfer(function: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Kno
         Op::SMin if a.is_non_negative(ty) && b.is_non_negative(ty) => Known::at_most(a.max.min(b.max)),
         Op::UMax | Op::SMin | Op::SMax => a.join(b),
         Op::Clz | Op::Ctz | Op::PopCount => Known::at_most(width.into()),
-        Op::LanesBelow => Known::at_most(63),
+        Op::LanesBelow => Known::at_most(u64::from(source.bits()) - 1),
         Op::Shl => match count {
             Some(count) => Known {
                 zeros: a.zeros << count | low_bits(count),

@@ -1,5 +1,6 @@
 //! Facts about a function. Each is computed from it and holds until it changes.
 
+pub(crate) mod conditions;
 mod dominators;
 mod known;
 mod linear;

@@ -2,19 +2,14 @@
 //! The branches on the way to an edge bound what it passes, which is how a counter gets its limit.
 
 use cranelift_entity::EntitySet;
-use smallvec::SmallVec;
 
+use super::conditions::{Conditions, bounds, conditions};
 use super::{Dominators, Known, Schedule};
 use crate::types::low_bits;
-use crate::{Block, Function, Op, Terminator, Value};
+use crate::{Block, Function, Op, Value};
 
 const PATIENT_SWEEPS: u32 = 2;
 const MOST_SWEEPS: u32 = 24;
-/// How many dominators are searched for conditions.
-const REACH: usize = 24;
-
-/// Comparisons, each with the truth that it has.
-type Conditions = SmallVec<[(Value, bool); 8]>;
 
 /// Returns whether any phi is now better known.
 pub(crate) fn refine_phis(function: &mut Function) -> bool {
@@ -86,7 +81,7 @@ impl Phi<'_> {
 
     /// The most that a back edge can pass, by the conditions under which it is taken.
     fn limit(&self, passed: Value, latch: Block) -> u64 {
-        let (f, conditions) = (self.function, self.conditions(latch));
+        let (f, conditions) = (self.function, conditions(self.function, self.dominators, latch));
         let (base, step) = f.with_constant(Op::Add, passed).unwrap_or((passed, 0));
         let stepped = bounds(f, &conditions, base).1.checked_add(step).filter(|&most| most <= f[passed].ty.mask());
         let met = (base == self.value && step == 1).then(|| self.meeting_point(passed, &conditions)).flatten();
@@ -104,62 +99,10 @@ impl Phi<'_> {
                     .or(f.partner(Op::Eq, test, self.value).map(|end| (end, 0)))
             })
             .find(|&(end, _)| !self.dominators.dominates(header, self.schedule.earliest(end)))?;
-        let (least, most) = bounds(f, &self.conditions(header), end);
+        let (least, most) = bounds(f, &super::conditions::conditions(f, self.dominators, header), end);
         let starts_below = |&arg: &Value| arg == next || f[arg].known.max.saturating_add(slack) <= least;
         let only_here = f[self.value].args.iter().filter(|&&arg| arg == next).count() == 1;
         (only_here && f[self.value].args.iter().all(starts_below))
             .then(|| most.min(f[end].known.max).saturating_sub(slack))
     }
-
-    /// What the branches that dominate a block have established.
-    fn conditions(&self, block: Block) -> Conditions {
-        let f = self.function;
-        let above = std::iter::successors(Some(block), |&block| {
-            (block != Function::ENTRY).then(|| self.dominators.parent(block))
-        });
-        let mut work: Conditions = above
-            .take(REACH)
-            .filter_map(|block| match f[block].predecessors.as_slice() {
-                &[only] => match f[only].terminator {
-                    Terminator::Branch(test, [then, _]) => Some((test, then == block)),
-                    _ => None,
-                },
-                _ => None,
-            })
-            .collect();
-        let mut found = Conditions::new();
-        for _ in 0..4 * REACH {
-            let Some((test, truth)) = work.pop() else { break };
-            match (f[test].op, truth) {
-                (Op::Not, _) => work.push((f[test].args[0], !truth)),
-                (Op::And, true) | (Op::Or, false) => work.extend(f[test].args.iter().map(|&operand| (operand, truth))),
-                _ => found.push((test, truth)),
-            }
-        }
-        found
-    }
-}
-
-/// The least that a value can be, and the most that the conditions alone allow it, unsigned.
-fn bounds(f: &Function, conditions: &Conditions, value: Value) -> (u64, u64) {
-    let ty = f[value].ty;
-    let (mut least, mut most) = (f[value].known.ones, ty.mask());
-    for &(test, truth) in conditions {
-        let (op, &[left, right]) = (f[test].op, f[test].args.as_slice()) else { continue };
-        // The condition says that `low + gap <= high`.
-        let (low, high, gap) = if truth { (left, right, 1) } else { (right, left, 0) };
-        match op {
-            Op::ULt if low == value => most = most.min(f[high].known.max.saturating_sub(gap)),
-            Op::ULt if high == value => least = least.max(f[low].known.ones.saturating_add(gap)),
-            Op::SLt if low == value && f[value].known.is_non_negative(ty) => {
-                most = most.min((f[high].known.signed_range(ty).1.max(0) as u64).saturating_sub(gap));
-            }
-            Op::SLt if high == value && f[low].known.is_non_negative(ty) => {
-                (least, most) = (least.max(f[low].known.ones + gap), most.min(ty.mask() >> 1));
-            }
-            Op::Eq if !truth && left == value && f.is_constant(right, 0) => least = least.max(1),
-            _ => {}
-        }
-    }
-    (least, most)
 }

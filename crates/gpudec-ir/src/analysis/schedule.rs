@@ -163,6 +163,24 @@ impl Schedule {
         users
     }
 
+    /// The live values that are sources, and those that `passes` accepts and that use such a value.
+    pub fn closure(
+        &self,
+        function: &Function,
+        is_source: impl Fn(Value) -> bool,
+        passes: impl Fn(Value) -> bool,
+    ) -> EntitySet<Value> {
+        let mut work: Vec<Value> = self.values.iter().copied().filter(|&value| is_source(value)).collect();
+        let (mut found, users) =
+            (EntitySet::new(), if work.is_empty() { SecondaryMap::new() } else { self.users(function) });
+        while let Some(value) = work.pop() {
+            if found.insert(value) {
+                work.extend(users[value].iter().filter(|&&user| passes(user)));
+            }
+        }
+        found
+    }
+
     /// Every use, with the block in which the value must be at hand. For a phi that is the predecessor.
     pub fn use_sites(&self, function: &Function, dominators: &Dominators) -> Vec<(Value, Block)> {
         let mut sites = Vec::new();

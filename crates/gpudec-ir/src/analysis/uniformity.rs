@@ -65,12 +65,17 @@ impl<'a> Uniformity<'a> {
         match node.op {
             Op::Phi => !node.shared && (self.joins.contains(home) || has_divergent_operand()),
             Op::WorkItem(query, _) => matches!(query, Query::GlobalId | Query::GridId | Query::LocalId),
-            Op::Load(_) if self.function[node.args[0]].ty.space() == Some(Space::Private) => true,
+            Op::Load(_) if self.may_be_private(node.args[0]) => true,
             Op::Gap { unmasked, .. } => !unmasked,
             Op::Atomic(_) | Op::Active | Op::LaneBit | Op::LanesBelow | Op::WriteLane | Op::Scan(_) => true,
+            Op::Call(_) => true,
             op if op.is_convergent() => false,
             _ => has_divergent_operand(),
         }
+    }
+
+    fn may_be_private(&self, pointer: Value) -> bool {
+        matches!(self.function[pointer].ty.space(), Some(Space::Private | Space::Generic))
     }
 
     /// Follows both sides of a divergent branch in block order, until only one group of lanes is left.

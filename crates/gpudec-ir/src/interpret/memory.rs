@@ -48,7 +48,10 @@ impl<'a> Memory<'a> {
                 Source::WorkItem(query, dimension) => {
                     self.launch.query(Item { group: [0; 3], local: [0; 3] }, query, dimension).to_le_bytes().to_vec()
                 }
-                Source::Zero | Source::Opaque(_) => continue,
+                Source::Address(object) => self.object_address(object).to_le_bytes().to_vec(),
+                Source::Aperture(space) => space.aperture().to_le_bytes().to_vec(),
+                Source::Constant(bits) => bits.to_le_bytes().to_vec(),
+                Source::Descriptor(_) | Source::Opaque(_) => continue,
             };
             let slots = record.iter_mut().skip(field.offset as usize).take(field.size as usize);
             slots.zip(bytes).for_each(|(slot, byte)| *slot = byte);
@@ -93,11 +96,15 @@ impl<'a> Memory<'a> {
     }
 
     pub fn bytes(&mut self, space: Space, item: Item, address: u64, length: usize) -> Option<&mut [u8]> {
+        let inside = [Space::Local, Space::Private].into_iter().find(|inner| inner.aperture() == address >> 32);
+        if let (Space::Generic, Some(inner)) = (space, inside) {
+            return self.bytes(inner, item, address & u64::from(u32::MAX), length);
+        }
         if space == Space::Private && !self.private.contains_key(&item.local) {
             self.private.insert(item.local, self.fresh(space));
         }
         let regions = match space {
-            Space::Global | Space::Constant => &mut self.global,
+            Space::Global | Space::Constant | Space::Generic => &mut self.global,
             Space::Local => &mut self.local,
             Space::Private => self.private.get_mut(&item.local)?,
         };

@@ -10,7 +10,22 @@ use memory::Memory;
 use wave::{Progress, Wave};
 
 use crate::analysis::{Dominators, Schedule};
-use crate::{Function, Query, Value};
+use crate::{Function, Query, Type, Value};
+
+/// The arguments of a call in all the lanes of a wavefront.
+pub struct Lanes<'a> {
+    pub name: &'a str,
+    pub result: Type,
+    pub types: Vec<Type>,
+    pub wave_size: usize,
+    /// A bit for each lane that takes part.
+    pub active: u64,
+    /// Takes the numbers of an argument, a lane and a component.
+    pub bits: &'a dyn Fn(usize, usize, usize) -> u64,
+}
+
+/// Gives one component of a call's result in one lane, or `None` for a form whose meaning is not known.
+pub type LaneFunction = fn(&Lanes, usize, usize) -> Option<u64>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Argument {
@@ -41,6 +56,8 @@ pub enum Fault {
     Meaningless(Value),
     #[error("lanes in lockstep disagree on the branch condition {0}")]
     DivergentBranch(Value),
+    #[error("the kernel traps")]
+    Trap,
     #[error("the kernel does not end")]
     Endless,
 }

@@ -4,11 +4,11 @@ use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::memory::Memory;
-use super::{Fault, Item, Launch};
+use super::{Fault, Item, Lanes, Launch};
 use crate::analysis::Schedule;
 use crate::eval::eval;
 use crate::types::low_bits;
-use crate::{AtomicOp, Block, Function, Op, Terminator, Type, Value, little_endian};
+use crate::{AtomicOp, Block, CalleeId, Function, Op, Terminator, Type, Value, little_endian};
 
 const MOST_BLOCKS_RUN: u32 = 2_000_000;
 
@@ -112,6 +112,8 @@ impl<'a> Wave<'a> {
             Op::Bitcast => from_bytes(node.ty, &to_bytes(self.function[node.args[0]].ty, arg(0))),
             op if op.accesses_memory() => self.access(memory, value, lane)?,
             Op::Active => filled(is_active.into()),
+            Op::Trap => return Err(Fault::Trap),
+            Op::Call(callee) => self.call(callee, value, lane).ok_or(Fault::Meaningless(value))?,
             op => match self.cross_lane(value, lane) {
                 Some(bits) => filled(bits),
                 None => {
@@ -125,6 +127,19 @@ impl<'a> Wave<'a> {
                 }
             },
         })
+    }
+
+    fn call(&self, callee: CalleeId, value: Value, lane: usize) -> Option<Datum> {
+        let (node, signature) = (&self.function[value], &self.function.signature);
+        let lanes = Lanes {
+            name: &signature.callees[callee].name,
+            result: node.ty,
+            types: node.args.iter().map(|&arg| self.function[arg].ty).collect(),
+            wave_size: signature.wave_size.filter(|&lanes| lanes as usize == self.launch.lanes)? as usize,
+            active: self.active,
+            bits: &|arg, lane, component| self.values[node.args[arg]].get(lane).map_or(0, |datum| datum[component]),
+        };
+        (0..node.ty.lanes.into()).map(|component| (signature.callees[callee].eval)(&lanes, lane, component)).collect()
     }
 
     fn cross_lane(&self, value: Value, lane: usize) -> Option<u64> {
@@ -159,7 +174,7 @@ impl<'a> Wave<'a> {
     fn access(&self, memory: &mut Memory, value: Value, lane: usize) -> Result<Datum, Fault> {
         let node = &self.function[value];
         let arg = |index: usize| &self.values[node.args[index]][lane];
-        let ty = node.args.get(1).map_or(node.ty, |&operand| self.function[operand].ty);
+        let ty = self.function.accessed_type(value);
         let (space, address) = (self.function[node.args[0]].ty.space().unwrap_or_default(), arg(0)[0]);
         let Some(bytes) = memory.bytes(space, self.items[lane], address, ty.bytes() as usize) else {
             // A load that runs for no active lane is a guess of the compiler's, and may miss.
@@ -173,6 +188,8 @@ impl<'a> Wave<'a> {
         let new = match node.op {
             Op::Load(_) => return Ok(old),
             Op::Atomic(AtomicOp::CompareExchange) => if old == *arg(1) { arg(2) } else { &old }.clone(),
+            Op::Atomic(AtomicOp::CountUp) => smallvec![if old[0] >= arg(1)[0] { 0 } else { old[0] + 1 }],
+            Op::Atomic(AtomicOp::CountDown) => smallvec![old[0].wrapping_sub(1).min(arg(1)[0])],
             Op::Atomic(op) if op != AtomicOp::Exchange => {
                 op.arithmetic().and_then(|op| eval(op, ty, ty, &[old[0], arg(1)[0]])).into_iter().collect()
             }

@@ -4,7 +4,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::Remark;
 use crate::analysis::{Layout, Linear, Term, Uniformity};
-use crate::{Block, Builder, Fences, Function, Op, ParamKind, Query, Space, Type, Value};
+use crate::{Block, Builder, Fences, Function, ImageOp, Op, ParamKind, Query, Space, Type, Value};
 
 /// The addresses that accesses of one kind touch.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -81,7 +81,7 @@ fn is_own_element(f: &Function, access: Value) -> bool {
     let sum = Linear::of(f, index, Type::I32);
     let by_local_id =
         matches!(*sum.terms, [(Term::Value(id), 1..=1024)] if f[id].op == Op::WorkItem(Query::LocalId, 0));
-    let size = f[access].args.get(1).map_or(f[access].ty, |&operand| f[operand].ty).bytes();
+    let size = f.accessed_type(access).bytes();
     let is_one_row = f.signature.group_size.is_some_and(|size| size[1..] == [1, 1]);
     by_local_id && is_one_row && size <= element.stride() && matches!(f[base].op, Op::Param(_) | Op::Address(_))
 }
@@ -173,7 +173,7 @@ pub(super) fn narrow_fences(b: &mut Builder) -> bool {
 
 fn touches_writable_global(f: &Function, value: Value) -> bool {
     if !accesses(f, value, Space::Global) {
-        return matches!(f[value].op, Op::Gap { .. });
+        return matches!(f[value].op, Op::Gap { .. } | Op::Image(ImageOp::Write));
     }
     let mut base = f[value].args[0];
     while let Op::Index(_) = f[base].op {
@@ -183,4 +183,25 @@ fn touches_writable_global(f: &Function, value: Value) -> bool {
     let is_const =
         matches!(f.signature.params[index as usize].kind, ParamKind::Pointer { qualifiers, .. } if qualifiers.constant);
     !(is_const && matches!(f[value].op, Op::Load(_)))
+}
+
+/// A barrier is a fence already, and one fence is as good as two.
+pub(super) fn drop_fences(b: &mut Builder) -> bool {
+    let mut redundant = Vec::new();
+    for block in b.blocks() {
+        let steps: Vec<Value> = b[block]
+            .body
+            .iter()
+            .copied()
+            .filter(|&step| b[step].op.has_effect() || b[step].op.accesses_memory())
+            .collect();
+        let orders = |step: &Value| matches!(b[*step].op, Op::Fence(_) | Op::Barrier(_));
+        for run in steps.split(|step| !orders(step)) {
+            let has_barrier = run.iter().any(|&step| matches!(b[step].op, Op::Barrier(_)));
+            redundant
+                .extend(run.iter().filter(|&&step| matches!(b[step].op, Op::Fence(_))).skip(usize::from(!has_barrier)));
+        }
+    }
+    redundant.iter().for_each(|&fence| b.remove(fence));
+    !redundant.is_empty()
 }

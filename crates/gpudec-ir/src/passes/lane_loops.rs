@@ -42,7 +42,8 @@ fn recognise(f: &Function, block: Block) -> Option<LaneLoop> {
         Some(f.skip_empty(block, again)).filter(|edge| edge.1 == block && f[block].predecessors.len() == 2)?;
     let entry = *f[block].predecessors.iter().find(|&&from| from != latch)?;
     let along = |phi: Value, from: Block| f[block].phis.contains(&phi).then(|| f.incoming(phi, block, from));
-    let whole = |[low, high]: [Value; 2], from: Block| {
+    let whole = |mask: Value, from: Block| {
+        let Some([low, high]) = f.as_op(Op::Pack, mask) else { return along(mask, from) };
         f.as_unary(Op::Trunc, along(low, from)?)
             .filter(|&whole| along(high, from).and_then(|high| f.as_unary(Op::High, high)) == Some(whole))
     };
@@ -52,13 +53,13 @@ fn recognise(f: &Function, block: Block) -> Option<LaneLoop> {
     let ([operand, lane], [rest, _]) =
         (f.as_op(Op::ReadLane, read)?, f.as_op(Op::AnyBits, test).filter(|_| test == more)?);
     let [_, _, lowest] = f.as_op(Op::Select, lane)?;
-    let mask = f.as_unary(Op::Ctz, f.as_unary(Op::Trunc, lowest)?)?;
+    let mask = f.as_unary(Op::Ctz, f.as_unary(Op::Trunc, lowest).unwrap_or(lowest))?;
     let [one, position] = f.as_op(Op::Shl, f.as_unary(Op::Not, f.partner(Op::And, rest, mask)?)?)?;
-    let halves = f.as_op(Op::Pack, mask)?;
-    if !f.is_constant(one, 1) || position != lane || whole(halves, latch) != Some(rest) {
+
+    if !f.is_constant(one, 1) || position != lane || whole(mask, latch) != Some(rest) {
         return None;
     }
-    let takes_part = f.as_unary(Op::Ballot, whole(halves, entry)?)?;
+    let takes_part = f.as_unary(Op::Ballot, whole(mask, entry)?)?;
 
     let (op, running, total) = f[block].phis.iter().find_map(|&phi| {
         let total = along(phi, latch)?;

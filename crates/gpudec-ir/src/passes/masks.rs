@@ -11,14 +11,19 @@ use crate::{Args, Builder, Function, Op, Type, Value};
 
 pub(super) fn to_booleans(b: &mut Builder) -> bool {
     let schedule = Schedule::new(b, &Dominators::of(b));
-    let masks = derived_from_ballots(b, &schedule);
+    let masks = derived_from(b, &schedule, |value| b[value].op == Op::Ballot);
     let mut bits = Bits { schedule: &schedule, masks: &masks, known: FxHashMap::default(), open_phis: Vec::new() };
     let mut replacements = Vec::new();
+    let lanes = b.signature.wave_size.unwrap_or(64);
+    // A single register is more often a number, which may share a phi with a stale mask.
+    let numbers = if lanes == 32 { derived_from(b, &schedule, |value| is_number(b, value)) } else { EntitySet::new() };
+    let is_whole_mask =
+        |f: &Function, mask: Value| f[mask].ty.bits() == lanes && (!numbers.contains(mask) || has_ballot(f, mask, 4));
     for &value in &schedule.values {
         b.origin = b[value].origin;
         match (b[value].op, b[value].args.clone().as_slice()) {
             (Op::LaneBit, &[mask]) => replacements.push((value, bits.of(b, mask))),
-            (Op::AnyBits, &[mask, active]) if masks.contains(mask) && b[mask].ty == Type::I64 => {
+            (Op::AnyBits, &[mask, active]) if masks.contains(mask) && is_whole_mask(b, mask) => {
                 let bit = bits.of(b, mask);
                 b[value].op = if implies(b, bit, active, 4) { Op::Any } else { Op::AnyLane };
                 b[value].args = [bit].into_iter().collect();
@@ -34,20 +39,29 @@ pub(super) fn to_booleans(b: &mut Builder) -> bool {
     !bits.known.is_empty() || !replacements.is_empty()
 }
 
-fn derived_from_ballots(function: &Function, schedule: &Schedule) -> EntitySet<Value> {
+fn keeps_lanes(op: Op) -> bool {
     use Op::*;
-    let users = schedule.users(function);
-    let mut work: Vec<Value> = schedule.values.iter().copied().filter(|&value| function[value].op == Ballot).collect();
-    let mut masks = EntitySet::new();
-    while let Some(value) = work.pop() {
-        if masks.insert(value) {
-            let keeps_lanes = |user: &&Value| {
-                matches!(function[**user].op, And | Or | Xor | Not | Select | Phi | Pack | Trunc | High)
-            };
-            work.extend(users[value].iter().filter(keeps_lanes));
-        }
+    matches!(op, And | Or | Xor | Not | Select | Phi | Pack | Trunc | High)
+}
+
+/// The sources, and all that is made of them lane by lane.
+fn derived_from(function: &Function, schedule: &Schedule, is_source: impl Fn(Value) -> bool) -> EntitySet<Value> {
+    schedule.closure(function, is_source, |user| keeps_lanes(function[user].op))
+}
+
+fn is_number(function: &Function, value: Value) -> bool {
+    match function[value].op {
+        _ if function[value].ty == Type::BOOL => false,
+        Op::Const(bits) => bits != 0 && bits != function[value].ty.mask(),
+        Op::Ballot | Op::Undef => false,
+        op => !keeps_lanes(op) || matches!(op, Op::Trunc | Op::High),
     }
-    masks
+}
+
+fn has_ballot(function: &Function, mask: Value, depth: u32) -> bool {
+    let is_logic = matches!(function[mask].op, Op::And | Op::Or | Op::Xor | Op::Not) && depth > 0;
+    function[mask].op == Op::Ballot
+        || is_logic && function[mask].args.iter().any(|&operand| has_ballot(function, operand, depth - 1))
 }
 
 /// Whether `condition` can hold only where `active` does.
@@ -81,7 +95,7 @@ impl Bits<'_> {
             }
             let bit = match self.as_lanewise(b, top) {
                 Some((op, args)) => {
-                    let is_missing = |arg: &&Value| b[**arg].ty == Type::I64 && !self.known.contains_key(arg);
+                    let is_missing = |arg: &&Value| b[**arg].ty != Type::BOOL && !self.known.contains_key(arg);
                     if let Some(&operand) = args.iter().find(is_missing) {
                         stack.push(operand);
                         continue;
@@ -117,8 +131,11 @@ impl Bits<'_> {
     }
 
     fn of_whole(&mut self, b: &mut Builder, mask: Value) -> Value {
-        if let Some(bits @ (0 | u64::MAX)) = b.as_constant(mask) {
-            return b.boolean(bits != 0);
+        if b[mask].op == Op::Phi {
+            let (origin, inputs) = (b[mask].origin, b[mask].args.to_vec());
+            let phi = b.add_phi(self.schedule.block(mask), Type::BOOL, origin);
+            self.open_phis.push((phi, inputs));
+            return phi;
         }
         let is_lone_half =
             |[half, other]: [Value; 2]| b[half].op == Op::Phi && self.masks.contains(half) && b.is_constant(other, 0);

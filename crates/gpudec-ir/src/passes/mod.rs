@@ -6,7 +6,11 @@ mod demand;
 mod elements;
 mod exits;
 mod floats;
+mod generic;
+mod halves;
 mod lane_loops;
+mod lane_spills;
+mod local_numbers;
 mod masks;
 mod pairs;
 mod pointers;
@@ -15,12 +19,14 @@ mod reducible;
 mod selects;
 mod shortcuts;
 mod simplify;
+mod slots;
 mod tables;
 mod tails;
 mod thread;
 mod tidy;
 mod votes;
 
+pub use records::read_fixed;
 pub use simplify::simplify;
 
 use crate::rules::{self, Rule, RuleSet, Stage};
@@ -106,7 +112,10 @@ impl Run<'_> {
 pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'static str, &Function)) -> Vec<Remark> {
     let mut run = Run { function, rules: &rules.wave, observe };
     run.pass("simplify-wave", |_| true);
-    run.pass("records", records::read_fixed_fields);
+    run.pass("register-saves", slots::promote_whole_registers);
+    run.pass("lane-spills", lane_spills::forward);
+    run.repeat(&[("records", records::read_fixed_fields)]);
+    run.pass("generic", generic::resolve_known);
     run.pass("lane-loops", lane_loops::fold);
     run.pass("masks", masks::to_booleans);
     run.pass("thread-masks", thread::remove_masks);
@@ -115,6 +124,11 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.pass("simplify-item", |_| true);
     run.pass("reducible", reducible::give_loops_one_entry);
     run.repeat(CONTROL_FLOW);
+    run.pass("generic", generic::resolve_known);
+    if run.pass("slots", slots::promote) {
+        run.repeat(&[("records", records::read_fixed_fields), ("generic", generic::resolve_known)]);
+        run.repeat(CONTROL_FLOW);
+    }
     let mut remarks = Vec::new();
     if run.pass("trust-compiler", |builder| shortcuts::trust_compiler(builder, &mut remarks)) {
         run.repeat(CONTROL_FLOW);
@@ -126,6 +140,9 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_all_fields)]);
     run.repeat(&[("selects", selects::from_diamonds), ("uniform-votes", votes::drop_uniform)]);
 
+    run.pass("launch-spills", slots::drop_spilled_launch_addresses);
+    run.pass("generic-dispatch", generic::dispatch);
+    run.pass("local-numbers", local_numbers::number_escaping_arguments);
     run.pass("pointers", pointers::recover);
     run.pass("tables", tables::separate);
     run.pass("declared-elements", elements::index_declared);
@@ -135,8 +152,11 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
 
     run.pass("counters", exits::pass_counters);
     run.pass("restore-barriers", |builder| barriers::restore(builder, &mut remarks));
+    run.pass("barrier-fences", barriers::drop_fences);
     run.pass("narrow-fences", barriers::narrow_fences);
     run.rules = &rules.lower;
     run.pass("lower", |_| true);
+    run.pass("halves", halves::widen);
+    votes::remark_on_partial_exchange(run.function, &mut remarks);
     remarks
 }

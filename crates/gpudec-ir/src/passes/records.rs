@@ -1,4 +1,5 @@
-//! Turns loads from what the runtime wrote for the launch into the parameters and work-item functions that they read.
+//! Turns loads from what the runtime wrote for the launch into the parameters and work-item functions that they read,
+//! and loads from fixed places in constant data into constants.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -6,7 +7,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Linear, Term};
-use crate::{Builder, Contents, Field, Function, ObjectId, Op, ParamKind, Source, Type, Value};
+use crate::{Builder, Contents, Field, Function, ObjectId, Op, ParamKind, Source, Space, Type, Value, little_endian};
 
 const MOST_CHOICES: usize = 64;
 
@@ -31,11 +32,35 @@ fn read_loads(b: &mut Builder, with_indices: bool) -> bool {
     changed
 }
 
+/// What a load gives, if its address is a fixed place in the launch's data or in constant data.
+pub fn read_fixed(b: &mut Builder, address: Value, ty: Type) -> Option<Value> {
+    let (base, start) = b.with_constant(Op::Add, address).unwrap_or((address, 0));
+    let Op::Address(object) = b[b.as_unary(Op::PtrToInt, base)?].op else { return None };
+    let (object, start) = (&b.signature.objects[object], u32::try_from(start).ok().filter(|start| *start < 1 << 24)?);
+    match &object.contents {
+        Contents::Record(fields) => {
+            let end = start + ty.bytes();
+            let is_near =
+                |field: &&Field| field.offset < end + 4 && start < field.offset.saturating_add(field.size) + 4;
+            let near: Vec<Field> = fields.iter().filter(is_near).cloned().collect();
+            Some(read_at(b, &near, start, ty))
+        }
+        Contents::Bytes { bytes, .. } if object.space == Space::Constant => {
+            let bytes = bytes.get(start as usize..)?.get(..ty.bytes() as usize)?;
+            let numbers: Vec<u64> = bytes.chunks(ty.lane().bytes() as usize).map(little_endian).collect();
+            let lanes: Vec<Value> = numbers.into_iter().map(|bits| b.constant(ty.lane(), bits)).collect();
+            Some(b.vector(&lanes))
+        }
+        _ => None,
+    }
+}
+
 fn read(b: &mut Builder, load: Value, with_indices: bool) -> Option<Value> {
     let (address, ty) = (b.as_unary(Op::IntToPtr, b[load].args[0])?, b[load].ty);
-    let is_fixed =
-        || split(b, address).is_some_and(|(base, rest)| record_at(b, base).is_some() && rest.terms.is_empty());
-    (with_indices || is_fixed()).then_some(())?;
+    if let fixed @ Some(_) = read_fixed(b, address, ty) {
+        return fixed;
+    }
+    with_indices.then_some(())?;
     let mut sources = Sources::default();
     sources.trace(b, address, &[0])?;
     let Contents::Record(fields) = b.signature.objects[sources.record?].contents.clone() else { return None };
@@ -211,7 +236,7 @@ fn read_at_variable_offset(
     position.constant = position.constant.wrapping_sub((first * unit).into()) & Type::I32.mask();
     let position = position.build(b);
     let (index, unit_type) = (b.apply_constant(Op::LShr, position, unit.ilog2().into()), Type::int(unit * 8));
-    let padding = Field { offset: reach.start, size: reach.end - reach.start, source: Source::Zero };
+    let padding = Field { offset: reach.start, size: reach.end - reach.start, source: Source::Constant(0) };
     let fields = [fields, &[padding]].concat();
     let choices = (first..end).map(|number| read_at(b, &fields, number * unit, unit_type));
     let mut args: Vec<Value> = std::iter::once(index).chain(choices).collect();
@@ -257,7 +282,8 @@ fn piece_size(b: &Builder, field: &Field) -> u32 {
     let declared = match field.source {
         Source::Param(index) => b.signature.params[index as usize].kind.value_type().map(|ty| ty.lane().bytes()),
         Source::WorkItem(..) => Some(1 << field.size.trailing_zeros().min(3)),
-        Source::Zero | Source::Opaque(_) => None,
+        Source::Address(_) => Some(8),
+        _ => None,
     };
     declared.unwrap_or(1 << field.size.trailing_zeros().min(2))
 }
@@ -265,7 +291,13 @@ fn piece_size(b: &Builder, field: &Field) -> u32 {
 fn piece(b: &mut Builder, field: &Field, start: u32, size: u32) -> Value {
     let bits = Type::int(size * 8);
     match field.source {
-        Source::Zero => b.constant(bits, 0),
+        Source::Constant(number) => b.constant(bits, if start == 0 { number.into() } else { 0 }),
+        Source::Address(object) => {
+            let ty = Type::pointer(b.signature.objects[object].space);
+            b.build(Op::Address(object), ty, &[])
+        }
+        Source::Aperture(space) => b.build(Op::Aperture(space), Type::I32, &[]),
+        Source::Descriptor(param) => b.build(Op::Member { param, offset: start }, bits, &[]),
         Source::Opaque(note) => b.build(Op::Opaque(note), bits, &[]),
         Source::WorkItem(query, dimension) => {
             let value = b.build(Op::WorkItem(query, dimension), query.result_type(), &[]);
@@ -280,7 +312,7 @@ fn piece(b: &mut Builder, field: &Field, start: u32, size: u32) -> Value {
                 }
                 (_, Some(_)) => b.constant(bits, 0),
                 (_, None) => {
-                    let note = b.signature.note("handle", "uses an image, sampler or other handle");
+                    let note = b.signature.note("handle", "uses a pipe, a queue or another handle");
                     b.build(Op::Opaque(note), bits, &[])
                 }
             }

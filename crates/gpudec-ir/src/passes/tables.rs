@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::analysis::{Dominators, Linear, Schedule};
-use crate::{Builder, Contents, Element, Object, ObjectId, Op, Part, Type, Value};
+use crate::{Builder, Contents, Element, Object, ObjectId, Op, Part, Space, Type, Value};
 
 /// How far outside the data the constant part of an address may lie, for an index to bring it back.
 const SLACK: i128 = 256;
@@ -16,6 +16,7 @@ pub(super) fn separate(b: &mut Builder) -> bool {
     let mut changed = false;
     for address in addresses {
         if let Op::Address(id) = b[address].op
+            && b.signature.objects[id].space == Space::Constant
             && let Contents::Bytes { bytes, parts } = b.signature.objects[id].contents.clone()
         {
             separate_object(b, id, address, &bytes, &parts);
@@ -34,9 +35,7 @@ fn separate_object(b: &mut Builder, id: ObjectId, address: Value, bytes: &[u8], 
         match reach(b, user, &users[user], &whole) {
             Some(range) => reads.push((widen_to_parts(range, parts), user)),
             None => {
-                let note = b
-                    .signature
-                    .note("program_memory", "uses a program-scope variable, or an address outside the constant data");
+                let note = b.signature.note("program_memory", "uses an address in the program that is not in its data");
                 let ty = b[address].ty;
                 b[user].args[0] = b.build(Op::Opaque(note), ty, &[]);
             }

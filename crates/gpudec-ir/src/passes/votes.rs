@@ -1,5 +1,6 @@
 //! Removes the cross-lane operations that only serve to hand a value to the scalar unit.
 
+use super::Remark;
 use crate::analysis::{Layout, Uniformity};
 use crate::{Block, Builder, Function, Op, Terminator, Value};
 
@@ -62,4 +63,21 @@ fn reads_of(f: &Function, first: Value, own: Value) -> Option<Vec<Value>> {
     let halves = [f.as_unary(Op::ReadFirst, reads[0])?, f.as_unary(Op::ReadFirst, reads[1])?];
     let is_split = f.as_unary(Op::Trunc, halves[0]) == Some(own) && f.as_unary(Op::High, halves[1]) == Some(own);
     (is_split || f.as_op(Op::Pack, own) == Some(halves)).then(|| reads.to_vec())
+}
+
+/// Which lanes run a branch together is up to the next compiler, and so is what a lane that is not there holds.
+pub(super) fn remark_on_partial_exchange(f: &Function, remarks: &mut Vec<Remark>) {
+    let mut exchanges = f
+        .pinned()
+        .filter(|&(_, value)| f[value].op.is_convergent() && !matches!(f[value].op, Op::Barrier(_)))
+        .peekable();
+    if exchanges.peek().is_none() {
+        return;
+    }
+    let layout = Layout::of(f);
+    let uniformity = Uniformity::new(f, &layout);
+    let message =
+        "lanes exchange values here while others may be elsewhere; the result depends on which arrive together";
+    let partial = exchanges.find(|&(block, _)| !uniformity.is_converged(block));
+    remarks.extend(partial.map(|(_, value)| Remark { origin: f[value].origin, message }));
 }

@@ -3,16 +3,18 @@
 use super::{Rule, Site, Stage, rule};
 use crate::analysis::Known;
 use crate::eval::eval;
-use crate::{Builder, Op, Type, Value};
+use crate::{Builder, Op, Space, Type, Value};
 
 const COMPARISONS: &[Op] = &[Op::Eq, Op::ULt, Op::SLt];
 
 pub(super) const RULES: &[Rule] = &[
     rule("double-not", Stage::Wave, &[Op::Not], |b, site| b.as_unary(Op::Not, site.args[0])),
-    rule("own-bit-of-ballot", Stage::Wave, &[Op::LaneBit], |b, site| b.as_unary(Op::Ballot, site.args[0])),
+    rule("own-bit", Stage::Wave, &[Op::LaneBit], own_bit),
+    rule("overwritten-lane", Stage::Wave, &[Op::Select], overwritten_lane),
     rule("complement", Stage::Wave, &[Op::And, Op::Or, Op::Xor], complement),
     rule("absorption", Stage::Item, &[Op::And, Op::Or], absorption),
     rule("decided-comparison", Stage::Wave, COMPARISONS, decided_comparison),
+    rule("distinct-addresses", Stage::Wave, &[Op::Eq], distinct_addresses),
     rule("compared-choice", Stage::Item, COMPARISONS, compared_choice),
     rule("shifted-equality", Stage::Item, &[Op::Eq], shifted_equality),
     rule("comparison-with-zero", Stage::Idiom, &[Op::SLt], comparison_with_zero),
@@ -23,6 +25,44 @@ pub(super) const RULES: &[Rule] = &[
     rule("select-of-one-and-zero", Stage::Item, &[Op::Select], select_of_one_and_zero),
     rule("unreachable-picks", Stage::Wave, &[Op::Pick], unreachable_picks),
 ];
+
+fn own_bit(b: &mut Builder, site: &Site) -> Option<Value> {
+    let mask = site.args[0];
+    if b.is_constant(mask, 0) || b.is_constant(mask, u64::MAX) {
+        let truth = !b.is_constant(mask, 0);
+        return Some(b.boolean(truth));
+    }
+    let Some(opposite) = b.as_unary(Op::Not, mask) else { return b.as_unary(Op::Ballot, mask) };
+    let condition = b.as_unary(Op::Ballot, opposite)?;
+    Some(b.not(condition))
+}
+
+/// A write to one lane is not seen if that lane takes the other choice.
+fn overwritten_lane(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [bit, then, mut otherwise] = site.args()?;
+    let mask = b.as_constant(b.as_unary(Op::LaneBit, bit)?)?;
+    while let Some([old, _, lane]) = b.as_op(Op::WriteLane, otherwise)
+        && b.as_constant(lane).is_some_and(|lane| mask >> (lane % 64) & 1 == 1)
+    {
+        otherwise = old;
+    }
+    (otherwise != site.args[2]).then(|| b.select(bit, then, otherwise))
+}
+
+/// An aperture is no other aperture and no part of a global address, and a local argument is never null.
+fn distinct_addresses(b: &mut Builder, site: &Site) -> Option<Value> {
+    let param_in = |address: Value| {
+        let pointer = b.as_unary(Op::PtrToInt, address).filter(|&pointer| matches!(b[pointer].op, Op::Param(_)))?;
+        b[pointer].ty.space()
+    };
+    let differ = site.either_order().any(|[x, y]| match b[x].op {
+        Op::Aperture(_) => {
+            x != y && matches!(b[y].op, Op::Aperture(_)) || b.as_unary(Op::High, y).and_then(param_in).is_some()
+        }
+        _ => b.is_constant(y, u64::MAX) && param_in(x) == Some(Space::Local),
+    });
+    differ.then(|| b.boolean(false))
+}
 
 /// `x op !x`.
 fn complement(b: &mut Builder, site: &Site) -> Option<Value> {

@@ -2,15 +2,19 @@
 
 use super::wide::narrow_factors;
 use super::{Rule, Site, Stage, rule};
+use crate::eval::eval;
 use crate::types::low_bits;
-use crate::{Builder, Op, Query, Type, Value};
+use crate::{Builder, Op, Query, Space, Type, Value};
 
 pub(super) const RULES: &[Rule] = &[
     rule("lower-carry", Stage::Lower, &[Op::AddCarry, Op::SubBorrow, Op::Carry, Op::Borrow], carry),
     rule("lower-trailing-zeros", Stage::Lower, &[Op::Ctz], trailing_zeros),
     rule("lower-bit-reverse", Stage::Lower, &[Op::BitReverse], bit_reverse),
     rule("lower-grid-id", Stage::Lower, &[Op::WorkItem(Query::GridId, 0)], grid_id),
-    rule("lower-lane-bits", Stage::Lower, &[Op::LaneBit, Op::LanesBelow], lane_bits),
+    rule("lower-lane-bits", Stage::Lower, &[Op::LaneBit, Op::LanesBelow, Op::WriteLane], lane_bits),
+    rule("lower-aperture", Stage::Lower, &[Op::Aperture(Space::Local)], |b, site| {
+        Some(b.constant(site.ty, eval(site.op, site.ty, site.ty, &[])?))
+    }),
     rule("lower-high-product", Stage::Lower, &[Op::High], high_product),
 ];
 
@@ -59,8 +63,7 @@ fn high_product(b: &mut Builder, site: &Site) -> Option<Value> {
     Some(b.apply(Op::UMulHi, &narrow))
 }
 
-/// Work-items fill the wavefronts in order, so a lane's number follows from its local id. That serves for a mask that is
-/// an ordinary number. A ballot in it stays, and is a gap of its own.
+/// Work-items fill the wavefronts in order, so a lane's number follows from its local id.
 fn lane_bits(b: &mut Builder, site: &Site) -> Option<Value> {
     let (lanes, mut position) = (b.signature.wave_size?, b.constant(Type::I32, 0));
     for dimension in (0..3).rev() {
@@ -69,7 +72,12 @@ fn lane_bits(b: &mut Builder, site: &Site) -> Option<Value> {
         let rows = b.apply(Op::Mul, &[position, size]);
         position = b.apply(Op::Add, &[rows, id]);
     }
-    let (lane, one) = (b.apply_constant(Op::And, position, u64::from(lanes) - 1), b.constant(Type::I64, 1));
+    let lane = b.apply_constant(Op::And, position, u64::from(lanes) - 1);
+    if let Some([old, new, written]) = site.args() {
+        let is_written = b.apply(Op::Eq, &[lane, written]);
+        return Some(b.select(is_written, new, old));
+    }
+    let one = b.constant(b[site.args[0]].ty, 1);
     if site.op == Op::LanesBelow && b.is_constant(site.args[0], u64::MAX) {
         return Some(lane);
     }

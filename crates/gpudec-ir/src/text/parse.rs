@@ -107,7 +107,10 @@ impl<'a> Parser<'a> {
         let mut op: Op = next(words)?;
         match &mut op {
             Op::Const(bits) => *bits = next(words)?,
-            Op::Param(index) => *index = next(words)?,
+            Op::Aperture(space) => *space = next(words)?,
+            Op::Image(kind) => *kind = next(words)?,
+            Op::Call(_) => return None,
+            Op::Param(index) | Op::Handle(index) => *index = next(words)?,
             Op::Member { param, offset } => (*param, *offset) = (next(words)?, next(words)?),
             Op::WorkItem(query, dimension) => (*query, *dimension) = (next(words)?, next(words)?),
             Op::Address(object) => {

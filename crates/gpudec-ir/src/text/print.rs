@@ -8,7 +8,9 @@ impl Display for Op {
         f.write_str(self.name())?;
         match *self {
             Op::Const(bits) => write!(f, " {bits}"),
-            Op::Param(index) => write!(f, " {index}"),
+            Op::Aperture(space) => write!(f, " {space}"),
+            Op::Image(op) => write!(f, " {op}"),
+            Op::Param(index) | Op::Handle(index) => write!(f, " {index}"),
             Op::Member { param, offset } => write!(f, " {param} {offset}"),
             Op::WorkItem(query, dimension) => write!(f, " {query} {dimension}"),
             Op::Address(object) => write!(f, " {object}"),
@@ -79,6 +81,7 @@ impl Function {
             Op::Opaque(note) | Op::Gap { note, .. } | Op::Expect(note) => {
                 writeln!(f, " ; {}", self.signature.notes[note].name)
             }
+            Op::Call(callee) => writeln!(f, " ; {}", self.signature.callees[callee].name),
             _ => writeln!(f),
         }
     }

@@ -119,8 +119,8 @@ impl Lowering<'_> {
             Op::UMin | Op::SMin => self.built_in("min", Element { ty, signed }, args),
             Op::UMax | Op::SMax => self.built_in("max", Element { ty, signed }, args),
             Op::UMulHi | Op::SMulHi => self.built_in("mul_hi", Element { ty, signed }, args),
-            Op::UAddSat => self.built_in("add_sat", Element::plain(ty), args),
-            Op::USubSat => self.built_in("sub_sat", Element::plain(ty), args),
+            Op::UAddSat | Op::SAddSat => self.built_in("add_sat", Element { ty, signed }, args),
+            Op::USubSat | Op::SSubSat => self.built_in("sub_sat", Element { ty, signed }, args),
             Op::RotateLeft => self.built_in("rotate", Element::plain(ty), args),
             Op::Abs => Typed::new(self.built_in("abs", Element { ty, signed }, args).expr, Element::plain(ty)),
             Op::Clz | Op::PopCount => {

@@ -188,10 +188,11 @@ impl Lowering<'_> {
         self.unit.define(name.unwrap_or("Params"), [format!("typedef struct {{\n{fields}}} "), ";\n".to_owned()])
     }
 
-    pub(super) fn member(&self, param: u32, offset: u32, wanted: Element) -> Typed {
+    pub(super) fn member(&self, param: u32, offset: u32, wanted: Element) -> Option<Typed> {
+        matches!(self.function.signature.params[param as usize].kind, ParamKind::Struct { .. }).then_some(())?;
         let expr = Expr::Member(Box::new(Expr::Var(self.params[param as usize])), format!("field{offset}"));
         let typed = Typed::new(expr, self.members[&(param, offset)]);
-        if typed.element.ty == wanted.ty { typed } else { Typed::new(reinterpret(typed, wanted), wanted) }
+        Some(if typed.element.ty == wanted.ty { typed } else { Typed::new(reinterpret(typed, wanted), wanted) })
     }
 
     fn declare_classes(&mut self, layout: &Layout) {

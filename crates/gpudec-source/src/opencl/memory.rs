@@ -1,11 +1,10 @@
 //! Pointers, and the accesses through them.
 
-use gpudec_ir::{Access, AtomicOp, Contents, Element, Fences, ObjectId, Op, ParamKind, Qualifiers, Space, Type, Value};
+use gpudec_ir::{Access, Contents, Element, Fences, ObjectId, Op, ParamKind, Qualifiers, Space, Type, Value};
 
-use super::Preamble;
 use super::kernel::Lowering;
 use super::typed::{INT, Typed, UINT, ULONG, fits, space_name, type_name};
-use super::values::{component, reinterpret};
+use super::values::component;
 use crate::syntax::{Binary, Expr, Stmt, StmtKind, Unary, Variable};
 
 pub fn pointer_type(space: Space, pointee: Element, qualifiers: Qualifiers) -> String {
@@ -109,9 +108,12 @@ impl Lowering<'_> {
         if self.objects[id].is_none() {
             self.objects[id] = Some(match &object.contents {
                 Contents::Record(_) => return None,
-                Contents::Bytes { bytes, .. } => {
-                    Expr::Atom(self.unit.define_table(object.name.as_deref().unwrap_or("table"), element, bytes))
-                }
+                Contents::Bytes { bytes, .. } => Expr::Atom(self.unit.define_table(
+                    object.name.as_deref().unwrap_or(if object.space == Space::Global { "globals" } else { "table" }),
+                    object.space,
+                    element,
+                    bytes,
+                )),
                 Contents::Uninitialized => {
                     let (role, qualifier) =
                         if object.space == Space::Local { ("shared", "__local ") } else { ("scratch", "") };
@@ -174,6 +176,12 @@ impl Lowering<'_> {
             index: if is_fine { typed } else { typed.exact(INT) },
             is_array,
         }
+    }
+
+    /// The address of an element, for a function that changes it.
+    pub(super) fn address_of(&mut self, pointer: Value, element: Element) -> Expr {
+        let place = self.place(pointer, element, false);
+        if place.is_first() { place.base } else { Expr::unary(Unary::AddressOf, place.element()) }
     }
 
     fn is_accessed(&self, pointer: Value) -> bool {
@@ -272,34 +280,5 @@ impl Lowering<'_> {
         };
         StmtKind::Eval(Expr::call(name, [data].into_iter().chain(self.vector_address(pointer, element, ty.lanes))))
             .into()
-    }
-
-    pub(super) fn atomic(&mut self, op: AtomicOp, atomic: Value) -> Typed {
-        let node = &self.function[atomic];
-        let pointee = self.pointee(node.args[0]);
-        let signed = match op {
-            AtomicOp::SMin | AtomicOp::SMax => true,
-            AtomicOp::UMin | AtomicOp::UMax => false,
-            _ => pointee.signed,
-        };
-        let element = Element { ty: node.ty, signed };
-        let is_step = matches!(op, AtomicOp::Add | AtomicOp::Sub) && self.function.is_constant(node.args[1], 1);
-        let name = match op {
-            AtomicOp::Add if is_step => "inc",
-            AtomicOp::Sub if is_step => "dec",
-            AtomicOp::SMin | AtomicOp::UMin => "min",
-            AtomicOp::SMax | AtomicOp::UMax => "max",
-            AtomicOp::Exchange => "xchg",
-            AtomicOp::CompareExchange => "cmpxchg",
-            _ => &op.to_string(),
-        };
-        let is_long = node.ty == Type::I64;
-        self.unit.preamble.extend(is_long.then_some(Preamble::LongAtomics));
-        let place = self.place(node.args[0], element, false);
-        let mut args = vec![if place.is_first() { place.base } else { Expr::unary(Unary::AddressOf, place.element()) }];
-        args.extend(
-            node.args[1..].iter().filter(|_| !is_step).map(|&operand| reinterpret(self.value(operand), element)),
-        );
-        Typed::new(Expr::call(format!("{}_{name}", if is_long { "atom" } else { "atomic" }), args), element)
     }
 }

@@ -1,7 +1,11 @@
-//! OpenCL C. The output is defined C for a device with 64-bit addresses, and builds as OpenCL C 1.2.
+//! OpenCL C. The output is defined C for a device with 64-bit addresses. It builds as OpenCL C 1.2 unless it has variables
+//! at program scope, and anywhere unless it works across lanes.
 
+mod atomics;
+mod images;
 mod integers;
 mod kernel;
+mod lanes;
 mod memory;
 mod reserved;
 mod signedness;
@@ -10,11 +14,11 @@ mod values;
 
 use std::collections::BTreeSet;
 
-use gpudec_ir::{Element, Function, little_endian};
+use gpudec_ir::{Element, Function, Space, little_endian};
 
 use crate::Gap;
 use crate::names::Namer;
-use crate::print::{Printer, wrap_list};
+use crate::print::{Printer, comment_text, wrap_list};
 
 /// What must stand at the top of the file for some kernel's sake, in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +26,9 @@ enum Preamble {
     Halves,
     Doubles,
     LongAtomics,
+    VolumeWrites,
     NoContraction,
+    LongVectors,
     FromHalf,
     ToHalf,
 }
@@ -37,6 +43,14 @@ impl Preamble {
                 "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n"
             ),
             Preamble::NoContraction => "#pragma OPENCL FP_CONTRACT OFF\n",
+            Preamble::VolumeWrites => "#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable\n",
+            Preamble::LongVectors => concat!(
+                "\ntypedef float float32 __attribute__((ext_vector_type(32)));\n",
+                "typedef uint uint32 __attribute__((ext_vector_type(32)));\n",
+                "typedef int int32 __attribute__((ext_vector_type(32)));\n",
+                "#define as_uint32(x) __builtin_astype(x, uint32)\n",
+                "#define as_int32(x) __builtin_astype(x, int32)\n"
+            ),
             Preamble::FromHalf => {
                 "\nfloat half_to_float(ushort bits)\n{\n    return vload_half(0, (const half *)&bits);\n}\n"
             }
@@ -51,7 +65,7 @@ impl Preamble {
 pub struct Unit {
     annotate: bool,
     preamble: BTreeSet<Preamble>,
-    /// Tables and structs: the text around the name, and the name. Equal ones are shared between kernels.
+    /// Tables, structs and helper functions: the text around the name, and the name. Equal ones are shared between kernels.
     definitions: Vec<([String; 2], String)>,
     /// Holds every name at file scope.
     globals: Namer,
@@ -79,8 +93,9 @@ impl Unit {
         }
     }
 
-    /// Adds a function that [`gpudec_ir::passes::raise`] has finished. `describe` gives the instruction at an address.
-    pub fn add_kernel(&mut self, function: &Function, describe: &dyn Fn(u64) -> String) -> Kernel {
+    /// Adds a function that [`gpudec_ir::passes::raise`] has finished. `title` goes above it as a comment, and
+    /// `describe` gives the instruction at an address.
+    pub fn add_kernel(&mut self, function: &Function, title: Option<&str>, describe: &dyn Fn(u64) -> String) -> Kernel {
         let name = self.kernel_names.next().unwrap_or_else(|| self.globals.name(&function.signature.name));
         let lowered = kernel::lower(self, function, describe);
         let mut printer = Printer::new(&lowered.variables, self.visible.clone(), self.annotate);
@@ -91,7 +106,8 @@ impl Unit {
         let indent = start.lines().last().map_or(0, str::len).min(40);
         let params: Vec<String> = lowered.params.iter().map(|&param| printer.declaration(param)).collect();
         printer.block(&lowered.body);
-        self.kernels.push(format!("{})\n{{\n{}}}\n", wrap_list(&start, params, indent), printer.text));
+        let title = title.map_or(String::new(), |title| format!("/* {} */\n", comment_text(title)));
+        self.kernels.push(format!("{title}{})\n{{\n{}}}\n", wrap_list(&start, params, indent), printer.text));
         Kernel { name, gaps: lowered.gaps }
     }
 
@@ -106,15 +122,21 @@ impl Unit {
         name
     }
 
-    fn define_table(&mut self, wish: &str, element: Element, bytes: &[u8]) -> String {
-        let variables = Default::default();
+    fn define_table(&mut self, wish: &str, space: Space, element: Element, bytes: &[u8]) -> String {
+        let (variables, count) = (Default::default(), bytes.len().div_ceil(element.stride() as usize));
         let mut printer = Printer::new(&variables, self.visible.clone(), false);
-        let items = bytes
-            .chunks(element.stride() as usize)
-            .map(|chunk| printer.expr(&typed::table_entry(element, little_endian(chunk))));
-        let items: Vec<String> = items.collect();
-        let values = format!("[{}] = {{{}\n}};\n", items.len(), wrap_list("\n    ", items, 4));
-        self.define(wish, [format!("__constant {} ", typed::type_name(element)), values])
+        // Variables are zero where nothing else is said.
+        let used = if space == Space::Global {
+            bytes.iter().rposition(|&byte| byte != 0).map_or(1, |last| last + 1)
+        } else {
+            bytes.len()
+        };
+        let chunks = bytes.chunks(element.stride() as usize).take(used.div_ceil(element.stride() as usize));
+        let items: Vec<String> =
+            chunks.map(|chunk| printer.expr(&typed::table_entry(element, little_endian(chunk)))).collect();
+        let alignment = if space == Space::Global { " __attribute__((aligned(16)))" } else { "" };
+        let values = format!("[{count}]{alignment} = {{{}\n}};\n", wrap_list("\n    ", items, 4));
+        self.define(wish, [format!("{} {} ", typed::space_name(space), typed::type_name(element)), values])
     }
 
     pub fn finish(self) -> String {

@@ -7,7 +7,7 @@ use gpudec_ir::{Function, Op, ParamKind, Value};
 pub fn reading(op: Op) -> Option<bool> {
     use Op::*;
     match op {
-        SLt | SExt | AShr | SDiv | SRem | SMin | SMax | SMulHi | SToF | Abs => Some(true),
+        SLt | SExt | AShr | SDiv | SRem | SMin | SMax | SMulHi | SToF | Abs | SAddSat | SSubSat => Some(true),
         ULt | ZExt | LShr | UDiv | URem | UMin | UMax | UMulHi | UToF | UAddSat | USubSat => Some(false),
         _ => None,
     }

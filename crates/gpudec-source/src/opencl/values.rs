@@ -41,6 +41,7 @@ impl Lowering<'_> {
 
     /// The type in which values of an IR type are held. Halves that are only stored are held as their bits.
     pub(super) fn element_for(&mut self, ty: Type) -> Element {
+        self.unit.preamble.extend((ty.lanes > 16).then_some(Preamble::LongVectors));
         match ty.lane() {
             Type::F16 if !self.computes_with_halves => return Element::plain(ty.to_int()),
             Type::F16 => self.unit.preamble.insert(Preamble::Halves),
@@ -159,7 +160,7 @@ impl Lowering<'_> {
                 ParamKind::Value(declared) => Typed::new(Expr::Var(self.params[index as usize]), declared),
                 _ => return None,
             },
-            Op::Member { param, offset } => self.member(param, offset, element),
+            Op::Member { param, offset } => self.member(param, offset, element)?,
             Op::WorkItem(query, dimension) => {
                 let args = (query != gpudec_ir::Query::WorkDim).then(|| Expr::atom(dimension));
                 let element = if args.is_some() { ULONG } else { UINT };
@@ -181,16 +182,20 @@ impl Lowering<'_> {
             }
             Op::Vector => self.vector(value, element),
             Op::Extract(lane) => {
-                let vector = self.value(args[0]);
-                Typed::new(
-                    Expr::Member(Box::new(vector.expr), component(lane.into(), vector.element.ty.lanes)),
-                    vector.element.lane(),
-                )
+                let Typed { expr, element, .. } = self.value(args[0]);
+                let expr = match element.ty.lanes {
+                    ..=16 => Expr::Member(Box::new(expr), component(lane.into(), element.ty.lanes)),
+                    _ => Expr::index(expr, Expr::atom(lane)),
+                };
+                Typed::new(expr, element.lane())
             }
             Op::PtrToInt => self.pointer_bits(args[0])?,
             Op::Load(_) => self.load(value),
             Op::Atomic(op) => self.atomic(op, value),
-            _ => return None,
+            Op::Handle(index) => Typed::new(Expr::Var(self.params[index as usize]), element),
+            Op::Image(op) => self.image(op, value),
+            Op::Trap => Typed::new(Expr::call("__builtin_trap", []), element),
+            _ => return self.across_lanes(value),
         })
     }
 
@@ -208,6 +213,9 @@ impl Lowering<'_> {
             Op::Opaque(note) | Op::Gap { note, .. } | Op::Expect(note) => {
                 let note = &self.function.signature.notes[note];
                 (note.name.as_str(), note.cause.as_str())
+            }
+            Op::Member { .. } => {
+                ("descriptor", "the descriptor of an image or a sampler is read in a way that is not understood")
             }
             Op::Stale => {
                 ("shared_scalar", "a scalar register carries a value from code that only other lanes may have run")

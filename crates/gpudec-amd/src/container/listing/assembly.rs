@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::expression::evaluate;
 use super::line::{Line, strings};
-use crate::container::image::{ABS32_HI, ABS32_LO, Patch, REL32_HI, REL32_LO, SECTION_ALIGNMENT};
+use crate::container::image::{ABS32_HI, ABS32_LO, GOT_HI, GOT_LO, Patch, REL32_HI, REL32_LO, SECTION_ALIGNMENT};
 use crate::isa::{self, Instruction, Isa, OperandKind, Reference};
 
 /// `.fill` lets a short line ask for any amount of memory.
@@ -259,8 +259,8 @@ impl Assembly {
                 {
                     Some(value) => value,
                     None => {
-                        let (kind, target) = self.relocation(&text);
-                        patches.push(Patch { address, kind, target, section: None, target_section: None });
+                        let (kind, target, addend) = self.relocation(&text);
+                        patches.push(Patch { address, kind, target, addend, section: None, target_section: None });
                         placeholder
                     }
                 },
@@ -270,20 +270,21 @@ impl Assembly {
         Ok(patches)
     }
 
-    /// The kind and target of a half of an address, such as `table@rel32@lo+4` or `(.gdata+32)>>32`.
-    fn relocation(&mut self, text: &str) -> (u32, Option<u64>) {
+    /// The kind, target and addend of a half of an address, such as `table@rel32@lo+4` or `(.gdata+32)>>32`.
+    fn relocation(&mut self, text: &str) -> (u32, Option<u64>, u64) {
         let kinds = [
             ("@rel32@lo", REL32_LO),
             ("@rel32@hi", REL32_HI),
-            ("@abs32@lo", ABS32_LO),
+            ("@gotpcrel32@lo", GOT_LO),("@gotpcrel32@hi", GOT_HI),("@abs32@lo", ABS32_LO),
             ("@abs32@hi", ABS32_HI),
             ("&0xffffffff", ABS32_LO),
             (">>32", ABS32_HI),
         ];
         let found =
             kinds.into_iter().find_map(|(mark, kind)| Some((text.to_ascii_lowercase().find(mark)?, mark.len(), kind)));
-        found.map_or((0, None), |(at, length, kind)| {
-            (kind, self.value(&[&text[..at], &text[at + length..]].concat()).map(|target| target as u64))
+        found.map_or((0, None, 0), |(at, length, kind)| {
+            let [target, addend] = [&text[..at], "0"].map(|start| self.value(&[start, &text[at + length..]].concat()));
+            (kind, target.map(|target| target as u64), addend.unwrap_or(0) as u64)
         })
     }
 

@@ -38,7 +38,7 @@ const FORMATS: [(&str, Format, &str); 5] = [
 ];
 
 /// Directives of `.amdcl2` that say nothing about what the code does.
-const IGNORED: &str = ".64bit .arch_minor .arch_stepping .driver_version .compile_options .acl_version .inner .main \
+const IGNORED: &str = ".arch_minor .arch_stepping .driver_version .compile_options .acl_version .inner .main \
     .sampler .samplerinit .samplerreloc .rwdata .bssdata .isametadata .stub .control_directive .skip .p2align";
 
 /// Modifiers that CLRX leaves out at another value than LLVM does, by a part of the mnemonic.
@@ -71,6 +71,7 @@ struct Reader {
     gpu: Option<Gpu>,
     /// Whether `.gpu` only names a family, which the lines after it make exact.
     version: [Option<u32>; 2],
+    has_long_pointers: bool,
     part: Part,
     assembly: Assembly,
     data: Option<usize>,
@@ -85,11 +86,12 @@ struct Reader {
 pub(super) fn read(lines: &[Line], target: Option<Gpu>) -> Result<Program<'static>> {
     let (_, format, container) =
         FORMATS.into_iter().find(|format| lines[0].code.eq_ignore_ascii_case(format.0)).unwrap_or(FORMATS[0]);
-    let (assembly, data, text, kernels, version) = Default::default();
+    let (assembly, data, text, kernels, version, has_long_pointers) = Default::default();
     let mut reader = Reader {
         format,
         gpu: target,
         version,
+        has_long_pointers,
         part: Part::Other,
         assembly,
         data,
@@ -143,6 +145,7 @@ impl Reader {
             ".32bit" if self.format == Format::Amdcl2 => {
                 return Err("code for 32-bit addresses is not supported".to_owned());
             }
+            ".64bit" => self.has_long_pointers = true,
             ".globaldata" | ".rodata" => self.data = Some(self.open(self.data, ".rodata", Part::Bytes, line)),
             ".kernel" => {
                 self.kernels.push(ListedKernel { name: rest.to_owned(), line: line.number, ..ListedKernel::default() });
@@ -150,7 +153,7 @@ impl Reader {
             }
             ".config" | ".hsaconfig" => {
                 // It opens a second time after `.control_directive`.
-                let config = Config::new(self.format, word == ".hsaconfig");
+                let config = Config::new(self.format, word == ".hsaconfig", self.has_long_pointers);
                 self.kernel()?.config.get_or_insert(config);
                 self.part = Part::Config;
             }

@@ -1,13 +1,14 @@
 //! A kernel's `.config` or `.hsaconfig`.
 
-use gpudec_ir::{ParamKind, Qualifiers, Space};
+use gpudec_ir::{Param, ParamKind, Qualifiers, Space};
 
 use super::clrx::Format;
-use crate::container::metadata::KernelMetadata;
+use crate::bindings::{Bindings, Bound, Table};
+use crate::container::metadata::{KernelMetadata, MOST_ARGUMENT_BYTES};
 use crate::container::{amdcl2, arguments, catalyst, gallium};
 use crate::isa::parse_number;
 use crate::lift::abi::USER_REGISTERS;
-use crate::program::Kernel;
+use crate::program::{Argument, Kernel, Role};
 
 /// The bits of `user_registers` that each switch of `.config` stands for. The scratch descriptor is always there.
 const FEATURES: [(&str, u16); 4] =
@@ -43,13 +44,28 @@ pub(super) struct Config {
     kernel: Kernel,
     /// The arguments of an HSA kernel.
     metadata: KernelMetadata,
+    /// For Catalyst: the user data, each argument's place in its table where that is given, the constant samplers, and
+    /// the place before the first buffer's.
+    bindings: Bindings,
+    slots: Vec<Option<u32>>,
+    samplers: Vec<u32>,
+    last_buffer: u32,
 }
 
 impl Config {
-    pub fn new(format: Format, is_hsa: bool) -> Config {
+    pub fn new(format: Format, is_hsa: bool, has_long_pointers: bool) -> Config {
         let mut kernel = Kernel::default();
         kernel.setup.user_registers = (format == Format::Amdcl2 && !is_hsa).into();
-        Config { format, kernel, metadata: KernelMetadata::default() }
+        let bindings = Bindings { has_long_pointers, ..Bindings::default() };
+        Config {
+            format,
+            kernel,
+            metadata: KernelMetadata::default(),
+            bindings,
+            slots: Vec::new(),
+            samplers: Vec::new(),
+            last_buffer: 11,
+        }
     }
 
     /// The error is the cause.
@@ -57,7 +73,22 @@ impl Config {
         let number = || Ok::<u32, String>(numbers(rest)?[0]);
         let setup = &mut self.kernel.setup;
         match directive {
-            ".arg" if self.format == Format::Gallium => {}
+            ".arg" if self.format == Format::Gallium => {
+                let described = gallium_argument(&rest.to_ascii_lowercase())
+                    .ok_or_else(|| format!("the argument `{rest}` is not understood"))?;
+                gallium::add_argument(&mut self.kernel, described);
+            }
+            ".userdata" => {
+                let (class, rest) = rest.split_once(',').unwrap_or((rest, ""));
+                let &[slot, first, _] = numbers(rest)?.as_slice() else {
+                    return Err("user data takes a class and three numbers".to_owned());
+                };
+                self.bindings.add_user_data(|_, name| class.trim().eq_ignore_ascii_case(name), slot, first);
+            }
+            ".sampler" if self.format == Format::Catalyst => self.samplers.extend(numbers(rest)?),
+            ".uavid" => self.last_buffer = number()?,
+            ".hwlocal" => setup.local_bytes = number()?,
+            ".userdatanum" if self.format == Format::Gallium => setup.resources[1] |= (number()? & 31) << 1,
             ".arg" => return self.argument(rest).ok_or_else(|| format!("the argument `{rest}` is not understood")),
             ".dims" => {
                 let (groups, items) = rest.split_once(',').unwrap_or((rest, rest));
@@ -130,8 +161,64 @@ impl Config {
                 arguments::element(type_name).filter(|declared| declared.stride() == stored.stride()).unwrap_or(stored),
             )
         };
-        amdcl2::add_argument(&mut self.kernel, name.trim(), type_name, kind);
+        if self.format != Format::Catalyst {
+            amdcl2::add_argument(&mut self.kernel, name.trim(), type_name, kind);
+            return Some(());
+        }
+        // A constant pointer has the size of its memory before its place.
+        let is_constant = matches!(kind, ParamKind::Pointer { space: Space::Constant, .. });
+        let given = words[1..]
+            .iter()
+            .filter_map(|word| parse_number(word))
+            .skip(usize::from(is_constant) + usize::from(stored.starts_with("structure")));
+        self.slots.push(given.last().map(|slot| slot as u32));
+        let size = match kind {
+            ParamKind::Value(element) => element.stride(),
+            ParamKind::Struct { size, .. } => size.min(MOST_ARGUMENT_BYTES),
+            ParamKind::Pointer { space, .. } if space != Space::Local && self.bindings.has_long_pointers => 8,
+            ParamKind::Handle(name) if name.contains("image") => 32,
+            _ => 4,
+        };
+        let offset = self
+            .kernel
+            .arguments
+            .last()
+            .map_or(0, |last| last.offset + last.size)
+            .next_multiple_of(16)
+            .min(MOST_ARGUMENT_BYTES);
+        let role = Role::Explicit {
+            param: Param { name: Some(name.trim().to_owned()), kind },
+            type_name: Some(type_name.to_owned()),
+        };
+        self.kernel.arguments.push(Argument { offset, size, role });
         Some(())
+    }
+
+    /// An argument without a place of its own takes the next one in its table.
+    fn catalyst_bindings(&self) -> Bindings {
+        let (mut bindings, mut next) = (self.bindings.clone(), [self.last_buffer.saturating_add(1), 0, 0, 0]);
+        for ((argument, given), index) in self.kernel.arguments.iter().zip(&self.slots).zip(0..) {
+            let Role::Explicit { param, .. } = &argument.role else { continue };
+            let (counter, table, bound) = match param.kind {
+                ParamKind::Pointer { space: Space::Global | Space::Constant, .. } => {
+                    (0, Table::Buffers, Bound::Buffer(index))
+                }
+                ParamKind::Handle(name) if name.starts_with("write_only") => (1, Table::Buffers, Bound::Handle(index)),
+                ParamKind::Handle(name) if name.starts_with("image") => (2, Table::Resources, Bound::Handle(index)),
+                ParamKind::Handle("sampler_t") => (3, Table::Samplers, Bound::Handle(index)),
+                _ => continue,
+            };
+            let slot = given.unwrap_or(next[counter]);
+            next[counter] = slot.saturating_add(1);
+            bindings.bound.push((table, slot, bound));
+        }
+        let constants = self
+            .samplers
+            .iter()
+            .zip(0..)
+            .map(|(&flags, index)| (Table::Samplers, next[3].saturating_add(index), Bound::Sampler(flags)));
+        bindings.bound.extend(constants);
+        bindings
     }
 
     pub fn finish(&self) -> Kernel {
@@ -144,9 +231,9 @@ impl Config {
                     ..self.metadata.kernel(kernel.setup)
                 }
             }
-            Format::Catalyst => kernel.defect = Some(catalyst::UNTRANSLATED),
-            Format::Gallium => kernel.defect = Some(gallium::UNTRANSLATED),
-            Format::Amdcl2 | Format::Raw => {}
+            Format::Catalyst => kernel = catalyst::bind(kernel, self.catalyst_bindings()),
+            Format::Gallium if kernel.setup.user_registers == 0 => gallium::use_first_convention(&mut kernel),
+            Format::Gallium | Format::Amdcl2 | Format::Raw => {}
         }
         let enabled = USER_REGISTERS.iter().zip(0..).filter(|&(_, bit)| kernel.setup.user_registers >> bit & 1 == 1);
         let count: u32 = enabled.map(|((_, registers), _)| u32::from(*registers)).sum();
@@ -160,4 +247,17 @@ impl Config {
 /// A bit for each of `x`, `y` and `z` in the text.
 fn axes(text: &str) -> u32 {
     "xyz".chars().zip(0..).filter(|&(axis, _)| text.to_ascii_lowercase().contains(axis)).map(|(_, bit)| 1 << bit).sum()
+}
+
+/// `TYPE, SIZE, SIZE ON THE GPU, ALIGNMENT, EXTENSION, MEANING`, of which the last four may be left out.
+fn gallium_argument(text: &str) -> Option<[u32; 4]> {
+    const TYPES: &str = "scalar constant global local image2d_rd image2d_wr image3d_rd image3d_wr sampler";
+    const MEANINGS: &str = "general griddim gridoffset imgsize imgformat";
+    let words: Vec<&str> = text.split(',').map(str::trim).collect();
+    let position =
+        |names: &str, word: &str| names.split(' ').position(|name| word.starts_with(name)).map(|index| index as u32);
+    let number = |index: usize| words.get(index).and_then(|word| u32::try_from(parse_number(word)?).ok());
+    let size = number(2).or(number(1)?.checked_next_multiple_of(4))?;
+    let meaning = words.get(5).map_or(Some(0), |word| position(MEANINGS, word))?;
+    Some([position(TYPES, words[0])?, size, number(3).or(size.checked_next_power_of_two())?, meaning])
 }

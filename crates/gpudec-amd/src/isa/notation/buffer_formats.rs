@@ -39,6 +39,14 @@ fn pairs(isa: Isa) -> impl Iterator<Item = (usize, usize)> {
     })
 }
 
+/// How many words an element has, if the format passes them on unchanged.
+pub fn plain_words(format: u32, isa: Isa) -> Option<u32> {
+    let (layout, number) =
+        if isa.is(RDNA) { pairs(isa).nth(format as usize)? } else { (format as usize & 15, format as usize >> 4) };
+    let is_plain = matches!(NUMBER_FORMATS[number], "UINT" | "SINT" | "FLOAT");
+    (is_plain && DATA_FORMATS[layout].starts_with("32")).then(|| DATA_FORMATS[layout].split('_').count() as u32)
+}
+
 /// What follows `format:`.
 pub fn text(format: u32, isa: Isa) -> String {
     if isa.is(RDNA) {

@@ -1,7 +1,7 @@
 //! The notations for numbers in an instruction. Each is written as LLVM writes it, and read in lower case, as LLVM, CLRX
 //! or AMD's tools write it. A function that writes returns whether the text stands for no other value.
 
-mod buffer_formats;
+pub(crate) mod buffer_formats;
 mod counters;
 mod immediates;
 mod lanes;

@@ -2,14 +2,14 @@
 
 rows! {
     Mimg {
-        image_load                 {GFX6-GFX90A GFX10-GFX12: 0x00} (Dst Texels, Address Coordinates(0), Resource Words(8)) [] Untranslated;
-        image_load_mip             {GFX6-GFX90A GFX10-GFX12: 0x01} (Dst Texels, Address Coordinates(0), Resource Words(8)) [LEVEL] Untranslated;
+        image_load                 {GFX6-GFX90A GFX10-GFX12: 0x00} (Dst Texels, Address Coordinates(0), Resource Words(8)) [] Image(Fetch);
+        image_load_mip             {GFX6-GFX90A GFX10-GFX12: 0x01} (Dst Texels, Address Coordinates(0), Resource Words(8)) [LEVEL] Image(Fetch);
         image_load_pck             {GFX6-GFX90A GFX10-GFX12: 0x02} (Dst Texels, Address Coordinates(0), Resource Words(8)) [] Untranslated;
         image_load_pck_sgn         {GFX6-GFX90A GFX10-GFX12: 0x03} (Dst Texels, Address Coordinates(0), Resource Words(8)) [] Untranslated;
         image_load_mip_pck         {GFX6-GFX90A GFX10-GFX12: 0x04} (Dst Texels, Address Coordinates(0), Resource Words(8)) [LEVEL] Untranslated;
         image_load_mip_pck_sgn     {GFX6-GFX90A GFX10-GFX12: 0x05} (Dst Texels, Address Coordinates(0), Resource Words(8)) [LEVEL] Untranslated;
-        image_store                {GFX6-GFX90A GFX10: 0x08, GFX11-GFX12: 0x06} (Data Texels, Address Coordinates(0), Resource Words(8)) [STORES] Untranslated;
-        image_store_mip            {GFX6-GFX90A GFX10: 0x09, GFX11-GFX12: 0x07} (Data Texels, Address Coordinates(0), Resource Words(8)) [STORES LEVEL] Untranslated;
+        image_store                {GFX6-GFX90A GFX10: 0x08, GFX11-GFX12: 0x06} (Data Texels, Address Coordinates(0), Resource Words(8)) [STORES] Image(Write);
+        image_store_mip            {GFX6-GFX90A GFX10: 0x09, GFX11-GFX12: 0x07} (Data Texels, Address Coordinates(0), Resource Words(8)) [STORES LEVEL] Image(Write);
         image_store_pck            {GFX6-GFX90A GFX10: 0x0a, GFX11-GFX12: 0x08} (Data Texels, Address Coordinates(0), Resource Words(8)) [STORES] Untranslated;
         image_store_mip_pck        {GFX6-GFX90A GFX10: 0x0b, GFX11-GFX12: 0x09} (Data Texels, Address Coordinates(0), Resource Words(8)) [STORES LEVEL] Untranslated;
         image_get_resinfo          {GFX6-GFX90A GFX10: 0x0e, GFX11-GFX12: 0x17} (Dst Texels, Address U32, Resource Words(8)) [] Untranslated;
@@ -30,14 +30,14 @@ rows! {
         image_atomic_fcmpswap      {GFX6-GFX7 GFX10: 0x1d} (Data Texels, Address Coordinates(0), Resource Words(8)) [ATOMIC] Untranslated;
         image_atomic_fmin          {GFX6-GFX7 GFX10: 0x1e} (Data Texels, Address Coordinates(0), Resource Words(8)) [ATOMIC] Untranslated;
         image_atomic_fmax          {GFX6-GFX7 GFX10: 0x1f} (Data Texels, Address Coordinates(0), Resource Words(8)) [ATOMIC] Untranslated;
-        image_sample               {GFX6-GFX90A GFX10: 0x20, GFX11: 0x1b} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Untranslated;
+        image_sample               {GFX6-GFX90A GFX10: 0x20, GFX11: 0x1b} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Image(Sample);
         image_sample_cl            {GFX6-GFX908 GFX10: 0x21, GFX11: 0x40} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;
         image_sample_d             {GFX6-GFX908 GFX10: 0x22, GFX11: 0x1c} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [GRADIENTS] Untranslated;
         image_sample_d_cl          {GFX6-GFX908 GFX10: 0x23, GFX11: 0x41} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [LEVEL GRADIENTS] Untranslated;
         image_sample_l             {GFX6-GFX908 GFX10: 0x24, GFX11: 0x1d} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;
         image_sample_b             {GFX6-GFX908 GFX10: 0x25, GFX11: 0x1e} (Dst Texels, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [] Untranslated;
         image_sample_b_cl          {GFX6-GFX908 GFX10: 0x26, GFX11: 0x42} (Dst Texels, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;
-        image_sample_lz            {GFX6-GFX908 GFX10: 0x27, GFX11: 0x1f} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Untranslated;
+        image_sample_lz            {GFX6-GFX908 GFX10: 0x27, GFX11: 0x1f} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Image(Sample);
         image_sample_c             {GFX6-GFX908 GFX10: 0x28, GFX11: 0x20} (Dst Texels, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [] Untranslated;
         image_sample_c_cl          {GFX6-GFX908 GFX10: 0x29, GFX11: 0x43} (Dst Texels, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;
         image_sample_c_d           {GFX6-GFX908 GFX10: 0x2a, GFX11: 0x21} (Dst Texels, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [GRADIENTS] Untranslated;
@@ -130,11 +130,11 @@ rows! {
     }
     Sample {
         image_msaa_load           {GFX12: 0x18} (Dst Gathered, Address Coordinates(0), Resource Words(8)) [] Untranslated;
-        image_sample              {GFX12: 0x1b} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Untranslated;
+        image_sample              {GFX12: 0x1b} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Image(Sample);
         image_sample_d            {GFX12: 0x1c} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [GRADIENTS] Untranslated;
         image_sample_l            {GFX12: 0x1d} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;
         image_sample_b            {GFX12: 0x1e} (Dst Texels, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [] Untranslated;
-        image_sample_lz           {GFX12: 0x1f} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Untranslated;
+        image_sample_lz           {GFX12: 0x1f} (Dst Texels, Address Coordinates(0), Resource Words(8), Sampler Words(4)) [] Image(Sample);
         image_sample_c            {GFX12: 0x20} (Dst Texels, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [] Untranslated;
         image_sample_c_d          {GFX12: 0x21} (Dst Texels, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [GRADIENTS] Untranslated;
         image_sample_c_l          {GFX12: 0x22} (Dst Texels, Address Coordinates(1), Resource Words(8), Sampler Words(4)) [LEVEL] Untranslated;

@@ -15,7 +15,7 @@ macro_rules! rows {
         pub static CLASSES: &[&[super::Row]] = {
             #[allow(unused_imports, reason = "no table uses the whole vocabulary")]
             use {
-                crate::isa::{Alu::*, Condition::*, DataType::*, Immediate::*, Logic::*, Meaning::*, Taken::*, sets::*},
+                crate::isa::{Alu::*, Condition::*, DataType::*, Half, Imaging::*, Route::*, Immediate::*, Logic::*, Meaning::*, Taken::*, sets::*},
                 gpudec_ir::{AtomicOp, Math},
             };
             &[$(&[$(super::Row {

@@ -14,6 +14,8 @@ pub const CLASS: Intrinsic = Intrinsic {
     },
 };
 
+pub const FINITE_AND_NOT_ZERO: u64 = 0b01_1001_1000;
+
 /// The least magnitude, as bits, of: zero, denormal, normal, infinite, signalling NaN and quiet NaN.
 fn bounds(ty: Type) -> [u64; 6] {
     let infinity = gpudec_ir::float_bits(ty, f64::INFINITY);

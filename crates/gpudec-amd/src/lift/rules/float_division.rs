@@ -52,7 +52,14 @@ fn is_scaled_quotient(b: &mut Builder, estimate: Value, divisor: Value, dividend
     let [x, y, quotient, flag] = b.as_op(Op::Intrinsic(&DIV_FMAS), estimate)?;
     let [bottom, top] =
         [divisor, dividend].map(|scaled| b.apply(Op::Intrinsic(&DIV_SCALE), &[scaled, divisor, dividend]));
-    let is_own_flag = b.as_op(Op::Intrinsic(&DIV_SCALED), flag) == Some([dividend, divisor, dividend]);
+    // On gfx6 the flag is unreliable, so compilers test whether just one of the operands has changed.
+    let changes = [(divisor, bottom), (dividend, top)].map(|(plain, scaled)| {
+        let bits = [plain, scaled].map(|float| b.to_bits(float));
+        let words = bits.map(|bits| if b[bits].ty == Type::I64 { b.high(bits) } else { bits });
+        b.apply(Op::Eq, &words)
+    });
+    let is_own_flag = b.as_op(Op::Intrinsic(&DIV_SCALED), flag) == Some([dividend, divisor, dividend])
+        || b.partner(Op::Xor, flag, changes[0]) == Some(changes[1]);
     let is_residual_of =
         |residual: Value, quotient: Value| is_residual(b, residual, bottom, quotient, |addend| addend == top);
     let [_, reciprocal] =
@@ -69,6 +76,17 @@ fn is_half_quotient(b: &mut Builder, estimate: Value, divisor: Value, dividend: 
     let [bottom, top] = [divisor, dividend].map(|half| b.convert(Op::FConvert, Type::F32, half));
     let product = b.as_unary(Op::FConvert, estimate)?;
     (reciprocal_of(b, b.partner(Op::FMul, product, top)?) == Some(bottom)).then_some(())
+}
+
+/// Halves are never scaled, so any other estimate only needs its special cases put right.
+pub(super) fn fix_half_quotient(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [estimate, divisor, dividend] =
+        site.args().filter(|_| site.op == Op::Intrinsic(&DIV_FIXUP) && site.ty == Type::F16)?;
+    let (exact, classes) =
+        (b.apply(Op::FDiv, &[dividend, divisor]), b.constant(Type::I32, super::classes::FINITE_AND_NOT_ZERO));
+    let is_ordinary = b.build(Op::Intrinsic(&super::CLASS), Type::BOOL, &[exact, classes]);
+    let signed = b.math(Math::CopySign, &[estimate, exact]);
+    Some(b.select(is_ordinary, signed, exact))
 }
 
 /// `s * (x * (1 / (y * s)))`, where `s` is `2^-32` for a huge `y` and otherwise one. It is accurate to 2.5 ulp.

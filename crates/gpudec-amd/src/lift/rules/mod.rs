@@ -2,16 +2,22 @@
 
 mod classes;
 mod float_division;
+mod images;
 mod integer_division;
 
-pub(super) use classes::CLASS;
+pub(super) use classes::{CLASS, FINITE_AND_NOT_ZERO};
 use gpudec_ir::Op;
 use gpudec_ir::rules::{Rule, Stage, rule};
+pub(super) use images::COORDINATE;
 
 pub const RULES: &[Rule] = &[
     rule("amd-exact-float-division", Stage::Item, &[Op::Intrinsic(&CLASS)], float_division::exact),
     rule("amd-scaled-float-division", Stage::Idiom, &[Op::FMul], float_division::scaled),
     rule("amd-integer-division", Stage::Idiom, &[Op::Select, Op::UMin], integer_division::by_refined_reciprocal),
     rule("amd-short-division", Stage::Idiom, &[Op::Add], integer_division::by_float_quotient),
+    rule("amd-image-coordinate", Stage::Late, &[Op::Intrinsic(&CLASS)], images::plain_coordinate),
+    rule("amd-image-size", Stage::Late, &[Op::And], images::size_field),
+    rule("amd-image-format", Stage::Late, &[Op::Member { param: 0, offset: 0 }], images::extra_word),
+    rule("amd-half-quotient", Stage::Lower, &[Op::Intrinsic(&CLASS)], float_division::fix_half_quotient),
     rule("amd-float-class", Stage::Lower, &[Op::Intrinsic(&CLASS)], classes::lower),
 ];

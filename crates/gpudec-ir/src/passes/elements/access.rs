@@ -13,7 +13,7 @@ struct Piece {
 /// Returns the accesses that are to stand in its place.
 pub(super) fn rewrite(b: &mut Builder, access: Value, offset: &Offset, element: Element, declared: bool) -> Vec<Value> {
     let node = b[access].clone();
-    let ty = node.args.get(1).map_or(node.ty, |&operand| b[operand].ty);
+    let ty = b.accessed_type(access);
     if let Op::Atomic(_) = node.op {
         // The hardware demands the alignment of an atomic, so it needs no proof.
         b[access].args[0] = offset.pointer(b, if element.ty == ty { element } else { Element::plain(ty) }, 0);

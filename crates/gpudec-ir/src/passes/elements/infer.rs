@@ -24,10 +24,11 @@ pub(super) fn element(
     let mut sizes = Vec::new();
     for &access in accesses {
         let node = &f[access];
-        sizes.push(node.args.get(1).map_or(node.ty, |&operand| f[operand].ty).bytes());
+        sizes.push(f.accessed_type(access).bytes());
         match node.op {
             Op::Load(_) => votes.loaded(f, access, users),
             Op::Store(_) => votes.stored(f, node.args[1]),
+            _ if node.ty.is_float() => votes.float += 1 << 16,
             _ => votes.int += 1 << 16,
         }
     }

@@ -1,0 +1,254 @@
+//! What a kernel starts with: its parameters, its memory, and the registers that the hardware sets.
+
+mod assumed;
+mod catalyst;
+
+use gpudec_ir::passes::read_fixed;
+use gpudec_ir::{Contents, Field, Object, ObjectId, Op, ParamKind, Query, Signature, Source, Space, Type, Value};
+
+pub(super) use self::assumed::describe;
+use super::state::Lifter;
+use crate::isa::code;
+use crate::isa::sets::{GFX11, GFX12, GFX94, UNIFIED_REGISTERS};
+use crate::program::{Data, Kernel, Role};
+use crate::{Function, Program};
+
+#[derive(Clone, Copy)]
+pub(crate) enum UserValue {
+    ScratchDescriptor,
+    DispatchPacket,
+    Queue,
+    Arguments,
+    GroupCount(u8),
+    Other(&'static str),
+}
+
+/// What the first scalar registers may receive, in order, with the number of registers for each.
+pub(crate) const USER_REGISTERS: [(UserValue, u16); 10] = [
+    (UserValue::ScratchDescriptor, 4),
+    (UserValue::DispatchPacket, 2),
+    (UserValue::Queue, 2),
+    (UserValue::Arguments, 2),
+    (UserValue::Other("dispatch_id"), 2),
+    (UserValue::Other("flat_scratch"), 2),
+    (UserValue::Other("private_size"), 1),
+    (UserValue::GroupCount(0), 1),
+    (UserValue::GroupCount(1), 1),
+    (UserValue::GroupCount(2), 1),
+];
+
+/// What a compiler takes for granted when it cannot tell how deep the calls go.
+const DYNAMIC_STACK: u32 = 16 << 10;
+const DESCRIPTOR_BYTES: u32 = 48;
+
+pub(super) struct Memory {
+    /// Addresses of code count from this too.
+    pub data: ObjectId,
+    pub variables: Option<ObjectId>,
+    pub scratch_descriptor: Option<[Value; 4]>,
+    /// The pointer parameters that the code sees as 32-bit offsets.
+    pub short_pointers: Vec<u32>,
+    arguments: ObjectId,
+    dispatch_packet: ObjectId,
+    queue: ObjectId,
+    /// What the user registers hold, where the driver has a table of that.
+    user_data: Option<ObjectId>,
+}
+
+fn add_object(signature: &mut Signature, space: Space, size: u32, contents: Contents) -> ObjectId {
+    signature.objects.push(Object { name: None, space, size, element: None, contents })
+}
+
+fn add_record(signature: &mut Signature, fields: Vec<Field>) -> ObjectId {
+    // Compilers load whole blocks of words, past the last field.
+    let padded =
+        fields.iter().map(|field| field.offset.saturating_add(field.size)).max().unwrap_or(0).saturating_add(64);
+    add_object(signature, Space::Constant, padded, Contents::Record(fields))
+}
+
+fn add_data(signature: &mut Signature, space: Space, data: &Data) -> ObjectId {
+    add_object(signature, space, data.size as u32, Contents::Bytes { bytes: data.bytes(), parts: data.parts.clone() })
+}
+
+/// The three dimensions of a work-item function, side by side.
+fn dimensions(query: Query, offset: u32, size: u32) -> impl Iterator<Item = Field> {
+    (0..3).map(move |axis| Field {
+        offset: offset + size * u32::from(axis),
+        size,
+        source: Source::WorkItem(query, axis),
+    })
+}
+
+fn unknown(signature: &mut Signature, name: &str) -> gpudec_ir::NoteId {
+    signature.note(name, format!("uses `{name}`, which the runtime supplies and OpenCL C cannot name"))
+}
+
+pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel) -> (Signature, Memory) {
+    let mut signature = Signature {
+        name: function.name.clone(),
+        group_size: kernel.group_size,
+        max_group_items: kernel.max_group_items,
+        wave_size: Some(function.isa.wave_size()),
+        is_compiled: kernel.is_compiled,
+        ..Signature::default()
+    };
+    let setup = kernel.setup;
+    let private_bytes = setup.private_bytes.saturating_add(if setup.has_dynamic_stack { DYNAMIC_STACK } else { 0 });
+    for (space, size) in [(Space::Local, setup.local_bytes), (Space::Private, private_bytes)] {
+        if size > 0 {
+            add_object(&mut signature, space, size, Contents::Uninitialized);
+        }
+    }
+    let mut arguments = Vec::new();
+    for argument in &kernel.arguments {
+        let source = match &argument.role {
+            Role::Explicit { param, .. } => {
+                let index = signature.params.len() as u32;
+                signature.params.push(param.clone());
+                let is_described =
+                    matches!(param.kind, ParamKind::Handle(name) if name.contains("image") || name == "sampler_t");
+                if is_described && kernel.bindings.is_none() {
+                    let descriptor = Field { offset: 0, size: DESCRIPTOR_BYTES, source: Source::Descriptor(index) };
+                    Source::Address(add_record(&mut signature, vec![descriptor]))
+                } else {
+                    Source::Param(index)
+                }
+            }
+            Role::WorkItem(query, dimension) => Source::WorkItem(*query, *dimension),
+            Role::Remainder => Source::Constant(0),
+            Role::Aperture(space) => Source::Aperture(*space),
+            Role::Hidden(name) => Source::Opaque(unknown(&mut signature, name)),
+        };
+        arguments.push(Field { offset: argument.offset, size: argument.size, source });
+    }
+    let apertures = [(0x40, Space::Local), (0x44, Space::Private)];
+    let queue = apertures.map(|(offset, space)| Field { offset, size: 4, source: Source::Aperture(space) });
+    let queue = add_record(&mut signature, queue.into());
+    for (field, _) in arguments.iter_mut().zip(&kernel.arguments).filter(|(_, argument)| argument.role.is_queue()) {
+        field.source = Source::Address(queue);
+    }
+    let mut packet = vec![
+        Field { offset: 0, size: 2, source: Source::Opaque(unknown(&mut signature, "packet_header")) },
+        Field { offset: 2, size: 2, source: Source::WorkItem(Query::WorkDim, 0) },
+        Field { offset: 10, size: 2, source: Source::Constant(0) },
+    ];
+    packet.extend(dimensions(Query::LocalSize, 4, 2).chain(dimensions(Query::GlobalSize, 12, 4)));
+
+    let arguments = add_record(&mut signature, arguments);
+    let memory = Memory {
+        data: add_data(&mut signature, Space::Constant, &program.data),
+        variables: (program.variables.size > 0).then(|| add_data(&mut signature, Space::Global, &program.variables)),
+        scratch_descriptor: None,
+        short_pointers: kernel.bindings.iter().flat_map(|bindings| bindings.short_pointers()).collect(),
+        dispatch_packet: add_record(&mut signature, packet),
+        user_data: kernel.bindings.as_ref().map(|bindings| catalyst::user_data(&mut signature, bindings, arguments)),
+        arguments,
+        queue,
+    };
+    if let Some(variables) = memory.variables {
+        // Every kernel must declare them alike.
+        let object = &mut signature.objects[variables];
+        object.element = Some(gpudec_ir::Element::plain(Type::I32));
+        object.name =
+            program.variables.parts.first().filter(|only| only.size == object.size).map(|only| only.name.clone());
+    }
+    (signature, memory)
+}
+
+impl Lifter<'_> {
+    fn unknown(&mut self, name: &str) -> Value {
+        let note = unknown(&mut self.b.signature, name);
+        self.b.build(Op::Opaque(note), Type::I32, &[])
+    }
+
+    fn work_item(&mut self, query: Query, dimension: u8) -> Value {
+        self.b.build(Op::WorkItem(query, dimension), Type::I32, &[])
+    }
+
+    /// So many words of a record, from the first of them on.
+    fn record_words(&mut self, record: ObjectId, first: u32, count: u32) -> Vec<Value> {
+        let start = self.object_address(record);
+        let words = (first..first + count).filter_map(|word| {
+            let address = self.b.apply_constant(Op::Add, start, 4 * u64::from(word));
+            read_fixed(&mut self.b, address, Type::I32)
+        });
+        words.collect()
+    }
+
+    fn user_registers(&mut self, count: u32) -> Vec<Value> {
+        if let Some(record) = self.memory.user_data {
+            return self.record_words(record, 0, count);
+        }
+        let (setup, zero, mut scalars) = (self.kernel.setup, self.b.constant(Type::I32, 0), Vec::new());
+        for (&(value, count), _) in
+            USER_REGISTERS.iter().zip(0..).filter(|&(_, bit)| setup.user_registers >> bit & 1 == 1)
+        {
+            let object = match value {
+                UserValue::DispatchPacket => self.memory.dispatch_packet,
+                UserValue::Queue => self.memory.queue,
+                UserValue::Arguments => self.memory.arguments,
+                // Private memory is addressed from zero, so its base and the wavefront's offset into it are zero.
+                UserValue::ScratchDescriptor => {
+                    let descriptor = [zero, zero, self.unknown("scratch_size"), self.unknown("scratch_format")];
+                    self.memory.scratch_descriptor = Some(descriptor);
+                    scalars.extend(descriptor);
+                    continue;
+                }
+                UserValue::GroupCount(axis) => {
+                    scalars.push(self.work_item(Query::NumGroups, axis));
+                    continue;
+                }
+                UserValue::Other(name) => {
+                    scalars.extend((0..count).map(|_| self.unknown(name)));
+                    continue;
+                }
+            };
+            let address = self.object_address(object);
+            scalars.extend([self.b.low(address), self.b.high(address)]);
+        }
+        scalars.extend(self.record_words(self.memory.arguments, setup.preloaded_from, setup.preloaded_words));
+        scalars.resize_with(count as usize, || self.unknown("user_data"));
+        scalars
+    }
+
+    /// Values side by side in one register, each in so many bits.
+    fn packed_ids(&mut self, query: Query, axes: impl Iterator<Item = u8>, width: u32) -> Value {
+        let zero = self.b.constant(Type::I32, 0);
+        axes.zip((0..).step_by(width as usize)).fold(zero, |packed, (axis, position)| {
+            let id = self.work_item(query, axis);
+            let id = self.field(id, 0, width, false);
+            let placed = self.b.apply_constant(Op::Shl, id, position);
+            self.b.apply(Op::Or, &[packed, placed])
+        })
+    }
+
+    pub(super) fn set_up_registers(&mut self) {
+        let (setup, isa) = (self.kernel.setup, self.isa);
+        let flags = setup.resources[1];
+        let mut scalars = self.user_registers(flags >> 1 & 31);
+        let group_axes = (0..3).filter(|axis| flags >> (7 + axis) & 1 == 1);
+        if isa.is(GFX12) {
+            self.registers[code::TTMP + 9] = self.work_item(Query::GroupId, 0);
+            let (y, has_z) = (self.work_item(Query::GroupId, 1), flags >> 9 & 1 == 1);
+            self.registers[code::TTMP + 7] = if has_z { self.packed_ids(Query::GroupId, 1..3, 16) } else { y };
+            self.registers[code::TTMP + 8] = self.unknown("wave_id");
+        } else {
+            scalars.extend(group_axes.map(|axis| self.work_item(Query::GroupId, axis)));
+        }
+        scalars.extend((flags >> 10 & 1 == 1).then(|| self.unknown("group_info")));
+        scalars.extend((flags & 1 == 1 && !isa.is(GFX94.or(GFX11.onward()))).then(|| self.b.constant(Type::I32, 0)));
+        scalars.into_iter().zip(0..).for_each(|(value, register)| self.registers[register] = value);
+
+        let item_axes = 0..=(flags >> 11 & 3).min(2) as u8;
+        if isa.is(UNIFIED_REGISTERS.or(GFX11.onward())) {
+            self.registers[code::VGPR] = self.packed_ids(Query::LocalId, item_axes, 10);
+        } else {
+            item_axes
+                .for_each(|axis| self.registers[code::VGPR + u16::from(axis)] = self.work_item(Query::LocalId, axis));
+        }
+        let other_rounding = (setup.resources[0] >> 12 & 15 != 0).then_some("it rounds floats other than to nearest");
+        if let Some(cause) = self.kernel.defect.or(other_rounding) {
+            self.gap("kernel", format!("the kernel cannot be translated faithfully, because {cause}"), &[], true);
+        }
+    }
+}

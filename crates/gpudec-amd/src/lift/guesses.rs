@@ -1,0 +1,145 @@
+//! What a value probably is, before the passes can tell. Whatever rests on a guess is an [`Op::Expect`] for them to prove.
+
+use gpudec_ir::analysis::Linear;
+use gpudec_ir::{Op, Type, Value, little_endian};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::state::Lifter;
+
+const MOST_CHOICES: usize = 256;
+const MOST_STEPS: u32 = 4096;
+
+#[derive(Default)]
+pub(super) struct Guesses {
+    /// The word that was last stored at each fixed place in private memory.
+    stack: FxHashMap<u64, Value>,
+    /// For a word that was loaded from such a place, what was there.
+    loaded: FxHashMap<Value, Value>,
+    /// The phis of loops, whose later arguments are not known yet.
+    pub open_phis: FxHashSet<Value>,
+}
+
+impl Guesses {
+    pub fn store(&mut self, address: u64, words: &[Value]) {
+        self.stack.extend((address..).step_by(4).zip(words.iter().copied()));
+    }
+
+    pub fn load(&mut self, address: u64, words: &[Value]) {
+        let found =
+            words.iter().zip((address..).step_by(4)).filter_map(|(&word, at)| Some((word, *self.stack.get(&at)?)));
+        self.loaded.extend(found);
+    }
+}
+
+/// The numbers that a value can be.
+pub(super) struct Choices {
+    pub values: Vec<u64>,
+    pub is_certain: bool,
+}
+
+struct Search {
+    is_certain: bool,
+    steps: u32,
+    path: Vec<Value>,
+}
+
+impl Lifter<'_> {
+    /// Where a word was copied from, by way of the stack or of a single lane.
+    fn source_of(&self, value: Value) -> Option<Value> {
+        let Some((mut register, lane)) = self.b.with_constant(Op::ReadLane, value) else {
+            return self.guesses.loaded.get(&value).copied();
+        };
+        for _ in 0..MOST_STEPS {
+            match self.b.written_lane(register, lane) {
+                Ok(scalar) => return Some(scalar),
+                Err(whole) => register = self.first_source(whole)?,
+            }
+        }
+        None
+    }
+
+    fn first_source(&self, value: Value) -> Option<Value> {
+        let node = &self.b[value];
+        match node.op {
+            Op::Phi => node.args.iter().copied().find(|&arg| self.b[arg].op != Op::Undef),
+            Op::Select if self.b[node.args[0]].op == Op::Active => Some(node.args[1]),
+            Op::ReadFirst => Some(node.args[0]),
+            _ => self.guesses.loaded.get(&value).copied(),
+        }
+    }
+
+    /// What a word is on the first way that leads here.
+    pub(super) fn likely(&self, value: Value) -> Value {
+        let sources =
+            std::iter::successors(Some(value), |&value| self.source_of(value).or_else(|| self.first_source(value)));
+        sources.take(MOST_STEPS as usize).last().unwrap_or(value)
+    }
+
+    pub(super) fn choices(&self, value: Value) -> Option<Choices> {
+        let mut search = Search { is_certain: true, steps: 0, path: Vec::new() };
+        let values = self.search(value, &mut search).filter(|values| !values.is_empty())?;
+        Some(Choices { values, is_certain: search.is_certain })
+    }
+
+    fn search(&self, value: Value, search: &mut Search) -> Option<Vec<u64>> {
+        const MOST_DEPTH: usize = 128;
+        search.steps += 1;
+        if search.path.contains(&value) {
+            return matches!(self.b[value].op, Op::Phi).then(Vec::new);
+        }
+        (search.steps < MOST_STEPS && search.path.len() < MOST_DEPTH).then_some(())?;
+        search.path.push(value);
+        let values = self.open(value, search);
+        search.path.pop();
+        let bound = self.b[value].known;
+        let all = || (bound.ones..=bound.max).filter(|number| number & bound.zeros == 0).collect();
+        let mut values = values.or_else(|| (bound.max < MOST_CHOICES as u64).then(all))?;
+        values.sort_unstable();
+        values.dedup();
+        (values.len() <= MOST_CHOICES).then_some(values)
+    }
+
+    fn open(&self, value: Value, search: &mut Search) -> Option<Vec<u64>> {
+        let node = &self.b[value];
+        if let Some(source) = self.source_of(value) {
+            search.is_certain = false;
+            return self.search(source, search);
+        }
+        search.is_certain &= !self.guesses.open_phis.contains(&value);
+        let options = match node.op {
+            Op::Const(bits) => return Some(vec![bits]),
+            Op::Undef => return Some(Vec::new()),
+            Op::Load(_) => return self.table_entries(value, search),
+            Op::Extract(_) => return None,
+            // What a lane that is off keeps is junk to the lanes that go on to use the register.
+            Op::Select if self.b[node.args[0]].op == Op::Active => {
+                let old = self.search(node.args[2], search);
+                search.is_certain &= old.is_some();
+                return Some([self.search(node.args[1], search)?, old.unwrap_or_default()].concat());
+            }
+            Op::Phi | Op::ReadFirst => &node.args[..],
+            Op::Select | Op::Pick => &node.args[1..],
+            op if op.is_pinned() || node.args.is_empty() || node.args.len() > 2 => return None,
+            op => {
+                let operands: Vec<Vec<u64>> =
+                    node.args.iter().map(|&arg| self.search(arg, search)).collect::<Option<_>>()?;
+                let (source, seconds) = (self.b[node.args[0]].ty, operands.get(1).map_or(&[0][..], |seconds| seconds));
+                let pairs = operands[0].iter().flat_map(|&first| seconds.iter().map(move |&second| [first, second]));
+                return pairs.map(|pair| gpudec_ir::eval(op, node.ty, source, &pair)).collect();
+            }
+        };
+        Some(options.iter().map(|&option| self.search(option, search)).collect::<Option<Vec<_>>>()?.concat())
+    }
+
+    /// What a load from the constant data can give.
+    fn table_entries(&self, load: Value, search: &mut Search) -> Option<Vec<u64>> {
+        let (ty, address) = (self.b[load].ty, self.b.as_unary(Op::IntToPtr, self.b[load].args[0])?);
+        let (start, index, scale) = self.indexed_address(&Linear::of(&self.b, address, Type::I64))?;
+        let (bytes, start) = (self.program.data.bytes(), start.wrapping_sub(self.program.data.address));
+        let entry = |index: u64| {
+            let at = usize::try_from(start.wrapping_add(index.wrapping_mul(scale))).ok()?;
+            bytes.get(at..)?.get(..ty.bytes() as usize).filter(|_| ty.is_int()).map(little_endian)
+        };
+        self.search(index, search)?.into_iter().map(entry).collect()
+    }
+}

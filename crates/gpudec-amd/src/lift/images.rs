@@ -1,0 +1,95 @@
+//! Reading and writing the images that are a kernel's arguments.
+
+use gpudec_ir::{ImageOp, Op, ParamKind, Type, Value};
+
+use super::rules::COORDINATE;
+use super::state::Lifter;
+use crate::isa::{Imaging, Instruction, Modifier, Slot, Traits};
+
+/// The coordinates of each type of image, with the layer of an array as the last.
+const SHAPES: [(&str, u16); 6] = [
+    ("image1d_t", 1),
+    ("image1d_array_t", 2),
+    ("image2d_t", 2),
+    ("image2d_array_t", 3),
+    ("image3d_t", 3),
+    ("image1d_buffer_t", 0),
+];
+
+impl Lifter<'_> {
+    /// The argument whose descriptor an operand holds, with its type.
+    fn handle(&mut self, words: &[Value]) -> Option<(Value, &'static str)> {
+        let Op::Member { param, offset: 0 } = self.b[self.likely(words[0])].op else { return None };
+        let ParamKind::Handle(name) = self.b.signature.params[param as usize].kind else { return None };
+        for (&word, offset) in words.iter().zip((0..).step_by(4)) {
+            let expected = self.b.build(Op::Member { param, offset }, Type::I32, &[]);
+            self.expect_equal(word, expected, "image", "the descriptor is not that of one argument");
+        }
+        Some((self.b.build(Op::Handle(param), Type::VOID, &[]), name))
+    }
+
+    /// An argument, or OpenCL's flags for a constant descriptor.
+    fn sampler(&mut self, words: &[Value]) -> Option<Value> {
+        let (Some(first), Some(third)) = (self.b.as_constant(words[0]), self.b.as_constant(words[2])) else {
+            return self.handle(words).map(|(sampler, _)| sampler);
+        };
+        let is_normalized = first >> 15 & 1 == 0;
+        let addressing = match first & 7 {
+            0 if is_normalized => 6,
+            1 if is_normalized => 8,
+            0 => 0,
+            2 => 2,
+            6 => 4,
+            _ => return None,
+        };
+        Some(self.b.constant(Type::I32, u64::from(is_normalized) | addressing | 0x10 << (third >> 20 & 1)))
+    }
+
+    pub(super) fn image(&mut self, instruction: &Instruction, imaging: Imaging) -> Option<()> {
+        let is_special = [Modifier::D16, Modifier::A16, Modifier::Tfe, Modifier::Lwe]
+            .into_iter()
+            .any(|modifier| instruction.has(modifier));
+        let descriptor = self.words(instruction, Slot::Resource).filter(|_| !is_special)?;
+        let (image, name) = self.handle(&descriptor[..if instruction.has(Modifier::R128) { 4 } else { 8 }])?;
+        let count = SHAPES.iter().find(|shape| name.ends_with(shape.0) && shape.1 > 0)?.1;
+        // Before RDNA the instruction names only the first register of its address.
+        let parts = instruction.operands.iter().filter(|operand| operand.slot == Slot::Address);
+        let named: Vec<u16> = parts.flat_map(|operand| operand.registers()).collect();
+        let last = *named.last()?;
+        let mut registers = named.into_iter().chain(last + 1..super::state::REGISTERS);
+        let mut coordinates: Vec<Value> =
+            registers.by_ref().take(count.into()).map(|register| self.register(register)).collect();
+        if instruction.row.traits.contains(Traits::LEVEL) {
+            let (level, zero) = (self.register(registers.next()?), self.b.constant(Type::I32, 0));
+            self.expect_equal(level, zero, "image", "OpenCL C has only an image's first level of detail");
+        }
+        let mut args = vec![image];
+        if imaging == Imaging::Sample {
+            let words = self.words(instruction, Slot::Sampler)?;
+            args.push(self.sampler(&words)?);
+            for coordinate in &mut coordinates {
+                let float = self.b.bitcast(Type::F32, *coordinate);
+                *coordinate = self.b.apply(Op::Intrinsic(&COORDINATE), &[float]);
+            }
+        }
+        if let [first, _, _] = *coordinates {
+            coordinates.push(self.b.constant(self.b[first].ty, 0));
+        }
+        args.push(self.b.vector(&coordinates));
+        let (mask, texel) = (instruction.modifier(Modifier::Dmask), Type::I32.vector(4));
+        let channels = (0..4).filter(|channel| mask >> channel & 1 == 1);
+        if imaging == Imaging::Write {
+            let mut words = [self.b.constant(Type::I32, 0); 4];
+            channels
+                .zip(self.words(instruction, Slot::Data)?)
+                .for_each(|(channel, word)| words[channel as usize] = word);
+            args.push(self.b.vector(&words));
+            self.pinned(Op::Image(ImageOp::Write), Type::VOID, &args);
+            return Some(());
+        }
+        let read = self.pinned(Op::Image(ImageOp::Read), texel, &args);
+        let words: Vec<Value> = channels.map(|channel| self.b.extract(read, channel)).collect();
+        let value = (!words.is_empty()).then(|| self.b.vector(&words))?;
+        self.write(instruction.operand(Slot::Dst)?, value)
+    }
+}

@@ -1,0 +1,131 @@
+//! Operations on the parts of a register: packed pairs, dot products, and floats mixed with halves.
+
+use gpudec_ir::{Math, Op, Type, Value};
+
+use super::alu::Types;
+use super::operands::ir_type;
+use super::state::Lifter;
+use crate::isa::{Alu, DataType, Half, Instruction, Modifier, Operand, Slot, Traits};
+
+/// The type of each part of a pair.
+pub(super) fn part_type(pair: DataType) -> Option<DataType> {
+    Some(match pair {
+        DataType::I16x2 => DataType::I16,
+        DataType::U16x2 => DataType::U16,
+        DataType::F16x2 | DataType::F16Twice => DataType::F16,
+        DataType::U32x2 => DataType::U32,
+        DataType::F32x2 => DataType::F32,
+        _ => return None,
+    })
+}
+
+/// The sources, with the destination last if it is one.
+fn sources(instruction: &Instruction) -> impl Iterator<Item = &Operand> {
+    let accumulator = instruction.operand(Slot::Dst).filter(|_| instruction.row.traits.contains(Traits::READS_DST));
+    instruction.operands.iter().filter(|operand| !operand.slot.is_written()).chain(accumulator)
+}
+
+/// An operand's bit in a modifier that has one for each source.
+fn flag(instruction: &Instruction, modifier: Modifier, operand: &Operand) -> Option<bool> {
+    Some(instruction.setting(modifier)? >> operand.slot.position()? & 1 == 1)
+}
+
+impl Lifter<'_> {
+    /// The bits of an integer from a position on, as a value of a type.
+    pub(super) fn part(&mut self, bits: Value, position: u32, ty: Type) -> Value {
+        self.b.slice(&[bits], position / 8, ty)
+    }
+
+    /// An integer of two values, with the first in its low bits.
+    pub(super) fn side_by_side(&mut self, parts: [Value; 2]) -> Value {
+        self.b.slice(&parts, 0, Type::int(2 * self.b[parts[0]].ty.bits()))
+    }
+
+    /// The part of a source that goes into the low or the high part of the result.
+    fn chosen_part(&mut self, instruction: &Instruction, operand: &Operand, is_high: bool) -> Option<Value> {
+        let (ty, bits) = (ir_type(part_type(operand.ty)?), self.read_bits(operand)?);
+        let [choice, negation] =
+            if is_high { [Modifier::OpSelHi, Modifier::NegHi] } else { [Modifier::OpSel, Modifier::NegLo] };
+        let position = if flag(instruction, choice, operand).unwrap_or(is_high) { ty.bits() } else { 0 };
+        let (part, neg) = (self.part(bits, position, ty), flag(instruction, negation, operand) == Some(true));
+        (!operand.neg && !operand.abs && (ty.is_float() || !neg)).then(|| self.signed(part, false, neg, ty))
+    }
+
+    pub(super) fn packed(&mut self, instruction: &Instruction, alu: Alu, reversed: bool, types: Types) -> Option<()> {
+        (!instruction.reads_other_lanes() && instruction.setting(Modifier::Src0Sel).is_none()).then_some(())?;
+        if let Alu::Dot(count) = alu {
+            return self.dot_product(instruction, count.into(), types);
+        }
+        let types = Types { source: part_type(types.source)?, result: part_type(types.result)? };
+        let parts = [false, true].map(|is_high| {
+            if alu == Alu::PickWords {
+                return self.chosen_part(instruction, sources(instruction).nth(is_high.into())?, false);
+            }
+            let mut args: Vec<Value> = sources(instruction)
+                .map(|source| self.chosen_part(instruction, source, is_high))
+                .collect::<Option<_>>()?;
+            args.swap(0, reversed.into());
+            self.compute(instruction, alu, types, &args).map(|part| self.clamped(instruction, part))
+        });
+        let value = self.side_by_side([parts[0]?, parts[1]?]);
+        self.write(instruction.operand(Slot::Dst)?, value)
+    }
+
+    fn dot_product(&mut self, instruction: &Instruction, count: u32, types: Types) -> Option<()> {
+        let &[left, right, addend] = sources(instruction).collect::<Vec<_>>().as_slice() else { return None };
+        let (ty, mut sum) = (ir_type(types.result), self.read(instruction, addend)?);
+        let is_negated = flag(instruction, Modifier::NegLo, addend) == Some(true);
+        (ty.is_float() || !is_negated && !instruction.has(Modifier::Clamp)).then_some(())?;
+        sum = self.signed(sum, false, is_negated, ty);
+        for index in 0..count {
+            let factors = [left, right].map(|operand| {
+                if count == 2 {
+                    let part = self.chosen_part(instruction, operand, index == 1)?;
+                    return Some(if ty.is_float() {
+                        self.b.convert(Op::FConvert, ty, part)
+                    } else {
+                        self.b.resize(ty, part, types.source.is_signed())
+                    });
+                }
+                // Where each source has a sign of its own, the flag for negation gives it.
+                let has_own_sign = instruction.row.name.contains("_iu");
+                let signed =
+                    if has_own_sign { flag(instruction, Modifier::NegLo, operand)? } else { types.source.is_signed() };
+                let bits = self.read_bits(operand)?;
+                Some(self.field(bits, (index * 32 / count).into(), 32 / count, signed))
+            });
+            let factors = [factors[0]?, factors[1]?];
+            sum = if ty.is_float() {
+                self.b.math(Math::Fma, &[factors[0], factors[1], sum])
+            } else {
+                let product = self.b.apply(Op::Mul, &factors);
+                self.b.apply(Op::Add, &[sum, product])
+            };
+        }
+        self.write_result(instruction, sum)
+    }
+
+    pub(super) fn mixed(&mut self, instruction: &Instruction, alu: Alu, half: Half) -> Option<()> {
+        let args = sources(instruction).map(|operand| {
+            let is_half = flag(instruction, Modifier::IsHalf, operand)?;
+            let bits =
+                self.read_bits(&Operand { ty: if is_half { DataType::F16x2 } else { DataType::F32 }, ..*operand })?;
+            let float = if is_half {
+                let part =
+                    self.part(bits, if flag(instruction, Modifier::OpSel, operand)? { 16 } else { 0 }, Type::F16);
+                self.b.convert(Op::FConvert, Type::F32, part)
+            } else {
+                bits
+            };
+            Some(self.signed(float, operand.abs, operand.neg, Type::F32))
+        });
+        let args: Vec<Value> = args.collect::<Option<_>>().filter(|_| !instruction.reads_other_lanes())?;
+        let value = self.float_operation(alu, DataType::F32, DataType::F32, &args)?;
+        let (value, result) = (self.clamped(instruction, value), instruction.operand(Slot::Dst)?);
+        if half == Half::NoChoice {
+            return self.write(result, value);
+        }
+        let narrow = self.b.convert(Op::FConvert, Type::F16, value);
+        self.write_half(result, half == Half::High, narrow)
+    }
+}

@@ -1,0 +1,81 @@
+//! What ROCm's library does around an image instruction, and what it reads in a descriptor.
+
+use gpudec_ir::rules::Site;
+use gpudec_ir::{Builder, Function, ImageOp, Intrinsic, Math, Op, ParamKind, Type, Value};
+
+use super::float_division::reciprocal_of;
+
+/// Marks a coordinate that goes to a sampler.
+pub const COORDINATE: Intrinsic = Intrinsic { name: "coordinate", eval: |_, args| args[0] };
+
+/// HSA's number for each of OpenCL's channel types, from the first, and the same for the orders of channels.
+const DATA_TYPES: (u64, &[u64]) = (0x10d0, &[0, 1, 2, 3, 6, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 4]);
+const ORDERS: (u64, &[u64]) = (0x10b0, &[1, 0, 3, 5, 6, 8, 9, 10, 16, 17, 2, 4, 7, 18, 19, 12, 13, 14, 15, 11]);
+
+/// The parameter and its type, if the operation reads a word at this offset in a descriptor.
+fn descriptor_word(f: &Function, op: Op, wanted: u32) -> Option<(u32, &'static str)> {
+    let Op::Member { param, offset } = op else { return None };
+    let ParamKind::Handle(name) = f.signature.params[param as usize].kind else { return None };
+    (offset == wanted).then_some((param, name))
+}
+
+fn query(b: &mut Builder, param: u32, op: ImageOp) -> Value {
+    let image = b.build(Op::Handle(param), Type::VOID, &[]);
+    b.build(Op::Image(op), Type::I32, &[image])
+}
+
+/// The runtime puts the format and the width after the hardware's eight words.
+pub(super) fn extra_word(b: &mut Builder, site: &Site) -> Option<Value> {
+    let image_word = |offset: u32| {
+        descriptor_word(b, site.op, offset).filter(|word| word.1.contains("image") && site.ty == Type::I32)
+    };
+    if let Some((param, _)) = image_word(40) {
+        return Some(query(b, param, ImageOp::Width));
+    }
+    let formats = [(32, ImageOp::ChannelDataType, DATA_TYPES), (36, ImageOp::ChannelOrder, ORDERS)];
+    let (param, op, (first, numbers)) =
+        formats.into_iter().find_map(|(offset, op, table)| Some((image_word(offset)?.0, op, table)))?;
+    let value = query(b, param, op);
+    let mut args = vec![b.apply_constant(Op::Sub, value, first)];
+    args.extend(numbers.iter().map(|&number| b.constant(Type::I32, number)));
+    Some(b.build(Op::Pick, Type::I32, &args))
+}
+
+/// The hardware's words hold each size less one.
+pub(super) fn size_field(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (shifted, mask) = site.with_constant(b)?;
+    let (word, position) = b.with_constant(Op::LShr, shifted).unwrap_or((shifted, 0));
+    let (offset, name) =
+        [8, 16, 20].into_iter().find_map(|offset| Some((offset, descriptor_word(b, b[word].op, offset)?)))?;
+    let op = match (offset, position, mask.trailing_ones(), name.1.contains("array")) {
+        _ if !name.1.contains("image") || !(mask + 1).is_power_of_two() => return None,
+        (8, 14, 14 | 16, _) => ImageOp::Height,
+        (16, 0, 13 | 14, false) => ImageOp::Depth,
+        (16, 0, 13 | 14, true) | (20, 13, 13, true) => ImageOp::ArraySize,
+        _ => return None,
+    };
+    let size = query(b, name.0, op);
+    Some(b.apply_constant(Op::Sub, size, 1))
+}
+
+/// For a sampler that takes the nearest texel, the library rounds a coordinate down, as `read_image` does anyway.
+pub(super) fn plain_coordinate(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [coordinate] = site.args().filter(|_| site.op == Op::Intrinsic(&COORDINATE))?;
+    let choice = b.as_unary(Op::Bitcast, coordinate).unwrap_or(coordinate);
+    let Some([_, first, second]) = b.as_op(Op::Select, choice) else { return Some(coordinate) };
+    let sides = [first, second].map(|side| b.bitcast(Type::F32, side));
+    let rounds = |rounded: Value, plain: Value| {
+        b.either_order(Op::FMul, rounded).any(|[reciprocal, floor]| {
+            let scaled = b.as_unary(Op::Math(Math::Floor), floor);
+            scaled
+                .zip(reciprocal_of(b, reciprocal))
+                .is_some_and(|(scaled, size)| b.partner(Op::FMul, scaled, size) == Some(plain))
+        })
+    };
+    Some(
+        [sides, [sides[1], sides[0]]]
+            .into_iter()
+            .find(|&[rounded, plain]| rounds(rounded, plain))
+            .map_or(coordinate, |[_, plain]| plain),
+    )
+}

@@ -1,0 +1,203 @@
+//! Looks over a function before it is lifted: its blocks, its loops, and the registers that each loop changes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::rc::Rc;
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use gpudec_ir::Block;
+use gpudec_ir::analysis::{Dominators, Loops};
+use rustc_hash::FxHashMap;
+
+use super::state::{ACTIVE, REGISTERS};
+use crate::isa::{self, Instruction, Meaning, Taken, Traits, code};
+use crate::listing::addresses::Addresses;
+use crate::{Function, Program};
+
+/// The registers that a compiled function may leave changed, and that its caller may need as it left them.
+pub(super) const RESULT_REGISTERS: [Range<u16>; 4] =
+    [0..30, code::VCC..code::NULL, code::SCC..code::VGPR + 32, code::AGPR..code::AGPR + 32];
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct RegisterSet([u64; REGISTERS as usize / 64]);
+
+impl RegisterSet {
+    fn insert(&mut self, registers: Range<u16>) {
+        registers.filter(|&code| code < REGISTERS).for_each(|code| self.0[usize::from(code / 64)] |= 1 << (code % 64));
+    }
+
+    pub fn contains(&self, register: u16) -> bool {
+        self.0[usize::from(register / 64)] >> (register % 64) & 1 == 1
+    }
+
+    fn union(self, other: RegisterSet) -> RegisterSet {
+        RegisterSet(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+}
+
+pub(super) struct Survey {
+    /// The start of each block, with every loop in one piece and each block after those that lead forward to it.
+    pub starts: Vec<u64>,
+    /// The index in `starts` of each.
+    pub positions: FxHashMap<u64, usize>,
+    /// For the position of each block that control comes back to, the registers that may differ then.
+    pub loops: FxHashMap<usize, RegisterSet>,
+    /// The computed jumps that it takes into account.
+    jumps: BTreeSet<(u64, u64)>,
+}
+
+#[derive(Default)]
+pub(super) struct Surveys {
+    by_entry: BTreeMap<u64, Rc<Survey>>,
+    /// Where computed jumps were found to go while lifting.
+    jumps: BTreeSet<(u64, u64)>,
+    is_outdated: bool,
+}
+
+impl Surveys {
+    pub fn of(&mut self, program: &Program, function: &Function, entry: u64, is_compiled: bool) -> Rc<Survey> {
+        let surveyor = Surveyor { program, function, jumps: &self.jumps, is_compiled };
+        self.by_entry.entry(entry).or_insert_with(|| Rc::new(surveyor.survey(entry))).clone()
+    }
+
+    pub fn add_jump(&mut self, from: u64, to: u64, survey: &Survey) {
+        self.is_outdated |= !survey.jumps.contains(&(from, to)) && self.jumps.insert((from, to));
+    }
+
+    /// Forgets the surveys if a jump was found that they lack, and says whether it did.
+    pub fn start_again(&mut self) -> bool {
+        self.by_entry.retain(|_, _| !self.is_outdated);
+        std::mem::take(&mut self.is_outdated)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = u64> {
+        self.by_entry.keys().copied()
+    }
+}
+
+struct Surveyor<'a> {
+    program: &'a Program<'a>,
+    function: &'a Function<'a>,
+    jumps: &'a BTreeSet<(u64, u64)>,
+    is_compiled: bool,
+}
+
+/// Straight code up to a branch or a label.
+#[derive(Default)]
+struct Run {
+    written: RegisterSet,
+    next: Vec<u64>,
+    /// The address of the computed jump that it ends in.
+    jump: Option<u64>,
+}
+
+impl Surveyor<'_> {
+    fn survey(&self, entry: u64) -> Survey {
+        // A run is walked again if a label turns up inside it.
+        let mut runs: BTreeMap<u64, (Run, u64)> = BTreeMap::new();
+        let (mut labels, mut work) = (BTreeSet::from([entry]), BTreeSet::from([entry]));
+        while let Some(start) = work.pop_first() {
+            let limit = labels.range(start + 1..).next().copied();
+            let (run, end) = self.walk(start, &labels, limit);
+            let new: Vec<u64> = run.next.iter().copied().filter(|&next| labels.insert(next)).collect();
+            runs.insert(start, (run, end));
+            for label in new {
+                work.extend(
+                    runs.range(..label).next_back().filter(|(_, (_, end))| label < *end).map(|(&start, _)| start),
+                );
+                work.insert(label);
+            }
+        }
+        // The first block stands before the entry, since nothing may lead back to that one.
+        let starts: PrimaryMap<Block, u64> = [entry].into_iter().chain(runs.keys().copied()).collect();
+        let numbers: FxHashMap<u64, Block> = starts.iter().skip(1).map(|(block, &start)| (start, block)).collect();
+        let mut successors: SecondaryMap<Block, Vec<Block>> = SecondaryMap::new();
+        successors[Block::new(0)] = vec![numbers[&entry]];
+        runs.iter().for_each(|(start, (run, _))| {
+            successors[numbers[start]] = run.next.iter().map(|next| numbers[next]).collect()
+        });
+        let dominators = Dominators::new(|block| &successors[block]);
+        let nest = Loops::new(&dominators);
+        let written_in = |blocks: &[Block]| {
+            blocks.iter().map(|&block| runs[&starts[block]].0.written).fold(RegisterSet::default(), RegisterSet::union)
+        };
+        let everywhere = (!dominators.is_reducible()).then(|| written_in(&nest.order));
+
+        let order = &nest.order[1..];
+        let comes_back = |block: Block| {
+            dominators.predecessors[block].iter().any(|&from| nest.position(from) >= nest.position(block))
+        };
+        let headers = order.iter().enumerate().filter(|&(_, &block)| comes_back(block));
+        Survey {
+            jumps: runs
+                .values()
+                .flat_map(|(run, _)| run.next.iter().filter_map(|&next| Some((run.jump?, next))))
+                .collect(),
+            loops: headers
+                .map(|(position, &block)| (position, everywhere.unwrap_or_else(|| written_in(nest.body(block)))))
+                .collect(),
+            positions: order.iter().enumerate().map(|(position, &block)| (starts[block], position)).collect(),
+            starts: order.iter().map(|&block| starts[block]).collect(),
+        }
+    }
+
+    /// Also returns where the run ends. No label lies before `limit`.
+    fn walk(&self, mut address: u64, labels: &BTreeSet<u64>, limit: Option<u64>) -> (Run, u64) {
+        let (mut run, mut addresses) = (Run::default(), Addresses::default());
+        while let Some(code) = self.function.code_at(address) {
+            let (at, instruction) = (address, isa::decode(self.function.isa, code));
+            address = address.wrapping_add(instruction.as_ref().map_or(4, |instruction| instruction.size.into()));
+            if let Some(instruction) = &instruction {
+                self.note_writes(instruction, &mut run.written);
+                let meaning = instruction.row.meaning;
+                if meaning == Meaning::SetPc {
+                    run.jump = Some(at);
+                    run.next.extend(addresses.target_of(instruction));
+                    run.next.extend(self.jumps.range((at, 0)..=(at, u64::MAX)).map(|jump| jump.1));
+                } else if matches!(meaning, Meaning::Branch(taken) if taken != Taken::WhenDebugged) {
+                    run.next.extend(instruction.branch_target(at));
+                }
+                if meaning.is_final() || matches!(meaning, Meaning::Branch(_)) {
+                    run.next.extend((!meaning.is_final()).then_some(address));
+                    break;
+                }
+                if meaning == Meaning::GetPc || !addresses.is_empty() {
+                    addresses.pass(instruction, at, 0, &self.program.relocations);
+                }
+            }
+            if limit.is_some_and(|limit| limit <= address) && labels.contains(&address) {
+                run.next.push(address);
+                break;
+            }
+        }
+        run.next.retain(|&next| self.function.code_at(next).is_some());
+        (run, address)
+    }
+
+    fn note_writes(&self, instruction: &Instruction, written: &mut RegisterSet) {
+        let traits = instruction.row.traits;
+        for half in [Some(instruction), instruction.second_half().as_ref()].into_iter().flatten() {
+            half.operands
+                .iter()
+                .filter(|operand| half.is_written(operand))
+                .for_each(|operand| written.insert(operand.registers()));
+        }
+        let implicit = [(Traits::SETS_SCC, code::SCC), (Traits::SETS_EXEC, ACTIVE), (Traits::SETS_M0, code::M0)];
+        implicit
+            .into_iter()
+            .filter(|&(own, _)| traits.contains(own))
+            .for_each(|(_, code)| written.insert(code..code + 1));
+        if written.contains(code::EXEC + 1) {
+            written.insert(ACTIVE..ACTIVE + 1);
+        }
+        match instruction.row.meaning {
+            Meaning::Call if self.is_compiled => {
+                RESULT_REGISTERS.into_iter().for_each(|results| written.insert(results))
+            }
+            Meaning::Call => written.insert(0..REGISTERS),
+            Meaning::MoveToIndexed if instruction.row.class.is_scalar() => written.insert(0..code::SGPRS),
+            Meaning::MoveToIndexed | Meaning::Indexing(_) => written.insert(code::VGPR..code::AGPR),
+            _ => {}
+        }
+    }
+}
