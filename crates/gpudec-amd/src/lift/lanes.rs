@@ -21,7 +21,7 @@ impl Lifter<'_> {
             self.merge_vector_writes();
         }
         let mut args = self.sources(instruction)?;
-        if let Some(lane) = args.get_mut(1) {
+        if let Some(lane) = args.get_mut(1).filter(|lane| self.b.as_constant(**lane).is_some()) {
             *lane = self.b.apply_constant(Op::And, *lane, u64::from(self.isa.wave_size()) - 1);
         }
         let value = match (meaning, args.as_slice()) {

@@ -147,7 +147,8 @@ impl<'a> Wave<'a> {
         let of = |index: usize, lane: usize| self.values[node.args[index]].get(lane).map_or(0, |datum| datum[0]);
         // A work-item that runs alone keeps the lane that the hardware would give it.
         let ([x, y, z], [width, height, _]) = (self.items[lane].local, self.launch.group_size);
-        let number = ((z * height + y) * width + x) % self.function.signature.wave_size.map_or(64, u32::from);
+        let size = self.function.signature.wave_size.unwrap_or(64);
+        let number = ((z * height + y) * width + x) % size;
         let first = number.saturating_sub(lane as u32);
         Some(match node.op {
             Op::AnyActive => (self.active != 0).into(),
@@ -158,8 +159,8 @@ impl<'a> Wave<'a> {
             Op::Any => (self.ballot(node.args[0]) & self.active != 0).into(),
             Op::AnyLane => (self.ballot(node.args[0]) != 0).into(),
             Op::ReadFirst => of(0, self.active.trailing_zeros() as usize % 64),
-            Op::ReadLane => of(0, of(1, lane).wrapping_sub(first.into()) as usize),
-            Op::WriteLane => of(usize::from(of(2, lane) == u64::from(number)), lane),
+            Op::ReadLane => of(0, (of(1, lane) % u64::from(size)).wrapping_sub(first.into()) as usize),
+            Op::WriteLane => of(usize::from(of(2, lane) % u64::from(size) == u64::from(number)), lane),
             Op::Reduce(op) | Op::Scan(op) => {
                 let end = if node.op == Op::Scan(op) { lane } else { self.items.len() };
                 let mut lanes = (0..end).filter(|&lane| of(1, lane) == 1);

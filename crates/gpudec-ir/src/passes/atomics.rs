@@ -98,6 +98,10 @@ fn election<'a>(f: &Function, block: Block, users: impl Fn(Value) -> &'a Vec<Val
                 let [new, old] = [done, skipped].map(|from| f.incoming(phi, join, from));
                 match users(phi).as_slice() {
                     _ if new == old || matches!(f[old].op, Op::Undef | Op::Stale) && new != access => {}
+                    // A compiler may load again after the atomic only in the lane that did it, since the others would race with it.
+                    _ if f.signature.is_compiled
+                        && f[elected].body.iter().any(|&load| load != access && f.depends_on(&[new], &[load]))
+                        && !f.depends_on(&[new], &[access]) => {}
                     &[read]
                         if new == access
                             && f[read].op == Op::ReadFirst

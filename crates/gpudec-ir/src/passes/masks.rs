@@ -15,10 +15,14 @@ pub(super) fn to_booleans(b: &mut Builder) -> bool {
     let mut bits = Bits { schedule: &schedule, masks: &masks, known: FxHashMap::default(), open_phis: Vec::new() };
     let mut replacements = Vec::new();
     let lanes = b.signature.wave_size.unwrap_or(64);
-    // A single register is more often a number, which may share a phi with a stale mask.
+    // A mask from which lanes are taken one by one is a number. So, more often than not, is a single register, which may
+    // share a phi with a stale mask.
     let numbers = if lanes == 32 { derived_from(b, &schedule, |value| is_number(b, value)) } else { EntitySet::new() };
-    let is_whole_mask =
-        |f: &Function, mask: Value| f[mask].ty.bits() == lanes && (!numbers.contains(mask) || has_ballot(f, mask, 4));
+    let is_whole_mask = |f: &Function, mask: Value| {
+        f[mask].ty.bits() == lanes
+            && !is_made_with(f, mask, Op::Shl, 2)
+            && (!numbers.contains(mask) || is_made_with(f, mask, Op::Ballot, 4))
+    };
     for &value in &schedule.values {
         b.origin = b[value].origin;
         match (b[value].op, b[value].args.clone().as_slice()) {
@@ -58,10 +62,11 @@ fn is_number(function: &Function, value: Value) -> bool {
     }
 }
 
-fn has_ballot(function: &Function, mask: Value, depth: u32) -> bool {
+/// Whether bitwise logic leads from an operation to the mask in a few steps.
+fn is_made_with(function: &Function, mask: Value, op: Op, depth: u32) -> bool {
     let is_logic = matches!(function[mask].op, Op::And | Op::Or | Op::Xor | Op::Not) && depth > 0;
-    function[mask].op == Op::Ballot
-        || is_logic && function[mask].args.iter().any(|&operand| has_ballot(function, operand, depth - 1))
+    function[mask].op == op
+        || is_logic && function[mask].args.iter().any(|&operand| is_made_with(function, operand, op, depth - 1))
 }
 
 /// Whether `condition` can hold only where `active` does.

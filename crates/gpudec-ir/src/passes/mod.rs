@@ -25,12 +25,13 @@ mod tails;
 mod thread;
 mod tidy;
 mod votes;
+mod wide_reads;
 
 pub use records::read_fixed;
 pub use simplify::simplify;
 
 use crate::rules::{self, Rule, RuleSet, Stage};
-use crate::{Builder, Function};
+use crate::{Builder, Function, Op};
 
 /// Passes that feed each other repeat until they find nothing more, or this many times.
 const MOST_ROUNDS: usize = 8;
@@ -74,12 +75,15 @@ const CONTROL_FLOW: &[(&str, Pass)] = &[
     ("junk", thread::remove_junk),
     ("waterfalls", votes::unwind_waterfalls),
     ("exchange-loops", atomics::fold_exchange_loops),
-    ("combined-atomics", atomics::uncombine),
     ("uniform-votes", votes::drop_uniform),
     ("thread-flags", thread::remove_flags),
     ("flag-selects", selects::on_flags_to_phis),
     ("copied-branches", tails::merge_branches),
 ];
+
+/// The passes that find what the lanes work out together for one atomic.
+const LANE_WORK: &[(&str, Pass)] =
+    &[("wide-reads", wide_reads::join), ("pairs", pairs::join_phis), ("lane-loops", lane_loops::fold)];
 
 struct Run<'a> {
     function: &'a mut Function,
@@ -116,7 +120,7 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.pass("lane-spills", lane_spills::forward);
     run.repeat(&[("records", records::read_fixed_fields)]);
     run.pass("generic", generic::resolve_known);
-    run.pass("lane-loops", lane_loops::fold);
+
     run.pass("masks", masks::to_booleans);
     run.pass("thread-masks", thread::remove_masks);
 
@@ -129,6 +133,11 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
         run.repeat(&[("records", records::read_fixed_fields), ("generic", generic::resolve_known)]);
         run.repeat(CONTROL_FLOW);
     }
+    if run.function.pinned().any(|(_, value)| run.function[value].op == Op::Ballot) {
+        run.repeat(&[LANE_WORK, CONTROL_FLOW].concat());
+        run.repeat(&[&[("combined-atomics", atomics::uncombine as Pass)], CONTROL_FLOW].concat());
+        run.pass("narrow-reads", wide_reads::split);
+    }
     let mut remarks = Vec::new();
     if run.pass("trust-compiler", |builder| shortcuts::trust_compiler(builder, &mut remarks)) {
         run.repeat(CONTROL_FLOW);
@@ -137,6 +146,7 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
 
     run.rules = &rules.late;
     run.pass("simplify-late", |_| true);
+
     run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_all_fields)]);
     run.repeat(&[("selects", selects::from_diamonds), ("uniform-votes", votes::drop_uniform)]);
 

@@ -121,7 +121,12 @@ impl Sources {
             let options = match f[value].op {
                 _ if self.open.contains(&value) => continue,
                 Op::Undef => continue,
-                Op::ZExt | Op::SExt | Op::Pack if f[f[value].args[0]].ty == Type::I32 => &self.choices(f, value)?[..1],
+                // A constant inside an index is there to bring the index into its range.
+                Op::ZExt | Op::SExt | Op::Pack
+                    if f[f[value].args[0]].ty == Type::I32 && !is_moved_index(f, f[value].args[0]) =>
+                {
+                    &self.choices(f, value)?[..1]
+                }
                 Op::Phi | Op::Select => self.choices(f, value)?,
                 _ => {
                     self.offset_bits |= scale << f[value].known.trailing_zeros().min(3);
@@ -138,6 +143,10 @@ impl Sources {
         }
         Some(parts)
     }
+}
+
+fn is_moved_index(f: &Function, value: Value) -> bool {
+    f.with_constant(Op::Add, value).is_some_and(|(index, _)| !matches!(f[index].op, Op::Phi | Op::Select))
 }
 
 fn sums(left: &[u32], right: &[u32]) -> Option<Vec<u32>> {

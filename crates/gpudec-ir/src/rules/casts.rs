@@ -53,7 +53,10 @@ fn widened_placement(b: &mut Builder, site: &Site) -> Option<Value> {
 fn narrow_arithmetic(b: &mut Builder, site: &Site) -> Option<Value> {
     let wide = b[site.args[0]].clone();
     let is_narrow = |value: &Value| matches!(b[*value].op, Op::Const(_) | Op::ZExt | Op::SExt | Op::Pack);
-    if wide.ty != Type::I64 || site.ty != Type::I32 || !wide.args.iter().all(is_narrow) {
+    let is_narrow_product = |value: &Value| b[*value].op == Op::Mul && b[*value].args.iter().all(is_narrow);
+    // A 64-bit multiply-add serves for a 32-bit one, with junk in the addend's high half.
+    let is_multiply_add = wide.op == Op::Add && wide.args.iter().all(|arg| is_narrow(arg) || is_narrow_product(arg));
+    if wide.ty != Type::I64 || site.ty != Type::I32 || !(wide.args.iter().all(is_narrow) || is_multiply_add) {
         return None;
     }
     match wide.op {

@@ -74,6 +74,7 @@ fn lane_bits(b: &mut Builder, site: &Site) -> Option<Value> {
     }
     let lane = b.apply_constant(Op::And, position, u64::from(lanes) - 1);
     if let Some([old, new, written]) = site.args() {
+        let written = b.apply_constant(Op::And, written, u64::from(lanes) - 1);
         let is_written = b.apply(Op::Eq, &[lane, written]);
         return Some(b.select(is_written, new, old));
     }

@@ -275,7 +275,9 @@ impl Assembly {
         let kinds = [
             ("@rel32@lo", REL32_LO),
             ("@rel32@hi", REL32_HI),
-            ("@gotpcrel32@lo", GOT_LO),("@gotpcrel32@hi", GOT_HI),("@abs32@lo", ABS32_LO),
+            ("@gotpcrel32@lo", GOT_LO),
+            ("@gotpcrel32@hi", GOT_HI),
+            ("@abs32@lo", ABS32_LO),
             ("@abs32@hi", ABS32_HI),
             ("&0xffffffff", ABS32_LO),
             (">>32", ABS32_HI),
