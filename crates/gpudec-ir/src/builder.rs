@@ -195,6 +195,19 @@ impl<'a> Builder<'a> {
         self.apply_constant(Op::Shl, bits, u64::from(start.saturating_sub(offset)) * 8)
     }
 
+    /// What a value would be if `old` were `new`. Only so many levels of pure operations are looked into.
+    pub(crate) fn substitute(&mut self, value: Value, [old, new]: [Value; 2], depth: u32) -> Value {
+        if value == old {
+            return new;
+        }
+        let node = self[value].clone();
+        if depth == 0 || node.op.is_pinned() || !self.depends_on(&[value], &[old]) {
+            return value;
+        }
+        let args: Vec<Value> = node.args.iter().map(|&arg| self.substitute(arg, [old, new], depth - 1)).collect();
+        self.build(node.op, node.ty, &args)
+    }
+
     /// The lanes of a vector, or a scalar alone.
     pub fn lanes(&mut self, value: Value) -> Vec<Value> {
         (0..self[value].ty.lanes).map(|lane| self.extract(value, lane.into())).collect()

@@ -1,74 +1,57 @@
-//! Restores the atomic operations that a compiler expanded or combined.
+//! Restores the atomic operations that a compiler combined into one for the wavefront.
 
-use crate::analysis::{Layout, Linear, Term, Uniformity};
+use cranelift_entity::SecondaryMap;
+
+use crate::analysis::{Layout, Linear, Uniformity};
 use crate::{Access, AtomicOp, Block, Builder, Function, Op, Terminator, Type, Value};
 
-/// A compare-exchange loop that applies one operation is that operation's atomic.
-pub(super) fn fold_exchange_loops(b: &mut Builder) -> bool {
-    let mut changed = false;
-    for block in b.blocks() {
-        let Some((exchange, old, op, operand)) = exchange_loop(b, block) else { continue };
-        b.decide_branch(block, true);
-        b[exchange].op = Op::Atomic(op);
-        b[exchange].args = [b[exchange].args[0], operand].into_iter().collect();
-        b.replace(old, exchange);
-        changed = true;
-    }
-    changed
-}
-
-fn exchange_loop(f: &Function, block: Block) -> Option<(Value, Value, AtomicOp, Value)> {
-    let (Terminator::Branch(done, [_, again]), &[exchange], &[old]) =
-        (f[block].terminator, &f[block].body[..], &f[block].phis[..])
-    else {
-        return None;
-    };
-    let (latch, _) = Some(f.skip_empty(block, again)).filter(|edge| edge.1 == block)?;
-    let [address, expected, new] = f.as_op(Op::Atomic(AtomicOp::CompareExchange), exchange)?;
-    let op = AtomicOp::from_arithmetic(f[new].op)?;
-    let [_, operand] =
-        f.either_order(f[new].op, new).take(if op == AtomicOp::Sub { 1 } else { 2 }).find(|args| args[0] == old)?;
-    let retries = f.partner(Op::Eq, done, exchange) == Some(old) && f.incoming(old, block, latch) == exchange;
-    (retries && expected == old && !f.depends_on(&[address, operand], &[old])).then_some((exchange, old, op, operand))
-}
+/// How many operations may lie between a count of lanes and the operand that is made from it.
+const DEPTH: u32 = 8;
 
 /// The first active lane does one atomic for all: `if (lanes_below(ballot(true)) == 0) atomic(address, total)`.
 struct Election {
     block: Block,
-    is_first: Value,
+
     rank: Value,
     /// An atomic, or the load that stands for one that changes nothing.
     access: Value,
     /// Where the elected lane hands the old value to the others.
     broadcast: Option<Value>,
+    /// The phis that only the elected lane gives something else, each with what the others give it.
+    junk: Vec<(Value, Value)>,
 }
 
 /// Gives each lane its own atomic again.
 pub(super) fn uncombine(b: &mut Builder) -> bool {
-    if !b.pinned().any(|(_, value)| b[value].op == Op::Ballot) {
-        return false;
-    }
     let layout = Layout::of(b);
     let (users, uniformity) = (layout.schedule.users(b), Uniformity::new(b, &layout));
-    let found: Vec<(Election, Share)> = b
-        .blocks()
-        .filter_map(|block| {
-            let election = election(b, block, |value| &users[value])?;
-            let elected = layout.schedule.block(election.access);
-            let is_uniform = |value: Value| uniformity.is_uniform(value, elected);
-            let share = share(b, &election, is_uniform).filter(|_| is_uniform(b[election.access].args[0]))?;
-            Some((election, share))
-        })
-        .collect();
-    for (election, share) in &found {
+    let elections = b.blocks().filter_map(|block| {
+        let election = election(b, block, |value| &users[value])?;
+        let is_uniform = |value: &Value| uniformity.is_uniform(*value, layout.schedule.block(election.access));
+        let ballots = b[block].body.iter().filter(|&&mask| is_active_lanes(b, block, mask));
+        let counts =
+            ballots.flat_map(|&ballot| &users[ballot]).copied().filter(|&user| b[user].op == Op::PopCount).collect();
+        let (address, operands) = b[election.access].args.split_first()?;
+        let (has_one_address, has_one_operand) = (is_uniform(address), operands.iter().all(is_uniform));
+        has_one_address.then_some((election, counts, has_one_operand))
+    });
+    let (elections, mut replacements): (Vec<(Election, Vec<Value>, bool)>, _) = (elections.collect(), Vec::new());
+    let mut changed = false;
+    for (election, counts, is_uniform) in &elections {
         b.origin = b[election.access].origin;
-        b.decide_branch(election.block, true);
-        let before = give_own_operand(b, election, share);
-        if let Some(first) = election.broadcast {
-            give_own_result(b, election.access, first, before, &users[first]);
+        let Some(share) = share(b, election, counts, *is_uniform) else { continue };
+        replacements.extend(own_results(b, election, share, &users));
+        if let Share::Reduced(_, own) | Share::Uniform(_, own) = share {
+            let total = std::mem::replace(&mut b[election.access].args[1], own);
+            for &(phi, others) in &election.junk {
+                b[phi].args.iter_mut().filter(|arg| **arg == total).for_each(|arg| *arg = others);
+            }
         }
+        b.decide_branch(election.block, true);
+        changed = true;
     }
-    !found.is_empty()
+    replacements.into_iter().for_each(|(old, new)| b.replace(old, new));
+    changed
 }
 
 fn is_active_lanes(f: &Function, block: Block, mask: Value) -> bool {
@@ -89,7 +72,9 @@ fn election<'a>(f: &Function, block: Block, users: impl Fn(Value) -> &'a Vec<Val
     let &[access] = effects.as_slice() else { return None };
 
     let (skipped, join) = f.skip_empty(block, others);
-    let mut broadcast = None;
+    let (mut broadcast, mut junk) = (None, Vec::new());
+    let is_reload = |load: Value| matches!(f[load].op, Op::Load(_)) && f[load].args[0] == f[access].args[0];
+    let reloads = |value: Value| f[elected].body.iter().any(|&load| is_reload(load) && f.depends_on(&[value], &[load]));
     match f[elected].terminator {
         Terminator::Return if f[join].terminator == Terminator::Return && f[join].body.is_empty() => {}
         Terminator::Jump(next) => {
@@ -99,9 +84,9 @@ fn election<'a>(f: &Function, block: Block, users: impl Fn(Value) -> &'a Vec<Val
                 match users(phi).as_slice() {
                     _ if new == old || matches!(f[old].op, Op::Undef | Op::Stale) && new != access => {}
                     // A compiler may load again after the atomic only in the lane that did it, since the others would race with it.
-                    _ if f.signature.is_compiled
-                        && f[elected].body.iter().any(|&load| load != access && f.depends_on(&[new], &[load]))
-                        && !f.depends_on(&[new], &[access]) => {}
+                    _ if f.signature.is_compiled && reloads(new) && !f.depends_on(&[new], &[access]) => {}
+                    // Only a compiler loops over the lanes, and it has no use for the total afterwards.
+                    _ if matches!(f[new].op, Op::Reduce(_)) && f[old].args.is_empty() => junk.push((phi, old)),
                     &[read]
                         if new == access
                             && f[read].op == Op::ReadFirst
@@ -116,100 +101,123 @@ fn election<'a>(f: &Function, block: Block, users: impl Fn(Value) -> &'a Vec<Val
         }
         _ => return None,
     }
-    Some(Election { block, is_first, rank, access, broadcast })
+    Some(Election { block, rank, access, broadcast, junk })
 }
 
 /// Each lane's part in the combined operand.
+#[derive(Clone, Copy)]
 enum Share {
     /// The atomic changes nothing.
     Nothing,
     /// The operand of a reduction.
     Reduced(AtomicOp, Value),
-    /// A uniform value that was multiplied by the number of lanes.
-    Counted(Linear),
-    /// A uniform value for which once is as good as many times.
-    Idempotent(AtomicOp, Value),
+    /// The same value in every lane.
+    Uniform(AtomicOp, Value),
 }
 
-fn share(f: &Function, election: &Election, is_uniform: impl Fn(Value) -> bool) -> Option<Share> {
-    let op = match f[election.access].op {
+/// What so many lanes with the same operand amount to.
+fn repeated(b: &mut Builder, op: AtomicOp, own: Value, lanes: u64) -> Value {
+    let ty = b[own].ty;
+    match op {
+        AtomicOp::Add => b.apply_constant(Op::Mul, own, lanes),
+        _ if lanes == 0 || op == AtomicOp::Xor && lanes.is_multiple_of(2) => b.constant(ty, op.identity(ty)),
+        _ => own,
+    }
+}
+
+/// Whether `value` is `expected(n)` wherever `count` is `n`.
+fn follows(
+    b: &mut Builder,
+    value: Value,
+    count: Value,
+    mut numbers: impl Iterator<Item = u64>,
+    expected: impl Fn(&mut Builder, u64) -> Value,
+) -> bool {
+    numbers.all(|number| {
+        let constant = b.constant(b[count].ty, number);
+        let (found, expected) = (b.substitute(value, [count, constant], DEPTH), expected(b, number));
+        Linear::congruent(b, found, expected, b[value].ty)
+    })
+}
+
+fn share(b: &mut Builder, election: &Election, counts: &[Value], is_uniform: bool) -> Option<Share> {
+    let op = match b[election.access].op {
         Op::Load(Access::Volatile) => return Some(Share::Nothing),
         Op::Atomic(AtomicOp::Sub) => AtomicOp::Add,
-        Op::Atomic(op) => op.arithmetic().map(|_| op)?,
+        Op::Atomic(op) => op.arithmetic().filter(|_| b[election.access].ty.is_int()).map(|_| op)?,
         _ => return None,
     };
-    let total = f[election.access].args[1];
-    if let Some([own, takes_part]) = f.as_op(Op::Reduce(op), total) {
-        return (f.is_constant(takes_part, 1) && f[election.block].body.contains(&total))
+    let total = b[election.access].args[1];
+    if let Some([own, takes_part]) = b.as_op(Op::Reduce(op), total) {
+        return (b.is_constant(takes_part, 1) && b[election.block].body.contains(&total))
             .then_some(Share::Reduced(op, own));
     }
-    if !matches!(op, AtomicOp::Add | AtomicOp::Xor) {
-        return is_uniform(total).then_some(Share::Idempotent(op, total));
-    }
-    let mut each = Linear::zero(f[total].ty);
-    let is_count = |value: Value| {
-        let count = if op == AtomicOp::Xor { f.with_exactly(Op::And, value, 1) } else { Some(value) };
-        let count = count.map(|count| Linear::zero(Type::I32).peel(f, count));
-        count
-            .and_then(|count| f.as_unary(Op::PopCount, count))
-            .is_some_and(|mask| is_active_lanes(f, election.block, mask))
+    is_uniform.then_some(())?;
+    let Some(&count) = counts.iter().find(|&&count| b.depends_on(&[total], &[count])) else {
+        return (!matches!(op, AtomicOp::Add | AtomicOp::Xor)).then_some(Share::Uniform(op, total));
     };
-    let sum = Linear::of(f, total, each.ty);
-    for &(term, scale) in &sum.terms {
-        match term {
-            Term::Value(count) if is_count(count) => each.constant = scale,
-            Term::Product(count, other) | Term::Product(other, count) if is_count(count) && is_uniform(other) => {
-                each.add_value(f, other, scale);
-            }
-            _ => return None,
-        }
-    }
-    (sum.constant == 0).then_some(Share::Counted(each))
+    let (one, lanes) = (b.constant(b[count].ty, 1), b.signature.wave_size?.into());
+    let own = b.substitute(total, [count, one], DEPTH);
+    follows(b, total, count, 1..=lanes, |b, lanes| repeated(b, op, own, lanes)).then_some(Share::Uniform(op, own))
 }
 
-/// Returns what the lanes before this one contribute, as the combined code computes it.
-fn give_own_operand(b: &mut Builder, election: &Election, share: &Share) -> Option<Value> {
-    let ty = b[election.access].ty;
-    let (own, before) = match *share {
-        Share::Nothing => return None,
-        Share::Reduced(op, own) => {
-            let mut scans = b[election.block].body.iter().copied();
-            (
-                own,
-                scans.find(|&scan| {
-                    b.as_op(Op::Scan(op), scan)
-                        .is_some_and(|[operand, lanes]| operand == own && b.is_constant(lanes, 1))
-                }),
-            )
-        }
-        Share::Counted(ref each) => {
-            let is_xor = b[election.access].op == Op::Atomic(AtomicOp::Xor);
-            let (own, rank) = (each.build(b), b.resize(ty, election.rank, false));
-            let times = if is_xor { b.apply_constant(Op::And, rank, 1) } else { rank };
-            (own, Some(b.apply(Op::Mul, &[own, times])))
-        }
-        Share::Idempotent(op, own) => {
-            let identity = b.constant(ty, op.identity(ty));
-            (own, Some(b.select(election.is_first, identity, own)))
-        }
-    };
-    b[election.access].args[1] = own;
-    before
+fn half_of(b: &mut Builder, whole: Value, half: Option<Op>) -> Value {
+    half.map_or(whole, |half| b.build(half, Type::I32, &[whole]))
 }
 
 /// A lane's old value is the first lane's, combined with the operands before it. Any other use stays cross-lane work.
-fn give_own_result(b: &mut Builder, access: Value, first: Value, before: Option<Value>, users: &[Value]) {
-    match (b[access].op, before) {
-        (Op::Load(_), _) => b.replace(first, access),
-        (Op::Atomic(op @ (AtomicOp::Add | AtomicOp::Sub)), Some(before)) => {
-            // Solving for the first lane's value lets the sums cancel, in whatever order they were formed.
-            let solved = b.apply(if op == AtomicOp::Add { Op::Sub } else { Op::Add }, &[access, before]);
-            b.replace(first, solved);
-        }
-        (Op::Atomic(op), Some(before)) => {
-            let is_own = |&&user: &&Value| op.arithmetic().and_then(|op| b.partner(op, user, first)) == Some(before);
-            users.iter().filter(is_own).collect::<Vec<_>>().into_iter().for_each(|&user| b.replace(user, access));
-        }
-        _ => {}
+fn own_results(
+    b: &mut Builder,
+    election: &Election,
+    share: Share,
+    users: &SecondaryMap<Value, Vec<Value>>,
+) -> Vec<(Value, Value)> {
+    let Election { access, rank, broadcast: Some(first), .. } = *election else { return Vec::new() };
+    let (Op::Atomic(op), ty) = (b[access].op, b[access].ty) else { return vec![(first, access)] };
+    let (Share::Reduced(combined, own) | Share::Uniform(combined, own)) = share else { return Vec::new() };
+    let is_scan = |scan: &Value| {
+        b.as_op(Op::Scan(combined), *scan).is_some_and(|[operand, lanes]| operand == own && b.is_constant(lanes, 1))
+    };
+    let scan = b[election.block].body.iter().copied().find(is_scan);
+    if combined == AtomicOp::Add {
+        let times = b.resize(ty, rank, false);
+        let before = if let Share::Uniform(..) = share { Some(b.apply(Op::Mul, &[own, times])) } else { scan };
+        // Solving for the first lane's value lets the sums cancel, in whatever order they were formed.
+        let undo = if op == AtomicOp::Add { Op::Sub } else { Op::Add };
+        return Vec::from_iter(before.map(|before| (first, b.apply(undo, &[access, before]))));
     }
+    // Operations on 64 bits are done in halves.
+    let mut results = Vec::new();
+    let (lanes, is_bitwise) =
+        (b.signature.wave_size.unwrap_or(64).into(), matches!(op, AtomicOp::And | AtomicOp::Or | AtomicOp::Xor));
+    let halves = [Op::Trunc, Op::High].into_iter().filter(|_| ty == Type::I64 && is_bitwise).map(Some);
+    for half in halves.chain([None]) {
+        let part = |b: &mut Builder, whole: Value| half_of(b, whole, half);
+        let old = part(b, first);
+        let mut candidates: Vec<(Value, Vec<(Value, Option<Op>)>)> =
+            users[old].iter().map(|&user| (user, vec![(user, half)])).collect();
+        if half.is_none() && ty == Type::I64 && !is_bitwise {
+            let [lows, highs] = [b.low(first), b.high(first)].map(|half| &users[half]);
+            let pairs = lows.iter().flat_map(|&low| highs.iter().map(move |&high| (low, high)));
+            let words: Vec<(Value, Value)> =
+                pairs.filter(|&(low, high)| b[low].ty == Type::I32 && b[high].ty == Type::I32).collect();
+            candidates.extend(
+                words
+                    .into_iter()
+                    .map(|(low, high)| (b.pack(low, high), vec![(low, Some(Op::Trunc)), (high, Some(Op::High))])),
+            );
+        }
+        for (user, parts) in candidates {
+            let Some(before) = op.arithmetic().and_then(|op| b.partner(op, user, old)) else { continue };
+            let is_own = match share {
+                Share::Uniform(..) => follows(b, before, rank, 0..lanes, |b, lanes| {
+                    let whole = repeated(b, op, own, lanes);
+                    part(b, whole)
+                }),
+                _ => scan.is_some_and(|scan| part(b, scan) == before),
+            };
+            results.extend(parts.into_iter().filter(|_| is_own).map(|(user, half)| (user, half_of(b, access, half))));
+        }
+    }
+    results
 }

@@ -4,10 +4,12 @@ mod atomics;
 mod barriers;
 mod demand;
 mod elements;
+mod exchange_loops;
 mod exits;
 mod floats;
 mod generic;
 mod halves;
+mod implied;
 mod lane_loops;
 mod lane_spills;
 mod local_numbers;
@@ -74,8 +76,9 @@ const CONTROL_FLOW: &[(&str, Pass)] = &[
     ("unused-operands", demand::drop_unused_operands),
     ("junk", thread::remove_junk),
     ("waterfalls", votes::unwind_waterfalls),
-    ("exchange-loops", atomics::fold_exchange_loops),
+    ("exchange-loops", exchange_loops::fold),
     ("uniform-votes", votes::drop_uniform),
+    ("implied-comparisons", implied::decide),
     ("thread-flags", thread::remove_flags),
     ("flag-selects", selects::on_flags_to_phis),
     ("copied-branches", tails::merge_branches),

@@ -23,23 +23,32 @@ pub(super) fn packed_inputs(b: &mut Builder, halves: [Value; 2]) -> Vec<Value> {
         .collect()
 }
 
-/// The phis of a block that receive the two halves of one value, or of one sum, from some predecessor.
+/// The phis of a block that receive the two halves of one value, or of one sum, from the most predecessors.
 fn halves_by_inputs(f: &Function, block: Block) -> Vec<[Value; 2]> {
     let phis = || f[block].phis.iter().copied().filter(|&phi| f[phi].ty == Type::I32);
     let with_low_half = |high: Value| {
-        f[high].args.iter().enumerate().find_map(|(edge, &input)| {
-            let summands = match (f[input].op, f[input].args.as_slice()) {
-                (Op::High, &[whole]) => vec![(whole, 1)],
+        let sums = f[high].args.iter().enumerate().filter_map(|(edge, &input)| {
+            match (f[input].op, f[input].args.as_slice()) {
+                (Op::High, &[whole]) => Some((edge, vec![(whole, 1)])),
                 (Op::AddCarry, &[.., carry]) => {
-                    f.as_op::<3>(Op::Carry, carry)?[..2].iter().map(|&summand| (summand, 1)).collect()
+                    Some((edge, f.as_op::<3>(Op::Carry, carry)?[..2].iter().map(|&summand| (summand, 1)).collect()))
                 }
-                _ => return None,
+                _ => None,
+            }
+        });
+        let sums: Vec<(usize, Linear)> =
+            sums.map(|(edge, summands)| (edge, Linear::sum(f, Type::I32, &summands))).collect();
+        let matches = |low: Value| {
+            let is_low_half = |(edge, sum): &&(usize, Linear)| {
+                let own = Linear::of(f, f[low].args[*edge], Type::I32);
+                own.constant == sum.constant
+                    && own.terms.len() == sum.terms.len()
+                    && own.terms.iter().all(|term| sum.terms.contains(term))
             };
-            let is_low_half = |&low: &Value| {
-                Linear::sum(f, Type::I32, &[&summands[..], &[(f[low].args[edge], u64::MAX)]].concat()).is_zero()
-            };
-            phis().find(is_low_half).map(|low| [low, high])
-        })
+            sums.iter().filter(is_low_half).count()
+        };
+        let candidates = phis().take_while(|_| !sums.is_empty()).map(|low| (matches(low), std::cmp::Reverse(low)));
+        candidates.max().filter(|best| best.0 > 0).map(|(_, low)| [low.0, high])
     };
     phis().filter_map(with_low_half).collect()
 }

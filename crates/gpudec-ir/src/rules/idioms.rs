@@ -1,7 +1,7 @@
 //! Built-in functions that the hardware has no single instruction for.
 
 use super::{Rule, Site, Stage, rule};
-use crate::{Builder, Op, Type, Value};
+use crate::{Builder, Op, Type, Value, eval};
 
 pub(super) const RULES: &[Rule] = &[
     rule("rotate-by-funnel", Stage::Idiom, &[Op::Trunc], rotate_by_funnel),
@@ -62,7 +62,18 @@ fn extremum(b: &mut Builder, site: &Site) -> Option<Value> {
     let [condition, then, otherwise] = site.args()?;
     [(Op::ULt, Op::UMin, Op::UMax), (Op::SLt, Op::SMin, Op::SMax)].into_iter().find_map(|(less, min, max)| {
         let operands: [Value; 2] = b.as_op(less, condition).filter(|_| site.ty.is_int())?;
-        let op = [([then, otherwise], min), ([otherwise, then], max)].into_iter().find(|pair| pair.0 == operands)?.1;
+        // `x < 2` is `x <= 1`, and `0 < x` is `1 <= x`.
+        let is_next = |small: Value, large: Value| {
+            b.as_constant(small).zip(b.as_constant(large)).is_some_and(|(small, large)| {
+                small.wrapping_add(1) & site.ty.mask() == large
+                    && eval(less, Type::BOOL, site.ty, &[small, large]) == Some(1)
+            })
+        };
+        let is_ordered = |&([small, large], _): &([Value; 2], Op)| {
+            small == operands[0] && (large == operands[1] || is_next(large, operands[1]))
+                || large == operands[1] && is_next(operands[0], small)
+        };
+        let (operands, op) = [([then, otherwise], min), ([otherwise, then], max)].into_iter().find(is_ordered)?;
         Some(b.apply(op, &operands))
     })
 }

@@ -27,6 +27,17 @@ fn high_half(b: &mut Builder, site: &Site) -> Option<Value> {
     if let Some(inner) = b.with_exactly(Op::Shl, whole, 32) {
         return Some(b.low(inner));
     }
+    let is_split = |operand: &Value| {
+        matches!(b[*operand].op, Op::Pack | Op::ZExt) || b.with_exactly(Op::Shl, *operand, 32).is_some()
+    };
+    let is_upper = |operand: &Value| b[*operand].known.trailing_zeros() >= 32;
+    if matches!(b[whole].op, Op::And | Op::Or | Op::Xor)
+        && b[whole].args.iter().all(is_split)
+        && b[whole].args.iter().any(is_upper)
+    {
+        let halves = [0, 1].map(|side| b.high(b[whole].args[side]));
+        return Some(b.apply(b[whole].op, &halves));
+    }
     let inner = b.as_unary(Op::SExt, whole)?;
     let low = b.resize(Type::I32, inner, true);
     Some(b.apply_constant(Op::AShr, low, 31))
@@ -85,7 +96,12 @@ fn awkwardness(function: &Function, value: Value) -> u32 {
 
 fn pack_of_halves(b: &mut Builder, site: &Site) -> Option<Value> {
     let [low, high] = site.args()?;
-    b.as_unary(Op::High, high).filter(|&whole| Linear::congruent(b, low, whole, Type::I32))
+    let (whole, op) = (b.as_unary(Op::High, high)?, b[low].op);
+    let is_lanewise = matches!(op, Op::And | Op::Or | Op::Xor) && b[whole].op == op && {
+        let halves = [0, 1].map(|side| b.low(b[whole].args[side]));
+        b.apply(op, &halves) == low
+    };
+    (is_lanewise || Linear::congruent(b, low, whole, Type::I32)).then_some(whole)
 }
 
 fn pack_as_extension(b: &mut Builder, site: &Site) -> Option<Value> {
@@ -204,6 +220,7 @@ fn pack_of_lanewise(b: &mut Builder, site: &Site) -> Option<Value> {
             let mut pairs = lows.iter().flat_map(|&low| highs.iter().map(move |&high| (low, high)));
             let is_whole = |x: Value, y: Value| {
                 b.as_unary(Op::High, y).is_some_and(|whole| Linear::congruent(b, x, whole, Type::I32))
+                    || [Op::ReadLane, Op::ReadFirst].into_iter().any(|read| b[x].op == read && b[y].op == read)
             };
             let ([x, y], [x_high, y_high]) = pairs.find(|&([x, _], [x_high, _])| is_whole(x, x_high))?;
             let operands = [b.pack(x, x_high), b.pack(y, y_high)];
