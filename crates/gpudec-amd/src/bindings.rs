@@ -3,6 +3,8 @@
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Bindings {
     pub has_long_pointers: bool,
+    /// Where the buffer of `printf` is among the others.
+    pub print_slot: Option<u32>,
     /// Each with its first scalar register.
     pub user_data: Vec<(u32, UserData)>,
     /// Each with its table and its place in that.
@@ -69,13 +71,5 @@ impl Bindings {
             Bound::Buffer(param) if table == Table::Buffers && !self.has_long_pointers => Some(param),
             _ => None,
         })
-    }
-
-    /// Pointers that share a 32-bit buffer cannot be told apart.
-    pub fn has_shared_buffer(&self) -> bool {
-        let mut places: Vec<u32> =
-            self.bound.iter().filter(|bound| bound.0 == Table::Buffers).map(|bound| bound.1).collect();
-        places.sort_unstable();
-        !self.has_long_pointers && places.windows(2).any(|pair| pair[0] == pair[1])
     }
 }

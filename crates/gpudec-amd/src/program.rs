@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use gpudec_core::{ArgumentInfo, FunctionInfo, KernelInfo, Lines, ProgramInfo, demangle};
-use gpudec_ir::{Param, ParamKind, Part, Query, Space};
+use gpudec_ir::{Param, ParamKind, Part, Print, Query, Space};
 
 use crate::Gpu;
 use crate::bindings::Bindings;
@@ -23,8 +23,13 @@ pub struct Program<'a> {
     pub(crate) variables: Data<'a>,
     /// The addresses that the loader writes into data, by where it writes them.
     pub(crate) pointers: BTreeMap<u64, u64>,
+    pub(crate) prints: Vec<Print>,
     /// What the loader puts in literals, by the address of the literal.
     pub(crate) relocations: BTreeMap<u64, Relocation>,
+    /// It says that clang made it, so its functions follow clang's conventions.
+    pub(crate) is_compiled: bool,
+    /// The arguments that the runtime adds are laid out as from code object version 5 on.
+    pub(crate) has_new_hidden_arguments: bool,
     /// What was assumed in reading it.
     pub notes: Vec<String>,
     /// The ELF file, if it has debug information. That is read when it is first needed.
@@ -71,6 +76,7 @@ pub(crate) struct Kernel {
     pub max_group_items: Option<u32>,
     pub setup: Setup,
     pub is_compiled: bool,
+    pub passes_structs_by_address: bool,
     pub bindings: Option<Bindings>,
     pub unknown: Option<Unknown>,
     /// Why it cannot be decompiled, though it can be listed.
@@ -121,9 +127,15 @@ pub(crate) enum Role {
     Aperture(Space),
     /// Something else that the runtime adds, by name.
     Hidden(String),
+    /// A pointer that the driver lists as an argument though the source has none, by name.
+    Implicit(String),
 }
 
 impl Role {
+    pub fn is_print_buffer(&self) -> bool {
+        matches!(self, Role::Hidden(name) if name == "hidden_printf_buffer" || name == "HiddenPrintfBuffer")
+    }
+
     pub fn is_queue(&self) -> bool {
         matches!(self, Role::Hidden(name) if name == "hidden_queue_ptr")
     }
@@ -139,6 +151,11 @@ impl<'a> Function<'a> {
 
     pub fn is_kernel(&self) -> bool {
         self.kernel.is_some()
+    }
+
+    /// Clang keeps a callable copy of each kernel, which would say nothing new.
+    pub fn is_kernel_copy(&self) -> bool {
+        self.name.starts_with("__clang_ocl_kern_imp_")
     }
 
     /// By its name in the binary, its demangled name, or that without its parameters and result.
@@ -178,8 +195,11 @@ impl Data<'_> {
 impl<'a> Program<'a> {
     pub(crate) fn new(container: impl Into<String>, gpu: Gpu, mut functions: Vec<Function<'a>>) -> Program<'a> {
         functions.sort_by_key(|function| function.address);
-        let (inside, data, variables, pointers, relocations, notes, debug_file, lines) = Default::default();
+        let (inside, data, variables, pointers, prints, relocations, notes, debug_file, lines) = Default::default();
+        let (is_compiled, has_new_hidden_arguments) = (false, false);
         Program {
+            is_compiled,
+            has_new_hidden_arguments,
             container: container.into(),
             inside,
             gpu,
@@ -187,6 +207,7 @@ impl<'a> Program<'a> {
             data,
             variables,
             pointers,
+            prints,
             relocations,
             notes,
             debug_file,
@@ -198,6 +219,8 @@ impl<'a> Program<'a> {
     pub(crate) fn into_owned(self) -> Program<'static> {
         let own = |bytes: Cow<[u8]>| Cow::Owned(bytes.into_owned());
         let Program {
+            is_compiled,
+            has_new_hidden_arguments,
             container,
             inside,
             gpu,
@@ -205,6 +228,7 @@ impl<'a> Program<'a> {
             data,
             variables,
             pointers,
+            prints,
             relocations,
             notes,
             debug_file,
@@ -220,6 +244,8 @@ impl<'a> Program<'a> {
         });
 
         Program {
+            is_compiled,
+            has_new_hidden_arguments,
             container,
             inside,
             gpu,
@@ -227,6 +253,7 @@ impl<'a> Program<'a> {
             data: data.into_owned(),
             variables: variables.into_owned(),
             pointers,
+            prints,
             relocations,
             notes,
             debug_file: own(debug_file),

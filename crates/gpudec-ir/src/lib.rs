@@ -26,8 +26,8 @@ pub use eval::{eval, float_bits, float_value};
 pub use function::{Args, Block, BlockData, Function, Node, Terminator, Value};
 pub use op::{Access, AtomicOp, Fences, ImageOp, Intrinsic, Math, Op, Query};
 pub use signature::{
-    Callee, CalleeId, Contents, Field, Note, NoteId, Object, ObjectId, Param, ParamKind, Part, Qualifiers, Signature,
-    Source,
+    Callee, CalleeId, Contents, Field, Frame, Note, NoteId, Object, ObjectId, Param, ParamKind, Part, Print,
+    Qualifiers, Signature, Source,
 };
 pub use ssa::SsaBuilder;
 pub use text::{ParseError, parse};

@@ -60,6 +60,14 @@ impl Function {
         live_values(self, &order).into_iter().filter(|&value| is_wanted(self[value].op)).collect()
     }
 
+    /// In ascending order.
+    pub fn used_params(&self) -> Vec<u32> {
+        let index = |value: Value| if let Op::Param(index) = self[value].op { Some(index) } else { None };
+        let used: BTreeSet<u32> =
+            self.live_with(|op| matches!(op, Op::Param(_))).into_iter().filter_map(index).collect();
+        used.into_iter().collect()
+    }
+
     /// Whether any of `values` is computed from any of `sources` by pure operations.
     pub fn depends_on(&self, values: &[Value], sources: &[Value]) -> bool {
         let mut work = BTreeSet::from_iter(values.iter().copied());

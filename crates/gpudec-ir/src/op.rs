@@ -93,6 +93,7 @@ pub enum Op {
     ZExt,
     SExt,
     Trunc,
+    /// Of a pointer, it starts an array of another type.
     Bitcast,
     UToF,
     SToF,
@@ -124,6 +125,12 @@ pub enum Op {
     Fence(Fences),
     /// Takes the image first.
     Image(ImageOp),
+    /// Calls another function of the program, which may touch any memory.
+    Invoke(CalleeId),
+    /// Gives the function's result. Only its end follows.
+    Yield,
+    /// Takes the arguments of the format of this number.
+    Print(u32),
     /// Ends the whole launch with an error.
     Trap,
 
@@ -354,15 +361,17 @@ impl Op {
     /// Whether it must stay although nothing uses its result.
     pub fn has_effect(self) -> bool {
         use Op::*;
-        matches!(self, Load(Access::Volatile) | Store(_) | Atomic(_) | Image(ImageOp::Write) | Trap)
-            || matches!(self, Barrier(_) | Fence(_) | Gap { .. } | Expect(_))
+        matches!(
+            self,
+            Load(Access::Volatile) | Store(_) | Atomic(_) | Image(ImageOp::Write) | Print(_) | Invoke(_) | Yield | Trap
+        ) || matches!(self, Barrier(_) | Fence(_) | Gap { .. } | Expect(_))
     }
 
     /// Whether its meaning depends on which lanes reach it together, so that it must not be copied.
     pub fn is_convergent(self) -> bool {
         use Op::*;
         matches!(self, Barrier(_) | Ballot | AnyBits | Any | AnyLane | ReadFirst | ReadLane)
-            || matches!(self, Reduce(_) | Scan(_) | Call(_))
+            || matches!(self, Reduce(_) | Scan(_) | Call(_) | Invoke(_))
     }
 
     /// Whether, in wave form, a lane that is switched off passes over it.
@@ -370,8 +379,11 @@ impl Op {
         match self {
             Op::Load(access) | Op::Store(access) => access != Access::Unmasked,
             Op::Gap { unmasked, .. } => !unmasked,
-            Op::Atomic(_) | Op::Barrier(_) | Op::Fence(_) | Op::Expect(_) | Op::Trap | Op::Call(_) => true,
+            Op::Atomic(_) | Op::Barrier(_) | Op::Fence(_) | Op::Expect(_) | Op::Trap | Op::Call(_) | Op::Print(_) => {
+                true
+            }
             Op::Image(op) => matches!(op, ImageOp::Read | ImageOp::Write),
+            Op::Invoke(_) | Op::Yield => true,
             _ => false,
         }
     }

@@ -21,6 +21,10 @@ entity_impl!(CalleeId, "$");
 pub struct Signature {
     pub name: String,
     pub params: Vec<Param>,
+    /// How many of the last parameters stand for what the runtime passed unasked. Each is declared only if it is used.
+    pub implicit_params: usize,
+    /// Absent for a kernel.
+    pub frame: Option<Frame>,
     /// The size of a work-group, if the kernel requires one.
     pub group_size: Option<[u32; 3]>,
     /// The most work-items that a group may have, if the binary limits them.
@@ -31,6 +35,8 @@ pub struct Signature {
     pub is_compiled: bool,
     pub objects: PrimaryMap<ObjectId, Object>,
     pub callees: PrimaryMap<CalleeId, Callee>,
+    /// The formats of `printf`.
+    pub formats: Vec<String>,
     pub notes: PrimaryMap<NoteId, Note>,
 }
 
@@ -52,6 +58,17 @@ impl Signature {
     pub fn note(&mut self, name: impl Into<String>, cause: impl Into<String>) -> NoteId {
         self.notes.push(Note { name: name.into(), cause: cause.into() })
     }
+}
+
+/// What a function that is called has in place of memory of its own.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    pub result: Type,
+    /// The parameters that local and private addresses count from.
+    pub local: u32,
+    pub private: u32,
+    /// The parameter that is the private address of its own part of the stack.
+    pub pointer: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -115,6 +132,16 @@ pub enum Contents {
     Bytes { bytes: std::sync::Arc<[u8]>, parts: Vec<Part> },
     /// What the runtime writes for each launch, such as the kernel's arguments. Bytes between the fields are padding.
     Record(Vec<Field>),
+    /// Where work-items leave what they print, for the host to format.
+    Prints(Vec<Print>),
+}
+
+/// One call of `printf`, which writes its id and then its arguments.
+#[derive(Clone, Debug)]
+pub struct Print {
+    pub id: u32,
+    pub sizes: Vec<u32>,
+    pub format: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -138,13 +165,16 @@ pub enum Source {
     /// The address of another object.
     Address(ObjectId),
     Aperture(Space),
-    /// The descriptor of the image or sampler that this parameter is.
-    Descriptor(u32),
+    /// The descriptor of the image or sampler that a parameter is, from an offset on.
+    Descriptor {
+        param: u32,
+        offset: u32,
+    },
     Constant(u32),
     Opaque(NoteId),
 }
 
-/// A built-in function of the vendor's compiler.
+/// A built-in function of the vendor's compiler, or a function of the program.
 #[derive(Clone, Debug)]
 pub struct Callee {
     pub name: String,

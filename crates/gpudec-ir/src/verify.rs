@@ -104,7 +104,9 @@ fn has_fitting_types(function: &Function, value: Value) -> bool {
     let condition = Type::BOOL.vector(ty.lanes.into());
     match (node.op, types.as_slice()) {
         (Const(bits), []) => bits <= ty.mask(),
-        (Undef | Member { .. } | Opaque(_), []) | (Gap { .. } | Intrinsic(_) | Call(_), _) => true,
+        (Undef | Member { .. } | Opaque(_), [])
+        | (Gap { .. } | Intrinsic(_) | Call(_) | Print(_) | Invoke(_), _)
+        | (Yield, [_]) => true,
         (Aperture(_), []) => ty == Type::I32,
         (Image(_), [Type::VOID, ..]) => true,
         (Param(index), []) => {
@@ -129,7 +131,7 @@ fn has_fitting_types(function: &Function, value: Value) -> bool {
         (Pick, [Type::I32, choices @ ..]) => choices.iter().all(|&choice| choice == ty),
         (ZExt | SExt, &[x]) => !is_float(x) && is_int(ty) && x.bits() < ty.bits(),
         (Trunc, &[x]) => is_int(x) && is_int(ty) && x.bits() > ty.bits(),
-        (Bitcast, &[x]) => x.bytes() == ty.bytes() && x.space().is_none() && ty.space().is_none(),
+        (Bitcast, &[x]) => x.bytes() == ty.bytes() && x.space() == ty.space(),
         (UToF | SToF, &[x]) => is_int(x) && is_float(ty),
         (FToU | FToS, &[x]) => is_float(x) && is_int(ty),
         (FConvert, &[x]) => is_float(x) && is_float(ty),

@@ -200,6 +200,7 @@ impl<'a> Printer<'a> {
             StmtKind::Declare(var, Some(value)) => format!("{} = {}", self.declaration(*var), self.expr(value)),
             StmtKind::Assign(target, value) => self.assignment(target, value),
             StmtKind::Eval(expr) => self.expr(expr),
+            StmtKind::Yield(expr) => format!("return {}", self.expr(expr)),
             StmtKind::Break => "break".to_owned(),
             StmtKind::Continue => "continue".to_owned(),
             StmtKind::Return => "return".to_owned(),

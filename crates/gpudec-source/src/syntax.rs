@@ -200,6 +200,8 @@ pub enum StmtKind {
     Break,
     Continue,
     Return,
+    /// Returns a value.
+    Yield(Expr),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -254,7 +256,7 @@ impl Stmt {
         match &self.kind {
             StmtKind::Declare(_, value) => value.iter().for_each(|value| value.visit_variables(visit)),
             StmtKind::Assign(target, value) => [target, value].into_iter().for_each(|side| side.visit_variables(visit)),
-            StmtKind::Eval(expr) | StmtKind::If(expr, ..) => expr.visit_variables(visit),
+            StmtKind::Eval(expr) | StmtKind::Yield(expr) | StmtKind::If(expr, ..) => expr.visit_variables(visit),
             StmtKind::Loop(LoopKind::While(test) | LoopKind::DoWhile(test), _) => test.visit_variables(visit),
             StmtKind::Loop(LoopKind::For(test, steps), _) => {
                 steps.iter().for_each(|step| step.visit_own_variables(visit));

@@ -25,6 +25,7 @@ mod decompile;
 mod disassembly;
 mod program;
 mod read;
+mod translation;
 
 pub use decompile::{DecompileOptions, Decompiled, Diagnostic, DiagnosticKind};
 pub use disassembly::{Disassembly, GraphFormat, Instruction, explain, write_graph};

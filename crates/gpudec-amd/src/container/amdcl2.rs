@@ -125,9 +125,7 @@ pub(super) fn add_argument(kernel: &mut Kernel, name: &str, type_name: &str, kin
         ParamKind::Value(element) => (element.stride(), element.lane().stride()),
         _ => (8, 8),
     };
-    if let ParamKind::Struct { .. } = kind {
-        kernel.defect = Some("it takes a struct by value, which this driver passes in a way that is not translated");
-    }
+    kernel.passes_structs_by_address = true;
     let offset = kernel.arguments.last().map_or(0, |last| last.offset + last.size).next_multiple_of(alignment);
     if offset > MOST_ARGUMENT_BYTES {
         kernel.defect = Some("it has more arguments than a runtime can pass");
@@ -136,7 +134,7 @@ pub(super) fn add_argument(kernel: &mut Kernel, name: &str, type_name: &str, kin
     let axis = name.strip_prefix("_.global_offset_").and_then(|axis| axis.parse().ok()).filter(|&axis| axis < 3);
     let role = match (axis, name.strip_prefix("_.")) {
         (Some(axis), _) => Role::WorkItem(Query::GlobalOffset, axis),
-        (None, Some(hidden)) => Role::Hidden(hidden.to_owned()),
+        (None, Some(hidden)) => Role::Implicit(hidden.to_owned()),
         (None, None) => {
             Role::Explicit { param: Param { name: Some(name.to_owned()), kind }, type_name: Some(type_name.to_owned()) }
         }

@@ -49,7 +49,7 @@ pub(super) fn by_value(type_name: Option<&str>, size: u32) -> ParamKind {
 
 /// An image, a sampler or the like. Only listed spellings are used, so a binary cannot put text of its own in the output.
 pub(super) fn handle(type_name: Option<&str>, is_written: bool) -> ParamKind {
-    const HANDLES: [(&str, &str); 8] = [
+    const HANDLES: [(&str, &str); 7] = [
         ("image1d_t", "write_only image1d_t"),
         ("image1d_array_t", "write_only image1d_array_t"),
         ("image1d_buffer_t", "write_only image1d_buffer_t"),
@@ -57,8 +57,9 @@ pub(super) fn handle(type_name: Option<&str>, is_written: bool) -> ParamKind {
         ("image2d_array_t", "write_only image2d_array_t"),
         ("image3d_t", "write_only image3d_t"),
         ("sampler_t", "sampler_t"),
-        ("queue_t", "queue_t"),
     ];
     let known = HANDLES.iter().find(|handle| Some(handle.0) == type_name);
-    ParamKind::Handle(known.map_or("__global void *", |handle| if is_written { handle.1 } else { handle.0 }))
+    // The code reaches into a pipe or a queue by itself, so any other handle is a pointer to what it stands for.
+    let other = pointer(None, Space::Global, Qualifiers::default());
+    known.map_or(other, |handle| ParamKind::Handle(if is_written { handle.1 } else { handle.0 }))
 }

@@ -2,7 +2,7 @@
 //! another ELF file for each kernel.
 
 use gpudec_core::Result;
-use gpudec_ir::{Param, ParamKind, Qualifiers, Space};
+use gpudec_ir::{Param, Qualifiers, Space};
 use rustc_hash::FxHashMap;
 
 use super::image::{Image, Symbol};
@@ -143,7 +143,11 @@ fn kernel(metadata: &str) -> Kernel {
                 ));
                 (name, offset, 32, arguments::handle(type_name, access == "WO"))
             }
-            ["counter", name, _, _, _, offset, ..] => (name, offset, pointer_size, ParamKind::Handle("counter32_t")),
+            ["counter", name, _, _, _, offset, ..] => (name, offset, pointer_size, arguments::handle(None, false)),
+            ["printfid", slot] => {
+                bindings.print_slot = Some(number(slot));
+                continue;
+            }
             ["cws", x, y, z] => {
                 kernel.group_size = Some([x, y, z].map(number)).filter(|size| !size.contains(&0));
                 continue;
@@ -165,10 +169,5 @@ fn kernel(metadata: &str) -> Kernel {
             role,
         });
     }
-    bind(kernel, bindings)
-}
-
-pub(super) fn bind(kernel: Kernel, bindings: Bindings) -> Kernel {
-    let defect = bindings.has_shared_buffer().then_some("several of its pointers lie in one buffer");
-    Kernel { defect: defect.or(kernel.defect), bindings: Some(bindings), ..kernel }
+    Kernel { bindings: Some(bindings), ..kernel }
 }

@@ -75,8 +75,12 @@ pub(super) fn read<'a>(image: &Image<'a>, gpu: Gpu) -> Result<Program<'a>> {
     let mut program = Program::new(container, gpu, functions);
     let rename: fn(&str) -> &str = |name| name.rsplit('.').find(|part| part.parse::<u64>().is_err()).unwrap_or(name);
     (program.data, program.variables) = (image.data(b".rodata", &descriptors, rename), image.variables(rename));
-    program.pointers = image.pointers();
+    if program.data.size == 0 {
+        program.data = image.objects(|section| section.is_code, rename);
+    }
+    (program.pointers, program.prints) = (image.pointers(), documents.iter().flat_map(Document::prints).collect());
     program.relocations = image.relocations();
+    (program.is_compiled, program.has_new_hidden_arguments) = (is_compiled && image.os_abi == OS_ABI_HSA, version >= 5);
     Ok(program)
 }
 

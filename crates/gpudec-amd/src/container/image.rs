@@ -151,18 +151,21 @@ impl<'a> Image<'a> {
         Data { address: start, size: (end - start) as usize, pieces: pieces.collect(), parts, ..Data::default() }
     }
 
-    /// From the first writable variable to the last. Nothing if one starts as an address.
     pub(super) fn variables(&self, rename: fn(&str) -> &str) -> Data<'a> {
         let is_writable = |name: &[u8]| {
             (name.starts_with(b".data") || name.starts_with(b".bss")) && !name.starts_with(b".data.rel.ro")
         };
+        self.objects(|section| is_writable(section.name), rename)
+    }
+
+    /// From the first object in such sections to the last. Nothing if one starts as an address.
+    pub(super) fn objects(&self, is_wanted: impl Fn(&Section) -> bool, rename: fn(&str) -> &str) -> Data<'a> {
         let symbols = self
             .symbols
             .iter()
             .filter(|symbol| symbol.kind == STT_OBJECT && symbol.size > 0 && !symbol.name.starts_with("__hip_cuid"));
-        let symbols: Vec<&Symbol> = symbols
-            .filter(|symbol| symbol.section.is_some_and(|index| is_writable(self.sections[index].name)))
-            .collect();
+        let symbols: Vec<&Symbol> =
+            symbols.filter(|symbol| symbol.section.is_some_and(|index| is_wanted(&self.sections[index]))).collect();
         let start = symbols.iter().map(|symbol| symbol.address).min().unwrap_or(0);
         let end = symbols.iter().map(|symbol| symbol.address.saturating_add(symbol.size)).max().unwrap_or(0);
         if end - start > MOST_VARIABLE_BYTES || self.patches.iter().any(|patch| (start..end).contains(&patch.address)) {

@@ -1,7 +1,7 @@
 //! Kernel metadata: MessagePack from code object version 3 on, and YAML with other key names in version 2.
 
 use gpudec_core::Result;
-use gpudec_ir::{Param, Qualifiers, Query, Space};
+use gpudec_ir::{Param, Print, Qualifiers, Query, Space};
 use serde::Deserialize;
 
 use super::pal::Pipeline;
@@ -16,6 +16,8 @@ pub(super) const MOST_ARGUMENT_BYTES: u32 = 1 << 20;
 pub(super) struct Document {
     #[serde(rename = "amdhsa.kernels", alias = "Kernels")]
     pub kernels: Vec<KernelMetadata>,
+    #[serde(rename = "amdhsa.printf", alias = "Printf")]
+    prints: Vec<String>,
     #[serde(rename = "amdpal.pipelines")]
     pub pipelines: Vec<Pipeline>,
 }
@@ -84,6 +86,26 @@ impl Document {
         let mut deserializer = rmp_serde::Deserializer::from_read_ref(note.bytes);
         deserializer.set_max_depth(32);
         Document::deserialize(&mut deserializer).map_err(|error| note.error(&format!("cannot be read ({error})")))
+    }
+
+    /// Each is `ID:COUNT:SIZE:...:FORMAT`, with control characters and colons escaped.
+    pub fn prints(&self) -> impl Iterator<Item = Print> {
+        const ESCAPES: [(&str, &str); 7] = [
+            ("\\a", "\x07"),
+            ("\\b", "\x08"),
+            ("\\f", "\x0c"),
+            ("\\n", "\n"),
+            ("\\r", "\r"),
+            ("\\v", "\x0b"),
+            ("\\72", ":"),
+        ];
+        self.prints.iter().filter_map(|text| {
+            let (numbers, format) = text.rsplit_once(':')?;
+            let numbers: Vec<u32> = numbers.split(':').map(|number| number.parse().ok()).collect::<Option<_>>()?;
+            let format =
+                ESCAPES.iter().fold(format.to_owned(), |format, (escape, letter)| format.replace(escape, letter));
+            Some(Print { id: *numbers.first()?, sizes: numbers.get(2..)?.to_vec(), format })
+        })
     }
 
     pub fn from_yaml(note: Fields) -> Result<Document> {

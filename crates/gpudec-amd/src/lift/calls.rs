@@ -4,13 +4,13 @@ use gpudec_ir::analysis::{Linear, Term};
 use gpudec_ir::{Op, Type, Value};
 
 use super::addresses::CODE;
-use super::control::Frame;
+use super::control::{Edge, Frame};
 use super::state::{Lifter, REGISTERS};
 use super::survey::RESULT_REGISTERS;
 use crate::isa::{Instruction, Slot, code};
 
 /// Inlining can multiply code without bound. Past this many instructions, calls are gaps.
-const MOST_INLINED: usize = 2_000_000;
+const MOST_INLINED: usize = 1_000_000;
 const MOST_CALL_DEPTH: usize = 32;
 /// After the stack, frame and base pointers, no scalar register takes anything to a compiled function.
 const FIRST_SAVED_SCALAR: u16 = 35;
@@ -70,6 +70,13 @@ impl<'a> Lifter<'a> {
         (self.instructions > MOST_INLINED).then_some("the kernel is too large with its calls inlined")
     }
 
+    fn enter_function(&mut self, address: u64, return_address: Option<u64>) -> Vec<Edge> {
+        match return_address.and_then(|_| self.invoke(address)) {
+            Some(()) => vec![self.leave()],
+            None => self.lift_function(address, return_address),
+        }
+    }
+
     /// Returns whether the call comes back.
     pub(super) fn call(&mut self, instruction: &Instruction, next: u64) -> bool {
         let targets = match instruction.branch_target(self.b.origin) {
@@ -105,7 +112,7 @@ impl<'a> Lifter<'a> {
         saved.clone().filter(is_dead).for_each(|register| self.registers[register] = undefined);
 
         let mut returns = Vec::new();
-        self.dispatch(&targets, |this, address| returns.extend(this.lift_function(address, Some(next))));
+        self.dispatch(&targets, |this, address| returns.extend(this.enter_function(address, Some(next))));
         self.b.origin = next;
         let comes_back = self.join(returns);
         saved.for_each(|register| self.registers[register] = before[register]);
@@ -149,7 +156,7 @@ impl<'a> Lifter<'a> {
         {
             self.dead_end("jump", cause, &[]);
         } else {
-            let returns = self.lift_function(address, frame.return_address);
+            let returns = self.enter_function(address, frame.return_address);
             frame.returns.extend(returns);
         }
     }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use gpudec_ir::{Block, Terminator, Value};
 
+use super::library::Summary;
 use super::state::{Lifter, REGISTERS, Registers};
 use super::survey::Survey;
 use crate::isa::{self, Instruction, Meaning, Taken, code};
@@ -31,13 +32,18 @@ pub(super) struct Frame<'a> {
 }
 
 impl<'a> Lifter<'a> {
-    pub fn run(mut self, address: u64) {
+    /// A function that is called has a summary.
+    pub fn run(mut self, address: u64, summary: Option<&Summary>) {
         self.b.origin = address;
         self.set_up_registers();
         self.switch_lanes(self.all_active);
         self.all_active = self.registers[super::state::ACTIVE];
         // Where arguments are preloaded, the hardware passes over the code that would load them.
-        self.lift_function(address.wrapping_add(if self.kernel.skips_prologue() { 256 } else { 0 }), None);
+        let entry = address.wrapping_add(if self.kernel.skips_prologue() { 256 } else { 0 });
+        let returns = self.lift_function(entry, summary.map(|_| u64::from(u32::MAX)));
+        if let Some(summary) = summary.filter(|_| self.join(returns)) {
+            self.give_result(summary);
+        }
     }
 
     /// Goes on from the current block, and gives the ways back to the caller.
@@ -190,6 +196,9 @@ impl<'a> Lifter<'a> {
     /// Returns whether control can pass to the next instruction.
     fn instruction(&mut self, frame: &mut Frame<'a>, instruction: &Instruction, next: u64) -> bool {
         match instruction.row.meaning {
+            Meaning::End if self.b.signature.frame.is_some() => {
+                self.dead_end("s_endpgm", "a function cannot end its caller", &[])
+            }
             Meaning::End => {
                 (self.detour, self.indexing) = (None, 0);
                 self.end_block(Terminator::Return);

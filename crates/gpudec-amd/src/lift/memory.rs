@@ -33,6 +33,7 @@ impl Lifter<'_> {
                 let space = match class {
                     Class::Flat => Space::Generic,
                     Class::Global => Space::Global,
+                    Class::Scratch if self.b.signature.frame.is_some() && self.stack_shift() != 0 => return None,
                     Class::Scratch => Space::Private,
                     _ => Space::Local,
                 };

@@ -1,6 +1,6 @@
 //! From machine code to IR in wave form: what one lane sees while it follows its wavefront.
 //!
-//! Calls are inlined. That needs no knowledge of the calling convention, since the registers simply carry on.
+//! Calls are inlined, which needs no knowledge of the calling convention, unless the [`Library`] has the callee.
 
 pub(crate) mod abi;
 mod addresses;
@@ -15,6 +15,7 @@ mod floats;
 mod guesses;
 mod images;
 mod lanes;
+mod library;
 mod matrix;
 mod memory;
 mod operands;
@@ -24,9 +25,10 @@ mod state;
 mod survey;
 mod system;
 
-use gpudec_ir::Builder;
 use gpudec_ir::rules::RuleSet;
+use gpudec_ir::{Builder, Op};
 
+pub use self::library::Library;
 pub use self::rules::RULES;
 use self::state::Lifter;
 use self::survey::Surveys;
@@ -36,7 +38,7 @@ use crate::{Function, Program};
 /// Each round can find the jump tables in code that the round before did not reach.
 const MOST_ROUNDS: usize = 8;
 
-/// A kernel as IR.
+/// A function as IR.
 pub struct Lifted {
     pub function: gpudec_ir::Function,
     /// The addresses of the functions that were inlined into it.
@@ -45,20 +47,42 @@ pub struct Lifted {
     pub assumptions: Vec<String>,
 }
 
-/// `None` if the function is no kernel and cannot be taken for one. `rules` are those for wave form.
+/// A kernel with all its calls inlined. `None` if the function is none and cannot be taken for one. `rules` are those for
+/// wave form.
 pub fn lift(program: &Program, function: &Function, rules: &RuleSet) -> Option<Lifted> {
-    let (kernel, assumptions) = abi::describe(program, function)?;
-    let mut surveys = Surveys::default();
-    for round in 1.. {
-        let (signature, memory) = abi::signature(program, function, &kernel);
-        let mut lifted = gpudec_ir::Function::new(signature);
-        Lifter::new(Builder::new(&mut lifted, rules), program, function.isa, &kernel, memory, &mut surveys)
-            .run(function.address);
-        if round == MOST_ROUNDS || !surveys.start_again() {
-            return Some(Lifted { function: lifted, callees: surveys.entries().collect(), assumptions });
+    Library::default().lift(program, function, rules, false)
+}
+
+impl Library {
+    /// A kernel, or a function of the plan. With `calls`, the finished functions that are large enough are not inlined.
+    pub fn lift(&self, program: &Program, function: &Function, rules: &RuleSet, calls: bool) -> Option<Lifted> {
+        let (kernel, assumptions) = abi::describe(program, function)?;
+        let summary =
+            if function.is_kernel() || program.is_raw() { None } else { Some(self.summary(function.address)?) };
+        let mut surveys = Surveys::default();
+        for round in 1.. {
+            let (mut signature, memory) = abi::signature(program, function, &kernel);
+            summary.inspect(|summary| abi::functions::add_params(&mut signature, summary));
+            let mut lifted = gpudec_ir::Function::new(signature);
+            let mut lifter =
+                Lifter::new(Builder::new(&mut lifted, rules), program, function.isa, &kernel, memory, &mut surveys);
+            lifter.library = calls.then_some(self);
+            lifter.run(function.address, summary);
+            // A function that stands alone takes generic pointers for global ones.
+            let has = |wanted: fn(Op) -> bool| !lifted.live_with(wanted).is_empty();
+            if calls
+                && !lifted.signature.callees.is_empty()
+                && has(|op| matches!(op, Op::Invoke(_)))
+                && has(|op| matches!(op, Op::Aperture(_)))
+            {
+                return self.lift(program, function, rules, false);
+            }
+            if round == MOST_ROUNDS || !surveys.start_again() {
+                return Some(Lifted { function: lifted, callees: surveys.entries().collect(), assumptions });
+            }
         }
+        None
     }
-    None
 }
 
 impl Lifter<'_> {

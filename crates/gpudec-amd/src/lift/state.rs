@@ -8,6 +8,7 @@ use gpudec_ir::{Block, Builder, Function, Op, Type, Value};
 use super::abi::Memory;
 use super::exec::Detour;
 use super::guesses::Guesses;
+use super::library::Library;
 use super::survey::Surveys;
 use crate::Program;
 use crate::isa::{Isa, code};
@@ -43,6 +44,8 @@ pub(super) struct Lifter<'a> {
     pub kernel: &'a Kernel,
     pub memory: Memory,
     pub surveys: &'a mut Surveys,
+    /// Without one, every call is inlined.
+    pub library: Option<&'a Library>,
     pub guesses: Guesses,
     pub block: Block,
     pub registers: Registers,
@@ -82,6 +85,7 @@ impl<'a> Lifter<'a> {
             kernel,
             memory,
             surveys,
+            library: None,
             guesses,
             block: Function::ENTRY,
             registers,

@@ -10,7 +10,7 @@ use gpudec_ir::analysis::{Dominators, Loops};
 use rustc_hash::FxHashMap;
 
 use super::state::{ACTIVE, REGISTERS};
-use crate::isa::{self, Instruction, Meaning, Taken, Traits, code};
+use crate::isa::{self, Class, Instruction, Meaning, Operand, Slot, Taken, Traits, code};
 use crate::listing::addresses::Addresses;
 use crate::{Function, Program};
 
@@ -30,9 +30,21 @@ impl RegisterSet {
         self.0[usize::from(register / 64)] >> (register % 64) & 1 == 1
     }
 
-    fn union(self, other: RegisterSet) -> RegisterSet {
+    pub fn union(self, other: RegisterSet) -> RegisterSet {
         RegisterSet(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
+}
+
+/// What callers need to know of a function's own code.
+#[derive(Clone, Default)]
+pub(super) struct Facts {
+    pub instructions: usize,
+    pub written: RegisterSet,
+    pub uses_local_memory: bool,
+    /// The addresses that it puts together, of which some are its callees.
+    pub references: BTreeSet<u64>,
+    /// A bit for each of the first vector registers that it computes and never reads. Compilers compute nothing in vain.
+    pub results: u32,
 }
 
 pub(super) struct Survey {
@@ -42,6 +54,7 @@ pub(super) struct Survey {
     pub positions: FxHashMap<u64, usize>,
     /// For the position of each block that control comes back to, the registers that may differ then.
     pub loops: FxHashMap<usize, RegisterSet>,
+    pub facts: Facts,
     /// The computed jumps that it takes into account.
     jumps: BTreeSet<(u64, u64)>,
 }
@@ -85,7 +98,11 @@ struct Surveyor<'a> {
 /// Straight code up to a branch or a label.
 #[derive(Default)]
 struct Run {
-    written: RegisterSet,
+    facts: Facts,
+    /// The registers that its calls may change.
+    clobbered: RegisterSet,
+    /// A bit for each of the first vector registers.
+    read: u32,
     next: Vec<u64>,
     /// The address of the computed jump that it ends in.
     jump: Option<u64>,
@@ -119,7 +136,11 @@ impl Surveyor<'_> {
         let dominators = Dominators::new(|block| &successors[block]);
         let nest = Loops::new(&dominators);
         let written_in = |blocks: &[Block]| {
-            blocks.iter().map(|&block| runs[&starts[block]].0.written).fold(RegisterSet::default(), RegisterSet::union)
+            blocks
+                .iter()
+                .map(|&block| &runs[&starts[block]].0)
+                .map(|run| run.facts.written.union(run.clobbered))
+                .fold(RegisterSet::default(), RegisterSet::union)
         };
         let everywhere = (!dominators.is_reducible()).then(|| written_in(&nest.order));
 
@@ -129,6 +150,7 @@ impl Surveyor<'_> {
         };
         let headers = order.iter().enumerate().filter(|&(_, &block)| comes_back(block));
         Survey {
+            facts: summarise(&nest.order[1..], &successors, |block| &runs[&starts[block]].0),
             jumps: runs
                 .values()
                 .flat_map(|(run, _)| run.next.iter().filter_map(|&next| Some((run.jump?, next))))
@@ -148,7 +170,9 @@ impl Surveyor<'_> {
             let (at, instruction) = (address, isa::decode(self.function.isa, code));
             address = address.wrapping_add(instruction.as_ref().map_or(4, |instruction| instruction.size.into()));
             if let Some(instruction) = &instruction {
-                self.note_writes(instruction, &mut run.written);
+                self.note_registers(instruction, &mut run);
+                run.facts.instructions += 1;
+                run.facts.uses_local_memory |= matches!(instruction.row.class, Class::Ds | Class::DsPair);
                 let meaning = instruction.row.meaning;
                 if meaning == Meaning::SetPc {
                     run.jump = Some(at);
@@ -163,6 +187,9 @@ impl Surveyor<'_> {
                 }
                 if meaning == Meaning::GetPc || !addresses.is_empty() {
                     addresses.pass(instruction, at, 0, &self.program.relocations);
+                    run.facts
+                        .references
+                        .extend(addresses.complete().filter(|_| instruction.row.traits.contains(Traits::READS_SCC)));
                 }
             }
             if limit.is_some_and(|limit| limit <= address) && labels.contains(&address) {
@@ -174,9 +201,23 @@ impl Surveyor<'_> {
         (run, address)
     }
 
-    fn note_writes(&self, instruction: &Instruction, written: &mut RegisterSet) {
-        let traits = instruction.row.traits;
-        for half in [Some(instruction), instruction.second_half().as_ref()].into_iter().flatten() {
+    fn note_registers(&self, instruction: &Instruction, run: &mut Run) {
+        let (traits, written, second) = (instruction.row.traits, &mut run.facts.written, instruction.second_half());
+        let halves = || [Some(instruction), second.as_ref()].into_iter().flatten();
+        let read = halves()
+            .flat_map(|half| half.operands.iter().filter(|operand| half.is_read(operand)))
+            .fold(0, |all, operand| all | first_vectors(operand));
+        let is_call = instruction.row.meaning == Meaning::Call;
+        let read = if is_call { u32::MAX } else { read };
+        (run.read, run.facts.results) = (run.read | read, run.facts.results & !read);
+        for half in halves() {
+            // A wide result may be wanted only in part, and a load from the stack may only restore a register.
+            let is_plain = |result: &&Operand| {
+                result.slot == Slot::Dst
+                    && result.registers().len() == 1
+                    && !matches!(half.row.class, Class::Scratch | Class::Mubuf)
+            };
+            run.facts.results |= half.operands.first().filter(is_plain).map_or(0, first_vectors);
             half.operands
                 .iter()
                 .filter(|operand| half.is_written(operand))
@@ -192,12 +233,45 @@ impl Surveyor<'_> {
         }
         match instruction.row.meaning {
             Meaning::Call if self.is_compiled => {
-                RESULT_REGISTERS.into_iter().for_each(|results| written.insert(results))
+                RESULT_REGISTERS.into_iter().for_each(|results| run.clobbered.insert(results))
             }
-            Meaning::Call => written.insert(0..REGISTERS),
+            Meaning::Call => run.clobbered.insert(0..REGISTERS),
             Meaning::MoveToIndexed if instruction.row.class.is_scalar() => written.insert(0..code::SGPRS),
             Meaning::MoveToIndexed | Meaning::Indexing(_) => written.insert(code::VGPR..code::AGPR),
             _ => {}
         }
     }
+}
+
+/// A bit for each of the first 32 vector registers that an operand names.
+fn first_vectors(operand: &Operand) -> u32 {
+    let numbers =
+        operand.registers().filter_map(|register| register.checked_sub(code::VGPR).filter(|&number| number < 32));
+    numbers.fold(0, |all, number| all | 1 << number)
+}
+
+fn summarise<'a>(
+    order: &[Block],
+    successors: &SecondaryMap<Block, Vec<Block>>,
+    run: impl Fn(Block) -> &'a Run,
+) -> Facts {
+    let mut read_later: SecondaryMap<Block, u32> = SecondaryMap::new();
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &block in order.iter().rev() {
+            let read = successors[block].iter().fold(0, |all, &next| all | run(next).read | read_later[next]);
+            changed |= std::mem::replace(&mut read_later[block], read) != read;
+        }
+    }
+    order.iter().fold(Facts::default(), |mut all, &block| {
+        let own = &run(block).facts;
+        all.references.extend(&own.references);
+        Facts {
+            instructions: all.instructions + own.instructions,
+            written: all.written.union(own.written),
+            uses_local_memory: all.uses_local_memory || own.uses_local_memory,
+            results: all.results | own.results & !read_later[block],
+            references: all.references,
+        }
+    })
 }

@@ -65,6 +65,11 @@ impl Addresses {
         self.known.iter().find(|known| known.is_target_of(instruction)).map(|known| known.value)
     }
 
+    /// The addresses that wait for no addition.
+    pub fn complete(&self) -> impl Iterator<Item = u64> {
+        self.known.iter().filter(|known| known.low_addend.is_none()).map(|known| known.value)
+    }
+
     /// Carries the addresses past an instruction.
     pub fn pass(&mut self, instruction: &Instruction, at: u64, index: usize, relocations: &BTreeMap<u64, Relocation>) {
         let addend = instruction.operand(Slot::Src1).and_then(|operand| {

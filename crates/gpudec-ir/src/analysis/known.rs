@@ -93,6 +93,9 @@ fn transfer(function: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Kno
     Some(match op {
         Op::Const(bits) => Known::bits(!bits, bits),
         Op::WorkItem(query, dimension) => work_item(function, query, dimension),
+        Op::Param(index) if function.signature.frame.is_some_and(|frame| frame.pointer == index) => {
+            Known::bits(!0xff_fffc, 0)
+        }
         Op::Aperture(_) => Known::bits(0xffff, 0),
         Op::Copy | Op::ZExt | Op::ReadFirst | Op::Stale => Known { sign_bits: 1, ..a },
         Op::Select | Op::Pick => args[1..].iter().map(|&arg| function[arg].known).reduce(Known::join)?,

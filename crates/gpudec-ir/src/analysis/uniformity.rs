@@ -68,7 +68,8 @@ impl<'a> Uniformity<'a> {
             Op::Load(_) if self.may_be_private(node.args[0]) => true,
             Op::Gap { unmasked, .. } => !unmasked,
             Op::Atomic(_) | Op::Active | Op::LaneBit | Op::LanesBelow | Op::WriteLane | Op::Scan(_) => true,
-            Op::Call(_) => true,
+            Op::Call(_) | Op::Invoke(_) => true,
+            Op::Param(index) => self.function.signature.frame.is_some_and(|frame| frame.pointer != index),
             op if op.is_convergent() => false,
             _ => has_divergent_operand(),
         }

@@ -33,7 +33,7 @@ impl<'a> Memory<'a> {
             let bytes = match &object.contents {
                 Contents::Bytes { bytes, .. } => bytes.to_vec(),
                 Contents::Record(fields) => memory.record(fields, object.size),
-                Contents::Uninitialized => continue,
+                Contents::Uninitialized | Contents::Prints(_) => continue,
             };
             memory.global.insert(memory.object_address(id), bytes);
         }
@@ -51,7 +51,7 @@ impl<'a> Memory<'a> {
                 Source::Address(object) => self.object_address(object).to_le_bytes().to_vec(),
                 Source::Aperture(space) => space.aperture().to_le_bytes().to_vec(),
                 Source::Constant(bits) => bits.to_le_bytes().to_vec(),
-                Source::Descriptor(_) | Source::Opaque(_) => continue,
+                Source::Descriptor { .. } | Source::Opaque(_) => continue,
             };
             let slots = record.iter_mut().skip(field.offset as usize).take(field.size as usize);
             slots.zip(bytes).for_each(|(slot, byte)| *slot = byte);

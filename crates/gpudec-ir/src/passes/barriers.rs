@@ -150,6 +150,10 @@ fn separate_conflicts(b: &mut Builder, block: Block, after: Traffic, since_barri
 
 /// The instruction does not say which memory a barrier is for, so it is for all that it can matter to.
 pub(super) fn narrow_fences(b: &mut Builder) -> bool {
+    // What its callers did is not known.
+    if b.signature.frame.is_some() {
+        return false;
+    }
     let uses_local = b.pinned().any(|(_, value)| accesses(b, value, Space::Local));
     let mut after_global = EntitySet::new();
     let mut work: Vec<Block> =
@@ -173,7 +177,7 @@ pub(super) fn narrow_fences(b: &mut Builder) -> bool {
 
 fn touches_writable_global(f: &Function, value: Value) -> bool {
     if !accesses(f, value, Space::Global) {
-        return matches!(f[value].op, Op::Gap { .. } | Op::Image(ImageOp::Write));
+        return matches!(f[value].op, Op::Gap { .. } | Op::Image(ImageOp::Write) | Op::Invoke(_));
     }
     let mut base = f[value].args[0];
     while let Op::Index(_) = f[base].op {

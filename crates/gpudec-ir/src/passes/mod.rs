@@ -16,6 +16,7 @@ mod local_numbers;
 mod masks;
 mod pairs;
 mod pointers;
+mod prints;
 mod records;
 mod reducible;
 mod selects;
@@ -153,6 +154,12 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_all_fields)]);
     run.repeat(&[("selects", selects::from_diamonds), ("uniform-votes", votes::drop_uniform)]);
 
+    if prints::has_buffer(run.function) {
+        run.repeat(
+            &[&[("print-space", prints::reserve_at_once as Pass), ("pairs", pairs::join_phis)], CONTROL_FLOW].concat(),
+        );
+        run.pass("prints", prints::gather);
+    }
     run.pass("launch-spills", slots::drop_spilled_launch_addresses);
     run.pass("generic-dispatch", generic::dispatch);
     run.pass("local-numbers", local_numbers::number_escaping_arguments);

@@ -54,6 +54,19 @@ pub(super) fn recover(b: &mut Builder) -> bool {
     !addresses.is_empty()
 }
 
+/// A pointer from a number. In a function that is called, a local or private one counts from a parameter.
+fn untraced(b: &mut Builder, address: Value, space: Space) -> Value {
+    let ty = Type::pointer(space);
+    let param = match (b.signature.frame, space) {
+        (Some(frame), Space::Local) => frame.local,
+        (Some(frame), Space::Private) => frame.private,
+        _ => return b.build(Op::IntToPtr, ty, &[address]),
+    };
+    let base = b.build(Op::Param(param), ty, &[]);
+    let moved = b.index(Element::BYTE, base, address);
+    b.build(Op::Bitcast, ty, &[moved])
+}
+
 /// For each integer that may be a pointer plus an offset, that pointer's space.
 fn derived_from_pointers(function: &Function, schedule: &Schedule) -> SecondaryMap<Value, Option<Space>> {
     let users = schedule.users(function);
@@ -116,7 +129,12 @@ impl Recovery {
             match (base.and_then(|base| self.pointers[base].or(b.as_unary(Op::PtrToInt, base))), own_memory) {
                 (Some(base), _) => (base, offset.build(b)),
                 (None, Some((object, _))) => (b.build(Op::Address(object), Type::pointer(space), &[]), address),
-                (None, None) => (b.build(Op::IntToPtr, Type::pointer(space), &[address]), b.constant(offset.ty, 0)),
+                (None, None) => {
+                    // Small steps from one address are the members of what it points to.
+                    let is_small = |&(_, step): &(Value, u64)| step < 1 << 16;
+                    let (start, step) = b.with_constant(Op::Add, address).filter(is_small).unwrap_or((address, 0));
+                    (untraced(b, start, space), b.constant(offset.ty, step))
+                }
             };
         b.index(Element::BYTE, base, offset)
     }

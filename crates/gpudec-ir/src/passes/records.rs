@@ -306,7 +306,7 @@ fn piece(b: &mut Builder, field: &Field, start: u32, size: u32) -> Value {
             b.build(Op::Address(object), ty, &[])
         }
         Source::Aperture(space) => b.build(Op::Aperture(space), Type::I32, &[]),
-        Source::Descriptor(param) => b.build(Op::Member { param, offset: start }, bits, &[]),
+        Source::Descriptor { param, offset } => b.build(Op::Member { param, offset: offset + start }, bits, &[]),
         Source::Opaque(note) => b.build(Op::Opaque(note), bits, &[]),
         Source::WorkItem(query, dimension) => {
             let value = b.build(Op::WorkItem(query, dimension), query.result_type(), &[]);

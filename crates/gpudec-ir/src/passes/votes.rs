@@ -69,7 +69,7 @@ fn reads_of(f: &Function, first: Value, own: Value) -> Option<Vec<Value>> {
 pub(super) fn remark_on_partial_exchange(f: &Function, remarks: &mut Vec<Remark>) {
     let mut exchanges = f
         .pinned()
-        .filter(|&(_, value)| f[value].op.is_convergent() && !matches!(f[value].op, Op::Barrier(_)))
+        .filter(|&(_, value)| f[value].op.is_convergent() && !matches!(f[value].op, Op::Barrier(_) | Op::Invoke(_)))
         .peekable();
     if exchanges.peek().is_none() {
         return;

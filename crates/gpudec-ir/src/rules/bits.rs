@@ -9,6 +9,7 @@ const SHIFTS: &[Op] = &[Op::Shl, Op::LShr, Op::AShr];
 pub(super) const RULES: &[Rule] = &[
     rule("idle-mask", Stage::Wave, &[Op::And], idle_mask),
     rule("double-shift", Stage::Wave, SHIFTS, double_shift),
+    rule("shifted-multiples", Stage::Wave, &[Op::LShr], shifted_multiples),
     rule("shift-of-non-negative", Stage::Item, &[Op::AShr], shift_of_non_negative),
     rule("undemanded-bits", Stage::Item, &[Op::And, Op::Trunc, Op::Shl, Op::LShr, Op::AShr], undemanded_bits),
     rule("undemanded-count", Stage::Item, &[Op::Shl, Op::LShr, Op::AShr, Op::RotateLeft], undemanded_count),
@@ -34,6 +35,15 @@ fn double_shift(b: &mut Builder, site: &Site) -> Option<Value> {
         (Op::AShr, Op::LShr) if second == width - 1 => Some(b.apply_constant(Op::LShr, x, second)),
         _ => None,
     }
+}
+
+/// `((x << 6) + 128) >> 6` is `x + 2`, if nothing overflows.
+fn shifted_multiples(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (sum, count) = site.with_constant(b)?;
+    let (scaled, added) = b.with_constant(Op::Add, sum)?;
+    b.with_exactly(Op::Shl, scaled, count).filter(|_| count < 32 && b[scaled].known.max <= site.ty.mask() - added)?;
+    let plain = b.apply(Op::LShr, &[scaled, site.args[1]]);
+    Some(b.apply_constant(Op::Add, plain, added >> count))
 }
 
 fn shift_of_non_negative(b: &mut Builder, site: &Site) -> Option<Value> {

@@ -109,7 +109,7 @@ impl<'a> Parser<'a> {
             Op::Const(bits) => *bits = next(words)?,
             Op::Aperture(space) => *space = next(words)?,
             Op::Image(kind) => *kind = next(words)?,
-            Op::Call(_) => return None,
+            Op::Call(_) | Op::Invoke(_) | Op::Print(_) => return None,
             Op::Param(index) | Op::Handle(index) => *index = next(words)?,
             Op::Member { param, offset } => (*param, *offset) = (next(words)?, next(words)?),
             Op::WorkItem(query, dimension) => (*query, *dimension) = (next(words)?, next(words)?),

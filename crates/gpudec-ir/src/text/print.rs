@@ -81,7 +81,7 @@ impl Function {
             Op::Opaque(note) | Op::Gap { note, .. } | Op::Expect(note) => {
                 writeln!(f, " ; {}", self.signature.notes[note].name)
             }
-            Op::Call(callee) => writeln!(f, " ; {}", self.signature.callees[callee].name),
+            Op::Call(callee) | Op::Invoke(callee) => writeln!(f, " ; {}", self.signature.callees[callee].name),
             _ => writeln!(f),
         }
     }

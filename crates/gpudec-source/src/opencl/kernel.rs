@@ -71,10 +71,23 @@ pub fn lower(unit: &mut Unit, function: &Function, describe: &dyn Fn(u64) -> Str
         let origin = layout.schedule.values.first().map_or(0, |&value| function[value].origin);
         vec![StmtKind::Eval(this.mark_gap("nesting", &cause, origin, Vec::new())).into()]
     });
-    let body = this.arrays.iter().map(|&array| StmtKind::Declare(array, None).into()).chain(stmts).collect();
+    let mut body = this.arrays.iter().map(|&array| StmtKind::Declare(array, None).into()).chain(stmts).collect();
+    if function.signature.frame.is_some_and(|frame| frame.result != Type::VOID) {
+        drop_plain_returns(&mut body);
+    }
     this.gaps.sort_by(|left, right| (left.origin, &left.cause).cmp(&(right.origin, &right.cause)));
     this.gaps.dedup();
-    Lowered { variables: this.variables, params: this.params, body, gaps: this.gaps }
+    let explicit = function.signature.params.len() - function.signature.implicit_params;
+    let used = if explicit < this.params.len() { function.used_params() } else { Vec::new() };
+    let is_declared = |&(_, index): &(Var, u32)| (index as usize) < explicit || used.contains(&index);
+    let params = this.params.into_iter().zip(0..).filter(is_declared).map(|(param, _)| param).collect();
+    Lowered { variables: this.variables, params, body, gaps: this.gaps }
+}
+
+/// In a function with a result, each follows a statement that has returned already.
+fn drop_plain_returns(stmts: &mut Vec<Stmt>) {
+    stmts.retain(|stmt| stmt.kind != StmtKind::Return);
+    stmts.iter_mut().flat_map(Stmt::blocks_mut).for_each(drop_plain_returns);
 }
 
 /// Whether a value does more with a half than move it or convert it to or from a float.
@@ -254,6 +267,10 @@ impl Dialect for Lowering<'_> {
         let node = &self.function[value];
         let effect = match (node.op, self.held_in(value)) {
             (Op::Store(_), _) => return vec![self.store(value)],
+            (Op::Yield, _) => {
+                let result = self.element_for(self.function[node.args[0]].ty);
+                return vec![StmtKind::Yield(self.value_as(node.args[0], result)).into()];
+            }
             (Op::Pick, Some((var, element))) => return self.pick(value, var, element),
             (_, Some((var, _))) if node.ty.space().is_some() => {
                 return vec![Stmt::assign(var, self.compute(value).expr)];

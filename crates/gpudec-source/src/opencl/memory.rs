@@ -62,6 +62,10 @@ impl Lowering<'_> {
                 Op::Index(element) => Some(element),
                 _ => None,
             }),
+            Op::IntToPtr | Op::Bitcast => self.users[pointer].iter().find_map(|&user| match self.function[user].op {
+                Op::Index(element) => Some(element),
+                _ => None,
+            }),
             Op::Address(object) => self.function.signature.objects[object].element,
             Op::Param(index) => match self.function.signature.params[index as usize].kind {
                 ParamKind::Pointer { pointee, .. } => pointee,
@@ -83,6 +87,7 @@ impl Lowering<'_> {
                 let [then, otherwise] = [1, 2].map(|side| self.pointer_to(node.args[side], pointee, false));
                 Expr::Choice(Box::new([self.value(node.args[0]).expr, then, otherwise]))
             }
+            Op::Bitcast => self.pointer_to(node.args[0], pointee, false),
             Op::IntToPtr if space.address_type() == Type::I64 => Expr::cast(
                 pointer_type(space, pointee, Qualifiers::default()),
                 self.value(node.args[0]).sized(Type::I64).expr,
@@ -107,7 +112,7 @@ impl Lowering<'_> {
         self.element_for(element.ty);
         if self.objects[id].is_none() {
             self.objects[id] = Some(match &object.contents {
-                Contents::Record(_) => return None,
+                Contents::Record(_) | Contents::Prints(_) => return None,
                 Contents::Bytes { bytes, .. } => Expr::Atom(self.unit.define_table(
                     object.name.as_deref().unwrap_or(if object.space == Space::Global { "globals" } else { "table" }),
                     object.space,

@@ -12,7 +12,7 @@ mod signedness;
 mod typed;
 mod values;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gpudec_ir::{Element, Function, Space, little_endian};
 
@@ -71,44 +71,74 @@ pub struct Unit {
     globals: Namer,
     /// Holds those that a kernel's variables must not hide.
     visible: Namer,
-    kernel_names: std::vec::IntoIter<String>,
+    /// The name in the output for each in the binary.
+    names: BTreeMap<String, String>,
     kernels: Vec<String>,
+    /// What there was before the last function was added.
+    earlier: (BTreeSet<Preamble>, usize),
 }
 
 impl Unit {
-    /// `names` are those of the kernels, in the order in which they will be added. They get first choice.
+    /// `names` are those of the kernels, which get first choice.
     /// With `annotate`, statements are followed by the addresses that they come from.
     pub fn new<'a>(names: impl Iterator<Item = &'a str>, annotate: bool) -> Unit {
         let mut globals = Namer::new(reserved::is_reserved);
-        let (visible, kernel_names) =
-            (globals.clone(), names.map(|name| globals.name(name)).collect::<Vec<_>>().into_iter());
+        let (visible, names) = (globals.clone(), names.map(|name| (name.to_owned(), globals.name(name))).collect());
         Unit {
             annotate,
             preamble: BTreeSet::new(),
             definitions: Vec::new(),
             globals,
             visible,
-            kernel_names,
+            names,
             kernels: Vec::new(),
+            earlier: Default::default(),
         }
     }
 
     /// Adds a function that [`gpudec_ir::passes::raise`] has finished. `title` goes above it as a comment, and
     /// `describe` gives the instruction at an address.
-    pub fn add_kernel(&mut self, function: &Function, title: Option<&str>, describe: &dyn Fn(u64) -> String) -> Kernel {
-        let name = self.kernel_names.next().unwrap_or_else(|| self.globals.name(&function.signature.name));
+    pub fn add(&mut self, function: &Function, title: Option<&str>, describe: &dyn Fn(u64) -> String) -> Written {
+        let name = self.choose_name(function, title);
+        self.earlier = (self.preamble.clone(), self.definitions.len());
         let lowered = kernel::lower(self, function, describe);
         let mut printer = Printer::new(&lowered.variables, self.visible.clone(), self.annotate);
-        let start = match function.signature.group_size {
-            Some([x, y, z]) => format!("__kernel __attribute__((reqd_work_group_size({x}, {y}, {z})))\nvoid {name}("),
-            None => format!("__kernel void {name}("),
+        let start = match (function.signature.frame, function.signature.group_size) {
+            (Some(frame), _) => format!("{} {name}(", typed::type_name(Element::plain(frame.result))),
+            (_, Some([x, y, z])) => {
+                format!("__kernel __attribute__((reqd_work_group_size({x}, {y}, {z})))\nvoid {name}(")
+            }
+            _ => format!("__kernel void {name}("),
         };
         let indent = start.lines().last().map_or(0, str::len).min(40);
         let params: Vec<String> = lowered.params.iter().map(|&param| printer.declaration(param)).collect();
         printer.block(&lowered.body);
         let title = title.map_or(String::new(), |title| format!("/* {} */\n", comment_text(title)));
         self.kernels.push(format!("{title}{})\n{{\n{}}}\n", wrap_list(&start, params, indent), printer.text));
-        Kernel { name, gaps: lowered.gaps }
+        Written { name, gaps: lowered.gaps }
+    }
+
+    /// Takes the last function out again, with what was defined for it.
+    pub fn remove_last(&mut self) {
+        self.kernels.pop();
+        self.preamble = std::mem::take(&mut self.earlier.0);
+        self.definitions.truncate(self.earlier.1);
+    }
+
+    /// A function of ours must not take the symbol of a built-in one, so its name is not a mangled one.
+    fn choose_name(&mut self, function: &Function, title: Option<&str>) -> String {
+        let symbol = &function.signature.name;
+        if function.signature.frame.is_some() {
+            let plain = title.and_then(|title| title.split(['(', '<']).next()?.rsplit(' ').next()).unwrap_or(symbol);
+            let name = self.globals.name(plain.trim_start_matches('_'));
+            self.visible.name(&name);
+            self.names.insert(symbol.clone(), name);
+        }
+        self.name_of(symbol)
+    }
+
+    fn name_of(&self, symbol: &str) -> String {
+        self.names.get(symbol).cloned().unwrap_or_default()
     }
 
     /// The name of a file-scope definition, which is added if it is new.
@@ -147,8 +177,8 @@ impl Unit {
     }
 }
 
-/// What came of adding a kernel.
-pub struct Kernel {
+/// What came of adding a function.
+pub struct Written {
     /// Differs from the function's only if that is no legal name, or is taken.
     pub name: String,
     pub gaps: Vec<Gap>,

@@ -1,10 +1,10 @@
 //! The expression of each operation that is neither integer arithmetic nor about memory.
 
-use gpudec_ir::{Element, Math, Op, ParamKind, Type, Value};
+use gpudec_ir::{Contents, Element, Math, Op, ParamKind, Type, Value};
 
 use super::Preamble;
 use super::kernel::Lowering;
-use super::typed::{INT, Typed, UINT, ULONG, float_literal, type_name};
+use super::typed::{INT, Typed, UINT, ULONG, float_literal, string_literal, type_name};
 use crate::Gap;
 use crate::names::identifier;
 use crate::syntax::{Binary, Expr, Order, Unary};
@@ -194,9 +194,27 @@ impl Lowering<'_> {
             Op::Atomic(op) => self.atomic(op, value),
             Op::Handle(index) => Typed::new(Expr::Var(self.params[index as usize]), element),
             Op::Image(op) => self.image(op, value),
+            Op::Print(format) => Typed::new(self.print(format, args), element),
+            Op::Invoke(callee) => {
+                let args = args.iter().map(|&arg| match self.function[arg].ty.space() {
+                    Some(_) => self.pointer_to(arg, Element::BYTE, false),
+                    None => self.value_as(arg, UINT),
+                });
+                let args: Vec<Expr> = args.collect();
+                Typed::new(Expr::call(self.unit.name_of(&self.function.signature.callees[callee].name), args), element)
+            }
             Op::Trap => Typed::new(Expr::call("__builtin_trap", []), element),
             _ => return self.across_lanes(value),
         })
+    }
+
+    fn print(&mut self, format: u32, args: &[Value]) -> Expr {
+        let format = Expr::Atom(string_literal(&self.function.signature.formats[format as usize]));
+        let args = args.iter().map(|&arg| match self.function[arg].ty {
+            ty if ty.is_int() => self.value(arg).sized(ty).expr,
+            _ => self.value(arg).expr,
+        });
+        Expr::call("printf", [format].into_iter().chain(args).collect::<Vec<_>>())
     }
 
     fn vector(&mut self, value: Value, element: Element) -> Typed {
@@ -219,6 +237,9 @@ impl Lowering<'_> {
             }
             Op::Stale => {
                 ("shared_scalar", "a scalar register carries a value from code that only other lanes may have run")
+            }
+            Op::Address(object) if matches!(self.function.signature.objects[object].contents, Contents::Prints(_)) => {
+                ("printf", "what is printed here cannot be put together again")
             }
             Op::Address(_) => ("launch_data", "the kernel's launch data is used other than by reading fixed fields"),
             Op::IntToPtr | Op::PtrToInt => ("address", "a local or private address cannot be traced to its array"),

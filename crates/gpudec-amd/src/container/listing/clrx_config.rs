@@ -5,7 +5,7 @@ use gpudec_ir::{Param, ParamKind, Qualifiers, Space};
 use super::clrx::Format;
 use crate::bindings::{Bindings, Bound, Table};
 use crate::container::metadata::{KernelMetadata, MOST_ARGUMENT_BYTES};
-use crate::container::{amdcl2, arguments, catalyst, gallium};
+use crate::container::{amdcl2, arguments, gallium};
 use crate::isa::parse_number;
 use crate::lift::abi::USER_REGISTERS;
 use crate::program::{Argument, Kernel, Role};
@@ -87,6 +87,7 @@ impl Config {
             }
             ".sampler" if self.format == Format::Catalyst => self.samplers.extend(numbers(rest)?),
             ".uavid" => self.last_buffer = number()?,
+            ".printfid" => self.bindings.print_slot = Some(number()?),
             ".hwlocal" => setup.local_bytes = number()?,
             ".userdatanum" if self.format == Format::Gallium => setup.resources[1] |= (number()? & 31) << 1,
             ".arg" => return self.argument(rest).ok_or_else(|| format!("the argument `{rest}` is not understood")),
@@ -231,7 +232,7 @@ impl Config {
                     ..self.metadata.kernel(kernel.setup)
                 }
             }
-            Format::Catalyst => kernel = catalyst::bind(kernel, self.catalyst_bindings()),
+            Format::Catalyst => kernel.bindings = Some(self.catalyst_bindings()),
             Format::Gallium if kernel.setup.user_registers == 0 => gallium::use_first_convention(&mut kernel),
             Format::Gallium | Format::Amdcl2 | Format::Raw => {}
         }

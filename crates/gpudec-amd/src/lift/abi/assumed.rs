@@ -23,6 +23,9 @@ pub(in crate::lift) fn describe<'a>(
     function: &'a Function,
 ) -> Option<(Cow<'a, Kernel>, Vec<String>)> {
     let Some(kernel) = &function.kernel else {
+        if program.is_compiled {
+            return Some((Cow::Owned(super::functions::environment(program.has_new_hidden_arguments)), Vec::new()));
+        }
         return program.is_raw().then(|| bare(function)).map(|(kernel, assumptions)| (Cow::Owned(kernel), assumptions));
     };
     let Some(unknown) = kernel.unknown else { return Some((Cow::Borrowed(kernel), Vec::new())) };

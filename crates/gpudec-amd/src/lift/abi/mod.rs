@@ -2,9 +2,12 @@
 
 mod assumed;
 mod catalyst;
+pub(super) mod functions;
 
 use gpudec_ir::passes::read_fixed;
-use gpudec_ir::{Contents, Field, Object, ObjectId, Op, ParamKind, Query, Signature, Source, Space, Type, Value};
+use gpudec_ir::{
+    Contents, Field, Object, ObjectId, Op, Param, ParamKind, Query, Signature, Source, Space, Type, Value,
+};
 
 pub(super) use self::assumed::describe;
 use super::state::Lifter;
@@ -40,6 +43,8 @@ pub(crate) const USER_REGISTERS: [(UserValue, u16); 10] = [
 /// What a compiler takes for granted when it cannot tell how deep the calls go.
 const DYNAMIC_STACK: u32 = 16 << 10;
 const DESCRIPTOR_BYTES: u32 = 48;
+/// What Catalyst says of an image or a sampler among the arguments counts as lying this far into its descriptor.
+pub(super) const DRIVER_WORDS: u32 = 64;
 
 pub(super) struct Memory {
     /// Addresses of code count from this too.
@@ -68,6 +73,17 @@ fn add_record(signature: &mut Signature, fields: Vec<Field>) -> ObjectId {
 
 fn add_data(signature: &mut Signature, space: Space, data: &Data) -> ObjectId {
     add_object(signature, space, data.size as u32, Contents::Bytes { bytes: data.bytes(), parts: data.parts.clone() })
+}
+
+fn memory_pointer() -> ParamKind {
+    ParamKind::Pointer { space: Space::Global, pointee: None, qualifiers: Default::default() }
+}
+
+/// Comes after all the explicit parameters.
+fn add_implicit(signature: &mut Signature, name: &str, kind: ParamKind) -> u32 {
+    signature.params.push(Param { name: Some(name.to_owned()), kind });
+    signature.implicit_params += 1;
+    signature.params.len() as u32 - 1
 }
 
 /// The three dimensions of a work-item function, side by side.
@@ -107,8 +123,19 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
                 signature.params.push(param.clone());
                 let is_described =
                     matches!(param.kind, ParamKind::Handle(name) if name.contains("image") || name == "sampler_t");
-                if is_described && kernel.bindings.is_none() {
-                    let descriptor = Field { offset: 0, size: DESCRIPTOR_BYTES, source: Source::Descriptor(index) };
+                if is_described && kernel.bindings.is_some() {
+                    Source::Descriptor { param: index, offset: DRIVER_WORDS }
+                } else if let (ParamKind::Struct { size, .. }, true) = (&param.kind, kernel.passes_structs_by_address) {
+                    Source::Address(add_record(
+                        &mut signature,
+                        vec![Field { offset: 0, size: *size, source: Source::Param(index) }],
+                    ))
+                } else if is_described {
+                    let descriptor = Field {
+                        offset: 0,
+                        size: DESCRIPTOR_BYTES,
+                        source: Source::Descriptor { param: index, offset: 0 },
+                    };
                     Source::Address(add_record(&mut signature, vec![descriptor]))
                 } else {
                     Source::Param(index)
@@ -117,6 +144,10 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
             Role::WorkItem(query, dimension) => Source::WorkItem(*query, *dimension),
             Role::Remainder => Source::Constant(0),
             Role::Aperture(space) => Source::Aperture(*space),
+            Role::Hidden(_) if argument.role.is_print_buffer() && !program.prints.is_empty() => {
+                Source::Address(add_object(&mut signature, Space::Global, 0, Contents::Prints(program.prints.clone())))
+            }
+            Role::Implicit(_) => Source::Constant(0),
             Role::Hidden(name) => Source::Opaque(unknown(&mut signature, name)),
         };
         arguments.push(Field { offset: argument.offset, size: argument.size, source });
@@ -124,8 +155,12 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
     let apertures = [(0x40, Space::Local), (0x44, Space::Private)];
     let queue = apertures.map(|(offset, space)| Field { offset, size: 4, source: Source::Aperture(space) });
     let queue = add_record(&mut signature, queue.into());
-    for (field, _) in arguments.iter_mut().zip(&kernel.arguments).filter(|(_, argument)| argument.role.is_queue()) {
-        field.source = Source::Address(queue);
+    for (field, argument) in arguments.iter_mut().zip(&kernel.arguments) {
+        match &argument.role {
+            Role::Implicit(name) => field.source = Source::Param(add_implicit(&mut signature, name, memory_pointer())),
+            role if role.is_queue() => field.source = Source::Address(queue),
+            _ => {}
+        }
     }
     let mut packet = vec![
         Field { offset: 0, size: 2, source: Source::Opaque(unknown(&mut signature, "packet_header")) },
@@ -135,13 +170,15 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
     packet.extend(dimensions(Query::LocalSize, 4, 2).chain(dimensions(Query::GlobalSize, 12, 4)));
 
     let arguments = add_record(&mut signature, arguments);
+    let bindings = kernel.bindings.as_ref().map(|bindings| catalyst::user_data(&mut signature, bindings, arguments));
+    let (user_data, short_pointers) = bindings.unzip();
     let memory = Memory {
         data: add_data(&mut signature, Space::Constant, &program.data),
         variables: (program.variables.size > 0).then(|| add_data(&mut signature, Space::Global, &program.variables)),
         scratch_descriptor: None,
-        short_pointers: kernel.bindings.iter().flat_map(|bindings| bindings.short_pointers()).collect(),
+        short_pointers: short_pointers.unwrap_or_default(),
         dispatch_packet: add_record(&mut signature, packet),
-        user_data: kernel.bindings.as_ref().map(|bindings| catalyst::user_data(&mut signature, bindings, arguments)),
+        user_data,
         arguments,
         queue,
     };
@@ -245,6 +282,9 @@ impl Lifter<'_> {
         } else {
             item_axes
                 .for_each(|axis| self.registers[code::VGPR + u16::from(axis)] = self.work_item(Query::LocalId, axis));
+        }
+        if let Some(frame) = self.b.signature.frame {
+            self.receive_arguments(frame);
         }
         let other_rounding = (setup.resources[0] >> 12 & 15 != 0).then_some("it rounds floats other than to nearest");
         if let Some(cause) = self.kernel.defect.or(other_rounding) {

@@ -4,6 +4,7 @@ use gpudec_ir::rules::Site;
 use gpudec_ir::{Builder, Function, ImageOp, Intrinsic, Math, Op, ParamKind, Type, Value};
 
 use super::float_division::reciprocal_of;
+use crate::lift::abi::DRIVER_WORDS;
 
 /// Marks a coordinate that goes to a sampler.
 pub const COORDINATE: Intrinsic = Intrinsic { name: "coordinate", eval: |_, args| args[0] };
@@ -24,13 +25,24 @@ fn query(b: &mut Builder, param: u32, op: ImageOp) -> Value {
     b.build(Op::Image(op), Type::I32, &[image])
 }
 
-/// The runtime puts the format and the width after the hardware's eight words.
+/// ROCm puts the format and the width after the hardware's eight words. Catalyst gives the sizes and their reciprocals.
 pub(super) fn extra_word(b: &mut Builder, site: &Site) -> Option<Value> {
     let image_word = |offset: u32| {
         descriptor_word(b, site.op, offset).filter(|word| word.1.contains("image") && site.ty == Type::I32)
     };
-    if let Some((param, _)) = image_word(40) {
-        return Some(query(b, param, ImageOp::Width));
+    let sides = [ImageOp::Width, ImageOp::Height, ImageOp::Depth].into_iter().zip((DRIVER_WORDS..).step_by(4));
+    let sizes = sides.flat_map(|(op, offset)| [(offset, op, false), (offset + 16, op, true)]).chain([(
+        40,
+        ImageOp::Width,
+        false,
+    )]);
+    if let Some((param, op, is_reciprocal)) =
+        sizes.filter_map(|(offset, op, is_reciprocal)| Some((image_word(offset)?.0, op, is_reciprocal))).next()
+    {
+        let size = query(b, param, op);
+        let operands = [b.float(Type::F32, 1.0), b.build(Op::SToF, Type::F32, &[size])];
+        let reciprocal = b.apply(Op::FDiv, &operands);
+        return Some(if is_reciprocal { b.to_bits(reciprocal) } else { size });
     }
     let formats = [(32, ImageOp::ChannelDataType, DATA_TYPES), (36, ImageOp::ChannelOrder, ORDERS)];
     let (param, op, (first, numbers)) =
@@ -61,6 +73,9 @@ pub(super) fn size_field(b: &mut Builder, site: &Site) -> Option<Value> {
 /// For a sampler that takes the nearest texel, the library rounds a coordinate down, as `read_image` does anyway.
 pub(super) fn plain_coordinate(b: &mut Builder, site: &Site) -> Option<Value> {
     let [coordinate] = site.args().filter(|_| site.op == Op::Intrinsic(&COORDINATE))?;
+    if let unscaled @ Some(_) = before_normalizing(b, coordinate) {
+        return unscaled;
+    }
     let choice = b.as_unary(Op::Bitcast, coordinate).unwrap_or(coordinate);
     let Some([_, first, second]) = b.as_op(Op::Select, choice) else { return Some(coordinate) };
     let sides = [first, second].map(|side| b.bitcast(Type::F32, side));
@@ -78,4 +93,26 @@ pub(super) fn plain_coordinate(b: &mut Builder, site: &Site) -> Option<Value> {
             .find(|&[rounded, plain]| rounds(rounded, plain))
             .map_or(coordinate, |[_, plain]| plain),
     )
+}
+
+/// Catalyst sets up a sampler argument as normalized whatever it is, and computes `maybe_floor(x * scale) / size`, where
+/// the scale is the size for a sampler that is normalized and otherwise one.
+fn before_normalizing(b: &mut Builder, coordinate: Value) -> Option<Value> {
+    let as_floats = |b: &mut Builder, choice: Value| {
+        let [_, first, second] = b.as_op(Op::Select, b.as_unary(Op::Bitcast, choice).unwrap_or(choice))?;
+        Some([first, second].map(|side| b.bitcast(Type::F32, side)))
+    };
+    let (size, rounded) = b
+        .either_order(Op::FMul, coordinate)
+        .find_map(|[reciprocal, rounded]| Some((reciprocal_of(b, reciprocal)?, rounded)))?;
+    let sides = as_floats(b, rounded)?;
+    let scaled = sides
+        .into_iter()
+        .filter_map(|side| b.as_unary(Op::Math(Math::Floor), side))
+        .find(|plain| sides.contains(plain))?;
+    let one = b.float(Type::F32, 1.0);
+    let mut orders = b.either_order(Op::FMul, scaled);
+    orders
+        .find(|&[scale, _]| as_floats(b, scale).is_some_and(|sides| sides.contains(&one) && sides.contains(&size)))
+        .map(|[_, plain]| plain)
 }

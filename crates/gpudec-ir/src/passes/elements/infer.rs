@@ -37,6 +37,10 @@ pub(super) fn element(
         _ if sizes.iter().all(|size| size.is_multiple_of(8)) && votes.wide > votes.narrow => 8,
         _ => 4,
     };
+    // Other functions see the same memory, so all must see it as words or as bytes.
+    if root.is_some_and(|root| f[root].op == Op::Bitcast) {
+        return Element::plain(if bytes < 4 { Type::I8 } else { Type::I32 });
+    }
     match bytes {
         4 | 8 if votes.float > votes.int && !root.is_some_and(|root| holds_odd_floats(f, root, bytes)) => {
             Element::plain(Type::float(bytes * 8))

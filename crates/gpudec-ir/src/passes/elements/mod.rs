@@ -57,7 +57,7 @@ fn index_families(b: &mut Builder, declared: bool) -> bool {
 fn families(function: &Function, schedule: &Schedule) -> Vec<Family> {
     let is_pointer = |value: &&Value| function[**value].ty.space().is_some();
     let mut sets = UnionFind::new(function.value_count());
-    for value in schedule.values.iter().filter(is_pointer) {
+    for value in schedule.values.iter().filter(is_pointer).filter(|&&value| function[value].op != Op::Bitcast) {
         function[*value].args.iter().filter(is_pointer).for_each(|arg| _ = sets.union(value.index(), arg.index()));
     }
     let mut families: BTreeMap<usize, Family> = BTreeMap::new();

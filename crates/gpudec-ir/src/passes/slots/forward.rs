@@ -57,7 +57,7 @@ pub(super) fn forward(b: &mut Builder, accesses: &[(Value, Reach)]) -> bool {
                 Op::Load(_) => kept.push(bytes),
                 op => {
                     touched.for_each(|(at, ty)| ssa.write(block, at, b.build(Op::Opaque(note), ty, &[])));
-                    kept.extend(matches!(op, Op::Atomic(_)).then_some(bytes));
+                    kept.extend(matches!(op, Op::Atomic(_) | Op::Invoke(_)).then_some(bytes));
                 }
             }
         }

@@ -32,14 +32,18 @@ fn space_of(f: &Function, value: Value) -> Option<Space> {
     f[*f[value].args.first().filter(|_| f[value].op.accesses_memory())?].ty.space()
 }
 
-/// Item form.
+/// Item form. Only in a kernel is it known what every place starts as.
 pub(super) fn promote(b: &mut Builder) -> bool {
-    let may_be_private = |value: &Value| matches!(space_of(b, *value), Some(Space::Private | Space::Generic));
+    let is_call = |value: Value| matches!(b[value].op, Op::Invoke(_));
+    let may_be_private =
+        |value: &Value| matches!(space_of(b, *value), Some(Space::Private | Space::Generic)) || is_call(*value);
+    let first_guess = |access: Value| {
+        if is_call(access) { Reach::EVERYTHING } else { Reach::fixed(b, access).unwrap_or(Reach::Nothing) }
+    };
     let accesses: Vec<Value> = b.pinned().map(|(_, value)| value).filter(may_be_private).collect();
-    let mut guesses: Vec<(Value, Reach)> =
-        accesses.iter().map(|&access| (access, Reach::fixed(b, access).unwrap_or(Reach::Nothing))).collect();
+    let mut guesses: Vec<(Value, Reach)> = accesses.iter().map(|&access| (access, first_guess(access))).collect();
     let places = forward::cells(b, &guesses).len();
-    if places == 0 || places * b.blocks().count() > MOST_WORK {
+    if b.signature.frame.is_some() || places == 0 || places * b.blocks().count() > MOST_WORK {
         return false;
     }
     let mut is_proved = guesses.iter().all(|guess| guess.1 != Reach::Nothing);
@@ -74,7 +78,9 @@ fn trial(b: &mut Builder, guesses: &[(Value, Reach)]) -> Vec<Reach> {
     let mut numbers = guesses.iter().zip(FIRST_TAG..).peekable();
     for block in trial.blocks() {
         for value in std::mem::take(&mut trial[block].body) {
-            if let Some((_, tag)) = numbers.next_if(|(guess, _)| guess.0 == value) {
+            if let Some((_, tag)) = numbers.next_if(|(guess, _)| guess.0 == value)
+                && trial[value].op.accesses_memory()
+            {
                 let (ty, pointer) = (trial.accessed_type(value), trial[value].args[0]);
                 trial.origin = tag;
                 trial.append(block, Op::Load(Access::Volatile), ty, &[pointer]);

@@ -23,7 +23,15 @@ impl Reach {
     pub const EVERYTHING: Reach = Reach::Between(0, END);
 
     pub fn fixed(f: &Function, access: Value) -> Option<Reach> {
-        let address = f.as_constant(f.as_unary(Op::IntToPtr, f[access].args[0])?)?;
+        let address = f.as_unary(Op::IntToPtr, *f[access].args.first()?)?;
+        // A function that is called has its places above its stack pointer.
+        let address = match f.signature.frame {
+            Some(frame) => {
+                let (base, offset) = f.with_constant(Op::Add, address).unwrap_or((address, 0));
+                (f[base].op == Op::Param(frame.pointer)).then_some(offset)?
+            }
+            None => f.as_constant(address)?,
+        };
         (space_of(f, access) == Some(Space::Private) && address < END.into()).then_some(Reach::Fixed(address as u32))
     }
 

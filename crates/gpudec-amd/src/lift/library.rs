@@ -1,0 +1,151 @@
+//! Decides which functions are decompiled on their own, and keeps what their callers need to know of them.
+//!
+//! A function that stands alone takes and gives registers, so its pointers are mere numbers. A kernel reads better with its
+//! callees written into it, as long as that does not multiply much code.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gpudec_ir::Type;
+
+use super::survey::{Facts, RegisterSet, Surveys};
+use crate::isa::code;
+use crate::{Function, Program};
+
+/// With its own callees, a function this large is called from a kernel rather than written into it.
+const LARGE: usize = 4000;
+/// The same for a caller that stands alone itself.
+const NOT_SMALL: usize = 100;
+
+/// A function with all that it calls.
+#[derive(Clone, Default)]
+pub(super) struct Summary {
+    size: usize,
+    /// How deep its calls nest.
+    level: usize,
+    pub written: RegisterSet,
+    /// Local addresses may be those of a kernel's arguments, and a small group's barriers are restored only in a kernel.
+    must_inline: bool,
+    results: u32,
+    callees: Vec<u64>,
+}
+
+impl Summary {
+    /// Its results start at `v0`, which is one if it is written at all.
+    pub fn result_words(&self) -> u32 {
+        (32 - self.results.leading_zeros()).max(self.written.contains(code::VGPR).into())
+    }
+
+    pub fn result_type(&self) -> Type {
+        match self.result_words() {
+            0 => Type::VOID,
+            words @ ..=4 => Type::I32.vector(words),
+            words => Type::I32.vector(words.next_power_of_two()),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Library {
+    summaries: BTreeMap<u64, Summary>,
+    /// The functions that have been decompiled whole, with the parameters that each uses.
+    finished: BTreeMap<u64, Vec<u32>>,
+}
+
+impl Library {
+    /// Also gives the functions that stand alone, in groups that call only those of earlier groups.
+    pub fn plan<'a>(
+        program: &'a Program,
+        kernels: &[&Function],
+        others: &[&Function],
+    ) -> (Library, Vec<Vec<&'a Function<'a>>>) {
+        let mut library = Library::default();
+        // A program that is all kernels needs no survey.
+        if !program.is_compiled
+            || program.functions.iter().all(|function| function.is_kernel() || function.is_kernel_copy())
+        {
+            return (library, Vec::new());
+        }
+        kernels.iter().for_each(|kernel| library.summarise(program, kernel.address));
+        let reached: BTreeSet<u64> = library.summaries.keys().copied().collect();
+        let is_large =
+            |address: &u64| library.summaries[address].size >= LARGE && !library.summaries[address].must_inline;
+        let mut work: Vec<u64> = reached.iter().copied().filter(is_large).collect();
+        work.extend(others.iter().map(|function| function.address).filter(|address| !reached.contains(address)));
+        let (mut levels, mut seen) = (BTreeMap::<usize, Vec<&Function>>::new(), BTreeSet::new());
+        work.retain(|&address| {
+            program.function_at(address).is_some_and(|function| !function.is_kernel() && !function.is_kernel_copy())
+        });
+        work.iter().for_each(|&address| library.summarise(program, address));
+        while let Some(address) = work.pop() {
+            let Some(function) = program.function_at(address).filter(|_| seen.insert(address)) else { continue };
+            let summary = &library.summaries[&address];
+            let stands_alone = |callee: &&u64| {
+                library.summaries.get(callee).is_some_and(|own| own.size >= NOT_SMALL && !own.must_inline)
+            };
+            work.extend(summary.callees.iter().filter(stands_alone));
+            levels.entry(summary.level).or_default().push(function);
+        }
+        levels.values_mut().for_each(|functions| functions.sort_by_key(|function| function.address));
+        (library, levels.into_values().collect())
+    }
+
+    /// Callees go first. One that is still open is part of a recursion, which is a gap wherever it is met.
+    fn summarise(&mut self, program: &Program, root: u64) {
+        let (mut stack, mut open): (Vec<(u64, Option<Facts>)>, _) = (vec![(root, None)], BTreeSet::new());
+        let callees = |facts: &Facts| -> Vec<u64> {
+            let targets = facts.references.iter().map(|address| *program.pointers.get(address).unwrap_or(address));
+            targets
+                .filter(|&target| program.function_at(target).is_some_and(|function| function.address == target))
+                .collect()
+        };
+        while let Some((address, facts)) = stack.pop() {
+            let Some(facts) = facts else {
+                let is_new = |_: &&Function| !self.summaries.contains_key(&address) && open.insert(address);
+                if let Some(function) = program.function_at(address).filter(is_new) {
+                    let facts = Surveys::default().of(program, function, address, true).facts.clone();
+                    let next = callees(&facts);
+                    stack.push((address, Some(facts)));
+                    stack.extend(next.into_iter().map(|callee| (callee, None)));
+                }
+                continue;
+            };
+            let Facts { instructions, written, uses_local_memory, results, .. } = facts;
+            let own = Summary {
+                size: instructions,
+                level: 0,
+                written,
+                must_inline: uses_local_memory,
+                results,
+                callees: callees(&facts),
+            };
+            let summary =
+                callees(&facts).iter().filter_map(|callee| self.summaries.get(callee)).fold(own, |all, callee| {
+                    Summary {
+                        size: all.size.saturating_add(callee.size),
+                        level: all.level.max(callee.level + 1),
+                        written: all.written.union(callee.written),
+                        must_inline: all.must_inline || callee.must_inline,
+                        ..all
+                    }
+                });
+            self.summaries.insert(address, summary);
+        }
+    }
+
+    /// Lets later functions call one that has been decompiled without gaps.
+    pub fn finish(&mut self, function: &Function, raised: &gpudec_ir::Function) {
+        self.finished.insert(function.address, raised.used_params());
+    }
+
+    pub(super) fn summary(&self, address: u64) -> Option<&Summary> {
+        self.summaries.get(&address)
+    }
+
+    /// The summary and the parameters of a function that is to be called, and not inlined.
+    pub(super) fn interface(&self, address: u64, from_kernel: bool) -> Option<(&Summary, &[u32])> {
+        let summary = self
+            .summary(address)
+            .filter(|summary| !summary.must_inline && summary.size >= if from_kernel { LARGE } else { NOT_SMALL })?;
+        Some((summary, self.finished.get(&address)?))
+    }
+}
