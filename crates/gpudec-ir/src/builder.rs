@@ -44,7 +44,11 @@ impl<'a> Builder<'a> {
                 return value;
             }
         }
-        self.function.intern(op, ty, args, self.origin)
+        let value = self.function.intern(op, ty, args, self.origin);
+        if self.depth < RULE_DEPTH {
+            self.function.nodes[value].settled = Some(self.rules.stage);
+        }
+        value
     }
 
     /// A pinned operation, at the end of `block`.
@@ -162,6 +166,9 @@ impl<'a> Builder<'a> {
     /// Reads a value of type `ty` at a byte offset in the concatenation of `pieces`, which all have one size.
     pub fn slice(&mut self, pieces: &[Value], offset: u32, ty: Type) -> Value {
         let size = ty.lane().bytes();
+        if !ty.is_vector() {
+            return self.slice_scalar(pieces, offset, ty);
+        }
         let lanes: Vec<Value> =
             (0..u32::from(ty.lanes)).map(|lane| self.slice_scalar(pieces, offset + lane * size, ty.lane())).collect();
         self.vector(&lanes)
@@ -172,6 +179,11 @@ impl<'a> Builder<'a> {
         let bits = if size == 8 && piece_size < 8 {
             let [low, high] = [0, 4].map(|half| self.slice_scalar(pieces, offset + half, Type::I32));
             self.pack(low, high)
+        } else if size == piece_size && offset.is_multiple_of(size) {
+            self.to_bits(pieces[(offset / size) as usize])
+        } else if size == 4 && piece_size == 8 && offset.is_multiple_of(size) {
+            let whole = self.to_bits(pieces[offset as usize / 8]);
+            if offset.is_multiple_of(8) { self.low(whole) } else { self.high(whole) }
         } else {
             let mut bits = self.constant(ty.to_int(), 0);
             for index in offset / piece_size..(offset + size).div_ceil(piece_size) {

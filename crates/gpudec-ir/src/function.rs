@@ -1,12 +1,16 @@
 //! Values, blocks, and the edits that keep phis in step with edges.
 
+use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
-use crate::analysis::Known;
+use crate::analysis::{Known, Layout};
+use crate::rules::Stage;
 use crate::{Op, Signature, Type};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -29,6 +33,15 @@ pub struct Node {
     pub known: Known,
     /// On a phi: it lives in a register that all lanes share, so it is uniform however the branches go.
     pub shared: bool,
+    /// The rules up to this stage have had their chance at it, and it has not been touched since.
+    pub(crate) settled: Option<Stage>,
+}
+
+fn hash(op: Op, ty: Type, args: &[Value]) -> u64 {
+    match *args {
+        [left, right] if op.is_commutative() => FxBuildHasher.hash_one((op, ty, left.min(right), left.max(right))),
+        _ => FxBuildHasher.hash_one((op, ty, args)),
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -81,12 +94,14 @@ pub struct BlockData {
     pub terminator: Terminator,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Function {
     pub signature: Signature,
     pub(crate) nodes: PrimaryMap<Value, Node>,
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
-    pure: FxHashMap<(Op, Type, Args), Value>,
+    pure: HashTable<Value>,
+    /// Kept from one pass to the next, until a simplification follows a change.
+    pub(crate) layout: Option<Arc<Layout>>,
 }
 
 impl Function {
@@ -95,7 +110,22 @@ impl Function {
 
     pub fn new(signature: Signature) -> Function {
         let blocks = PrimaryMap::from_iter([BlockData::default()]);
-        Function { signature, nodes: PrimaryMap::new(), blocks, pure: FxHashMap::default() }
+        Function { signature, nodes: PrimaryMap::new(), blocks, pure: HashTable::new(), layout: None }
+    }
+
+    /// With room for so many values.
+    pub(crate) fn with_capacity(signature: Signature, values: usize) -> Function {
+        Function {
+            nodes: PrimaryMap::with_capacity(values),
+            pure: HashTable::with_capacity(values),
+            ..Function::new(signature)
+        }
+    }
+
+    /// For a pass to ask before it changes anything.
+    pub(crate) fn layout(&mut self) -> Arc<Layout> {
+        let layout = self.layout.take().unwrap_or_else(|| Arc::new(Layout::of(self)));
+        self.layout.insert(layout).clone()
     }
 
     pub fn value_count(&self) -> usize {
@@ -118,20 +148,35 @@ impl Function {
     /// Makes a node that stands in no block yet.
     pub(crate) fn add_node(&mut self, op: Op, ty: Type, args: &[Value], origin: u64) -> Value {
         let known = Known::of(self, op, ty, args);
-        self.nodes.push(Node { op, ty, args: args.into(), origin, known, shared: false })
+        self.nodes.push(Node { op, ty, args: args.into(), origin, known, shared: false, settled: None })
     }
 
     /// The one node for this pure operation.
     pub(crate) fn intern(&mut self, op: Op, ty: Type, args: &[Value], origin: u64) -> Value {
-        let mut key = (op, ty, Args::from(args));
-        if op.is_commutative() {
-            key.2.sort_unstable();
-        }
-        if let Some(&value) = self.pure.get(&key) {
+        self.intern_with(op, ty, args, |function| function.add_node(op, ty, args, origin))
+    }
+
+    /// `add` makes the node if there is none yet.
+    pub(crate) fn intern_with(
+        &mut self,
+        op: Op,
+        ty: Type,
+        args: &[Value],
+        add: impl FnOnce(&mut Function) -> Value,
+    ) -> Value {
+        let is_same = |&value: &Value| {
+            let node = &self.nodes[value];
+            node.op == op
+                && node.ty == ty
+                && (*node.args == *args || op.is_commutative() && node.args.iter().rev().eq(args))
+        };
+        let key = hash(op, ty, args);
+        if let Some(&value) = self.pure.find(key, is_same) {
             return value;
         }
-        let value = self.add_node(op, ty, args, origin);
-        self.pure.insert(key, value);
+        let value = add(self);
+        let nodes = &self.nodes;
+        self.pure.insert_unique(key, value, |&value| hash(nodes[value].op, nodes[value].ty, &nodes[value].args));
         value
     }
 
@@ -239,6 +284,7 @@ impl Index<Value> for Function {
 
 impl IndexMut<Value> for Function {
     fn index_mut(&mut self, value: Value) -> &mut Node {
+        self.nodes[value].settled = None;
         &mut self.nodes[value]
     }
 }

@@ -84,7 +84,7 @@ pub fn verify(function: &Function) -> Result<(), Violation> {
 }
 
 fn check_edges(function: &Function, dominators: &Dominators, block: Block) -> Result<(), Violation> {
-    let (mut recorded, mut actual) = (function[block].predecessors.to_vec(), dominators.predecessors[block].clone());
+    let (mut recorded, mut actual) = (function[block].predecessors.to_vec(), dominators.predecessors[block].to_vec());
     recorded.sort_unstable();
     actual.sort_unstable();
     let repeats_target =

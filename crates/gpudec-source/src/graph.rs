@@ -117,7 +117,7 @@ impl Graph {
                     Exit::Return => {}
                 }
             }
-            entries[next].retain(|&from| from != block);
+            entries[next].retain(|from| *from != block);
         }
     }
 

@@ -70,7 +70,7 @@ impl<'a> Lifter<'a> {
         (self.instructions > MOST_INLINED).then_some("the kernel is too large with its calls inlined")
     }
 
-    fn enter_function(&mut self, address: u64, return_address: Option<u64>) -> Vec<Edge> {
+    pub(super) fn enter_function(&mut self, address: u64, return_address: Option<u64>) -> Vec<Edge> {
         match return_address.and_then(|_| self.invoke(address)) {
             Some(()) => vec![self.leave()],
             None => self.lift_function(address, return_address),

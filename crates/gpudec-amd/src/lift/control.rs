@@ -40,7 +40,12 @@ impl<'a> Lifter<'a> {
         self.all_active = self.registers[super::state::ACTIVE];
         // Where arguments are preloaded, the hardware passes over the code that would load them.
         let entry = address.wrapping_add(if self.kernel.skips_prologue() { 256 } else { 0 });
-        let returns = self.lift_function(entry, summary.map(|_| u64::from(u32::MAX)));
+        let (twin, caller) =
+            (self.library.and_then(|library| library.twin_of(address)), summary.map(|_| u64::from(u32::MAX)));
+        let returns = match twin {
+            Some(twin) => self.enter_function(twin, caller),
+            None => self.lift_function(entry, caller),
+        };
         if let Some(summary) = summary.filter(|_| self.join(returns)) {
             self.give_result(summary);
         }
@@ -204,7 +209,9 @@ impl<'a> Lifter<'a> {
                 self.end_block(Terminator::Return);
             }
             Meaning::Branch(taken) => {
-                let (condition, target) = (self.branch_condition(taken), instruction.branch_target(self.b.origin));
+                let target = instruction.branch_target(self.b.origin);
+
+                let condition = self.branch_condition(taken);
                 return self.fork(condition, |this| this.go_to(frame, target.unwrap_or(u64::MAX)));
             }
             Meaning::Call => return self.call(instruction, next),

@@ -5,7 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gpudec_ir::Type;
+use gpudec_ir::{Type, little_endian};
+use rustc_hash::FxHashMap;
 
 use super::survey::{Facts, RegisterSet, Surveys};
 use crate::isa::code;
@@ -25,6 +26,7 @@ pub(super) struct Summary {
     pub written: RegisterSet,
     /// Local addresses may be those of a kernel's arguments, and a small group's barriers are restored only in a kernel.
     must_inline: bool,
+
     results: u32,
     callees: Vec<u64>,
 }
@@ -44,11 +46,16 @@ impl Summary {
     }
 }
 
+/// A function's words without its distances to other places, and what those places are.
+type Fingerprint = (Vec<u32>, Vec<u64>);
+
 #[derive(Default)]
 pub struct Library {
     summaries: BTreeMap<u64, Summary>,
     /// The functions that have been decompiled whole, with the parameters that each uses.
     finished: BTreeMap<u64, Vec<u32>>,
+    /// For a function that has the same code as another, the first of them. It is written as a call of that.
+    twins: BTreeMap<u64, u64>,
 }
 
 impl Library {
@@ -65,7 +72,8 @@ impl Library {
         {
             return (library, Vec::new());
         }
-        kernels.iter().for_each(|kernel| library.summarise(program, kernel.address));
+        let mut codes = FxHashMap::default();
+        kernels.iter().for_each(|kernel| library.summarise(program, kernel.address, &mut codes));
         let reached: BTreeSet<u64> = library.summaries.keys().copied().collect();
         let is_large =
             |address: &u64| library.summaries[address].size >= LARGE && !library.summaries[address].must_inline;
@@ -75,14 +83,14 @@ impl Library {
         work.retain(|&address| {
             program.function_at(address).is_some_and(|function| !function.is_kernel() && !function.is_kernel_copy())
         });
-        work.iter().for_each(|&address| library.summarise(program, address));
+        work.iter().for_each(|&address| library.summarise(program, address, &mut codes));
         while let Some(address) = work.pop() {
             let Some(function) = program.function_at(address).filter(|_| seen.insert(address)) else { continue };
             let summary = &library.summaries[&address];
             let stands_alone = |callee: &&u64| {
                 library.summaries.get(callee).is_some_and(|own| own.size >= NOT_SMALL && !own.must_inline)
             };
-            work.extend(summary.callees.iter().filter(stands_alone));
+            work.extend(summary.callees.iter().chain(library.twins.get(&address)).filter(stands_alone));
             levels.entry(summary.level).or_default().push(function);
         }
         levels.values_mut().for_each(|functions| functions.sort_by_key(|function| function.address));
@@ -90,12 +98,14 @@ impl Library {
     }
 
     /// Callees go first. One that is still open is part of a recursion, which is a gap wherever it is met.
-    fn summarise(&mut self, program: &Program, root: u64) {
+    fn summarise(&mut self, program: &Program, root: u64, codes: &mut FxHashMap<Fingerprint, u64>) {
         let (mut stack, mut open): (Vec<(u64, Option<Facts>)>, _) = (vec![(root, None)], BTreeSet::new());
         let callees = |facts: &Facts| -> Vec<u64> {
-            let targets = facts.references.iter().map(|address| *program.pointers.get(address).unwrap_or(address));
+            let targets = facts.references.values().map(|address| *program.pointers.get(address).unwrap_or(address));
             targets
                 .filter(|&target| program.function_at(target).is_some_and(|function| function.address == target))
+                .collect::<BTreeSet<_>>()
+                .into_iter()
                 .collect()
         };
         while let Some((address, facts)) = stack.pop() {
@@ -118,6 +128,10 @@ impl Library {
                 results,
                 callees: callees(&facts),
             };
+            let first = self.fingerprint(program, address, &facts).map(|code| *codes.entry(code).or_insert(address));
+            let first = first.filter(|&first| first != address);
+            self.twins.extend(first.map(|first| (address, first)));
+            let own = Summary { level: first.map_or(0, |first| self.summaries[&first].level + 1), ..own };
             let summary =
                 callees(&facts).iter().filter_map(|callee| self.summaries.get(callee)).fold(own, |all, callee| {
                     Summary {
@@ -130,6 +144,24 @@ impl Library {
                 });
             self.summaries.insert(address, summary);
         }
+    }
+
+    fn fingerprint(&self, program: &Program, address: u64, facts: &Facts) -> Option<Fingerprint> {
+        let function = program.function_at(address).filter(|function| !function.is_kernel())?;
+        let range = address..address + function.code.len() as u64;
+        (facts.program_counters == facts.references.len() && program.relocations.range(range.clone()).next().is_none())
+            .then_some(())?;
+        let words = function.code.chunks(4).zip(range.clone().step_by(4));
+        let words = words.map(|(word, at)| if facts.distances.contains(&at) { 0 } else { little_endian(word) as u32 });
+        let place = |target: &u64| {
+            if range.contains(target) { !(target - address) } else { *self.twins.get(target).unwrap_or(target) }
+        };
+        Some((words.collect(), facts.references.values().map(place).collect()))
+    }
+
+    /// An earlier function that has the same code and can be called.
+    pub(super) fn twin_of(&self, address: u64) -> Option<u64> {
+        self.twins.get(&address).copied().filter(|&twin| self.interface(twin, false).is_some())
     }
 
     /// Lets later functions call one that has been decompiled without gaps.

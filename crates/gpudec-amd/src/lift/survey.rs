@@ -10,7 +10,7 @@ use gpudec_ir::analysis::{Dominators, Loops};
 use rustc_hash::FxHashMap;
 
 use super::state::{ACTIVE, REGISTERS};
-use crate::isa::{self, Class, Instruction, Meaning, Operand, Slot, Taken, Traits, code};
+use crate::isa::{self, Alu, Class, Instruction, Meaning, Operand, Slot, Taken, Traits, code};
 use crate::listing::addresses::Addresses;
 use crate::{Function, Program};
 
@@ -41,8 +41,12 @@ pub(super) struct Facts {
     pub instructions: usize,
     pub written: RegisterSet,
     pub uses_local_memory: bool,
-    /// The addresses that it puts together, of which some are its callees.
-    pub references: BTreeSet<u64>,
+    /// The addresses that it puts together, of which some are its callees, by where it does so.
+    pub references: BTreeMap<u64, u64>,
+    /// How often it reads the program counter.
+    pub program_counters: usize,
+    /// Where the literals lie that are added to the program counter.
+    pub distances: BTreeSet<u64>,
     /// A bit for each of the first vector registers that it computes and never reads. Compilers compute nothing in vain.
     pub results: u32,
 }
@@ -186,10 +190,17 @@ impl Surveyor<'_> {
                     break;
                 }
                 if meaning == Meaning::GetPc || !addresses.is_empty() {
+                    let before: Vec<u64> = addresses.complete().collect();
                     addresses.pass(instruction, at, 0, &self.program.relocations);
-                    run.facts
-                        .references
-                        .extend(addresses.complete().filter(|_| instruction.row.traits.contains(Traits::READS_SCC)));
+                    let (facts, adds) = (&mut run.facts, meaning == Meaning::Alu(Alu::Add));
+                    facts.program_counters += usize::from(meaning == Meaning::GetPc);
+                    facts.distances.extend((adds && addresses.complete().count() < before.len()).then_some(at + 4));
+                    facts.references.extend(
+                        addresses
+                            .complete()
+                            .filter(|target| adds && !before.contains(target))
+                            .map(|target| (at, target)),
+                    );
                 }
             }
             if limit.is_some_and(|limit| limit <= address) && labels.contains(&address) {
@@ -266,12 +277,14 @@ fn summarise<'a>(
     order.iter().fold(Facts::default(), |mut all, &block| {
         let own = &run(block).facts;
         all.references.extend(&own.references);
+        all.distances.extend(&own.distances);
         Facts {
             instructions: all.instructions + own.instructions,
+            program_counters: all.program_counters + own.program_counters,
             written: all.written.union(own.written),
             uses_local_memory: all.uses_local_memory || own.uses_local_memory,
             results: all.results | own.results & !read_later[block],
-            references: all.references,
+            ..all
         }
     })
 }

@@ -2,6 +2,8 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
+use smallvec::SmallVec;
+
 use crate::{Block, Function};
 
 /// The reachable blocks, each before its successors except along back edges.
@@ -27,7 +29,7 @@ pub struct Dominators {
     /// The reachable blocks in reverse postorder.
     pub order: Vec<Block>,
     /// Among the reachable blocks.
-    pub predecessors: SecondaryMap<Block, Vec<Block>>,
+    pub predecessors: SecondaryMap<Block, SmallVec<[Block; 2]>>,
     position: SecondaryMap<Block, u32>,
     parent: SecondaryMap<Block, Block>,
     /// Where a block comes in a preorder walk of the tree, and how many blocks it dominates.

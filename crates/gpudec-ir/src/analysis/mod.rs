@@ -16,7 +16,7 @@ pub use linear::{Linear, Term};
 pub use liveness::Liveness;
 pub use loops::Loops;
 pub(crate) use phi_facts::refine_phis;
-pub use schedule::{Schedule, live_values};
+pub use schedule::{Schedule, Users, live_values};
 pub use uniformity::Uniformity;
 
 /// Where everything in a function stands.

@@ -1,10 +1,11 @@
 //! What is known of phis: found by assuming the best around each loop, and weakening that until it is true.
 //! The branches on the way to an edge bound what it passes, which is how a counter gets its limit.
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::conditions::{Conditions, bounds, conditions};
-use super::{Dominators, Known, Schedule};
+use super::schedule::postorder;
+use super::{Dominators, Known};
 use crate::types::low_bits;
 use crate::{Block, Function, Op, Value};
 
@@ -13,55 +14,94 @@ const MOST_SWEEPS: u32 = 24;
 
 /// Returns whether any phi is now better known.
 pub(crate) fn refine_phis(function: &mut Function) -> bool {
+    if function.blocks().all(|block| function[block].phis.iter().all(|&phi| !function[phi].ty.is_int())) {
+        return false;
+    }
     let dominators = Dominators::of(function);
-    let schedule = Schedule::new(function, &dominators);
-    let values: Vec<Value> = dominators.order.iter().flat_map(|&block| schedule.definitions(function, block)).collect();
+    let mut homes: SecondaryMap<Value, Block> = SecondaryMap::with_capacity(function.value_count());
+    for &block in &dominators.order {
+        function[block].phis.iter().chain(&function[block].body).for_each(|&value| homes[value] = block);
+    }
+    let values = depending_on_phis(function, &dominators);
     let before: Vec<Known> = values.iter().map(|&value| function[value].known).collect();
-    let mut reached = EntitySet::new();
+    let mut pending: SecondaryMap<Value, bool> = SecondaryMap::new();
+    values.iter().for_each(|&value| pending[value] = true);
+    let has_loops = dominators
+        .order
+        .iter()
+        .any(|&block| function[block].predecessors.iter().any(|&from| dominators.goes_back(from, block)));
+    let mut is_stable = false;
     for sweep in 0..MOST_SWEEPS {
-        let mut changed = false;
+        let mut changed = EntitySet::new();
         for &value in &values {
             let node = &function[value];
             let known = match node.op {
-                Op::Phi if node.ty.is_int() => {
-                    let phi = Phi { function, dominators: &dominators, schedule: &schedule, value };
-                    phi.known(&reached, sweep >= PATIENT_SWEEPS)
-                }
+                Op::Phi if node.ty.is_int() => Phi { function, dominators: &dominators, homes: &homes, value }
+                    .known(&pending, sweep >= PATIENT_SWEEPS),
                 Op::Phi => node.known,
+                _ if !node.args.iter().any(|&arg| changed.contains(arg)) => node.known,
                 op => Known::of(function, op, node.ty, &node.args),
             };
-            changed |= reached.insert(value) | (known != node.known);
-            function[value].known = known;
+            changed.extend((known != node.known).then_some(value));
+            pending[value] = false;
+            function.nodes[value].known = known;
         }
-        if !changed {
-            let is_better = |(&value, old): (&Value, &Known)| {
-                let Known { zeros, max, .. } = function[value].known;
-                function[value].op == Op::Phi && (zeros & !old.zeros != 0 || max < old.max)
-            };
-            return values.iter().zip(&before).any(is_better);
+        is_stable = !has_loops || sweep > 0 && changed.is_empty();
+        if is_stable {
+            break;
         }
     }
-    values.iter().zip(before).for_each(|(&value, known)| function[value].known = known);
-    false
+    let mut is_better = false;
+    for (&value, old) in values.iter().zip(before) {
+        let Known { zeros, max, sign_bits, .. } = function[value].known;
+        if !is_stable {
+            function.nodes[value].known = old;
+        } else if function[value].op == Op::Phi
+            && (zeros & !old.zeros != 0 || max < old.max || sign_bits > old.sign_bits)
+        {
+            (function.nodes[value].settled, is_better) = (None, true);
+        }
+    }
+    is_better
+}
+
+/// The phis and what is computed from them, each after its operands except along back edges.
+fn depending_on_phis(function: &Function, dominators: &Dominators) -> Vec<Value> {
+    let (mut order, mut seen, mut stack) = (Vec::new(), EntitySet::with_capacity(function.value_count()), Vec::new());
+    for &block in &dominators.order {
+        let (data, successors) = (&function[block], function[block].terminator.successors());
+        let passed = successors
+            .iter()
+            .flat_map(|&next| function[next].phis.iter().map(move |&phi| function.incoming(phi, next, block)));
+        for root in data.phis.iter().chain(&data.body).copied().chain(data.terminator.condition()).chain(passed) {
+            postorder(function, root, |value| seen.insert(value), &mut stack, &mut order);
+        }
+    }
+    let mut depends = EntitySet::with_capacity(function.value_count());
+    order.retain(|&value| {
+        let node = &function[value];
+        let passes_on = !node.op.accesses_memory() && node.args.iter().any(|&arg| depends.contains(arg));
+        (node.op == Op::Phi || passes_on) && depends.insert(value)
+    });
+    order
 }
 
 struct Phi<'a> {
     function: &'a Function,
     dominators: &'a Dominators,
-    schedule: &'a Schedule,
+    /// The block of each pinned value.
+    homes: &'a SecondaryMap<Value, Block>,
     value: Value,
 }
 
 impl Phi<'_> {
-    fn known(&self, reached: &EntitySet<Value>, is_impatient: bool) -> Known {
-        let (f, block) = (self.function, self.schedule.block(self.value));
+    /// What is `pending` has not been reached yet.
+    fn known(&self, pending: &SecondaryMap<Value, bool>, is_impatient: bool) -> Known {
+        let (f, block) = (self.function, self.homes[self.value]);
         let node = &f[self.value];
-        let old = reached.contains(self.value).then_some(node.known);
-        let edges = node
-            .args
-            .iter()
-            .zip(&f[block].predecessors)
-            .filter(|&(&arg, _)| reached.contains(arg) && f[arg].op != Op::Undef);
+        let old = (!pending[self.value]).then_some(node.known);
+        let edges =
+            node.args.iter().zip(&f[block].predecessors).filter(|&(&arg, _)| !pending[arg] && f[arg].op != Op::Undef);
         let inputs = edges.map(|(&arg, &from)| {
             let known = f[arg].known;
             if !self.dominators.goes_back(from, block) {
@@ -88,9 +128,17 @@ impl Phi<'_> {
         stepped.into_iter().chain(met).fold(bounds(f, &conditions, passed).1, u64::min)
     }
 
+    fn is_fixed_before(&self, value: Value, header: Block, depth: u32) -> bool {
+        let node = &self.function[value];
+        if node.op.is_pinned() {
+            return !self.dominators.dominates(header, self.homes[value]);
+        }
+        node.args.iter().all(|&arg| depth > 0 && self.is_fixed_before(arg, header, depth - 1))
+    }
+
     /// A counter that goes up by one from below a fixed end, and goes on only while it is not that end, stays below it.
     fn meeting_point(&self, next: Value, conditions: &Conditions) -> Option<u64> {
-        let (f, header) = (self.function, self.schedule.block(self.value));
+        let (f, header) = (self.function, self.homes[self.value]);
         let unequal = conditions.iter().filter(|condition| !condition.1);
         let (end, slack) = unequal
             .filter_map(|&(test, _)| {
@@ -98,7 +146,7 @@ impl Phi<'_> {
                     .map(|end| (end, 1))
                     .or(f.partner(Op::Eq, test, self.value).map(|end| (end, 0)))
             })
-            .find(|&(end, _)| !self.dominators.dominates(header, self.schedule.earliest(end)))?;
+            .find(|&(end, _)| self.is_fixed_before(end, header, 8))?;
         let (least, most) = bounds(f, &super::conditions::conditions(f, self.dominators, header), end);
         let starts_below = |&arg: &Value| arg == next || f[arg].known.max.saturating_add(slack) <= least;
         let only_here = f[self.value].args.iter().filter(|&&arg| arg == next).count() == 1;

@@ -2,12 +2,16 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
+use smallvec::SmallVec;
+
 use super::{Dominators, Loops};
 use crate::{Block, Function, Op, Value};
 
 /// The values that the effects and branches of `blocks` need, each after its arguments except that phis close cycles.
 pub fn live_values(function: &Function, blocks: &[Block]) -> Vec<Value> {
-    let (mut order, mut seen) = (Vec::new(), EntitySet::new());
+    let (mut order, mut seen) =
+        (Vec::with_capacity(function.value_count()), EntitySet::with_capacity(function.value_count()));
+    let mut stack = Vec::new();
     let mut roots: Vec<Value> = Vec::new();
     for &block in blocks {
         roots.extend(function[block].body.iter().filter(|&&value| function[value].op.has_effect()));
@@ -16,7 +20,7 @@ pub fn live_values(function: &Function, blocks: &[Block]) -> Vec<Value> {
     let mut next = 0;
     while let Some(&root) = roots.get(next) {
         let start = order.len();
-        postorder(function, root, |value| seen.insert(value), &mut order);
+        postorder(function, root, |value| seen.insert(value), &mut stack, &mut order);
         let phis = order[start..].iter().filter(|&&value| function[value].op == Op::Phi);
         roots.extend(phis.flat_map(|&phi| &function[phi].args));
         next += 1;
@@ -24,24 +28,39 @@ pub fn live_values(function: &Function, blocks: &[Block]) -> Vec<Value> {
     order
 }
 
-/// Appends `root` after those of its operands that `enter` accepts. Does not look into phis.
-fn postorder(function: &Function, root: Value, mut enter: impl FnMut(Value) -> bool, order: &mut Vec<Value>) {
+/// Appends `root` after those of its operands that `enter` accepts. Does not look into phis. `stack` is only lent room.
+pub(super) fn postorder(
+    function: &Function,
+    root: Value,
+    mut enter: impl FnMut(Value) -> bool,
+    stack: &mut Vec<(Value, usize)>,
+    order: &mut Vec<Value>,
+) {
     if !enter(root) {
         return;
     }
-    let mut stack = vec![(root, 0)];
-    while let Some((value, index)) = stack.pop() {
-        match function[value].args.get(index).filter(|_| function[value].op != Op::Phi) {
-            Some(&arg) => {
-                stack.push((value, index + 1));
-                if enter(arg) {
-                    stack.push((arg, 0));
-                }
+    stack.push((root, 0));
+    while let Some((value, next)) = stack.last_mut() {
+        let node = &function[*value];
+        let args = if matches!(node.op, Op::Phi) { &[][..] } else { &node.args[*next..] };
+        match args.iter().position(|&arg| enter(arg)) {
+            Some(index) => {
+                *next += index + 1;
+                stack.push((args[index], 0));
             }
-            None => order.push(value),
+            None => order.extend(stack.pop().map(|(value, _)| value)),
         }
     }
 }
+
+fn sized<Entry: Clone + Default>(values: usize) -> SecondaryMap<Value, Entry> {
+    let mut map = SecondaryMap::new();
+    map.resize(values);
+    map
+}
+
+/// The operations and phis that use each value.
+pub type Users = SecondaryMap<Value, SmallVec<[Value; 4]>>;
 
 pub struct Schedule {
     /// The live values, as [`live_values`] orders them.
@@ -64,7 +83,9 @@ impl Schedule {
         let values = live_values(function, &dominators.order);
         let mut live = EntitySet::new();
         live.extend(values.iter().copied());
-        let (uses, place, earliest, last_use, lists) = Default::default();
+        let count = function.value_count();
+        let (uses, place, earliest, last_use, lists) =
+            (sized(count), sized(count), sized(count), sized(count), SecondaryMap::new());
         let mut schedule = Schedule { values: Vec::new(), uses, place, earliest, last_use, lists };
 
         for &block in &dominators.order {
@@ -96,6 +117,7 @@ impl Schedule {
             function[value].args.iter().for_each(|&arg| schedule.record_use(function, dominators, loops, arg, block));
         }
 
+        let mut stack = Vec::new();
         let mut leftovers: SecondaryMap<Block, Vec<Value>> = SecondaryMap::new();
         values.iter().for_each(|&value| leftovers[schedule.block(value)].push(value));
         let (mut listed, mut is_tested) = (EntitySet::new(), EntitySet::new());
@@ -105,11 +127,11 @@ impl Schedule {
             // What only the branch needs comes last, next to it.
             let (mut tested, mut list) = (Vec::new(), Vec::new());
             function[block].terminator.condition().inspect(|&test| {
-                postorder(function, test, |value| belongs(value) && is_tested.insert(value), &mut tested)
+                postorder(function, test, |value| belongs(value) && is_tested.insert(value), &mut stack, &mut tested)
             });
             let others = leftovers[block].iter().filter(|&&value| !is_tested.contains(value));
             for &root in pinned.chain(others).chain(&tested) {
-                postorder(function, root, |value| belongs(value) && listed.insert(value), &mut list);
+                postorder(function, root, |value| belongs(value) && listed.insert(value), &mut stack, &mut list);
             }
             schedule.lists[block] = list;
         }
@@ -154,9 +176,8 @@ impl Schedule {
         function[block].phis.iter().filter(|&&phi| self.is_live(phi)).chain(self.list(block)).copied()
     }
 
-    /// The operations and phis that use each value.
-    pub fn users(&self, function: &Function) -> SecondaryMap<Value, Vec<Value>> {
-        let mut users: SecondaryMap<Value, Vec<Value>> = SecondaryMap::new();
+    pub fn users(&self, function: &Function) -> Users {
+        let mut users: Users = sized(function.value_count());
         for &user in &self.values {
             function[user].args.iter().for_each(|&arg| users[arg].push(user));
         }

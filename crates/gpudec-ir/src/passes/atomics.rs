@@ -1,8 +1,6 @@
 //! Restores the atomic operations that a compiler combined into one for the wavefront.
 
-use cranelift_entity::SecondaryMap;
-
-use crate::analysis::{Layout, Linear, Uniformity};
+use crate::analysis::{Linear, Uniformity, Users};
 use crate::{Access, AtomicOp, Block, Builder, Function, Op, Terminator, Type, Value};
 
 /// How many operations may lie between a count of lanes and the operand that is made from it.
@@ -23,10 +21,10 @@ struct Election {
 
 /// Gives each lane its own atomic again.
 pub(super) fn uncombine(b: &mut Builder) -> bool {
-    let layout = Layout::of(b);
+    let layout = b.layout();
     let (users, uniformity) = (layout.schedule.users(b), Uniformity::new(b, &layout));
     let elections = b.blocks().filter_map(|block| {
-        let election = election(b, block, |value| &users[value])?;
+        let election = election(b, block, &users)?;
         let is_uniform = |value: &Value| uniformity.is_uniform(*value, layout.schedule.block(election.access));
         let ballots = b[block].body.iter().filter(|&&mask| is_active_lanes(b, block, mask));
         let counts =
@@ -58,7 +56,7 @@ fn is_active_lanes(f: &Function, block: Block, mask: Value) -> bool {
     f.as_unary(Op::Ballot, mask).is_some_and(|lanes| f.is_constant(lanes, 1)) && f[block].body.contains(&mask)
 }
 
-fn election<'a>(f: &Function, block: Block, users: impl Fn(Value) -> &'a Vec<Value>) -> Option<Election> {
+fn election(f: &Function, block: Block, users: &Users) -> Option<Election> {
     let Terminator::Branch(is_first, [elected, others]) = f[block].terminator else { return None };
     let rank = f.with_exactly(Op::Eq, is_first, 0)?;
     f.as_unary(Op::LanesBelow, rank)
@@ -81,7 +79,7 @@ fn election<'a>(f: &Function, block: Block, users: impl Fn(Value) -> &'a Vec<Val
             let (done, _) = Some(f.skip_empty(elected, next)).filter(|edge| edge.1 == join)?;
             for &phi in &f[join].phis {
                 let [new, old] = [done, skipped].map(|from| f.incoming(phi, join, from));
-                match users(phi).as_slice() {
+                match users[phi].as_slice() {
                     _ if new == old || matches!(f[old].op, Op::Undef | Op::Stale) && new != access => {}
                     // A compiler may load again after the atomic only in the lane that did it, since the others would race with it.
                     _ if f.signature.is_compiled && reloads(new) && !f.depends_on(&[new], &[access]) => {}
@@ -166,12 +164,7 @@ fn half_of(b: &mut Builder, whole: Value, half: Option<Op>) -> Value {
 }
 
 /// A lane's old value is the first lane's, combined with the operands before it. Any other use stays cross-lane work.
-fn own_results(
-    b: &mut Builder,
-    election: &Election,
-    share: Share,
-    users: &SecondaryMap<Value, Vec<Value>>,
-) -> Vec<(Value, Value)> {
+fn own_results(b: &mut Builder, election: &Election, share: Share, users: &Users) -> Vec<(Value, Value)> {
     let Election { access, rank, broadcast: Some(first), .. } = *election else { return Vec::new() };
     let (Op::Atomic(op), ty) = (b[access].op, b[access].ty) else { return vec![(first, access)] };
     let (Share::Reduced(combined, own) | Share::Uniform(combined, own)) = share else { return Vec::new() };

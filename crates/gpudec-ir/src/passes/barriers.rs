@@ -3,7 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::Remark;
-use crate::analysis::{Layout, Linear, Term, Uniformity};
+use crate::analysis::{Linear, Term, Uniformity};
 use crate::{Block, Builder, Fences, Function, ImageOp, Op, ParamKind, Query, Space, Type, Value};
 
 /// The addresses that accesses of one kind touch.
@@ -96,7 +96,7 @@ pub(super) fn restore(b: &mut Builder, remarks: &mut Vec<Remark>) -> bool {
     {
         return false;
     }
-    let layout = Layout::of(b);
+    let layout = b.layout();
     let uniformity = Uniformity::new(b, &layout);
     // What happens in divergent code counts as one step at the end of the block where the lanes were last together.
     let mut divergent: SecondaryMap<Block, Traffic> = SecondaryMap::new();

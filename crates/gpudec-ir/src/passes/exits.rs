@@ -1,11 +1,10 @@
 //! Where a loop ends because a counter reaches its limit, compilers pass on the limit instead of the counter. Passing
 //! the counter again saves an assignment, and with it often a flag.
 
-use crate::analysis::Layout;
 use crate::{Builder, Op, Terminator, Value};
 
 pub(super) fn pass_counters(b: &mut Builder) -> bool {
-    let layout = Layout::of(b);
+    let layout = b.layout();
     let mut changed = false;
     for &block in &layout.dominators.order {
         let Terminator::Branch(test, [equal, _]) = b[block].terminator else { continue };

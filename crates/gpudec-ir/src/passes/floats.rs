@@ -3,7 +3,6 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use petgraph::unionfind::UnionFind;
 
-use crate::analysis::{Dominators, Schedule};
 use crate::{Builder, Function, Op, Type, Value};
 
 /// The arguments that pass through unchanged, if `value` only moves bits that could be a float's.
@@ -18,7 +17,8 @@ fn moved(function: &Function, value: Value) -> Option<&[Value]> {
 }
 
 pub(super) fn retype(b: &mut Builder) -> bool {
-    let schedule = Schedule::new(b, &Dominators::of(b));
+    let layout = b.layout();
+    let schedule = &layout.schedule;
     let mut webs = UnionFind::new(b.value_count());
     let mut votes: Vec<(Value, i32)> = Vec::new();
     for &value in &schedule.values {

@@ -1,7 +1,6 @@
 //! Decides the comparisons with constants that the branches before them have already settled.
 
 use crate::analysis::conditions::conditions;
-use crate::analysis::{Dominators, Schedule};
 use crate::{Builder, Function, Op, Value};
 
 /// The value that is compared, and the least and the most that it is if the comparison has this truth.
@@ -19,11 +18,11 @@ fn interval(f: &Function, test: Value, truth: bool) -> Option<(Op, Value, [i128;
 }
 
 pub(super) fn decide(b: &mut Builder) -> bool {
-    let dominators = Dominators::of(b);
-    let schedule = Schedule::new(b, &dominators);
+    let layout = b.layout();
+    let (dominators, schedule) = (&layout.dominators, &layout.schedule);
     let mut decided = Vec::new();
     for &test in schedule.values.iter().filter(|&&test| interval(b, test, true).is_some()) {
-        let known = conditions(b, &dominators, schedule.block(test));
+        let known = conditions(b, dominators, schedule.block(test));
         let implies = |truth: bool| {
             let Some((op, value, [low, high])) = interval(b, test, truth) else { return false };
             let mut intervals = known.iter().filter_map(|&(earlier, truth)| interval(b, earlier, truth));

@@ -2,7 +2,6 @@
 //!
 //! So each local argument gets a number for its address, and each access chooses its array by that number.
 
-use crate::analysis::{Dominators, Schedule};
 use crate::{Builder, Contents, Op, Space, Type, Value};
 
 /// The bits of an offset into one array. The kernel's own array is the first.
@@ -15,7 +14,8 @@ pub(super) fn number_escaping_arguments(b: &mut Builder) -> bool {
     if addresses.is_empty() {
         return false;
     }
-    let schedule = Schedule::new(b, &Dominators::of(b));
+    let layout = b.layout();
+    let schedule = &layout.schedule;
     let moves = |user: Value| matches!(b[user].op, Op::Add | Op::Sub | Op::Or | Op::Phi | Op::Select);
     let derived = schedule.closure(b, |value| addresses.contains(&value), moves);
     let hides = |&user: &Value| {

@@ -6,18 +6,19 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use super::pairs::{packed_inputs, packed_phis};
-use crate::analysis::{Dominators, Schedule};
+use crate::analysis::Schedule;
 use crate::{Args, Builder, Function, Op, Type, Value};
 
 pub(super) fn to_booleans(b: &mut Builder) -> bool {
-    let schedule = Schedule::new(b, &Dominators::of(b));
-    let masks = derived_from(b, &schedule, |value| b[value].op == Op::Ballot);
-    let mut bits = Bits { schedule: &schedule, masks: &masks, known: FxHashMap::default(), open_phis: Vec::new() };
+    let layout = b.layout();
+    let schedule = &layout.schedule;
+    let masks = derived_from(b, schedule, |value| b[value].op == Op::Ballot);
+    let mut bits = Bits { schedule: schedule, masks: &masks, known: FxHashMap::default(), open_phis: Vec::new() };
     let mut replacements = Vec::new();
     let lanes = b.signature.wave_size.unwrap_or(64);
     // A mask from which lanes are taken one by one is a number. So, more often than not, is a single register, which may
     // share a phi with a stale mask.
-    let numbers = if lanes == 32 { derived_from(b, &schedule, |value| is_number(b, value)) } else { EntitySet::new() };
+    let numbers = if lanes == 32 { derived_from(b, schedule, |value| is_number(b, value)) } else { EntitySet::new() };
     let is_whole_mask = |f: &Function, mask: Value| {
         f[mask].ty.bits() == lanes
             && !is_made_with(f, mask, Op::Shl, 2)

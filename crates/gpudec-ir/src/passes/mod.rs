@@ -107,8 +107,10 @@ impl Run<'_> {
     }
 
     fn repeat(&mut self, passes: &[(&'static str, Pass)]) {
-        for _ in 0..MOST_ROUNDS {
-            if passes.iter().filter(|&&(name, pass)| self.pass(name, pass)).count() == 0 {
+        let mut idle = 0;
+        for &(name, pass) in passes.iter().cycle().take(MOST_ROUNDS * passes.len()) {
+            idle = if self.pass(name, pass) { 0 } else { idle + 1 };
+            if idle == passes.len() {
                 break;
             }
         }

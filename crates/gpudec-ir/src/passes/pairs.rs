@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntitySet;
 
-use crate::analysis::{Dominators, Linear, Schedule};
+use crate::analysis::{Linear, Schedule};
 use crate::{Block, Builder, Function, Op, Type, Value};
 
 /// The block and the halves, if `value` packs two phis of one block.
@@ -54,7 +54,11 @@ fn halves_by_inputs(f: &Function, block: Block) -> Vec<[Value; 2]> {
 }
 
 pub(super) fn join_phis(b: &mut Builder) -> bool {
-    let schedule = Schedule::new(b, &Dominators::of(b));
+    if b.blocks().all(|block| b[block].phis.len() < 2) {
+        return false;
+    }
+    let layout = b.layout();
+    let schedule = &layout.schedule;
     // A funnel shift packs two unrelated words.
     let users = schedule.values.iter().filter(|&&user| !matches!(b[user].op, Op::LShr));
     let mut work: Vec<Value> =
@@ -64,7 +68,7 @@ pub(super) fn join_phis(b: &mut Builder) -> bool {
     }
     let (mut taken, mut joined) = (EntitySet::new(), Vec::new());
     while let Some(pack) = work.pop() {
-        let Some((block, halves @ [low, high])) = packed_phis(b, &schedule, pack) else { continue };
+        let Some((block, halves @ [low, high])) = packed_phis(b, schedule, pack) else { continue };
         if low == high || halves.iter().any(|&half| taken.contains(half)) {
             continue;
         }

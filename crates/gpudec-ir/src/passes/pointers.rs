@@ -2,12 +2,13 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::analysis::{Dominators, Linear, Schedule, Term};
+use crate::analysis::{Linear, Schedule, Term};
 use crate::{Builder, Contents, Element, Function, Op, Space, Type, Value};
 
 pub(super) fn recover(b: &mut Builder) -> bool {
-    let schedule = Schedule::new(b, &Dominators::of(b));
-    let mut recovery = Recovery { spaces: derived_from_pointers(b, &schedule), pointers: SecondaryMap::new() };
+    let layout = b.layout();
+    let schedule = &layout.schedule;
+    let mut recovery = Recovery { spaces: derived_from_pointers(b, schedule), pointers: SecondaryMap::new() };
     let addresses: Vec<Value> = schedule.values.iter().copied().filter(|&value| b[value].op == Op::IntToPtr).collect();
 
     // Only the phis and selections that some address starts from become pointers.

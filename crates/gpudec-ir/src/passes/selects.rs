@@ -1,6 +1,6 @@
 //! Moves between branches and selections, toward whichever needs no flag.
 
-use crate::analysis::{Dominators, Layout, Schedule};
+use crate::analysis::Layout;
 use crate::{Args, Block, Builder, Function, Op, Terminator, Type, Value};
 
 /// The most operations that the two sides may hold between them.
@@ -11,8 +11,8 @@ pub(super) fn from_diamonds(b: &mut Builder) -> bool {
     if b.blocks().all(|block| b[block].phis.is_empty()) {
         return false;
     }
-    let dominators = Dominators::of(b);
-    let schedule = Schedule::new(b, &dominators);
+    let layout = b.layout();
+    let (dominators, schedule) = (&layout.dominators, &layout.schedule);
     let mut changed = false;
     for &block in dominators.order.iter().rev() {
         let Terminator::Branch(condition, targets) = b[block].terminator else { continue };
@@ -37,7 +37,7 @@ pub(super) fn from_diamonds(b: &mut Builder) -> bool {
 
 /// A flag may only tell which way a join was reached. What is chosen by it, or a test of it, becomes a phi of that join.
 pub(super) fn on_flags_to_phis(b: &mut Builder) -> bool {
-    let layout = Layout::of(b);
+    let layout = b.layout();
     let mut replacements = Vec::new();
     for &value in &layout.schedule.values {
         let node = b[value].clone();

@@ -8,7 +8,7 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use super::Remark;
-use crate::analysis::{Layout, Liveness, Uniformity};
+use crate::analysis::{Liveness, Uniformity};
 use crate::{Block, Builder, Op, Terminator, Type, Value};
 
 pub(super) struct Scalars {
@@ -21,7 +21,7 @@ pub(super) struct Scalars {
 
 /// Marks the arguments of phis itself, and leaves to threading the marks that need new phis.
 pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
-    let layout = Layout::of(b);
+    let layout = b.layout();
     let (uniform, stale_on, ever_stale) = Default::default();
     let mut scalars = Scalars { uniform, stale_on, ever_stale };
     let uniformity = Uniformity::new(b, &layout);

@@ -1,25 +1,23 @@
 //! Rebuilds a function from its live values. That applies the rules, merges equal values and drops dead ones.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::MOST_ROUNDS;
 use super::tidy::tidy;
 use crate::analysis::{live_values, refine_phis, reverse_postorder};
-use crate::rules::RuleSet;
-use crate::{Args, Block, Builder, Function, Op, Value};
+use crate::rules::{RuleSet, Stage};
+use crate::{Args, Block, Builder, Function, Node, Op, Value};
 
 pub fn simplify(function: &mut Function, rules: &RuleSet) {
-    for round in 0..MOST_ROUNDS {
+    function.layout = None;
+    for _ in 0..MOST_ROUNDS {
         let reshaped = tidy(function);
         let order = reverse_postorder(|block| function[block].terminator.successors());
-        let merged = merge_phis(function, &order);
-        let rewritten = rebuild(function, &order, rules);
-        let has_phis = function.blocks().any(|block| !function[block].phis.is_empty());
-        if has_phis && (round == 0 || rewritten) && refine_phis(function) {
-            continue;
-        }
-        if !(reshaped || merged || rewritten) {
+        merge_phis(function, &order);
+        let outcome = rebuild(function, &order, rules);
+        let is_sharper = (outcome.touches_phis || reshaped) && rules.stage > Stage::Wave && refine_phis(function);
+        if !(is_sharper || reshaped || outcome.may_go_on) {
             break;
         }
     }
@@ -36,12 +34,12 @@ pub(super) fn resolve(function: &mut Function, value: Value) -> Value {
 }
 
 /// Replaces the phis that have one input, or the same inputs as another.
-fn merge_phis(function: &mut Function, order: &[Block]) -> bool {
-    let mut merged = merge_cycles(function, order);
-    loop {
-        let mut changed = false;
+fn merge_phis(function: &mut Function, order: &[Block]) {
+    merge_cycles(function, order);
+    let (mut changed, mut seen) = (true, FxHashMap::<Args, Value>::default());
+    while std::mem::take(&mut changed) {
         for &block in order {
-            let mut seen: FxHashMap<Args, Value> = FxHashMap::default();
+            seen.clear();
             for phi in std::mem::take(&mut function[block].phis) {
                 let args: Args = function[phi].args.clone().into_iter().map(|arg| resolve(function, arg)).collect();
                 let equal = only_input(function, phi, &args).unwrap_or_else(|| *seen.entry(args).or_insert(phi));
@@ -50,15 +48,11 @@ fn merge_phis(function: &mut Function, order: &[Block]) -> bool {
                 changed |= equal != phi;
             }
         }
-        if !changed {
-            return merged;
-        }
-        merged = true;
     }
 }
 
 /// Replaces the phis that only pass one value round among themselves, by assuming that of all until it is disproved.
-fn merge_cycles(function: &mut Function, order: &[Block]) -> bool {
+fn merge_cycles(function: &mut Function, order: &[Block]) {
     let phis: Vec<Value> = order.iter().flat_map(|&block| &function[block].phis).copied().collect();
     let mut equals: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
     for _ in 0..4 * MOST_ROUNDS {
@@ -78,10 +72,9 @@ fn merge_cycles(function: &mut Function, order: &[Block]) -> bool {
             order
                 .iter()
                 .for_each(|&block| function.blocks[block].phis.retain(|&phi| function.nodes[phi].op == Op::Phi));
-            return phis.iter().any(|&phi| function[phi].op != Op::Phi);
+            return;
         }
     }
-    false
 }
 
 fn only_input(function: &Function, phi: Value, args: &[Value]) -> Option<Value> {
@@ -92,53 +85,72 @@ fn only_input(function: &Function, phi: Value, args: &[Value]) -> Option<Value> 
     inputs().all(|arg| arg == defined || is_everywhere && function[arg].op == Op::Undef).then_some(defined)
 }
 
-/// Returns whether anything was rewritten or dropped.
-fn rebuild(function: &mut Function, order: &[Block], rules: &RuleSet) -> bool {
-    let signature = std::mem::take(&mut function.signature);
-    let old = std::mem::replace(function, Function::new(signature));
+#[derive(Default)]
+struct Outcome {
+    /// Something changed that can decide a branch, merge phis, or leave a value unused.
+    may_go_on: bool,
+    /// What is known of some phi may be out of date.
+    touches_phis: bool,
+}
+
+/// Only what has been touched, and what is computed from that, goes through the rules again.
+fn rebuild(function: &mut Function, order: &[Block], rules: &RuleSet) -> Outcome {
+    let (live, signature) = (live_values(function, order), std::mem::take(&mut function.signature));
+    let old = std::mem::replace(function, Function::with_capacity(signature, live.len() + live.len() / 8));
     let mut b = Builder::new(function, rules);
     let mut blocks: SecondaryMap<Block, Block> = SecondaryMap::new();
     order[1..].iter().for_each(|&block| blocks[block] = b.add_block());
 
-    let mut values: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
-    let mapped = |values: &SecondaryMap<Value, Option<Value>>, args: &[Value]| -> Args {
-        args.iter().filter_map(|&arg| values[arg]).collect()
+    let mut values: Vec<Option<Value>> = vec![None; old.value_count()];
+    let mapped = |values: &[Option<Value>], args: &[Value]| -> Args {
+        args.iter().filter_map(|&arg| values[arg.index()]).collect()
     };
-    let mut changed = false;
-    for value in live_values(&old, order) {
+    let (mut touched, mut outcome) = (EntitySet::with_capacity(old.value_count()), Outcome::default());
+    for value in live {
         let node = &old[value];
         let args = if node.op == Op::Phi { Args::new() } else { mapped(&values, &node.args) };
+        let has_touched_operand = node.op != Op::Phi && node.args.iter().any(|&arg| touched.contains(arg));
+        let is_settled = node.settled.is_some_and(|stage| !rules.has_later(node.op, stage)) && !has_touched_operand;
+        let copy = |function: &mut Function, args: Args| {
+            function.nodes.push(Node { args, settled: Some(rules.stage), ..*node })
+        };
         b.origin = node.origin;
-        values[value] = match node.op {
-            Op::Copy => {
-                changed = true;
-                Some(args[0])
+        let (new, is_new) = match node.op {
+            Op::Copy => (args[0], true),
+            Op::Expect(_) if b.is_constant(args[0], 1) => continue,
+            Op::Phi => (copy(&mut b, args), node.settled.is_none()),
+            op if op.is_pinned() && is_settled => (copy(&mut b, args), false),
+            op if op.is_pinned() => {
+                let new = b.unplaced(op, node.ty, &args);
+                b.nodes[new].settled = Some(rules.stage);
+                (new, node.settled.is_none() || !op.accesses_memory())
             }
-            Op::Expect(_) if b.is_constant(args[0], 1) => None,
-            Op::Phi => {
-                let phi = b.unplaced(Op::Phi, node.ty, &[]);
-                (b[phi].known, b[phi].shared) = (node.known, node.shared);
-                Some(phi)
-            }
-            op if op.is_pinned() => Some(b.unplaced(op, node.ty, &args)),
+            op if is_settled => (b.intern_with(op, node.ty, &args, |function| copy(function, args.clone())), false),
             op => {
                 let new = b.build(op, node.ty, &args);
-                changed |= b[new].op != op || b[new].args != args;
-                Some(new)
+                let is_rewritten = b[new].op != op || b[new].args != args;
+                outcome.may_go_on |= is_rewritten;
+                (new, is_rewritten || has_touched_operand || node.settled.is_none())
             }
         };
+        outcome.may_go_on |= node.op == Op::Copy;
+        values[value.index()] = Some(new);
+        touched.extend(is_new.then_some(value));
     }
     for &block in order {
         let (data, new) = (&old[block], blocks[block]);
         for &phi in &data.phis {
-            let Some(copy) = values[phi] else { continue };
-            b[copy].args = mapped(&values, &old[phi].args);
+            let Some(copy) = values[phi.index()] else { continue };
+            b.nodes[copy].args = mapped(&values, &old[phi].args);
             b[new].phis.push(copy);
+            let is_outdated =
+                old[phi].settled <= Some(Stage::Wave) || old[phi].args.iter().any(|&arg| touched.contains(arg));
+            outcome.touches_phis |= is_outdated && old[phi].ty.is_int();
         }
         b[new].body = mapped(&values, &data.body).into_vec();
         b[new].predecessors = data.predecessors.iter().map(|&from| blocks[from]).collect();
-        b[new].terminator = data.terminator.map(|test| values[test].unwrap_or(test), |target| blocks[target]);
-        changed |= b[new].phis.len() + b[new].body.len() < data.phis.len() + data.body.len();
+        b[new].terminator = data.terminator.map(|test| values[test.index()].unwrap_or(test), |target| blocks[target]);
+        outcome.may_go_on |= b[new].phis.len() + b[new].body.len() < data.phis.len() + data.body.len();
     }
-    changed
+    outcome
 }

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::analysis::{Dominators, Loops};
 use crate::{Block, Builder, Terminator, Value};
 
 pub(super) fn merge_branches(b: &mut Builder) -> bool {
-    let dominators = Dominators::of(b);
-    let loops = Loops::new(&dominators);
+    let layout = b.layout();
+    let (dominators, loops) = (&layout.dominators, &layout.loops);
     let mut alike: BTreeMap<(Value, [Block; 2], Option<Block>), Vec<Block>> = BTreeMap::new();
     for &block in &dominators.order {
         if let Terminator::Branch(condition, targets) = b[block].terminator

@@ -11,7 +11,7 @@ pub(super) fn drop_uniform(b: &mut Builder) -> bool {
     if votes.is_empty() {
         return false;
     }
-    let layout = Layout::of(b);
+    let layout = b.layout();
     let uniformity = Uniformity::new(b, &layout);
     votes.retain(|&(block, vote)| uniformity.is_uniform(b[vote].args[0], block));
     for &(_, vote) in &votes {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::analysis::{Dominators, Schedule};
 use crate::{Builder, Op, Type, Value};
 
 fn is_read(op: Op) -> bool {
@@ -10,7 +9,8 @@ fn is_read(op: Op) -> bool {
 }
 
 pub(super) fn join(b: &mut Builder) -> bool {
-    let schedule = Schedule::new(b, &Dominators::of(b));
+    let layout = b.layout();
+    let schedule = &layout.schedule;
     let mut pairs: Vec<[Value; 2]> = schedule.values.iter().filter_map(|&pack| b.as_op(Op::Pack, pack)).collect();
     let reads_of = |half: Op| {
         let reads = b.pinned().filter(|&(_, read)| is_read(b[read].op));

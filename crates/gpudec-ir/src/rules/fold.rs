@@ -45,6 +45,12 @@ fn known_result(b: &mut Builder, site: &Site) -> Option<Value> {
     if !site.ty.is_int() || site.op == Op::Stale {
         return None;
     }
+    // Nothing is known of the result of an operation on values of which nothing is known.
+    if !site.args.is_empty()
+        && site.args.iter().all(|&arg| b[arg].known.ones == 0 && b[arg].known.possible() == b[arg].ty.mask())
+    {
+        return None;
+    }
     let bits = Known::of(b, site.op, site.ty, site.args).constant()?;
     Some(b.constant(site.ty, bits))
 }

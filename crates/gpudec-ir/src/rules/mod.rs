@@ -43,9 +43,10 @@ impl Site<'_> {
 }
 
 /// From when on a rule applies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     /// From the start. It leaves lane masks recognisable.
+    #[default]
     Wave,
     Item,
     /// As `Item`, but only for looks, so a literal translation leaves it out.
@@ -80,6 +81,8 @@ pub fn common() -> impl Iterator<Item = &'static Rule> + Clone {
 
 #[derive(Default)]
 pub struct RuleSet {
+    /// The latest of its rules.
+    pub(crate) stage: Stage,
     general: Vec<&'static Rule>,
     by_op: FxHashMap<Discriminant<Op>, Vec<&'static Rule>>,
 }
@@ -88,6 +91,7 @@ impl FromIterator<&'static Rule> for RuleSet {
     fn from_iter<Rules: IntoIterator<Item = &'static Rule>>(rules: Rules) -> RuleSet {
         let mut set = RuleSet::default();
         for rule in rules {
+            set.stage = set.stage.max(rule.stage);
             if rule.ops.is_empty() {
                 set.general.push(rule);
             }
@@ -98,6 +102,11 @@ impl FromIterator<&'static Rule> for RuleSet {
 }
 
 impl RuleSet {
+    /// Whether it has a rule for the operation that a set which ends at this stage lacks.
+    pub(crate) fn has_later(&self, op: Op, stage: Stage) -> bool {
+        let particular = || self.by_op.get(&discriminant(&op)).into_iter().flatten();
+        stage < self.stage && self.general.iter().chain(particular()).any(|rule| rule.stage > stage)
+    }
     pub(crate) fn apply(&self, builder: &mut Builder, site: &Site) -> Option<Value> {
         let particular = self.by_op.get(&discriminant(&site.op)).into_iter().flatten();
         // The rules reason about scalars. They see vectors only where those are made or taken apart.

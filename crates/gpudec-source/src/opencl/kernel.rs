@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use gpudec_ir::analysis::Layout;
+use gpudec_ir::analysis::{Layout, Users};
 use gpudec_ir::{Element, Function, ObjectId, Op, ParamKind, Qualifiers, Query, Type, Value};
 
 use super::Unit;
@@ -28,7 +28,7 @@ pub struct Lowering<'a> {
     pub(super) unit: &'a mut Unit,
     pub(super) function: &'a Function,
     pub(super) describe: &'a dyn Fn(u64) -> String,
-    pub(super) users: SecondaryMap<Value, Vec<Value>>,
+    pub(super) users: Users,
     pub(super) qualifiers: SecondaryMap<Value, Qualifiers>,
     pub(super) computes_with_halves: bool,
     pub(super) variables: Variables,
@@ -113,11 +113,7 @@ fn needs_half_type(function: &Function, value: Value) -> bool {
 }
 
 /// The qualifiers of each pointer: those of the parameters that it comes from, less `const` where that is untrue.
-fn qualifiers(
-    function: &Function,
-    layout: &Layout,
-    users: &SecondaryMap<Value, Vec<Value>>,
-) -> SecondaryMap<Value, Qualifiers> {
+fn qualifiers(function: &Function, layout: &Layout, users: &Users) -> SecondaryMap<Value, Qualifiers> {
     let is_pointer = |value: &&Value| function[**value].ty.space().is_some();
     let values = layout.schedule.values.iter();
     let mut work: Vec<Value> =

@@ -1,6 +1,6 @@
 //! Chooses the sign of a variable so that few casts remain.
 
-use cranelift_entity::SecondaryMap;
+use gpudec_ir::analysis::Users;
 use gpudec_ir::{Function, Op, ParamKind, Value};
 
 /// Whether an operation reads its operands as signed, if it cares.
@@ -31,7 +31,7 @@ fn natural(function: &Function, value: Value) -> Option<bool> {
     }
 }
 
-pub fn is_signed(function: &Function, users: &SecondaryMap<Value, Vec<Value>>, values: &[Value]) -> bool {
+pub fn is_signed(function: &Function, users: &Users, values: &[Value]) -> bool {
     let vote = |signed: Option<bool>, weight: i32| signed.map_or(0, |signed| if signed { weight } else { -weight });
     let mut tally = 0;
     for &value in values {

@@ -1,7 +1,6 @@
 //! Chooses an element type for memory whose type the binary does not record. Any choice is correct; this one reads well.
 
-use cranelift_entity::SecondaryMap;
-
+use crate::analysis::Users;
 use crate::{Contents, Element, Function, Op, Type, Value, float_bits, little_endian};
 
 /// What the accesses do with the words that they move.
@@ -14,12 +13,7 @@ struct Votes {
     signed: bool,
 }
 
-pub(super) fn element(
-    f: &Function,
-    root: Option<Value>,
-    accesses: &[Value],
-    users: &SecondaryMap<Value, Vec<Value>>,
-) -> Element {
+pub(super) fn element(f: &Function, root: Option<Value>, accesses: &[Value], users: &Users) -> Element {
     let mut votes = Votes::default();
     let mut sizes = Vec::new();
     for &access in accesses {
@@ -65,7 +59,7 @@ impl Votes {
         *(if ty.bits() == 64 { &mut self.wide } else { &mut self.narrow }) += 1;
     }
 
-    fn loaded(&mut self, f: &Function, load: Value, users: &SecondaryMap<Value, Vec<Value>>) {
+    fn loaded(&mut self, f: &Function, load: Value, users: &Users) {
         let mut work = vec![load];
         while let Some(value) = work.pop() {
             for &user in &users[value] {

@@ -14,7 +14,7 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use self::offsets::Offset;
-use crate::analysis::{Dominators, Schedule};
+use crate::analysis::Schedule;
 use crate::{Builder, Element, Function, Op, ParamKind, Value};
 
 /// Pointers that flow into each other.
@@ -36,10 +36,11 @@ pub(super) fn index_inferred(b: &mut Builder) -> bool {
 }
 
 fn index_families(b: &mut Builder, declared: bool) -> bool {
-    let schedule = Schedule::new(b, &Dominators::of(b));
+    let layout = b.layout();
+    let schedule = &layout.schedule;
     let users = schedule.users(b);
     let (mut pieces, mut changed) = (FxHashMap::default(), false);
-    for family in families(b, &schedule) {
+    for family in families(b, schedule) {
         let known = family.roots.iter().find_map(|&root| element_of(b, root));
         if known.is_some() == declared {
             let element =

@@ -62,7 +62,8 @@ pub(super) fn forward(b: &mut Builder, accesses: &[(Value, Reach)]) -> bool {
             }
         }
     }
-    let phis: Vec<Value> = ssa.finish(b).into_iter().map(|(_, _, phi)| phi).collect();
+    ssa.finish(b);
+    let phis: Vec<Value> = b.blocks().flat_map(|block| b[block].phis.clone()).collect();
     let unknown = reached_by(b, &phis, Op::Opaque(note));
     let mut replacements = Vec::new();
     for (load, bytes, pieces) in loads {
@@ -87,7 +88,7 @@ fn piece(b: &mut Builder, lanes: &[Value], offset: u32, ty: Type) -> Value {
     if b[whole].ty == ty { whole } else { b.slice(lanes, offset, ty) }
 }
 
-/// The phis that can pass on this operation's value.
+/// The phis, and the copies that some have become, that can pass on this operation's value.
 fn reached_by(f: &Function, phis: &[Value], op: Op) -> EntitySet<Value> {
     let (mut users, mut work) = (SecondaryMap::<Value, Vec<Value>>::new(), Vec::new());
     for &phi in phis {

@@ -8,7 +8,7 @@ mod reach;
 
 use self::reach::Reach;
 use super::{generic, simplify};
-use crate::analysis::{Dominators, Schedule};
+use crate::analysis::Dominators;
 use crate::{Access, Builder, Contents, Function, Op, Space, Value};
 
 const MOST_TRIALS: usize = 10;
@@ -111,7 +111,8 @@ pub(super) fn drop_spilled_launch_addresses(b: &mut Builder) -> bool {
     if private.is_empty() || !b.signature.is_compiled {
         return false;
     }
-    let schedule = Schedule::new(b, &Dominators::of(b));
+    let layout = b.layout();
+    let schedule = &layout.schedule;
     let is_record = |f: &Function, value: Value| matches!(f[value].op, Op::Address(object) if matches!(f.signature.objects[object].contents, Contents::Record(_)));
     let derived = schedule.closure(b, |value| is_record(b, value), |user| !b[user].op.accesses_memory());
     let (stores, loads): (Vec<Value>, Vec<Value>) =

@@ -7,7 +7,7 @@ use super::facts::Facts;
 use super::plan::{Plan, Planner, Site, Step};
 use crate::passes::shortcuts::Scalars;
 use crate::rules::RuleSet;
-use crate::{Args, Block, Builder, Function, Op, SsaBuilder, Terminator, Value};
+use crate::{Args, Block, Builder, Function, Op, SsaBuilder, Terminator, Type, Value};
 
 struct Emitter<'a> {
     planner: &'a Planner<'a>,
@@ -115,7 +115,12 @@ impl Emitter<'_> {
                 (_, op) if op.is_pinned() => self.b.append(block, op, node.ty, &args),
                 (_, op) => self.b.build(op, node.ty, &args),
             };
-            if self.copies[site.block] > 1 || self.scalars.is_some_and(|scalars| scalars.ever_stale.contains(value)) {
+            // A number that is computed from such values alone is the same in every copy.
+            let is_direct = |arg: &Value| self.direct[*arg].is_some() && self.planner.function[*arg].ty != Type::BOOL;
+            let is_same = !node.op.is_pinned() && node.ty != Type::BOOL && node.args.iter().all(is_direct);
+            if self.copies[site.block] > 1 && !is_same
+                || self.scalars.is_some_and(|scalars| scalars.ever_stale.contains(value))
+            {
                 self.ssa.write(block, value, new);
             } else {
                 self.direct[value] = Some(new);

@@ -10,7 +10,6 @@ mod junk;
 mod plan;
 
 use super::shortcuts;
-use crate::analysis::Layout;
 use crate::{Builder, Terminator};
 
 pub(super) fn remove_masks(b: &mut Builder) -> bool {
@@ -18,7 +17,8 @@ pub(super) fn remove_masks(b: &mut Builder) -> bool {
         return false;
     }
     let scalars = shortcuts::mark_stale_scalars(b);
-    let layout = Layout::of(b);
+    b.layout = None;
+    let layout = b.layout();
     let planner = plan::Planner::new(b, &layout, false);
     let threaded = emit::emit(&planner, &planner.plan(), Some(&scalars), b.rules());
     **b = threaded;
@@ -29,7 +29,7 @@ pub(super) fn remove_flags(b: &mut Builder) -> bool {
     if b.blocks().count() == 1 {
         return false;
     }
-    let layout = Layout::of(b);
+    let layout = b.layout();
     let planner = plan::Planner::new(b, &layout, true);
     let plan = planner.plan();
     if !planner.decides_anything(&plan) {
@@ -44,7 +44,7 @@ pub(super) fn remove_junk(b: &mut Builder) -> bool {
     if b.blocks().all(|block| b[block].phis.is_empty()) {
         return false;
     }
-    let layout = Layout::of(b);
+    let layout = b.layout();
     let planner = plan::Planner::new(b, &layout, false);
     let unused = junk::unused_inputs(&planner, &planner.plan());
     for &(phi, index) in &unused {
