@@ -21,8 +21,8 @@ pub struct Program<'a> {
     pub(crate) data: Data<'a>,
     /// The variables at program scope.
     pub(crate) variables: Data<'a>,
-    /// The addresses that the loader writes into data, by where it writes them.
-    pub(crate) pointers: BTreeMap<u64, u64>,
+    /// Every eight bytes of the constant data that the loader writes addresses into.
+    pub(crate) pointers: BTreeMap<u64, Entry>,
     pub(crate) prints: Vec<Print>,
     /// What the loader puts in literals, by the address of the literal.
     pub(crate) relocations: BTreeMap<u64, Relocation>,
@@ -326,4 +326,12 @@ impl Kernel {
         }
         info
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Entry {
+    Address(u64),
+    Number(u64),
+    /// The address of something in another file.
+    Unknown,
 }

@@ -62,7 +62,7 @@ fn text_reads_back() {
     assert_eq!(verify(&once), Ok(()));
     assert_eq!(parse(&once.to_string()).unwrap().to_string(), once.to_string());
     assert_eq!(
-        parse("start:\n%a = i32 add %b %b").unwrap_err().to_string(),
+        parse("start:\n%a = i32 add %b %b").err().unwrap().to_string(),
         "line 2: cannot read `%a = i32 add %b %b`"
     );
 }

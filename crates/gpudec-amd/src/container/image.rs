@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use gpudec_core::{Error, Place, Result};
-use gpudec_ir::Part;
+use gpudec_ir::{Part, little_endian};
 use object::elf::STT_OBJECT;
 
 use super::Fields;
-use crate::program::{Data, Relocation};
+use crate::program::{Data, Entry, Relocation};
 
 /// A symbol for code that starts with its settings, in version 2 and before.
 pub const STT_KERNEL: u8 = 10;
@@ -189,21 +189,32 @@ impl<'a> Image<'a> {
         }
     }
 
-    /// The addresses that the loader writes into data that the program cannot change.
-    pub(super) fn pointers(&self) -> BTreeMap<u64, u64> {
-        let fixed: Vec<&Section> = self
+    /// The data that the loader writes addresses into, and that the program cannot change.
+    pub(super) fn pointers(&self) -> BTreeMap<u64, Entry> {
+        let is_fixed = |section: &&Section| section.name == b".got" || section.name.starts_with(b".data.rel.ro");
+        let words = self
             .sections
             .iter()
-            .filter(|section| section.name == b".got" || section.name.starts_with(b".data.rel.ro"))
-            .collect();
-        let is_fixed =
-            |at: u64| fixed.iter().any(|section| at.wrapping_sub(section.address) < section.bytes.len() as u64);
-        let pointers = self.patches.iter().filter_map(|patch| match (patch.kind, patch.target?) {
-            (ABS64 | RELATIVE, target) if is_fixed(patch.address) => Some((patch.address, target)),
-            (GOT_LO, target) => Some(target.wrapping_sub(patch.addend)).map(|symbol| (table_slot(symbol), symbol)),
-            _ => None,
-        });
-        pointers.collect()
+            .filter(is_fixed)
+            .flat_map(|section| (section.address..).step_by(8).zip(section.bytes.chunks_exact(8)));
+        let mut entries: BTreeMap<u64, Entry> =
+            words.map(|(at, bytes)| (at, Entry::Number(little_endian(bytes)))).collect();
+        for patch in &self.patches {
+            match (patch.kind, patch.target) {
+                (GOT_LO, Some(target)) => {
+                    let symbol = target.wrapping_sub(patch.addend);
+                    entries.insert(table_slot(symbol), Entry::Address(symbol));
+                }
+                (ABS64 | RELATIVE, Some(target)) if entries.contains_key(&patch.address) => {
+                    entries.insert(patch.address, Entry::Address(target));
+                }
+                _ if entries.contains_key(&(patch.address & !7)) => {
+                    _ = entries.insert(patch.address & !7, Entry::Unknown)
+                }
+                _ => {}
+            }
+        }
+        entries
     }
 
     pub(super) fn relocations(&self) -> BTreeMap<u64, Relocation> {

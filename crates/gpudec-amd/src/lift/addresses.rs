@@ -4,6 +4,7 @@ use gpudec_ir::analysis::Linear;
 use gpudec_ir::{ObjectId, Op, Type, Value};
 
 use super::state::Lifter;
+use crate::program::Entry;
 
 /// Is added to an address in the code.
 pub(super) const CODE: u64 = 0x7a10_0000 << 32;
@@ -74,14 +75,30 @@ impl Lifter<'_> {
         const MOST_ENTRIES: usize = 256;
         let pointers = Some(&self.program.pointers).filter(|pointers| !pointers.is_empty() && ty == Type::I64)?;
         if let Some(at) = self.fixed_address(address) {
-            return Some(self.program_address(*pointers.get(&at)?));
+            return pointers.get(&at).map(|&entry| self.entry(entry));
         }
         let (start, index, stride) = self.indexed_address(&Linear::of(&self.b, address, Type::I64))?;
-        let targets =
-            (0..MOST_ENTRIES as u64).map_while(|entry| pointers.get(&start.wrapping_add(entry.wrapping_mul(stride))));
-        let entries: Vec<Value> = targets.map(|&target| self.program_address(target)).collect();
-        let index =
-            Some(self.b.resize(Type::I32, index, false)).filter(|_| (1..MOST_ENTRIES).contains(&entries.len()))?;
+        let known = self.b[index].known;
+        let shift = known.trailing_zeros().min(32);
+        let slot = |entry: u64| pointers.get(&start.wrapping_add(entry.wrapping_mul(stride << shift))).copied();
+        // Past the last slot lies nothing that a correct program reads, but the slots of other tables may lie before the first.
+        let stays_inside = (stride << shift).is_multiple_of(8) && (known.max >> 63 == 0 || slot(u64::MAX).is_none());
+        let slots = (0..=known.max >> shift).take(MOST_ENTRIES).map_while(slot);
+        let entries: Vec<Value> = slots.map(|entry| self.entry(entry)).collect();
+        (stays_inside && (1..MOST_ENTRIES).contains(&entries.len())).then_some(())?;
+        let index = self.b.apply_constant(Op::LShr, index, shift.into());
+        let index = self.b.resize(Type::I32, index, false);
         Some(self.b.build(Op::Pick, ty, &[&[index], &entries[..]].concat()))
+    }
+
+    fn entry(&mut self, entry: Entry) -> Value {
+        match entry {
+            Entry::Address(target) => self.program_address(target),
+            Entry::Number(bits) => self.b.constant(Type::I64, bits),
+            Entry::Unknown => {
+                let note = self.b.signature.note("symbol", "uses a symbol that another file defines");
+                self.b.build(Op::Opaque(note), Type::I64, &[])
+            }
+        }
     }
 }

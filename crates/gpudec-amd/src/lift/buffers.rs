@@ -1,5 +1,6 @@
 //! Accesses through a buffer's descriptor, which has its address and stride, its size, and flags.
 
+use gpudec_ir::analysis::Linear;
 use gpudec_ir::{Op, Space, Type, Value};
 
 use super::memory::Place;
@@ -13,6 +14,8 @@ const ADDS_LANE: u64 = 1 << 23;
 impl Lifter<'_> {
     pub(super) fn buffer_place(&mut self, instruction: &Instruction) -> Option<Place> {
         let descriptor: [Value; 4] = self.words(instruction, Slot::Resource)?.try_into().ok()?;
+        // Junk counts as zero, which would make an empty buffer of it.
+        (self.b[descriptor[2]].op != Op::Undef || instruction.has(Modifier::Addr64)).then_some(())?;
         let mut vector = self.words(instruction, Slot::Address).unwrap_or_default().into_iter();
         let scalar = self.scalar_offset(instruction)?;
         let index = instruction.has(Modifier::Idxen).then(|| vector.next()).flatten();
@@ -38,6 +41,8 @@ impl Lifter<'_> {
         }
 
         let (base, stride) = self.base_and_stride(descriptor)?;
+        let is_shared = !self.memory.short_pointers.is_empty() && self.b[base].op != Op::PtrToInt;
+        let base = is_shared.then(|| self.argument_in(own)).flatten().unwrap_or(base);
         let own = self.offset_from_argument(own, base);
         let mut parts = vec![base, own, scalar];
         if let &[low, high] = vector.as_slice() {
@@ -85,11 +90,25 @@ impl Lifter<'_> {
         Some((self.b.pack(low, high), stride))
     }
 
+    fn is_short_pointer(&self, address: Value) -> bool {
+        let param = self.b.as_unary(Op::PtrToInt, address).map(|pointer| self.b[pointer].op);
+        matches!(param, Some(Op::Param(index)) if self.memory.short_pointers.contains(&index))
+    }
+
+    /// Several arguments may share a buffer, and then only the offset tells which is meant.
+    fn argument_in(&mut self, offset: Value) -> Option<Value> {
+        let written = self.as_last_written(offset);
+        let sum = Linear::of(&self.b, written, Type::I32);
+        let pointers: Vec<(Value, u64)> = sum.values().filter(|&(term, _)| self.is_short_pointer(term)).collect();
+        let [(only, 1)] = *pointers else { return None };
+        self.expect_equal(offset, written, "buffer", "several pointers lie in this buffer, and cannot be told apart");
+        Some(only)
+    }
+
     /// Where a pointer argument is 32 bits that count from the start of its buffer, they are taken to be the low half of
     /// its address.
     fn offset_from_argument(&mut self, offset: Value, base: Value) -> Value {
-        let param = self.b.as_unary(Op::PtrToInt, base).map(|pointer| self.b[pointer].op);
-        if !matches!(param, Some(Op::Param(index)) if self.memory.short_pointers.contains(&index)) {
+        if !self.is_short_pointer(base) {
             return offset;
         }
         let start = self.b.low(base);

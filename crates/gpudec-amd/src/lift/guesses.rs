@@ -1,6 +1,7 @@
 //! What a value probably is, before the passes can tell. Whatever rests on a guess is an [`Op::Expect`] for them to prove.
 
 use gpudec_ir::analysis::Linear;
+use gpudec_ir::passes::read_fixed;
 use gpudec_ir::{Op, Type, Value, little_endian};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,6 +9,7 @@ use super::state::Lifter;
 
 const MOST_CHOICES: usize = 256;
 const MOST_STEPS: u32 = 4096;
+const MOST_DEPTH: usize = 128;
 
 #[derive(Default)]
 pub(super) struct Guesses {
@@ -68,11 +70,44 @@ impl Lifter<'_> {
         }
     }
 
+    /// What a register holds in the lanes that were active when it was last written.
+    pub(super) fn as_last_written(&self, value: Value) -> Value {
+        let merge = self.b.as_op(Op::Select, value).filter(|&[lanes, _, _]| self.b[lanes].op == Op::Active);
+        merge.map_or(value, |[_, written, _]| written)
+    }
+
     /// What a word is on the first way that leads here.
     pub(super) fn likely(&self, value: Value) -> Value {
         let sources =
             std::iter::successors(Some(value), |&value| self.source_of(value).or_else(|| self.first_source(value)));
         sources.take(MOST_STEPS as usize).last().unwrap_or(value)
+    }
+
+    /// As [`Self::likely`], and also through arithmetic and through loads of what never changes.
+    pub(super) fn likely_throughout(&mut self, value: Value) -> Value {
+        self.rebuild_likely(value, &mut FxHashMap::default(), 0)
+    }
+
+    fn rebuild_likely(&mut self, value: Value, rebuilt: &mut FxHashMap<Value, Value>, depth: usize) -> Value {
+        let value = self.likely(value);
+        let node = self.b[value].clone();
+        let is_opaque = node.args.is_empty() || node.op.is_pinned() && !matches!(node.op, Op::Load(_));
+        if is_opaque || depth == MOST_DEPTH || rebuilt.len() > MOST_CHOICES || rebuilt.contains_key(&value) {
+            return *rebuilt.get(&value).unwrap_or(&value);
+        }
+        let args: Vec<Value> = node.args.iter().map(|&arg| self.rebuild_likely(arg, rebuilt, depth + 1)).collect();
+        let new = match node.op {
+            Op::Load(_) => {
+                let address = self.b.to_bits(args[0]);
+                (self.b[address].ty == Type::I64)
+                    .then(|| read_fixed(&mut self.b, address, node.ty))
+                    .flatten()
+                    .unwrap_or(value)
+            }
+            op => self.b.build(op, node.ty, &args),
+        };
+        rebuilt.insert(value, new);
+        new
     }
 
     pub(super) fn choices(&self, value: Value) -> Option<Choices> {
@@ -82,7 +117,6 @@ impl Lifter<'_> {
     }
 
     fn search(&self, value: Value, search: &mut Search) -> Option<Vec<u64>> {
-        const MOST_DEPTH: usize = 128;
         search.steps += 1;
         if search.path.contains(&value) {
             return matches!(self.b[value].op, Op::Phi).then(Vec::new);

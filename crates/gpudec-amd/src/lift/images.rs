@@ -19,7 +19,8 @@ const SHAPES: [(&str, u16); 6] = [
 impl Lifter<'_> {
     /// The argument whose descriptor an operand holds, with its type.
     fn handle(&mut self, words: &[Value]) -> Option<(Value, &'static str)> {
-        let Op::Member { param, offset: 0 } = self.b[self.likely(words[0])].op else { return None };
+        let first = self.likely_throughout(words[0]);
+        let Op::Member { param, offset: 0 } = self.b[first].op else { return None };
         let ParamKind::Handle(name) = self.b.signature.params[param as usize].kind else { return None };
         for (&word, offset) in words.iter().zip((0..).step_by(4)) {
             let expected = self.b.build(Op::Member { param, offset }, Type::I32, &[]);
@@ -30,9 +31,13 @@ impl Lifter<'_> {
 
     /// An argument, or OpenCL's flags for a constant descriptor.
     fn sampler(&mut self, words: &[Value]) -> Option<Value> {
-        let (Some(first), Some(third)) = (self.b.as_constant(words[0]), self.b.as_constant(words[2])) else {
+        let guesses = [0, 2].map(|index| (words[index], self.likely_throughout(words[index])));
+        let [Some(first), Some(third)] = guesses.map(|(_, guess)| self.b.as_constant(guess)) else {
             return self.handle(words).map(|(sampler, _)| sampler);
         };
+        for (word, guess) in guesses {
+            self.expect_equal(word, guess, "sampler", "the sampler is not known to be constant");
+        }
         let is_normalized = first >> 15 & 1 == 0;
         let addressing = match first & 7 {
             0 if is_normalized => 6,

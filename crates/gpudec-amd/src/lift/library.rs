@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::survey::{Facts, RegisterSet, Surveys};
 use crate::isa::code;
+use crate::program::Entry;
 use crate::{Function, Program};
 
 /// With its own callees, a function this large is called from a kernel rather than written into it.
@@ -101,7 +102,10 @@ impl Library {
     fn summarise(&mut self, program: &Program, root: u64, codes: &mut FxHashMap<Fingerprint, u64>) {
         let (mut stack, mut open): (Vec<(u64, Option<Facts>)>, _) = (vec![(root, None)], BTreeSet::new());
         let callees = |facts: &Facts| -> Vec<u64> {
-            let targets = facts.references.values().map(|address| *program.pointers.get(address).unwrap_or(address));
+            let targets = facts.references.values().map(|address| match program.pointers.get(address) {
+                Some(&Entry::Address(target)) => target,
+                _ => *address,
+            });
             targets
                 .filter(|&target| program.function_at(target).is_some_and(|function| function.address == target))
                 .collect::<BTreeSet<_>>()

@@ -24,6 +24,8 @@ pub(super) const RULES: &[Rule] = &[
     rule("boolean-select", Stage::Item, &[Op::Select], boolean_select),
     rule("select-of-one-and-zero", Stage::Item, &[Op::Select], select_of_one_and_zero),
     rule("unreachable-picks", Stage::Wave, &[Op::Pick], unreachable_picks),
+    rule("operation-on-picks", Stage::Item, &[Op::Trunc, Op::High, Op::Eq, Op::Or], operation_on_picks),
+    rule("same-picks", Stage::Item, &[Op::Pick], same_picks),
 ];
 
 fn own_bit(b: &mut Builder, site: &Site) -> Option<Value> {
@@ -213,4 +215,27 @@ fn unreachable_picks(b: &mut Builder, site: &Site) -> Option<Value> {
     let reachable = choices.get(skipped as usize..)?.iter().take(usize::try_from(most).ok()?.saturating_add(1));
     let args: Vec<Value> = std::iter::once(&index).chain(reachable).copied().collect();
     (1 < args.len() && args.len() < site.args.len()).then(|| b.build(Op::Pick, site.ty, &args))
+}
+
+/// Works an operation out for each entry of a table of constants, such as the addresses of functions.
+fn operation_on_picks(b: &mut Builder, site: &Site) -> Option<Value> {
+    let table = Some(&b[site.args[0]]).filter(|table| table.op == Op::Pick)?.args.clone();
+    let entry = |arg: Value, at: usize| match b[arg].op {
+        Op::Pick if b[arg].args.len() == table.len() && b[arg].args[0] == table[0] => b.as_constant(b[arg].args[at]),
+        _ => b.as_constant(arg),
+    };
+    let result = |at: usize| {
+        let operands: Vec<u64> = site.args.iter().map(|&arg| entry(arg, at)).collect::<Option<_>>()?;
+        eval(site.op, site.ty, b[site.args[0]].ty, &operands)
+    };
+    let results: Vec<u64> = (1..table.len()).map(result).collect::<Option<_>>()?;
+    let args: Vec<Value> =
+        [table[0]].into_iter().chain(results.into_iter().map(|bits| b.constant(site.ty, bits))).collect();
+    Some(b.build(Op::Pick, site.ty, &args))
+}
+
+/// A table whose entries are all the same.
+fn same_picks(_: &mut Builder, site: &Site) -> Option<Value> {
+    let (&first, rest) = site.args[1..].split_first()?;
+    rest.iter().all(|&choice| choice == first).then_some(first)
 }

@@ -15,6 +15,7 @@ pub(super) const RULES: &[Rule] = &[
     rule("lower-aperture", Stage::Lower, &[Op::Aperture(Space::Local)], |b, site| {
         Some(b.constant(site.ty, eval(site.op, site.ty, site.ty, &[])?))
     }),
+    rule("lower-picked-condition", Stage::Lower, &[Op::Pick], picked_condition),
     rule("lower-high-product", Stage::Lower, &[Op::High], high_product),
 ];
 
@@ -90,4 +91,14 @@ fn lane_bits(b: &mut Builder, site: &Site) -> Option<Value> {
     }
     let count = b.apply(Op::PopCount, &[bits]);
     Some(b.low(count))
+}
+
+fn picked_condition(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (&index, choices) = site.args.split_first().filter(|_| site.ty == Type::BOOL)?;
+    let never = b.boolean(false);
+    Some(choices.iter().zip(0..).fold(never, |any, (&choice, position)| {
+        let is_picked = b.apply_constant(Op::Eq, index, position);
+        let holds = b.apply(Op::And, &[is_picked, choice]);
+        b.apply(Op::Or, &[any, holds])
+    }))
 }

@@ -13,6 +13,7 @@ pub(super) const RULES: &[Rule] = &[
     rule("carry-chain", Stage::Wave, &[Op::AddCarry, Op::SubBorrow], |b, site| carry_chain(b, site, false)),
     rule("ambiguous-carry-chain", Stage::Late, &[Op::AddCarry], |b, site| carry_chain(b, site, true)),
     rule("pack-of-halves", Stage::Wave, &[Op::Pack], pack_of_halves),
+    rule("equal-halves", Stage::Item, &[Op::Eq], equal_halves),
     rule("pack-as-extension", Stage::Item, &[Op::Pack], pack_as_extension),
     rule("pack-of-products", Stage::Item, &[Op::Pack], pack_of_products),
     rule("pack-of-lanewise", Stage::Item, &[Op::Pack], pack_of_lanewise),
@@ -241,4 +242,11 @@ fn pack_of_shifts(b: &mut Builder, site: &Site) -> Option<Value> {
     }
     let op = [Op::LShr, Op::AShr].into_iter().find(|&op| b.with_exactly(op, high, count) == Some(whole_high))?;
     Some(b.apply_constant(op, whole, count))
+}
+
+/// A comparison with a constant, where the upper half is that constant's anyway.
+fn equal_halves(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (whole, bits) = site.with_constant(b)?;
+    let [low, _] = b.as_op(Op::Pack, whole).filter(|&[_, high]| b.is_constant(high, bits >> 32))?;
+    Some(b.apply_constant(Op::Eq, low, bits))
 }

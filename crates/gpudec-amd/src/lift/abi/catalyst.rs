@@ -8,12 +8,14 @@ use crate::bindings::{Bindings, Bound, Table, UserData};
 /// The user data that has no register lies in a table of its own.
 const USER_REGISTERS: u32 = 16;
 const CONSTANT_BUFFER_STRIDE: u32 = 16;
+/// Old drivers do not name the slot of the buffer of `printf`.
+const USUAL_PRINT_SLOT: u32 = 9;
 
 /// The record of what the user registers hold, and the parameters that are 32-bit offsets.
 pub(super) fn user_data(signature: &mut Signature, bindings: &Bindings, arguments: ObjectId) -> (ObjectId, Vec<u32>) {
     let (prints, mut bindings) = (add_implicit(signature, "printf_buffer", memory_pointer()), bindings.clone());
     let room = add_implicit(signature, "printf_words_per_item", ParamKind::Value(Element::plain(Type::I32)));
-    bindings.bound.extend(bindings.print_slot.map(|slot| (Table::Buffers, slot, Bound::Buffer(prints))));
+    bindings.bound.push((Table::Buffers, bindings.print_slot.unwrap_or(USUAL_PRINT_SLOT), Bound::Buffer(prints)));
     let (bindings, pointer_size) = (&bindings, if bindings.has_long_pointers { 8 } else { 4 });
     let mut setup = vec![Field { offset: 12, size: 4, source: Source::WorkItem(Query::WorkDim, 0) }];
     let sizes = [(Query::GlobalSize, 0), (Query::LocalSize, 16), (Query::NumGroups, 32), (Query::GlobalOffset, 96)];
