@@ -18,6 +18,10 @@ const LARGE: usize = 4000;
 /// The same for a caller that stands alone itself.
 const NOT_SMALL: usize = 100;
 
+/// A function that only computes reads as well on its own. It is called if it has this size, and if its copies together would
+/// be large.
+const NOT_TINY: usize = 8;
+
 /// A function with all that it calls.
 #[derive(Clone, Default)]
 pub(super) struct Summary {
@@ -27,12 +31,19 @@ pub(super) struct Summary {
     pub written: RegisterSet,
     /// Local addresses may be those of a kernel's arguments, and a small group's barriers are restored only in a kernel.
     must_inline: bool,
-
+    only_computes: bool,
+    /// How many places in the program refer to it.
+    uses: usize,
     results: u32,
     callees: Vec<u64>,
 }
 
 impl Summary {
+    /// Whether it is called, and not inlined, by a caller that takes in callees up to this size.
+    fn stands_alone(&self, limit: usize) -> bool {
+        let is_common = self.only_computes && self.size >= NOT_TINY && self.size.saturating_mul(self.uses) >= LARGE;
+        !self.must_inline && (self.size >= limit || is_common)
+    }
     /// Its results start at `v0`, which is one if it is written at all.
     pub fn result_words(&self) -> u32 {
         (32 - self.results.leading_zeros()).max(self.written.contains(code::VGPR).into())
@@ -76,20 +87,19 @@ impl Library {
         let mut codes = FxHashMap::default();
         kernels.iter().for_each(|kernel| library.summarise(program, kernel.address, &mut codes));
         let reached: BTreeSet<u64> = library.summaries.keys().copied().collect();
-        let is_large =
-            |address: &u64| library.summaries[address].size >= LARGE && !library.summaries[address].must_inline;
-        let mut work: Vec<u64> = reached.iter().copied().filter(is_large).collect();
-        work.extend(others.iter().map(|function| function.address).filter(|address| !reached.contains(address)));
-        let (mut levels, mut seen) = (BTreeMap::<usize, Vec<&Function>>::new(), BTreeSet::new());
-        work.retain(|&address| {
-            program.function_at(address).is_some_and(|function| !function.is_kernel() && !function.is_kernel_copy())
-        });
+        let is_function = |address: &u64| {
+            program.function_at(*address).is_some_and(|function| !function.is_kernel() && !function.is_kernel_copy())
+        };
+        let unreached = others.iter().map(|function| function.address).filter(|address| !reached.contains(address));
+        let mut work: Vec<u64> = unreached.filter(is_function).collect();
         work.iter().for_each(|&address| library.summarise(program, address, &mut codes));
+        work.extend(reached.into_iter().filter(|address| is_function(address) && library.summaries[address].stands_alone(LARGE)));
+        let (mut levels, mut seen) = (BTreeMap::<usize, Vec<&Function>>::new(), BTreeSet::new());
         while let Some(address) = work.pop() {
             let Some(function) = program.function_at(address).filter(|_| seen.insert(address)) else { continue };
             let summary = &library.summaries[&address];
             let stands_alone = |callee: &&u64| {
-                library.summaries.get(callee).is_some_and(|own| own.size >= NOT_SMALL && !own.must_inline)
+                library.summaries.get(callee).is_some_and(|own| own.stands_alone(NOT_SMALL))
             };
             work.extend(summary.callees.iter().chain(library.twins.get(&address)).filter(stands_alone));
             levels.entry(summary.level).or_default().push(function);
@@ -101,18 +111,8 @@ impl Library {
     /// Callees go first. One that is still open is part of a recursion, which is a gap wherever it is met.
     fn summarise(&mut self, program: &Program, root: u64, codes: &mut FxHashMap<Fingerprint, u64>) {
         let (mut stack, mut open): (Vec<(u64, Option<Facts>)>, _) = (vec![(root, None)], BTreeSet::new());
-        let callees = |facts: &Facts| -> Vec<u64> {
-            let targets = facts.references.values().map(|address| match program.pointers.get(address) {
-                Some(&Entry::Address(target)) => target,
-                _ => *address,
-            });
-            targets
-                .filter(|&target| program.function_at(target).is_some_and(|function| function.address == target))
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .collect()
-        };
-        while let Some((address, facts)) = stack.pop() {
+        let callees = |facts: &Facts| Vec::from_iter(BTreeSet::from_iter(referred(program, facts)));
+while let Some((address, facts)) = stack.pop() {
             let Some(facts) = facts else {
                 let is_new = |_: &&Function| !self.summaries.contains_key(&address) && open.insert(address);
                 if let Some(function) = program.function_at(address).filter(is_new) {
@@ -123,12 +123,16 @@ impl Library {
                 }
                 continue;
             };
-            let Facts { instructions, written, uses_local_memory, results, .. } = facts;
+            for callee in referred(program, &facts) {
+    let twin = self.twins.get(&callee).copied();
+    for callee in [callee].into_iter().chain(twin) { self.summaries.entry(callee).and_modify(|summary| summary.uses += 1); }
+}
+let Facts { instructions, written, uses_local_memory, reaches_out, results, .. } = facts;
             let own = Summary {
                 size: instructions,
                 level: 0,
                 written,
-                must_inline: uses_local_memory,
+                must_inline: uses_local_memory, only_computes: !reaches_out, uses: 0,
                 results,
                 callees: callees(&facts),
             };
@@ -181,7 +185,16 @@ impl Library {
     pub(super) fn interface(&self, address: u64, from_kernel: bool) -> Option<(&Summary, &[u32])> {
         let summary = self
             .summary(address)
-            .filter(|summary| !summary.must_inline && summary.size >= if from_kernel { LARGE } else { NOT_SMALL })?;
+            .filter(|summary| summary.stands_alone(if from_kernel { LARGE } else { NOT_SMALL }))?;
         Some((summary, self.finished.get(&address)?))
     }
+}
+
+/// The functions whose addresses a function puts together, once for each place where it does.
+fn referred(program: &Program, facts: &Facts) -> impl Iterator<Item = u64> {
+    let targets = facts.references.values().map(|address| match program.pointers.get(address) {
+        Some(&Entry::Address(target)) => target,
+        _ => *address,
+    });
+    targets.filter(|&target| program.function_at(target).is_some_and(|function| function.address == target))
 }
