@@ -33,6 +33,8 @@ pub struct Node {
     pub known: Known,
     /// On a phi: it lives in a register that all lanes share, so it is uniform however the branches go.
     pub shared: bool,
+    /// It is computed from a work-item function by pure operations alone.
+    pub(crate) has_id: bool,
     /// The rules up to this stage have had their chance at it, and it has not been touched since.
     pub(crate) settled: Option<Stage>,
 }
@@ -101,7 +103,9 @@ pub struct Function {
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
     pure: HashTable<Value>,
     /// Kept from one pass to the next, until a simplification follows a change.
-    pub(crate) layout: Option<Arc<Layout>>,
+    layout: Option<Arc<Layout>>,
+    /// What the last simplification found to be live, for the layout to start from.
+    pub(crate) live: Option<Vec<Value>>,
 }
 
 impl Function {
@@ -110,7 +114,7 @@ impl Function {
 
     pub fn new(signature: Signature) -> Function {
         let blocks = PrimaryMap::from_iter([BlockData::default()]);
-        Function { signature, nodes: PrimaryMap::new(), blocks, pure: HashTable::new(), layout: None }
+        Function { signature, nodes: PrimaryMap::new(), blocks, pure: HashTable::new(), layout: None, live: None }
     }
 
     /// With room for so many values.
@@ -124,8 +128,13 @@ impl Function {
 
     /// For a pass to ask before it changes anything.
     pub(crate) fn layout(&mut self) -> Arc<Layout> {
-        let layout = self.layout.take().unwrap_or_else(|| Arc::new(Layout::of(self)));
+        let live = self.live.take();
+        let layout = self.layout.take().unwrap_or_else(|| Arc::new(Layout::with_live(self, live)));
         self.layout.insert(layout).clone()
+    }
+
+    pub(crate) fn forget_layout(&mut self) {
+        (self.layout, self.live) = (None, None);
     }
 
     pub fn value_count(&self) -> usize {
@@ -148,7 +157,17 @@ impl Function {
     /// Makes a node that stands in no block yet.
     pub(crate) fn add_node(&mut self, op: Op, ty: Type, args: &[Value], origin: u64) -> Value {
         let known = Known::of(self, op, ty, args);
-        self.nodes.push(Node { op, ty, args: args.into(), origin, known, shared: false, settled: None })
+        let has_id = matches!(op, Op::WorkItem(..)) || !op.is_pinned() && args.iter().any(|&arg| self[arg].has_id);
+        self.nodes.push(Node {
+            op,
+            ty,
+            args: Args::from_slice(args),
+            origin,
+            known,
+            shared: false,
+            has_id,
+            settled: None,
+        })
     }
 
     /// The one node for this pure operation.

@@ -1,6 +1,7 @@
 //! Taking values apart, for rules and passes.
 
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 
 use crate::analysis::{live_values, reverse_postorder};
 use crate::{Function, Op, Type, Value};
@@ -18,10 +19,15 @@ impl Function {
         self.as_constant(value) == Some(bits & self[value].ty.mask())
     }
 
-    /// The arguments of `value`, if it is an `op`.
+    /// The arguments of `value`, if it is an `op`. Most tests fail, and telling kinds apart first spares them a call.
+    #[inline(always)]
     pub fn as_op<const N: usize>(&self, op: Op, value: Value) -> Option<[Value; N]> {
         let node = &self[value];
-        if node.op == op { node.args.as_slice().try_into().ok() } else { None }
+        if discriminant(&node.op) == discriminant(&op) && node.op == op {
+            node.args.as_slice().try_into().ok()
+        } else {
+            None
+        }
     }
 
     pub fn as_unary(&self, op: Op, value: Value) -> Option<Value> {

@@ -93,14 +93,17 @@ impl Library {
         let unreached = others.iter().map(|function| function.address).filter(|address| !reached.contains(address));
         let mut work: Vec<u64> = unreached.filter(is_function).collect();
         work.iter().for_each(|&address| library.summarise(program, address, &mut codes));
-        work.extend(reached.into_iter().filter(|address| is_function(address) && library.summaries[address].stands_alone(LARGE)));
+        work.extend(
+            reached
+                .into_iter()
+                .filter(|address| is_function(address) && library.summaries[address].stands_alone(LARGE)),
+        );
         let (mut levels, mut seen) = (BTreeMap::<usize, Vec<&Function>>::new(), BTreeSet::new());
         while let Some(address) = work.pop() {
             let Some(function) = program.function_at(address).filter(|_| seen.insert(address)) else { continue };
             let summary = &library.summaries[&address];
-            let stands_alone = |callee: &&u64| {
-                library.summaries.get(callee).is_some_and(|own| own.stands_alone(NOT_SMALL))
-            };
+            let stands_alone =
+                |callee: &&u64| library.summaries.get(callee).is_some_and(|own| own.stands_alone(NOT_SMALL));
             work.extend(summary.callees.iter().chain(library.twins.get(&address)).filter(stands_alone));
             levels.entry(summary.level).or_default().push(function);
         }
@@ -112,7 +115,7 @@ impl Library {
     fn summarise(&mut self, program: &Program, root: u64, codes: &mut FxHashMap<Fingerprint, u64>) {
         let (mut stack, mut open): (Vec<(u64, Option<Facts>)>, _) = (vec![(root, None)], BTreeSet::new());
         let callees = |facts: &Facts| Vec::from_iter(BTreeSet::from_iter(referred(program, facts)));
-while let Some((address, facts)) = stack.pop() {
+        while let Some((address, facts)) = stack.pop() {
             let Some(facts) = facts else {
                 let is_new = |_: &&Function| !self.summaries.contains_key(&address) && open.insert(address);
                 if let Some(function) = program.function_at(address).filter(is_new) {
@@ -124,15 +127,19 @@ while let Some((address, facts)) = stack.pop() {
                 continue;
             };
             for callee in referred(program, &facts) {
-    let twin = self.twins.get(&callee).copied();
-    for callee in [callee].into_iter().chain(twin) { self.summaries.entry(callee).and_modify(|summary| summary.uses += 1); }
-}
-let Facts { instructions, written, uses_local_memory, reaches_out, results, .. } = facts;
+                let twin = self.twins.get(&callee).copied();
+                for callee in [callee].into_iter().chain(twin) {
+                    self.summaries.entry(callee).and_modify(|summary| summary.uses += 1);
+                }
+            }
+            let Facts { instructions, written, uses_local_memory, reaches_out, results, .. } = facts;
             let own = Summary {
                 size: instructions,
                 level: 0,
                 written,
-                must_inline: uses_local_memory, only_computes: !reaches_out, uses: 0,
+                must_inline: uses_local_memory,
+                only_computes: !reaches_out,
+                uses: 0,
                 results,
                 callees: callees(&facts),
             };

@@ -41,8 +41,8 @@ pub(super) struct Facts {
     pub instructions: usize,
     pub written: RegisterSet,
     pub uses_local_memory: bool,
-/// It does more than compute with its own lane's registers.
-pub reaches_out: bool,
+    /// It does more than compute with its own lane's registers.
+    pub reaches_out: bool,
     /// The addresses that it puts together, of which some are its callees, by where it does so.
     pub references: BTreeMap<u64, u64>,
     /// How often it reads the program counter.
@@ -180,7 +180,7 @@ impl Surveyor<'_> {
                 run.facts.instructions += 1;
                 run.facts.uses_local_memory |= matches!(instruction.row.class, Class::Ds | Class::DsPair);
                 let meaning = instruction.row.meaning;
-run.facts.reaches_out |= !only_computes(meaning);
+                run.facts.reaches_out |= !only_computes(meaning);
                 if meaning == Meaning::SetPc {
                     run.jump = Some(at);
                     run.next.extend(addresses.target_of(instruction));
@@ -259,7 +259,10 @@ run.facts.reaches_out |= !only_computes(meaning);
 
 fn only_computes(meaning: Meaning) -> bool {
     use Meaning::*;
-    matches!(meaning, Nothing | Alu(_) | Reversed(_) | Mixed(..) | Compare(_) | Swap | SaveExec(_) | WriteExec(_) | Branch(_) | SetPc)
+    matches!(
+        meaning,
+        Nothing | Alu(_) | Reversed(_) | Mixed(..) | Compare(_) | Swap | SaveExec(_) | WriteExec(_) | Branch(_) | SetPc
+    )
 }
 
 /// A bit for each of the first 32 vector registers that an operand names.
@@ -291,7 +294,7 @@ fn summarise<'a>(
             program_counters: all.program_counters + own.program_counters,
             written: all.written.union(own.written),
             uses_local_memory: all.uses_local_memory || own.uses_local_memory,
-reaches_out: all.reaches_out || own.reaches_out,
+            reaches_out: all.reaches_out || own.reaches_out,
             results: all.results | own.results & !read_later[block],
             ..all
         }

@@ -6,6 +6,7 @@ mod known;
 mod linear;
 mod liveness;
 mod loops;
+mod marks;
 mod phi_facts;
 mod schedule;
 mod uniformity;
@@ -15,6 +16,7 @@ pub use known::Known;
 pub use linear::{Linear, Term};
 pub use liveness::Liveness;
 pub use loops::Loops;
+pub(crate) use marks::Marks;
 pub(crate) use phi_facts::refine_phis;
 pub use schedule::{Schedule, Users, live_values};
 pub use uniformity::Uniformity;
@@ -28,8 +30,14 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(function: &crate::Function) -> Layout {
+        Layout::with_live(function, None)
+    }
+
+    /// Takes the live values, if they are at hand.
+    pub(crate) fn with_live(function: &crate::Function, live: Option<Vec<crate::Value>>) -> Layout {
         let dominators = Dominators::of(function);
-        let loops = Loops::new(&dominators);
-        Layout { schedule: Schedule::around_loops(function, &dominators, &loops), loops, dominators }
+        debug_assert!(live.as_ref().is_none_or(|live| *live == live_values(function, &dominators.order)));
+        let (loops, live) = (Loops::new(&dominators), live.unwrap_or_else(|| live_values(function, &dominators.order)));
+        Layout { schedule: Schedule::around_loops(function, &dominators, &loops, live), loops, dominators }
     }
 }

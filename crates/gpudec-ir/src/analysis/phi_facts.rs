@@ -1,11 +1,11 @@
 //! What is known of phis: found by assuming the best around each loop, and weakening that until it is true.
 //! The branches on the way to an edge bound what it passes, which is how a counter gets its limit.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
 use super::conditions::{Conditions, bounds, conditions};
 use super::schedule::postorder;
-use super::{Dominators, Known};
+use super::{Dominators, Known, Marks};
 use crate::types::low_bits;
 use crate::{Block, Function, Op, Value};
 
@@ -32,7 +32,7 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
         .any(|&block| function[block].predecessors.iter().any(|&from| dominators.goes_back(from, block)));
     let mut is_stable = false;
     for sweep in 0..MOST_SWEEPS {
-        let mut changed = EntitySet::new();
+        let (mut changed, mut any_changed) = (Marks::new(function), false);
         for &value in &values {
             let node = &function[value];
             let known = match node.op {
@@ -42,11 +42,11 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
                 _ if !node.args.iter().any(|&arg| changed.contains(arg)) => node.known,
                 op => Known::of(function, op, node.ty, &node.args),
             };
-            changed.extend((known != node.known).then_some(value));
+            any_changed |= known != node.known && changed.insert(value);
             pending[value] = false;
             function.nodes[value].known = known;
         }
-        is_stable = !has_loops || sweep > 0 && changed.is_empty();
+        is_stable = !has_loops || sweep > 0 && !any_changed;
         if is_stable {
             break;
         }
@@ -67,7 +67,7 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
 
 /// The phis and what is computed from them, each after its operands except along back edges.
 fn depending_on_phis(function: &Function, dominators: &Dominators) -> Vec<Value> {
-    let (mut order, mut seen, mut stack) = (Vec::new(), EntitySet::with_capacity(function.value_count()), Vec::new());
+    let (mut order, mut seen, mut stack) = (Vec::new(), Marks::new(function), Vec::new());
     for &block in &dominators.order {
         let (data, successors) = (&function[block], function[block].terminator.successors());
         let passed = successors
@@ -77,7 +77,7 @@ fn depending_on_phis(function: &Function, dominators: &Dominators) -> Vec<Value>
             postorder(function, root, |value| seen.insert(value), &mut stack, &mut order);
         }
     }
-    let mut depends = EntitySet::with_capacity(function.value_count());
+    let mut depends = Marks::new(function);
     order.retain(|&value| {
         let node = &function[value];
         let passes_on = !node.op.accesses_memory() && node.args.iter().any(|&arg| depends.contains(arg));

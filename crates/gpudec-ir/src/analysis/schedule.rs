@@ -1,16 +1,16 @@
 //! Gives each pure value a place: in the last block that dominates its uses, just before the first of them.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use std::ops::Range;
 
+use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
-use super::{Dominators, Loops};
+use super::{Dominators, Loops, Marks};
 use crate::{Block, Function, Op, Value};
 
 /// The values that the effects and branches of `blocks` need, each after its arguments except that phis close cycles.
 pub fn live_values(function: &Function, blocks: &[Block]) -> Vec<Value> {
-    let (mut order, mut seen) =
-        (Vec::with_capacity(function.value_count()), EntitySet::with_capacity(function.value_count()));
+    let (mut order, mut seen) = (Vec::with_capacity(function.value_count()), Marks::new(function));
     let mut stack = Vec::new();
     let mut roots: Vec<Value> = Vec::new();
     for &block in blocks {
@@ -21,7 +21,7 @@ pub fn live_values(function: &Function, blocks: &[Block]) -> Vec<Value> {
     while let Some(&root) = roots.get(next) {
         let start = order.len();
         postorder(function, root, |value| seen.insert(value), &mut stack, &mut order);
-        let phis = order[start..].iter().filter(|&&value| function[value].op == Op::Phi);
+        let phis = order[start..].iter().filter(|&&value| matches!(function[value].op, Op::Phi));
         roots.extend(phis.flat_map(|&phi| &function[phi].args));
         next += 1;
     }
@@ -71,22 +71,27 @@ pub struct Schedule {
     earliest: SecondaryMap<Value, Block>,
     /// The last of the blocks that use each value, in the order of the loops.
     last_use: SecondaryMap<Value, Block>,
-    lists: SecondaryMap<Block, Vec<Value>>,
+    /// The lists of all blocks, one after another, and where each lies.
+    listed: Vec<Value>,
+    lists: SecondaryMap<Block, Range<usize>>,
 }
 
 impl Schedule {
     pub fn new(function: &Function, dominators: &Dominators) -> Schedule {
-        Schedule::around_loops(function, dominators, &Loops::new(dominators))
+        Schedule::around_loops(function, dominators, &Loops::new(dominators), live_values(function, &dominators.order))
     }
 
-    pub(super) fn around_loops(function: &Function, dominators: &Dominators, loops: &Loops) -> Schedule {
-        let values = live_values(function, &dominators.order);
-        let mut live = EntitySet::new();
-        live.extend(values.iter().copied());
+    pub(super) fn around_loops(
+        function: &Function,
+        dominators: &Dominators,
+        loops: &Loops,
+        values: Vec<Value>,
+    ) -> Schedule {
         let count = function.value_count();
+        let live = Marks::of(function, &values);
         let (uses, place, earliest, last_use, lists) =
             (sized(count), sized(count), sized(count), sized(count), SecondaryMap::new());
-        let mut schedule = Schedule { values: Vec::new(), uses, place, earliest, last_use, lists };
+        let mut schedule = Schedule { values: Vec::new(), uses, place, earliest, last_use, listed: Vec::new(), lists };
 
         for &block in &dominators.order {
             let data = &function[block];
@@ -108,7 +113,7 @@ impl Schedule {
             schedule.earliest[value] =
                 if node.op.is_pinned() { schedule.block(value) } else { latest.unwrap_or_default() };
         }
-        for &value in values.iter().rev().filter(|&&value| function[value].op != Op::Phi) {
+        for &value in values.iter().rev().filter(|&&value| !matches!(function[value].op, Op::Phi)) {
             // What is used both in a loop and after it, and does not depend on the loop, goes before the loop.
             let left = loops.left_between(schedule.block(value), schedule.last_use[value]);
             let outermost = left.take_while(|&header| !loops.contains(header, schedule.earliest[value])).last();
@@ -117,26 +122,31 @@ impl Schedule {
             function[value].args.iter().for_each(|&arg| schedule.record_use(function, dominators, loops, arg, block));
         }
 
-        let mut stack = Vec::new();
-        let mut leftovers: SecondaryMap<Block, Vec<Value>> = SecondaryMap::new();
-        values.iter().for_each(|&value| leftovers[schedule.block(value)].push(value));
-        let (mut listed, mut is_tested) = (EntitySet::new(), EntitySet::new());
+        schedule.values = values;
+        schedule.order_within_blocks(function, dominators);
+        schedule
+    }
+
+    fn order_within_blocks(&mut self, function: &Function, dominators: &Dominators) {
+        let mut placed: SecondaryMap<Block, SmallVec<[Value; 6]>> = SecondaryMap::with_capacity(dominators.order.len());
+        self.values.iter().for_each(|&value| placed[self.block(value)].push(value));
+        let (mut stack, mut tested, mut list) = (Vec::new(), Vec::new(), Vec::with_capacity(self.values.len()));
+        let (mut is_listed, mut is_tested) = (Marks::new(function), Marks::new(function));
         for &block in &dominators.order {
             let pinned = function[block].body.iter().filter(|&&value| function[value].op.is_pinned());
-            let belongs = |value: Value| schedule.place[value] == Some(block) && function[value].op != Op::Phi;
+            let belongs = |value: Value| self.place[value] == Some(block) && !matches!(function[value].op, Op::Phi);
             // What only the branch needs comes last, next to it.
-            let (mut tested, mut list) = (Vec::new(), Vec::new());
+            tested.clear();
             function[block].terminator.condition().inspect(|&test| {
                 postorder(function, test, |value| belongs(value) && is_tested.insert(value), &mut stack, &mut tested)
             });
-            let others = leftovers[block].iter().filter(|&&value| !is_tested.contains(value));
+            let (start, others) = (list.len(), placed[block].iter().filter(|&&value| !is_tested.contains(value)));
             for &root in pinned.chain(others).chain(&tested) {
-                postorder(function, root, |value| belongs(value) && listed.insert(value), &mut stack, &mut list);
+                postorder(function, root, |value| belongs(value) && is_listed.insert(value), &mut stack, &mut list);
             }
-            schedule.lists[block] = list;
+            self.lists[block] = start..list.len();
         }
-        schedule.values = values;
-        schedule
+        self.listed = list;
     }
 
     fn record_use(&mut self, function: &Function, dominators: &Dominators, loops: &Loops, value: Value, block: Block) {
@@ -168,7 +178,7 @@ impl Schedule {
 
     /// The values computed in a block, in order, without its phis.
     pub fn list(&self, block: Block) -> &[Value] {
-        &self.lists[block]
+        &self.listed[self.lists[block].clone()]
     }
 
     /// A block's live phis, and then its list.

@@ -20,7 +20,8 @@ fn generic_accesses(f: &Function) -> Vec<(Block, Value, Value, Vec<Space>)> {
     let is_generic =
         |access: Value| f[access].op.accesses_memory() && f[f[access].args[0]].ty.space() == Some(Space::Generic);
     let accesses: Vec<(Block, Value)> = f.pinned().filter(|&(_, value)| is_generic(value)).collect();
-    let spaces = if accesses.is_empty() { SecondaryMap::new() } else { trace(f) };
+    let has_apertures = || f.nodes.values().any(|node| matches!(node.op, Op::Aperture(_)));
+    let spaces = if !accesses.is_empty() && has_apertures() { trace(f) } else { SecondaryMap::new() };
     let described = accesses.into_iter().filter_map(|(block, access)| {
         let address = f.as_unary(Op::IntToPtr, f[access].args[0])?;
         let reached = if spaces[address] == 0 { GLOBAL } else { spaces[address] };

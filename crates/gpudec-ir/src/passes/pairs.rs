@@ -1,5 +1,7 @@
 //! Joins the phis of two registers that hold one 64-bit value.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::EntitySet;
 
 use crate::analysis::{Linear, Schedule};
@@ -26,6 +28,8 @@ pub(super) fn packed_inputs(b: &mut Builder, halves: [Value; 2]) -> Vec<Value> {
 /// The phis of a block that receive the two halves of one value, or of one sum, from the most predecessors.
 fn halves_by_inputs(f: &Function, block: Block) -> Vec<[Value; 2]> {
     let phis = || f[block].phis.iter().copied().filter(|&phi| f[phi].ty == Type::I32);
+    // Each input is taken apart once at most, however many others it is held against.
+    let inputs: Vec<Vec<OnceCell<Linear>>> = phis().map(|phi| vec![OnceCell::new(); f[phi].args.len()]).collect();
     let with_low_half = |high: Value| {
         let sums = f[high].args.iter().enumerate().filter_map(|(edge, &input)| {
             match (f[input].op, f[input].args.as_slice()) {
@@ -38,16 +42,19 @@ fn halves_by_inputs(f: &Function, block: Block) -> Vec<[Value; 2]> {
         });
         let sums: Vec<(usize, Linear)> =
             sums.map(|(edge, summands)| (edge, Linear::sum(f, Type::I32, &summands))).collect();
-        let matches = |low: Value| {
+        let matches = |low: Value, inputs: &[OnceCell<Linear>]| {
             let is_low_half = |(edge, sum): &&(usize, Linear)| {
-                let own = Linear::of(f, f[low].args[*edge], Type::I32);
+                let own = inputs[*edge].get_or_init(|| Linear::of(f, f[low].args[*edge], Type::I32));
                 own.constant == sum.constant
                     && own.terms.len() == sum.terms.len()
                     && own.terms.iter().all(|term| sum.terms.contains(term))
             };
             sums.iter().filter(is_low_half).count()
         };
-        let candidates = phis().take_while(|_| !sums.is_empty()).map(|low| (matches(low), std::cmp::Reverse(low)));
+        let candidates = phis()
+            .zip(&inputs)
+            .take_while(|_| !sums.is_empty())
+            .map(|(low, inputs)| (matches(low, inputs), std::cmp::Reverse(low)));
         candidates.max().filter(|best| best.0 > 0).map(|(_, low)| [low.0, high])
     };
     phis().filter_map(with_low_half).collect()
@@ -62,8 +69,12 @@ pub(super) fn join_phis(b: &mut Builder) -> bool {
     // A funnel shift packs two unrelated words.
     let users = schedule.values.iter().filter(|&&user| !matches!(b[user].op, Op::LShr));
     let mut work: Vec<Value> =
-        users.flat_map(|&user| b[user].args.clone()).filter(|&arg| b[arg].op == Op::Pack).collect();
+        users.flat_map(|&user| &b[user].args).copied().filter(|&arg| matches!(b[arg].op, Op::Pack)).collect();
     for block in b.blocks() {
+        let is_upper = |input: &Value| matches!(b[*input].op, Op::High | Op::AddCarry);
+        if !b[block].phis.iter().any(|&phi| b[phi].args.iter().any(is_upper)) {
+            continue;
+        }
         work.extend(halves_by_inputs(b, block).into_iter().map(|[low, high]| b.pack(low, high)).collect::<Vec<_>>());
     }
     let (mut taken, mut joined) = (EntitySet::new(), Vec::new());

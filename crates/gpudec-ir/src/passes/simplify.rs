@@ -1,21 +1,27 @@
 //! Rebuilds a function from its live values. That applies the rules, merges equal values and drops dead ones.
 
-use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::MOST_ROUNDS;
 use super::tidy::tidy;
-use crate::analysis::{live_values, refine_phis, reverse_postorder};
+use crate::analysis::{Marks, live_values, refine_phis, reverse_postorder};
 use crate::rules::{RuleSet, Stage};
 use crate::{Args, Block, Builder, Function, Node, Op, Value};
 
 pub fn simplify(function: &mut Function, rules: &RuleSet) {
-    function.layout = None;
-    for _ in 0..MOST_ROUNDS {
+    function.forget_layout();
+    for round in 0..MOST_ROUNDS {
         let reshaped = tidy(function);
         let order = reverse_postorder(|block| function[block].terminator.successors());
         merge_phis(function, &order);
-        let outcome = rebuild(function, &order, rules);
+        let live = live_values(function, &order);
+        let is_settled = |&value: &Value| function[value].settled.is_some();
+        let outcome = if round > 0 && !reshaped && live.iter().all(is_settled) {
+            sweep(function, live)
+        } else {
+            rebuild(function, &order, live, rules)
+        };
         let is_sharper = (outcome.touches_phis || reshaped) && rules.stage > Stage::Wave && refine_phis(function);
         if !(is_sharper || reshaped || outcome.may_go_on) {
             break;
@@ -41,7 +47,8 @@ fn merge_phis(function: &mut Function, order: &[Block]) {
         for &block in order {
             seen.clear();
             for phi in std::mem::take(&mut function[block].phis) {
-                let args: Args = function[phi].args.clone().into_iter().map(|arg| resolve(function, arg)).collect();
+                let args: Args =
+                    (0..function[phi].args.len()).map(|edge| resolve(function, function[phi].args[edge])).collect();
                 let equal = only_input(function, phi, &args).unwrap_or_else(|| *seen.entry(args).or_insert(phi));
                 function.replace(phi, equal);
                 function[block].phis.extend((equal == phi).then_some(phi));
@@ -93,9 +100,21 @@ struct Outcome {
     touches_phis: bool,
 }
 
+/// Takes what has died out of the blocks. That is all that is left to do when no value has changed.
+fn sweep(function: &mut Function, live: Vec<Value>) -> Outcome {
+    let (is_live, mut outcome) = (Marks::of(function, &live), Outcome::default());
+    for list in function.blocks.values_mut().flat_map(|data| [&mut data.phis, &mut data.body]) {
+        let before = list.len();
+        list.retain(|&value| is_live.contains(value));
+        outcome.may_go_on |= list.len() < before;
+    }
+    function.live = Some(live).filter(|_| !outcome.may_go_on);
+    outcome
+}
+
 /// Only what has been touched, and what is computed from that, goes through the rules again.
-fn rebuild(function: &mut Function, order: &[Block], rules: &RuleSet) -> Outcome {
-    let (live, signature) = (live_values(function, order), std::mem::take(&mut function.signature));
+fn rebuild(function: &mut Function, order: &[Block], live: Vec<Value>, rules: &RuleSet) -> Outcome {
+    let signature = std::mem::take(&mut function.signature);
     let old = std::mem::replace(function, Function::with_capacity(signature, live.len() + live.len() / 8));
     let mut b = Builder::new(function, rules);
     let mut blocks: SecondaryMap<Block, Block> = SecondaryMap::new();
@@ -103,9 +122,12 @@ fn rebuild(function: &mut Function, order: &[Block], rules: &RuleSet) -> Outcome
 
     let mut values: Vec<Option<Value>> = vec![None; old.value_count()];
     let mapped = |values: &[Option<Value>], args: &[Value]| -> Args {
-        args.iter().filter_map(|&arg| values[arg.index()]).collect()
+        let mut args = Args::from_slice(args);
+        args.iter_mut()
+            .for_each(|arg| *arg = values[arg.index()].expect("what a live value uses is live, and comes first"));
+        args
     };
-    let (mut touched, mut outcome) = (EntitySet::with_capacity(old.value_count()), Outcome::default());
+    let (mut touched, mut outcome) = (Marks::new(&old), Outcome::default());
     for value in live {
         let node = &old[value];
         let args = if node.op == Op::Phi { Args::new() } else { mapped(&values, &node.args) };
@@ -125,7 +147,9 @@ fn rebuild(function: &mut Function, order: &[Block], rules: &RuleSet) -> Outcome
                 b.nodes[new].settled = Some(rules.stage);
                 (new, node.settled.is_none() || !op.accesses_memory())
             }
-            op if is_settled => (b.intern_with(op, node.ty, &args, |function| copy(function, args.clone())), false),
+            op if is_settled => {
+                (b.intern_with(op, node.ty, &args, |function| copy(function, Args::from_slice(&args))), false)
+            }
             op => {
                 let new = b.build(op, node.ty, &args);
                 let is_rewritten = b[new].op != op || b[new].args != args;
@@ -135,7 +159,9 @@ fn rebuild(function: &mut Function, order: &[Block], rules: &RuleSet) -> Outcome
         };
         outcome.may_go_on |= node.op == Op::Copy;
         values[value.index()] = Some(new);
-        touched.extend(is_new.then_some(value));
+        if is_new {
+            touched.insert(value);
+        }
     }
     for &block in order {
         let (data, new) = (&old[block], blocks[block]);
@@ -147,7 +173,7 @@ fn rebuild(function: &mut Function, order: &[Block], rules: &RuleSet) -> Outcome
                 old[phi].settled <= Some(Stage::Wave) || old[phi].args.iter().any(|&arg| touched.contains(arg));
             outcome.touches_phis |= is_outdated && old[phi].ty.is_int();
         }
-        b[new].body = mapped(&values, &data.body).into_vec();
+        b[new].body = data.body.iter().filter_map(|&value| values[value.index()]).collect();
         b[new].predecessors = data.predecessors.iter().map(|&from| blocks[from]).collect();
         b[new].terminator = data.terminator.map(|test| values[test.index()].unwrap_or(test), |target| blocks[target]);
         outcome.may_go_on |= b[new].phis.len() + b[new].body.len() < data.phis.len() + data.body.len();

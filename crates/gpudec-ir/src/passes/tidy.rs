@@ -60,7 +60,8 @@ fn drop_unreachable(function: &mut Function) -> Vec<Block> {
 
 fn bypass_empty_successors(function: &mut Function, block: Block) -> bool {
     let mut changed = false;
-    for target in function[block].terminator.successors().to_vec() {
+    let before = function[block].terminator;
+    for &target in before.successors() {
         let is_empty = function[target].phis.is_empty() && function[target].body.is_empty();
         if let Terminator::Jump(next) = function[target].terminator
             && is_empty

@@ -28,6 +28,7 @@ fn as_query(function: &Function, wanted: Query, value: Value) -> Option<u8> {
 /// `group_id * local_size + local_id` is the position in the grid, and with the global offset it is the global id.
 fn global_id(b: &mut Builder, site: &Site) -> Option<Value> {
     let [x, y] = site.args().filter(|&[x, y]| site.ty.is_int() && (site.op == Op::Add || b.are_disjoint(x, y)))?;
+    (b[x].has_id || b[y].has_id).then_some(())?;
     let mut sum = Linear::sum(b, site.ty, &[(x, 1), (y, 1)]);
     let dimensions: Vec<u8> = sum
         .values()

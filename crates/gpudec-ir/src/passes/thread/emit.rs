@@ -22,7 +22,7 @@ struct Emitter<'a> {
 
 pub(super) fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &RuleSet) -> Function {
     let old = planner.function;
-    let mut function = Function::new(old.signature.clone());
+    let mut function = Function::with_capacity(old.signature.clone(), old.value_count());
     let (copies, direct, ssa) = Default::default();
     let mut emitter = Emitter { planner, scalars, b: Builder::new(&mut function, rules), copies, direct, ssa };
 

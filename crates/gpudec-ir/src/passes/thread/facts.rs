@@ -1,21 +1,38 @@
 //! What one lane knows of booleans at a point on its path.
 
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::{Function, Op, Type, Value};
 
 /// How far a condition is taken apart, both to find its truth and to learn from it.
 const DEPTH: u32 = 5;
 
-#[derive(Clone, Default, PartialEq)]
-pub(super) struct Facts(FxHashMap<Value, bool>);
+/// In the order of the values. There are seldom more than a few.
+#[derive(Default, PartialEq)]
+pub(super) struct Facts(SmallVec<[(Value, bool); 8]>);
+
+impl Clone for Facts {
+    fn clone(&self) -> Facts {
+        Facts(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl Facts {
+    fn find(&self, value: Value) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&value, |fact| fact.0)
+    }
+
+    fn get(&self, value: Value) -> Option<bool> {
+        self.find(value).ok().map(|index| self.0[index].1)
+    }
+
     pub fn set(&mut self, value: Value, truth: Option<bool>) {
-        match truth {
-            Some(truth) => self.0.insert(value, truth),
-            None => self.0.remove(&value),
-        };
+        match (self.find(value), truth) {
+            (Ok(index), Some(truth)) => self.0[index].1 = truth,
+            (Ok(index), None) => _ = self.0.remove(index),
+            (Err(index), Some(truth)) => self.0.insert(index, (value, truth)),
+            (Err(_), None) => {}
+        }
     }
 
     pub fn truth(&self, function: &Function, value: Value) -> Option<bool> {
@@ -23,7 +40,7 @@ impl Facts {
     }
 
     fn derive(&self, function: &Function, value: Value, depth: u32) -> Option<bool> {
-        if let Some(&truth) = self.0.get(&value) {
+        if let Some(truth) = self.get(value) {
             return Some(truth);
         }
         let node = &function[value];
@@ -53,7 +70,7 @@ impl Facts {
     }
 
     fn learn(&mut self, function: &Function, value: Value, truth: bool, depth: u32) {
-        self.0.insert(value, truth);
+        self.set(value, Some(truth));
         let node = &function[value];
         let Some(depth) = depth.checked_sub(1) else { return };
         match (node.op, node.args.as_slice()) {
@@ -75,13 +92,15 @@ impl Facts {
     /// Keeps what `other` agrees with, and returns whether anything was lost.
     pub fn meet(&mut self, other: &Facts) -> bool {
         let before = self.0.len();
-        self.0.retain(|value, truth| other.0.get(value) == Some(truth));
+        self.0.retain(|&mut (value, truth)| other.get(value) == Some(truth));
         self.0.len() < before
     }
 }
 
 impl FromIterator<(Value, bool)> for Facts {
     fn from_iter<Pairs: IntoIterator<Item = (Value, bool)>>(pairs: Pairs) -> Facts {
-        Facts(pairs.into_iter().collect())
+        let mut facts = Facts(pairs.into_iter().collect());
+        facts.0.sort_unstable();
+        facts
     }
 }

@@ -3,7 +3,9 @@
 //! Where a compiler passes "any value" into a join, the register holds whatever was there last. Left alone, that keeps
 //! unrelated values alive and ties them into one variable.
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
 
 use super::facts::Facts;
 use super::plan::{Plan, Planner, Site};
@@ -14,23 +16,22 @@ use crate::{Block, Op, Value};
 const BUDGET: usize = 4000;
 
 /// For each value, a bit for each of the phis under study that it is made from.
-type Taint = BTreeMap<Value, u128>;
+type Taint = FxHashMap<Value, u128>;
 
 struct Search<'a> {
     planner: &'a Planner<'a>,
-
-    liveness: Liveness,
+    liveness: OnceCell<Liveness>,
 }
 
 /// Each unused input, as its phi and its index among the arguments.
 pub(super) fn unused_inputs(planner: &Planner, plan: &Plan) -> Vec<(Value, usize)> {
-    let (function, layout) = (planner.function, planner.layout);
-    let mut uses = layout.schedule.use_sites(function, &layout.dominators);
-    uses.retain(|&(value, _)| !function[value].args.is_empty());
-    let search = Search { planner, liveness: Liveness::new(function, &layout.schedule, uses) };
+    let (function, search) = (planner.function, Search { planner, liveness: OnceCell::new() });
     let mut unused = Vec::new();
     for &site in &plan.order {
         let &[join] = function[site.block].terminator.successors() else { continue };
+        if function[join].phis.is_empty() {
+            continue;
+        }
         let Some(index) = function[join].predecessors.iter().position(|&from| from == site.block) else { continue };
         let mut facts = plan.anchors[&site].facts.clone();
         planner.run(site, &mut facts);
@@ -52,10 +53,21 @@ pub(super) fn unused_inputs(planner: &Planner, plan: &Plan) -> Vec<(Value, usize
 }
 
 impl Search<'_> {
+    fn is_live_in(&self, block: Block, value: Value) -> bool {
+        let (function, layout) = (self.planner.function, self.planner.layout);
+        let liveness = self.liveness.get_or_init(|| {
+            let mut uses = layout.schedule.use_sites(function, &layout.dominators);
+            uses.retain(|&(value, _)| !function[value].args.is_empty());
+            Liveness::new(function, &layout.schedule, uses)
+        });
+        liveness.live_in(block).binary_search(&value).is_ok()
+    }
+
     /// The bits that reach an effect or a branch on some path that the facts allow.
     fn used(&self, start: Block, facts: Facts, taint: Taint) -> u128 {
         let function = self.planner.function;
-        let (mut used, mut budget, mut seen) = (0, BUDGET, Vec::new());
+        let (all, mut used, mut budget, mut seen) =
+            (taint.values().fold(0, |all, bits| all | bits), 0, BUDGET, Vec::new());
         let mut work = vec![(start, facts, taint)];
         while let Some(mut state) = work.pop() {
             state.2.retain(|_, bits| *bits & !used != 0);
@@ -80,13 +92,20 @@ impl Search<'_> {
                 let read = node.args.iter().enumerate().filter(|&(index, _)| Some(index) != ignored);
                 let bits = read.filter_map(|(_, arg)| taint.get(arg)).fold(0, |all, bits| all | bits);
                 used |= if node.op.is_pinned() { bits } else { 0 };
-                taint.insert(value, bits);
+                if used == all {
+                    return all;
+                }
+                match bits & !used {
+                    0 => taint.remove(&value),
+                    bits => taint.insert(value, bits),
+                };
             }
             used |= function[block].terminator.condition().and_then(|test| taint.get(&test)).unwrap_or(&0);
             for (next, facts) in self.planner.ways_out(site, facts) {
                 let passed =
                     function[next.block].phis.iter().map(|&phi| (phi, function.incoming(phi, next.block, block)));
-                let kept = self.liveness.live_in(next.block).iter().map(|&value| (value, value));
+                let kept =
+                    taint.keys().filter(|&&value| self.is_live_in(next.block, value)).map(|&value| (value, value));
                 let taint =
                     passed.chain(kept).filter_map(|(value, source)| Some((value, *taint.get(&source)?))).collect();
                 work.push((next.block, self.planner.cross(block, next.block, &facts), taint));
