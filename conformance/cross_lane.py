@@ -85,7 +85,9 @@ def interpret(command: str, binary: Path, case: Case, what: str) -> None:
         files = [Path(folder, str(index)) for index in range(len(buffers))]
         for file, buffer in zip(files, buffers, strict=True):
             buffer.tofile(file)
-        done = subprocess.run([*shlex.split(command), binary, kernel, str(items), *files], capture_output=True, text=True)
+        done = subprocess.run(
+            [*shlex.split(command), binary, kernel, str(items), *files], capture_output=True, text=True
+        )
         if done.returncode:
             raise Failed("broken", f"{what}: {product.first_error(done.stderr)}")
         differ = np.count_nonzero(np.fromfile(files[-1], expected.dtype) != expected.ravel())

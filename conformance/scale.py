@@ -28,7 +28,7 @@ def kernel(piece: str, count: int) -> str:
 def cost(command: str, binary: Path) -> tuple[float, float]:
     """Milliseconds and peak MiB. The peak is that of the program, not of this process, which it starts as a copy of."""
     start = time.perf_counter()
-    timed = ["/usr/bin/time", "-f", "%M", command, binary]
+    timed = ["/usr/bin/time", "-f", "%M", command, str(binary)]
     done = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
     return 1000 * (time.perf_counter() - start), int(done.stderr.split()[-1]) / 1024
 

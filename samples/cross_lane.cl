@@ -1,4 +1,4 @@
-// Work across lanes, which the output marks as gaps.
+// A vote, which has a built-in function, and an instruction that has none and so is a gap.
 __kernel void vote(__global uint *data)
 {
     size_t id = get_global_id(0);
@@ -6,7 +6,8 @@ __kernel void vote(__global uint *data)
         data[id] = 1;
 }
 
-__kernel void plain(__global uint *data)
+__kernel void face(__global float *data)
 {
-    data[get_global_id(0)] = 2;
+    size_t id = get_global_id(0);
+    data[id] = __builtin_amdgcn_cubeid(data[id], 1.0f, 2.0f);
 }

@@ -65,10 +65,10 @@ fn gaps_exit_with_three_and_are_named() {
     let (status, source, errors) = run(&["cross_lane.hsaco"]);
     assert_eq!(status, 3);
     assert!(
-        source.contains("unsupported_any(") && errors.starts_with("gpudec: gap: cross_lane.hsaco: vote at 0x"),
+        source.contains("unsupported_v_cubeid_f32(") && errors.starts_with("gpudec: gap: cross_lane.hsaco: face at 0x"),
         "{errors}"
     );
-    assert_eq!(run(&["cross_lane.hsaco", "--function", "plain"]).0, 0);
+    assert_eq!(run(&["cross_lane.hsaco", "--function", "vote"]).0, 0);
 }
 
 #[test]

@@ -52,18 +52,14 @@ fn object_gives_the_same_before_linking() {
 }
 
 #[test]
-fn a_vote_is_a_gap_and_the_other_kernel_is_still_written() {
+fn an_instruction_is_a_gap_and_the_other_kernel_is_still_written() {
     let decompiled = try_decompile(&sample("cross_lane.hsaco")).unwrap();
     let gaps: Vec<_> =
         decompiled.diagnostics.iter().filter(|diagnostic| diagnostic.kind == DiagnosticKind::Gap).collect();
     assert_eq!(gaps.len(), 1);
-    assert_eq!(gaps[0].function, "vote");
-    assert!(
-        decompiled
-            .source
-            .contains(&format!("unsupported_any(data[gid] > 7) /* {:#x}: s_cbranch_vcc", gaps[0].address.unwrap()))
-    );
-    assert!(decompiled.source.contains("data[get_global_id(0)] = 2;"));
+    assert_eq!(gaps[0].function, "face");
+    assert!(decompiled.source.contains(&format!(" /* {:#x}: v_cubeid_f32", gaps[0].address.unwrap())));
+    assert!(decompiled.source.contains("__builtin_amdgcn_ballot_w64(data[gid] > 7)"));
 }
 
 #[test]

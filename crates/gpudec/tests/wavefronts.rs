@@ -103,7 +103,7 @@ fn vote_on_a_uniform_value_is_a_plain_branch() {
 }
 
 #[test]
-fn real_cross_lane_work_is_a_gap() {
+fn real_cross_lane_work_stays_work_across_lanes() {
     for body in [
         "v_cmp_gt_i32 vcc, 0, v1; s_cbranch_vccz .L1; v_mov_b32 v1, 0; .L1:",
         "v_readfirstlane_b32 s3, v1; v_mov_b32 v1, s3",
@@ -119,9 +119,10 @@ fn real_cross_lane_work_is_a_gap() {
         "s_mov_b64 s[8:9], exec; v_mov_b32 v4, 0; .L1:; v_add_u32 v4, vcc, 1, v4; v_cmpx_lt_u32 vcc, v4, v0; s_cbranch_execnz .L1
         s_mov_b64 exec, s[8:9]; v_readfirstlane_b32 s3, v4; v_mov_b32 v1, s3",
     ] {
-        assert!(gap(body).contains("across the lanes"), "{body}");
+        let source = try_decompile(listing(body).as_bytes()).unwrap().source;
+        assert!(source.contains("__builtin_amdgcn_") || source.contains("unsupported_"), "{body}\n{source}");
     }
-    assert!(gap("v_mov_b32 v1, v1 row_shr:1").contains("DPP"));
+    assert!(decompile(listing("v_mov_b32 v1, v1 row_shr:1").as_bytes()).contains("__builtin_amdgcn_update_dpp("));
 }
 
 #[test]
@@ -145,11 +146,10 @@ fn what_has_no_translation_is_a_gap_in_its_place() {
     );
     assert!(gap(".int 0xffffffff").contains("no instruction"));
     assert!(gap("s_setreg_imm32_b32 hwreg(mode, 0, 2), 3").contains("modifiers"));
-    assert!(gap("buffer_load_dword v1, v0, s[8:11], 0 offen").contains("private memory"));
+    assert!(gap("buffer_load_dword v1, v0, s[8:11], 0 offen").contains("not translated with these operands"));
     assert!(gap("s_load_dword s3, s[4:5], 0x40; v_mov_b32 v1, s3").contains("launch data"));
     assert!(gap("s_swappc_b64 s[30:31], s[0:1]").contains("target is not known"));
     assert!(gap("s_getpc_b64 s[8:9]; s_swappc_b64 s[30:31], s[8:9]").contains("recursive"));
-    assert!(gap("flat_atomic_inc v[2:3], v1").contains("wraps at a limit"));
 }
 
 #[test]

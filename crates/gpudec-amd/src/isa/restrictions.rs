@@ -23,7 +23,7 @@ impl Instruction {
             // A compressed export has both channels of a register, or neither.
             Exp => {
                 !self.has(Modifier::Compr)
-                    || EXPORT_MASK.get(self.bits) % 3 == 0
+                    || EXPORT_MASK.get(self.bits).is_multiple_of(3)
                         && EXPORT_MASK.get(self.bits) & 3 != 1
                         && EXPORT_MASK.get(self.bits) & 3 != 2
             }

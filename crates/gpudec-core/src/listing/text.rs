@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use super::{Entry, Listing, Status, Store, Target};
 use crate::{Line, SourceLine, Text, demangle, printable};
 
+type LineText<'a> = dyn Fn(SourceLine) -> Option<String> + 'a;
+
 /// How to write a listing.
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
@@ -13,7 +15,7 @@ pub struct TextOptions<'a> {
     pub colour: bool,
     /// Says where the source line changes, if the binary has debug information. The function gives the text of a line,
     /// if it can.
-    pub source: Option<&'a dyn Fn(SourceLine) -> Option<String>>,
+    pub source: Option<&'a LineText<'a>>,
 }
 
 /// Comments start after so many tabs of eight, counting the one before an instruction.

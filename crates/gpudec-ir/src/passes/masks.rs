@@ -13,7 +13,7 @@ pub(super) fn to_booleans(b: &mut Builder) -> bool {
     let layout = b.layout();
     let schedule = &layout.schedule;
     let masks = derived_from(b, schedule, |value| b[value].op == Op::Ballot);
-    let mut bits = Bits { schedule: schedule, masks: &masks, known: FxHashMap::default(), open_phis: Vec::new() };
+    let mut bits = Bits { schedule, masks: &masks, known: FxHashMap::default(), open_phis: Vec::new() };
     let mut replacements = Vec::new();
     let lanes = b.signature.wave_size.unwrap_or(64);
     // A mask from which lanes are taken one by one is a number. So, more often than not, is a single register, which may

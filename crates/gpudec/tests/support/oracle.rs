@@ -46,7 +46,7 @@ fn launch(function: &Function, seed: u64) -> Launch {
         group_size,
         offset: [seed % 2 * 3, 0, 0],
         dimensions: 3,
-        lanes: 64,
+        lanes: function.signature.wave_size.map_or(64, |lanes| lanes as usize),
         arguments: arguments.collect(),
     }
 }
@@ -78,11 +78,11 @@ pub fn check(name: &str, bytes: &[u8], literal: bool, seed: u64) -> usize {
             let has_masks = function.blocks().any(|block| matches!(function[block].terminator, Terminator::Mask(..)));
             // One work-item at a time is right only once any deleted barriers are back.
             let is_local = |param: &gpudec_ir::Object| param.space == Space::Local;
-            let lacks_barriers = function.signature.group_items() <= 64
+            let lacks_barriers = function.signature.group_items() as usize <= lockstep.lanes
                 && function.signature.objects.values().any(is_local)
                 && function.live_with(|op| matches!(op, Op::Barrier(_))).is_empty();
             if has_masks || !lacks_barriers {
-                compare(pass, function, if has_masks { 64 } else { 1 });
+                compare(pass, function, if has_masks { lockstep.lanes } else { 1 });
             }
         });
         compare("all passes", &function, 1);

@@ -167,7 +167,7 @@ impl Assembly {
                 let gap = Some(at.next_multiple_of(alignment) - at)
                     .filter(|&gap| number(2).is_none_or(|most| gap <= most))
                     .unwrap_or(0);
-                let is_words = gap % 4 == 0
+                let is_words = gap.is_multiple_of(4)
                     && (directive == ".p2alignl" || chunk.is_code && number(1).is_none_or(|fill| fill == 0));
                 if is_words {
                     (gap / 4, 4, number(1).filter(|&fill| fill != 0).unwrap_or(NOP.into()))

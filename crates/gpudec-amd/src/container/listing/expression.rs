@@ -76,8 +76,8 @@ impl Parser<'_> {
 
     fn unary(&mut self, depth: usize) -> Option<i64> {
         (depth < MOST_DEPTH).then_some(())?;
-        let prefixes: [(&str, fn(i64) -> i64); 3] =
-            [("-", i64::wrapping_neg), ("~", |value| !value), ("!", |value| (value == 0).into())];
+        let prefixes =
+            [("-", i64::wrapping_neg as fn(i64) -> i64), ("~", |value| !value), ("!", |value| (value == 0).into())];
         if let Some((_, apply)) = prefixes.into_iter().find(|prefix| self.eat(prefix.0)) {
             return self.unary(depth + 1).map(apply);
         } else if self.eat("(") {
