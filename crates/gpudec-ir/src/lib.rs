@@ -15,6 +15,7 @@ mod matching;
 mod op;
 pub mod passes;
 pub mod rules;
+pub mod shader;
 mod signature;
 mod ssa;
 mod text;

@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use strum::{Display, EnumString, IntoStaticStr};
 
+use crate::shader::ShaderOp;
 use crate::{CalleeId, Element, NoteId, ObjectId, Space, Type};
 
 /// Integer arithmetic wraps, shift counts are taken modulo the width, and floats round to nearest even.
@@ -163,6 +164,8 @@ pub enum Op {
     /// Its argument if no other lane ran the code that this lane passed over, and otherwise unknown.
     Stale,
 
+    #[strum(disabled)]
+    Shader(ShaderOp),
     /// An operation of one vendor, which that vendor's rules are to remove.
     #[strum(disabled)]
     Intrinsic(&'static Intrinsic),
@@ -221,6 +224,17 @@ pub enum Math {
     Fma,
     Ldexp,
     Ilogb,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Pow,
+    Fmod,
 }
 
 #[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq, Hash)]
@@ -347,6 +361,7 @@ impl Op {
     pub fn name(self) -> &'static str {
         match self {
             Op::Intrinsic(intrinsic) => intrinsic.name,
+            Op::Shader(_) => "shader",
             _ => self.into(),
         }
     }
@@ -354,6 +369,7 @@ impl Op {
     /// Whether it stands in a block. Every other operation is pure, and floats.
     pub fn is_pinned(self) -> bool {
         matches!(self, Op::Phi | Op::Load(_) | Op::Image(ImageOp::Read) | Op::Active | Op::AnyActive)
+            || self.as_shader().is_some_and(ShaderOp::is_pinned)
             || self.has_effect()
             || self.is_convergent()
     }
@@ -365,6 +381,7 @@ impl Op {
             self,
             Load(Access::Volatile) | Store(_) | Atomic(_) | Image(ImageOp::Write) | Print(_) | Invoke(_) | Yield | Trap
         ) || matches!(self, Barrier(_) | Fence(_) | Gap { .. } | Expect(_))
+            || self.as_shader().is_some_and(ShaderOp::has_effect)
     }
 
     /// Whether its meaning depends on which lanes reach it together, so that it must not be copied.
@@ -372,6 +389,7 @@ impl Op {
         use Op::*;
         matches!(self, Barrier(_) | Ballot | AnyBits | Any | AnyLane | ReadFirst | ReadLane)
             || matches!(self, Reduce(_) | Scan(_) | Call(_) | Invoke(_))
+            || self.as_builtin().is_some_and(|builtin| builtin.is_convergent())
     }
 
     /// Whether, in wave form, a lane that is switched off passes over it.
@@ -396,6 +414,16 @@ impl Op {
         use Op::*;
         matches!(self, Add | Mul | UMulHi | SMulHi | UMin | UMax | SMin | SMax | UAddSat | SAddSat | And | Or | Xor)
             || matches!(self, Eq | FEq | FUnordered | FAdd | FMul)
+    }
+
+    /// Whether it reads its operands as signed, if it cares.
+    pub fn reading(self) -> Option<bool> {
+        use Op::*;
+        match self {
+            SLt | SExt | AShr | SDiv | SRem | SMin | SMax | SMulHi | SToF | Abs | SAddSat | SSubSat => Some(true),
+            ULt | ZExt | LShr | UDiv | URem | UMin | UMax | UMulHi | UToF | UAddSat | USubSat => Some(false),
+            _ => None,
+        }
     }
 
     pub fn is_comparison(self) -> bool {

@@ -105,7 +105,7 @@ fn has_fitting_types(function: &Function, value: Value) -> bool {
     match (node.op, types.as_slice()) {
         (Const(bits), []) => bits <= ty.mask(),
         (Undef | Member { .. } | Opaque(_), [])
-        | (Gap { .. } | Intrinsic(_) | Call(_) | Print(_) | Invoke(_), _)
+        | (Gap { .. } | Intrinsic(_) | Shader(_) | Call(_) | Print(_) | Invoke(_), _)
         | (Yield, [_]) => true,
         (Aperture(_), []) => ty == Type::I32,
         (Image(_), [Type::VOID, ..]) => true,

@@ -4,7 +4,6 @@ use gpudec_ir::analysis::Layout;
 use gpudec_ir::{Block, Function, Op, Terminator, Value};
 
 use crate::graph::{Exit, Graph, Node};
-use crate::structure::TooDeep;
 use crate::syntax::{Expr, Stmt, Var, Variable, Variables};
 use crate::variables::Plan;
 use crate::{declare, structure, tidy};
@@ -20,6 +19,9 @@ pub trait Dialect {
     fn passed(&mut self, value: Value, phi: Value) -> Expr;
     fn condition(&mut self, value: Value) -> Expr;
 }
+
+/// The loops nest too deeply in the function that starts at this address.
+pub struct TooDeep(pub u64);
 
 pub fn build(
     function: &Function,
@@ -48,7 +50,8 @@ pub fn build(
     }
     layout.loops.order.iter().for_each(|&block| step_before_test(function, layout, plan, block, dialect, &mut graph));
     graph.compact();
-    let mut body = structure::structure(graph, dialect.variables())?;
+    let start = layout.schedule.values.first().map_or(0, |&value| function[value].origin);
+    let mut body = structure::structure(graph, dialect.variables()).ok_or(TooDeep(start))?;
     tidy::tidy(&mut body);
     declare::declare(&mut body, dialect.variables());
     Ok(body)

@@ -93,7 +93,7 @@ impl Graph {
         let mut entries = dominators.predecessors.clone();
         let mut unused = dominators.order.iter().map(|block| block.index() + 1).max().unwrap_or(0)..;
         for &block in &dominators.order {
-            let Node { stmts, exit: Exit::Jump(next), .. } = &self.nodes[block] else { continue };
+            let Node { stmts, exit: Exit::Jump(next), is_convergent: false } = &self.nodes[block] else { continue };
             let (next, owner) = (*next, dominators.parent(block));
             let is_small = stmts.len() <= MOST_COPIED
                 && stmts

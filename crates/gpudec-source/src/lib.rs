@@ -6,19 +6,16 @@
 
 mod body;
 mod declare;
+mod gaps;
 mod graph;
+pub mod hlsl;
 mod names;
 pub mod opencl;
 mod print;
 mod structure;
+mod switches;
 mod syntax;
 mod tidy;
 mod variables;
 
-/// A place where the output calls an undeclared function, because the binary could not be translated there.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Gap {
-    /// The address of the instruction.
-    pub origin: u64,
-    pub cause: String,
-}
+pub use gaps::Gap;

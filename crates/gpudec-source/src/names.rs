@@ -1,6 +1,7 @@
 //! Names: what a value's role suggests, made unique and legal.
 
 use gpudec_ir::analysis::Layout;
+use gpudec_ir::shader::{Builtin, ShaderOp};
 use gpudec_ir::{Function, Op, Query, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -46,8 +47,8 @@ pub fn identifier(text: &str) -> String {
     if name.starts_with(|first: char| !first.is_ascii_digit()) { name } else { format!("_{name}") }
 }
 
-/// What to call the variable that holds these values.
-pub fn role(function: &Function, layout: &Layout, values: &[Value]) -> String {
+/// What to call the variable that holds these values. `plain` serves where nothing better is known.
+pub fn role(function: &Function, layout: &Layout, values: &[Value], plain: &'static str) -> String {
     let first = &function[values[0]];
     let source = &function[function.as_unary(Op::Trunc, values[0]).unwrap_or(values[0])];
     if let ([_], Op::WorkItem(query, dimension)) = (values, source.op) {
@@ -63,11 +64,19 @@ pub fn role(function: &Function, layout: &Layout, values: &[Value]) -> String {
     let role = match first.op {
         _ if first.ty.space().is_some() => "cursor",
         _ if first.ty == gpudec_ir::Type::BOOL => "holds",
-        Op::Load(_) => "value",
-        Op::Atomic(_) => "old",
+        Op::Load(_) | Op::Shader(ShaderOp::Read | ShaderOp::Load) => "value",
+        Op::Atomic(_) | Op::Shader(ShaderOp::Atomic(_)) => "old",
+        Op::Shader(ShaderOp::FromHeap(_)) => "resource",
+        Op::Shader(ShaderOp::Call(call)) => match call.builtin {
+            Builtin::GetDimensions => "size",
+            Builtin::SplitDouble => "halves",
+            Builtin::IncrementCounter | Builtin::DecrementCounter => "slot",
+            builtin if builtin.is_method() || builtin.is_combined_sample() => "texel",
+            _ => plain,
+        },
         Op::UDiv | Op::SDiv => "quotient",
         Op::URem | Op::SRem => "rest",
-        _ => "t",
+        _ => plain,
     };
     carried.unwrap_or(role).to_owned()
 }

@@ -73,6 +73,12 @@ fn loosest_operand(own: Precedence) -> Precedence {
     }
 }
 
+/// Masks, and numbers that are not round, are hexadecimal.
+pub fn digits(magnitude: u128, is_mask: bool) -> String {
+    let is_round = magnitude < 100_000 || magnitude.is_multiple_of(100);
+    if magnitude > 15 && is_mask || !is_round { format!("{magnitude:#x}") } else { magnitude.to_string() }
+}
+
 /// Text that cannot end the comment that it stands in.
 pub fn comment_text(text: &str) -> String {
     let printable: String =
@@ -103,12 +109,22 @@ pub struct Printer<'a> {
     namer: Namer,
     annotate: bool,
     depth: usize,
+    /// What stands before each loop.
+    pub loop_attribute: &'static str,
     pub text: String,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(variables: &'a Variables, namer: Namer, annotate: bool) -> Printer<'a> {
-        Printer { variables, names: SecondaryMap::new(), namer, annotate, depth: 0, text: String::new() }
+        Printer {
+            variables,
+            names: SecondaryMap::new(),
+            namer,
+            annotate,
+            depth: 0,
+            loop_attribute: "",
+            text: String::new(),
+        }
     }
 
     fn name(&mut self, var: Var) -> String {
@@ -139,6 +155,7 @@ impl<'a> Printer<'a> {
     fn statement(&mut self, stmt: &Stmt) {
         match &stmt.kind {
             StmtKind::If(..) => self.if_chain(stmt),
+            StmtKind::Switch(selector, cases) => self.switch(selector, cases, stmt.origin),
             StmtKind::Loop(kind, body) => {
                 let head = match kind {
                     LoopKind::Forever => "while (true) {".to_owned(),
@@ -148,7 +165,7 @@ impl<'a> Printer<'a> {
                         format!("for ({}; {}; {}) {{", self.simple(&steps[0]), self.expr(test), self.simple(&steps[1]))
                     }
                 };
-                self.line(&head, stmt.origin);
+                self.line(&format!("{}{head}", self.loop_attribute), stmt.origin);
                 self.block(body);
                 let tail = if let LoopKind::DoWhile(test) = kind {
                     format!("}} while ({});", self.expr(test))
@@ -162,6 +179,22 @@ impl<'a> Printer<'a> {
                 self.line(&text, stmt.origin);
             }
         }
+    }
+
+    fn switch(&mut self, selector: &Expr, cases: &[(Vec<Expr>, Vec<Stmt>)], origin: Option<u64>) {
+        let head = format!("switch ({}) {{", self.expr(selector));
+        self.line(&head, origin);
+        for (labels, body) in cases {
+            let mut lines: Vec<String> = labels.iter().map(|label| format!("case {}:", self.expr(label))).collect();
+            let declares = body.iter().any(|stmt| matches!(stmt.kind, StmtKind::Declare(..)));
+            let last = lines.pop().unwrap_or_else(|| "default:".to_owned()) + if declares { " {" } else { "" };
+            lines.iter().chain([&last]).for_each(|line| self.line(line, None));
+            self.block(body);
+            if declares {
+                self.line("}", None);
+            }
+        }
+        self.line("}", None);
     }
 
     /// A chain has braces on all its branches, unless each is one plain statement.
@@ -179,7 +212,7 @@ impl<'a> Printer<'a> {
                 }
             }
         }
-        let is_plain = |stmts: &[Stmt]| matches!(stmts, [only] if !matches!(only.kind, StmtKind::If(..) | StmtKind::Loop(..) | StmtKind::Declare(..)));
+        let is_plain = |stmts: &[Stmt]| matches!(stmts, [only] if !matches!(only.kind, StmtKind::If(..) | StmtKind::Loop(..) | StmtKind::Switch(..) | StmtKind::Declare(..)));
         let braced = !branches.iter().all(|branch| is_plain(branch.1));
         for (index, (keyword, body, origin)) in branches.into_iter().enumerate() {
             let condition =
@@ -204,7 +237,7 @@ impl<'a> Printer<'a> {
             StmtKind::Break => "break".to_owned(),
             StmtKind::Continue => "continue".to_owned(),
             StmtKind::Return => "return".to_owned(),
-            StmtKind::If(..) | StmtKind::Loop(..) => String::new(),
+            StmtKind::If(..) | StmtKind::Loop(..) | StmtKind::Switch(..) => String::new(),
         }
     }
 
@@ -265,6 +298,9 @@ impl<'a> Printer<'a> {
             }
             Expr::Cast(ty, operand) => format!("({ty}){}", self.operand(operand, Precedence::Prefix)),
             Expr::Call(name, args) => format!("{name}({})", self.list(args)),
+            Expr::Method(name, args) => {
+                format!("{}.{name}({})", self.operand(&args[0], Precedence::Postfix), self.list(&args[1..]))
+            }
             Expr::Index(operands) => {
                 format!("{}[{}]", self.operand(&operands[0], Precedence::Postfix), self.expr(&operands[1]))
             }

@@ -19,8 +19,6 @@ const MOST_NESTING: usize = 48;
 /// Loops cannot be flattened so, and compilers refuse to nest much deeper than this allows.
 pub const MOST_LOOP_NESTING: usize = 64;
 
-pub struct TooDeep;
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct Target {
     block: Block,
@@ -52,11 +50,12 @@ struct Structurer<'a> {
     untested: FxHashSet<Var>,
 }
 
-pub fn structure(graph: Graph, variables: &mut Variables) -> Result<Vec<Stmt>, TooDeep> {
+/// `None` if the loops nest too deeply.
+pub fn structure(graph: Graph, variables: &mut Variables) -> Option<Vec<Stmt>> {
     let dominators = graph.dominators();
     let loops = Loops::new(&dominators);
     if dominators.order.iter().any(|&block| loops.enclosing(block).nth(MOST_LOOP_NESTING).is_some()) {
-        return Err(TooDeep);
+        return None;
     }
     let (after_node, after_loop, level, open_loops, flags, untested) = Default::default();
     let mut this = Structurer {
@@ -75,7 +74,7 @@ pub fn structure(graph: Graph, variables: &mut Variables) -> Result<Vec<Stmt>, T
     this.place_joins();
     let (mut body, _) = this.sequence(Function::ENTRY);
     drop_assignments(&mut body, &this.untested);
-    Ok(body)
+    Some(body)
 }
 
 fn drop_assignments(stmts: &mut Vec<Stmt>, unwanted: &FxHashSet<Var>) {

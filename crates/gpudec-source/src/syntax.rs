@@ -96,6 +96,8 @@ pub enum Expr {
     Cast(String, Box<Expr>),
     /// Also a vector literal, whose "function" is a type in the language's notation.
     Call(String, Vec<Expr>),
+    /// The first operand is the object.
+    Method(String, Vec<Expr>),
     Index(Box<[Expr; 2]>),
     Member(Box<Expr>, String),
     Initializer(Vec<Expr>),
@@ -128,6 +130,15 @@ impl Expr {
         Expr::Index(Box::new([array, index]))
     }
 
+    pub fn member(self, name: impl Into<String>) -> Expr {
+        Expr::Member(Box::new(self), name.into())
+    }
+
+    /// A literal, from its sign and its digits.
+    pub fn signed(is_negative: bool, magnitude: String) -> Expr {
+        if is_negative { Expr::unary(Unary::Negate, Expr::Atom(magnitude)) } else { Expr::Atom(magnitude) }
+    }
+
     /// The opposite condition, as directly as it can be said.
     pub fn negated(self) -> Expr {
         let opposite = |op: Binary| match op {
@@ -157,7 +168,7 @@ impl Expr {
             | Expr::Remarked(operand, _) => std::slice::from_ref(operand),
             Expr::Binary(_, operands) | Expr::Index(operands) => &operands[..],
             Expr::Choice(operands) => &operands[..],
-            Expr::Call(_, operands) | Expr::Initializer(operands) => operands,
+            Expr::Call(_, operands) | Expr::Method(_, operands) | Expr::Initializer(operands) => operands,
         }
     }
 
@@ -197,6 +208,8 @@ pub enum StmtKind {
     Eval(Expr),
     If(Expr, Vec<Stmt>, Vec<Stmt>),
     Loop(LoopKind, Vec<Stmt>),
+    /// Each case has its labels, or none if it is the default. None runs on into the next.
+    Switch(Expr, Vec<(Vec<Expr>, Vec<Stmt>)>),
     Break,
     Continue,
     Return,
@@ -242,13 +255,13 @@ impl Stmt {
 
     /// The statement lists nested directly in this one.
     pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Vec<Stmt>> {
-        match &mut self.kind {
-            StmtKind::If(_, then, otherwise) => [Some(then), Some(otherwise)],
-            StmtKind::Loop(_, body) => [Some(body), None],
-            _ => [None, None],
-        }
-        .into_iter()
-        .flatten()
+        let (own, cases) = match &mut self.kind {
+            StmtKind::If(_, then, otherwise) => ([Some(then), Some(otherwise)], None),
+            StmtKind::Loop(_, body) => ([Some(body), None], None),
+            StmtKind::Switch(_, cases) => ([None, None], Some(cases)),
+            _ => ([None, None], None),
+        };
+        own.into_iter().flatten().chain(cases.into_iter().flatten().map(|case| &mut case.1))
     }
 
     /// Visits the variables of everything but the nested statement lists.
@@ -256,7 +269,9 @@ impl Stmt {
         match &self.kind {
             StmtKind::Declare(_, value) => value.iter().for_each(|value| value.visit_variables(visit)),
             StmtKind::Assign(target, value) => [target, value].into_iter().for_each(|side| side.visit_variables(visit)),
-            StmtKind::Eval(expr) | StmtKind::Yield(expr) | StmtKind::If(expr, ..) => expr.visit_variables(visit),
+            StmtKind::Eval(expr) | StmtKind::Yield(expr) | StmtKind::If(expr, ..) | StmtKind::Switch(expr, _) => {
+                expr.visit_variables(visit)
+            }
             StmtKind::Loop(LoopKind::While(test) | LoopKind::DoWhile(test), _) => test.visit_variables(visit),
             StmtKind::Loop(LoopKind::For(test, steps), _) => {
                 steps.iter().for_each(|step| step.visit_own_variables(visit));

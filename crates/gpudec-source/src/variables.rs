@@ -2,6 +2,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use gpudec_ir::analysis::{Layout, Liveness};
+use gpudec_ir::shader::ShaderOp;
 use gpudec_ir::{Access, Block, Function, Op, Space, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -81,11 +82,36 @@ fn exit_operands(function: &Function, block: Block) -> impl Iterator<Item = Valu
 fn is_slight(function: &Function, value: Value) -> bool {
     use Op::*;
     let node = &function[value];
+    if let Shader(op) = node.op {
+        let is_in_buffer = |part: Value| matches!(function[part].op, Shader(ShaderOp::Item | ShaderOp::At));
+        return match op {
+            ShaderOp::Read => !function.path_of(node.args[0]).any(is_in_buffer),
+            ShaderOp::Swizzle(_) | ShaderOp::NonUniform | ShaderOp::Status => true,
+            _ => is_address(node.op),
+        };
+    }
     matches!(
         node.op,
         Const(_) | Undef | Param(_) | Member { .. } | Handle(_) | Address(_) | Index(_) | Extract(_) | ZExt | SExt
     ) || node.op == Not && node.ty == Type::BOOL
         || node.op == Bitcast && (node.ty == Type::F16 || function[node.args[0]].ty == Type::F16)
+}
+
+/// An address is never a variable of its own, since a lane of a vector has none and a shader has no pointers.
+fn is_address(op: Op) -> bool {
+    matches!(op, Op::Index(_))
+        || op.as_shader().is_some_and(|op| op.is_reference() && !matches!(op, ShaderOp::FromHeap(_)))
+}
+
+/// Whether an operation can be a part of an expression.
+fn may_move(op: Op) -> bool {
+    match op {
+        Op::Load(access) => access != Access::Volatile,
+        Op::Shader(ShaderOp::Call(call)) => !op.has_effect() && !call.reports && !call.builtin.fills_arguments(),
+        Op::Shader(ShaderOp::Load) => true,
+        Op::Pick | Op::Shader(ShaderOp::Precise | ShaderOp::FromHeap(_)) => false,
+        _ => !op.is_pinned(),
+    }
 }
 
 fn choose_inlined(function: &Function, layout: &Layout) -> FxHashSet<Value> {
@@ -103,17 +129,11 @@ fn choose_inlined(function: &Function, layout: &Layout) -> FxHashSet<Value> {
         let size_of = |arg: &Value| if inlined.contains(arg) { sizes[*arg] } else { 0 };
         let size = node.args.iter().map(size_of).sum::<u32>()
             + u32::from(!node.args.is_empty() && !is_slight(function, value));
-        let may_move = match node.op {
-            Op::Load(access) => access != Access::Volatile,
-            op => !op.is_pinned() && op != Op::Pick,
-        };
         depths[value] =
             1 + node.args.iter().filter(|&arg| inlined.contains(arg)).map(|&arg| depths[arg]).max().unwrap_or(0);
         let is_small =
             size <= MOST_OPERATIONS * if node.op == Op::Vector { 2 } else { 1 } && depths[value] <= MOST_DEPTH;
-        // An address is never a variable of its own, since a lane of a vector has none.
-        if matches!(node.op, Op::Index(_))
-            || may_move && is_small && (mentions[value] == 1 || is_slight(function, value))
+        if is_address(node.op) || may_move(node.op) && is_small && (mentions[value] == 1 || is_slight(function, value))
         {
             inlined.insert(value);
             sizes[value] = size;
@@ -123,21 +143,25 @@ fn choose_inlined(function: &Function, layout: &Layout) -> FxHashSet<Value> {
     inlined
 }
 
-/// A load moves to its use only within its block, and not past anything that may change what it reads.
+/// A load moves to its use only within its block, and not past anything that may change what it reads. So does a
+/// convergent operation, which also stays out of operands that are evaluated only on a condition.
 fn hold_back_loads(function: &Function, layout: &Layout, block: Block, inlined: &mut FxHashSet<Value>) {
     let list = layout.schedule.list(block);
-    let space_of = |access: Value| function[function[access].args[0]].ty.space();
+    let space_of = |access: Value| function[*function[access].args.first()?].ty.space();
+    let mut conditional = FxHashSet::default();
     // The position of the statement that each value ends up in, and of the next change to each space.
     let mut statement: FxHashMap<Value, usize> =
         exit_operands(function, block).map(|value| (value, list.len())).collect();
     let mut next_change: FxHashMap<Option<Space>, usize> = FxHashMap::default();
     for (position, &value) in list.iter().enumerate().rev() {
         let node = &function[value];
-        if matches!(node.op, Op::Load(_)) && inlined.contains(&value) {
+        if node.op.is_pinned() && inlined.contains(&value) {
             let changes = [space_of(value), None].into_iter().filter_map(|space| next_change.get(&space));
             let limit =
                 changes.copied().min().filter(|_| space_of(value) != Some(Space::Constant)).unwrap_or(list.len());
-            if statement.get(&value).is_none_or(|&position| position > limit) {
+            if statement.get(&value).is_none_or(|&position| position > limit)
+                || node.op.is_convergent() && conditional.contains(&value)
+            {
                 inlined.remove(&value);
             }
         } else if node.op.has_effect() {
@@ -145,6 +169,11 @@ fn hold_back_loads(function: &Function, layout: &Layout, block: Block, inlined: 
         }
         let own =
             if inlined.contains(&value) { statement.get(&value).copied().unwrap_or(usize::MAX) } else { position };
+        if inlined.contains(&value) && conditional.contains(&value) {
+            conditional.extend(node.args.iter().copied());
+        } else if node.op == Op::Select || node.ty == Type::BOOL && matches!(node.op, Op::And | Op::Or) {
+            conditional.extend(node.args[1..].iter().copied());
+        }
         statement.extend(node.args.iter().map(|&arg| (arg, own)));
     }
 }

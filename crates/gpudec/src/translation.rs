@@ -108,7 +108,8 @@ impl<'a> Translation<'a> {
     fn keep(&mut self, function: &Function, Raised { lifted, remarks }: Raised, written: Written) {
         let (signature, mut notes) = (&lifted.function.signature, lifted.assumptions);
         if signature.frame.is_none() {
-            let implicit = if signature.implicit_params > 0 { lifted.function.used_params() } else { Default::default() };
+            let implicit =
+                if signature.implicit_params > 0 { lifted.function.used_params() } else { Default::default() };
             let implicit = implicit
                 .into_iter()
                 .map(|index| index as usize)

@@ -187,8 +187,7 @@ fn own_results(b: &mut Builder, election: &Election, share: Share, users: &Users
     for half in halves.chain([None]) {
         let part = |b: &mut Builder, whole: Value| half_of(b, whole, half);
         let old = part(b, first);
-        let mut candidates: Vec<(Value, Vec<_>)> =
-            users[old].iter().map(|&user| (user, vec![(user, half)])).collect();
+        let mut candidates: Vec<(Value, Vec<_>)> = users[old].iter().map(|&user| (user, vec![(user, half)])).collect();
         if half.is_none() && ty == Type::I64 && !is_bitwise {
             let [lows, highs] = [b.low(first), b.high(first)].map(|half| &users[half]);
             let pairs = lows.iter().flat_map(|&low| highs.iter().map(move |&high| (low, high)));

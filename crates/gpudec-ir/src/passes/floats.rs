@@ -3,6 +3,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use petgraph::unionfind::UnionFind;
 
+use crate::shader::ShaderOp;
 use crate::{Builder, Function, Op, Type, Value};
 
 /// The arguments that pass through unchanged, if `value` only moves bits that could be a float's.
@@ -17,6 +18,16 @@ fn moved(function: &Function, value: Value) -> Option<&[Value]> {
 }
 
 pub(super) fn retype(b: &mut Builder) -> bool {
+    retype_where(b, |_, tally| tally > 0, |_, _| false)
+}
+
+/// `is_float` takes a type and the votes for floats. What may carry a constant that `is_fragile` accepts stays as it is.
+pub(super) fn retype_where(
+    b: &mut Builder,
+    is_float: fn(Type, i32) -> bool,
+    is_fragile: fn(Type, u64) -> bool,
+) -> bool {
+    const VETO: i32 = i32::MIN / 2;
     let layout = b.layout();
     let schedule = &layout.schedule;
     let mut webs = UnionFind::new(b.value_count());
@@ -27,23 +38,30 @@ pub(super) fn retype(b: &mut Builder) -> bool {
             let is_float = |value: Value| b[value].ty.is_float();
             match (passed.contains(&arg), moved(b, arg).is_some()) {
                 (true, true) => drop(webs.union(value.index(), arg.index())),
+                (true, false) if b.as_constant(arg).is_some_and(|bits| is_fragile(node.ty, bits)) => {
+                    votes.push((value, VETO))
+                }
                 (true, false) if matches!(b[arg].op, Op::Const(_) | Op::Undef | Op::Load(_)) => {}
+                (true, false) if matches!(b[arg].op, Op::Shader(ShaderOp::Read | ShaderOp::Load)) => {}
                 (true, false) => {
                     votes.push((value, if b.as_unary(Op::Bitcast, arg).is_some_and(is_float) { 2 } else { -1 }))
                 }
-                (false, true) if matches!(node.op, Op::Store(_) | Op::Vector) => {}
+                (false, true) if matches!(node.op, Op::Store(_) | Op::Vector | Op::Shader(ShaderOp::Store(_))) => {}
                 (false, true) => votes.push((arg, if node.op == Op::Bitcast && is_float(value) { 2 } else { -1 })),
                 (false, false) => {}
             }
         }
     }
-    let mut tally = vec![0; b.value_count()];
-    votes.into_iter().for_each(|(value, vote)| tally[webs.find_mut(value.index())] += vote);
+    let mut tally = vec![0i32; b.value_count()];
+    for (value, vote) in votes {
+        let total = &mut tally[webs.find_mut(value.index())];
+        *total = total.saturating_add(vote);
+    }
     let floats: Vec<Value> = schedule
         .values
         .iter()
         .copied()
-        .filter(|&value| moved(b, value).is_some() && tally[webs.find_mut(value.index())] > 0)
+        .filter(|&value| moved(b, value).is_some() && is_float(b[value].ty, tally[webs.find_mut(value.index())]))
         .collect();
 
     let mut retyped: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();

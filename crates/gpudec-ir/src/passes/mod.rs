@@ -20,6 +20,7 @@ mod prints;
 mod records;
 mod reducible;
 mod selects;
+mod shader;
 mod shortcuts;
 mod simplify;
 mod slots;
@@ -31,6 +32,7 @@ mod votes;
 mod wide_reads;
 
 pub use records::read_fixed;
+pub use shader::{ShaderRules, is_fragile, raise_shader};
 pub use simplify::simplify;
 
 use crate::rules::{self, Rule, RuleSet, Stage};

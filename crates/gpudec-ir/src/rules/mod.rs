@@ -9,6 +9,7 @@ mod fold;
 mod idioms;
 mod logic;
 mod lower;
+pub mod shader;
 mod wide;
 mod work_item;
 

@@ -9,6 +9,7 @@ impl Display for Op {
         match *self {
             Op::Const(bits) => write!(f, " {bits}"),
             Op::Aperture(space) => write!(f, " {space}"),
+            Op::Shader(op) => write!(f, " {op:?}"),
             Op::Image(op) => write!(f, " {op}"),
             Op::Param(index) | Op::Handle(index) => write!(f, " {index}"),
             Op::Member { param, offset } => write!(f, " {param} {offset}"),

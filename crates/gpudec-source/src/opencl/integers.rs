@@ -3,7 +3,7 @@
 use gpudec_ir::{Element, Op, Type, Value};
 
 use super::kernel::Lowering;
-use super::signedness::reading;
+
 use super::typed::{Range, Typed, UINT, common_type, fits, full_range, promoted};
 use crate::syntax::{Binary, Expr, Order, Unary};
 
@@ -93,7 +93,7 @@ impl Lowering<'_> {
     pub(super) fn integer(&mut self, value: Value) -> Option<Typed> {
         let node = &self.function[value];
         let (ty, args) = (node.ty, node.args.as_slice());
-        let signed = reading(node.op) == Some(true);
+        let signed = node.op.reading() == Some(true);
         Some(match node.op {
             Op::Add | Op::Sub | Op::Mul => self.arithmetic(node.op, ty, args),
             Op::And | Op::Or | Op::Xor => self.bitwise(node.op, ty, args),

@@ -11,8 +11,8 @@ use super::memory::{fence_flags, pointer_type};
 use super::signedness::is_signed;
 use super::typed::{Typed, UINT, type_name};
 use super::values::reinterpret;
-use crate::body::{self, Dialect};
-use crate::structure::MOST_LOOP_NESTING;
+use crate::body::{self, Dialect, TooDeep};
+use crate::gaps::Gaps;
 use crate::syntax::{Expr, Stmt, StmtKind, Var, Variable, Variables};
 use crate::variables::Plan;
 use crate::{Gap, names};
@@ -27,7 +27,6 @@ pub struct Lowered {
 pub struct Lowering<'a> {
     pub(super) unit: &'a mut Unit,
     pub(super) function: &'a Function,
-    pub(super) describe: &'a dyn Fn(u64) -> String,
     pub(super) users: Users,
     pub(super) qualifiers: SecondaryMap<Value, Qualifiers>,
     pub(super) computes_with_halves: bool,
@@ -35,7 +34,7 @@ pub struct Lowering<'a> {
     pub(super) params: Vec<Var>,
     pub(super) objects: SecondaryMap<ObjectId, Option<Expr>>,
     pub(super) arrays: Vec<Var>,
-    pub(super) gaps: Vec<Gap>,
+    pub(super) gaps: Gaps<'a>,
     plan: &'a Plan,
     /// The variable of each class of the plan, with its type.
     classes: Vec<(Var, Element)>,
@@ -47,41 +46,35 @@ pub fn lower(unit: &mut Unit, function: &Function, describe: &dyn Fn(u64) -> Str
     let layout = Layout::of(function);
     let plan = Plan::new(function, &layout);
     let users = layout.schedule.users(function);
-    let (variables, params, objects, arrays, gaps, classes, members) = Default::default();
+    let (variables, params, objects, arrays, classes, members) = Default::default();
     let mut this = Lowering {
         qualifiers: qualifiers(function, &layout, &users),
         computes_with_halves: layout.schedule.values.iter().any(|&value| needs_half_type(function, value)),
         plan: &plan,
         unit,
         function,
-        describe,
         users,
         variables,
         params,
         objects,
         arrays,
-        gaps,
+        gaps: Gaps::new(describe),
         classes,
         members,
     };
     this.declare_params(&layout);
     this.declare_classes(&layout);
-    let stmts = body::build(function, &layout, &plan, &mut this).unwrap_or_else(|_| {
-        let cause = format!("loops nest more than {MOST_LOOP_NESTING} deep");
-        let origin = layout.schedule.values.first().map_or(0, |&value| function[value].origin);
-        vec![StmtKind::Eval(this.mark_gap("nesting", &cause, origin, Vec::new())).into()]
-    });
+    let stmts = body::build(function, &layout, &plan, &mut this)
+        .unwrap_or_else(|TooDeep(origin)| this.gaps.mark_too_deep(origin));
     let mut body = this.arrays.iter().map(|&array| StmtKind::Declare(array, None).into()).chain(stmts).collect();
     if function.signature.frame.is_some_and(|frame| frame.result != Type::VOID) {
         drop_plain_returns(&mut body);
     }
-    this.gaps.sort_by(|left, right| (left.origin, &left.cause).cmp(&(right.origin, &right.cause)));
-    this.gaps.dedup();
     let explicit = function.signature.params.len() - function.signature.implicit_params;
     let used = if explicit < this.params.len() { function.used_params() } else { Vec::new() };
     let is_declared = |&(_, index): &(Var, u32)| (index as usize) < explicit || used.contains(&index);
     let params = this.params.into_iter().zip(0..).filter(is_declared).map(|(param, _)| param).collect();
-    Lowered { variables: this.variables, params, body, gaps: this.gaps }
+    Lowered { variables: this.variables, params, body, gaps: this.gaps.finish() }
 }
 
 /// In a function with a result, each follows a statement that has returned already.
@@ -225,7 +218,8 @@ impl Lowering<'_> {
                     (element, if is_size { "size_t".to_owned() } else { type_name(element) })
                 }
             };
-            self.classes.push((self.variables.push(Variable::new(names::role(function, layout, values), ty)), element));
+            self.classes
+                .push((self.variables.push(Variable::new(names::role(function, layout, values, "t"), ty)), element));
         }
     }
 

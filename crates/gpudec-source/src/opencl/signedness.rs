@@ -3,16 +3,6 @@
 use gpudec_ir::analysis::Users;
 use gpudec_ir::{Function, Op, ParamKind, Value};
 
-/// Whether an operation reads its operands as signed, if it cares.
-pub fn reading(op: Op) -> Option<bool> {
-    use Op::*;
-    match op {
-        SLt | SExt | AShr | SDiv | SRem | SMin | SMax | SMulHi | SToF | Abs | SAddSat | SSubSat => Some(true),
-        ULt | ZExt | LShr | UDiv | URem | UMin | UMax | UMulHi | UToF | UAddSat | USubSat => Some(false),
-        _ => None,
-    }
-}
-
 /// The sign that a value's own expression has, if it has a clear one.
 fn natural(function: &Function, value: Value) -> Option<bool> {
     let node = &function[value];
@@ -27,7 +17,7 @@ fn natural(function: &Function, value: Value) -> Option<bool> {
         },
         Op::FToS | Op::Math(_) => Some(true),
         Op::Abs => Some(false),
-        op => reading(op),
+        op => op.reading(),
     }
 }
 
@@ -45,7 +35,7 @@ pub fn is_signed(function: &Function, users: &Users, values: &[Value]) -> bool {
                 // Signed arithmetic needs a cast, or a suffix on its constant, since it must not overflow.
                 Op::Add | Op::Sub | Op::Mul if node.ty.bits() >= 32 => -2,
                 Op::LShr | Op::AShr if node.args[0] != value => 0,
-                op => vote(reading(op), 3),
+                op => vote(op.reading(), 3),
             };
         }
     }

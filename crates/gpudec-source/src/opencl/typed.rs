@@ -5,7 +5,8 @@
 
 use gpudec_ir::{Element, Scalar, Space, Type, float_bits, float_value};
 
-use crate::syntax::{Expr, Unary};
+use crate::print::digits;
+use crate::syntax::Expr;
 
 pub const INT: Element = Element { ty: Type::I32, signed: true };
 pub const UINT: Element = Element::plain(Type::I32);
@@ -63,15 +64,6 @@ pub fn common_type(left: Element, right: Element) -> Element {
     [left, right].map(promoted).into_iter().max_by_key(|element| (element.ty.bits(), !element.signed)).unwrap_or(INT)
 }
 
-fn signed_text(is_negative: bool, magnitude: String) -> Expr {
-    if is_negative { Expr::unary(Unary::Negate, Expr::Atom(magnitude)) } else { Expr::Atom(magnitude) }
-}
-
-fn digits(magnitude: u128, is_mask: bool) -> String {
-    let is_round = magnitude < 100_000 || magnitude.is_multiple_of(100);
-    if magnitude > 15 && is_mask || !is_round { format!("{magnitude:#x}") } else { magnitude.to_string() }
-}
-
 impl Typed {
     pub fn new(expr: Expr, element: Element) -> Typed {
         Typed { expr, element, range: full_range(element), is_literal: false }
@@ -108,7 +100,7 @@ impl Typed {
             // The magnitude of the lowest number does not fit its type.
             32 if number == i32::MIN.into() => Expr::atom("INT_MIN"),
             64 if number == i64::MIN.into() => Expr::atom("LONG_MIN"),
-            _ => signed_text(number < 0, digits(number.unsigned_abs(), is_mask) + suffix),
+            _ => Expr::signed(number < 0, digits(number.unsigned_abs(), is_mask) + suffix),
         };
         Typed { expr, element, range: (number, number), is_literal: true }
     }
@@ -159,7 +151,7 @@ pub fn float_literal(ty: Type, bits: u64) -> Expr {
         64 => format!("{:?}", number.abs()),
         _ => format!("{:?}f", number.abs() as f32),
     };
-    let expr = signed_text(bits != float_bits(ty, number.abs()), magnitude);
+    let expr = Expr::signed(bits != float_bits(ty, number.abs()), magnitude);
     if ty == Type::F16 || ty == Type::F64 && number.is_infinite() {
         Expr::cast(type_name(Element::plain(ty)), expr)
     } else {

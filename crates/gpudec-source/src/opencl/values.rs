@@ -5,8 +5,6 @@ use gpudec_ir::{Contents, Element, Math, Op, ParamKind, Type, Value};
 use super::Preamble;
 use super::kernel::Lowering;
 use super::typed::{INT, Typed, UINT, ULONG, float_literal, string_literal, type_name};
-use crate::Gap;
-use crate::names::identifier;
 use crate::syntax::{Binary, Expr, Order, Unary};
 
 const BOOL: Element = Element::plain(Type::BOOL);
@@ -249,14 +247,8 @@ impl Lowering<'_> {
             op => (op.name(), "this is work across the lanes of a wavefront, which is not translated"),
         };
         let args: Vec<Expr> = node.args.iter().map(|&arg| self.value(arg).expr).collect();
-        let expr = self.mark_gap(name, cause, node.origin, args);
+        let expr = self.gaps.mark(name, cause, node.origin, args);
         Typed::new(expr, if node.ty.space().is_some() { Element::BYTE } else { self.element_for(node.ty) })
-    }
-
-    pub(super) fn mark_gap(&mut self, name: &str, cause: &str, origin: u64, args: Vec<Expr>) -> Expr {
-        self.gaps.push(Gap { origin, cause: cause.to_owned() });
-        let call = Expr::call(identifier(&format!("unsupported_{name}")), args);
-        Expr::Remarked(Box::new(call), format!("{origin:#x}: {}", (self.describe)(origin)))
     }
 }
 

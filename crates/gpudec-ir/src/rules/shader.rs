@@ -1,0 +1,126 @@
+//! Rules for shaders, whose instructions take truths as masks and whose language has no 64-bit view of a double.
+
+use super::{Rule, Site, Stage, rule};
+use crate::shader::{Builtin, ShaderOp};
+use crate::{Builder, Function, Op, Type, Value};
+
+/// Stands for every operation that only shaders have.
+const SHADER: Op = Op::Shader(ShaderOp::Join);
+
+/// The common rules that bring in no narrow or wide integers, and nothing else that HLSL lacks.
+pub(crate) const COMMON: &str = "undefined-operand constant-operands known-result double-not complement absorption \
+    decided-comparison compared-choice decided-select nested-select boolean-select select-of-one-and-zero \
+    neutral-operand equal-operands subtracted-constant gathered-constants added-negation decided-extremum idle-mask \
+    double-shift shift-of-non-negative undemanded-count high-half pack-of-halves double-bitcast double-resize \
+    lane-of-vector vector-of-lanes double-negation float-times-one float-added-negation negated-factor \
+    absolute-value remainder offset-by-or";
+
+pub(crate) const SCALAR: &[Rule] = &[
+    rule("mask-logic", Stage::Item, &[Op::And, Op::Or, Op::Xor, Op::Not, Op::Sub], mask_logic),
+    rule("choice-of-masks", Stage::Item, &[Op::Select], choice_of_masks),
+    rule("highest-bit", Stage::Item, &[Op::Select], highest_bit),
+    rule("lower-leading-bit", Stage::Late, &[SHADER], lower_leading_bit),
+    rule("lower-double-bits", Stage::Late, &[Op::Bitcast], lower_double_bits),
+];
+
+pub(crate) const VECTOR: &[Rule] = &[rule("swizzles", Stage::Lower, &[Op::Vector], swizzles)];
+
+/// A word of ones if a condition holds, and otherwise zero.
+pub fn mask_of(b: &mut Builder, condition: Value) -> Value {
+    let [ones, zero] = [u64::MAX, 0].map(|bits| b.constant(Type::I32, bits));
+    b.select(condition, ones, zero)
+}
+
+pub(crate) fn is_mask(f: &Function, value: Value) -> bool {
+    let is_constant = |&value: &Value| f.is_constant(value, 0) || f.is_constant(value, u64::MAX);
+    f[value].ty == Type::I32
+        && (is_constant(&value)
+            || f.as_op::<3>(Op::Select, value).is_some_and(|args| args[1..].iter().all(is_constant)))
+}
+
+fn mask_logic(b: &mut Builder, site: &Site) -> Option<Value> {
+    let position = site.args.iter().position(|&arg| b[arg].op == Op::Select && is_mask(b, arg))?;
+    let other = site.args[site.args.len() - 1 - position];
+    let applies = match site.op {
+        Op::Sub => position == 1 && b.is_constant(other, 0),
+        op => op == Op::And || is_mask(b, other),
+    };
+    let [condition, then, otherwise] = b.as_op(Op::Select, site.args[position]).filter(|_| applies)?;
+    let [then, otherwise] = [then, otherwise].map(|mask| {
+        let mut args = site.args.to_vec();
+        args[position] = mask;
+        b.apply(site.op, &args)
+    });
+    Some(b.select(condition, then, otherwise))
+}
+
+fn choice_of_masks(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [condition, then, otherwise] = site.args()?;
+    let is_computed = [then, otherwise].iter().any(|&arm| b[arm].op == Op::Select);
+    (is_computed && is_mask(b, then) && is_mask(b, otherwise)).then(|| {
+        let [then, otherwise] = [then, otherwise].map(|arm| b.is_nonzero(arm));
+        let chosen = b.select(condition, then, otherwise);
+        mask_of(b, chosen)
+    })
+}
+
+/// Compilers write `firstbithigh` as `31 - count`, unless there is no such bit.
+fn highest_bit(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [is_none, none, position] = site.args()?;
+    let [last, count] = b.as_op(Op::Sub, position).filter(|_| b.is_constant(none, u64::MAX))?;
+    let Op::Shader(ShaderOp::Call(call)) = b[count].op else { return None };
+    let x = b[count].args.first().copied().filter(|_| call.builtin == Builtin::LeadingBit)?;
+    let is_tested = b.with_exactly(Op::Eq, is_none, u64::MAX) == Some(count)
+        || !call.signed && b.with_exactly(Op::Eq, is_none, 0) == Some(x);
+    (is_tested && b.is_constant(last, u64::from(b[x].ty.bits()) - 1))
+        .then(|| b.build(Builtin::FirstBitHigh.with_sign(call.signed), site.ty, &[x]))
+}
+
+fn lower_leading_bit(b: &mut Builder, site: &Site) -> Option<Value> {
+    let signed = [false, true].into_iter().find(|&signed| site.op == Builtin::LeadingBit.with_sign(signed))?;
+    let position = b.build(Builtin::FirstBitHigh.with_sign(signed), site.ty, site.args);
+    let last = u64::from(b[site.args[0]].ty.bits()) - 1;
+    let (is_none, last) = (b.apply_constant(Op::Eq, position, u64::MAX), b.constant(site.ty, last));
+    let count = b.apply(Op::Sub, &[last, position]);
+    Some(b.select(is_none, position, count))
+}
+
+fn lower_double_bits(b: &mut Builder, site: &Site) -> Option<Value> {
+    let x = site.args[0];
+    if site.ty == Type::F64 {
+        let halves = [b.low(x), b.high(x)];
+        return Some(b.build(Builtin::AsDouble.into(), site.ty, &halves));
+    }
+    (b[x].ty == Type::F64).then(|| {
+        let halves = b.build(Builtin::SplitDouble.into(), Type::I32.vector(2), &[x]);
+        let [low, high] = [0, 1].map(|half| b.extract(halves, half));
+        b.pack(low, high)
+    })
+}
+
+/// Neighbouring lanes that come from one vector are a swizzle of it.
+fn swizzles(b: &mut Builder, site: &Site) -> Option<Value> {
+    let is_splat = site.args.iter().all(|&arg| arg == site.args[0]) && b.as_constant(site.args[0]).is_none();
+    let source = |&arg: &Value| match b[arg].op {
+        Op::Extract(lane) => (b[arg].args[0], lane),
+        _ => (arg, 0),
+    };
+    let sources: Vec<(Value, u8)> = site.args.iter().map(source).collect();
+    let runs: Vec<_> =
+        sources.chunk_by(|left, right| left.0 == right.0 && (is_splat || b[left.0].ty.is_vector())).collect();
+    if runs.len() == sources.len() {
+        return None;
+    }
+    let pieces = runs.into_iter().map(|run| {
+        let (source, mut lanes) = (run[0].0, [0; 4]);
+        lanes.iter_mut().zip(run).for_each(|(lane, part)| *lane = part.1);
+        let ty = site.ty.vector(run.len() as u32);
+        match run.len() {
+            1 => b.extract(source, lanes[0].into()),
+            count if ty == b[source].ty && lanes[..count] == [0, 1, 2, 3][..count] => source,
+            _ => b.build(ShaderOp::Swizzle(lanes).into(), ty, &[source]),
+        }
+    });
+    let pieces: Vec<Value> = pieces.collect();
+    Some(if let [only] = *pieces { only } else { b.build(ShaderOp::Join.into(), site.ty, &pieces) })
+}

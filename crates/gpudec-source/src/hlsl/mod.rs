@@ -1,0 +1,54 @@
+//! HLSL, for FXC up to shader model 5.1 and for DXC from model 6.
+
+mod calls;
+mod function;
+mod globals;
+mod literals;
+mod places;
+mod reserved;
+mod results;
+mod types;
+mod values;
+
+use std::collections::BTreeSet;
+
+use gpudec_ir::shader::Shader;
+
+use self::globals::Scope;
+use crate::Gap;
+use crate::gaps::Gaps;
+use crate::print::comment_text;
+
+pub struct Written {
+    pub text: String,
+    pub gaps: Vec<Gap>,
+    /// The names of the binary that HLSL cannot take, each with the one in the text.
+    pub renamed: Vec<(String, String)>,
+}
+
+/// Writes a shader that [`gpudec_ir::passes::raise_shader`] has finished. `notes` go below the first line as comments,
+/// and `describe` gives the instruction at an address.
+pub fn write(shader: &Shader, notes: &[String], annotate: bool, describe: &dyn Fn(u64) -> String) -> Written {
+    let mut hidden = BTreeSet::new();
+    loop {
+        let (mut scope, mut gaps) = (Scope::new(shader, &hidden), Gaps::new(describe));
+        let lowered: Vec<_> = (0..shader.functions.len())
+            .rev()
+            .map(|index| function::lower(shader, index, &mut scope, &mut gaps))
+            .collect();
+        // A variable would hide the intrinsic function of its name, so it needs another.
+        if hidden.is_empty() && scope.hides_a_call() {
+            hidden = scope.called;
+            continue;
+        }
+        let interface = &shader.interface;
+        let flags =
+            if interface.flags.is_empty() { String::new() } else { format!(" flags={}", interface.flags.join(" ")) };
+        let mut heading = format!("// gpudec: profile={} entry={}{flags}\n", interface.profile, scope.functions[0]);
+        heading.extend(notes.iter().map(|note| format!("// Note: {}.\n", comment_text(note))));
+        let (globals, namer) = (scope.declarations(), scope.local_namer());
+        let functions = lowered.iter().map(|function| function.print(namer.clone(), annotate));
+        let parts: Vec<String> = [heading].into_iter().chain(globals).chain(functions).collect();
+        return Written { text: parts.join("\n"), gaps: gaps.finish(), renamed: scope.renamed };
+    }
+}

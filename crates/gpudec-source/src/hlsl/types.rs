@@ -1,0 +1,87 @@
+//! The names of types, and the definitions of structs.
+
+use std::sync::Arc;
+
+use gpudec_ir::Type;
+use gpudec_ir::shader::{Base, Flavour, Interface, Interpolation, Semantic, Shape, Struct};
+use rustc_hash::FxHashMap;
+
+use super::reserved::is_reserved;
+use crate::names::{Namer, identifier};
+
+/// The type of a value.
+pub fn type_name(interface: &Interface, ty: Type, signed: bool) -> String {
+    let flavour = if ty.bits() == 16 && !interface.has_native_halves { Flavour::Minimum } else { Flavour::Plain };
+    Shape::lanes_of(Base::of(ty.lane(), signed, 0).flavoured(flavour), ty.lanes.into()).name()
+}
+
+/// What stands before a declaration with a semantic, and what follows it.
+pub fn around_semantic(semantic: Option<&Semantic>) -> [String; 2] {
+    let Some(Semantic { name, index, interpolation }) = semantic else { return Default::default() };
+    let mode = if *interpolation == Interpolation::Linear {
+        String::new()
+    } else {
+        format!("{} ", <&str>::from(interpolation))
+    };
+    let is_numbered = *index > 0 || ["TEXCOORD", "COLOR"].contains(&name.as_str());
+    [mode, format!(" : {}{}", identifier(name), if is_numbered { index.to_string() } else { String::new() })]
+}
+
+struct Definition {
+    name: String,
+    members: Vec<String>,
+    /// It keeps the address that it is looked up by from being used again.
+    _source: Arc<Struct>,
+}
+
+/// The structs of one file. Those with the same name and members are one.
+#[derive(Default)]
+pub struct Structs {
+    known: FxHashMap<*const Struct, Definition>,
+    names: FxHashMap<(String, String), String>,
+    pub texts: Vec<String>,
+    pub renamed: Vec<(String, String)>,
+}
+
+impl Structs {
+    /// The type of a shape, and the dimensions that follow a name. `wish` names a struct that has no name.
+    pub fn declarator(&mut self, shape: &Shape, wish: &str, namer: &mut Namer) -> [String; 2] {
+        let (inner, dimensions) = shape.split_dimensions();
+        let name =
+            if let Shape::Struct(definition) = inner { self.define(definition, wish, namer) } else { inner.name() };
+        [format!("{}{name}", shape.modifiers()), dimensions]
+    }
+
+    fn define(&mut self, source: &Arc<Struct>, wish: &str, namer: &mut Namer) -> String {
+        if let Some(known) = self.known.get(&Arc::as_ptr(source)) {
+            return known.name.clone();
+        }
+        let (mut own, mut members, mut body) = (Namer::new(is_reserved), Vec::new(), String::new());
+        for member in &source.members {
+            let ([ty, dimensions], name) =
+                (self.declarator(&member.shape, &member.name, namer), own.name(&member.name));
+            let [before, after] = around_semantic(member.semantic.as_ref());
+            body += &format!("    {before}{ty} {name}{dimensions}{after};\n");
+            self.renamed.extend(
+                (name != member.name && member.semantic.is_none()).then(|| (member.name.clone(), name.clone())),
+            );
+            members.push(name);
+        }
+        let wish = source.name.clone().unwrap_or_else(|| {
+            let plain = identifier(wish);
+            format!("{}{}Data", plain[..1].to_uppercase(), &plain[1..])
+        });
+        let name = self.names.entry((wish, body)).or_insert_with_key(|(wish, body)| {
+            let name = namer.name(wish);
+            self.texts.push(format!("struct {name}\n{{\n{body}}};\n"));
+            name
+        });
+        self.known.insert(Arc::as_ptr(source), Definition { name: name.clone(), members, _source: source.clone() });
+        name.clone()
+    }
+
+    pub fn member_name(&self, shape: &Shape, index: usize) -> Option<&String> {
+        let Shape::Struct(source) = shape else { return None };
+        self.known.get(&Arc::as_ptr(source))?.members.get(index)
+    }
+}
