@@ -70,6 +70,18 @@ pub enum OperandKind {
     Off,
 }
 
+impl Details {
+    /// Adds registers to those that it reads or writes.
+    #[doc(hidden)]
+    pub fn touch(&mut self, names: impl IntoIterator<Item = String>, is_read: bool, is_written: bool) {
+        for name in names {
+            for (list, is_meant) in [(&mut self.reads, is_read), (&mut self.writes, is_written)] {
+                list.extend((is_meant && !list.contains(&name)).then(|| name.clone()));
+            }
+        }
+    }
+}
+
 /// The registers of an [`Operand`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -83,4 +95,11 @@ pub struct Registers {
     /// `low` or `high`, where the instruction chooses a half.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub half: Option<&'static str>,
+}
+
+impl Registers {
+    #[doc(hidden)]
+    pub fn one(file: &'static str, first: Option<u32>) -> Registers {
+        Registers { file, first, count: Some(1), half: None }
+    }
 }

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::ShaderInfo;
+
 /// One program: the code for one GPU.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -10,10 +12,13 @@ pub struct ProgramInfo {
     pub container: String,
     /// What it lies in, such as an offload bundle, from the inside out. Empty if it is the whole file.
     pub inside: Vec<String>,
-    /// The GPU, with its features, such as `gfx90a:xnack+`.
+    /// The GPU, with its features, such as `gfx90a:xnack+`, or a shader's profile, such as `ps_5_0`.
     pub target: String,
     /// In the order of their addresses.
     pub functions: Vec<FunctionInfo>,
+    /// Present for DirectX.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shader: Option<ShaderInfo>,
 }
 
 /// A kernel, or a function that kernels call.
@@ -24,13 +29,14 @@ pub struct FunctionInfo {
     pub name: String,
     /// The C++ declaration, if the name is mangled.
     pub demangled: Option<String>,
-    /// For a stage of a pipeline, the hardware's name for it, such as `ps` or `cs`.
+    /// For a stage of a pipeline, the hardware's name for it, such as `ps` or `cs`. For a DirectX shader, a word
+    /// such as `pixel`.
     pub stage: Option<String>,
-    /// The lanes of a wavefront.
+    /// The lanes of a wavefront, or 0 if the code is not for one size.
     pub wave_size: u32,
     /// Of the first instruction.
     pub address: u64,
-    /// Of the code, in bytes.
+    /// Of the code, in bytes. DXIL counts instructions instead, in addresses too.
     pub size: u64,
     /// Present if the host can launch it.
     pub kernel: Option<KernelInfo>,

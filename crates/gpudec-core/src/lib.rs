@@ -8,6 +8,7 @@ mod info;
 mod lines;
 mod listing;
 mod names;
+mod shader_info;
 mod text;
 
 pub use details::{Details, Operand, OperandKind, Registers};
@@ -16,4 +17,5 @@ pub use info::{ArgumentInfo, FunctionInfo, KernelInfo, ProgramInfo};
 pub use lines::{Lines, SourceLine};
 pub use listing::{Entry, Flow, Listing, Machine, Status, Store, Target, TextOptions};
 pub use names::demangle;
+pub use shader_info::{MemberInfo, ResourceInfo, ShaderInfo, SignatureInfo};
 pub use text::{Line, Piece, Text};

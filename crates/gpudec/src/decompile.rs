@@ -2,8 +2,9 @@ use std::fmt;
 
 use gpudec_core::{Place, printable};
 
+use crate::program::Code;
 use crate::translation::Translation;
-use crate::{Error, Program};
+use crate::{Error, Program, shaders};
 
 /// How to decompile.
 #[derive(Clone, Debug, Default)]
@@ -67,10 +68,15 @@ impl fmt::Display for Diagnostic {
 }
 
 impl Program<'_> {
-    /// The kernels as OpenCL C. A function that they call is written into them unless it is large. The others come before them.
+    /// A shader as HLSL, or the kernels as OpenCL C. A function that kernels call is written into them unless it is large.
+    /// The others come before them.
     pub fn decompile(&self, options: &DecompileOptions) -> Result<Decompiled, Error> {
-        let program = &self.code;
-        let chosen = self.functions(options.function.as_deref())?.into_iter().map(|(_, function)| function);
+        let chosen = self.chosen(options.function.as_deref())?;
+        let program = match &self.code {
+            Code::Amd(program) => program,
+            Code::DirectX(shader) => return shaders::decompile(shader, options),
+        };
+        let chosen = chosen.into_iter().map(|number| &program.functions[number]);
         let (kernels, others): (Vec<_>, Vec<_>) = chosen.partition(|function| function.is_kernel() || program.is_raw());
         if let (true, Some(stage)) = (kernels.is_empty(), others.iter().find_map(|function| function.stage.as_ref())) {
             return Err(Place::Whole.error(format!(

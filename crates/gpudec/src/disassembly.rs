@@ -60,17 +60,17 @@ impl<'a> Instruction<'a> {
         self.entry().address
     }
 
-    /// In bytes.
+    /// In bytes. DXIL counts instructions instead, in addresses too.
     pub fn size(&self) -> u32 {
-        self.entry().size.into()
+        self.entry().size
     }
 
-    /// In the order of memory.
+    /// In the order of memory. Empty for DXIL.
     pub fn bytes(&self) -> &'a [u8] {
         self.listing.bytes_of(self.index)
     }
 
-    /// As LLVM 22 writes it, or `.long 0x...` for a word that is no instruction.
+    /// As LLVM 22 or Microsoft's disassembler writes it, or `.long 0x...` for a word that is no instruction.
     pub fn text(&self) -> &'a str {
         self.listing.text_of(self.index)
     }
@@ -94,6 +94,11 @@ impl<'a> Instruction<'a> {
     /// The address that a branch or a call goes to, if that is known.
     pub fn target(&self) -> Option<u64> {
         self.entry().target.address()
+    }
+
+    /// The addresses that a switch may go to besides its target.
+    pub fn cases(&self) -> Vec<u64> {
+        self.listing.cases_of(self.index).collect()
     }
 
     /// The index of the instruction at that address, if it is one of this function's.
@@ -130,8 +135,11 @@ pub fn write_graph(functions: &[Disassembly], format: GraphFormat, out: &mut dyn
 }
 
 /// Says for people what an instruction does and how it is encoded. `what` is a mnemonic, a whole instruction, or its
-/// bytes or words in hexadecimal. `options` must name the GPU.
+/// bytes or words in hexadecimal. `options` must name the GPU or the profile.
 pub fn explain(what: &str, options: &ReadOptions) -> Result<String, Error> {
+    if let Some(profile) = options.target.as_deref().and_then(gpudec_directx::Profile::named) {
+        return gpudec_directx::explain(profile, what).map_err(|cause| Place::Whole.error(cause));
+    }
     let isa =
         options.gpu()?.ok_or(Place::Whole.error("an instruction does not name its GPU, so it needs a target"))?.isa();
     let explained = gpudec_amd::isa::explain(options.wave_size.map_or(isa, |lanes| isa.with_wave_size(lanes)), what);

@@ -25,14 +25,15 @@ mod decompile;
 mod disassembly;
 mod program;
 mod read;
+mod shaders;
 mod translation;
 
 pub use decompile::{DecompileOptions, Decompiled, Diagnostic, DiagnosticKind};
 pub use disassembly::{Disassembly, GraphFormat, Instruction, explain, write_graph};
 pub use gpudec_core::graph::{Block, Edge};
 pub use gpudec_core::{
-    ArgumentInfo, Details, Error, Flow, FunctionInfo, KernelInfo, Operand, OperandKind, ProgramInfo, Registers,
-    SourceLine, TextOptions,
+    ArgumentInfo, Details, Error, Flow, FunctionInfo, KernelInfo, MemberInfo, Operand, OperandKind, ProgramInfo,
+    Registers, ResourceInfo, ShaderInfo, SignatureInfo, SourceLine, TextOptions,
 };
 pub use program::Program;
 pub use read::{Contents, Extracted, ReadOptions, Unreadable, extract, read};

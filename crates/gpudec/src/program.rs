@@ -3,64 +3,109 @@ use gpudec_core::Place;
 
 use crate::{Disassembly, Error, ProgramInfo};
 
-/// The code for one GPU. It borrows the bytes that it was read from.
+pub(crate) enum Code<'a> {
+    Amd(gpudec_amd::Program<'a>),
+    DirectX(gpudec_directx::Program<'a>),
+}
+
+/// The code for one GPU, or one shader. It borrows the bytes that it was read from.
 pub struct Program<'a> {
-    pub(crate) code: gpudec_amd::Program<'a>,
+    pub(crate) code: Code<'a>,
     target: String,
 }
 
 impl<'a> Program<'a> {
-    pub(crate) fn new(code: gpudec_amd::Program<'a>) -> Program<'a> {
-        Program { target: code.gpu.to_string(), code }
+    pub(crate) fn new(code: Code<'a>) -> Program<'a> {
+        let target = match &code {
+            Code::Amd(code) => code.gpu.to_string(),
+            Code::DirectX(code) => code.profile.to_string(),
+        };
+        Program { target, code }
     }
 
-    /// The GPU, with its features, such as `gfx90a:xnack+`.
+    /// The GPU, with its features, such as `gfx90a:xnack+`, or a shader's profile, such as `ps_5_0`.
     pub fn target(&self) -> &str {
         &self.target
     }
 
-    /// Whether its GPU comes later than another program's in the order of generations.
-    pub fn is_newer_than(&self, other: &Program) -> bool {
-        self.code.gpu.rank() > other.code.gpu.rank()
+    /// Whether it is a DirectX shader, which decompiles to HLSL.
+    pub fn is_shader(&self) -> bool {
+        matches!(self.code, Code::DirectX(_))
     }
 
-    /// What was assumed in reading it, in words.
+    /// Whether its GPU comes later than another program's in the order of generations.
+    pub fn is_newer_than(&self, other: &Program) -> bool {
+        matches!((&self.code, &other.code), (Code::Amd(own), Code::Amd(other)) if own.gpu.rank() > other.gpu.rank())
+    }
+
+    /// What was assumed or found amiss in reading it, in words.
     pub fn notes(&self) -> &[String] {
-        &self.code.notes
+        match &self.code {
+            Code::Amd(code) => &code.notes,
+            Code::DirectX(code) => &code.notes,
+        }
     }
 
     /// What the program contains.
     pub fn info(&self) -> ProgramInfo {
-        self.code.info()
+        match &self.code {
+            Code::Amd(code) => code.info(),
+            Code::DirectX(code) => code.info(),
+        }
     }
 
     /// Whether it has a function of this name, as [`Program::disassemble`] takes names, or with `None` any at all.
     pub fn has_function(&self, name: Option<&str>) -> bool {
-        self.functions(name).is_ok()
+        self.chosen(name).is_ok()
     }
 
     /// The instructions of every function, or of those that are named. A name is as in the binary, or demangled; then its
     /// parameters and template arguments may be left out.
     pub fn disassemble(&self, function: Option<&str>) -> Result<impl Iterator<Item = Disassembly<'_>>, Error> {
-        let functions = self.functions(function)?;
-        let mut lister = Lister::new(&self.code, functions.iter().map(|(_, function)| function.code.len()).sum());
-        Ok(functions.into_iter().map(move |(number, function)| Disassembly { listing: lister.list(function), number }))
+        let (chosen, mut lister) = (self.chosen(function)?, None);
+        Ok(chosen.clone().into_iter().map(move |number| {
+            let listing = match &self.code {
+                Code::Amd(code) => {
+                    let size = || chosen.iter().map(|&number| code.functions[number].code.len()).sum();
+                    lister.get_or_insert_with(|| Lister::new(code, size())).list(&code.functions[number])
+                }
+                Code::DirectX(code) => code.listing(number),
+            };
+            Disassembly { listing, number }
+        }))
     }
 
-    /// The functions that are asked for, each with its place among all.
-    pub(crate) fn functions(&self, name: Option<&str>) -> Result<Vec<(usize, &Function<'_>)>, Error> {
-        let all = self.code.functions.iter().enumerate();
-        let is_exact = all.clone().any(|(_, function)| Some(function.name.as_str()) == name);
-        let is_meant =
-            |function: &Function, name: &str| if is_exact { function.name == name } else { function.is_named(name) };
-        let chosen: Vec<_> = all.filter(|(_, function)| name.is_none_or(|name| is_meant(function, name))).collect();
-        match name {
-            _ if !chosen.is_empty() => Ok(chosen),
-            Some(name) => {
-                Err(Place::Whole
-                    .error(format!("there is no function `{name}`; `gpudec info` lists those that there are")))
-            }
-            None => Err(Place::Whole.error("the program has no functions")),
+    /// The places of the functions that are asked for.
+    pub(crate) fn chosen(&self, name: Option<&str>) -> Result<Vec<usize>, Error> {
+        match &self.code {
+            Code::Amd(code) => choose(&code.functions, name, |function| &function.name, Function::is_named),
+            Code::DirectX(code) => choose(
+                &code.functions,
+                name,
+                |function| &function.name,
+                |function, name| function.name.starts_with(&format!("?{name}@")),
+            ),
         }
+    }
+}
+
+/// A function's own name comes before any that `is_also_named` accepts.
+fn choose<F>(
+    functions: &[F],
+    name: Option<&str>,
+    name_of: fn(&F) -> &str,
+    is_also_named: fn(&F, &str) -> bool,
+) -> Result<Vec<usize>, Error> {
+    let is_exact = functions.iter().any(|function| Some(name_of(function)) == name);
+    let is_meant =
+        |function: &F, name: &str| if is_exact { name_of(function) == name } else { is_also_named(function, name) };
+    let chosen: Vec<usize> =
+        (0..functions.len()).filter(|&number| name.is_none_or(|name| is_meant(&functions[number], name))).collect();
+    match name {
+        _ if !chosen.is_empty() => Ok(chosen),
+        Some(name) => {
+            Err(Place::Whole.error(format!("there is no function `{name}`; `gpudec info` lists those that there are")))
+        }
+        None => Err(Place::Whole.error("the program has no functions")),
     }
 }

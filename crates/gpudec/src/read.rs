@@ -4,7 +4,8 @@ use gpudec_amd::Gpu;
 use gpudec_amd::container::{self, Embedded};
 use gpudec_core::Place;
 
-use crate::{Error, Program};
+use crate::program::Code;
+use crate::{Error, Program, shaders};
 
 /// How to read an input.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +13,7 @@ use crate::{Error, Program};
 pub struct ReadOptions {
     /// A GPU, such as `gfx90a:xnack+` or `polaris10`. Only programs for it are returned. If it leaves features open and
     /// so fits several GPUs of the input, the first is taken. It also names the GPU of an input that does not name its own.
+    /// Among shaders, a profile such as `ps_5_0`.
     pub target: Option<String>,
     /// The input is bare machine code, which needs a `target`.
     pub raw: bool,
@@ -65,12 +67,32 @@ fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     })
 }
 
-fn not_found(wanted: &str, present: impl IntoIterator<Item = String>) -> Error {
+pub(crate) fn not_found(wanted: &str, present: impl IntoIterator<Item = String>) -> Error {
     Place::Whole.error(format!("there is no program for {wanted}, only for {}", distinct(present).join(", ")))
 }
 
 /// The programs in a binary or a listing, whose kind is found from its content.
 pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, Error> {
+    either(bytes, options, read_amd, shaders::read)
+}
+
+/// Shaders may lie anywhere in a file of any kind, so they are looked for last, unless the file starts with one.
+fn either<'a, T>(
+    bytes: &'a [u8],
+    options: &ReadOptions,
+    amd: fn(&'a [u8], &ReadOptions) -> Result<T, Error>,
+    shaders: fn(&'a [u8], &ReadOptions) -> Option<Result<T, Error>>,
+) -> Result<T, Error> {
+    if options.raw {
+        return amd(bytes, options);
+    }
+    match gpudec_directx::container::is_shader(bytes).then(|| shaders(bytes, options)).flatten() {
+        Some(result) => result,
+        None => amd(bytes, options).or_else(|error| shaders(bytes, options).unwrap_or(Err(error))),
+    }
+}
+
+fn read_amd<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, Error> {
     let target = options.gpu()?;
     let (mut programs, mut unreadable, mut others) = (Vec::new(), Vec::new(), Vec::new());
     if options.raw {
@@ -107,11 +129,19 @@ pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, 
     programs
         .iter_mut()
         .for_each(|program| options.wave_size.into_iter().for_each(|lanes| program.set_wave_size(lanes)));
-    Ok(Contents { programs: programs.into_iter().map(Program::new).collect(), unreadable, passed_over })
+    Ok(Contents {
+        programs: programs.into_iter().map(|program| Program::new(Code::Amd(program))).collect(),
+        unreadable,
+        passed_over,
+    })
 }
 
 /// Each program in an input, whether or not it can be read, or those that the target of `options` fits.
 pub fn extract<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Extracted<'a>>, Error> {
+    either(bytes, options, extract_amd, shaders::extract)
+}
+
+fn extract_amd<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Extracted<'a>>, Error> {
     let mut all = Vec::new();
     for Embedded { bytes, target, inside } in container::unwrap(bytes)? {
         let own = || {

@@ -21,7 +21,7 @@ struct Source<'a> {
 }
 
 impl Machine for Source<'_> {
-    fn details(&self, bytes: &[u8]) -> Details {
+    fn details(&self, _: usize, bytes: &[u8]) -> Details {
         isa::decode(self.isa, bytes).map(|instruction| instruction.details()).unwrap_or_default()
     }
 
@@ -63,6 +63,7 @@ impl<'a> Lister<'a> {
         Listing {
             function: &function.name,
             heading,
+            page: None,
             address: function.address,
             code: &function.code,
             store: self.store.clone(),
@@ -71,18 +72,18 @@ impl<'a> Lister<'a> {
     }
 
     fn decode(&mut self, function: &Function, store: &mut Store) {
-        let (Store { entries, text }, code, isa) = (&mut *store, &function.code[..], function.isa);
+        let (Store { entries, text, .. }, code, isa) = (&mut *store, &function.code[..], function.isa);
         let (decoder, mut addresses, mut offset) = (Decoder::new(isa), Addresses::default(), 0);
         let plain = |offset: usize, size: u8, status: Status, text_start: usize, text_length: usize| {
             let address = function.address.wrapping_add(offset as u64);
             Entry {
                 address,
-                size,
+                size: size.into(),
                 status,
                 flow: Flow::Next,
                 target: Target::None,
                 text_start,
-                text_length: text_length as u16,
+                text_length: text_length as u32,
             }
         };
         while offset < code.len() {

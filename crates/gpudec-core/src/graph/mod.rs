@@ -36,12 +36,12 @@ pub struct Edge {
 impl Listing<'_> {
     /// In the order of their addresses, so the first is the entry. Padding is in no block.
     pub fn blocks(&self) -> Vec<Block> {
-        let is_jump = |index: &usize| matches!(self.entries[*index].flow, Flow::Jump | Flow::Branch);
+        let is_jump = |index: &usize| matches!(self.entries[*index].flow, Flow::Jump | Flow::Branch | Flow::Switch);
+        let targets = |index: usize| {
+            self.target_index(index).into_iter().chain(self.cases_of(index).filter_map(|case| self.index_at(case)))
+        };
         let mut is_target = vec![false; self.entries.len()];
-        (0..self.entries.len())
-            .filter(is_jump)
-            .filter_map(|index| self.target_index(index))
-            .for_each(|target| is_target[target] = true);
+        (0..self.entries.len()).filter(is_jump).flat_map(targets).for_each(|target| is_target[target] = true);
 
         let (mut blocks, mut is_open): (Vec<Block>, bool) = (Vec::new(), false);
         for (index, entry) in self.entries.iter().enumerate() {
@@ -60,10 +60,13 @@ impl Listing<'_> {
         for block in &mut blocks {
             let last = block.instructions.end - 1;
             let next = matches!(self.entries[last].flow, Flow::Next | Flow::Call | Flow::Branch).then_some(last + 1);
-            let target = self.target_index(last).filter(|_| is_jump(&last));
+            let mut taken: Vec<usize> = targets(last).filter(|_| is_jump(&last)).collect();
+            taken.sort_unstable();
+            taken.dedup();
             let edge =
                 |(index, taken): (Option<usize>, bool)| Some(Edge { to: starts.binary_search(&index?).ok()?, taken });
-            block.successors = [(target, true), (next, false)].into_iter().filter_map(edge).collect();
+            block.successors =
+                taken.into_iter().map(|target| (Some(target), true)).chain([(next, false)]).filter_map(edge).collect();
         }
         blocks
     }

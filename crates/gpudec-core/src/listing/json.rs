@@ -12,7 +12,7 @@ struct Record<'a> {
     function: &'a str,
     index: usize,
     address: u64,
-    size: u8,
+    size: u32,
     bytes: String,
     text: &'a str,
     valid: bool,
@@ -23,6 +23,8 @@ struct Record<'a> {
     target: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     target_index: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    cases: Vec<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -46,6 +48,7 @@ impl Listing<'_> {
                 flow: entry.flow,
                 target: entry.target.address(),
                 target_index: self.target_index(index),
+                cases: self.cases_of(index).collect(),
                 file: source.map(|source| source.file),
                 line: source.map(|source| source.line),
             };

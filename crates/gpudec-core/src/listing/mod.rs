@@ -22,6 +22,8 @@ pub enum Flow {
     Jump,
     /// To the target or to the next instruction.
     Branch,
+    /// To the target or to one of its cases.
+    Switch,
     /// Into a function, and then to the next instruction. There is a target if the function is known.
     Call,
     /// To the return address, in the registers where the calling convention keeps that.
@@ -61,13 +63,13 @@ impl Target {
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
     pub address: u64,
-    pub size: u8,
+    pub size: u32,
     pub status: Status,
     pub flow: Flow,
     pub target: Target,
     /// Where its text lies in [`Store::text`].
     pub text_start: usize,
-    pub text_length: u16,
+    pub text_length: u32,
 }
 
 /// What a listing is made of. Once a listing is dropped, the next can use its memory.
@@ -75,12 +77,14 @@ pub struct Entry {
 pub struct Store {
     pub entries: Vec<Entry>,
     pub text: Text,
+    /// Where a switch may go besides its target: its index and an address, in order.
+    pub cases: Vec<(usize, u64)>,
 }
 
 /// What a vendor works out only when it is asked.
 pub trait Machine: Send + Sync {
-    /// Of the valid instruction that these bytes hold.
-    fn details(&self, bytes: &[u8]) -> Details;
+    /// Of a valid instruction, given its index and its bytes.
+    fn details(&self, index: usize, bytes: &[u8]) -> Details;
     fn lines(&self) -> &Lines;
     /// The name of the function that starts at an address.
     fn function_at(&self, address: u64) -> Option<&str>;
@@ -91,6 +95,8 @@ pub struct Listing<'a> {
     pub function: &'a str,
     /// What a reader or an assembler must know besides the instructions.
     pub heading: String,
+    /// The whole text, where the vendor's has a layout of its own.
+    pub page: Option<String>,
     pub address: u64,
     pub code: &'a [u8],
     pub store: Arc<Store>,
@@ -109,12 +115,14 @@ impl Deref for Listing<'_> {
 impl Listing<'_> {
     pub fn text_of(&self, index: usize) -> &str {
         let entry = &self.entries[index];
-        self.text.get(entry.text_start..entry.text_start + usize::from(entry.text_length))
+        self.text.get(entry.text_start..entry.text_start + entry.text_length as usize)
     }
 
+    /// Empty where instructions are not made of whole bytes.
     pub fn bytes_of(&self, index: usize) -> &[u8] {
         let entry = &self.entries[index];
-        &self.code[entry.address.wrapping_sub(self.address) as usize..][..entry.size.into()]
+        let start = entry.address.wrapping_sub(self.address) as usize;
+        self.code.get(start..start + entry.size as usize).unwrap_or_default()
     }
 
     pub fn details_of(&self, index: usize) -> Details {
@@ -122,7 +130,7 @@ impl Listing<'_> {
             Status::Invalid => {
                 Details { mnemonic: self.text_of(index).split(' ').take(1).collect(), ..Details::default() }
             }
-            _ => self.machine.details(self.bytes_of(index)),
+            _ => self.machine.details(index, self.bytes_of(index)),
         }
     }
 }
@@ -131,7 +139,16 @@ impl Store {
     /// The instruction that an instruction goes to, if that is one of this function's.
     #[inline]
     pub fn target_index(&self, index: usize) -> Option<usize> {
-        self.entries.binary_search_by_key(&self.entries[index].target.address()?, |entry| entry.address).ok()
+        self.index_at(self.entries[index].target.address()?)
+    }
+
+    pub fn index_at(&self, address: u64) -> Option<usize> {
+        self.entries.binary_search_by_key(&address, |entry| entry.address).ok()
+    }
+
+    pub fn cases_of(&self, index: usize) -> impl Iterator<Item = u64> {
+        let start = self.cases.partition_point(|case| case.0 < index);
+        self.cases[start..].iter().take_while(move |case| case.0 == index).map(|case| case.1)
     }
 
     /// The instructions that others go to, in order.

@@ -50,8 +50,8 @@ fn write_run(entries: &[Entry], texts: &Text, out: &mut Text) -> usize {
         }
         out.line(|line| {
             line.push_str("\t");
-            line.push_part(texts, entry.text_start, entry.text_length.into());
-            write_address(entry.text_length.into(), entry.address, line);
+            line.push_part(texts, entry.text_start, entry.text_length as usize);
+            write_address(entry.text_length as usize, entry.address, line);
             line.push_str("\n");
         });
     }
@@ -61,10 +61,17 @@ fn write_run(entries: &[Entry], texts: &Text, out: &mut Text) -> usize {
 impl Listing<'_> {
     /// With labels in place of branch offsets. `number` keeps the labels of several listings apart.
     pub fn write_text(&self, number: usize, options: &TextOptions, out: &mut dyn Write) -> io::Result<()> {
-        let (labelled, Store { entries, text: texts }) = (self.labelled(), &*self.store);
+        if let Some(page) = &self.page {
+            return if options.colour {
+                out.write_all(coloured(page, |_| false).as_bytes())
+            } else {
+                out.write_all(page.as_bytes())
+            };
+        }
+        let (labelled, Store { entries, text: texts, .. }) = (self.labelled(), &*self.store);
         let mut flush = |text: &mut Text| {
             let written = if options.colour {
-                out.write_all(coloured(text.as_str()).as_bytes())
+                out.write_all(coloured(text.as_str(), |line| !line.starts_with(['\t', '/'])).as_bytes())
             } else {
                 out.write_all(text.as_bytes())
             };
@@ -154,7 +161,7 @@ fn symbol(name: &str) -> String {
 }
 
 /// Colours whole lines by the look of their words, which serves every vendor's syntax.
-fn coloured(text: &str) -> String {
+fn coloured(text: &str, is_label: fn(&str) -> bool) -> String {
     const COMMENT: &str = "\x1b[2m";
     const LABEL: &str = "\x1b[1;33m";
     const MNEMONIC: &str = "\x1b[1;34m";
@@ -163,22 +170,24 @@ fn coloured(text: &str) -> String {
     const PLAIN: &str = "\x1b[0m";
     let mut out = String::new();
     for line in text.lines() {
-        let is_label = !line.starts_with(['\t', '/']);
-        let (code, comment) = line.split_at(line.find("//").filter(|_| !is_label).unwrap_or(line.len()));
+        let is_label = is_label(line);
+        let (code, comment) =
+            line.split_at(line.find("//").or_else(|| line.find("; ")).filter(|_| !is_label).unwrap_or(line.len()));
         let mut starts_operation = true;
         for piece in code.split_inclusive(|letter: char| !is_label && "\t ,()|".contains(letter)) {
             let word = if is_label { piece } else { piece.trim_end_matches(['\t', ' ', ',', '(', ')', '|']) };
             let after_letters =
                 word.trim_start_matches('-').trim_start_matches(|letter: char| letter.is_ascii_lowercase());
             let colour = match word {
-                "" | "::" => "",
+                "" | "::" | "=" => "",
+                _ if word.starts_with('%') => REGISTER,
                 _ if is_label || word.starts_with(".L") => LABEL,
                 _ if starts_operation => MNEMONIC,
                 _ if word.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit()) => NUMBER,
                 _ if after_letters.starts_with(|next: char| next.is_ascii_digit() || next == '[') => REGISTER,
                 _ => "",
             };
-            starts_operation = word == "::" || starts_operation && word.is_empty();
+            starts_operation = word == "::" || word == "=" || starts_operation && word.is_empty();
             out.extend([colour, word, if colour.is_empty() { "" } else { PLAIN }, &piece[word.len()..]]);
         }
         out.extend(if comment.is_empty() { ["", "", "", "\n"] } else { [COMMENT, comment, PLAIN, "\n"] });

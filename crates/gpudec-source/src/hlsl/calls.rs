@@ -24,6 +24,10 @@ impl Lowering<'_, '_, '_> {
                 let [buffer, item] = [0, 1].map(|index| self.value(node.args[index], None).expr);
                 StmtKind::Assign(item, Expr::Method(call.builtin.name().to_owned(), vec![buffer]))
             }
+            Builtin::StoreSample => {
+                let [texture, sample, place, texel] = [0, 1, 2, 3].map(|index| self.value(node.args[index], None).expr);
+                StmtKind::Assign(Expr::index(Expr::index(texture.member("sample"), sample), place), texel)
+            }
             _ => StmtKind::Eval(self.builtin(call, value).expr),
         };
         kind.into()

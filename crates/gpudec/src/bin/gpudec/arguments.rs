@@ -26,7 +26,7 @@ impl CommandLine {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Write the kernels as OpenCL C
+    /// Write kernels as OpenCL C, or a DirectX shader as HLSL
     Decompile(Decompile),
     /// List the machine code
     Disasm(Disasm),
@@ -62,11 +62,12 @@ impl Command {
     }
 
     /// Of the files that it writes in a folder.
-    pub fn extension(&self) -> &'static str {
+    pub fn extension(&self, is_shader: bool) -> &'static str {
         match self {
             Command::Disasm(Disasm { format: ListingFormat::Text, .. }) => "s",
             Command::Disasm(_) => "jsonl",
             Command::Cfg(cfg) => ["dot", "svg", "json"][cfg.format as usize],
+            _ if is_shader => "hlsl",
             _ => "cl",
         }
     }
@@ -87,7 +88,7 @@ pub struct Files {
     /// Write to this file, or to a file for each program in this folder
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
-    /// The GPU, such as gfx803: to choose a program, or to name the GPU where the input does not
+    /// The GPU or profile, such as gfx803 or ps_5_0: to choose a program, or to name the GPU where the input does not
     #[arg(long, value_name = "GPU")]
     target: Option<String>,
     /// The input is bare machine code
@@ -190,7 +191,7 @@ pub struct Explain {
     /// A mnemonic, a whole instruction, or its bytes or words in hexadecimal
     #[arg(required = true)]
     pub what: Vec<String>,
-    /// The GPU, such as gfx1100
+    /// The GPU or profile, such as gfx1100 or ps_5_0
     #[arg(long, value_name = "GPU")]
     pub target: String,
     /// The lanes of a wavefront on RDNA [default: 32]

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use std::path::Path;
 
-use gpudec::{Contents, KernelInfo, Program, ProgramInfo};
+use gpudec::{Contents, KernelInfo, Program, ProgramInfo, ShaderInfo};
 use gpudec_core::printable;
 
 use crate::arguments::InfoFormat;
@@ -28,7 +28,9 @@ pub fn write(input: &Path, contents: &Contents, format: InfoFormat, out: &mut Ou
         for program in &programs {
             let kernels = program.functions.iter().filter(|function| function.kernel.is_some()).count();
             let noun = if kernels == 1 { "kernel" } else { "kernels" };
-            writeln!(out, "  {:<24} {kernels:>5} {noun}{}", program.target, place(program))?;
+            let contents =
+                if program.shader.is_some() { program.container.clone() } else { format!("{kernels:>5} {noun}") };
+            writeln!(out, "  {:<24} {contents}{}", program.target, place(program))?;
         }
     }
     programs.iter().try_for_each(|program| out.separate().and_then(|()| write_text(&name, program, out)))
@@ -40,6 +42,9 @@ fn place(program: &ProgramInfo) -> String {
 
 fn write_text(file: &str, program: &ProgramInfo, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{file}: {}, for {}{}", program.container, program.target, place(program))?;
+    if let Some(shader) = &program.shader {
+        return write_shader(program, shader, out);
+    }
     for function in &program.functions {
         let plain = if function.kernel.is_some() { "kernel" } else { "function" };
         let kind = function.stage.as_ref().map_or(plain.to_owned(), |stage| format!("{} stage", printable(stage)));
@@ -53,6 +58,14 @@ fn write_text(file: &str, program: &ProgramInfo, out: &mut dyn Write) -> io::Res
         function.kernel.iter().try_for_each(|kernel| write_kernel(kernel, out))?;
     }
     Ok(())
+}
+
+fn write_shader(program: &ProgramInfo, shader: &ShaderInfo, out: &mut dyn Write) -> io::Result<()> {
+    if !shader.parts.is_empty() {
+        writeln!(out, "  parts       {}", shader.parts.join(" "))?;
+    }
+    program.functions.iter().try_for_each(|function| writeln!(out, "  function    {}", printable(&function.name)))?;
+    shader.to_string().lines().try_for_each(|line| writeln!(out, "  {line}"))
 }
 
 fn write_kernel(kernel: &KernelInfo, out: &mut dyn Write) -> io::Result<()> {

@@ -76,13 +76,22 @@ fn process(command: &Command, files: &Files, input: &Path, output: &mut Output, 
     let mut programs: Vec<&Program> =
         contents.programs.iter().filter(|program| program.has_function(command.function())).collect();
     programs.extend(contents.programs.first().filter(|_| programs.is_empty()));
-    let has_several_gpus = programs.iter().any(|program| program.target() != programs[0].target());
-    if !output.is_folder(has_several_gpus) {
+    let are_apart =
+        programs.iter().skip(1).any(|program| program.is_shader() || program.target() != programs[0].target());
+    if !output.is_folder(are_apart) {
+        // The sources of two shaders do not compile as one file.
+        if are_apart && programs[0].is_shader() {
+            report.note(format_args!(
+                "taking the first of {} shaders; --target chooses a profile, and -o FOLDER takes all",
+                programs.len()
+            ));
+            programs.truncate(1);
+        }
         return tasks::run(command, &newest(programs, &contents, report), output, report);
     }
     contents.unreadable.iter().for_each(|unreadable| report.gap(&unreadable.error));
     for program in programs {
-        let mut file = output.file_in_folder(input, program.target(), command.extension())?;
+        let mut file = output.file_in_folder(input, program.target(), command.extension(program.is_shader()))?;
         tasks::run(command, &[program], &mut file, report)?;
         file.finish()?;
     }

@@ -91,6 +91,7 @@ pub fn extract(programs: &[Extracted], input: &Path, folder: &mut Output) -> Res
         let extension = match program.bytes[..] {
             [0x7f, b'E', b'L', b'F', ..] if program.bytes.get(18) == Some(&0xe0) => "hsaco",
             [b'B', b'C', ..] => "bc",
+            [b'D', b'X', b'B', b'C', ..] | [_, _, 0xfe | 0xff, 0xff, ..] => "cso",
             _ => "bin",
         };
         let mut file = folder.file_in_folder(input, program.target.as_deref().unwrap_or("unknown"), extension)?;

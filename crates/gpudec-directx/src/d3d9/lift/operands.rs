@@ -1,0 +1,286 @@
+//! Reading and writing the operands of Direct3D 9. Outputs are registers too, until the shader returns.
+
+use gpudec_ir::shader::{Builtin, Shape};
+use gpudec_ir::{Math, Op, Type, Value, float_value};
+
+use super::declarations::Span;
+use super::{COUNTER, Lifter};
+use crate::d3d9::decode::{File, Instruction, Modifier, Operand};
+use crate::d3d9::formulas::number;
+use crate::lift::emitter::{Address, MALFORMED, Outcome, Register, UNDECLARED};
+use crate::lift::ports::{Ports, Side};
+
+/// The most registers of inputs or outputs that `aL` chooses among.
+const MOST_PORTS: u32 = 16;
+
+pub fn register(file: File, number: u32, lane: u32) -> Register {
+    (file as u8, number * 4 + lane)
+}
+
+/// The offset of the scalar at a position in a shape. It takes from `position` those that it has.
+fn scalar_at(shape: &Shape, position: &mut u32) -> Option<u32> {
+    if let Shape::Scalar(_) | Shape::Unknown(_) = shape {
+        return std::mem::replace(position, position.saturating_sub(1)).eq(&0).then_some(0);
+    }
+    match shape.elements() {
+        Some((element, count, stride)) => (0..count.min(*position + 1))
+            .find_map(|index| Some(scalar_at(&element, position)?.wrapping_add(index.wrapping_mul(stride)))),
+        None => shape
+            .members()
+            .iter()
+            .find_map(|member| Some(scalar_at(&member.shape, position)?.wrapping_add(member.offset))),
+    }
+}
+
+/// The lanes of the row at an offset.
+fn row_lanes(shape: &Shape, offset: u32) -> u32 {
+    match (shape.as_lanes(), shape.elements()) {
+        (Some((_, lanes)), _) => lanes,
+        (_, Some((element, _, stride))) => row_lanes(&element, offset % stride.max(1)),
+        _ => shape
+            .members()
+            .iter()
+            .rfind(|member| member.offset <= offset)
+            .map_or(0, |member| row_lanes(&member.shape, offset - member.offset)),
+    }
+}
+
+impl Lifter<'_, '_> {
+    /// An address as an integer. HLSL's indices are whole, so one that was scaled to count registers is taken apart.
+    fn whole(&mut self, value: Value, is_scaled: bool, depth: u32) -> Value {
+        let factor = |this: &Self, op: Op, value: Value| {
+            let (rest, bits) = this.e.with_constant(op, value).filter(|_| is_scaled && depth > 0)?;
+            Some(float_value(Type::F32, bits))
+                .filter(|number| number.fract() == 0.0)
+                .map(|number| (rest, number as i64 as u64))
+        };
+        let plain = self.e.as_unary(Op::Math(Math::Rint), value).unwrap_or(value);
+        for (float, integer) in [(Op::FMul, Op::Mul), (Op::FAdd, Op::Add)] {
+            if let Some((rest, constant)) = factor(self, float, plain) {
+                let rest = self.whole(rest, is_scaled, depth - 1);
+                return self.e.apply_constant(integer, rest, constant);
+            }
+        }
+        match self.e.as_op::<2>(Op::FAdd, plain).filter(|_| is_scaled && depth > 0) {
+            Some(terms) => {
+                let terms = terms.map(|term| self.whole(term, is_scaled, depth - 1));
+                self.e.apply(Op::Add, &terms)
+            }
+            None => self.e.as_unary(Op::SToF, plain).unwrap_or_else(|| self.e.convert(Op::FToS, Type::I32, value)),
+        }
+    }
+
+    /// The number of the register that an operand names.
+    fn index(&mut self, operand: &Operand, is_scaled: bool) -> Value {
+        let relative = match operand.relative.as_deref() {
+            None => self.e.int(0),
+            Some(relative) if relative.file == File::Counter => self.e.get(COUNTER, Type::I32),
+            Some(relative) => {
+                let address = self.e.get(register(File::Address, 0, relative.swizzle()[0]), Type::F32);
+                self.whole(address, is_scaled, 3)
+            }
+        };
+        self.e.scaled(relative, 1, operand.number)
+    }
+
+    fn span(&self, operand: &Operand) -> Outcome<(Span, Shape)> {
+        let span = self.declared.span(operand.file, operand.number).ok_or(UNDECLARED)?;
+        Ok((span, self.e.interface.variables[span.variable].shape.clone()))
+    }
+
+    fn defined(&self, operand: &Operand, lane: u32) -> Option<u32> {
+        self.declared
+            .definitions
+            .get(&(operand.file, operand.number))
+            .filter(|_| operand.relative.is_none())
+            .map(|words| words[lane as usize])
+    }
+
+    /// A lane of a register of constants. The runtime fills the lanes that its variable lacks from `padding`.
+    fn uniform(
+        &mut self,
+        operand: &Operand,
+        lane: u32,
+        ty: Type,
+        padding: impl FnOnce(&mut Self) -> Value,
+    ) -> Outcome<Value> {
+        if let Some(bits) = self.defined(operand, lane) {
+            return Ok(self.e.constant(ty, bits.into()));
+        }
+        let (span, shape) = self.span(operand)?;
+        if lane >= row_lanes(&shape, 16 * (operand.number - span.first)) {
+            return Ok(padding(self));
+        }
+        let is_scaled = shape.elements().is_some_and(|(_, _, stride)| stride > 16) || !shape.members().is_empty();
+        let index = self.index(operand, is_scaled);
+        let address = Address {
+            reference: self.e.variable(span.variable),
+            offset: self.e.scaled(index, 16, (4 * lane).wrapping_sub(16 * span.first)),
+        };
+        Ok(self.e.load(address, ty))
+    }
+
+    /// The count, the start or the step of a loop.
+    pub(super) fn integer(&mut self, operand: &Operand, lane: u32) -> Outcome<Value> {
+        let is_compiled = self.code.constants.is_some();
+        self.uniform(operand, lane, Type::I32, |this| match is_compiled {
+            true => this.e.int(u32::from(lane == 2)),
+            false => this.e.unknown("loop", "HLSL cannot name the start and the step that the program sets", Type::I32),
+        })
+    }
+
+    pub(super) fn truth(&mut self, operand: &Operand, lane: u32) -> Outcome<Value> {
+        if operand.file == File::Predicate {
+            return Ok(self.e.get(register(File::Predicate, 0, operand.swizzle()[lane as usize]), Type::BOOL));
+        }
+        if let Some(bits) = self.defined(operand, 0) {
+            return Ok(self.e.boolean(bits != 0));
+        }
+        let (span, shape) = self.span(operand)?;
+        let (variable, offset) =
+            (self.e.variable(span.variable), scalar_at(&shape, &mut (operand.number - span.first)).ok_or(UNDECLARED)?);
+        let address = self.e.at(variable, offset);
+        let (value, zero) = (self.e.load(address, Type::F32), number(self.e, 0.0));
+        let is_zero = self.e.apply(Op::FEq, &[value, zero]);
+        Ok(self.e.not(is_zero))
+    }
+
+    pub(super) fn sampler(&mut self, number: u32) -> Outcome<Value> {
+        let (span, register) = (self.declared.span(File::Sampler, number).ok_or(UNDECLARED)?, self.e.int(number));
+        Ok(self.e.resource(span.variable, register, false))
+    }
+
+    pub(super) fn input(&mut self, file: File, number: u32, lane: u32) -> Outcome<Value> {
+        let (ports, lane) = (&self.declared.ports, if (file, number) == (File::Pixel, 1) { 0 } else { lane });
+        let mut elements = ports.elements(Side::Input).iter().zip(&self.declared.registers[0]).enumerate();
+        let (position, (element, _)) = elements
+            .find(|(_, (element, own))| **own == (file, number) && element.has_column(lane))
+            .ok_or(UNDECLARED)?;
+        let row = self.e.int(0);
+        let address =
+            Ports::address(self.e, ports.variable(Side::Input, position)?, None, position, row, lane - element.column)?;
+        Ok(self.e.load(address, Type::F32))
+    }
+
+    fn plain(&mut self, operand: &Operand, lane: u32) -> Outcome<Value> {
+        let holds_colour = self.code.is_early_pixel_shader() && self.code.profile.minor < 4;
+        match operand.file {
+            File::Constant => self.uniform(operand, lane, Type::F32, |this| number(this.e, 0.0)),
+            File::Texture if holds_colour => Ok(self.e.get(register(File::Texture, operand.number, lane), Type::F32)),
+            File::Input if operand.relative.is_some() => {
+                let (index, mut chosen) = (self.index(operand, false), None);
+                for number in (0..MOST_PORTS).rev() {
+                    let (Ok(own), is_it) =
+                        (self.input(File::Input, number, lane), self.e.apply_constant(Op::Eq, index, number.into()))
+                    else {
+                        continue;
+                    };
+                    chosen = Some(chosen.map_or(own, |other| self.e.select(is_it, own, other)));
+                }
+                chosen.ok_or(UNDECLARED)
+            }
+            File::Input | File::Texture | File::Pixel => self.input(operand.file, operand.number, lane),
+            File::Temporary | File::Address => Ok(self.e.get(register(operand.file, operand.number, lane), Type::F32)),
+            _ => Err(MALFORMED),
+        }
+    }
+
+    fn with_number(&mut self, op: Op, value: Value, constant: f64) -> Value {
+        let constant = number(self.e, constant);
+        self.e.apply(op, &[value, constant])
+    }
+
+    /// What an operand gives for a lane of the result.
+    pub(super) fn source(&mut self, operand: &Operand, lane: u32) -> Value {
+        use Modifier::*;
+        let plain = |this: &mut Self, lane: u32| {
+            let value = this.plain(operand, operand.swizzle()[lane as usize]);
+            value.unwrap_or_else(|cause| this.e.unknown(operand.file.into(), cause, Type::F32))
+        };
+        let x = plain(self, lane);
+        let changed = match operand.modifier() {
+            Bias | NegatedBias => self.with_number(Op::FSub, x, 0.5),
+            Expand | NegatedExpand => {
+                let twice = self.with_number(Op::FMul, x, 2.0);
+                self.with_number(Op::FSub, twice, 1.0)
+            }
+            Twice | NegatedTwice => self.with_number(Op::FMul, x, 2.0),
+            Complement => {
+                let one = number(self.e, 1.0);
+                self.e.apply(Op::FSub, &[one, x])
+            }
+            divide @ (DivideByZ | DivideByW) => {
+                let divisor = plain(self, if divide == DivideByZ { 2 } else { 3 });
+                self.e.apply(Op::FDiv, &[x, divisor])
+            }
+            Magnitude | NegatedMagnitude => self.e.math(Math::Fabs, &[x]),
+            Plain | Negate | Not => x,
+        };
+        if operand.modifier().negates() { self.e.apply(Op::FNeg, &[changed]) } else { changed }
+    }
+
+    pub(super) fn lanes(&mut self, operand: &Operand) -> [Value; 4] {
+        [0, 1, 2, 3].map(|lane| self.source(operand, lane))
+    }
+
+    pub(super) fn assign(
+        &mut self,
+        instruction: &Instruction,
+        operand: &Operand,
+        lane: u32,
+        mut value: Value,
+    ) -> Outcome {
+        let ty = self.e[value].ty;
+        if (ty == Type::BOOL) != (operand.file == File::Predicate) || operand.file == File::Counter {
+            return Err(MALFORMED);
+        }
+        if ty.is_float() {
+            value = self.with_number(Op::FMul, value, 2f64.powi(operand.shift()));
+            value = if operand.is_saturated() { self.e.apply(Builtin::Saturate.into(), &[value]) } else { value };
+            // Model 1 has no `mova`, and its `mov` rounds down.
+            value = if operand.file == File::Address && self.code.profile.major == 1 {
+                self.e.math(Math::Floor, &[value])
+            } else {
+                value
+            };
+        }
+        let mut happens = self.e.boolean(true);
+        if let Some(predicate) = &instruction.predicate {
+            happens = self.truth(predicate, lane)?;
+            happens = if predicate.modifier() == Modifier::Not { self.e.not(happens) } else { happens };
+        }
+        let index = self.index(operand, false);
+        let is_scalar = matches!((operand.file, operand.number), (File::Raster, 1..) | (File::Depth, _));
+        if is_scalar && lane != operand.mask().trailing_zeros() {
+            return Ok(());
+        }
+        for number in if operand.relative.is_some() { 0..MOST_PORTS } else { operand.number..operand.number + 1 } {
+            let (own, is_it) = (
+                register(operand.file, number, if is_scalar { 0 } else { lane }),
+                self.e.apply_constant(Op::Eq, index, number.into()),
+            );
+            let is_written = self.e.apply(Op::And, &[is_it, happens]);
+            let old = if self.e.is_constant(is_written, 1) { value } else { self.e.get(own, ty) };
+            self.waiting.push((own, self.e.select(is_written, value, old)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn store_outputs(&mut self) {
+        let (e, ports) = (&mut *self.e, &self.declared.ports);
+        for (position, (element, &(file, number))) in
+            ports.elements(Side::Output).iter().zip(&self.declared.registers[1]).enumerate()
+        {
+            let file = if file == File::Colour && self.code.is_early_pixel_shader() { File::Temporary } else { file };
+            for lane in 0..element.lanes {
+                let (value, row) = (e.get(register(file, number, element.column + lane), Type::F32), e.int(0));
+                if let Ok(address) = ports
+                    .variable(Side::Output, position)
+                    .and_then(|id| Ports::address(e, id, None, position, row, lane))
+                {
+                    e.store(address, value);
+                }
+            }
+        }
+    }
+}

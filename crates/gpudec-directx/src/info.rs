@@ -1,0 +1,56 @@
+//! What a shader shows to the program that loads it.
+
+use gpudec_core::{MemberInfo, ResourceInfo, ShaderInfo, SignatureInfo};
+use gpudec_ir::shader::{Block, Interface, Kind, Port, Shape, Variable};
+
+fn declared(shape: &Shape) -> String {
+    format!("{}{}{}", shape.modifiers(), shape.name(), shape.split_dimensions().1)
+}
+
+fn resource(variable: &Variable) -> Option<ResourceInfo> {
+    let (binding, mut info) = (variable.bindings.first()?, ResourceInfo::default());
+    (info.name, info.register, info.space) = (
+        variable.is_named.then(|| variable.name.clone()),
+        format!("{}{}", binding.class, binding.register),
+        binding.space,
+    );
+    info.count = Some(variable.count.unwrap_or(1)).filter(|&count| count > 0);
+    info.type_name = match variable.kind {
+        Kind::Constants(Block::Texture) => "tbuffer".to_owned(),
+        Kind::Constants(_) => "cbuffer".to_owned(),
+        _ => variable.type_name(&declared(&variable.shape)),
+    };
+    for member in variable.shape.members() {
+        let mut own = MemberInfo::default();
+        (own.name, own.type_name, own.offset, own.size) =
+            (member.name.clone(), declared(&member.shape), member.offset, member.shape.size());
+        info.members.push(own);
+    }
+    Some(info)
+}
+
+fn signature(variable: &Variable) -> Vec<SignatureInfo> {
+    let side = match variable.kind {
+        Kind::Port(Port::Input | Port::PatchOutput) if variable.name == "patch" => "patch",
+        Kind::Port(Port::Mesh("primitives")) => "primitive",
+        Kind::Port(Port::Output(_) | Port::Mesh(_)) => "output",
+        Kind::Port(_) if variable.name == "input" || variable.is_named => "input",
+        _ => return Vec::new(),
+    };
+    let members = variable.shape.split_dimensions().0.members().iter().map(|member| (&member.semantic, &member.shape));
+    let element = |(semantic, shape): (&Option<gpudec_ir::shader::Semantic>, &Shape)| {
+        let (semantic, mut info) = (semantic.as_ref()?, SignatureInfo::default());
+        (info.side, info.semantic, info.index, info.type_name) =
+            (side, semantic.name.clone(), semantic.index, declared(shape));
+        Some(info)
+    };
+    members.chain([(&variable.semantic, &variable.shape)]).filter_map(element).collect()
+}
+
+pub fn of(interface: &Interface, parts: Vec<String>) -> ShaderInfo {
+    let mut info = ShaderInfo::default();
+    (info.parts, info.attributes) = (parts, interface.attributes.iter().map(ToString::to_string).collect());
+    info.resources = interface.variables.values().filter_map(resource).collect();
+    info.signatures = interface.variables.values().flat_map(signature).collect();
+    info
+}

@@ -1,0 +1,229 @@
+//! Builds one function: its blocks, its registers, and its accesses to variables.
+
+use std::ops::{Deref, DerefMut};
+
+use gpudec_ir::rules::RuleSet;
+use gpudec_ir::shader::{Builtin, Interface, Kind, ShaderOp, Use, Variable, VariableId};
+use gpudec_ir::{Block, Builder, Function, Op, Signature, SsaBuilder, Terminator, Type, Value};
+
+/// The most instructions that are lifted, counting each copy of a subroutine.
+const MOST_STEPS: usize = 1 << 21;
+const DEEPEST_CALL: u32 = 32;
+
+/// Why an instruction is a gap.
+pub type Outcome<T = ()> = Result<T, &'static str>;
+
+pub const MALFORMED: &str = "its operands are not what it takes";
+pub const UNDECLARED: &str = "what it accesses is not declared";
+
+/// A kind of register, as the lifter numbers them, and a number in it.
+pub type Register = (u8, u32);
+
+/// A byte in what a reference names.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Address {
+    pub reference: Value,
+    pub offset: Value,
+}
+
+pub struct Emitter<'a> {
+    b: Builder<'a>,
+    pub interface: &'a mut Interface,
+    registers: SsaBuilder<Register>,
+    /// `None` where control does not come.
+    block: Option<Block>,
+    steps: usize,
+    calls: u32,
+}
+
+/// Makes a function from what `write` emits.
+pub fn function(name: &str, interface: &mut Interface, rules: &RuleSet, write: impl FnOnce(&mut Emitter)) -> Function {
+    let mut function = Function::new(Signature { name: name.to_owned(), ..Signature::default() });
+    let (b, registers) = (Builder::new(&mut function, rules), SsaBuilder::default());
+    let mut emitter = Emitter { b, interface, registers, block: Some(Function::ENTRY), steps: 0, calls: 0 };
+    write(&mut emitter);
+    emitter.registers.finish(&mut emitter.b);
+    function
+}
+
+impl Emitter<'_> {
+    pub fn is_reached(&self) -> bool {
+        self.block.is_some()
+    }
+
+    /// Starts on an instruction.
+    pub fn step(&mut self, origin: u64) {
+        (self.b.origin, self.steps) = (origin, self.steps + 1);
+    }
+
+    /// Runs `write` between a call and the block that its returns go to.
+    pub fn subroutine<Lifter>(
+        lifter: &mut Lifter,
+        emitter: fn(&mut Lifter) -> &mut Self,
+        write: impl FnOnce(&mut Lifter, Block),
+    ) -> Outcome {
+        let this = emitter(lifter);
+        if this.calls >= DEEPEST_CALL || this.steps >= MOST_STEPS {
+            return Err("its calls are too many or too deep to write out");
+        }
+        this.calls += 1;
+        let exit = this.add_block();
+        write(lifter, exit);
+        let this = emitter(lifter);
+        this.calls -= 1;
+        this.jump(exit);
+        this.enter(exit);
+        Ok(())
+    }
+
+    pub fn end_with(&mut self, terminator: Terminator) {
+        if let Some(block) = self.block.take() {
+            self.b.terminate(block, terminator);
+        }
+    }
+
+    pub fn jump(&mut self, target: Block) {
+        self.end_with(Terminator::Jump(target));
+    }
+
+    /// Goes to `target` if a condition holds, and otherwise on.
+    pub fn jump_if(&mut self, condition: Value, target: Block) {
+        let next = self.add_block();
+        self.end_with(Terminator::Branch(condition, [target, next]));
+        self.enter(next);
+    }
+
+    /// Goes on in a block that has all its predecessors.
+    pub fn enter(&mut self, block: Block) {
+        if let [parent] = *self.b[block].predecessors {
+            self.registers.continue_from(parent, block);
+        }
+        self.enter_loop(block);
+    }
+
+    /// Goes on in a block that may get more predecessors.
+    pub fn enter_loop(&mut self, block: Block) {
+        self.block = (!self.b[block].predecessors.is_empty()).then_some(block);
+    }
+
+    /// What `write` emits happens only if a condition holds.
+    pub fn when(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
+        if let Some(truth) = self.as_constant(condition) {
+            return if truth == 1 {
+                write(self)
+            };
+        }
+        let (skips, after) = (self.not(condition), self.add_block());
+        self.jump_if(skips, after);
+        write(self);
+        self.jump(after);
+        self.enter(after);
+    }
+
+    pub fn get(&mut self, register: Register, ty: Type) -> Value {
+        match self.block {
+            Some(block) => self.registers.read(&mut self.b, block, register, ty),
+            None => self.undef(ty),
+        }
+    }
+
+    /// A register always holds one type.
+    pub fn set(&mut self, register: Register, value: Value) {
+        if let Some(block) = self.block {
+            self.registers.write(block, register, value);
+        }
+    }
+
+    /// Any operation, pinned or pure.
+    pub fn make(&mut self, op: impl Into<Op>, ty: Type, args: &[Value]) -> Value {
+        match (op.into(), self.block) {
+            (op, _) if !op.is_pinned() => self.build(op, ty, args),
+            (op, Some(block)) => self.append(block, op, ty, args),
+            (_, None) => self.undef(ty),
+        }
+    }
+
+    pub fn effect(&mut self, builtin: Builtin, args: &[Value]) {
+        self.make(builtin, Type::VOID, args);
+    }
+
+    pub fn int(&mut self, number: u32) -> Value {
+        self.constant(Type::I32, number.into())
+    }
+
+    /// `index * scale + constant`.
+    pub fn scaled(&mut self, index: Value, scale: u32, constant: u32) -> Value {
+        let product = self.apply_constant(Op::Mul, index, scale.into());
+        self.apply_constant(Op::Add, product, constant.into())
+    }
+
+    pub fn gap(&mut self, name: &str, cause: &str, ty: Type) -> Value {
+        let note = self.signature.note(name, cause);
+        self.make(Op::Gap { note, unmasked: false }, ty, &[])
+    }
+
+    /// A gap only if it is used.
+    pub fn unknown(&mut self, name: &str, cause: &str, ty: Type) -> Value {
+        let note = self.signature.note(name, cause);
+        self.build(Op::Opaque(note), ty, &[])
+    }
+
+    /// The mark covers all that the value is computed from.
+    pub fn precise(&mut self, value: Value) -> Value {
+        if self[value].ty.is_float() && self.as_constant(value).is_none() {
+            self.apply(ShaderOp::Precise.into(), &[value])
+        } else {
+            value
+        }
+    }
+
+    pub fn without_precise(&self, value: Value) -> Value {
+        self.as_unary(ShaderOp::Precise.into(), value).unwrap_or(value)
+    }
+
+    pub fn variable(&mut self, id: VariableId) -> Value {
+        self.reference(ShaderOp::Variable(id), &[])
+    }
+
+    pub fn variable_of(&self, reference: Value) -> Outcome<&Variable> {
+        self.interface.variable_of(self, reference).ok_or(MALFORMED)
+    }
+
+    pub fn at(&mut self, reference: Value, offset: u32) -> Address {
+        Address { reference, offset: self.int(offset) }
+    }
+
+    pub fn moved(&mut self, address: Address, distance: u32) -> Address {
+        Address { offset: self.apply_constant(Op::Add, address.offset, distance.into()), ..address }
+    }
+
+    pub fn place(&mut self, Address { reference, offset }: Address) -> Value {
+        self.reference(ShaderOp::At, &[reference, offset])
+    }
+
+    pub fn load(&mut self, address: Address, ty: Type) -> Value {
+        let is_fixed = |variable: &Variable| variable.usage == Use::Read && variable.kind != Kind::Private;
+        let op = if self.variable_of(address.reference).is_ok_and(is_fixed) { ShaderOp::Read } else { ShaderOp::Load };
+        let place = self.place(address);
+        self.make(op, ty, &[place])
+    }
+
+    pub fn store(&mut self, address: Address, value: Value) {
+        let place = self.place(address);
+        self.make(ShaderOp::Store(1), Type::VOID, &[place, value]);
+    }
+}
+
+impl<'a> Deref for Emitter<'a> {
+    type Target = Builder<'a>;
+
+    fn deref(&self) -> &Builder<'a> {
+        &self.b
+    }
+}
+
+impl DerefMut for Emitter<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.b
+    }
+}

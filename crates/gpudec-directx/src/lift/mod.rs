@@ -1,0 +1,21 @@
+//! What the three lifters share. Each makes scalar operations, and accesses at byte offsets.
+
+pub mod emitter;
+pub mod formulas;
+pub mod nesting;
+mod packing;
+pub mod ports;
+pub mod resources;
+mod rules;
+pub mod stages;
+pub mod types;
+
+use gpudec_ir::shader::Shader;
+
+pub use self::rules::RULES;
+
+pub struct Lifted {
+    pub shader: Shader,
+    /// What the reader of the source should know.
+    pub notes: Vec<String>,
+}

@@ -1,0 +1,92 @@
+//! DXBC lists each row of a signature alone, and says how a value is interpolated only where a pixel shader reads it.
+//! Yet arrays and interpolation decide which values share a register, so this chooses both to give the same registers.
+
+use std::ops::Range;
+
+use gpudec_ir::shader::Interpolation;
+
+use super::ports::Element;
+
+/// In the order in which they are tried.
+const MODES: [Interpolation; 5] = [
+    Interpolation::Linear,
+    Interpolation::Nointerpolation,
+    Interpolation::Centroid,
+    Interpolation::Noperspective,
+    Interpolation::NoperspectiveCentroid,
+];
+
+fn continues(first: &Element, next: &Element) -> bool {
+    first.is(&next.name)
+        && (first.base, first.lanes, first.column, first.stream) == (next.base, next.lanes, next.column, next.stream)
+        && first.index.checked_add(first.rows) == Some(next.index)
+        && first.register.is_some_and(|register| register.checked_add(first.rows) == next.register)
+        && first.interpolation.zip(next.interpolation).is_none_or(|(own, other)| own == other)
+}
+
+fn in_register(elements: &[Element], stream: u32, register: u32) -> impl Iterator<Item = &Element> + Clone {
+    elements.iter().filter(move |element| element.stream == stream && element.row_of(register).is_some())
+}
+
+/// What the elements in a register say of it.
+fn mode_of<'a>(mut sharers: impl Iterator<Item = &'a Element>) -> Option<Interpolation> {
+    sharers.find_map(|element| {
+        element.interpolation.or((!element.base.ty.is_float()).then_some(Interpolation::Nointerpolation))
+    })
+}
+
+/// Whether a compiler would put an element with this interpolation in an earlier register than it has.
+fn fits_earlier(elements: &[Element], element: &Element, mode: Interpolation) -> bool {
+    let earlier = elements.iter().filter(|other| other.stream == element.stream).filter_map(|other| other.register);
+    let has_room = |register: u32| {
+        let mut sharers = in_register(elements, element.stream, register);
+        mode_of(sharers.clone()).unwrap_or_default() == mode
+            && sharers.all(|other| {
+                other.column + other.lanes + element.lanes <= 4 && (!other.is_system_value() || other.is_factor())
+            })
+    };
+    !element.is_system_value()
+        && element.rows == 1
+        && earlier.filter(|&register| Some(register) < element.register).any(has_room)
+}
+
+/// `indexed` are the registers that are chosen among at run time. Some signatures are not `packed`: each of their
+/// elements has a register to itself.
+pub fn restore(elements: &mut Vec<Element>, indexed: &[Range<u32>], is_packed: bool) {
+    let mut position = 0;
+    while let Some(first) = elements.get(position) {
+        let (mut whole, mut rows) = (first.clone(), Vec::new());
+        while let Some(next) = elements.iter().skip(position).position(|next| continues(&whole, next)) {
+            rows.push(position + next);
+            whole.rows += 1;
+            whole.interpolation = whole.interpolation.or(elements[position + next].interpolation);
+        }
+        let is_indexed = |row: &Element| {
+            indexed.iter().any(|range| {
+                [row, first].iter().all(|end| end.register.is_some_and(|register| range.contains(&register)))
+            })
+        };
+        let is_displaced = |row: &Element| {
+            let mode = mode_of(in_register(elements, row.stream, row.register.unwrap_or(0))).unwrap_or_default();
+            is_packed && fits_earlier(elements, row, mode)
+        };
+        let is_needed = |&row: &usize| first.is_factor() || is_indexed(&elements[row]) || is_displaced(&elements[row]);
+        let count = rows.iter().rposition(is_needed).map_or(0, |last| last + 1);
+        let count = if count == 0 && is_displaced(first) { rows.len() } else { count };
+        rows.truncate(count);
+        elements[position] = Element { rows: count as u32 + 1, ..if count > 0 { whole } else { first.clone() } };
+        rows.sort_unstable();
+        rows.into_iter().rev().for_each(|row| drop(elements.remove(row)));
+        position += 1;
+    }
+    for position in (0..elements.len()).filter(|_| is_packed) {
+        let element = &elements[position];
+        let Some(register) = element.register.filter(|_| element.base.ty.is_float() && !element.is_system_value())
+        else {
+            continue;
+        };
+        let known = mode_of(in_register(elements, element.stream, register));
+        elements[position].interpolation =
+            known.or_else(|| MODES.into_iter().find(|&mode| !fits_earlier(elements, element, mode)));
+    }
+}
