@@ -18,6 +18,10 @@ pub trait Dialect {
     /// A use of `value`, fit for assigning to the variable of `phi`.
     fn passed(&mut self, value: Value, phi: Value) -> Expr;
     fn condition(&mut self, value: Value) -> Expr;
+    /// Whether a variable that was never assigned may be copied.
+    fn allows_unset(&self) -> bool {
+        false
+    }
 }
 
 /// The loops nest too deeply in the function that starts at this address.
@@ -99,7 +103,7 @@ fn copies(function: &Function, layout: &Layout, from: Block, to: Block, dialect:
         let var = dialect.variable(phi);
         let enters_loop = layout.loops.is_header(to) && !layout.loops.contains(to, from);
         if function[source].op == Op::Undef && !enters_loop {
-            dialect.variables()[var].needs_zero = true;
+            dialect.variables()[var].needs_zero = !dialect.allows_unset();
             continue;
         }
         let value = dialect.passed(source, phi);

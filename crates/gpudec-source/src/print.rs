@@ -111,6 +111,8 @@ pub struct Printer<'a> {
     depth: usize,
     /// What stands before each loop.
     pub loop_attribute: &'static str,
+    /// What stands before each `if`.
+    pub branch_attribute: &'static str,
     pub text: String,
 }
 
@@ -123,6 +125,7 @@ impl<'a> Printer<'a> {
             annotate,
             depth: 0,
             loop_attribute: "",
+            branch_attribute: "",
             text: String::new(),
         }
     }
@@ -203,7 +206,8 @@ impl<'a> Printer<'a> {
         let mut conditions = Vec::new();
         while let StmtKind::If(condition, then, otherwise) = &stmt.kind {
             conditions.push(condition);
-            branches.push((if branches.is_empty() { "if" } else { "else if" }.to_owned(), then, stmt.origin));
+            let keyword = format!("{}{}if", if branches.is_empty() { "" } else { "else " }, self.branch_attribute);
+            branches.push((keyword, then, stmt.origin));
             match otherwise.as_slice() {
                 [next @ Stmt { kind: StmtKind::If(..), .. }] => stmt = next,
                 _ => {
@@ -318,4 +322,16 @@ impl<'a> Printer<'a> {
             }
         }
     }
+}
+
+/// Anything that could end the literal, or mislead a terminal, is escaped.
+pub fn string_literal(text: &str) -> String {
+    let escaped = text.bytes().map(|byte| match byte {
+        b'\n' => "\\n".to_owned(),
+        b'\t' => "\\t".to_owned(),
+        b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
 }

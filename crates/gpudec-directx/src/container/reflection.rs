@@ -24,6 +24,7 @@ struct Reader<'a> {
     /// From model 5 on, variables and types have further fields.
     is_extended: bool,
     budget: Budget,
+    is_one_of_many: bool,
 }
 
 /// By its number in `D3D_SHADER_VARIABLE_TYPE`.
@@ -68,7 +69,9 @@ impl Reader<'_> {
             _ => return Ok(None),
         };
         Ok(Some(match field(counts, 0, 16) {
+            // Model 5.1 describes one of an array of constant buffers as an array of one.
             0 => shape,
+            1 if self.is_one_of_many && depth == 0 => shape,
             count => packing.array(shape, count),
         }))
     }
@@ -95,6 +98,8 @@ impl Reader<'_> {
         let [name, count, variables, _, _, kind] = self.part.words(at)?;
         let (is_item, records) =
             (kind == 3, self.part.table(variables, count, if self.is_extended { 40 } else { 24 })?);
+        self.is_one_of_many =
+            count == 1 && self.part.name(self.part.word(variables as usize)?)? == self.part.name(name)?;
         let mut members = self.members(records, [1, 4], if is_item { Packing::Tight } else { Packing::Rows }, 0)?;
         let shape = if is_item { members.pop().map(|item| item.shape) } else { Some(Shape::of_members(None, members)) };
         Ok((self.part.name(name)?, is_item, shape))
@@ -104,7 +109,7 @@ impl Reader<'_> {
 pub fn read(part: Bytes) -> Result<Vec<Reflected>> {
     let [buffer_count, buffers, binding_count, bindings, version] = part.words(0)?;
     let version = field(version, 0, 16);
-    let mut reader = Reader { part, is_extended: version >= 0x500, budget: Budget::default() };
+    let mut reader = Reader { part, is_extended: version >= 0x500, budget: Budget::default(), is_one_of_many: false };
     let mut shapes = rustc_hash::FxHashMap::default();
     for at in part.table(buffers, buffer_count, 24)? {
         let (name, is_item, shape) = reader.buffer(at)?;

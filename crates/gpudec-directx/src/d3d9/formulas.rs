@@ -9,6 +9,18 @@ pub fn number(b: &mut Builder, number: f64) -> Value {
     b.float(Type::F32, number)
 }
 
+/// Zero times anything is zero here, which compilers use to put constants in lanes.
+pub fn multiply(b: &mut Builder, x: &[Value]) -> Value {
+    let zero = x[..2].iter().copied().find(|&factor| b.is_constant(factor, 0));
+    zero.unwrap_or_else(|| b.apply(Op::FMul, &x[..2]))
+}
+
+pub fn multiply_add(b: &mut Builder, x: &[Value]) -> Value {
+    let terms = [multiply(b, x), x[2]];
+    let zero = terms.iter().position(|&term| b.is_constant(term, 0));
+    zero.map_or_else(|| b.apply(Op::FAdd, &terms), |zero| terms[1 - zero])
+}
+
 pub fn one_if(b: &mut Builder, comparison: Op, left: Value, right: Value) -> Value {
     let (holds, one, zero) = (b.apply(comparison, &[left, right]), number(b, 1.0), number(b, 0.0));
     b.select(holds, one, zero)

@@ -13,13 +13,12 @@ use crate::{Profile, Stage};
 
 pub const USAGES: &str = "position blendweight blendindices normal psize texcoord tangent binormal tessfactor positiont color fog depth sample";
 
-/// As `%.9g` in Microsoft's C library, which rounds a tie away from zero.
+/// As `%.9g` in Microsoft's C library.
 fn float(bits: u32) -> String {
     let number = f32::from_bits(bits);
     if !number.is_finite() {
         return not_finite(bits);
     }
-    let number = if number == 0.0 { number.into() } else { f64::from_bits(f64::from(number).to_bits() + 1) };
     let scientific = format!("{number:.8e}");
     let (digits, exponent) = scientific.split_once('e').unwrap_or_default();
     let trimmed = |text: &str| {

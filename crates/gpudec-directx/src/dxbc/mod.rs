@@ -30,8 +30,8 @@ pub struct Code<'a> {
     signatures: Signatures,
     reflection: Option<Vec<Reflected>>,
     loads_wide_texels: bool,
-    /// The same shader for the feature levels of Direct3D 9.
-    level_9: Option<d3d9::Code<'a>>,
+    /// The same shader for the feature levels of Direct3D 9, and before that for the Xbox 360.
+    level_9: Vec<d3d9::Code<'a>>,
 }
 
 impl<'a> Code<'a> {
@@ -60,7 +60,11 @@ impl<'a> Code<'a> {
             signatures: signatures::read(container)?,
             reflection: container.part(&[b"RDEF"]).map(reflection::read).transpose()?,
             loads_wide_texels: container.part(&[b"SFI0"]).map_or(Ok(0), |part| part.word(0))? & LOADS_WIDE_TEXELS != 0,
-            level_9: container.part(&[b"Aon9"]).map(level_9).transpose()?,
+            level_9: [b"XNAP", b"XNAS", b"Aon9"]
+                .into_iter()
+                .filter_map(|name| container.part(&[name]))
+                .map(level_9)
+                .collect::<Result<_>>()?,
         })
     }
 
@@ -83,7 +87,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn listing<'b>(&'b self, name: &'b str, mut page: Page) -> Listing<'b> {
-        if let Some(code) = &self.level_9 {
+        for code in &self.level_9 {
             page.text += "// For the feature levels of Direct3D 9:\n";
             page.text += &(code.listing(name, Page::default()).page.unwrap_or_default() + "\n");
         }

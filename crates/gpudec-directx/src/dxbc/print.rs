@@ -38,10 +38,8 @@ const FLAGS: [(u32, &str); 9] = [
     (8, "allResourcesBound"),
 ];
 
-/// Microsoft's C library knows 17 digits, and rounds a tie away from zero.
 fn six_places(number: f64) -> String {
-    let is_tie = (number * 128.0).fract() == 0.0 && (number * 64.0).fract() != 0.0;
-    format!("{:.6}", if is_tie { number + 1e-7f64.copysign(number) } else { number })
+    format!("{number:.6}")
 }
 
 fn number(bits: u32, spelling: Spelling) -> String {
@@ -281,8 +279,8 @@ fn operand_texts(instruction: &Instruction, has_ranges: bool) -> Vec<String> {
     // A conversion of precision is shown where sources and result have one type.
     let keeps_type = |letter: u8| {
         let is_same = |own: u8| {
-            letter.is_ascii_lowercase()
-                && (role(own).1 == role(letter).1 || !b"Ffx".contains(&own) && !b"fx".contains(&letter))
+            b"fxiu".contains(&letter)
+                && (role(own).1 == role(letter).1 || b"IU".contains(&own) && b"iu".contains(&letter))
         };
         matches!(instruction.meaning(), Meaning::Each(_) | Meaning::Two(_) | Meaning::Dot(_))
             && result.is_some_and(|(own, _)| is_same(own))

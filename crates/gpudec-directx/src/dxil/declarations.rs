@@ -11,13 +11,14 @@ use rustc_hash::FxHashMap;
 use super::Code;
 use super::bitcode::{Module, Node, TypeId, TypeKind, ValueId};
 use super::shapes::Shapes;
-use crate::lift::ports::{Element, MOST_ELEMENTS, Ports};
+use crate::lift::ports::{Element, MOST_ELEMENTS, Ports, Side, Signatures, is_optimised};
 use crate::lift::resources::{block_named, default_name};
 use crate::lift::stages::State;
 
 /// In the order of DXIL's numbers for them.
 pub const CLASSES: [char; 4] = ['t', 'u', 'b', 's'];
 /// Among the shader's flags.
+const UNOPTIMISED: u32 = 1;
 const EARLY_DEPTH: u32 = 8;
 const CONSTANTS: u32 = 13;
 const SAMPLER: u32 = 14;
@@ -136,6 +137,10 @@ fn resource(module: &Module, shapes: &mut Shapes, class: char, record: Node) -> 
             (Kind::Constants(_), _) if shapes.is_annotated(ty) => {
                 variable.shape = shapes.shape(ty, None, Packing::Rows, 0)?
             }
+            // Reflection that gives no members says that there are none.
+            (Kind::Constants(Block::Buffer), _) if !name.is_empty() && record.at(6).number() == 0 => {
+                variable.shape = Shape::of_members(None, Vec::new())
+            }
             (Kind::Structured(_), _) => {
                 let counters = [("class.Append", Counter::Append), ("class.Consume", Counter::Consume)];
                 variable.kind = Kind::Structured(
@@ -175,8 +180,11 @@ fn resource(module: &Module, shapes: &mut Shapes, class: char, record: Node) -> 
 
 fn element(shapes: &Shapes, record: Node) -> Element {
     let number = |index: usize| record.at(index).number();
+    let indices: Vec<u32> = record.at(4).items().take(32).map(Node::number).collect();
+    let are_in_order = indices.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
     Element {
         rows: number(6).clamp(1, 32),
+        scattered: if are_in_order { Vec::new() } else { indices },
         register: Some(number(8)).filter(|&row| row != u32::MAX),
         column: if number(8) == u32::MAX { 0 } else { number(9) % 4 },
         stream: record.at(10).tagged(0).map_or(0, Node::number),
@@ -263,7 +271,7 @@ impl Code<'_> {
         if entry.at(2).items().any(|list| list.items().len() > MOST_ELEMENTS) {
             return Err(invalid("a signature has more elements than it can".to_owned()));
         }
-        let signatures =
+        let signatures: Signatures =
             [0, 1, 2].map(|side| entry.at(2).at(side).items().map(|record| element(&shapes, record)).collect());
         let state = state(entry.at(4));
         state.describe(self.profile.stage, &mut interface);
@@ -271,6 +279,12 @@ impl Code<'_> {
             interface.set("WaveOpsIncludeHelperLanes", Setting::Numbers(Vec::new()));
         }
         interface.flags.extend(shapes.has_native_halves.then_some("-enable-16bit-types"));
+        let mut packed = signatures
+            .iter()
+            .zip([Side::Input, Side::Output, Side::Patch])
+            .filter(|(_, side)| side.is_packed(self.profile.stage));
+        interface.flags.extend(packed.any(|(elements, _)| is_optimised(elements)).then_some("-pack-optimized"));
+        interface.flags.extend(entry.at(4).tagged(0).filter(|flags| flags.number() & UNOPTIMISED != 0).map(|_| "-Od"));
         let denormals = [("fp32-denorm-mode\0ftz", "-denorm ftz"), ("fp32-denorm-mode\0preserve", "-denorm preserve")];
         interface.flags.extend(denormals.iter().filter(|mode| module.attributes.contains(mode.0)).map(|mode| mode.1));
         let ports = Ports::declare(&mut interface, self.profile.stage, &state, signatures);

@@ -117,6 +117,7 @@ pub static OPCODES: &[Opcode] = &[
     row(8, "IsNaN", "x", Each(Custom(|b, x| b.apply(Op::FUnordered, &[x[0], x[0]]))), "Tells whether a float is a NaN"),
     row(9, "IsInf", "x", Each(call_to(IsInf, Type::BOOL)), "Tells whether a float is infinite"),
     row(10, "IsFinite", "x", Each(call_to(IsFinite, Type::BOOL)), "Tells whether a float is finite"),
+    row(11, "IsNormal", "x", Each(call_to(IsNormal, Type::BOOL)), "Tells whether a float is finite, and neither zero nor denormal"),
     row(12, "Cos", "x", Each(math(Math::Cos)), "Gives the cosine"),
     row(13, "Sin", "x", Each(math(Math::Sin)), "Gives the sine"),
     row(14, "Tan", "x", Each(math(Math::Tan)), "Gives the tangent"),

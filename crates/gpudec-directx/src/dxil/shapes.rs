@@ -80,13 +80,15 @@ impl<'a> Shapes<'a> {
         self.budget.spend(depth)?;
         let (types, tagged) = (&self.module.types, |tag: u32| note?.tagged(tag));
         let noted = tagged(COMPONENT).map(|number| self.base(number.number()));
+        // A matrix may have been lowered to the vectors that are stored, or to the only one.
         let is_vector = |ty: TypeId| matches!(types[ty].kind, TypeKind::Vector(..));
-        let is_matrix = match types[ty].kind {
-            TypeKind::Array(element, _) => is_vector(element),
-            _ => types[ty].name.is_some(),
+        let is_matrix = |&[rows, columns, order]: &[u32; 3]| match types[ty].kind {
+            TypeKind::Array(element, _) => is_vector(element) && (if order == 1 { rows } else { columns }) > 1,
+            _ => true,
         };
-        if let Some(matrix) = tagged(MATRIX).filter(|_| is_matrix) {
-            let [rows, columns, order] = [0, 1, 2].map(|index| matrix.at(index).number());
+        if let Some([rows, columns, order]) =
+            tagged(MATRIX).map(|matrix| [0, 1, 2].map(|index| matrix.at(index).number())).filter(is_matrix)
+        {
             return Ok(packing.matrix(noted.unwrap_or(Base::FLOAT), rows.clamp(1, 4), columns.clamp(1, 4), order == 1));
         }
         let base = |ty: TypeId| {

@@ -147,6 +147,12 @@ impl Emitter<'_> {
         self.make(builtin, Type::VOID, args);
     }
 
+    pub fn print(&mut self, builtin: Builtin, format: String, values: &[Value]) {
+        let number = self.int(self.signature.formats.len() as u32);
+        self.signature.formats.push(format);
+        self.effect(builtin, &[&[number], values].concat());
+    }
+
     pub fn int(&mut self, number: u32) -> Value {
         self.constant(Type::I32, number.into())
     }

@@ -12,7 +12,7 @@ pub mod types;
 
 use gpudec_ir::shader::Shader;
 
-pub use self::rules::RULES;
+pub use self::rules::{RULES, is_whole};
 
 pub struct Lifted {
     pub shader: Shader,

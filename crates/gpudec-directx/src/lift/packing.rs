@@ -70,7 +70,9 @@ pub fn restore(elements: &mut Vec<Element>, indexed: &[Range<u32>], is_packed: b
             let mode = mode_of(in_register(elements, row.stream, row.register.unwrap_or(0))).unwrap_or_default();
             is_packed && fits_earlier(elements, row, mode)
         };
-        let is_needed = |&row: &usize| first.is_factor() || is_indexed(&elements[row]) || is_displaced(&elements[row]);
+        let is_needed = |&row: &usize| {
+            first.is_factor() || first.column == 0 && is_indexed(&elements[row]) || is_displaced(&elements[row])
+        };
         let count = rows.iter().rposition(is_needed).map_or(0, |last| last + 1);
         let count = if count == 0 && is_displaced(first) { rows.len() } else { count };
         rows.truncate(count);
@@ -89,4 +91,21 @@ pub fn restore(elements: &mut Vec<Element>, indexed: &[Range<u32>], is_packed: b
         elements[position].interpolation =
             known.or_else(|| MODES.into_iter().find(|&mode| !fits_earlier(elements, element, mode)));
     }
+}
+
+/// Whether DXC was told to pack these tightly. Otherwise it takes them in order, each to the first place that has room.
+pub fn is_optimised(elements: &[Element]) -> bool {
+    let is_distance = |element: &Element| element.is("SV_ClipDistance") || element.is("SV_CullDistance");
+    elements.iter().enumerate().any(|(position, element)| {
+        let Some(register) = element.register.filter(|_| !element.is_factor()) else { return false };
+        let (earlier, stream) = (&elements[..position], element.stream);
+        let is_plain = |other: &Element| !other.is_system_value();
+        let is_out_of_order = |other: &Element| is_plain(element) && is_plain(other) && other.column > element.column;
+        let skips = |above: u32| {
+            in_register(earlier, stream, above).next().is_none() && in_register(elements, stream, above).any(is_plain)
+        };
+        in_register(earlier, stream, register)
+            .any(|other| is_out_of_order(other) || is_distance(other) != is_distance(element))
+            || !earlier.iter().any(|other| other.is_factor() || is_distance(other)) && (0..register.min(32)).any(skips)
+    })
 }

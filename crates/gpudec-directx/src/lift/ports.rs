@@ -6,7 +6,7 @@ use gpudec_ir::shader::{
 use gpudec_ir::{Type, Value};
 
 use super::emitter::{Address, Emitter, Outcome, UNDECLARED};
-pub use super::packing::restore;
+pub use super::packing::{is_optimised, restore};
 use super::stages::State;
 use crate::Stage;
 
@@ -22,6 +22,8 @@ pub struct Element {
     pub base: Base,
     pub lanes: u32,
     pub rows: u32,
+    /// The index of each row, if they do not follow each other, as in an array of structs.
+    pub scattered: Vec<u32>,
     pub register: Option<u32>,
     pub column: u32,
     pub stream: u32,
@@ -40,6 +42,13 @@ pub enum Side {
     Patch,
 }
 
+impl Side {
+    /// Whether elements may share a register.
+    pub fn is_packed(self, stage: Stage) -> bool {
+        !matches!((stage, self), (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output))
+    }
+}
+
 impl Element {
     pub fn new(name: impl Into<String>, index: u32, base: Base, lanes: u32) -> Element {
         Element {
@@ -48,6 +57,7 @@ impl Element {
             base,
             lanes,
             rows: 1,
+            scattered: Vec::new(),
             register: None,
             column: 0,
             stream: 0,
@@ -84,6 +94,18 @@ impl Element {
         });
         let number = if self.index > 0 { self.index.to_string() } else { String::new() };
         format!("{}{}{number}", name[..capitals].to_lowercase(), &name[capitals..])
+    }
+
+    fn members(&self, position: usize) -> Vec<Member> {
+        let row = |(&index, row): (&u32, u32)| {
+            let member = Element { index, rows: 1, ..self.clone() }.member(position);
+            Member { offset: member.offset + 16 * row, ..member }
+        };
+        if self.scattered.is_empty() {
+            vec![self.member(position)]
+        } else {
+            self.scattered.iter().zip(0..).map(row).collect()
+        }
     }
 
     fn member(&self, position: usize) -> Member {
@@ -130,7 +152,7 @@ impl Ports {
             let members = elements.iter().enumerate().filter(|(_, element)| is_in(element));
             Shape::of_members(
                 Some(name.to_owned()),
-                members.map(|(position, element)| element.member(position)).collect(),
+                members.flat_map(|(position, element)| element.members(position)).collect(),
             )
         };
         let array = |shape: Shape, count: u32| shape.repeated(count, ROOM * MOST_ELEMENTS as u32);
@@ -140,11 +162,14 @@ impl Ports {
 
         let input = shape("Input", inputs, &|element| !is_arrayed || element.register.is_some());
         let input = match stage {
-            Stage::Geometry => {
-                Some(add("input", Port::Vertices(state.primitive().0), array(input, state.primitive().1)))
-            }
-            Stage::Hull => Some(add("input", Port::InputPatch, array(input, state.input_points))),
-            Stage::Domain => Some(add("input", Port::OutputPatch, array(input, state.input_points))),
+            Stage::Geometry => state.primitive().map(|(port, vertices)| add("input", port, array(input, vertices))),
+            Stage::Hull | Stage::Domain => (state.input_points > 0).then(|| {
+                add(
+                    "input",
+                    if stage == Stage::Hull { Port::InputPatch } else { Port::OutputPatch },
+                    array(input, state.input_points),
+                )
+            }),
             _ => (!inputs.is_empty()).then(|| add("input", Port::Input, input)),
         };
         this.variables.extend(input.map(|id| (Side::Input, 0, id)));

@@ -139,6 +139,25 @@ impl Emitter<'_> {
         ty: Type,
     ) -> Outcome<Fetched> {
         use Builtin::*;
+        if let Kind::Combined(dimension) = self.variable_of(texture)?.kind {
+            let own = [(Sample, Tex), (SampleBias, TexBias), (SampleLevel, TexLod), (SampleGrad, TexGrad)]
+                .into_iter()
+                .find(|pair| pair.0 == builtin);
+            let builtin = own
+                .filter(|_| texture == sampler && !self.has_offset(access, 3) && access.clamp.is_none())
+                .ok_or(WRONG_KIND)?
+                .1;
+            let mut coordinates = [self.undef(Type::F32); 4];
+            coordinates.iter_mut().zip(&access.coordinates).take(dimension.axes()).for_each(|(lane, &own)| *lane = own);
+            coordinates[3] = access.scalars.first().copied().unwrap_or(coordinates[3]);
+            let [x, y, z, w] = self.sample_combined(
+                builtin,
+                sampler,
+                &coordinates,
+                access.gradients.as_ref().map_or(&[], |both| both),
+            )?;
+            return Ok([x, y, z, w, self.undef(Type::I32)]);
+        }
         let (dimension, base, lanes) = self.texture(texture)?;
         let has_clamp = matches!(builtin, Sample | SampleBias | SampleGrad | SampleCmp | SampleCmpBias | SampleCmpGrad);
         let mut args = self.sampling_arguments(dimension, access, true, has_clamp);
@@ -157,6 +176,27 @@ impl Emitter<'_> {
             fetched[..4].fill(compared);
         }
         Ok(fetched)
+    }
+
+    /// Through a sampler of Direct3D 9. The last coordinate is the divisor, the bias or the level.
+    pub fn sample_combined(
+        &mut self,
+        builtin: Builtin,
+        sampler: Value,
+        coordinates: &[Value],
+        gradients: &[Args],
+    ) -> Outcome<[Value; 4]> {
+        let Kind::Combined(dimension) = self.variable_of(sampler)?.kind else { return Err(WRONG_KIND) };
+        let has_four = matches!(builtin, Builtin::TexProj | Builtin::TexBias | Builtin::TexLod);
+        let mut coordinates = coordinates.to_vec();
+        if has_four && dimension.axes() < 3 {
+            coordinates[2] = self.undef(Type::F32);
+        }
+        let mut args =
+            vec![sampler, self.leading(&coordinates, if has_four { 4 } else { dimension.axes() }, Type::F32)];
+        args.extend(gradients.iter().map(|lanes| self.leading(lanes, dimension.axes(), Type::F32)));
+        let texel = self.make(builtin, Type::F32.vector(4), &args);
+        Ok([0, 1, 2, 3].map(|lane| self.extract(texel, lane)))
     }
 
     pub fn level_of_detail(

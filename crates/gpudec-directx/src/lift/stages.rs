@@ -1,6 +1,6 @@
 //! The settings of a stage, which DXBC and DXIL number alike.
 
-use gpudec_ir::shader::{Interface, Setting};
+use gpudec_ir::shader::{Builtin, Interface, Port, Setting};
 
 use crate::Stage;
 
@@ -31,16 +31,17 @@ fn word(words: &[&'static str], number: u32) -> Setting {
 impl State {
     pub const TRIANGLES: u32 = 2;
 
-    /// What a geometry shader takes, and how many vertices that has. A patch has no keyword.
-    pub fn primitive(&self) -> (&'static str, u32) {
-        match self.input_primitive {
-            2 => ("line", 2),
-            3 => ("triangle", 3),
-            6 => ("lineadj", 4),
-            7 => ("triangleadj", 6),
-            patch @ 8.. => ("", patch - 7),
-            _ => ("point", 1),
-        }
+    /// What a geometry shader takes, and how many vertices that has.
+    pub fn primitive(&self) -> Option<(Port, u32)> {
+        Some(match self.input_primitive {
+            1 => (Port::Vertices("point"), 1),
+            2 => (Port::Vertices("line"), 2),
+            3 => (Port::Vertices("triangle"), 3),
+            6 => (Port::Vertices("lineadj"), 4),
+            7 => (Port::Vertices("triangleadj"), 6),
+            patch @ 8.. => (Port::InputPatch, patch - 7),
+            _ => return None,
+        })
     }
 
     pub fn streams(&self) -> u32 {
@@ -76,15 +77,19 @@ impl State {
         set(is_hull, "outputtopology", word(&["point", "line", "triangle_cw", "triangle_ccw"], self.output_primitive));
         set(is_hull, "outputcontrolpoints", number(self.output_points));
         set(self.most_factor.is_some(), "maxtessfactor", Setting::Factor(self.most_factor.unwrap_or(0.0)));
-        set(stage == Stage::Mesh, "outputtopology", word(&["line", "triangle"], self.topology));
+        set(
+            stage == Stage::Mesh,
+            "outputtopology",
+            word(&["point", "line", "triangle"], self.topology.wrapping_add(1)),
+        );
         set(!self.wave_sizes.is_empty(), "WaveSize", Setting::Numbers(self.wave_sizes.clone()));
         set(self.threads.is_some(), "numthreads", Setting::Numbers(self.threads.unwrap_or_default().into()));
     }
 }
 
 /// The function of HLSL that orders at least this memory.
-pub fn barrier(waits: bool, shared: bool, device: bool) -> gpudec_ir::shader::Builtin {
-    use gpudec_ir::shader::Builtin::*;
+pub fn barrier(waits: bool, shared: bool, device: bool) -> Builtin {
+    use Builtin::*;
     let choices = match (shared, device) {
         (true, true) => [AllMemoryBarrier, AllMemoryBarrierWithGroupSync],
         (false, true) => [DeviceMemoryBarrier, DeviceMemoryBarrierWithGroupSync],

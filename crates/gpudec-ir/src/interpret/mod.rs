@@ -3,7 +3,10 @@
 //! With one lane to a wavefront it runs work-items one at a time, which is what item form means. With more it runs them
 //! in lockstep, which is what wave form means.
 
+mod builtins;
 mod memory;
+pub mod shader;
+mod storage;
 mod wave;
 
 use memory::Memory;
@@ -104,7 +107,7 @@ pub fn run(function: &Function, launch: &Launch) -> Result<Vec<Vec<u8>>, Fault> 
         while !waves.is_empty() {
             let mut waiting = Vec::new();
             for mut wave in waves {
-                if wave.run(&mut memory)? == Progress::AtBarrier {
+                if wave.run(&mut memory, &mut |value, _| Err(Fault::Meaningless(value)))? == Progress::AtBarrier {
                     waiting.push(wave);
                 }
             }

@@ -7,13 +7,19 @@ use super::memory::Memory;
 use super::{Fault, Item, Lanes, Launch};
 use crate::analysis::Schedule;
 use crate::eval::eval;
+use crate::shader::Builtin;
 use crate::types::low_bits;
 use crate::{AtomicOp, Block, CalleeId, Function, Op, Terminator, Type, Value, little_endian};
 
 const MOST_BLOCKS_RUN: u32 = 2_000_000;
+/// What is undefined: a correct program ignores it, and it is unlikely to be right by chance.
+pub(super) const JUNK: u64 = 0xdead_beef_dead_beef;
 
 /// A value in one lane, with an entry for each component.
-type Datum = SmallVec<[u64; 1]>;
+pub(super) type Datum = SmallVec<[u64; 1]>;
+
+/// Gives the result of an operation that only shaders have, from its arguments.
+pub(super) type Pipeline<'a> = dyn FnMut(Value, &[&Datum]) -> Result<Datum, Fault> + 'a;
 
 #[derive(PartialEq, Eq)]
 pub(super) enum Progress {
@@ -48,15 +54,17 @@ impl<'a> Wave<'a> {
         Wave { function, schedule, launch, items, values, active, block, position: 0, blocks_run: 0 }
     }
 
-    pub fn run(&mut self, memory: &mut Memory) -> Result<Progress, Fault> {
+    pub fn run(&mut self, memory: &mut Memory, pipeline: &mut Pipeline) -> Result<Progress, Fault> {
         while self.blocks_run < MOST_BLOCKS_RUN {
             while let Some(&value) = self.schedule.list(self.block).get(self.position) {
                 self.position += 1;
-                if let Op::Barrier(_) = self.function[value].op {
+                let op = self.function[value].op;
+                if matches!(op, Op::Barrier(_)) || op.as_builtin().is_some_and(Builtin::waits) {
                     return Ok(Progress::AtBarrier);
                 }
-                self.values[value] =
-                    (0..self.items.len()).map(|lane| self.compute(memory, value, lane)).collect::<Result<_, _>>()?;
+                self.values[value] = (0..self.items.len())
+                    .map(|lane| self.compute(memory, pipeline, value, lane))
+                    .collect::<Result<_, _>>()?;
             }
             let next = match self.function[self.block].terminator {
                 Terminator::Return => return Ok(Progress::Finished),
@@ -90,15 +98,15 @@ impl<'a> Wave<'a> {
         self.values[condition].iter().enumerate().fold(0, |mask, (lane, datum)| mask | datum[0] << lane)
     }
 
-    fn compute(&self, memory: &mut Memory, value: Value, lane: usize) -> Result<Datum, Fault> {
+    fn compute(&self, memory: &mut Memory, pipeline: &mut Pipeline, value: Value, lane: usize) -> Result<Datum, Fault> {
         let node = &self.function[value];
         let arg = |index: usize| &self.values[node.args[index]][lane];
         let is_active = self.active >> lane & 1 == 1;
         let filled = |bits: u64| smallvec![bits & node.ty.mask(); node.ty.lanes.into()];
         Ok(match node.op {
             op if op.is_masked() && !is_active => filled(0),
-            // Junk that a correct program ignores, and that is unlikely to be right by chance.
-            Op::Undef | Op::Opaque(_) if node.ty != Type::BOOL => filled(0xdead_beef_dead_beef),
+
+            Op::Undef | Op::Opaque(_) if node.ty != Type::BOOL => filled(JUNK),
             Op::Undef | Op::Fence(_) => filled(0),
             Op::Expect(_) if arg(0)[0] == 1 => filled(0),
             Op::Param(index) => from_bytes(node.ty, &memory.argument_bytes(index as usize)),
@@ -111,6 +119,7 @@ impl<'a> Wave<'a> {
             Op::Extract(component) => filled(arg(0)[usize::from(component)]),
             Op::Bitcast => from_bytes(node.ty, &to_bytes(self.function[node.args[0]].ty, arg(0))),
             op if op.accesses_memory() => self.access(memory, value, lane)?,
+            Op::Shader(_) => pipeline(value, &(0..node.args.len()).map(arg).collect::<SmallVec<[_; 4]>>())?,
             Op::Active => filled(is_active.into()),
             Op::Trap => return Err(Fault::Trap),
             Op::Call(callee) => self.call(callee, value, lane).ok_or(Fault::Meaningless(value))?,

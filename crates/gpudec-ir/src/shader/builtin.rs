@@ -27,12 +27,13 @@ macro_rules! builtins {
 }
 
 // `LeadingBit` counts from the highest bit, as the instructions do. A rule spells it out with `firstbithigh`.
+// The first argument of `Printf` and `Errorf` numbers one of the function's formats.
 // `Tex...` sample through a sampler of Direct3D 9. `LoadMutable` is the `Load` of a resource that can be written.
 builtins! {
     LANEWISE => Saturate = "saturate", Frac = "frac", Rcp = "rcp", Mad = "mad", Lerp = "lerp", IsInf = "isinf",
-        IsFinite = "isfinite", FirstBitHigh = "firstbithigh", FirstBitLow = "firstbitlow", LeadingBit,
+        IsFinite = "isfinite", IsNormal = "isnormal", FirstBitHigh = "firstbithigh", FirstBitLow = "firstbitlow", LeadingBit,
         F16ToF32 = "f16tof32", F32ToF16 = "f32tof16", AsDouble = "asdouble";
-    0 => Dot = "dot", Normalize = "normalize", Msad4 = "msad4", Dot2Add = "dot2add",
+    0 => Dot = "dot", Normalize = "normalize", Msad4 = "msad4", ColourToBytes = "D3DCOLORtoUBYTE4", Dot2Add = "dot2add",
         Dot4AddI8 = "dot4add_i8packed", Dot4AddU8 = "dot4add_u8packed", Pack = "pack_u8",
         PackClampU8 = "pack_clamp_u8", PackClampS8 = "pack_clamp_s8", Unpack = "unpack", CheckAccessFullyMapped,
         GetRenderTargetSampleCount, GetRenderTargetSamplePosition, WaveGetLaneIndex, WaveGetLaneCount,
@@ -58,7 +59,7 @@ builtins! {
         WaveActiveBallot, WaveActiveCountBits, WavePrefixCountBits, WaveReadLaneAt, WaveMatch, WaveMultiPrefixSum,
         WaveMultiPrefixProduct, WaveMultiPrefixBitAnd, WaveMultiPrefixBitOr, WaveMultiPrefixBitXor,
         WaveMultiPrefixCountBits, QuadReadLaneAt, QuadAny, QuadAll;
-    EFFECT => Discard = "discard", Clip = "clip", Abort = "abort";
+    EFFECT => Discard = "discard", Clip = "clip", Abort = "abort", Printf = "printf", Errorf = "errorf";
     EFFECT | CONVERGENT => GroupMemoryBarrier, DeviceMemoryBarrier, AllMemoryBarrier, GroupMemoryBarrierWithGroupSync,
         DeviceMemoryBarrierWithGroupSync, AllMemoryBarrierWithGroupSync, Barrier, SetMeshOutputCounts, DispatchMesh;
 }
@@ -78,6 +79,18 @@ impl Builtin {
 
     pub fn is_combined_sample(self) -> bool {
         matches!(self, Builtin::Tex | Builtin::TexBias | Builtin::TexProj | Builtin::TexLod | Builtin::TexGrad)
+    }
+
+    /// Whether it may wait for the whole group.
+    pub(crate) fn waits(self) -> bool {
+        use Builtin::*;
+        matches!(
+            self,
+            GroupMemoryBarrierWithGroupSync
+                | DeviceMemoryBarrierWithGroupSync
+                | AllMemoryBarrierWithGroupSync
+                | Barrier
+        )
     }
 
     pub fn fills_arguments(self) -> bool {

@@ -83,6 +83,8 @@ pub enum Shape {
         stride: u32,
     },
     Struct(Arc<Struct>),
+    /// A resource in a struct, by the name of its type. It takes no room.
+    Object(Arc<str>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -204,6 +206,7 @@ impl Shape {
             Shape::Vector(base, lanes) => format!("{}{lanes}", base.name()),
             Shape::Matrix { base, rows, columns, .. } => format!("{}{rows}x{columns}", base.name()),
             Shape::Struct(definition) => definition.name.as_deref().unwrap_or("struct").to_owned(),
+            Shape::Object(name) => name.to_string(),
             _ => format!("{} bytes", self.size()),
         }
     }
@@ -224,6 +227,7 @@ impl Shape {
     pub fn alignment(&self) -> u32 {
         match self {
             Shape::Unknown(_) => 4,
+            Shape::Object(_) => 1,
             Shape::Scalar(base) | Shape::Vector(base, _) | Shape::Matrix { base, .. } => base.size,
             Shape::Array { element, .. } => element.alignment(),
             Shape::Struct(definition) => {

@@ -7,7 +7,8 @@ use super::function::Lowering;
 use super::literals::Typed;
 use super::places::swizzle;
 use super::types::type_name;
-use crate::syntax::{Expr, Stmt, StmtKind};
+use crate::print::string_literal;
+use crate::syntax::{Expr, Stmt, StmtKind, Variable};
 
 impl Lowering<'_, '_, '_> {
     pub(super) fn status_of(&mut self, call: Value) -> Expr {
@@ -23,6 +24,21 @@ impl Lowering<'_, '_, '_> {
             Builtin::Consume => {
                 let [buffer, item] = [0, 1].map(|index| self.value(node.args[index], None).expr);
                 StmtKind::Assign(item, Expr::Method(call.builtin.name().to_owned(), vec![buffer]))
+            }
+            Builtin::Printf | Builtin::Errorf => {
+                let format = self
+                    .function
+                    .as_constant(node.args[0])
+                    .and_then(|index| self.function.signature.formats.get(index as usize));
+                let mut args = vec![Expr::Atom(string_literal(format.map_or("", String::as_str)))];
+                args.extend(node.args[1..].iter().map(|&arg| self.firm(arg, None).expr));
+                StmtKind::Eval(self.call(call.builtin.name(), args))
+            }
+            // Only the status is wanted, but FXC crashes on a struct that goes nowhere.
+            Builtin::Load | Builtin::LoadMutable if node.ty == Type::VOID => {
+                let ty = self.function.root_of(node.args[0]).map(|id| self.scope.declared[id].contents.clone());
+                let unused = self.variables.push(Variable::new("unused", ty.unwrap_or_default()));
+                StmtKind::Assign(Expr::Var(unused), self.builtin(call, value).expr)
             }
             Builtin::StoreSample => {
                 let [texture, sample, place, texel] = [0, 1, 2, 3].map(|index| self.value(node.args[index], None).expr);
@@ -42,6 +58,15 @@ impl Lowering<'_, '_, '_> {
             Mad | Lerp | AsDouble => self.operands(&node.args, Some(false)).into_iter().map(|arg| arg.expr).collect(),
             FirstBitHigh | WaveActiveMin | WaveActiveMax | Pack | PackClampU8 | PackClampS8 | Dot4AddI8 => {
                 node.args.iter().map(|&arg| self.exactly(arg, call.signed)).collect()
+            }
+            WaveActiveBitAnd
+            | WaveActiveBitOr
+            | WaveActiveBitXor
+            | WaveMultiPrefixBitAnd
+            | WaveMultiPrefixBitOr
+            | WaveMultiPrefixBitXor => {
+                signed = false;
+                node.args.iter().map(|&arg| self.exactly(arg, false)).collect()
             }
             _ if object.is_some() => node.args.iter().map(|&arg| self.value(arg, Some(true)).expr).collect(),
             // The first argument chooses among the overloads.
@@ -76,6 +101,7 @@ impl Lowering<'_, '_, '_> {
             }
             // The compilers give these other types than their results have here.
             _ if matches!(builtin, Pack | PackClampU8 | PackClampS8) => Typed::new(Expr::cast("uint", expr), false),
+            _ if builtin == ColourToBytes => Typed::new(expr, true),
             _ if builtin == FirstBitHigh && call.signed => {
                 Typed::new(Expr::cast(type_name(self.interface, node.ty, true), expr), true)
             }

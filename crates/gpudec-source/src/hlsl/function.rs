@@ -5,7 +5,8 @@ use gpudec_ir::analysis::{Layout, Users};
 use gpudec_ir::shader::{self, Block, Interface, Kind, Port, Shader, ShaderOp, VariableId};
 use gpudec_ir::{Function, Op, Type, Value};
 
-use super::globals::{Scope, is_local};
+use super::constants::Line;
+use super::globals::{Scope, bare_output, is_local, is_streaming};
 use super::results;
 use super::types::{around_semantic, type_name};
 use crate::body::{self, Dialect, TooDeep};
@@ -24,6 +25,7 @@ enum Parameter {
 pub struct Lowered {
     /// What stands before the parameters, and after them.
     around: [String; 2],
+    model: u8,
     variables: Variables,
     params: Vec<Parameter>,
     body: Vec<Stmt>,
@@ -55,16 +57,14 @@ pub fn lower(shader: &Shader, index: usize, scope: &mut Scope, gaps: &mut Gaps) 
         _ => None,
     }));
     scope.used.extend(interface.variables.keys().filter(|&id| used.contains(id)));
-    let is_streaming =
-        interface.variables.values().any(|variable| matches!(variable.kind, Kind::Port(Port::Stream(_))));
     let returned = if index == 0 { Port::Output(0) } else { Port::PatchOutput };
-    let result =
-        interface.variables.iter().find(|(_, variable)| variable.kind == Kind::Port(returned) && !is_streaming);
-    let bare =
-        result.filter(|_| shader.functions.len() == 1).and_then(|(id, variable)| match variable.shape.members() {
-            [only] if only.shape.as_lanes().is_some() => Some((id, only)),
-            _ => None,
-        });
+    let result = interface
+        .variables
+        .iter()
+        .find(|(_, variable)| variable.kind == Kind::Port(returned) && !is_streaming(interface));
+    let bare = result
+        .filter(|_| shader.functions.len() == 1)
+        .and_then(|(id, variable)| Some((id, bare_output(interface, variable)?)));
 
     let (variables, locals, statuses, classes) = Default::default();
     let bare_output = bare.map(|(id, _)| id);
@@ -75,10 +75,9 @@ pub fn lower(shader: &Shader, index: usize, scope: &mut Scope, gaps: &mut Gaps) 
         match variable.kind {
             Kind::Constants(Block::Parameters) if index == 0 => {
                 let members = this.scope.declared[id].members.iter();
-                params.extend(
-                    members
-                        .map(|[name, ty, dimensions]| Parameter::Uniform(format!("uniform {ty} {name}{dimensions}"))),
-                );
+                params.extend(members.map(|Line { name, ty, dimensions, .. }| {
+                    Parameter::Uniform(format!("uniform {ty} {name}{dimensions}"))
+                }));
             }
             Kind::Private | Kind::Port(Port::Output(_) | Port::PatchOutput) if is_local(variable) => {
                 let is_returned = result.is_some_and(|result| result.0 == id);
@@ -122,7 +121,7 @@ pub fn lower(shader: &Shader, index: usize, scope: &mut Scope, gaps: &mut Gaps) 
     let [mode, semantic] = around_semantic(bare.and_then(|(_, member)| member.semantic.as_ref()));
     let ty = result.map_or("void", |result| &this.variables[result].ty);
     let around = [format!("{attributes}{mode}{ty} {}(", this.scope.functions[index]), format!("){semantic}")];
-    Lowered { around, variables: this.variables, params, body }
+    Lowered { model: interface.model, around, variables: this.variables, params, body }
 }
 
 impl Lowered {
@@ -130,6 +129,8 @@ impl Lowered {
         let mut printer = Printer::new(&self.variables, namer, annotate);
         // A compiler would try to unroll what the binary has as a loop.
         printer.loop_attribute = "[loop] ";
+        // Direct3D 9 can only branch on a boolean register, and not compute with it.
+        printer.branch_attribute = if self.model < 4 { "[branch] " } else { "" };
         let params = self.params.iter().map(|param| match param {
             Parameter::Own(var) => printer.declaration(*var),
             Parameter::Uniform(text) => text.clone(),
@@ -159,7 +160,9 @@ impl Lowering<'_, '_, '_> {
     ) -> Stmt {
         let declared = self.scope.declared[id].clone();
         let ty = if self.bare_output == Some(id) { variable.shape.members()[0].shape.name() } else { declared.ty };
+        // DXC lets an output stay unwritten, and then so does the render target.
         let is_set = variable.kind == Kind::Private
+            || self.interface.model >= 6
             || results::is_always_written(self.function, layout, id, &variable.shape, is_returned);
         let zero = (!is_set).then(|| Expr::cast(&ty, Expr::atom(0)));
         StmtKind::Declare(self.add_local(id, &variable.name, ty, declared.dimensions), zero).into()
@@ -255,6 +258,10 @@ impl Dialect for Lowering<'_, '_, '_> {
 
     fn passed(&mut self, value: Value, phi: Value) -> Expr {
         self.assignable(value, self.held_in(phi).is_some_and(|held| held.1))
+    }
+
+    fn allows_unset(&self) -> bool {
+        self.interface.model >= 6
     }
 
     fn condition(&mut self, value: Value) -> Expr {

@@ -1,26 +1,29 @@
 //! What stands at file scope: constants, resources, shared memory and tables, and the names of all those.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use gpudec_ir::shader::{Binding, Block, Interface, Kind, Member, Packing, Shader, Shape, Use, Variable, VariableId};
+use gpudec_ir::shader::{Block, Interface, Kind, Member, Port, Shader, Shape, Use, Variable, VariableId};
 
+use super::aggregates::{self, Leaf};
+use super::constants::{self, Line, in_namespaces, registers, split_namespaces};
 use super::literals::initializer;
 use super::reserved::is_reserved;
 use super::types::Structs;
 use crate::names::Namer;
 use crate::print::{Printer, wrap_list};
 
-/// The most registers that are kept from the constants outside any buffer, to give those theirs.
-const MOST_RESERVED: u32 = 64;
-
 #[derive(Clone, Default)]
 pub struct Declared {
     pub name: String,
     pub ty: String,
     pub dimensions: String,
-    /// Of a buffer whose members are named at file scope: each one's name, type and dimensions.
-    pub members: Vec<[String; 3]>,
+    /// Of a buffer whose members are named at file scope.
+    pub members: Vec<Line>,
+    /// The type of what a resource holds.
+    pub contents: String,
+    /// It is declared as a part of another variable.
+    is_member: bool,
 }
 
 pub struct Scope<'a> {
@@ -33,6 +36,8 @@ pub struct Scope<'a> {
     pub used: EntitySet<VariableId>,
     pub called: BTreeSet<String>,
     pub renamed: Vec<(String, String)>,
+    /// The variables that hold nothing but resources.
+    aggregates: Vec<Line>,
 }
 
 /// Whether a variable belongs to a function.
@@ -47,6 +52,17 @@ pub fn wrapped<'a>(interface: &Interface, variable: &'a Variable) -> Option<&'a 
     (matches!(variable.kind, Kind::Constants(_)) && *name == variable.name && has_objects).then_some(shape)
 }
 
+pub fn is_streaming(interface: &Interface) -> bool {
+    interface.variables.values().any(|variable| matches!(variable.kind, Kind::Port(Port::Stream(_))))
+}
+
+/// The only member of an output that is returned, which needs no struct around it.
+pub fn bare_output<'a>(interface: &Interface, variable: &'a Variable) -> Option<&'a Member> {
+    let [only] = variable.shape.members() else { return None };
+    (variable.kind == Kind::Port(Port::Output(0)) && only.shape.as_lanes().is_some() && !is_streaming(interface))
+        .then_some(only)
+}
+
 fn has_loose_members(interface: &Interface, variable: &Variable) -> bool {
     matches!(variable.kind, Kind::Constants(_))
         && variable.count.is_none()
@@ -54,57 +70,55 @@ fn has_loose_members(interface: &Interface, variable: &Variable) -> bool {
         && wrapped(interface, variable).is_none()
 }
 
-fn registers(bindings: &[Binding]) -> String {
-    let text = |&Binding { class, space, register }: &Binding| match space {
-        0 => format!(" : register({class}{register})"),
-        _ => format!(" : register({class}{register}, space{space})"),
-    };
-    bindings.iter().map(text).collect()
-}
-
-fn is_packed_in_order(members: &[Member]) -> bool {
-    let ends = [0].into_iter().chain(members.iter().map(Member::end));
-    members.iter().zip(ends).all(|(member, end)| Packing::Rows.place(end, &member.shape) == member.offset)
-}
-
 impl<'a> Scope<'a> {
     /// Nothing gets a name that is `hidden`.
     pub fn new(Shader { interface, functions }: &'a Shader, hidden: &BTreeSet<String>) -> Scope<'a> {
-        let (functions_named, structs, declared, used, called, renamed) = Default::default();
+        let (functions_named, declared, used, called, renamed, aggregates) = Default::default();
         let mut this = Scope {
             interface,
             namer: Namer::new(is_reserved),
             functions: functions_named,
-            structs,
+            structs: Structs::new(interface),
             declared,
             used,
             called,
             renamed,
+            aggregates,
         };
         hidden.iter().for_each(|name| drop(this.namer.name(name)));
         let (named, others): (Vec<_>, Vec<_>) = interface.variables.iter().partition(|(_, variable)| variable.is_named);
-        let mut buffers = Namer::new(is_reserved);
-        named.into_iter().for_each(|(id, variable)| this.name_variable(id, variable, &mut buffers));
+
+        named.into_iter().for_each(|(id, variable)| this.name_variable(id, variable));
         this.functions = functions.iter().map(|function| this.namer.name(&function.signature.name)).collect();
-        others.into_iter().for_each(|(id, variable)| this.name_variable(id, variable, &mut buffers));
-        interface.variables.iter().for_each(|(id, variable)| this.name_types(id, variable));
+        others.into_iter().for_each(|(id, variable)| this.name_variable(id, variable));
+        let is_bare = |variable: &Variable| functions.len() == 1 && bare_output(interface, variable).is_some();
+
+        interface
+            .variables
+            .iter()
+            .filter(|(_, variable)| !is_bare(variable))
+            .for_each(|(id, variable)| this.name_types(id, variable));
+        this.gather_aggregates();
         this.renamed.append(&mut this.structs.renamed);
         this
     }
 
-    fn name_variable(&mut self, id: VariableId, variable: &Variable, buffers: &mut Namer) {
+    fn name_variable(&mut self, id: VariableId, variable: &Variable) {
         let mut name = |namer: &mut Namer, wish: &str| {
-            let name = namer.name(wish.trim_start_matches('$'));
+            let (spaces, own) = split_namespaces(wish.trim_start_matches('$'));
+            let spaces: String = spaces.map(|space| Namer::new(is_reserved).name(space) + "::").collect();
+            let name = spaces + &namer.name(own);
             let is_changed = variable.is_named && name != wish.trim_start_matches('$');
             self.renamed.extend(is_changed.then(|| (wish.to_owned(), name.clone())));
             name
         };
         let declared = &mut self.declared[id];
         if has_loose_members(self.interface, variable) {
-            declared.name = name(buffers, &variable.name);
+            // Buffers may share a name, with each other and with anything else.
+            declared.name = name(&mut Namer::new(is_reserved), &variable.name);
             let members = variable.shape.members().iter();
             declared.members =
-                members.map(|member| [name(&mut self.namer, &member.name), String::new(), String::new()]).collect();
+                members.map(|member| Line { name: name(&mut self.namer, &member.name), ..Line::default() }).collect();
         } else if !is_local(variable) && !is_from_heap(variable) {
             declared.name = name(&mut self.namer, &variable.name);
         }
@@ -113,7 +127,7 @@ impl<'a> Scope<'a> {
     fn name_types(&mut self, id: VariableId, variable: &Variable) {
         let declared = &mut self.declared[id];
         if has_loose_members(self.interface, variable) {
-            for (member, [_, ty, dimensions]) in variable.shape.members().iter().zip(&mut declared.members) {
+            for (member, Line { ty, dimensions, .. }) in variable.shape.members().iter().zip(&mut declared.members) {
                 [*ty, *dimensions] = self.structs.declarator(&member.shape, &member.name, &mut self.namer);
             }
             return;
@@ -122,8 +136,9 @@ impl<'a> Scope<'a> {
         let [contents, dimensions] = self.structs.declarator(shape, &variable.name, &mut self.namer);
         let holds_items = matches!(variable.kind, Kind::Structured(_));
         let coherence = if variable.is_coherent { "globallycoherent " } else { "" };
-        declared.ty =
-            coherence.to_owned() + &variable.type_name(&(contents + if holds_items { &dimensions } else { "" }));
+        declared.ty = coherence.to_owned()
+            + &variable.type_name(&(contents.clone() + if holds_items { &dimensions } else { "" }));
+        declared.contents = contents;
         declared.dimensions = match variable.count {
             Some(0) => "[]".to_owned(),
             Some(count) => format!("[{count}]"),
@@ -132,8 +147,45 @@ impl<'a> Scope<'a> {
         };
     }
 
+    /// Puts the resources that are named by paths back into their variables, which may be constants too.
+    fn gather_aggregates(&mut self) {
+        let mut groups: BTreeMap<&str, (Vec<VariableId>, Vec<Leaf>)> = BTreeMap::new();
+        for (id, variable) in self
+            .interface
+            .variables
+            .iter()
+            .filter(|(_, variable)| variable.is_named && !matches!(variable.kind, Kind::Constants(_)))
+        {
+            let Some(&binding) = variable.bindings.first() else { continue };
+            if let Some((root, leaf)) = Leaf::new(&variable.name, binding, &self.declared[id].ty, variable.count) {
+                let (ids, leaves) = groups.entry(root).or_default();
+                ids.push(id);
+                leaves.push(leaf);
+            }
+        }
+        for (root, (ids, leaves)) in groups {
+            let host = self
+                .declared
+                .iter()
+                .find_map(|(id, declared)| Some((id, declared.members.iter().position(|line| line.name == root)?)));
+            let data = host.map(|(id, index)| &self.interface.variables[id].shape.members()[index].shape);
+            let Some((shape, bindings)) = aggregates::variable(&leaves, data) else { continue };
+            let name = host.map_or_else(|| self.namer.name(root), |_| root.to_owned());
+            let [ty, dimensions] = self.structs.declarator(&shape, root, &mut self.namer);
+            for (id, leaf) in ids.into_iter().zip(&leaves) {
+                self.renamed.retain(|(old, _)| name != root || *old != self.interface.variables[id].name);
+                (self.declared[id].name, self.declared[id].is_member) = (name.clone() + &leaf.suffix(), true);
+            }
+            let line = Line { name, ty, dimensions, bindings };
+            match host {
+                Some((id, index)) => self.declared[id].members[index] = line,
+                None => self.aggregates.push(line),
+            }
+        }
+    }
+
     pub fn hides_a_call(&self) -> bool {
-        let members = self.declared.values().flat_map(|declared| declared.members.iter().map(|member| &member[0]));
+        let members = self.declared.values().flat_map(|declared| declared.members.iter().map(|member| &member.name));
         let own = self.declared.values().filter(|declared| declared.members.is_empty()).map(|declared| &declared.name);
         members.chain(own).chain(&self.functions).any(|name| self.called.contains(name))
     }
@@ -149,20 +201,27 @@ impl<'a> Scope<'a> {
     pub fn declarations(&self) -> Vec<String> {
         let (mut paragraphs, mut resources, mut memory) = (self.structs.texts.clone(), String::new(), String::new());
         for (id, variable) in &self.interface.variables {
-            let Declared { name, ty, dimensions, .. } = &self.declared[id];
+            let Declared { name, ty, dimensions, members, is_member, .. } = &self.declared[id];
             let declaration = format!("{ty} {name}{dimensions}");
             match variable.kind {
                 Kind::Constants(Block::Parameters) => {}
+                _ if *is_member => {}
                 Kind::Constants(block) if has_loose_members(self.interface, variable) => {
-                    paragraphs.push(self.constants(id, variable, block));
+                    paragraphs.push(constants::declaration(self.interface, variable, block, name, members));
                 }
                 _ if !variable.bindings.is_empty() => {
-                    resources += &format!("{declaration}{};\n", registers(&variable.bindings))
+                    resources += &in_namespaces(name, |name| {
+                        format!("{ty} {name}{dimensions}{};\n", registers(&variable.bindings))
+                    });
                 }
                 _ if !self.used.contains(id) => {}
                 Kind::Shared => memory += &format!("groupshared {declaration};\n"),
                 _ => memory.extend(variable.data.iter().map(|data| self.table(&declaration, variable, data))),
             }
+        }
+        for Line { name, ty, dimensions, bindings } in &self.aggregates {
+            // At file scope it would be among the constants there. DXC numbers the elements of an array only in a buffer.
+            resources += &format!("cbuffer {name}Resources {{ {ty} {name}{dimensions}{}; }};\n", registers(bindings));
         }
         paragraphs.extend([resources, memory].into_iter().filter(|text| !text.is_empty()));
         paragraphs
@@ -182,37 +241,6 @@ impl<'a> Scope<'a> {
                 wrap_list("\n    ", value.operands().iter().map(|item| printer.expr(item)), 4)
             ),
         }
-    }
-
-    fn constants(&self, id: VariableId, variable: &Variable, block: Block) -> String {
-        let (Declared { name, members: names, .. }, members) = (&self.declared[id], variable.shape.members());
-        let is_in_order = is_packed_in_order(members);
-        let line = |(member, [name, ty, dimensions]): (&Member, &[String; 3])| {
-            let (row, lane) = (member.offset / 16, ["", ".y", ".z", ".w"][member.offset as usize % 16 / 4]);
-            match block {
-                Block::Globals if is_in_order || !lane.is_empty() => format!("{ty} {name}{dimensions};\n"),
-                Block::Globals => format!("{ty} {name}{dimensions} : register(c{row});\n"),
-                _ if is_in_order => format!("    {ty} {name}{dimensions};\n"),
-                _ => format!("    {ty} {name}{dimensions} : packoffset(c{row}{lane});\n"),
-            }
-        };
-        let lines: String = members.iter().zip(names).map(line).collect();
-        match block {
-            Block::Globals => self.reservations(variable.bindings[0]) + &lines,
-            Block::Texture => format!("tbuffer {name}{}\n{{\n{lines}}};\n", registers(&variable.bindings)),
-            _ => format!("cbuffer {name}{}\n{{\n{lines}}};\n", registers(&variable.bindings)),
-        }
-    }
-
-    /// The constants outside any buffer get the first register that no buffer has.
-    fn reservations(&self, own: Binding) -> String {
-        let is_free =
-            |binding: &Binding| !self.interface.variables.values().any(|other| other.bindings.contains(binding));
-        let lower = (0..own.register.min(MOST_RESERVED)).map(|register| Binding { register, ..own }).filter(is_free);
-        let reserve = |binding: Binding| {
-            format!("cbuffer Reserved{0}{1} {{ float reserved{0}; }};\n", binding.register, registers(&[binding]))
-        };
-        lower.map(reserve).collect()
     }
 }
 

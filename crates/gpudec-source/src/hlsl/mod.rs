@@ -1,6 +1,8 @@
 //! HLSL, for FXC up to shader model 5.1 and for DXC from model 6.
 
+mod aggregates;
 mod calls;
+mod constants;
 mod function;
 mod globals;
 mod literals;
@@ -42,8 +44,9 @@ pub fn write(shader: &Shader, notes: &[String], annotate: bool, describe: &dyn F
             continue;
         }
         let interface = &shader.interface;
-        let flags =
-            if interface.flags.is_empty() { String::new() } else { format!(" flags={}", interface.flags.join(" ")) };
+        let flags: Vec<&str> =
+            interface.flags.iter().copied().chain(scope.structs.stores_rows.then_some("-Zpr")).collect();
+        let flags = if flags.is_empty() { String::new() } else { format!(" flags={}", flags.join(" ")) };
         let mut heading = format!("// gpudec: profile={} entry={}{flags}\n", interface.profile, scope.functions[0]);
         heading.extend(notes.iter().map(|note| format!("// Note: {}.\n", comment_text(note))));
         let (globals, namer) = (scope.declarations(), scope.local_namer());

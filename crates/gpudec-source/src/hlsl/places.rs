@@ -40,10 +40,9 @@ impl Lowering<'_, '_, '_> {
             }
             (ShaderOp::FromHeap(id), &[index]) => {
                 let is_sampler = matches!(self.interface.variables[id].kind, Kind::Sampler { .. });
-                self.index(
-                    Expr::atom(if is_sampler { "SamplerDescriptorHeap" } else { "ResourceDescriptorHeap" }),
-                    index,
-                )
+                let heap = if is_sampler { "SamplerDescriptorHeap" } else { "ResourceDescriptorHeap" };
+                self.scope.called.insert(heap.to_owned());
+                self.index(Expr::atom(heap), index)
             }
             (ShaderOp::Field(index), &[outer]) => return self.field(outer, index as usize),
             (ShaderOp::Item | ShaderOp::Element, &[outer, index]) => {
@@ -69,8 +68,8 @@ impl Lowering<'_, '_, '_> {
 
     fn field(&mut self, outer: Value, index: usize) -> Option<Expr> {
         if let Op::Shader(ShaderOp::Variable(id)) = self.function[outer].op {
-            if let Some([name, ..]) = self.scope.declared[id].members.get(index) {
-                return Some(Expr::atom(name));
+            if let Some(line) = self.scope.declared[id].members.get(index) {
+                return Some(Expr::atom(&line.name));
             }
             if self.bare_output == Some(id) || wrapped(self.interface, &self.interface.variables[id]).is_some() {
                 return Some(self.value(outer, None).expr);
@@ -82,11 +81,11 @@ impl Lowering<'_, '_, '_> {
 
     /// Some lanes of the vector that a reference names.
     pub(super) fn lanes_at(&mut self, reference: Value, lanes: &[u8]) -> Expr {
-        let count = self
-            .interface
-            .shape_of(self.function, reference)
-            .and_then(|shape| shape.as_lanes())
-            .map_or(1, |parts| parts.1);
+        // A vector of one lane is not a scalar, so that lane is always named.
+        let count = match self.interface.shape_of(self.function, reference) {
+            Some(Shape::Vector(_, 1)) => 0,
+            shape => shape.and_then(|shape| shape.as_lanes()).map_or(1, |parts| parts.1),
+        };
         let chosen = |whole: Expr| if lanes.iter().copied().eq(0..count as u8) { whole } else { swizzle(whole, lanes) };
         let Some([matrix, column]) = self.as_column(reference) else { return chosen(self.value(reference, None).expr) };
         let matrix = self.value(matrix, None).expr;

@@ -17,7 +17,7 @@ const KEYWORDS: &str = "asm asm_fragment auto break case catch cbuffer centroid 
     PixelShader PointStream RasterizerState RenderTargetView RWBuffer RWByteAddressBuffer RWStructuredBuffer RWTexture1D \
     RWTexture1DArray RWTexture2D RWTexture2DArray RWTexture3D SamplerState SamplerComparisonState StructuredBuffer \
     Texture1D Texture1DArray Texture2D Texture2DArray Texture2DMS Texture2DMSArray Texture3D TextureBuffer TextureCube \
-    TextureCubeArray TriangleStream VertexShader ResourceDescriptorHeap SamplerDescriptorHeap";
+    TextureCubeArray TriangleStream VertexShader ";
 
 const NUMBERS: &str = "bool int uint dword half float double min10float min16float min12int min16int min16uint \
     int16_t uint16_t float16_t int32_t uint32_t float32_t int64_t uint64_t float64_t";
@@ -31,4 +31,9 @@ fn is_number_type(name: &str) -> bool {
 
 pub fn is_reserved(name: &str) -> bool {
     WORDS.contains(name) || is_number_type(name) || name.starts_with("unsupported_")
+}
+
+/// For a member of a struct, in DXC.
+pub fn is_reserved_member(name: &str) -> bool {
+    is_reserved(name) && !["precise", "globallycoherent"].contains(&name)
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use gpudec_ir::Type;
-use gpudec_ir::shader::{Base, Flavour, Interface, Interpolation, Semantic, Shape, Struct};
+use gpudec_ir::shader::{Base, Counter, Flavour, Interface, Interpolation, Kind, Semantic, Shape, Struct, Variable};
 use rustc_hash::FxHashMap;
 
-use super::reserved::is_reserved;
+use super::reserved::{is_reserved, is_reserved_member};
 use crate::names::{Namer, identifier};
 
 /// The type of a value.
@@ -41,29 +41,50 @@ pub struct Structs {
     names: FxHashMap<(String, String), String>,
     pub texts: Vec<String>,
     pub renamed: Vec<(String, String)>,
+    is_for_dxc: bool,
+    /// The compiler is told to store matrices by rows, since DXC ignores that of an item that is appended or consumed.
+    pub stores_rows: bool,
 }
 
 impl Structs {
+    pub fn new(interface: &Interface) -> Structs {
+        let needs_flag = |variable: &Variable| {
+            matches!(
+                (variable.kind, &variable.shape),
+                (Kind::Structured(Counter::Append | Counter::Consume), Shape::Matrix { is_row_major: true, .. })
+            )
+        };
+        let is_for_dxc = interface.model >= 6;
+        Structs {
+            is_for_dxc,
+            stores_rows: is_for_dxc && interface.variables.values().any(needs_flag),
+            ..Structs::default()
+        }
+    }
+
     /// The type of a shape, and the dimensions that follow a name. `wish` names a struct that has no name.
     pub fn declarator(&mut self, shape: &Shape, wish: &str, namer: &mut Namer) -> [String; 2] {
         let (inner, dimensions) = shape.split_dimensions();
         let name =
             if let Shape::Struct(definition) = inner { self.define(definition, wish, namer) } else { inner.name() };
-        [format!("{}{name}", shape.modifiers()), dimensions]
+        let is_exception = self.stores_rows && matches!(inner, Shape::Matrix { is_row_major: false, .. });
+        [format!("{}{name}", if is_exception { "column_major " } else { shape.modifiers() }), dimensions]
     }
 
     fn define(&mut self, source: &Arc<Struct>, wish: &str, namer: &mut Namer) -> String {
         if let Some(known) = self.known.get(&Arc::as_ptr(source)) {
             return known.name.clone();
         }
-        let (mut own, mut members, mut body) = (Namer::new(is_reserved), Vec::new(), String::new());
+        let (mut own, mut members, mut body) =
+            (Namer::new(if self.is_for_dxc { is_reserved_member } else { is_reserved }), Vec::new(), String::new());
         for member in &source.members {
             let ([ty, dimensions], name) =
-                (self.declarator(&member.shape, &member.name, namer), own.name(&member.name));
+                (self.declarator(&member.shape, &member.name, namer), own.name(member.name.trim_start_matches('$')));
             let [before, after] = around_semantic(member.semantic.as_ref());
             body += &format!("    {before}{ty} {name}{dimensions}{after};\n");
             self.renamed.extend(
-                (name != member.name && member.semantic.is_none()).then(|| (member.name.clone(), name.clone())),
+                (name != member.name.trim_start_matches('$') && member.semantic.is_none())
+                    .then(|| (member.name.clone(), name.clone())),
             );
             members.push(name);
         }

@@ -165,15 +165,3 @@ pub fn table_entry(element: Element, bits: u64) -> Expr {
         false => Typed::number(if element.signed { element.ty.signed(bits).into() } else { bits.into() }).expr,
     }
 }
-
-/// Anything that could end the literal, or mislead a terminal, is escaped.
-pub fn string_literal(text: &str) -> String {
-    let escaped = text.bytes().map(|byte| match byte {
-        b'\n' => "\\n".to_owned(),
-        b'\t' => "\\t".to_owned(),
-        b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
-        b' '..=b'~' => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
-}

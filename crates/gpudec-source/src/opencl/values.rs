@@ -4,7 +4,8 @@ use gpudec_ir::{Contents, Element, Math, Op, ParamKind, Type, Value};
 
 use super::Preamble;
 use super::kernel::Lowering;
-use super::typed::{INT, Typed, UINT, ULONG, float_literal, string_literal, type_name};
+use super::typed::{INT, Typed, UINT, ULONG, float_literal, type_name};
+use crate::print::string_literal;
 use crate::syntax::{Binary, Expr, Order, Unary};
 
 const BOOL: Element = Element::plain(Type::BOOL);

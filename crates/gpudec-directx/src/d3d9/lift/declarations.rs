@@ -29,8 +29,8 @@ pub struct Span {
 #[derive(Default)]
 pub struct Declared {
     pub ports: Ports,
-    /// The register of each element of the inputs, and of the outputs.
-    pub registers: [Vec<(File, u32)>; 2],
+    /// The register of each element of the inputs, and of the outputs, and the lanes that it has there.
+    pub registers: [Vec<(File, u32, u32)>; 2],
     pub spans: Vec<Span>,
     pub definitions: BTreeMap<(File, u32), [u32; 4]>,
     pub notes: Vec<String>,
@@ -90,7 +90,7 @@ impl Code<'_> {
         let mut imply = |file: File, number: u32, mask: u32, is_centroid: bool| {
             let Some((side, name, index, lanes)) = self.implied(file, number).filter(|_| number < 32) else { return };
             let own =
-                &mut found.entry((file, number, 0)).or_insert((side, Element::new(name, index, Base::FLOAT, 1))).1;
+                &mut found.entry((file, number, 15)).or_insert((side, Element::new(name, index, Base::FLOAT, 1))).1;
             own.lanes = lanes.unwrap_or(own.lanes.max(lanes_of(mask)));
             own.interpolation = own.interpolation.or(is_centroid.then_some(gpudec_ir::shader::Interpolation::Centroid));
         };
@@ -114,25 +114,21 @@ impl Code<'_> {
             .with_meaning(|meaning| matches!(meaning, Meaning::Declare))
             .filter(|(_, operand)| has_usage(operand) && operand.number < 32)
         {
-            let (name, column) = (
-                nth_word(USAGES, field(instruction.words[0], 0, 4)).to_uppercase(),
-                operand.mask().trailing_zeros() % 4,
-            );
-            let lanes = if name == "FOG" || name == "PSIZE" { 1 } else { lanes_of(operand.mask()) - column };
+            let name = nth_word(USAGES, field(instruction.words[0], 0, 4)).to_uppercase();
+            let lanes = if name == "FOG" || name == "PSIZE" { 1 } else { lanes_of(operand.mask()) };
             let lanes = if self.profile.stage == Stage::Vertex && operand.file == File::Input { 4 } else { lanes };
             let element = Element {
-                column: if lanes == 4 { 0 } else { column },
                 interpolation: operand.is_centroid().then_some(gpudec_ir::shader::Interpolation::Centroid),
                 ..Element::new(name, field(instruction.words[0], 16, 4), Base::FLOAT, lanes)
             };
             found.insert(
-                (operand.file, operand.number, column),
+                (operand.file, operand.number, operand.mask()),
                 (if operand.file == File::Input { Side::Input } else { Side::Output }, element),
             );
         }
         let mut signatures: [Vec<Element>; 3] = Default::default();
-        for ((file, number, _), (side, element)) in found {
-            declared.registers[side as usize].push((file, number));
+        for (register, (side, element)) in found {
+            declared.registers[side as usize].push(register);
             signatures[side as usize].push(element);
         }
         declared.ports = Ports::declare(interface, self.profile.stage, &State::default(), signatures);

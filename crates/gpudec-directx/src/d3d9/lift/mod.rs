@@ -1,6 +1,7 @@
 //! From the bytecode of Direct3D 9 to the IR. Each lane of a register is a variable, and most hold floats.
 
 mod declarations;
+mod indices;
 mod operands;
 mod operations;
 

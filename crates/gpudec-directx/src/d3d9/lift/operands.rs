@@ -1,10 +1,10 @@
 //! Reading and writing the operands of Direct3D 9. Outputs are registers too, until the shader returns.
 
 use gpudec_ir::shader::{Builtin, Shape};
-use gpudec_ir::{Math, Op, Type, Value, float_value};
+use gpudec_ir::{Math, Op, Type, Value};
 
 use super::declarations::Span;
-use super::{COUNTER, Lifter};
+use super::{COUNTER, Lifter, indices};
 use crate::d3d9::decode::{File, Instruction, Modifier, Operand};
 use crate::d3d9::formulas::number;
 use crate::lift::emitter::{Address, MALFORMED, Outcome, Register, UNDECLARED};
@@ -45,39 +45,27 @@ fn row_lanes(shape: &Shape, offset: u32) -> u32 {
     }
 }
 
-impl Lifter<'_, '_> {
-    /// An address as an integer. HLSL's indices are whole, so one that was scaled to count registers is taken apart.
-    fn whole(&mut self, value: Value, is_scaled: bool, depth: u32) -> Value {
-        let factor = |this: &Self, op: Op, value: Value| {
-            let (rest, bits) = this.e.with_constant(op, value).filter(|_| is_scaled && depth > 0)?;
-            Some(float_value(Type::F32, bits))
-                .filter(|number| number.fract() == 0.0)
-                .map(|number| (rest, number as i64 as u64))
-        };
-        let plain = self.e.as_unary(Op::Math(Math::Rint), value).unwrap_or(value);
-        for (float, integer) in [(Op::FMul, Op::Mul), (Op::FAdd, Op::Add)] {
-            if let Some((rest, constant)) = factor(self, float, plain) {
-                let rest = self.whole(rest, is_scaled, depth - 1);
-                return self.e.apply_constant(integer, rest, constant);
-            }
-        }
-        match self.e.as_op::<2>(Op::FAdd, plain).filter(|_| is_scaled && depth > 0) {
-            Some(terms) => {
-                let terms = terms.map(|term| self.whole(term, is_scaled, depth - 1));
-                self.e.apply(Op::Add, &terms)
-            }
-            None => self.e.as_unary(Op::SToF, plain).unwrap_or_else(|| self.e.convert(Op::FToS, Type::I32, value)),
-        }
+/// The rows of each element of the outermost array at an offset.
+fn rows_at(shape: &Shape, offset: u32) -> u32 {
+    match shape {
+        Shape::Array { stride, .. } => stride / 16,
+        _ => shape
+            .members()
+            .iter()
+            .rfind(|member| member.offset <= offset)
+            .map_or(1, |member| rows_at(&member.shape, offset - member.offset)),
     }
+}
 
-    /// The number of the register that an operand names.
-    fn index(&mut self, operand: &Operand, is_scaled: bool) -> Value {
+impl Lifter<'_, '_> {
+    /// The number of the register that an operand names, in an array whose elements have so many `rows`.
+    fn index(&mut self, operand: &Operand, rows: u32) -> Value {
         let relative = match operand.relative.as_deref() {
             None => self.e.int(0),
             Some(relative) if relative.file == File::Counter => self.e.get(COUNTER, Type::I32),
             Some(relative) => {
                 let address = self.e.get(register(File::Address, 0, relative.swizzle()[0]), Type::F32);
-                self.whole(address, is_scaled, 3)
+                indices::nearest(self.e, address, rows)
             }
         };
         self.e.scaled(relative, 1, operand.number)
@@ -111,8 +99,7 @@ impl Lifter<'_, '_> {
         if lane >= row_lanes(&shape, 16 * (operand.number - span.first)) {
             return Ok(padding(self));
         }
-        let is_scaled = shape.elements().is_some_and(|(_, _, stride)| stride > 16) || !shape.members().is_empty();
-        let index = self.index(operand, is_scaled);
+        let index = self.index(operand, rows_at(&shape, 16 * (operand.number - span.first)));
         let address = Address {
             reference: self.e.variable(span.variable),
             offset: self.e.scaled(index, 16, (4 * lane).wrapping_sub(16 * span.first)),
@@ -140,6 +127,10 @@ impl Lifter<'_, '_> {
         let (variable, offset) =
             (self.e.variable(span.variable), scalar_at(&shape, &mut (operand.number - span.first)).ok_or(UNDECLARED)?);
         let address = self.e.at(variable, offset);
+        if shape.split_dimensions().0.as_lanes().is_some_and(|(base, _)| !base.ty.is_float()) {
+            let value = self.e.load(address, Type::I32);
+            return Ok(self.e.is_nonzero(value));
+        }
         let (value, zero) = (self.e.load(address, Type::F32), number(self.e, 0.0));
         let is_zero = self.e.apply(Op::FEq, &[value, zero]);
         Ok(self.e.not(is_zero))
@@ -153,12 +144,13 @@ impl Lifter<'_, '_> {
     pub(super) fn input(&mut self, file: File, number: u32, lane: u32) -> Outcome<Value> {
         let (ports, lane) = (&self.declared.ports, if (file, number) == (File::Pixel, 1) { 0 } else { lane });
         let mut elements = ports.elements(Side::Input).iter().zip(&self.declared.registers[0]).enumerate();
-        let (position, (element, _)) = elements
-            .find(|(_, (element, own))| **own == (file, number) && element.has_column(lane))
+        let (position, _) = elements
+            .find(|(_, (element, own))| {
+                (own.0, own.1) == (file, number) && own.2 >> lane & 1 == 1 && lane < element.lanes
+            })
             .ok_or(UNDECLARED)?;
         let row = self.e.int(0);
-        let address =
-            Ports::address(self.e, ports.variable(Side::Input, position)?, None, position, row, lane - element.column)?;
+        let address = Ports::address(self.e, ports.variable(Side::Input, position)?, None, position, row, lane)?;
         Ok(self.e.load(address, Type::F32))
     }
 
@@ -168,7 +160,7 @@ impl Lifter<'_, '_> {
             File::Constant => self.uniform(operand, lane, Type::F32, |this| number(this.e, 0.0)),
             File::Texture if holds_colour => Ok(self.e.get(register(File::Texture, operand.number, lane), Type::F32)),
             File::Input if operand.relative.is_some() => {
-                let (index, mut chosen) = (self.index(operand, false), None);
+                let (index, mut chosen) = (self.index(operand, 1), None);
                 for number in (0..MOST_PORTS).rev() {
                     let (Ok(own), is_it) =
                         (self.input(File::Input, number, lane), self.e.apply_constant(Op::Eq, index, number.into()))
@@ -249,7 +241,7 @@ impl Lifter<'_, '_> {
             happens = self.truth(predicate, lane)?;
             happens = if predicate.modifier() == Modifier::Not { self.e.not(happens) } else { happens };
         }
-        let index = self.index(operand, false);
+        let index = self.index(operand, 1);
         let is_scalar = matches!((operand.file, operand.number), (File::Raster, 1..) | (File::Depth, _));
         if is_scalar && lane != operand.mask().trailing_zeros() {
             return Ok(());
@@ -268,12 +260,13 @@ impl Lifter<'_, '_> {
 
     pub(super) fn store_outputs(&mut self) {
         let (e, ports) = (&mut *self.e, &self.declared.ports);
-        for (position, (element, &(file, number))) in
+        for (position, (element, &(file, number, mask))) in
             ports.elements(Side::Output).iter().zip(&self.declared.registers[1]).enumerate()
         {
             let file = if file == File::Colour && self.code.is_early_pixel_shader() { File::Temporary } else { file };
             for lane in 0..element.lanes {
-                let (value, row) = (e.get(register(file, number, element.column + lane), Type::F32), e.int(0));
+                let own = if element.lanes == 1 { mask.trailing_zeros() % 4 } else { lane };
+                let (value, row) = (e.get(register(file, number, own), Type::F32), e.int(0));
                 if let Ok(address) = ports
                     .variable(Side::Output, position)
                     .and_then(|id| Ports::address(e, id, None, position, row, lane))

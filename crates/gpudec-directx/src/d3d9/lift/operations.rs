@@ -1,6 +1,6 @@
 //! The instructions of Direct3D 9 that do not change the flow of control.
 
-use gpudec_ir::shader::{Builtin, Kind};
+use gpudec_ir::shader::Builtin;
 use gpudec_ir::{Args, Math, Op, Type, Value};
 
 use super::Lifter;
@@ -73,21 +73,11 @@ impl Lifter<'_, '_> {
         coordinates: &[Value],
         gradients: &[Operand],
     ) -> Outcome<[Value; 4]> {
-        let sampler = self.sampler(sampler)?;
-        let Kind::Combined(dimension) = self.e.variable_of(sampler)?.kind else { return Err(MALFORMED) };
-        let mut coordinates = coordinates.to_vec();
-        let has_four = matches!(builtin, Builtin::TexProj | Builtin::TexBias | Builtin::TexLod);
-        if has_four {
-            coordinates[dimension.axes()..3].fill(number(self.e, 0.0));
-        }
-        let mut args =
-            vec![sampler, self.e.leading(&coordinates, if has_four { 4 } else { dimension.axes() }, Type::F32)];
-        for gradient in gradients {
-            let lanes = self.lanes(gradient);
-            args.push(self.e.vector(&lanes[..dimension.axes()]));
-        }
-        let texel = self.e.make(builtin, Type::F32.vector(4), &args);
-        Ok([0, 1, 2, 3].map(|lane| self.e.extract(texel, lane)))
+        let (sampler, gradients) = (
+            self.sampler(sampler)?,
+            gradients.iter().map(|gradient| self.lanes(gradient).into()).collect::<Vec<Args>>(),
+        );
+        self.e.sample_combined(builtin, sampler, coordinates, &gradients)
     }
 
     /// The coordinates of a texture stage in model 1.

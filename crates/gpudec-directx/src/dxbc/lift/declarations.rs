@@ -1,7 +1,8 @@
 //! From a DXBC shader's declarations and reflection to its variables.
 
 use gpudec_ir::shader::{
-    Base, Binding, Block, Counter, Dimension, Flavour, Interface, Interpolation, Kind, Shape, Use, Variable, VariableId,
+    Base, Binding, Block, Builtin, Counter, Dimension, Flavour, Interface, Interpolation, Kind, Shape, Use, Variable,
+    VariableId,
 };
 use rustc_hash::FxHashMap;
 
@@ -9,7 +10,7 @@ use crate::Stage;
 use crate::bytes::field;
 use crate::container::reflection::Reflected;
 use crate::dxbc::Code;
-use crate::dxbc::decode::{File, Instruction, TABLE};
+use crate::dxbc::decode::{File, Instruction, Operand, TABLE};
 use crate::dxbc::opcodes::{Declaration, Meaning};
 use crate::lift::ports::{self, Ports, Side};
 use crate::lift::resources::{block_named, default_name};
@@ -71,14 +72,34 @@ fn split_index(name: &str) -> Option<(&str, u32)> {
 }
 
 impl Code<'_> {
+    /// What the instructions do that take a resource that can be written.
+    fn uses_of(&self, id: u32) -> impl Iterator<Item = Meaning> {
+        let takes_it = move |operand: &Operand| operand.file == File::Unordered && operand.number(0) == id;
+        self.instructions
+            .iter()
+            .filter(move |instruction| instruction.operands.iter().any(takes_it))
+            .map(Instruction::meaning)
+    }
+
     /// Without reflection, a texel has four lanes unless only one of one lane can be used so.
     fn has_scalar_texels(&self, id: u32) -> bool {
-        self.instructions.iter().any(|instruction| {
-            let needs_one = matches!(instruction.meaning(), Meaning::Atomic(_))
-                || matches!(instruction.meaning(), Meaning::Read) && !self.loads_wide_texels;
-            needs_one
-                && instruction.operands.iter().any(|operand| operand.file == File::Unordered && operand.number(0) == id)
+        self.uses_of(id).any(|meaning| {
+            matches!(meaning, Meaning::Atomic(_)) || matches!(meaning, Meaning::Read) && !self.loads_wide_texels
         })
+    }
+
+    /// A buffer whose counter need not keep an order is appended to or consumed.
+    fn counter_of(&self, declaration: &Instruction) -> Counter {
+        let is_unordered = declaration.operands[0].file == File::Unordered && declaration.control(12, 1) == 0;
+        let step =
+            self.uses_of(declaration.operands[0].number(0)).filter(|_| is_unordered).find_map(
+                |meaning| match meaning {
+                    Meaning::Count(Builtin::IncrementCounter) => Some(Counter::Append),
+                    Meaning::Count(_) => Some(Counter::Consume),
+                    _ => None,
+                },
+            );
+        step.unwrap_or(Counter::Free)
     }
 
     fn resource(&self, instruction: &Instruction, declaration: Declaration) -> Variable {
@@ -123,9 +144,10 @@ impl Code<'_> {
                 (Kind::Constants(block), described(if rows == 0 { 1 << 16 } else { rows.saturating_mul(16) }))
             }
             Declaration::Sampler => (Kind::Sampler { compares: mode & 15 == 1 }, Shape::Unknown(0)),
-            Declaration::Structured => {
-                (Kind::Structured(reflected.map_or(Counter::Free, |own| own.counter)), described(instruction.word(0)))
-            }
+            Declaration::Structured => (
+                Kind::Structured(reflected.map_or_else(|| self.counter_of(instruction), |own| own.counter)),
+                described(instruction.word(0)),
+            ),
             Declaration::Texels if reflected.map_or(return_type == 6, |own| own.is_texture_buffer) => {
                 (Kind::Constants(Block::Texture), described(1 << 16))
             }
@@ -136,7 +158,17 @@ impl Code<'_> {
                     |own| own.lanes,
                 );
                 let samples = if dimension.is_multisampled() { instruction.control(5, 7) } else { 0 };
-                (Kind::Texels(dimension, samples), Shape::lanes_of(base, (words * 4 / base.size).max(1)))
+                (
+                    Kind::Texels(dimension, samples),
+                    Shape::lanes_of(
+                        base,
+                        if base.size == 8 {
+                            1 + u32::from(field(instruction.word(0), 8, 4) == return_type)
+                        } else {
+                            words
+                        },
+                    ),
+                )
             }
             _ => (Kind::Bytes, Shape::Unknown(0)),
         };
@@ -165,6 +197,18 @@ impl Code<'_> {
             (*first, variable.count) = (*first - index, Some(index.saturating_add(1)));
             variable.name = name.to_owned();
         }
+        // A sampler of Direct3D 9 is compiled to a sampler and a texture of one name.
+        let is_twin = |known: &Variable| {
+            variable.is_named && known.name == variable.name && matches!(known.kind, Kind::Sampler { .. })
+        };
+        if let (Kind::Texels(dimension, _), Some((id, sampler))) =
+            (variable.kind, interface.variables.iter_mut().find(|(_, known)| is_twin(known)))
+        {
+            sampler.kind = Kind::Combined(dimension);
+            sampler.bindings.append(&mut variable.bindings);
+            interface.flags.extend((!interface.flags.contains(&"/Gec")).then_some("/Gec"));
+            return id;
+        }
         let is_same = |known: &Variable| {
             variable.count.is_some() && known.name == variable.name && known.bindings == variable.bindings
         };
@@ -188,7 +232,7 @@ impl Code<'_> {
                 (instruction.control(0, 6), [0, 1, 2].map(|position| instruction.word(position)));
             let (file, number) =
                 instruction.operands.first().map_or((File::Table, 0), |operand| (operand.file, operand.number(0)));
-            let mut add = |id: VariableId| drop(variables.insert((file, number), id));
+            let mut add = |id: VariableId| variables.extend([((file, number), id)]);
             match declaration {
                 Declaration::Texels
                 | Declaration::Raw
@@ -240,9 +284,13 @@ impl Code<'_> {
         state.tests_depth_early = flags & EARLY_DEPTH != 0;
         interface.flags.extend((self.profile.major >= 5 && flags & MAY_REFACTOR == 0).then_some("/Gis"));
         for (elements, side) in signatures.iter_mut().zip([Side::Input, Side::Output, Side::Patch]) {
-            let is_packed = !matches!((stage, side), (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output));
-            let indexed: Vec<_> = ranges.iter().filter(|range| range.0 == side).map(|range| range.1.clone()).collect();
-            ports::restore(elements, &indexed, is_packed);
+            // A phase indexes any registers that it writes alike, whether or not they are an array.
+            let indexed: Vec<_> = ranges
+                .iter()
+                .filter(|range| range.0 == side && (stage, side) != (Stage::Hull, Side::Patch))
+                .map(|range| range.1.clone())
+                .collect();
+            ports::restore(elements, &indexed, side.is_packed(stage));
         }
         state.describe(stage, interface);
         Declared { ports: Ports::declare(interface, stage, &state, signatures), variables, ranges }

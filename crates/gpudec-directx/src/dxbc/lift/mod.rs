@@ -5,12 +5,13 @@ mod operands;
 mod operations;
 
 use gpudec_ir::rules::RuleSet;
-use gpudec_ir::shader::{Interface, Shader};
+use gpudec_ir::shader::{Builtin, Interface, Shader};
 use gpudec_ir::{Block, Op, Type, Value};
+use rustc_hash::FxHashSet;
 
 use self::declarations::Declared;
 use super::Code;
-use super::decode::Instruction;
+use super::decode::{File, Instruction, Operand};
 use super::opcodes::{Declaration, Meaning};
 use crate::lift::emitter::{self, Emitter, MALFORMED, Outcome};
 use crate::lift::nesting::{Blocks, Nest};
@@ -44,7 +45,7 @@ impl Code<'_> {
 
     fn with_declarations(&self) -> (Interface, Declared) {
         let level =
-            self.level_9.as_ref().map_or("", |code| if code.profile.minor == 0 { "_level_9_1" } else { "_level_9_3" });
+            self.level_9.last().map_or("", |code| if code.profile.minor == 0 { "_level_9_1" } else { "_level_9_3" });
         let mut interface = Interface {
             profile: format!("{}{level}", self.profile),
             model: self.profile.major,
@@ -62,6 +63,7 @@ impl Code<'_> {
         };
         let mut functions = vec![emitter::function("main", &mut interface, rules, |e| {
             let mut lifter = Lifter { e, code: self, declared: &mut declared, output: Side::Output, copy: 0 };
+            lifter.keep_unread_buffers();
             match phases(Side::Output).next() {
                 None if is_hull => lifter.attempt("pass_through", |this| this.declared.ports.pass_through(this.e)),
                 phase => lifter.section(phase.map_or(0, |start| start + 1), None),
@@ -74,10 +76,7 @@ impl Code<'_> {
                 lifter.finish(None);
             })
         }));
-        let has_messages = self.instructions.iter().any(|instruction| instruction.message().is_some());
-        let notes = has_messages
-            .then(|| "`printf` and `errorf` are left out, since only a device for debugging runs them".to_owned());
-        Lifted { shader: Shader { interface, functions }, notes: notes.into_iter().collect() }
+        Lifted { shader: Shader { interface, functions }, notes: Vec::new() }
     }
 }
 
@@ -85,6 +84,34 @@ impl<'b> Lifter<'_, 'b> {
     fn attempt(&mut self, name: &str, lift: impl FnOnce(&mut Self) -> Outcome) {
         if let Err(cause) = lift(self) {
             self.e.gap(name, cause, Type::VOID);
+        }
+    }
+
+    /// A program may look a buffer up by name, but the compiler drops one that nothing mentions. Only a debugger prints.
+    fn keep_unread_buffers(&mut self) {
+        fn collect(operand: &Operand, read: &mut FxHashSet<u32>) {
+            read.extend((operand.file == File::Constants).then(|| operand.number(0)));
+            operand.indices.iter().filter_map(|index| index.relative.as_deref()).for_each(|inner| collect(inner, read));
+        }
+        let (declarations, others): (Vec<_>, Vec<_>) =
+            self.code.instructions.iter().partition(|own| matches!(own.meaning(), Meaning::Declare(_)));
+        let mut read = FxHashSet::default();
+        others.iter().flat_map(|own| &own.operands).for_each(|operand| collect(operand, &mut read));
+        for operand in declarations
+            .iter()
+            .flat_map(|own| &own.operands)
+            .filter(|operand| operand.file == File::Constants && !read.contains(&operand.number(0)))
+        {
+            let Ok(buffer) = self.handle(operand) else { continue };
+            let first = self
+                .e
+                .variable_of(buffer)
+                .ok()
+                .and_then(|variable| variable.shape.members().first())
+                .map_or(0, |member| member.offset);
+            let address = self.e.at(buffer, first);
+            let value = self.e.load(address, Type::F32);
+            self.e.print(Builtin::Printf, "this keeps a buffer that nothing reads: %f".to_owned(), &[value]);
         }
     }
 

@@ -176,12 +176,34 @@ impl Lifter<'_, '_> {
                     &[],
                 );
             }
+            Meaning::Declare(Declaration::Data) => self.print(instruction),
             Meaning::Abort => self.e.effect(Builtin::Abort, &[]),
             Meaning::Unsupported(cause) => return Err(cause),
             Meaning::Nothing | Meaning::Declare(_) | Meaning::Control(_) => {}
             _ => return self.on_resource(instruction),
         }
         Ok(Vec::new())
+    }
+
+    fn print(&mut self, instruction: &Instruction) {
+        let Some((text, operands)) = instruction.message() else { return };
+        let format = String::from_utf8_lossy(&text).into_owned();
+        let letters = format
+            .replace("%%", "")
+            .split('%')
+            .skip(1)
+            .map(|rest| rest.chars().find(char::is_ascii_alphabetic))
+            .collect::<Vec<_>>();
+        let mut args = Vec::new();
+        for (position, operand) in operands.iter().enumerate() {
+            let is_float = letters
+                .get(position)
+                .copied()
+                .flatten()
+                .is_some_and(|letter| "aefg".contains(letter.to_ascii_lowercase()));
+            args.push(self.source(operand, 0, if is_float { Type::F32 } else { Type::I32 }));
+        }
+        self.e.print(if instruction.word(0) & 1 == 1 { Builtin::Errorf } else { Builtin::Printf }, format, &args);
     }
 
     fn on_resource(&mut self, instruction: &Instruction) -> Outcome<Vec<Assignment>> {

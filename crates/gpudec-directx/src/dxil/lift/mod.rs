@@ -89,7 +89,9 @@ impl Code<'_> {
                     None if position > 0 => Ok(()),
                     None => Err("the entry point has no code"),
                 };
-                outcome.unwrap_or_else(|cause| drop(e.gap("entry", cause, Type::VOID)));
+                if let Err(cause) = outcome {
+                    e.gap("entry", cause, Type::VOID);
+                }
             })
         };
         let functions = entries.iter().enumerate().map(lift).collect();

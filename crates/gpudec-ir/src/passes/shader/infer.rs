@@ -33,12 +33,16 @@ struct Span {
     origin: u64,
 }
 
-fn holds_unknown(shape: &Shape) -> bool {
-    matches!(shape.split_dimensions().0, Shape::Unknown(_))
+fn holds_unknown(variable: &Variable) -> bool {
+    let has_no_contents = matches!(
+        variable.kind,
+        Kind::Bytes | Kind::Sampler { .. } | Kind::Combined(_) | Kind::Feedback { .. } | Kind::Scene
+    );
+    !has_no_contents && matches!(variable.shape.split_dimensions().0, Shape::Unknown(_))
 }
 
 pub(super) fn shapes(interface: &mut Interface, functions: &mut [Function]) {
-    if !interface.variables.values().any(|variable| variable.kind != Kind::Bytes && holds_unknown(&variable.shape)) {
+    if !interface.variables.values().any(holds_unknown) {
         return;
     }
     let mut spans: BTreeMap<VariableId, Vec<Span>> = BTreeMap::new();
@@ -54,7 +58,7 @@ pub(super) fn shapes(interface: &mut Interface, functions: &mut [Function]) {
         }
     }
     let has_native_halves = interface.has_native_halves;
-    for (id, variable) in interface.variables.iter_mut().filter(|(_, variable)| holds_unknown(&variable.shape)) {
+    for (id, variable) in interface.variables.iter_mut().filter(|(_, variable)| holds_unknown(variable)) {
         let spans = spans.remove(&id).unwrap_or_default();
         let inference = Inference { variable, has_native_halves };
         variable.shape = match variable.shape {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::offsets::{Offset, Place, Stuck, locate};
+use crate::rules::shader::mask_of;
 use crate::shader::{Base, Flavour, Interface, Kind, Port, ShaderOp, Shape};
 use crate::{AtomicOp, Builder, Op, Type, Value};
 
@@ -124,7 +125,7 @@ impl Resolver<'_, '_> {
 
     fn read_as(&mut self, ty: Type, access: Value, reference: Value, shape: Shape, offset: Offset) -> Option<Value> {
         let Place { reference: vector, base, lanes, byte } =
-            match locate(self.b, reference, shape.clone(), offset.clone()) {
+            match locate(self.b, self.interface.model >= 4, reference, shape.clone(), offset.clone()) {
                 Ok(place) => place,
                 Err(stuck) => return self.read_any(ty, access, &stuck),
             };
@@ -146,12 +147,15 @@ impl Resolver<'_, '_> {
             }
         };
         let lane = self.b.extract(whole, byte / base.size);
+        let has_only_floats = self.interface.model < 4 && ty.is_float();
         let lane = match self.kind_of(reference) {
-            Some(Kind::Uniform) if ty.is_float() && base.ty == Type::BOOL => {
+            _ if has_only_floats && base.ty == Type::BOOL => {
                 let [one, zero] = [1.0, 0.0].map(|number| self.b.float(ty, number));
                 self.b.select(lane, one, zero)
             }
-            Some(Kind::Uniform) if ty.is_float() && base.ty.is_int() => self.b.convert(Op::SToF, ty, lane),
+            _ if has_only_floats && base.ty.is_int() => self.b.convert(Op::SToF, ty, lane),
+            // FXC keeps a truth in a structured buffer as it is in a register.
+            Some(Kind::Structured(_)) if base.ty == Type::BOOL && self.interface.model < 6 => mask_of(self.b, lane),
             _ if base.ty == Type::BOOL => self.b.convert(Op::ZExt, Type::I32, lane),
             _ if converts(base, ty) => resized(self.b, lane, ty.bits(), base.signed),
             _ => lane,
@@ -176,7 +180,7 @@ impl Resolver<'_, '_> {
 
     fn store(&mut self, reference: Value, shape: Shape, offset: Offset, value: Value) {
         let (kind, ty) = (self.kind_of(reference), self.b[value].ty);
-        let Ok(place) = locate(self.b, reference, shape.clone(), offset.clone()) else {
+        let Ok(place) = locate(self.b, self.interface.model >= 4, reference, shape.clone(), offset.clone()) else {
             // A texel is written as four lanes, however many it has.
             if !matches!(kind, Some(Kind::Texels(..))) && self.b[value].op != Op::Undef {
                 self.gap(Type::VOID, NO_MEMBER);
@@ -245,7 +249,9 @@ impl Resolver<'_, '_> {
 
     fn atomic(&mut self, op: AtomicOp, value: Value, reference: Value, shape: Shape, offset: Offset) -> Value {
         let (ty, mut args) = (self.b[value].ty, self.b[value].args.clone());
-        let Ok(Place { reference, base, lanes, byte }) = locate(self.b, reference, shape, offset) else {
+        let Ok(Place { reference, base, lanes, byte }) =
+            locate(self.b, self.interface.model >= 4, reference, shape, offset)
+        else {
             return self.gap(ty, NO_MEMBER);
         };
         let only_moves = matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange);

@@ -106,14 +106,14 @@ impl Offset {
     }
 
     /// The index of an element and the offset in it, by a division at run time where that is needed.
-    fn index(&self, b: &mut Builder, element: &Shape, stride: u32) -> (Value, Offset) {
+    fn index(&self, b: &mut Builder, element: &Shape, stride: u32, may_divide: bool) -> Option<(Value, Offset)> {
         let (whole, rest) = self.divide(stride.into());
         // A lone term of a smaller scale may well run through many vectors or matrices.
         let is_plain = rest.is_fixed()
             || rest.fits(element)
                 && (!whole.is_fixed() || element.split_dimensions().0 != element || !element.members().is_empty());
-        if is_plain {
-            return (whole.0.build(b), rest);
+        if is_plain || !may_divide {
+            return is_plain.then(|| (whole.0.build(b), rest));
         }
         let unit = self.unit(stride);
         let ((units, mut rest), per_element) = (self.divide(unit), (i64::from(stride) / unit) as u64);
@@ -126,12 +126,14 @@ impl Offset {
             false => (b.apply_constant(Op::UDiv, units, per_element), b.apply_constant(Op::URem, units, per_element)),
         };
         rest.0.add_value(b, inside, unit as u64);
-        (index, rest)
+        Some((index, rest))
     }
 }
 
+/// Before model 4 there are no true integers, so an offset `may_divide` into an index only from then on.
 pub(super) fn locate(
     b: &mut Builder,
+    may_divide: bool,
     mut reference: Value,
     mut shape: Shape,
     mut offset: Offset,
@@ -143,8 +145,8 @@ pub(super) fn locate(
         }
         if let Some((element, _, stride)) =
             shape.elements().filter(|parts| parts.2 > 0 && (is_inside || !offset.is_fixed()))
+            && let Some((index, rest)) = offset.index(b, &element, stride, may_divide)
         {
-            let (index, rest) = offset.index(b, &element, stride);
             (reference, shape, offset) = (b.reference(ShaderOp::Element, &[reference, index]), element, rest);
         } else if let Some((index, _)) = offset.choose(shape.members()) {
             let member = &shape.members()[index];

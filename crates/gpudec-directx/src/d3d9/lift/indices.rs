@@ -1,0 +1,86 @@
+//! Direct3D 9 computes an index as a float, scales it to count registers, and rounds it. This finds the integer again.
+
+use gpudec_ir::shader::{Base, Builtin, Kind, Member, Port, ShaderOp, Shape};
+use gpudec_ir::{Math, Op, Type, Value, float_value};
+
+use crate::lift::emitter::Emitter;
+use crate::lift::is_whole;
+
+/// What `D3DCOLORtoUBYTE4` multiplies by.
+const BYTE_SCALE: f64 = 255.001_953;
+const DEEPEST: u32 = 4;
+
+/// The compiler scales an input without rounding it first only if the source declares it as an integer.
+fn declared_whole(e: &mut Emitter, value: Value) -> Option<Value> {
+    let place = e.as_unary(ShaderOp::Read.into(), value)?;
+    let [reference, offset] = e.as_op(ShaderOp::At.into(), place)?;
+    let (id, offset) = (e.root_of(reference)?, e.as_constant(offset)? as u32);
+    let variable = Some(&mut e.interface.variables[id]).filter(|variable| variable.kind == Kind::Port(Port::Input))?;
+    let retyped =
+        |member: &Member| match member.shape.as_lanes().filter(|_| (member.offset..member.end()).contains(&offset)) {
+            Some((_, lanes)) => Member { shape: Shape::lanes_of(Base::INT, lanes), ..member.clone() },
+            None => member.clone(),
+        };
+    variable.shape =
+        Shape::of_members(Some(variable.shape.name()), variable.shape.members().iter().map(retyped).collect());
+    Some(e.build(ShaderOp::Read.into(), Type::I32, &[place]))
+}
+
+/// An index chooses a lane of a vector by a dot product with a row of the identity matrix.
+fn chosen_lane(e: &mut Emitter, factors: [Value; 2], depth: u32) -> Option<Value> {
+    let table_row = |vector: Value| {
+        let [table, offset] =
+            e.as_op(ShaderOp::At.into(), e.as_unary(ShaderOp::Read.into(), *e[vector].args.first()?)?)?;
+        Some((e.variable_of(table).ok()?.data.clone()?, offset))
+    };
+    let (side, (data, offset)) = (0..2).find_map(|side| Some((side, table_row(factors[side])?)))?;
+    let (lanes, mut chosen) = (e.lanes(factors[1 - side]), None);
+    for (position, &lane) in lanes.iter().enumerate().rev() {
+        let unit: Vec<u8> = (0..lanes.len()).flat_map(|own| f32::from(own == position).to_le_bytes()).collect();
+        let row = data.chunks(16).position(|row| row.starts_with(&unit))?;
+        let (own, is_it) = (
+            exact(e, lane, 1, depth).or_else(|| declared_whole(e, lane))?,
+            e.apply_constant(Op::Eq, offset, 16 * row as u64),
+        );
+        chosen = Some(chosen.map_or(own, |other| e.select(is_it, own, other)));
+    }
+    chosen
+}
+
+/// As sums and multiples of integers, if it plainly has no fraction.
+fn exact(e: &mut Emitter, value: Value, rows: u32, depth: u32) -> Option<Value> {
+    let (node, depth) = (e[value].clone(), depth.checked_sub(1)?);
+    let factor = e.with_constant(Op::FMul, value).map(|(rest, bits)| (rest, float_value(Type::F32, bits)));
+    match (node.op, factor) {
+        (op, _) if op == Builtin::Dot.into() => chosen_lane(e, [node.args[0], node.args[1]], depth),
+        (Op::SToF, _) => Some(node.args[0]),
+        (_, Some((rest, factor))) if factor.fract() == 0.0 => {
+            let rest = exact(e, rest, rows, depth).or_else(|| declared_whole(e, rest))?;
+            Some(e.apply_constant(Op::Mul, rest, factor as i64 as u64))
+        }
+        (_, Some((rest, factor))) if (factor / f64::from(rows) - BYTE_SCALE).abs() < 1e-4 => {
+            let colour = e.vector(&[rest; 4]);
+            let bytes = e.build(Builtin::ColourToBytes.into(), Type::I32.vector(4), &[colour]);
+            let byte = e.extract(bytes, 0);
+            Some(e.scaled(byte, rows, 0))
+        }
+        (Op::FAdd, _)
+            if node
+                .args
+                .iter()
+                .any(|&term| e.with_constant(Op::FMul, term).is_some() || e.as_constant(term).is_some()) =>
+        {
+            match [exact(e, node.args[0], rows, depth), exact(e, node.args[1], rows, depth)] {
+                [Some(left), Some(right)] => Some(e.apply(Op::Add, &[left, right])),
+                _ => is_whole(e, value).then(|| e.convert(Op::FToS, Type::I32, value)),
+            }
+        }
+        _ => is_whole(e, value).then(|| e.convert(Op::FToS, Type::I32, value)),
+    }
+}
+
+/// What the address register holds, for an array whose elements have so many `rows`.
+pub fn nearest(e: &mut Emitter, rounded: Value, rows: u32) -> Value {
+    let plain = e.as_unary(Op::Math(Math::Rint), rounded).unwrap_or(rounded);
+    exact(e, plain, rows.max(1), DEEPEST).unwrap_or_else(|| e.convert(Op::FToS, Type::I32, rounded))
+}

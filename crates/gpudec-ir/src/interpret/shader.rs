@@ -1,0 +1,321 @@
+//! Runs a shader as a lifter made it, to compare it with another.
+//!
+//! There are no pixels, textures or other lanes. A function that needs those stands for a smooth function of its
+//! arguments, which the seed chooses, so two shaders agree only if they call it alike.
+
+use std::collections::BTreeMap;
+
+use smallvec::smallvec;
+
+use super::memory::Memory;
+pub use super::storage::Inputs;
+use super::storage::{Place, Written};
+use super::wave::{Datum, JUNK, Progress, Wave};
+use super::{Fault, Item, Launch, builtins, grid};
+use crate::analysis::{Dominators, Schedule};
+use crate::shader::{Builtin, Call, Interface, Kind, Port, Shader, ShaderOp, Variable, VariableId};
+use crate::{AtomicOp, Function, Op, Type, Value, eval, float_bits, float_value, little_endian};
+
+/// Of a larger group, only the first run.
+const MOST_THREADS: usize = 64;
+
+/// What a shader has written where others see it.
+pub struct Results(Written);
+
+#[derive(Clone)]
+struct Reference {
+    variable: VariableId,
+    place: Place,
+}
+
+struct Pipeline<'a> {
+    interface: &'a Interface,
+    inputs: &'a mut Inputs,
+    references: Vec<Reference>,
+    /// What others see, and what only the shader does.
+    memory: [Written; 2],
+    /// How often each thing has happened, by a name for it.
+    counts: BTreeMap<String, u32>,
+    item: Item,
+    thread: usize,
+}
+
+impl Pipeline<'_> {
+    fn refer(&mut self, variable: VariableId, name: String, offset: u32) -> Datum {
+        self.references.push(Reference { variable, place: (name, offset) });
+        smallvec![self.references.len() as u64 - 1]
+    }
+
+    fn name_of(&self, id: VariableId, index: u32) -> String {
+        let variable = &self.interface.variables[id];
+        match (variable.kind, variable.bindings.first()) {
+            (_, Some(first)) => {
+                format!("{}{} of space {}", first.class, first.register.wrapping_add(index), first.space)
+            }
+            (Kind::Port(Port::OutputPatch), _) if self.interface.profile.starts_with("hs") => {
+                "output 0 of thread ".to_owned()
+            }
+            (Kind::Port(Port::Output(stream)), _) => format!("output {stream} of thread {}", self.thread),
+            (Kind::Port(Port::Input | Port::System), _) => "input".to_owned(),
+            (Kind::Port(port), _) => format!("{port:?}"),
+            (Kind::Private, _) => format!("{id} of thread {}", self.thread),
+            (Kind::Shared | Kind::Table, _) => id.to_string(),
+            _ => format!("descriptor {index}"),
+        }
+    }
+
+    /// An input or an output goes by its semantic, and is a number of the type that it is declared with.
+    fn place(&self, reference: &Reference, ty: Type) -> (Place, Type) {
+        let (variable, (name, offset)) = (&self.interface.variables[reference.variable], &reference.place);
+        let members = variable.shape.split_dimensions().0.members().iter();
+        let member = members
+            .filter(|member| (member.offset..member.end()).contains(offset))
+            .map(|member| (&member.semantic, &member.shape, offset - member.offset));
+        let mut found = member.chain([(&variable.semantic, &variable.shape, *offset)]);
+        match found.find_map(|(semantic, shape, inside)| {
+            Some((semantic.as_ref()?, shape.split_dimensions().0.as_lanes()?.0, inside))
+        }) {
+            Some((semantic, base, inside)) => {
+                let name =
+                    format!("{name} {}{}", semantic.name.to_uppercase(), semantic.index.wrapping_add(inside / 16));
+                ((name, inside % 16), if base.ty.bits() == ty.bits() { base.ty } else { ty })
+            }
+            None => (reference.place.clone(), ty),
+        }
+    }
+
+    fn memory_of(&mut self, variable: &Variable) -> &mut Written {
+        &mut self.memory[usize::from(matches!(variable.kind, Kind::Shared | Kind::Private))]
+    }
+
+    fn read(&mut self, reference: &Reference, ty: Type) -> u64 {
+        if self.interface.model < 4 && ty.is_int() {
+            return float_value(Type::F32, self.read(reference, Type::F32)).round() as i32 as u32 as u64;
+        }
+        let (variable, (place, ty)) = (&self.interface.variables[reference.variable], self.place(reference, ty));
+        let old = match (place.0.strip_prefix("input SV_"), &variable.data) {
+            (Some("GROUPTHREADID0" | "DISPATCHTHREADID0"), _) => self.item.local[place.1 as usize / 4 % 3].into(),
+            (Some("GROUPINDEX0" | "OUTPUTCONTROLPOINTID0"), _) => self.thread as u64,
+            (_, Some(data)) => little_endian(
+                data.get(place.1 as usize..).and_then(|rest| rest.get(..ty.bytes() as usize)).unwrap_or_default(),
+            ),
+            _ if matches!(variable.kind, Kind::Shared | Kind::Private) => 0,
+            _ => self.inputs.read(&place, ty),
+        };
+        self.memory_of(variable).read(&place, ty, old)
+    }
+
+    fn write(&mut self, reference: &Reference, ty: Type, bits: u64) {
+        let (variable, (place, ty)) = (&self.interface.variables[reference.variable], self.place(reference, ty));
+        if bits != JUNK & ty.mask() {
+            self.memory_of(variable).write(place, ty, bits);
+        }
+    }
+
+    fn count(&mut self, name: String, step: i32) -> u32 {
+        let count = self.counts.entry(name).or_default();
+        std::mem::replace(count, count.wrapping_add_signed(step))
+    }
+
+    /// Copies what lies at a place, or in all whose names start so, to where others see it.
+    fn publish(&mut self, event: &str, source: &Reference) {
+        let is_vertex = matches!(self.interface.variables[source.variable].kind, Kind::Port(_));
+        let (memory, (name, start)) = (self.memory_of(&self.interface.variables[source.variable]), &source.place);
+        let is_in = |(own, offset): &Place| {
+            if is_vertex { own.starts_with(&format!("{name} ")) } else { own == name && offset >= start }
+        };
+        let numbers = memory
+            .types
+            .iter()
+            .filter(|(place, _)| is_in(place))
+            .map(|(place, &ty)| (place.clone(), ty, memory.read(place, ty, 0)));
+        let numbers: Vec<_> = numbers.collect();
+        memory.types.retain(|place, _| !is_vertex || !is_in(place));
+        for ((own, offset), ty, bits) in numbers {
+            self.memory[0].write((format!("{event}{}", &own[name.len()..]), offset - start), ty, bits);
+        }
+    }
+
+    fn call(&mut self, function: &Function, call: Call, value: Value, args: &[&Datum]) -> Datum {
+        let (node, mut name, mut numbers) = (&function[value], call.builtin.name().to_owned(), Vec::new());
+        let source = node.args.first().map_or(Type::F32, |&first| function[first].ty.lane());
+        if let Some(result) = builtins::compute(call, node.ty, source, args).filter(|_| node.ty != Type::VOID) {
+            return result;
+        }
+        let passes_data = matches!(call.builtin, Builtin::Append | Builtin::DispatchMesh);
+        for (&arg, datum) in node.args.iter().zip(args).take(args.len() - usize::from(passes_data)) {
+            match function[arg].ty.lane() {
+                Type::VOID => name += &format!(" {:?}", self.place(&self.references[datum[0] as usize], Type::F32).0),
+                ty => numbers.extend(
+                    datum
+                        .iter()
+                        .map(|&bits| if ty.is_float() { float_value(ty, bits) } else { ty.signed(bits) as f64 }),
+                ),
+            }
+        }
+        let counter = name.replacen("Decrement", "Increment", 1);
+        match call.builtin {
+            Builtin::IncrementCounter => return smallvec![self.count(counter, 1).into()],
+            Builtin::DecrementCounter => return smallvec![self.count(counter, -1).wrapping_sub(1).into()],
+            Builtin::Clip if numbers.iter().all(|&number| number >= 0.0) => {}
+            Builtin::Clip | Builtin::Discard => self.memory[0].write(("discard".to_owned(), 0), Type::I32, 1),
+            _ if node.op.has_effect() => {
+                let event = format!(
+                    "{name}, as effect {} of thread {}",
+                    self.count(format!("effects of {}", self.thread), 1),
+                    self.thread
+                );
+                self.memory[0].write((event.clone(), 0), Type::I32, 1);
+                numbers.iter().zip(1..).for_each(|(number, index)| {
+                    self.memory[0].write((event.clone(), 8 * index), Type::F64, number.to_bits())
+                });
+                args.last()
+                    .filter(|_| passes_data)
+                    .into_iter()
+                    .for_each(|data| self.publish(&(event.clone() + ":"), &self.references[data[0] as usize].clone()));
+            }
+            _ => {}
+        }
+        // The sign matters only to what compares.
+        let signed =
+            call.signed && matches!(call.builtin, Builtin::WaveActiveMin | Builtin::WaveActiveMax | Builtin::Unpack);
+        let lane = |lane: u8| {
+            let weight = |position: usize| self.inputs.random((&name, signed, lane, position));
+            let wave = numbers
+                .iter()
+                .zip(1..)
+                .fold(6.0 * weight(0), |sum, (number, position)| sum + weight(position) * number)
+                .sin();
+            if node.ty.lane().is_float() {
+                float_bits(node.ty.lane(), wave)
+            } else {
+                (2.5 * wave + 3.5) as u64 & node.ty.mask()
+            }
+        };
+        (0..node.ty.lanes).map(lane).collect()
+    }
+
+    fn compute(&mut self, function: &Function, value: Value, args: &[&Datum]) -> Result<Datum, Fault> {
+        let (node, meaningless) = (&function[value], Err(Fault::Meaningless(value)));
+        let index = args.last().map_or(0, |datum| datum[0] as u32);
+        let op = match node.op.as_shader() {
+            Some(ShaderOp::Variable(id) | ShaderOp::FromHeap(id)) => {
+                return Ok(self.refer(id, self.name_of(id, index), 0));
+            }
+            Some(ShaderOp::NonUniform | ShaderOp::Precise) => return Ok(args[0].clone()),
+            Some(ShaderOp::Call(call)) => return Ok(self.call(function, call, value, args)),
+            Some(ShaderOp::Status) => return Ok(smallvec![args[0][0] & 1]),
+            Some(ShaderOp::Swizzle(_) | ShaderOp::Join) | None => return meaningless,
+            Some(op) => op,
+        };
+        let Reference { variable, place: (name, offset) } = self.references[args[0][0] as usize].clone();
+        let (ty, outer) = (function.accessed_type(value).lane(), self.interface.shape_of(function, node.args[0]));
+        let at = |lane: u32| Reference { variable, place: (name.clone(), offset.wrapping_add(lane * ty.bytes())) };
+        let is_port = matches!(self.interface.variables[variable].kind, Kind::Port(_));
+        Ok(match op {
+            ShaderOp::Element if name.ends_with(' ') => self.refer(variable, format!("{name}{index}"), 0),
+            ShaderOp::Element | ShaderOp::Item if is_port || op == ShaderOp::Item => {
+                self.refer(variable, format!("{name}{:?}", args[1].as_slice()), 0)
+            }
+            ShaderOp::Element => self.refer(
+                variable,
+                name,
+                offset.wrapping_add(
+                    index.wrapping_mul(outer.and_then(|shape| shape.elements()).map_or(0, |parts| parts.2)),
+                ),
+            ),
+            ShaderOp::Field(field) => {
+                self.refer(variable, name, offset + outer.map_or(0, |shape| shape.members()[field as usize].offset))
+            }
+            ShaderOp::At => self.refer(variable, name, offset.wrapping_add(index)),
+            ShaderOp::Store(_) => {
+                args[1].iter().zip(0..).for_each(|(&bits, lane)| self.write(&at(lane), ty, bits));
+                smallvec![0]
+            }
+            ShaderOp::Atomic(op) => {
+                let old = self.read(&at(0), ty);
+                let new = match op {
+                    AtomicOp::CompareExchange => {
+                        if old == args[1][0] {
+                            args[2][0]
+                        } else {
+                            old
+                        }
+                    }
+                    _ => op.arithmetic().and_then(|op: Op| eval(op, ty, ty, &[old, args[1][0]])).unwrap_or(args[1][0]),
+                };
+                self.write(&at(0), ty, new);
+                smallvec![old]
+            }
+            _ => (0..node.ty.lanes.into()).map(|lane| self.read(&at(lane), ty)).collect(),
+        })
+    }
+}
+
+/// Runs one group, one patch, or one vertex or pixel. The functions must be simplified.
+pub fn run(Shader { interface, functions }: &Shader, inputs: &mut Inputs) -> Result<Results, Fault> {
+    let item = Item { group: [0; 3], local: [0; 3] };
+    let mut pipeline = Pipeline {
+        interface,
+        inputs,
+        references: Vec::new(),
+        memory: Default::default(),
+        counts: BTreeMap::new(),
+        item,
+        thread: 0,
+    };
+    for (position, function) in functions.iter().enumerate() {
+        let group_size = match (interface.numbers("numthreads"), interface.numbers("outputcontrolpoints")) {
+            (&[x, y, z], _) => [x, y, z],
+            (_, &[points]) if position == 0 => [points, 1, 1],
+            _ => [1; 3],
+        };
+        let launch =
+            Launch { groups: [1; 3], group_size, offset: [0; 3], dimensions: 3, lanes: 1, arguments: Vec::new() };
+        let (schedule, mut memory) =
+            (Schedule::new(function, &Dominators::of(function)), Memory::new(function, &launch));
+        let items: Vec<Item> = grid(group_size).take(MOST_THREADS).map(|local| Item { local, ..item }).collect();
+        let mut waves: Vec<_> =
+            items.chunks(1).map(|own| Wave::new(function, &schedule, &launch, own)).enumerate().collect();
+        while !waves.is_empty() {
+            let mut waiting = Vec::new();
+            for (thread, mut wave) in waves {
+                (pipeline.thread, pipeline.item) = (thread, items[thread]);
+                let progress = wave.run(&mut memory, &mut |value, args| pipeline.compute(function, value, args))?;
+                waiting.extend((progress == Progress::AtBarrier).then_some((thread, wave)));
+            }
+            waves = waiting;
+        }
+    }
+    let [seen, _] = pipeline.memory;
+    Ok(Results(seen))
+}
+
+fn are_close(ty: Type, [own, other]: [u64; 2]) -> bool {
+    // Registers have no types, so a word may be a float's bits.
+    let (float, tolerance) = (Type::float(ty.bits().max(16)), if ty.bits() == 16 { 2e-2 } else { 2e-3 });
+    let [x, y] = [own, other].map(|bits| float_value(float, bits));
+    let is_number = ty.is_float()
+        || ty == Type::I32 && [x, y].iter().all(|&number| number == 0.0 || (1e-20..1e20).contains(&number.abs()));
+    own == other || is_number && (!x.is_finite() || (x - y).abs() <= tolerance * x.abs().max(1.0))
+}
+
+impl Results {
+    /// The first thing that another shader left otherwise. That one may set outputs that this leaves undefined.
+    pub fn difference(&self, other: &Results) -> Option<String> {
+        let (own, other) = (&self.0, &other.0);
+        let differing = own.types.iter().find_map(|(place, &ty)| {
+            let [expected, found] = [own, other].map(|memory| memory.read(place, ty, JUNK));
+            (!are_close(ty, [expected, found]))
+                .then(|| format!("{} at byte {}: {found:#x} instead of {expected:#x}", place.0, place.1))
+        });
+        let is_output = |name: &str| name.contains("utput") || name.contains("Mesh") || name.contains("Append");
+        let added = other.types.keys().find(|&place| !own.bytes.contains_key(place) && !is_output(&place.0));
+        differing.or_else(|| added.map(|(name, offset)| format!("{name} at byte {offset} is written too")))
+    }
+
+    /// How many numbers were written.
+    pub fn count(&self) -> usize {
+        self.0.types.len()
+    }
+}
