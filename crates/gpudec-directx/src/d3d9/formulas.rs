@@ -9,10 +9,13 @@ pub fn number(b: &mut Builder, number: f64) -> Value {
     b.float(Type::F32, number)
 }
 
-/// Zero times anything is zero here, which compilers use to put constants in lanes.
+/// Zero times anything is zero here. Compilers multiply by zero and by one to put constants in some lanes.
 pub fn multiply(b: &mut Builder, x: &[Value]) -> Value {
-    let zero = x[..2].iter().copied().find(|&factor| b.is_constant(factor, 0));
-    zero.unwrap_or_else(|| b.apply(Op::FMul, &x[..2]))
+    let side_of = |number: f32| x[..2].iter().position(|&factor| b.is_constant(factor, number.to_bits().into()));
+    match side_of(0.0).or(side_of(1.0).map(|side| 1 - side)) {
+        Some(side) => x[side],
+        None => b.apply(Op::FMul, &x[..2]),
+    }
 }
 
 pub fn multiply_add(b: &mut Builder, x: &[Value]) -> Value {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Code;
 use super::bitcode::{Module, Node, TypeId, TypeKind, ValueId};
 use super::shapes::Shapes;
-use crate::lift::ports::{Element, MOST_ELEMENTS, Ports, Side, Signatures, is_optimised};
+use crate::lift::ports::{Element, MOST_ELEMENTS, Ports, Side, Signatures, is_optimised, restore};
 use crate::lift::resources::{block_named, default_name};
 use crate::lift::stages::State;
 
@@ -25,6 +25,9 @@ const SAMPLER: u32 = 14;
 
 pub struct Declared {
     pub ports: Ports,
+    /// The elements as the code numbers them. Those of converted DXBC may be rows of one of `ports`.
+    pub listed: Signatures,
+    pub is_converted: bool,
     /// By their class and their number in it.
     pub ranges: FxHashMap<(char, u32), VariableId>,
     pub bindings: FxHashMap<Binding, VariableId>,
@@ -222,7 +225,8 @@ fn state(properties: Node) -> State {
                     state.output_primitive,
                     _,
                 ] = numbers(value);
-                state.most_factor = Some(f32::from_bits(value.at(6).number())).filter(|&factor| factor != 64.0);
+                state.most_factor =
+                    Some(f32::from_bits(value.at(6).number())).filter(|&factor| factor != 64.0 && factor > 0.0);
             }
             4 => state.threads = threads(value),
             9 => {
@@ -271,19 +275,22 @@ impl Code<'_> {
         if entry.at(2).items().any(|list| list.items().len() > MOST_ELEMENTS) {
             return Err(invalid("a signature has more elements than it can".to_owned()));
         }
-        let signatures: Signatures =
+        let mut signatures: Signatures =
             [0, 1, 2].map(|side| entry.at(2).at(side).items().map(|record| element(&shapes, record)).collect());
-        let state = state(entry.at(4));
+        let (state, listed) = (state(entry.at(4)), signatures.clone());
+        let is_converted = module.first_named("llvm.ident").at(0).text().starts_with("dxbc2dxil");
+        for (elements, side) in signatures.iter_mut().zip(Side::ALL).filter(|_| is_converted) {
+            restore(elements, &[], side.is_packed(self.profile.stage));
+        }
         state.describe(self.profile.stage, &mut interface);
         if module.attributes.contains("waveops-include-helper-lanes") {
             interface.set("WaveOpsIncludeHelperLanes", Setting::Numbers(Vec::new()));
         }
         interface.flags.extend(shapes.has_native_halves.then_some("-enable-16bit-types"));
-        let mut packed = signatures
-            .iter()
-            .zip([Side::Input, Side::Output, Side::Patch])
-            .filter(|(_, side)| side.is_packed(self.profile.stage));
-        interface.flags.extend(packed.any(|(elements, _)| is_optimised(elements)).then_some("-pack-optimized"));
+        let mut packed = signatures.iter().zip(Side::ALL).filter(|(_, side)| side.is_packed(self.profile.stage));
+        interface
+            .flags
+            .extend((!is_converted && packed.any(|(elements, _)| is_optimised(elements))).then_some("-pack-optimized"));
         interface.flags.extend(entry.at(4).tagged(0).filter(|flags| flags.number() & UNOPTIMISED != 0).map(|_| "-Od"));
         let denormals = [("fp32-denorm-mode\0ftz", "-denorm ftz"), ("fp32-denorm-mode\0preserve", "-denorm preserve")];
         interface.flags.extend(denormals.iter().filter(|mode| module.attributes.contains(mode.0)).map(|mode| mode.1));
@@ -292,7 +299,7 @@ impl Code<'_> {
         let patch =
             patch.map(|id| (id.map_or("patchConstants".to_owned(), |id| source_name(&module.values[id].name)), id));
         let functions = [(entry.at(1).text(), entry.at(0).value())].into_iter().chain(patch).collect();
-        Ok((interface, Declared { ports, ranges, bindings, functions }))
+        Ok((interface, Declared { ports, listed, is_converted, ranges, bindings, functions }))
     }
 }
 

@@ -18,6 +18,7 @@ const MODES: [Interpolation; 5] = [
 
 fn continues(first: &Element, next: &Element) -> bool {
     first.is(&next.name)
+        && next.rows == 1
         && (first.base, first.lanes, first.column, first.stream) == (next.base, next.lanes, next.column, next.stream)
         && first.index.checked_add(first.rows) == Some(next.index)
         && first.register.is_some_and(|register| register.checked_add(first.rows) == next.register)
@@ -76,7 +77,8 @@ pub fn restore(elements: &mut Vec<Element>, indexed: &[Range<u32>], is_packed: b
         let count = rows.iter().rposition(is_needed).map_or(0, |last| last + 1);
         let count = if count == 0 && is_displaced(first) { rows.len() } else { count };
         rows.truncate(count);
-        elements[position] = Element { rows: count as u32 + 1, ..if count > 0 { whole } else { first.clone() } };
+        elements[position] =
+            Element { rows: first.rows + count as u32, ..if count > 0 { whole } else { first.clone() } };
         rows.sort_unstable();
         rows.into_iter().rev().for_each(|row| drop(elements.remove(row)));
         position += 1;

@@ -43,6 +43,8 @@ pub enum Side {
 }
 
 impl Side {
+    pub const ALL: [Side; 3] = [Side::Input, Side::Output, Side::Patch];
+
     /// Whether elements may share a register.
     pub fn is_packed(self, stage: Stage) -> bool {
         !matches!((stage, self), (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output))

@@ -12,8 +12,11 @@ pub(crate) const COMMON: &str = "undefined-operand constant-operands known-resul
     decided-comparison compared-choice decided-select nested-select boolean-select select-of-one-and-zero \
     neutral-operand equal-operands subtracted-constant gathered-constants added-negation decided-extremum idle-mask \
     double-shift shift-of-non-negative undemanded-count high-half pack-of-halves double-bitcast double-resize \
-    lane-of-vector vector-of-lanes double-negation float-times-one float-added-negation negated-factor \
+    lane-of-vector vector-of-lanes double-negation float-added-negation negated-factor \
     absolute-value remainder offset-by-or";
+
+/// Those that wait until vectors are made, since they would make one lane unlike its neighbours.
+pub(crate) const COMMON_AFTER_VECTORS: &str = "float-times-one";
 
 pub(crate) const SCALAR: &[Rule] = &[
     rule("mask-logic", Stage::Item, &[Op::And, Op::Or, Op::Xor, Op::Not, Op::Sub], mask_logic),

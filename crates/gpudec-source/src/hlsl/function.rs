@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use gpudec_ir::analysis::{Layout, Users};
-use gpudec_ir::shader::{self, Block, Interface, Kind, Port, Shader, ShaderOp, VariableId};
+use gpudec_ir::shader::{self, Block, Builtin, Interface, Kind, Port, Shader, ShaderOp, VariableId};
 use gpudec_ir::{Function, Op, Type, Value};
 
 use super::constants::Line;
@@ -204,6 +204,8 @@ impl Lowering<'_, '_, '_> {
                 used + vote(self.sign_of(value)) + 2 * vote(source.map(|base| base.signed))
             });
             let (first, signed) = (&function[values[0]], self.interface.model < 4 || votes.sum::<i32>() > 0);
+            let is_filled = first.op.as_builtin().is_some_and(Builtin::fills_arguments);
+            let signed = signed && !is_filled;
             let is_precise = values.iter().any(|&value| function[value].op == ShaderOp::Precise.into());
             let ty = match first.op {
                 Op::Shader(ShaderOp::FromHeap(id)) => self.scope.declared[id].ty.clone(),

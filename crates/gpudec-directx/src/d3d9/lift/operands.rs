@@ -6,7 +6,7 @@ use gpudec_ir::{Math, Op, Type, Value};
 use super::declarations::Span;
 use super::{COUNTER, Lifter, indices};
 use crate::d3d9::decode::{File, Instruction, Modifier, Operand};
-use crate::d3d9::formulas::number;
+use crate::d3d9::formulas::{multiply, number};
 use crate::lift::emitter::{Address, MALFORMED, Outcome, Register, UNDECLARED};
 use crate::lift::ports::{Ports, Side};
 
@@ -227,7 +227,8 @@ impl Lifter<'_, '_> {
             return Err(MALFORMED);
         }
         if ty.is_float() {
-            value = self.with_number(Op::FMul, value, 2f64.powi(operand.shift()));
+            let scale = number(self.e, 2f64.powi(operand.shift()));
+            value = multiply(self.e, &[value, scale]);
             value = if operand.is_saturated() { self.e.apply(Builtin::Saturate.into(), &[value]) } else { value };
             // Model 1 has no `mova`, and its `mov` rounds down.
             value = if operand.file == File::Address && self.code.profile.major == 1 {

@@ -9,7 +9,7 @@ use crate::dxil::opcodes::{Meaning, Opcode};
 use crate::dxil::print::opcode_of;
 use crate::lift::emitter::{Address, Emitter, MALFORMED, Outcome, UNDECLARED};
 use crate::lift::formulas::Formula;
-use crate::lift::ports::{Ports, Side};
+use crate::lift::ports::{Element, Ports, Side};
 use crate::lift::stages::barrier;
 
 /// The operands of an operation, by their letters.
@@ -113,20 +113,21 @@ impl Lifter<'_, '_, '_> {
 
     /// A lane of an input or an output.
     fn port(&mut self, side: Side, operands: &Operands, is_read: bool) -> Outcome<Address> {
-        let (ports, element) = (&self.program.declared.ports, operands.constants[0] as usize);
+        let (declared, id) = (&self.program.declared, operands.constants[0] as usize);
+        let (ports, listed) = (&declared.ports, declared.listed[side as usize].get(id).ok_or(UNDECLARED)?);
+        let (element, first_row, _) = match listed.register {
+            _ if !declared.is_converted => Some((id, 0, 0)),
+            Some(register) => ports.find(side, listed.stream, register, listed.column),
+            None => ports.elements(side).iter().position(|own| own.is(&listed.name)).map(|position| (position, 0, 0)),
+        }
+        .ok_or(UNDECLARED)?;
         let variable = if side == Side::Output && is_read {
             ports.output_patch.ok_or(UNDECLARED)
         } else {
             ports.variable(side, element)
         };
-        Ports::address(
-            self.e,
-            variable?,
-            operands.first(b'n'),
-            element,
-            operands.first(b'i').ok_or(MALFORMED)?,
-            operands.constants[1],
-        )
+        let row = self.e.scaled(operands.first(b'i').ok_or(MALFORMED)?, 1, first_row);
+        Ports::address(self.e, variable?, operands.first(b'n'), element, row, operands.constants[1])
     }
 
     /// Whether a formula can take operands of this type, and give this result.
@@ -215,12 +216,13 @@ impl Lifter<'_, '_, '_> {
                 return Ok(Held::Number(ports.system(self.e, name, constants.first().copied().unwrap_or(0), ty?)));
             }
             Meaning::Input(side) => {
-                let is_apart =
-                    |element: &&crate::lift::ports::Element| element.register.is_none() && element.is("SV_PrimitiveID");
-                return Ok(Held::Number(match ports.elements(side).get(constants[0] as usize).filter(is_apart) {
-                    Some(element) => ports.system(self.e, &element.name, 0, ty?),
-                    None => self.port(side, operands, true).and_then(|address| Ok(self.load(address, ty?)))?,
-                }));
+                let is_apart = |element: &&Element| element.register.is_none() && element.is("SV_PrimitiveID");
+                return Ok(Held::Number(
+                    match self.program.declared.listed[side as usize].get(constants[0] as usize).filter(is_apart) {
+                        Some(element) => ports.system(self.e, &element.name, 0, ty?),
+                        None => self.port(side, operands, true).and_then(|address| Ok(self.load(address, ty?)))?,
+                    },
+                ));
             }
             Meaning::Evaluate(builtin) => {
                 let (address, offset) = (self.port(Side::Input, operands, true)?, operands.all(b"o"));

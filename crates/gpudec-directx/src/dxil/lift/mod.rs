@@ -95,7 +95,9 @@ impl Code<'_> {
             })
         };
         let functions = entries.iter().enumerate().map(lift).collect();
-        Ok(Lifted { shader: Shader { interface, functions }, notes: Vec::new() })
+        let converted = "this was converted from DXBC, and DXC may give system values other registers than FXC did";
+        let notes = program.declared.is_converted.then(|| converted.to_owned()).into_iter().collect();
+        Ok(Lifted { shader: Shader { interface, functions }, notes })
     }
 }
 

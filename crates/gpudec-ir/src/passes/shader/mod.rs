@@ -25,13 +25,14 @@ pub struct ShaderRules {
 impl ShaderRules {
     /// The rules for shaders and a vendor's, less those that `is_enabled` refuses.
     pub fn new(vendor: &'static [Rule], is_enabled: impl Fn(&Rule) -> bool) -> ShaderRules {
-        let common = rules::common().filter(|rule| rules::shader::COMMON.split(' ').any(|name| name == rule.name));
-        let all = vendor.iter().chain(common).chain(rules::shader::SCALAR);
+        let common =
+            |names: &'static str| rules::common().filter(move |rule| names.split(' ').any(|name| name == rule.name));
+        let all = vendor.iter().chain(common(rules::shader::COMMON)).chain(rules::shader::SCALAR);
         let up_to = |stage: Stage| all.clone().filter(|rule| rule.stage <= stage && is_enabled(rule)).collect();
         ShaderRules {
             scalar: up_to(Stage::Idiom),
             late: up_to(Stage::Late),
-            vector: rules::shader::VECTOR.iter().collect(),
+            vector: rules::shader::VECTOR.iter().chain(common(rules::shader::COMMON_AFTER_VECTORS)).collect(),
         }
     }
 }
