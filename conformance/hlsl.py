@@ -22,6 +22,7 @@ from .product import Failed, Result
 
 FIRST_LINE = re.compile(r"// gpudec: profile=(\S+) entry=(\S+)(?: flags=(.*))?")
 CANNOT_RUN = 2
+NUMBERS = re.compile(r"(\w+ )?(bool|u?int|half|float|double|min1\d\w+?|dword)(\d\d_t)?(\d(x\d)?)?(\[|$)")
 
 
 @dataclasses.dataclass
@@ -49,8 +50,13 @@ def compare_listings(expected: list[str], actual: list[str]) -> None:
             raise Failed("wrong", f"'{ours}' instead of '{theirs}'")
 
 
-def interface(info: dict[str, list[dict[str, object]]], has_names: bool, has_types: bool) -> set[str]:
-    resources = [{key: own[key] for key in own if has_names or key in ("register", "space", "count")} for own in info["resources"]]
+def interface(info: dict[str, list[dict]], has_names: bool, has_types: bool) -> set[str]:
+    def plain(fact: dict) -> dict:
+        """The name of a struct is no part of an interface."""
+        kept = {key: [plain(member) for member in value] if key == "members" else value for key, value in fact.items()}
+        return kept | ({} if NUMBERS.match(fact["type_name"]) else {"type_name": fact["type_name"].partition("<")[0] if "register" in fact else ""})
+
+    resources = [plain(own) if has_names else [own["register"], own["space"], own["count"]] for own in info["resources"]]
     signatures = [{key: own[key] for key in own if has_types or key != "type_name"} for own in info["signatures"]]
     return {json.dumps(fact).lower() for fact in (*info["attributes"], *signatures, *resources)}
 

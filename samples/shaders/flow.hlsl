@@ -11,7 +11,7 @@ void main(uint id : SV_GroupIndex)
     GroupMemoryBarrierWithGroupSync();
     int value = cells[id];
     [loop] for (int step = 0; step < value && enabled[step]; step++) {
-        [branch] switch (cells[step + 8]) {
+        [forcecase] switch (cells[step + 8]) {
         case 1: cells[id + 16] = step; break;
         case 2: case 4: InterlockedMin(lowest, step - 3); break;
         default: cells[id + 24] += 2; break;

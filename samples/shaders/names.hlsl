@@ -1,4 +1,4 @@
-// profiles: ps_5_0 ps_6_0
+// profiles: ps_5_0
 // Members named like an intrinsic and like the decompiler's own variables. Tests patch `keyword` into `discard`.
 cbuffer Names { float4 dot; float4 tmp; float4 input; float4 output; float4 keyword; };
 

@@ -6,6 +6,9 @@ use gpudec_ir::shader::{Base, Binding, Counter, Flavour, Member, Packing, Shape}
 use crate::bytes::{Bytes, field};
 use crate::lift::types::Budget;
 
+/// The kind of buffer that describes an item. Those of constants have the numbers of their resources' kinds.
+const ITEM: u32 = 3;
+
 /// What reflection adds to a declaration.
 pub struct Reflected {
     pub name: String,
@@ -93,16 +96,16 @@ impl Reader<'_> {
         Ok(members)
     }
 
-    /// Its name, whether it describes an item, and its shape.
-    fn buffer(&mut self, at: usize) -> Result<(String, bool, Option<Shape>)> {
+    /// Its name, its kind and its shape.
+    fn buffer(&mut self, at: usize) -> Result<(String, u32, Option<Shape>)> {
         let [name, count, variables, _, _, kind] = self.part.words(at)?;
         let (is_item, records) =
-            (kind == 3, self.part.table(variables, count, if self.is_extended { 40 } else { 24 })?);
+            (kind == ITEM, self.part.table(variables, count, if self.is_extended { 40 } else { 24 })?);
         self.is_one_of_many =
             count == 1 && self.part.name(self.part.word(variables as usize)?)? == self.part.name(name)?;
         let mut members = self.members(records, [1, 4], if is_item { Packing::Tight } else { Packing::Rows }, 0)?;
         let shape = if is_item { members.pop().map(|item| item.shape) } else { Some(Shape::of_members(None, members)) };
-        Ok((self.part.name(name)?, is_item, shape))
+        Ok((self.part.name(name)?, kind, shape))
     }
 }
 
@@ -112,18 +115,18 @@ pub fn read(part: Bytes) -> Result<Vec<Reflected>> {
     let mut reader = Reader { part, is_extended: version >= 0x500, budget: Budget::default(), is_one_of_many: false };
     let mut shapes = rustc_hash::FxHashMap::default();
     for at in part.table(buffers, buffer_count, 24)? {
-        let (name, is_item, shape) = reader.buffer(at)?;
-        shapes.entry((name, is_item)).or_insert_with(std::collections::VecDeque::new).extend(shape);
+        let (name, kind, shape) = reader.buffer(at)?;
+        shapes.entry((name, kind)).or_insert_with(std::collections::VecDeque::new).extend(shape);
     }
     let has_spaces = version > 0x500;
     let resource = |at: usize| {
         let [name, kind, _, _, _, register, count, flags] = part.words(at)?;
         let (name, class) = (part.name(name)?, b"bttsututuuuu".get(kind as usize).map_or('?', |&class| class.into()));
-        let is_item = matches!(kind, 5 | 6 | 9..=11);
+        let buffer = if matches!(kind, 5 | 6 | 9..=11) { ITEM } else { kind };
         // Two buffers may have one name, and the elements of an array may share one description.
         let described =
-            [name.clone(), format!("{name}[0]"), name.split('[').take(1).collect()].map(|name| (name, is_item));
-        let shape = described.iter().filter(|_| is_item || kind <= 1).find_map(|key| {
+            [name.clone(), format!("{name}[0]"), name.split('[').take(1).collect()].map(|name| (name, buffer));
+        let shape = described.iter().filter(|_| buffer != kind || kind <= 1).find_map(|key| {
             let shapes = shapes.get_mut(key)?;
             if shapes.len() > 1 { shapes.pop_front() } else { shapes.front().cloned() }
         });

@@ -5,7 +5,7 @@ use gpudec_ir::shader::{Base, Flavour};
 
 use super::Container;
 use crate::bytes::{Bytes, field};
-use crate::lift::ports::{Element, MOST_ELEMENTS, Signatures};
+use crate::lift::elements::{Element, MOST_ELEMENTS, Signatures};
 
 /// The element's type, from its kind of number and its minimum precision.
 fn base(kind: u32, precision: u32) -> Base {

@@ -169,8 +169,12 @@ impl Operand {
         Operand { token: 0xe4 << 16, ..self.clone() }
     }
 
+    pub fn numbered(&self, number: u32) -> Operand {
+        Operand { number, ..self.clone() }
+    }
+
     pub fn moved(&self, distance: u32) -> Operand {
-        Operand { number: self.number + distance, ..self.clone() }
+        self.numbered(self.number + distance)
     }
 }
 

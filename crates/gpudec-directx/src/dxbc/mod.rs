@@ -13,8 +13,8 @@ use crate::bytes::Bytes;
 use crate::container::Container;
 use crate::container::reflection::{self, Reflected};
 use crate::container::signatures;
+use crate::lift::elements::Signatures;
 use crate::lift::nesting::{self, Link, Nest};
-use crate::lift::ports::Signatures;
 use crate::page::Page;
 use crate::{Profile, d3d9};
 
@@ -30,7 +30,7 @@ pub struct Code<'a> {
     signatures: Signatures,
     reflection: Option<Vec<Reflected>>,
     loads_wide_texels: bool,
-    /// The same shader for the feature levels of Direct3D 9, and before that for the Xbox 360.
+    /// The same shader for the feature levels of Direct3D 9, and then for the Xbox 360.
     level_9: Vec<d3d9::Code<'a>>,
 }
 
@@ -60,7 +60,7 @@ impl<'a> Code<'a> {
             signatures: signatures::read(container)?,
             reflection: container.part(&[b"RDEF"]).map(reflection::read).transpose()?,
             loads_wide_texels: container.part(&[b"SFI0"]).map_or(Ok(0), |part| part.word(0))? & LOADS_WIDE_TEXELS != 0,
-            level_9: [b"XNAP", b"XNAS", b"Aon9"]
+            level_9: [b"Aon9", b"XNAP", b"XNAS"]
                 .into_iter()
                 .filter_map(|name| container.part(&[name]))
                 .map(level_9)

@@ -11,7 +11,9 @@ use rustc_hash::FxHashMap;
 use super::Code;
 use super::bitcode::{Module, Node, TypeId, TypeKind, ValueId};
 use super::shapes::Shapes;
-use crate::lift::ports::{Element, MOST_ELEMENTS, Ports, Side, Signatures, is_optimised, restore};
+use crate::lift::elements::{Element, MOST_ELEMENTS, Side, Signatures};
+use crate::lift::packing::{is_optimised, restore};
+use crate::lift::ports::Ports;
 use crate::lift::resources::{block_named, default_name};
 use crate::lift::stages::State;
 
@@ -278,7 +280,9 @@ impl Code<'_> {
         let mut signatures: Signatures =
             [0, 1, 2].map(|side| entry.at(2).at(side).items().map(|record| element(&shapes, record)).collect());
         let (state, listed) = (state(entry.at(4)), signatures.clone());
-        let is_converted = module.first_named("llvm.ident").at(0).text().starts_with("dxbc2dxil");
+        // Only the first converters did not name themselves.
+        let is_converted =
+            module.named("llvm.ident").next().is_none_or(|ident| ident.at(0).text().starts_with("dxbc2dxil"));
         for (elements, side) in signatures.iter_mut().zip(Side::ALL).filter(|_| is_converted) {
             restore(elements, &[], side.is_packed(self.profile.stage));
         }

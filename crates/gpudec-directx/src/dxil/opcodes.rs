@@ -4,9 +4,9 @@ use gpudec_ir::shader::Builtin::{self, *};
 use gpudec_ir::{Builder, Math, Op, Type, Value};
 
 use self::Meaning::{Discard, *};
+use crate::lift::elements::Side;
 use crate::lift::formulas::Formula::*;
 use crate::lift::formulas::*;
-use crate::lift::ports::Side;
 
 pub struct Opcode {
     pub number: u32,

@@ -124,7 +124,8 @@ impl<'a> Shapes<'a> {
                 .iter()
                 .fold(name, |name, prefix| name.trim_start_matches(prefix))
         });
-        let end = members.iter().map(Member::end).max().unwrap_or(0);
+        let noted = annotation.filter(|_| packing == Packing::Rows).map(|annotation| annotation.at(0).number());
+        let end = members.iter().map(Member::end).chain(noted).max().unwrap_or(0);
         let alignment = members
             .iter()
             .map(|member| member.shape.alignment())

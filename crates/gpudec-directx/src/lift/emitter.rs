@@ -6,9 +6,9 @@ use gpudec_ir::rules::RuleSet;
 use gpudec_ir::shader::{Builtin, Interface, Kind, ShaderOp, Use, Variable, VariableId};
 use gpudec_ir::{Block, Builder, Function, Op, Signature, SsaBuilder, Terminator, Type, Value};
 
-/// The most instructions that are lifted, counting each copy of a subroutine.
-const MOST_STEPS: usize = 1 << 21;
-const DEEPEST_CALL: u32 = 32;
+/// No further subroutine is written out after so many instructions.
+const MOST_STEPS: usize = 1 << 18;
+const DEEPEST_CALL: usize = 32;
 
 /// Why an instruction is a gap.
 pub type Outcome<T = ()> = Result<T, &'static str>;
@@ -33,14 +33,15 @@ pub struct Emitter<'a> {
     /// `None` where control does not come.
     block: Option<Block>,
     steps: usize,
-    calls: u32,
+    /// The subroutines that are being written.
+    calls: Vec<usize>,
 }
 
 /// Makes a function from what `write` emits.
 pub fn function(name: &str, interface: &mut Interface, rules: &RuleSet, write: impl FnOnce(&mut Emitter)) -> Function {
     let mut function = Function::new(Signature { name: name.to_owned(), ..Signature::default() });
     let (b, registers) = (Builder::new(&mut function, rules), SsaBuilder::default());
-    let mut emitter = Emitter { b, interface, registers, block: Some(Function::ENTRY), steps: 0, calls: 0 };
+    let mut emitter = Emitter { b, interface, registers, block: Some(Function::ENTRY), steps: 0, calls: Vec::new() };
     write(&mut emitter);
     emitter.registers.finish(&mut emitter.b);
     function
@@ -59,18 +60,19 @@ impl Emitter<'_> {
     /// Runs `write` between a call and the block that its returns go to.
     pub fn subroutine<Lifter>(
         lifter: &mut Lifter,
+        callee: usize,
         emitter: fn(&mut Lifter) -> &mut Self,
         write: impl FnOnce(&mut Lifter, Block),
     ) -> Outcome {
         let this = emitter(lifter);
-        if this.calls >= DEEPEST_CALL || this.steps >= MOST_STEPS {
-            return Err("its calls are too many or too deep to write out");
+        if this.calls.len() >= DEEPEST_CALL || this.calls.contains(&callee) || this.steps >= MOST_STEPS {
+            return Err("its calls are recursive, or too many to write out");
         }
-        this.calls += 1;
+        this.calls.push(callee);
         let exit = this.add_block();
         write(lifter, exit);
         let this = emitter(lifter);
-        this.calls -= 1;
+        this.calls.pop();
         this.jump(exit);
         this.enter(exit);
         Ok(())
@@ -145,12 +147,6 @@ impl Emitter<'_> {
 
     pub fn effect(&mut self, builtin: Builtin, args: &[Value]) {
         self.make(builtin, Type::VOID, args);
-    }
-
-    pub fn print(&mut self, builtin: Builtin, format: String, values: &[Value]) {
-        let number = self.int(self.signature.formats.len() as u32);
-        self.signature.formats.push(format);
-        self.effect(builtin, &[&[number], values].concat());
     }
 
     pub fn int(&mut self, number: u32) -> Value {

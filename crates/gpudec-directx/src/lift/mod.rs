@@ -1,9 +1,10 @@
 //! What the three lifters share. Each makes scalar operations, and accesses at byte offsets.
 
+pub mod elements;
 pub mod emitter;
 pub mod formulas;
 pub mod nesting;
-mod packing;
+pub mod packing;
 pub mod ports;
 pub mod resources;
 mod rules;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use gpudec_ir::shader::Interpolation;
 
-use super::ports::Element;
+use super::elements::Element;
 
 /// In the order in which they are tried.
 const MODES: [Interpolation; 5] = [

@@ -1,136 +1,12 @@
 //! Makes variables of a shader's signatures, and finds its inputs and outputs in them.
 
-use gpudec_ir::shader::{
-    Base, Builtin, Interface, Interpolation, Kind, Member, Port, Semantic, ShaderOp, Shape, Variable, VariableId,
-};
-use gpudec_ir::{Type, Value};
+use gpudec_ir::shader::{Base, Builtin, Interface, Kind, Member, Port, ShaderOp, Shape, Variable, VariableId};
+use gpudec_ir::{Op, Type, Value};
 
+use super::elements::{Element, MOST_ELEMENTS, ROOM, Side, Signatures, fellows, member_at};
 use super::emitter::{Address, Emitter, Outcome, UNDECLARED};
-pub use super::packing::{is_optimised, restore};
 use super::stages::State;
 use crate::Stage;
-
-pub const MOST_ELEMENTS: usize = 1024;
-/// Elements may interleave in registers, so each gets a stretch of its struct's offsets to itself.
-const ROOM: u32 = 1 << 12;
-
-/// One input or output, which may be an array of rows.
-#[derive(Clone, Debug)]
-pub struct Element {
-    pub name: String,
-    pub index: u32,
-    pub base: Base,
-    pub lanes: u32,
-    pub rows: u32,
-    /// The index of each row, if they do not follow each other, as in an array of structs.
-    pub scattered: Vec<u32>,
-    pub register: Option<u32>,
-    pub column: u32,
-    pub stream: u32,
-    /// `None` where the binary does not say.
-    pub interpolation: Option<Interpolation>,
-}
-
-/// In the order of [`Side`].
-pub type Signatures = [Vec<Element>; 3];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    Input,
-    Output,
-    /// The constants of a patch, or what a mesh shader gives for each primitive.
-    Patch,
-}
-
-impl Side {
-    pub const ALL: [Side; 3] = [Side::Input, Side::Output, Side::Patch];
-
-    /// Whether elements may share a register.
-    pub fn is_packed(self, stage: Stage) -> bool {
-        !matches!((stage, self), (Stage::Vertex, Side::Input) | (Stage::Pixel, Side::Output))
-    }
-}
-
-impl Element {
-    pub fn new(name: impl Into<String>, index: u32, base: Base, lanes: u32) -> Element {
-        Element {
-            name: name.into(),
-            index,
-            base,
-            lanes,
-            rows: 1,
-            scattered: Vec::new(),
-            register: None,
-            column: 0,
-            stream: 0,
-            interpolation: None,
-        }
-    }
-
-    pub fn is(&self, name: &str) -> bool {
-        self.name.eq_ignore_ascii_case(name)
-    }
-
-    pub fn is_system_value(&self) -> bool {
-        self.name.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("SV_"))
-    }
-
-    pub fn is_factor(&self) -> bool {
-        self.is("SV_TessFactor") || self.is("SV_InsideTessFactor")
-    }
-
-    /// The row of it that a register is.
-    pub fn row_of(&self, register: u32) -> Option<u32> {
-        register.checked_sub(self.register?).filter(|&row| row < self.rows)
-    }
-
-    pub fn has_column(&self, column: u32) -> bool {
-        (self.column..self.column + self.lanes).contains(&column)
-    }
-
-    /// Such as `texcoord1` or `isFrontFace`.
-    fn member_name(&self) -> String {
-        let name = if self.is_system_value() { &self.name[3..] } else { &self.name };
-        let capitals = name.find(|letter: char| letter.is_lowercase()).map_or(name.len(), |lower| {
-            name[..lower].char_indices().last().map_or(0, |(last, first)| last.max(first.len_utf8()))
-        });
-        let number = if self.index > 0 { self.index.to_string() } else { String::new() };
-        format!("{}{}{number}", name[..capitals].to_lowercase(), &name[capitals..])
-    }
-
-    fn members(&self, position: usize) -> Vec<Member> {
-        let row = |(&index, row): (&u32, u32)| {
-            let member = Element { index, rows: 1, ..self.clone() }.member(position);
-            Member { offset: member.offset + 16 * row, ..member }
-        };
-        if self.scattered.is_empty() {
-            vec![self.member(position)]
-        } else {
-            self.scattered.iter().zip(0..).map(row).collect()
-        }
-    }
-
-    fn member(&self, position: usize) -> Member {
-        let row = Shape::lanes_of(self.base, self.lanes);
-        // These are what the compilers assume.
-        let interpolation = self.interpolation.filter(|&mode| {
-            !(self.is("SV_Position") && mode == Interpolation::Noperspective
-                || self.is_system_value() && !self.base.ty.is_float())
-        });
-        Member {
-            semantic: Some(Semantic {
-                name: self.name.clone(),
-                index: self.index,
-                interpolation: interpolation.unwrap_or_default(),
-            }),
-            ..Member::new(
-                self.member_name(),
-                position as u32 * ROOM,
-                if self.rows > 1 { row.repeated(self.rows, 16) } else { row },
-            )
-        }
-    }
-}
 
 #[derive(Default)]
 pub struct Ports {
@@ -154,7 +30,7 @@ impl Ports {
             let members = elements.iter().enumerate().filter(|(_, element)| is_in(element));
             Shape::of_members(
                 Some(name.to_owned()),
-                members.flat_map(|(position, element)| element.members(position)).collect(),
+                members.filter_map(|(position, _)| member_at(elements, position)).collect(),
             )
         };
         let array = |shape: Shape, count: u32| shape.repeated(count, ROOM * MOST_ELEMENTS as u32);
@@ -239,6 +115,24 @@ impl Ports {
             reference = e.reference(ShaderOp::Element, &[reference, vertex.ok_or(UNDECLARED)?]);
         }
         Ok(Address { reference, offset: e.scaled(row, 16, element as u32 * ROOM + 4 * lane.min(4)) })
+    }
+
+    /// The element and the row that [`Ports::address`] takes, which differ in an array of structs.
+    pub fn flattened(&self, e: &mut Emitter, side: Side, element: usize, row: Value) -> Outcome<(usize, Value)> {
+        let elements = self.elements(side);
+        let own = elements.get(element).ok_or(UNDECLARED)?;
+        if own.scattered.is_empty() {
+            return Ok((element, row));
+        }
+        let (fellows, (run, period)) =
+            fellows(elements, element).zip(own.nesting()).ok_or("its semantics lie in nested arrays of structs")?;
+        let [outer, inner] = if run == 1 {
+            [row, e.int(0)]
+        } else {
+            [Op::UDiv, Op::URem].map(|op| e.apply_constant(op, row, run.into()))
+        };
+        let start = e.scaled(outer, period, own.index.wrapping_sub(elements[fellows.start].index));
+        Ok((fellows.start, e.apply(Op::Add, &[start, inner])))
     }
 
     /// A lane of the element that has this semantic.

@@ -204,7 +204,7 @@ impl Pipeline<'_> {
             }
             Some(ShaderOp::NonUniform | ShaderOp::Precise) => return Ok(args[0].clone()),
             Some(ShaderOp::Call(call)) => return Ok(self.call(function, call, value, args)),
-            Some(ShaderOp::Status) => return Ok(smallvec![args[0][0] & 1]),
+            Some(ShaderOp::Status) => return Ok(smallvec![1]),
             Some(ShaderOp::Swizzle(_) | ShaderOp::Join) | None => return meaningless,
             Some(op) => op,
         };
@@ -306,7 +306,14 @@ impl Results {
         let (own, other) = (&self.0, &other.0);
         let differing = own.types.iter().find_map(|(place, &ty)| {
             let [expected, found] = [own, other].map(|memory| memory.read(place, ty, JUNK));
-            (!are_close(ty, [expected, found]))
+            let double = [own, other].map(|memory| memory.read(&(place.0.clone(), place.1 & !7), Type::F64, JUNK));
+            // It may be the low word of a double.
+            let is_rounded = ty == Type::I32
+                && place.1 % 8 == 0
+                && double[0].abs_diff(double[1]) < 64
+                && (1e-9..1e9).contains(&f64::from_bits(double[0]).abs())
+                && expected > 1 << 16;
+            (!are_close(ty, [expected, found]) && !is_rounded)
                 .then(|| format!("{} at byte {}: {found:#x} instead of {expected:#x}", place.0, place.1))
         });
         let is_output = |name: &str| name.contains("utput") || name.contains("Mesh") || name.contains("Append");

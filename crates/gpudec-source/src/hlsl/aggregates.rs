@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use gpudec_ir::shader::{Binding, Member, Shape};
+use gpudec_ir::shader::{Binding, Block, Interface, Kind, Member, Shape, VariableId};
 
 use super::reserved::is_reserved;
 use crate::names::identifier;
@@ -21,7 +21,7 @@ enum Step<'a> {
 
 /// A resource, or an array of them.
 #[derive(Clone)]
-pub struct Leaf<'a> {
+struct Leaf<'a> {
     path: Vec<Step<'a>>,
     binding: Binding,
     /// Less what the indices before its path add.
@@ -35,7 +35,7 @@ type Extents = BTreeMap<char, (i64, i64)>;
 
 impl<'a> Leaf<'a> {
     /// With the name of its variable. DXC writes an index as a member.
-    pub fn new(name: &'a str, binding: Binding, ty: &str, count: Option<u32>) -> Option<(&'a str, Leaf<'a>)> {
+    fn new(name: &'a str, binding: Binding, ty: &str, count: Option<u32>) -> Option<(&'a str, Leaf<'a>)> {
         let step = |word: &'a str| match word.parse() {
             Ok(index) => Some(Step::Index(index)),
             Err(_) => (identifier(word) == word && !is_reserved(word)).then_some(Step::Member(word)),
@@ -57,7 +57,7 @@ impl<'a> Leaf<'a> {
     }
 
     /// What follows the variable's name in an expression.
-    pub fn suffix(&self) -> String {
+    fn suffix(&self) -> String {
         let text = |step: &Step| match step {
             Step::Member(name) => format!(".{name}"),
             Step::Index(index) => format!("[{index}]"),
@@ -73,8 +73,8 @@ impl<'a> Leaf<'a> {
 fn filler(class: char, count: i64, position: usize) -> Member {
     let ty = match class {
         's' => "SamplerState",
-        'u' => "RWBuffer<float>",
-        _ => "Buffer<float>",
+        'u' => "RWTexture2D<float>",
+        _ => "Texture2D",
     };
     Member::new(format!("unused{position}"), 0, Shape::Object(ty.into()).repeated(count as u32, 0))
 }
@@ -165,12 +165,88 @@ fn solve(leaves: &[Leaf], data: Option<&Shape>) -> Option<(Shape, Extents)> {
 }
 
 /// The shape and the bindings of the variable that has these resources, and `data` besides.
-pub fn variable(leaves: &[Leaf], data: Option<&Shape>) -> Option<(Shape, Vec<Binding>)> {
-    let (shape, extents) = solve(Some(leaves).filter(|leaves| leaves.len() <= MOST_RESOURCES)?, data)?;
+fn variable(leaves: &[Leaf], data: Option<&Shape>) -> Option<(Shape, Vec<Binding>)> {
+    let (shape, extents) = solve(leaves, data)?;
     let binding = |(class, (first, _)): (char, (i64, i64))| {
         let mut spaces = leaves.iter().filter(|leaf| leaf.binding.class == class).map(|leaf| leaf.binding.space);
         let space = spaces.next().filter(|&space| spaces.all(|other| other == space))?;
         Some(Binding { class, space, register: first.try_into().ok()? })
     };
     Some((shape, extents.into_iter().map(binding).collect::<Option<_>>()?))
+}
+
+/// The buffer that has a variable as a member, and its position there.
+type Host = (VariableId, usize);
+
+pub struct Aggregate<'a> {
+    pub root: &'a str,
+    pub host: Option<Host>,
+    pub shape: Shape,
+    /// Empty if the compiler is left to choose. Then it must stand in a buffer.
+    pub bindings: Vec<Binding>,
+    /// Each resource, with what follows the variable's name for it.
+    pub members: Vec<(VariableId, String)>,
+}
+
+/// Whether these resources get their registers when each in turn takes the lowest that is free.
+fn get_their_registers(interface: &Interface, aggregates: &[&Aggregate]) -> bool {
+    let mut waiting: Vec<VariableId> = Vec::new();
+    for aggregate in aggregates {
+        let start = waiting.len();
+        waiting.extend(aggregate.members.iter().map(|member| member.0));
+        waiting[start..].sort_by_key(|&id| interface.variables[id].bindings[0]);
+    }
+    (0..waiting.len()).all(|turn| {
+        let own = interface.variables[waiting[turn]].bindings[0];
+        let others = interface.variables.iter().filter(|(id, _)| !waiting[turn..].contains(id));
+        let below = others
+            .filter(|(_, other)| other.bindings.first().is_some_and(|first| first.class == own.class && *first < own));
+        own.space == 0
+            && below.map(|(_, other)| u64::from(other.count.unwrap_or(1))).sum::<u64>() == u64::from(own.register)
+    })
+}
+
+/// `resources` come with their types. Those that are in no result keep names of their own.
+pub fn find<'a, 'b>(
+    interface: &'a Interface,
+    resources: impl Iterator<Item = (VariableId, &'b str)>,
+    host_of: impl Fn(&str) -> Option<Host>,
+) -> Vec<Aggregate<'a>> {
+    let mut groups: BTreeMap<&str, (Vec<VariableId>, Vec<Leaf>)> = BTreeMap::new();
+    let leaves = resources.filter_map(|(id, ty)| {
+        let own = &interface.variables[id];
+        Some((id, Leaf::new(&own.name, *own.bindings.first()?, ty, own.count)?))
+    });
+    for (id, (root, leaf)) in leaves.take(MOST_RESOURCES) {
+        groups.entry(root).or_default().extend([(id, leaf)]);
+    }
+    let aggregate = |(root, (ids, leaves)): (&'a str, (Vec<VariableId>, Vec<Leaf>))| {
+        let host = host_of(root);
+        let (shape, bindings) =
+            variable(&leaves, host.map(|(id, index)| &interface.variables[id].shape.members()[index].shape))?;
+        Some(Aggregate {
+            root,
+            host,
+            shape,
+            bindings,
+            members: ids.into_iter().zip(leaves.iter().map(Leaf::suffix)).collect(),
+        })
+    };
+    let mut all: Vec<Aggregate> = groups.into_iter().filter_map(aggregate).collect();
+    if interface.model < 6 {
+        return all;
+    }
+    // DXC ignores registers in a buffer, numbers the elements of an array only there, and at file scope takes a
+    // register as the place of constants too.
+    let is_loose = |(id, _): Host| interface.variables[id].kind == Kind::Constants(Block::Globals);
+    let is_awkward = |own: &Aggregate| own.host.is_some() || matches!(own.shape.split_dimensions().0, Shape::Object(_));
+    all.sort_by_key(|own| (!own.host.is_some_and(is_loose), own.host.is_none(), own.host));
+    if get_their_registers(interface, &all.iter().filter(|own| is_awkward(own)).collect::<Vec<_>>()) {
+        all.iter_mut().filter(|own| is_awkward(own)).for_each(|own| own.bindings.clear());
+    } else {
+        let has_own_row =
+            |host: Host| is_loose(host) && interface.variables[host.0].shape.members()[host.1].offset % 16 == 0;
+        all.retain(|own| !is_awkward(own) || own.host.is_some_and(has_own_row));
+    }
+    all
 }

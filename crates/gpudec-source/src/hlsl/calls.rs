@@ -72,8 +72,9 @@ impl Lowering<'_, '_, '_> {
             // The first argument chooses among the overloads.
             _ => {
                 let first = node.args.first().map(|&arg| (self.function[arg].ty, self.firm(arg, Some(call.signed))));
-                signed =
-                    first.as_ref().is_some_and(|(ty, first)| *ty == node.ty && first.signed && builtin != FirstBitLow);
+                signed = first
+                    .as_ref()
+                    .is_some_and(|(ty, first)| ty.lane() == node.ty.lane() && first.signed && builtin != FirstBitLow);
                 let rest: Vec<Expr> = node.args.iter().skip(1).map(|&arg| self.value(arg, Some(false)).expr).collect();
                 first.map(|first| first.1.expr).into_iter().chain(rest).collect()
             }
@@ -94,7 +95,8 @@ impl Lowering<'_, '_, '_> {
             }
             _ => {}
         }
-        let expr = if builtin.is_method() { Expr::Method(name, args) } else { self.call(name, args) };
+        let expr =
+            if builtin.is_method() { Expr::Method(name, args) } else { self.intrinsic(&name, value, args, signed) };
         match node.args.first().and_then(|&object| self.base_at(object)) {
             Some(base) if node.ty.lane() == base.ty && !node.op.has_effect() && !builtin.fills_arguments() => {
                 self.as_read(expr, base, node.ty)

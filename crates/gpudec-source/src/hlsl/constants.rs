@@ -62,12 +62,13 @@ fn follow_in_order<'a>(interface: &Interface, mut end: u32, members: impl Iterat
 
 /// Outside a buffer only a whole row can be named, and the other constants follow the last that has one. This is the
 /// offset at which those start.
-fn first_unplaced(interface: &Interface, members: &[Member]) -> Option<u32> {
+fn first_unplaced(interface: &Interface, members: &[Member], lines: &[Line]) -> Option<u32> {
     let candidates =
         members.iter().map(|member| member.offset).chain([u32::MAX]).collect::<std::collections::BTreeSet<_>>();
     let fits = |&start: &u32| {
         let placed = members.iter().filter(|member| member.offset < start);
         placed.clone().all(|member| member.offset % 16 == 0)
+            && members.iter().zip(lines).all(|(member, line)| line.bindings.is_empty() || member.offset < start)
             && follow_in_order(
                 interface,
                 placed.map(Member::end).max().unwrap_or(0),
@@ -90,19 +91,21 @@ fn reservations(interface: &Interface, own: Binding) -> String {
 /// Constants outside any buffer get one of this name if they cannot keep their places otherwise.
 pub fn declaration(interface: &Interface, variable: &Variable, block: Block, name: &str, lines: &[Line]) -> String {
     let members = variable.shape.members();
-    let is_in_order = follow_in_order(interface, 0, members.iter());
-    let loose = first_unplaced(interface, members).filter(|_| block == Block::Globals);
+    // No `packoffset` can name half a word, so only the order can have put a member there.
+    let is_in_order =
+        follow_in_order(interface, 0, members.iter()) || members.iter().any(|member| member.offset % 4 != 0);
+    let loose = first_unplaced(interface, members, lines).filter(|_| block == Block::Globals);
     let outer = name.rfind("::").map_or("", |end| &name[..end + 2]);
     let line = |(member, Line { name, ty, dimensions, bindings }): (&Member, &Line)| {
         let (row, lane) = (member.offset / 16, ["", ".y", ".z", ".w"][member.offset as usize % 16 / 4]);
         let place = match loose {
-            _ if member.shape.size() == 0 => String::new(),
+            _ if member.shape.size() == 0 && bindings.is_empty() => String::new(),
             Some(start) if member.offset < start => format!(" : register(c{row})"),
             None if !is_in_order => format!(" : packoffset(c{row}{lane})"),
             _ => String::new(),
         };
         let text = in_namespaces(name.strip_prefix(outer).unwrap_or(name), |name| {
-            format!("{ty} {name}{dimensions}{place}{};\n", registers(bindings))
+            format!("{ty} {name}{dimensions}{}{place};\n", registers(bindings))
         });
         if loose.is_some() { text } else { format!("    {text}") }
     };

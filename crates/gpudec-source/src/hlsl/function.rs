@@ -5,8 +5,8 @@ use gpudec_ir::analysis::{Layout, Users};
 use gpudec_ir::shader::{self, Block, Builtin, Interface, Kind, Port, Shader, ShaderOp, VariableId};
 use gpudec_ir::{Function, Op, Type, Value};
 
-use super::constants::Line;
-use super::globals::{Scope, bare_output, is_local, is_streaming};
+use super::constants::{Line, registers};
+use super::globals::{Declared, Scope, bare_output, is_local, is_parameter, is_streaming};
 use super::results;
 use super::types::{around_semantic, type_name};
 use crate::body::{self, Dialect, TooDeep};
@@ -42,6 +42,8 @@ pub struct Lowering<'a, 'scope, 'gaps> {
     pub(super) bare_output: Option<VariableId>,
     /// Where each call that reports a status leaves it.
     pub(super) statuses: SecondaryMap<Value, Option<Var>>,
+    /// A matrix that a part of is being written, and what stands for it there.
+    pub(super) written: Option<(Value, Expr)>,
     plan: &'a Plan,
     /// The variable of each class of the plan, and whether it is signed.
     classes: Vec<(Var, bool)>,
@@ -68,8 +70,19 @@ pub fn lower(shader: &Shader, index: usize, scope: &mut Scope, gaps: &mut Gaps) 
 
     let (variables, locals, statuses, classes) = Default::default();
     let bare_output = bare.map(|(id, _)| id);
-    let mut this =
-        Lowering { interface, function, scope, gaps, variables, locals, bare_output, statuses, plan: &plan, classes };
+    let mut this = Lowering {
+        interface,
+        function,
+        scope,
+        gaps,
+        variables,
+        locals,
+        bare_output,
+        statuses,
+        written: None,
+        plan: &plan,
+        classes,
+    };
     let (mut params, mut body) = (Vec::new(), Vec::new());
     for (id, variable) in &interface.variables {
         match variable.kind {
@@ -78,6 +91,13 @@ pub fn lower(shader: &Shader, index: usize, scope: &mut Scope, gaps: &mut Gaps) 
                 params.extend(members.map(|Line { name, ty, dimensions, .. }| {
                     Parameter::Uniform(format!("uniform {ty} {name}{dimensions}"))
                 }));
+            }
+            _ if is_parameter(variable) => {
+                let Declared { name, ty, dimensions, .. } = &this.scope.declared[id];
+                params.push(Parameter::Uniform(format!(
+                    "uniform {ty} {name}{dimensions}{}",
+                    registers(&variable.bindings)
+                )));
             }
             Kind::Private | Kind::Port(Port::Output(_) | Port::PatchOutput) if is_local(variable) => {
                 let is_returned = result.is_some_and(|result| result.0 == id);
@@ -226,6 +246,23 @@ impl Lowering<'_, '_, '_> {
 
     pub(super) fn temporary(&mut self, role: &str, ty: Type, signed: bool) -> Var {
         self.variables.push(Variable::new(role, type_name(self.interface, ty, signed)))
+    }
+
+    /// A call that computes `value` from its operands. If a variable of the binary hides the function, it goes by way of
+    /// one that is defined before that variable.
+    pub(super) fn intrinsic(&mut self, name: &str, value: Value, args: Vec<Expr>, signed: bool) -> Expr {
+        let node = &self.function[value];
+        let types: Vec<Type> = node.args.iter().map(|&arg| self.function[arg].ty).chain([node.ty]).collect();
+        // DXC lets nothing have the name of an intrinsic that was called before.
+        if self.interface.model >= 6
+            || !self.scope.is_hidden(name)
+            || types.len() != args.len() + 1
+            || types.contains(&Type::VOID)
+        {
+            return self.call(name, args);
+        }
+        let types = types.into_iter().map(|ty| type_name(self.interface, ty, signed)).collect();
+        Expr::call(self.scope.stand_in(name, types), args)
     }
 
     pub(super) fn call(&mut self, name: impl Into<String>, args: impl IntoIterator<Item = Expr>) -> Expr {

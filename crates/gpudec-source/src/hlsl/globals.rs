@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use gpudec_ir::shader::{Block, Interface, Kind, Member, Port, Shader, Shape, Use, Variable, VariableId};
 
-use super::aggregates::{self, Leaf};
+use super::aggregates::{self, Aggregate};
 use super::constants::{self, Line, in_namespaces, registers, split_namespaces};
 use super::literals::initializer;
 use super::reserved::is_reserved;
@@ -38,6 +38,8 @@ pub struct Scope<'a> {
     pub renamed: Vec<(String, String)>,
     /// The variables that hold nothing but resources.
     aggregates: Vec<Line>,
+    /// The functions that call a hidden intrinsic, by its name and its types, of which the last is the result's.
+    stand_ins: BTreeMap<(String, Vec<String>), String>,
 }
 
 /// Whether a variable belongs to a function.
@@ -50,6 +52,11 @@ pub fn wrapped<'a>(interface: &Interface, variable: &'a Variable) -> Option<&'a 
     let has_objects = interface.model >= 6 || interface.profile.ends_with("5_1");
     let [Member { name, shape: shape @ Shape::Struct(_), .. }] = variable.shape.members() else { return None };
     (matches!(variable.kind, Kind::Constants(_)) && *name == variable.name && has_objects).then_some(shape)
+}
+
+/// Whether a constant of Direct3D 9 was a parameter of the entry point, which its name shows.
+pub fn is_parameter(variable: &Variable) -> bool {
+    matches!(variable.kind, Kind::Uniform | Kind::Combined(_)) && variable.name.starts_with('$')
 }
 
 pub fn is_streaming(interface: &Interface) -> bool {
@@ -73,7 +80,7 @@ fn has_loose_members(interface: &Interface, variable: &Variable) -> bool {
 impl<'a> Scope<'a> {
     /// Nothing gets a name that is `hidden`.
     pub fn new(Shader { interface, functions }: &'a Shader, hidden: &BTreeSet<String>) -> Scope<'a> {
-        let (functions_named, declared, used, called, renamed, aggregates) = Default::default();
+        let (functions_named, declared, used, called, renamed, aggregates, stand_ins) = Default::default();
         let mut this = Scope {
             interface,
             namer: Namer::new(is_reserved),
@@ -84,6 +91,7 @@ impl<'a> Scope<'a> {
             called,
             renamed,
             aggregates,
+            stand_ins,
         };
         hidden.iter().for_each(|name| drop(this.namer.name(name)));
         let (named, others): (Vec<_>, Vec<_>) = interface.variables.iter().partition(|(_, variable)| variable.is_named);
@@ -93,12 +101,20 @@ impl<'a> Scope<'a> {
         others.into_iter().for_each(|(id, variable)| this.name_variable(id, variable));
         let is_bare = |variable: &Variable| functions.len() == 1 && bare_output(interface, variable).is_some();
 
-        interface
+        let (buffers, others): (Vec<_>, Vec<_>) = interface
             .variables
             .iter()
             .filter(|(_, variable)| !is_bare(variable))
-            .for_each(|(id, variable)| this.name_types(id, variable));
+            .partition(|(_, variable)| has_loose_members(interface, variable));
+        others
+            .iter()
+            .filter(|(_, variable)| !is_local(variable))
+            .for_each(|&(id, variable)| this.name_types(id, variable));
         this.gather_aggregates();
+        buffers
+            .iter()
+            .chain(others.iter().filter(|(_, variable)| is_local(variable)))
+            .for_each(|&(id, variable)| this.name_types(id, variable));
         this.renamed.append(&mut this.structs.renamed);
         this
     }
@@ -128,7 +144,9 @@ impl<'a> Scope<'a> {
         let declared = &mut self.declared[id];
         if has_loose_members(self.interface, variable) {
             for (member, Line { ty, dimensions, .. }) in variable.shape.members().iter().zip(&mut declared.members) {
-                [*ty, *dimensions] = self.structs.declarator(&member.shape, &member.name, &mut self.namer);
+                if ty.is_empty() {
+                    [*ty, *dimensions] = self.structs.declarator(&member.shape, &member.name, &mut self.namer);
+                }
             }
             return;
         }
@@ -149,32 +167,24 @@ impl<'a> Scope<'a> {
 
     /// Puts the resources that are named by paths back into their variables, which may be constants too.
     fn gather_aggregates(&mut self) {
-        let mut groups: BTreeMap<&str, (Vec<VariableId>, Vec<Leaf>)> = BTreeMap::new();
-        for (id, variable) in self
+        let resources = self
             .interface
             .variables
             .iter()
-            .filter(|(_, variable)| variable.is_named && !matches!(variable.kind, Kind::Constants(_)))
-        {
-            let Some(&binding) = variable.bindings.first() else { continue };
-            if let Some((root, leaf)) = Leaf::new(&variable.name, binding, &self.declared[id].ty, variable.count) {
-                let (ids, leaves) = groups.entry(root).or_default();
-                ids.push(id);
-                leaves.push(leaf);
-            }
-        }
-        for (root, (ids, leaves)) in groups {
-            let host = self
-                .declared
+            .filter(|(_, variable)| variable.is_named && !matches!(variable.kind, Kind::Constants(_)));
+        let host_of = |root: &str| {
+            self.declared
                 .iter()
-                .find_map(|(id, declared)| Some((id, declared.members.iter().position(|line| line.name == root)?)));
-            let data = host.map(|(id, index)| &self.interface.variables[id].shape.members()[index].shape);
-            let Some((shape, bindings)) = aggregates::variable(&leaves, data) else { continue };
+                .find_map(|(id, declared)| Some((id, declared.members.iter().position(|line| line.name == root)?)))
+        };
+        for Aggregate { root, host, shape, bindings, members } in
+            aggregates::find(self.interface, resources.map(|(id, _)| (id, self.declared[id].ty.as_str())), host_of)
+        {
             let name = host.map_or_else(|| self.namer.name(root), |_| root.to_owned());
             let [ty, dimensions] = self.structs.declarator(&shape, root, &mut self.namer);
-            for (id, leaf) in ids.into_iter().zip(&leaves) {
+            for (id, suffix) in members {
                 self.renamed.retain(|(old, _)| name != root || *old != self.interface.variables[id].name);
-                (self.declared[id].name, self.declared[id].is_member) = (name.clone() + &leaf.suffix(), true);
+                (self.declared[id].name, self.declared[id].is_member) = (name.clone() + &suffix, true);
             }
             let line = Line { name, ty, dimensions, bindings };
             match host {
@@ -184,10 +194,19 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub fn hides_a_call(&self) -> bool {
+    pub fn is_hidden(&self, function: &str) -> bool {
         let members = self.declared.values().flat_map(|declared| declared.members.iter().map(|member| &member.name));
         let own = self.declared.values().filter(|declared| declared.members.is_empty()).map(|declared| &declared.name);
-        members.chain(own).chain(&self.functions).any(|name| self.called.contains(name))
+        members.chain(own).chain(&self.functions).any(|name| name == function)
+    }
+
+    pub fn hides_a_call(&self) -> bool {
+        self.called.iter().any(|function| self.is_hidden(function))
+    }
+
+    pub fn stand_in(&mut self, function: &str, types: Vec<String>) -> String {
+        let name = |(function, types): &(String, Vec<String>)| self.namer.name(&format!("{function}_{}", types[0]));
+        self.stand_ins.entry((function.to_owned(), types)).or_insert_with_key(name).clone()
     }
 
     /// Holds every name that a function's variables must not hide.
@@ -200,12 +219,24 @@ impl<'a> Scope<'a> {
     /// In paragraphs.
     pub fn declarations(&self) -> Vec<String> {
         let (mut paragraphs, mut resources, mut memory) = (self.structs.texts.clone(), String::new(), String::new());
+        let stand_in = |((function, types), name): (&(String, Vec<String>), &String)| {
+            let names: Vec<String> = (1..types.len()).map(|number| format!("x{number}")).collect();
+            let parameters: Vec<String> = types.iter().zip(&names).map(|(ty, name)| format!("{ty} {name}")).collect();
+            format!(
+                "{} {name}({}) {{ return {function}({}); }}\n",
+                types[types.len() - 1],
+                parameters.join(", "),
+                names.join(", ")
+            )
+        };
+        paragraphs
+            .extend(Some(self.stand_ins.iter().map(stand_in).collect::<String>()).filter(|text| !text.is_empty()));
         for (id, variable) in &self.interface.variables {
             let Declared { name, ty, dimensions, members, is_member, .. } = &self.declared[id];
             let declaration = format!("{ty} {name}{dimensions}");
             match variable.kind {
                 Kind::Constants(Block::Parameters) => {}
-                _ if *is_member => {}
+                _ if *is_member || is_parameter(variable) => {}
                 Kind::Constants(block) if has_loose_members(self.interface, variable) => {
                     paragraphs.push(constants::declaration(self.interface, variable, block, name, members));
                 }
@@ -220,8 +251,10 @@ impl<'a> Scope<'a> {
             }
         }
         for Line { name, ty, dimensions, bindings } in &self.aggregates {
-            // At file scope it would be among the constants there. DXC numbers the elements of an array only in a buffer.
-            resources += &format!("cbuffer {name}Resources {{ {ty} {name}{dimensions}{}; }};\n", registers(bindings));
+            resources += &match bindings.is_empty() {
+                true => format!("cbuffer {name}Resources {{ {ty} {name}{dimensions}; }};\n"),
+                false => format!("{ty} {name}{dimensions}{};\n", registers(bindings)),
+            };
         }
         paragraphs.extend([resources, memory].into_iter().filter(|text| !text.is_empty()));
         paragraphs

@@ -38,7 +38,7 @@ pub fn write(shader: &Shader, notes: &[String], annotate: bool, describe: &dyn F
             .rev()
             .map(|index| function::lower(shader, index, &mut scope, &mut gaps))
             .collect();
-        // A variable would hide the intrinsic function of its name, so it needs another.
+        // A variable hides the intrinsic function of its name, so where nothing can stand in for that, it needs another.
         if hidden.is_empty() && scope.hides_a_call() {
             hidden = scope.called;
             continue;

@@ -7,7 +7,8 @@ use super::function::Lowering;
 use super::globals::wrapped;
 use super::literals::Typed;
 use super::types::type_name;
-use crate::syntax::{Expr, Stmt, StmtKind};
+use crate::names::identifier;
+use crate::syntax::{Expr, Stmt, StmtKind, Variable};
 
 pub fn swizzle(vector: Expr, lanes: &[u8]) -> Expr {
     vector.member(lanes.iter().map(|&lane| ['x', 'y', 'z', 'w'][usize::from(lane) % 4]).collect::<String>())
@@ -25,6 +26,30 @@ impl Lowering<'_, '_, '_> {
             matches!(self.interface.shape_of(self.function, matrix), Some(Shape::Matrix { is_row_major: false, .. }))
         };
         self.function.as_op(ShaderOp::Element.into(), reference).filter(|&[matrix, _]| is_stored_by_columns(matrix))
+    }
+
+    /// DXC finds the elements of a matrix in a structured buffer at the wrong offsets if they are 16-bit numbers, and
+    /// cannot load them if they are truths. The whole matrix it gets right.
+    fn is_fragile_matrix(&self, reference: Value) -> bool {
+        let is_fragile = |base: Base| base.size == 2 || base.ty == Type::BOOL;
+        self.interface.model >= 6
+            && matches!(self.interface.shape_of(self.function, reference), Some(Shape::Matrix { base, .. }) if is_fragile(base))
+            && self
+                .interface
+                .variable_of(self.function, reference)
+                .is_some_and(|variable| matches!(variable.kind, Kind::Structured(_)))
+    }
+
+    /// What a part is taken from.
+    fn whole(&mut self, reference: Value) -> Expr {
+        if let Some((_, target)) = self.written.as_ref().filter(|written| written.0 == reference) {
+            return target.clone();
+        }
+        let plain = self.value(reference, None).expr;
+        match self.interface.shape_of(self.function, reference).filter(|_| self.is_fragile_matrix(reference)) {
+            Some(shape) => Expr::call(shape.name(), [plain]),
+            None => plain,
+        }
     }
 
     fn index(&mut self, array: Expr, index: Value) -> Expr {
@@ -48,7 +73,7 @@ impl Lowering<'_, '_, '_> {
             (ShaderOp::Item | ShaderOp::Element, &[outer, index]) => {
                 match (self.as_column(outer), self.as_column(reference)) {
                     (Some([matrix, column]), _) => {
-                        let matrix = self.value(matrix, None).expr;
+                        let matrix = self.whole(matrix);
                         let row = self.index(matrix, index);
                         self.index(row, column)
                     }
@@ -57,7 +82,7 @@ impl Lowering<'_, '_, '_> {
                         self.lanes_at(reference, &[0, 1, 2, 3][..lanes.min(4) as usize])
                     }
                     _ => {
-                        let array = self.value(outer, None).expr;
+                        let array = self.whole(outer);
                         self.index(array, index)
                     }
                 }
@@ -75,7 +100,14 @@ impl Lowering<'_, '_, '_> {
                 return Some(self.value(outer, None).expr);
             }
         }
-        let name = self.scope.structs.member_name(&self.interface.shape_of(self.function, outer)?, index)?.clone();
+        // A struct that got resources as further members has the same names for its others.
+        let shape = self.interface.shape_of(self.function, outer)?;
+        let name = self
+            .scope
+            .structs
+            .member_name(&shape, index)
+            .cloned()
+            .or_else(|| Some(shape.members().get(index)?.name.clone()).filter(|own| identifier(own) == *own))?;
         Some(self.value(outer, None).expr.member(name))
     }
 
@@ -88,7 +120,7 @@ impl Lowering<'_, '_, '_> {
         };
         let chosen = |whole: Expr| if lanes.iter().copied().eq(0..count as u8) { whole } else { swizzle(whole, lanes) };
         let Some([matrix, column]) = self.as_column(reference) else { return chosen(self.value(reference, None).expr) };
-        let matrix = self.value(matrix, None).expr;
+        let matrix = self.whole(matrix);
         match (self.function.as_constant(column), lanes) {
             (Some(column), _) => matrix.member(lanes.iter().map(|row| format!("_m{row}{column}")).collect::<String>()),
             (None, &[row]) => self.index(Expr::index(matrix, Expr::atom(row)), column),
@@ -136,6 +168,24 @@ impl Lowering<'_, '_, '_> {
     }
 
     pub(super) fn store(&mut self, mask: u8, reference: Value, value: Value) -> Vec<Stmt> {
+        let matrix = self.function.path_of(reference).find(|&part| self.is_fragile_matrix(part));
+        let Some((matrix, shape)) =
+            matrix.and_then(|matrix| Some((matrix, self.interface.shape_of(self.function, matrix)?)))
+        else {
+            return self.store_plainly(mask, reference, value);
+        };
+        let place = self.value(matrix, None).expr;
+        let copy = (shape.alignment() == 2).then(|| self.variables.push(Variable::new("whole", shape.name())));
+        self.written = Some((matrix, copy.map_or(place.clone(), Expr::Var)));
+        let part = self.store_plainly(mask, reference, value);
+        self.written = None;
+        let (before, after) = copy
+            .map(|copy| (Stmt::assign(copy, place.clone()), StmtKind::Assign(place, Expr::Var(copy)).into()))
+            .unzip();
+        before.into_iter().chain(part).chain(after).collect()
+    }
+
+    fn store_plainly(&mut self, mask: u8, reference: Value, value: Value) -> Vec<Stmt> {
         let ty = self.function[value].ty;
         if let Some(mut args) = self.in_bytes(reference) {
             args.push(self.firm(value, Some(false)).expr);

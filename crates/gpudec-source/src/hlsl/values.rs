@@ -216,6 +216,11 @@ impl Lowering<'_, '_, '_> {
             Op::Undef => literal(node.ty.lane(), 0, hint.unwrap_or(false), false),
             Op::Vector => self.constructor(value, hint),
             Op::Extract(lane) => self.lanes(node.args[0], &[lane], hint),
+            Op::Pick => {
+                let parts: Vec<Expr> = node.args[1..].iter().map(|&arg| self.value(arg, Some(true)).expr).collect();
+                let vector = Expr::call(type_name(self.interface, node.ty.vector(parts.len() as u32), true), parts);
+                Typed::new(Expr::index(vector, self.value(node.args[0], None).expr), true)
+            }
             Op::Select => self.choice(&node.args, node.ty, hint),
             _ => return None,
         })
@@ -345,7 +350,7 @@ impl Lowering<'_, '_, '_> {
         let mut operands = operands.into_iter().map(|operand| operand.expr);
         let expr = match operator(op) {
             Some(operator) => infix(operator, operands.next()?, operands.next()?),
-            None => self.call(function_name(op)?, operands),
+            None => self.intrinsic(function_name(op)?, value, operands.collect(), signed),
         };
         Some(Typed::new(expr, signed))
     }

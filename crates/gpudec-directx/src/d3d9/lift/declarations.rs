@@ -10,7 +10,8 @@ use crate::d3d9::Code;
 use crate::d3d9::decode::{File, Instruction, Operand};
 use crate::d3d9::opcodes::{Meaning, Then};
 use crate::d3d9::print::USAGES;
-use crate::lift::ports::{Element, Ports, Side};
+use crate::lift::elements::{Element, Side};
+use crate::lift::ports::Ports;
 use crate::lift::resources::default_name;
 use crate::lift::stages::State;
 

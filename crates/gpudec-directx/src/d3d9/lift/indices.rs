@@ -4,6 +4,7 @@ use gpudec_ir::shader::{Base, Builtin, Kind, Member, Port, ShaderOp, Shape};
 use gpudec_ir::{Math, Op, Type, Value, float_value};
 
 use crate::lift::emitter::Emitter;
+
 use crate::lift::is_whole;
 
 /// What `D3DCOLORtoUBYTE4` multiplies by.
@@ -28,23 +29,22 @@ fn declared_whole(e: &mut Emitter, value: Value) -> Option<Value> {
 
 /// An index chooses a lane of a vector by a dot product with a row of the identity matrix.
 fn chosen_lane(e: &mut Emitter, factors: [Value; 2], depth: u32) -> Option<Value> {
-    let table_row = |vector: Value| {
+    let unit_row = |vector: Value| {
         let [table, offset] =
             e.as_op(ShaderOp::At.into(), e.as_unary(ShaderOp::Read.into(), *e[vector].args.first()?)?)?;
-        Some((e.variable_of(table).ok()?.data.clone()?, offset))
+        let (rows, lanes) = (e.variable_of(table).ok()?.data.as_ref()?.as_chunks::<16>().0, e[vector].args.len());
+        let is_unit = |(row, position): (&[u8; 16], usize)| {
+            row.iter().copied().take(4 * lanes).eq((0..lanes).flat_map(|own| f32::from(own == position).to_le_bytes()))
+        };
+        let first = rows.windows(lanes).position(|rows| rows.iter().zip(0..).all(is_unit))?;
+        Some((e.with_exactly(Op::Mul, offset, 16)?, first as u32))
     };
-    let (side, (data, offset)) = (0..2).find_map(|side| Some((side, table_row(factors[side])?)))?;
-    let (lanes, mut chosen) = (e.lanes(factors[1 - side]), None);
-    for (position, &lane) in lanes.iter().enumerate().rev() {
-        let unit: Vec<u8> = (0..lanes.len()).flat_map(|own| f32::from(own == position).to_le_bytes()).collect();
-        let row = data.chunks(16).position(|row| row.starts_with(&unit))?;
-        let (own, is_it) = (
-            exact(e, lane, 1, depth).or_else(|| declared_whole(e, lane))?,
-            e.apply_constant(Op::Eq, offset, 16 * row as u64),
-        );
-        chosen = Some(chosen.map_or(own, |other| e.select(is_it, own, other)));
+    let (side, (row, first)) = (0..2).find_map(|side| Some((side, unit_row(factors[side])?)))?;
+    let mut args = vec![e.scaled(row, 1, first.wrapping_neg())];
+    for lane in e.lanes(factors[1 - side]) {
+        args.push(exact(e, lane, 1, depth).or_else(|| declared_whole(e, lane))?);
     }
-    chosen
+    Some(e.build(Op::Pick, Type::I32, &args))
 }
 
 /// As sums and multiples of integers, if it plainly has no fraction.
@@ -81,6 +81,6 @@ fn exact(e: &mut Emitter, value: Value, rows: u32, depth: u32) -> Option<Value> 
 
 /// What the address register holds, for an array whose elements have so many `rows`.
 pub fn nearest(e: &mut Emitter, rounded: Value, rows: u32) -> Value {
-    let plain = e.as_unary(Op::Math(Math::Rint), rounded).unwrap_or(rounded);
-    exact(e, plain, rows.max(1), DEEPEST).unwrap_or_else(|| e.convert(Op::FToS, Type::I32, rounded))
+    let inner = [Math::Rint, Math::Floor].into_iter().find_map(|rounding| e.as_unary(Op::Math(rounding), rounded));
+    exact(e, inner.unwrap_or(rounded), rows.max(1), DEEPEST).unwrap_or_else(|| e.convert(Op::FToS, Type::I32, rounded))
 }

@@ -181,7 +181,7 @@ impl Lifter<'_, '_> {
         }
         match (nest, link.target) {
             (Nest::Call(_) | Nest::CallIf(_), Some(label)) => {
-                Emitter::subroutine(self, |this| this.e, |this, exit| this.section(label + 1, Some(exit)))
+                Emitter::subroutine(self, label, |this| this.e, |this, exit| this.section(label + 1, Some(exit)))
             }
             _ => Ok(()),
         }

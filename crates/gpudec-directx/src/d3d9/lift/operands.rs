@@ -7,8 +7,9 @@ use super::declarations::Span;
 use super::{COUNTER, Lifter, indices};
 use crate::d3d9::decode::{File, Instruction, Modifier, Operand};
 use crate::d3d9::formulas::{multiply, number};
+use crate::lift::elements::Side;
 use crate::lift::emitter::{Address, MALFORMED, Outcome, Register, UNDECLARED};
-use crate::lift::ports::{Ports, Side};
+use crate::lift::ports::Ports;
 
 /// The most registers of inputs or outputs that `aL` chooses among.
 const MOST_PORTS: u32 = 16;
@@ -99,11 +100,10 @@ impl Lifter<'_, '_> {
         if lane >= row_lanes(&shape, 16 * (operand.number - span.first)) {
             return Ok(padding(self));
         }
-        let index = self.index(operand, rows_at(&shape, 16 * (operand.number - span.first)));
-        let address = Address {
-            reference: self.e.variable(span.variable),
-            offset: self.e.scaled(index, 16, (4 * lane).wrapping_sub(16 * span.first)),
-        };
+
+        let index = self
+            .index(&operand.numbered(operand.number - span.first), rows_at(&shape, 16 * (operand.number - span.first)));
+        let address = Address { reference: self.e.variable(span.variable), offset: self.e.scaled(index, 16, 4 * lane) };
         Ok(self.e.load(address, ty))
     }
 

@@ -12,7 +12,9 @@ use crate::container::reflection::Reflected;
 use crate::dxbc::Code;
 use crate::dxbc::decode::{File, Instruction, Operand, TABLE};
 use crate::dxbc::opcodes::{Declaration, Meaning};
-use crate::lift::ports::{self, Ports, Side};
+use crate::lift::elements::Side;
+use crate::lift::packing;
+use crate::lift::ports::Ports;
 use crate::lift::resources::{block_named, default_name};
 use crate::lift::stages::State;
 
@@ -290,7 +292,7 @@ impl Code<'_> {
                 .filter(|range| range.0 == side && (stage, side) != (Stage::Hull, Side::Patch))
                 .map(|range| range.1.clone())
                 .collect();
-            ports::restore(elements, &indexed, side.is_packed(stage));
+            packing::restore(elements, &indexed, side.is_packed(stage));
         }
         state.describe(stage, interface);
         Declared { ports: Ports::declare(interface, stage, &state, signatures), variables, ranges }

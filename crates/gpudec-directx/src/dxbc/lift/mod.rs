@@ -5,7 +5,7 @@ mod operands;
 mod operations;
 
 use gpudec_ir::rules::RuleSet;
-use gpudec_ir::shader::{Builtin, Interface, Shader};
+use gpudec_ir::shader::{Interface, Shader};
 use gpudec_ir::{Block, Op, Type, Value};
 use rustc_hash::FxHashSet;
 
@@ -13,9 +13,9 @@ use self::declarations::Declared;
 use super::Code;
 use super::decode::{File, Instruction, Operand};
 use super::opcodes::{Declaration, Meaning};
+use crate::lift::elements::Side;
 use crate::lift::emitter::{self, Emitter, MALFORMED, Outcome};
 use crate::lift::nesting::{Blocks, Nest};
-use crate::lift::ports::Side;
 use crate::{Lifted, Stage};
 
 const CONTROL_POINT_PHASE: u32 = 114;
@@ -45,7 +45,7 @@ impl Code<'_> {
 
     fn with_declarations(&self) -> (Interface, Declared) {
         let level =
-            self.level_9.last().map_or("", |code| if code.profile.minor == 0 { "_level_9_1" } else { "_level_9_3" });
+            self.level_9.first().map_or("", |code| if code.profile.minor == 0 { "_level_9_1" } else { "_level_9_3" });
         let mut interface = Interface {
             profile: format!("{}{level}", self.profile),
             model: self.profile.major,
@@ -63,7 +63,7 @@ impl Code<'_> {
         };
         let mut functions = vec![emitter::function("main", &mut interface, rules, |e| {
             let mut lifter = Lifter { e, code: self, declared: &mut declared, output: Side::Output, copy: 0 };
-            lifter.keep_unread_buffers();
+            lifter.mark_unread_buffers();
             match phases(Side::Output).next() {
                 None if is_hull => lifter.attempt("pass_through", |this| this.declared.ports.pass_through(this.e)),
                 phase => lifter.section(phase.map_or(0, |start| start + 1), None),
@@ -87,8 +87,8 @@ impl<'b> Lifter<'_, 'b> {
         }
     }
 
-    /// A program may look a buffer up by name, but the compiler drops one that nothing mentions. Only a debugger prints.
-    fn keep_unread_buffers(&mut self) {
+    /// A program may look a buffer up by name, but the compiler drops one that nothing reads.
+    fn mark_unread_buffers(&mut self) {
         fn collect(operand: &Operand, read: &mut FxHashSet<u32>) {
             read.extend((operand.file == File::Constants).then(|| operand.number(0)));
             operand.indices.iter().filter_map(|index| index.relative.as_deref()).for_each(|inner| collect(inner, read));
@@ -97,26 +97,27 @@ impl<'b> Lifter<'_, 'b> {
             self.code.instructions.iter().partition(|own| matches!(own.meaning(), Meaning::Declare(_)));
         let mut read = FxHashSet::default();
         others.iter().flat_map(|own| &own.operands).for_each(|operand| collect(operand, &mut read));
-        for operand in declarations
-            .iter()
-            .flat_map(|own| &own.operands)
-            .filter(|operand| operand.file == File::Constants && !read.contains(&operand.number(0)))
-        {
-            let Ok(buffer) = self.handle(operand) else { continue };
-            let first = self
-                .e
-                .variable_of(buffer)
-                .ok()
-                .and_then(|variable| variable.shape.members().first())
-                .map_or(0, |member| member.offset);
-            let address = self.e.at(buffer, first);
-            let value = self.e.load(address, Type::F32);
-            self.e.print(Builtin::Printf, "this keeps a buffer that nothing reads: %f".to_owned(), &[value]);
+        for declaration in declarations {
+            let Some(operand) = declaration
+                .operands
+                .first()
+                .filter(|own| own.file == File::Constants && !read.contains(&own.number(0)))
+            else {
+                continue;
+            };
+            if self.handle(operand).and_then(|buffer| self.e.variable_of(buffer)).is_ok_and(|buffer| buffer.is_named) {
+                self.e.step(declaration.address);
+                self.e.gap(
+                    "unread_buffer",
+                    "nothing reads this buffer, so it would not be bound after recompiling",
+                    Type::VOID,
+                );
+            }
         }
     }
 
     fn call(&mut self, start: usize) -> Outcome {
-        Emitter::subroutine(self, |this| this.e, |this, exit| this.section(start, Some(exit)))
+        Emitter::subroutine(self, start, |this| this.e, |this, exit| this.section(start, Some(exit)))
     }
 
     fn phase(&mut self, start: usize) {

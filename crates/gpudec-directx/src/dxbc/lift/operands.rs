@@ -7,8 +7,9 @@ use gpudec_ir::{Args, Math, Op, Type, Value};
 use super::Lifter;
 use super::declarations::side_of;
 use crate::dxbc::decode::{File, Operand};
+use crate::lift::elements::Side;
 use crate::lift::emitter::{Address, MALFORMED, Outcome, Register, UNDECLARED};
-use crate::lift::ports::{Ports, Side};
+use crate::lift::ports::Ports;
 
 fn register(file: File, number: u32, lane: u32) -> Register {
     (file as u8, number.wrapping_mul(4) + lane)

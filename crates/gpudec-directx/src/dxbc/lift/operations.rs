@@ -194,7 +194,8 @@ impl Lifter<'_, '_> {
             .skip(1)
             .map(|rest| rest.chars().find(char::is_ascii_alphabetic))
             .collect::<Vec<_>>();
-        let mut args = Vec::new();
+        let number = self.e.signature.formats.len() as u32;
+        let mut args = vec![self.e.int(number)];
         for (position, operand) in operands.iter().enumerate() {
             let is_float = letters
                 .get(position)
@@ -203,7 +204,8 @@ impl Lifter<'_, '_> {
                 .is_some_and(|letter| "aefg".contains(letter.to_ascii_lowercase()));
             args.push(self.source(operand, 0, if is_float { Type::F32 } else { Type::I32 }));
         }
-        self.e.print(if instruction.word(0) & 1 == 1 { Builtin::Errorf } else { Builtin::Printf }, format, &args);
+        self.e.signature.formats.push(format);
+        self.e.effect(if instruction.word(0) & 1 == 1 { Builtin::Errorf } else { Builtin::Printf }, &args);
     }
 
     fn on_resource(&mut self, instruction: &Instruction) -> Outcome<Vec<Assignment>> {

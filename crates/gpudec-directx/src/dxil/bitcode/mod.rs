@@ -182,7 +182,8 @@ impl Module {
                     stream.records(METADATA, "metadata", |code, fields| module.metadata.record(code, fields))?
                 }
                 Entry::Block(NAMES) => stream.records(NAMES, "names", |_, fields| {
-                    module.values.get_mut(*fields.first()? as usize)?.name = bytes_of(&fields[1..]);
+                    let (&id, name) = fields.split_first()?;
+                    module.values.get_mut(id as usize)?.name = bytes_of(name);
                     Some(())
                 })?,
                 Entry::Block(ATTRIBUTE_GROUPS) => stream.records(ATTRIBUTE_GROUPS, "attributes", |_, fields| {

@@ -7,9 +7,10 @@ use super::{Held, Lifter};
 use crate::dxil::bitcode::{Instruction, TypeKind};
 use crate::dxil::opcodes::{Meaning, Opcode};
 use crate::dxil::print::opcode_of;
+use crate::lift::elements::{Element, Side};
 use crate::lift::emitter::{Address, Emitter, MALFORMED, Outcome, UNDECLARED};
 use crate::lift::formulas::Formula;
-use crate::lift::ports::{Element, Ports, Side};
+use crate::lift::ports::Ports;
 use crate::lift::stages::barrier;
 
 /// The operands of an operation, by their letters.
@@ -41,6 +42,7 @@ impl Lifter<'_, '_, '_> {
             }
             (_, Some(body)) if instruction.operands.len() == 1 && instruction.result.is_none() => Emitter::subroutine(
                 self,
+                callee,
                 |this| this.e,
                 |this, exit| Lifter::run(this.e, this.program, body, Some(exit)),
             )
@@ -127,6 +129,7 @@ impl Lifter<'_, '_, '_> {
             ports.variable(side, element)
         };
         let row = self.e.scaled(operands.first(b'i').ok_or(MALFORMED)?, 1, first_row);
+        let (element, row) = ports.flattened(self.e, side, element, row)?;
         Ports::address(self.e, variable?, operands.first(b'n'), element, row, operands.constants[1])
     }
 

@@ -6,7 +6,7 @@ mod memory;
 mod resources;
 
 use gpudec_core::Result;
-use gpudec_ir::analysis::reverse_postorder;
+use gpudec_ir::analysis::Dominators;
 use gpudec_ir::rules::RuleSet;
 use gpudec_ir::shader::{Shader, VariableId};
 use gpudec_ir::{Args, Block, Op, Terminator, Type, Value};
@@ -58,7 +58,10 @@ struct Lifter<'a, 'b, 'c> {
     program: &'a mut Program<'c>,
     body: &'c Body,
     scope: Scope<'c>,
-    held: FxHashMap<ValueId, Held>,
+    /// With the block that defines each. Blocks are numbered as in the binary here.
+    held: FxHashMap<ValueId, (Held, Block)>,
+    dominators: Dominators,
+    block: Block,
     /// The members that are taken from each result, as a mask.
     taken: FxHashMap<ValueId, u32>,
     /// The variable that each phi of pointers leads into.
@@ -113,8 +116,17 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
         }
         let first_phi = program.values;
         program.values += body.values.len();
+        let number = |block: usize| Block::from_u32(block as u32);
+        let successors: Vec<Vec<Block>> = body
+            .blocks
+            .iter()
+            .map(|range| body.instructions[range.end - 1].blocks.iter().map(|&to| number(to)).collect())
+            .collect();
+        let (dominators, block) = (Dominators::new(|block| &successors[block.as_u32() as usize]), number(0));
         let mut this = Lifter {
             first_phi,
+            dominators,
+            block,
             e,
             program,
             body,
@@ -123,18 +135,10 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
             taken,
             roots: FxHashMap::default(),
         };
-        let number = |block: usize| Block::from_u32(block as u32);
-        let successors: Vec<Vec<Block>> = body
-            .blocks
-            .iter()
-            .map(|range| body.instructions[range.end - 1].blocks.iter().map(|&to| number(to)).collect())
-            .collect();
         let blocks: Vec<Block> = body.blocks.iter().map(|_| this.e.add_block()).collect();
         this.e.jump(blocks[0]);
-        for block in reverse_postorder(|block| &successors[block.as_u32() as usize])
-            .into_iter()
-            .map(|block| block.as_u32() as usize)
-        {
+        for block in this.dominators.order.clone().into_iter().map(|block| block.as_u32() as usize) {
+            this.block = number(block);
             this.e.enter_loop(blocks[block]);
             for index in body.blocks[block].clone() {
                 let instruction = &body.instructions[index];
@@ -144,7 +148,7 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
                     false => this.instruction(instruction).and_then(|held| this.checked(held, instruction.ty)),
                 };
                 let held = outcome.unwrap_or_else(|cause| this.gap(instruction, cause));
-                this.held.extend(instruction.result.map(|id| (id, held)));
+                this.held.extend(instruction.result.map(|id| (id, (held, number(block)))));
             }
         }
     }
@@ -182,7 +186,13 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
     fn operand(&mut self, id: ValueId, depth: u32) -> Outcome<Held> {
         let value = self.scope.get(id).filter(|_| depth < DEEPEST_CONSTANT).ok_or(MALFORMED)?;
         Ok(match &value.kind {
-            ValueKind::Local => self.held.get(&id).cloned().ok_or(MALFORMED)?,
+            ValueKind::Local => self
+                .held
+                .get(&id)
+                .filter(|(_, home)| self.dominators.dominates(*home, self.block))
+                .ok_or(MALFORMED)?
+                .0
+                .clone(),
             ValueKind::Undefined => Held::Number(self.scalar(value.ty).map(|ty| self.e.undef(ty))?),
             ValueKind::Variable { .. } => Held::Pointer(self.global(id)?),
             ValueKind::Expression(inner) => self.pointer_expression(inner, depth + 1)?,

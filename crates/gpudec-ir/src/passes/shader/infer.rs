@@ -198,7 +198,9 @@ impl Inference<'_> {
             self.members(&self.join(spans), &if is_placed { format!("{name}_") } else { "field".to_owned() });
         if is_placed {
             members.extend(members.is_empty().then(|| Member::new(format!("{name}_0"), 0, Shape::Scalar(Base::FLOAT))));
-            return Shape::of_members(None, members);
+            // Half a word can be reached only by padding.
+            let end = members.last().filter(|_| members.iter().any(|member| member.offset % 4 != 0)).map(Member::end);
+            return Shape::of_members(None, if let Some(end) = end { self.padded(members, end) } else { members });
         }
         let size = if matches!(kind, Kind::Structured(_)) { size } else { members.last().map_or(4, Member::end) };
         match members.as_slice() {

@@ -44,7 +44,7 @@ fn is_lanewise(f: &Function, value: Value) -> bool {
     let works = match node.op {
         Op::Shader(ShaderOp::Call(call)) => call.builtin.is_lanewise(),
         Op::Shader(op) => op == ShaderOp::Precise,
-        Op::Extract(_) | Op::Pack | Op::High | Op::FUnordered | Op::Gap { .. } => false,
+        Op::Extract(_) | Op::Pick | Op::Pack | Op::High | Op::FUnordered | Op::Gap { .. } => false,
         _ => !node.args.is_empty(),
     };
     works && !node.ty.is_vector()
