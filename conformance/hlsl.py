@@ -16,10 +16,12 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 from . import directx, product
 from .product import Failed, Result
 
+Json = dict[str, Any]
 FIRST_LINE = re.compile(r"// gpudec: profile=(\S+) entry=(\S+)(?: flags=(.*))?")
 CANNOT_RUN = 2
 NUMBERS = re.compile(r"(\w+ )?(bool|u?int|half|float|double|min1\d\w+?|dword)(\d\d_t)?(\d(x\d)?)?(\[|$)")
@@ -50,13 +52,19 @@ def compare_listings(expected: list[str], actual: list[str]) -> None:
             raise Failed("wrong", f"'{ours}' instead of '{theirs}'")
 
 
-def interface(info: dict[str, list[dict]], has_names: bool, has_types: bool) -> set[str]:
-    def plain(fact: dict) -> dict:
+def interface(info: dict[str, list[Json]], has_names: bool, has_types: bool) -> set[str]:
+    def plain(fact: Json) -> Json:
         """The name of a struct is no part of an interface."""
         kept = {key: [plain(member) for member in value] if key == "members" else value for key, value in fact.items()}
-        return kept | ({} if NUMBERS.match(fact["type_name"]) else {"type_name": fact["type_name"].partition("<")[0] if "register" in fact else ""})
+        return kept | (
+            {}
+            if NUMBERS.match(fact["type_name"])
+            else {"type_name": fact["type_name"].partition("<")[0] if "register" in fact else ""}
+        )
 
-    resources = [plain(own) if has_names else [own["register"], own["space"], own["count"]] for own in info["resources"]]
+    resources = [
+        plain(own) if has_names else [own["register"], own["space"], own["count"]] for own in info["resources"]
+    ]
     signatures = [{key: own[key] for key in own if has_types or key != "type_name"} for own in info["signatures"]]
     return {json.dumps(fact).lower() for fact in (*info["attributes"], *signatures, *resources)}
 
@@ -76,14 +84,19 @@ def compare_binaries(case: Case, binary: Path, recompiled: Path, model: int) -> 
     return int(done.stdout)
 
 
-def describe(case: Case, binary: Path) -> dict:
-    return json.loads(product.call(case.args.gpudec, "info", "--format", "json", binary))["programs"][0]
+def describe(case: Case, binary: Path) -> Json:
+    program: Json = json.loads(product.call(case.args.gpudec, "info", "--format", "json", binary))["programs"][0]
+    return program
 
 
 def check(case: Case) -> Result:
     folder, group = case.args.out / "hlsl" / re.sub(r"[ /]", "-", case.name), "unread"
     folder.mkdir(parents=True, exist_ok=True)
-    binary, source, recompiled = folder / "input" if case.profile else case.file, folder / "decompiled.hlsl", folder / "recompiled"
+    binary, source, recompiled = (
+        folder / "input" if case.profile else case.file,
+        folder / "decompiled.hlsl",
+        folder / "recompiled",
+    )
     try:
         if case.profile:
             directx.build(case.file, binary, case.profile, case.stripped)
@@ -91,7 +104,10 @@ def check(case: Case) -> Result:
         model = directx.model(profile)
         group = f"model {model}" if case.args.listings else f"{profile[:2]} of model {model}"
         if case.args.listings:
-            texts = directx.disassemble(binary, folder / "input.asm", profile), product.call(case.args.gpudec, "disasm", binary)
+            texts = (
+                directx.disassemble(binary, folder / "input.asm", profile),
+                product.call(case.args.gpudec, "disasm", binary),
+            )
             compare_listings(*(instructions(text, model >= 6) for text in texts))
             return Result(case.name, group, "same")
         source.write_text(product.call(case.args.gpudec, "decompile", binary))
@@ -111,7 +127,9 @@ def main() -> int:
     parser.add_argument("--only", default="", help="a pattern that a case's name must match")
     args = parser.parse_args()
     product.require(args.gpudec)
-    sources = [file.resolve() for path in args.paths for file in (sorted(path.rglob("*.hlsl")) if path.is_dir() else [path])]
+    sources = [
+        file.resolve() for path in args.paths for file in (sorted(path.rglob("*.hlsl")) if path.is_dir() else [path])
+    ]
     cases = [
         Case(f"{source.stem} {profile}{' stripped' * stripped}", source, profile, stripped, args)
         for source in sources

@@ -5,7 +5,7 @@ use crate::{Disassembly, Error, ProgramInfo};
 
 pub(crate) enum Code<'a> {
     Amd(gpudec_amd::Program<'a>),
-    DirectX(gpudec_directx::Program<'a>),
+    DirectX(Box<gpudec_directx::Program<'a>>),
 }
 
 /// The code for one GPU, or one shader. It borrows the bytes that it was read from.

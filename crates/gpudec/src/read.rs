@@ -81,7 +81,7 @@ fn either<'a, T>(
     bytes: &'a [u8],
     options: &ReadOptions,
     amd: fn(&'a [u8], &ReadOptions) -> Result<T, Error>,
-    shaders: fn(&'a [u8], &ReadOptions) -> Option<Result<T, Error>>,
+    shaders: impl Fn(&'a [u8], &ReadOptions) -> Option<Result<T, Error>>,
 ) -> Result<T, Error> {
     if options.raw {
         return amd(bytes, options);

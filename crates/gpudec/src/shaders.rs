@@ -28,11 +28,10 @@ fn places(bytes: &[u8]) -> Vec<Range<usize>> {
     if is_damaged { Vec::from_iter(Some(0..bytes.len())) } else { found }
 }
 
+type Found<'a> = (&'a [u8], Result<Program<'a>, Error>);
+
 /// Each shader that the target fits, or that cannot be read. `None` if the input holds none at all.
-fn find<'a>(
-    bytes: &'a [u8],
-    options: &ReadOptions,
-) -> Option<Result<Vec<(&'a [u8], Result<Program<'a>, Error>)>, Error>> {
+fn find<'a>(bytes: &'a [u8], options: &ReadOptions) -> Option<Result<Vec<Found<'a>>, Error>> {
     let read = |place: Range<usize>| (&bytes[place.clone()], Program::read(&bytes[place.clone()], place.start));
     let all: Vec<_> = Some(places(bytes)).filter(|places| !places.is_empty())?.into_iter().map(read).collect();
     let fits = |program: &Program| {
@@ -53,7 +52,7 @@ pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions) -> Option<Result<Content
         let mut contents = Contents { programs: Vec::new(), unreadable: Vec::new(), passed_over: Vec::new() };
         for (_, program) in found {
             match program {
-                Ok(program) => contents.programs.push(crate::Program::new(Code::DirectX(program))),
+                Ok(program) => contents.programs.push(crate::Program::new(Code::DirectX(Box::new(program)))),
                 Err(error) => contents.unreadable.push(Unreadable { target: None, error }),
             }
         }

@@ -18,6 +18,8 @@ use crate::{AtomicOp, Function, Op, Type, Value, eval, float_bits, float_value, 
 
 /// Of a larger group, only the first run.
 const MOST_THREADS: usize = 64;
+/// Random inputs may make a loop that accesses memory all but endless.
+const MOST_REFERENCES: usize = 1 << 19;
 
 /// What a shader has written where others see it.
 pub struct Results(Written);
@@ -197,6 +199,9 @@ impl Pipeline<'_> {
 
     fn compute(&mut self, function: &Function, value: Value, args: &[&Datum]) -> Result<Datum, Fault> {
         let (node, meaningless) = (&function[value], Err(Fault::Meaningless(value)));
+        if self.references.len() > MOST_REFERENCES {
+            return Err(Fault::Endless);
+        }
         let index = args.last().map_or(0, |datum| datum[0] as u32);
         let op = match node.op.as_shader() {
             Some(ShaderOp::Variable(id) | ShaderOp::FromHeap(id)) => {

@@ -244,8 +244,9 @@ pub fn find<'a, 'b>(
     if get_their_registers(interface, &all.iter().filter(|own| is_awkward(own)).collect::<Vec<_>>()) {
         all.iter_mut().filter(|own| is_awkward(own)).for_each(|own| own.bindings.clear());
     } else {
-        let has_own_row =
-            |host: Host| is_loose(host) && interface.variables[host.0].shape.members()[host.1].offset % 16 == 0;
+        let has_own_row = |host: Host| {
+            is_loose(host) && interface.variables[host.0].shape.members()[host.1].offset.is_multiple_of(16)
+        };
         all.retain(|own| !is_awkward(own) || own.host.is_some_and(has_own_row));
     }
     all

@@ -32,7 +32,9 @@ impl Lowering<'_, '_, '_> {
     /// cannot load them if they are truths. The whole matrix it gets right.
     fn is_fragile_matrix(&self, reference: Value) -> bool {
         let is_fragile = |base: Base| base.size == 2 || base.ty == Type::BOOL;
+        // A buffer has the shape of its items, but is no matrix itself.
         self.interface.model >= 6
+            && self.function.path_of(reference).nth(1).is_some()
             && matches!(self.interface.shape_of(self.function, reference), Some(Shape::Matrix { base, .. }) if is_fragile(base))
             && self
                 .interface

@@ -111,7 +111,7 @@ fn graph(dice: &[[u8; 4]], reach: usize) -> Graph {
 fn compare(build: impl Fn() -> Graph, seed: u64) -> Result<(), TestCaseError> {
     let mut compacted = build();
     compacted.compact();
-    let mut body = structure(compacted, &mut Variables::new()).ok().unwrap();
+    let mut body = structure(compacted, &mut Variables::new()).unwrap();
     crate::tidy::tidy(&mut body);
     let [mut flat, mut nested] =
         [(); 2].map(|()| Machine { seed, trace: Vec::new(), fuel: 5000, flags: FxHashMap::default() });
