@@ -158,19 +158,6 @@ impl<'a> Function<'a> {
         self.name.starts_with("__clang_ocl_kern_imp_")
     }
 
-    /// By its name in the binary, its demangled name, or that without its parameters and result.
-    pub fn is_named(&self, name: &str) -> bool {
-        let spaceless = |text: &str| text.replace(' ', "");
-        self.name == name
-            || demangle(&self.name).is_some_and(|own| {
-                let (own, name) = (
-                    spaceless(own.strip_prefix("void ").unwrap_or(&own)),
-                    spaceless(name.strip_prefix("void ").unwrap_or(name)),
-                );
-                own.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '<']))
-            })
-    }
-
     pub(crate) fn code_at(&self, address: u64) -> Option<&[u8]> {
         self.code.get(usize::try_from(address.checked_sub(self.address)?).ok()?..).filter(|rest| !rest.is_empty())
     }

@@ -39,6 +39,12 @@ pub struct Operand {
     /// Present if it is in registers.
     #[serde(flatten)]
     pub registers: Option<Registers>,
+    /// For Intel: the first element that it takes in its first register, counted in its type.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub element: Option<u32>,
+    /// For Intel: the vertical stride, the width and the horizontal stride, of which the text may lack the first two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub region: Option<[Option<u8>; 3]>,
     /// The bits of a constant, or the number in the instruction.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<i128>,
@@ -63,7 +69,7 @@ pub enum OperandKind {
     Literal,
     /// A number in a field: an offset, a count, or a set of flags.
     Immediate,
-    /// A direct branch's signed distance in words.
+    /// A direct branch's signed distance: in words for AMD, and in bytes for Intel.
     Target,
     /// It is not used.
     #[default]

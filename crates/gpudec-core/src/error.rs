@@ -6,6 +6,8 @@ pub enum Place {
     Whole,
     Offset(u64),
     Line(usize),
+    /// A line, and a column in it.
+    Column(usize, usize),
 }
 
 /// Why an input cannot be used. Its text gives the place and the cause, but not the file's name.
@@ -36,6 +38,7 @@ impl fmt::Display for Place {
             Place::Whole => Ok(()),
             Place::Offset(offset) => write!(f, "offset {offset:#x}: "),
             Place::Line(line) => write!(f, "line {line}: "),
+            Place::Column(line, column) => write!(f, "line {line}, column {column}: "),
         }
     }
 }

@@ -4,6 +4,7 @@
 mod details;
 mod error;
 pub mod graph;
+mod hex_text;
 mod info;
 mod lines;
 mod listing;
@@ -13,9 +14,10 @@ mod text;
 
 pub use details::{Details, Operand, OperandKind, Registers};
 pub use error::{Error, Place, Result, inside, printable};
-pub use info::{ArgumentInfo, FunctionInfo, KernelInfo, ProgramInfo};
+pub use hex_text::hex_bytes;
+pub use info::{ArgumentInfo, FunctionInfo, KernelInfo, ProgramInfo, TokenInfo, Vendor};
 pub use lines::{Lines, SourceLine};
-pub use listing::{Entry, Flow, Listing, Machine, Status, Store, Target, TextOptions};
-pub use names::demangle;
+pub use listing::{Entry, Flow, Listing, Machine, Status, Store, Target, TextOptions, symbol};
+pub use names::{demangle, is_demangled_as};
 pub use shader_info::{MemberInfo, ResourceInfo, ShaderInfo, SignatureInfo};
 pub use text::{Line, Piece, Text};

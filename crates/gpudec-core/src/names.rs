@@ -14,6 +14,13 @@ impl std::fmt::Write for Bounded {
     }
 }
 
+/// Whether a name is the demangled one, of which it may leave out the parameters and the template arguments.
+pub fn is_demangled_as(mangled: &str, name: &str) -> bool {
+    let bare = |text: &str| text.strip_prefix("void ").unwrap_or(text).replace(' ', "");
+    let goes_on = |rest: &str| rest.is_empty() || rest.starts_with(['(', '<']);
+    demangle(mangled).is_some_and(|own| bare(&own).strip_prefix(&bare(name)).is_some_and(goes_on))
+}
+
 /// The C++ declaration that a mangled name stands for.
 pub fn demangle(name: &str) -> Option<String> {
     let symbol = Symbol::new(name.starts_with("_Z").then_some(name)?).ok()?;

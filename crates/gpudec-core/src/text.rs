@@ -171,6 +171,17 @@ impl Line<'_> {
         self.length += count;
     }
 
+    /// Up to 128.
+    #[inline(always)]
+    pub fn push_spaces(&mut self, count: usize) {
+        if count <= 32 {
+            self.room::<32>().fill(b' ')
+        } else {
+            self.room::<{ 2 * BLOCK }>().fill(b' ')
+        }
+        self.length += count;
+    }
+
     #[inline(always)]
     pub fn push_decimal(&mut self, number: i64) {
         /// The digits of each number that a register can have, and then how many they are.

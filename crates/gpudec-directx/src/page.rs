@@ -101,7 +101,7 @@ impl Page {
         Listing {
             function,
             heading: String::new(),
-            page: Some(self.text),
+            page: Some(Box::new(move |_, write| write(&self.text))),
             address,
             code: code.get(address as usize..).unwrap_or_default(),
             store: Arc::new(self.store),

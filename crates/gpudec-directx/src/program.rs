@@ -72,6 +72,7 @@ impl<'a> Program<'a> {
 
     pub fn info(&self) -> ProgramInfo {
         let mut info = ProgramInfo::default();
+        info.vendor = gpudec_core::Vendor::DirectX;
         info.container = match self.code {
             Code::Direct3d9(_) => "Direct3D 9 bytecode",
             Code::Dxbc(_) => "DXBC",

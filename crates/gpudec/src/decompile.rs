@@ -75,6 +75,9 @@ impl Program<'_> {
         let program = match &self.code {
             Code::Amd(program) => program,
             Code::DirectX(shader) => return shaders::decompile(shader, options),
+            Code::Intel(_) => {
+                return Err(Place::Whole.error("Intel code can only be disassembled; `gpudec disasm` lists it"));
+            }
         };
         let chosen = chosen.into_iter().map(|number| &program.functions[number]);
         let (kernels, others): (Vec<_>, Vec<_>) = chosen.partition(|function| function.is_kernel() || program.is_raw());

@@ -70,7 +70,8 @@ impl<'a> Instruction<'a> {
         self.listing.bytes_of(self.index)
     }
 
-    /// As LLVM 22 or Microsoft's disassembler writes it, or `.long 0x...` for a word that is no instruction.
+    /// As LLVM 22, IGA or Microsoft's disassembler writes it, or a directive such as `.long 0x...` for bytes that are
+    /// no instruction.
     pub fn text(&self) -> &'a str {
         self.listing.text_of(self.index)
     }
@@ -96,7 +97,7 @@ impl<'a> Instruction<'a> {
         self.entry().target.address()
     }
 
-    /// The addresses that a switch may go to besides its target.
+    /// The addresses that a switch may go to besides its target, or the other label of one of Intel's branches.
     pub fn cases(&self) -> Vec<u64> {
         self.listing.cases_of(self.index).collect()
     }
@@ -139,6 +140,10 @@ pub fn write_graph(functions: &[Disassembly], format: GraphFormat, out: &mut dyn
 pub fn explain(what: &str, options: &ReadOptions) -> Result<String, Error> {
     if let Some(profile) = options.target.as_deref().and_then(gpudec_directx::Profile::named) {
         return gpudec_directx::explain(profile, what).map_err(|cause| Place::Whole.error(cause));
+    }
+    if let Some(device) = options.intel_device() {
+        let isa = gpudec_intel::isa::Isa::of(device.platform);
+        return gpudec_intel::isa::explain(isa, what).map_err(|cause| Place::Whole.error(cause));
     }
     let isa =
         options.gpu()?.ok_or(Place::Whole.error("an instruction does not name its GPU, so it needs a target"))?.isa();

@@ -23,6 +23,7 @@
 
 mod decompile;
 mod disassembly;
+mod intel;
 mod program;
 mod read;
 mod shaders;
@@ -33,7 +34,7 @@ pub use disassembly::{Disassembly, GraphFormat, Instruction, explain, write_grap
 pub use gpudec_core::graph::{Block, Edge};
 pub use gpudec_core::{
     ArgumentInfo, Details, Error, Flow, FunctionInfo, KernelInfo, MemberInfo, Operand, OperandKind, ProgramInfo,
-    Registers, ResourceInfo, ShaderInfo, SignatureInfo, SourceLine, TextOptions,
+    Registers, ResourceInfo, ShaderInfo, SignatureInfo, SourceLine, TextOptions, TokenInfo, Vendor,
 };
 pub use program::Program;
 pub use read::{Contents, Extracted, ReadOptions, Unreadable, extract, read};

@@ -1,11 +1,12 @@
-use gpudec_amd::{Function, Lister};
-use gpudec_core::Place;
+use gpudec_amd::Lister;
+use gpudec_core::{Place, is_demangled_as};
 
 use crate::{Disassembly, Error, ProgramInfo};
 
 pub(crate) enum Code<'a> {
     Amd(gpudec_amd::Program<'a>),
     DirectX(Box<gpudec_directx::Program<'a>>),
+    Intel(gpudec_intel::Program<'a>),
 }
 
 /// The code for one GPU, or one shader. It borrows the bytes that it was read from.
@@ -19,11 +20,12 @@ impl<'a> Program<'a> {
         let target = match &code {
             Code::Amd(code) => code.gpu.to_string(),
             Code::DirectX(code) => code.profile.to_string(),
+            Code::Intel(code) => code.device.to_string(),
         };
         Program { target, code }
     }
 
-    /// The GPU, with its features, such as `gfx90a:xnack+`, or a shader's profile, such as `ps_5_0`.
+    /// The GPU, with its features, such as `gfx90a:xnack+` or `tgllp`, or a shader's profile, such as `ps_5_0`.
     pub fn target(&self) -> &str {
         &self.target
     }
@@ -35,7 +37,11 @@ impl<'a> Program<'a> {
 
     /// Whether its GPU comes later than another program's in the order of generations.
     pub fn is_newer_than(&self, other: &Program) -> bool {
-        matches!((&self.code, &other.code), (Code::Amd(own), Code::Amd(other)) if own.gpu.rank() > other.gpu.rank())
+        match (&self.code, &other.code) {
+            (Code::Amd(own), Code::Amd(other)) => own.gpu.rank() > other.gpu.rank(),
+            (Code::Intel(own), Code::Intel(other)) => own.device.platform > other.device.platform,
+            _ => false,
+        }
     }
 
     /// What was assumed or found amiss in reading it, in words.
@@ -43,6 +49,7 @@ impl<'a> Program<'a> {
         match &self.code {
             Code::Amd(code) => &code.notes,
             Code::DirectX(code) => &code.notes,
+            Code::Intel(code) => &code.notes,
         }
     }
 
@@ -51,6 +58,7 @@ impl<'a> Program<'a> {
         match &self.code {
             Code::Amd(code) => code.info(),
             Code::DirectX(code) => code.info(),
+            Code::Intel(code) => code.info(),
         }
     }
 
@@ -70,6 +78,7 @@ impl<'a> Program<'a> {
                     lister.get_or_insert_with(|| Lister::new(code, size())).list(&code.functions[number])
                 }
                 Code::DirectX(code) => code.listing(number),
+                Code::Intel(code) => code.listing(number),
             };
             Disassembly { listing, number }
         }))
@@ -78,12 +87,13 @@ impl<'a> Program<'a> {
     /// The places of the functions that are asked for.
     pub(crate) fn chosen(&self, name: Option<&str>) -> Result<Vec<usize>, Error> {
         match &self.code {
-            Code::Amd(code) => choose(&code.functions, name, |function| &function.name, Function::is_named),
+            Code::Amd(code) => choose(&code.functions, name, |function| &function.name, is_demangled_as),
+            Code::Intel(code) => choose(&code.functions, name, |function| &function.name, is_demangled_as),
             Code::DirectX(code) => choose(
                 &code.functions,
                 name,
                 |function| &function.name,
-                |function, name| function.name.starts_with(&format!("?{name}@")),
+                |own, name| own.starts_with(&format!("?{name}@")),
             ),
         }
     }
@@ -94,11 +104,12 @@ fn choose<F>(
     functions: &[F],
     name: Option<&str>,
     name_of: fn(&F) -> &str,
-    is_also_named: fn(&F, &str) -> bool,
+    is_also_named: fn(&str, &str) -> bool,
 ) -> Result<Vec<usize>, Error> {
     let is_exact = functions.iter().any(|function| Some(name_of(function)) == name);
-    let is_meant =
-        |function: &F, name: &str| if is_exact { name_of(function) == name } else { is_also_named(function, name) };
+    let is_meant = |function: &F, name: &str| {
+        if is_exact { name_of(function) == name } else { is_also_named(name_of(function), name) }
+    };
     let chosen: Vec<usize> =
         (0..functions.len()).filter(|&number| name.is_none_or(|name| is_meant(&functions[number], name))).collect();
     match name {

@@ -5,13 +5,13 @@ use gpudec_amd::container::{self, Embedded};
 use gpudec_core::Place;
 
 use crate::program::Code;
-use crate::{Error, Program, shaders};
+use crate::{Error, Program, intel, shaders};
 
 /// How to read an input.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ReadOptions {
-    /// A GPU, such as `gfx90a:xnack+` or `polaris10`. Only programs for it are returned. If it leaves features open and
+    /// A GPU, such as `gfx90a:xnack+`, `polaris10` or `tgllp`. Only programs for it are returned. If it leaves features open and
     /// so fits several GPUs of the input, the first is taken. It also names the GPU of an input that does not name its own.
     /// Among shaders, a profile such as `ps_5_0`.
     pub target: Option<String>,
@@ -67,28 +67,67 @@ fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     })
 }
 
-pub(crate) fn not_found(wanted: &str, present: impl IntoIterator<Item = String>) -> Error {
+fn not_found(wanted: &str, present: impl IntoIterator<Item = String>) -> Error {
     Place::Whole.error(format!("there is no program for {wanted}, only for {}", distinct(present).join(", ")))
 }
 
 /// The programs in a binary or a listing, whose kind is found from its content.
 pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, Error> {
-    either(bytes, options, read_amd, shaders::read)
+    by_vendor(bytes, options, read_amd, |found| {
+        let mut contents = Contents { programs: Vec::new(), unreadable: Vec::new(), passed_over: Vec::new() };
+        for Found { named, program, .. } in found {
+            match program {
+                Ok(program) => contents.programs.push(program),
+                Err(error) => contents.unreadable.push(Unreadable { target: named, error }),
+            }
+        }
+        if contents.programs.is_empty() { Err(contents.unreadable.remove(0).error) } else { Ok(contents) }
+    })
+}
+
+/// A shader, or a program of Intel's.
+pub(crate) struct Found<'a> {
+    pub bytes: &'a [u8],
+    /// Its target, as what it lies in names it.
+    pub named: Option<String>,
+    pub program: Result<Program<'a>, Error>,
+}
+
+impl Found<'_> {
+    fn target(&self) -> Option<&str> {
+        self.program.as_ref().map_or(self.named.as_deref(), |program| Some(program.target()))
+    }
+}
+
+/// Those whose targets fit, or are not known. There is at least one.
+pub(crate) fn choose<'a>(
+    all: Vec<Found<'a>>,
+    options: &ReadOptions,
+    fits: impl Fn(&str) -> bool,
+) -> Result<Vec<Found<'a>>, Error> {
+    let (wanted, others): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|found| options.target.is_none() || found.target().is_none_or(&fits));
+    let present = others.iter().filter_map(|other| other.target().map(str::to_owned));
+    if wanted.is_empty() { Err(not_found(options.target.as_deref().unwrap_or_default(), present)) } else { Ok(wanted) }
 }
 
 /// Shaders may lie anywhere in a file of any kind, so they are looked for last, unless the file starts with one.
-fn either<'a, T>(
+fn by_vendor<'a, T>(
     bytes: &'a [u8],
     options: &ReadOptions,
     amd: fn(&'a [u8], &ReadOptions) -> Result<T, Error>,
-    shaders: impl Fn(&'a [u8], &ReadOptions) -> Option<Result<T, Error>>,
+    others: impl Fn(Vec<Found<'a>>) -> Result<T, Error>,
 ) -> Result<T, Error> {
+    let shaders = || shaders::find(bytes, options).map(|found| found.and_then(&others));
+    if intel::claims(bytes, options) {
+        return intel::find(bytes, options).and_then(&others);
+    }
     if options.raw {
         return amd(bytes, options);
     }
-    match gpudec_directx::container::is_shader(bytes).then(|| shaders(bytes, options)).flatten() {
+    match gpudec_directx::container::is_shader(bytes).then(shaders).flatten() {
         Some(result) => result,
-        None => amd(bytes, options).or_else(|error| shaders(bytes, options).unwrap_or(Err(error))),
+        None => amd(bytes, options).or_else(|error| shaders().unwrap_or(Err(error))),
     }
 }
 
@@ -138,7 +177,11 @@ fn read_amd<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, 
 
 /// Each program in an input, whether or not it can be read, or those that the target of `options` fits.
 pub fn extract<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Extracted<'a>>, Error> {
-    either(bytes, options, extract_amd, shaders::extract)
+    let extracted = |found: Found<'a>| match &found.program {
+        Err(error) if found.bytes.len() == bytes.len() => Err(error.clone()),
+        _ => Ok(Extracted { target: found.target().map(str::to_owned), bytes: Cow::Borrowed(found.bytes) }),
+    };
+    by_vendor(bytes, options, extract_amd, |found| found.into_iter().map(extracted).collect())
 }
 
 fn extract_amd<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Extracted<'a>>, Error> {

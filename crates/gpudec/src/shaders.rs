@@ -1,6 +1,5 @@
 //! Finds DirectX shaders, and takes one through lifting, the passes and the writer.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -10,10 +9,8 @@ use gpudec_ir::rules::Stage;
 use gpudec_source::hlsl;
 
 use crate::program::Code;
-use crate::read::not_found;
-use crate::{
-    Contents, DecompileOptions, Decompiled, Diagnostic, DiagnosticKind, Error, Extracted, ReadOptions, Unreadable,
-};
+use crate::read::{Found, choose};
+use crate::{DecompileOptions, Decompiled, Diagnostic, DiagnosticKind, Error, ReadOptions};
 
 /// With idioms, and without.
 static RULE_SETS: [LazyLock<ShaderRules>; 2] = [
@@ -28,46 +25,19 @@ fn places(bytes: &[u8]) -> Vec<Range<usize>> {
     if is_damaged { Vec::from_iter(Some(0..bytes.len())) } else { found }
 }
 
-type Found<'a> = (&'a [u8], Result<Program<'a>, Error>);
-
 /// Each shader that the target fits, or that cannot be read. `None` if the input holds none at all.
-fn find<'a>(bytes: &'a [u8], options: &ReadOptions) -> Option<Result<Vec<Found<'a>>, Error>> {
-    let read = |place: Range<usize>| (&bytes[place.clone()], Program::read(&bytes[place.clone()], place.start));
-    let all: Vec<_> = Some(places(bytes)).filter(|places| !places.is_empty())?.into_iter().map(read).collect();
-    let fits = |program: &Program| {
-        options.target.as_deref().is_none_or(|target| Profile::named(target) == Some(program.profile))
-    };
-    let (wanted, others): (Vec<_>, Vec<_>) =
-        all.into_iter().partition(|(_, program)| program.as_ref().map_or(true, fits));
-    let present = others.iter().filter_map(|(_, program)| Some(program.as_ref().ok()?.profile.to_string()));
-    Some(if wanted.is_empty() {
-        Err(not_found(options.target.as_deref().unwrap_or_default(), present))
-    } else {
-        Ok(wanted)
-    })
-}
-
-pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions) -> Option<Result<Contents<'a>, Error>> {
-    Some(find(bytes, options)?.and_then(|found| {
-        let mut contents = Contents { programs: Vec::new(), unreadable: Vec::new(), passed_over: Vec::new() };
-        for (_, program) in found {
-            match program {
-                Ok(program) => contents.programs.push(crate::Program::new(Code::DirectX(Box::new(program)))),
-                Err(error) => contents.unreadable.push(Unreadable { target: None, error }),
-            }
-        }
-        if contents.programs.is_empty() { Err(contents.unreadable.remove(0).error) } else { Ok(contents) }
-    }))
-}
-
-pub fn extract<'a>(bytes: &'a [u8], options: &ReadOptions) -> Option<Result<Vec<Extracted<'a>>, Error>> {
-    let extracted = |(own, program): (&'a [u8], Result<Program, Error>)| match program {
-        Err(error) if own.len() == bytes.len() => Err(error),
-        program => {
-            Ok(Extracted { target: program.ok().map(|program| program.profile.to_string()), bytes: Cow::Borrowed(own) })
+pub fn find<'a>(bytes: &'a [u8], options: &ReadOptions) -> Option<Result<Vec<Found<'a>>, Error>> {
+    let read = |place: Range<usize>| {
+        let program = Program::read(&bytes[place.clone()], place.start);
+        Found {
+            bytes: &bytes[place],
+            named: None,
+            program: program.map(|own| crate::Program::new(Code::DirectX(Box::new(own)))),
         }
     };
-    Some(find(bytes, options)?.and_then(|found| found.into_iter().map(extracted).collect()))
+    let all = Some(places(bytes)).filter(|places| !places.is_empty())?.into_iter().map(read).collect();
+    let wanted = options.target.as_deref().and_then(Profile::named).map(|profile| profile.to_string());
+    Some(choose(all, options, |target| wanted.as_deref() == Some(target)))
 }
 
 pub fn decompile(program: &Program, options: &DecompileOptions) -> Result<Decompiled, Error> {

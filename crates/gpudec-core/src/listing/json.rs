@@ -41,7 +41,7 @@ impl Listing<'_> {
                 index,
                 address: entry.address,
                 size: entry.size,
-                bytes: self.bytes_of(index).iter().map(|byte| format!("{byte:02x}")).collect(),
+                bytes: hex::encode(self.bytes_of(index)),
                 text: self.text_of(index),
                 valid: entry.status != Status::Invalid,
                 details: self.details_of(index),

@@ -3,12 +3,13 @@
 mod json;
 mod text;
 
+use std::io;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use serde::Serialize;
 
-pub use self::text::TextOptions;
+pub use self::text::{TextOptions, symbol};
 use crate::{Details, Lines, Text};
 
 /// Where control goes after an instruction.
@@ -90,13 +91,16 @@ pub trait Machine: Send + Sync {
     fn function_at(&self, address: u64) -> Option<&str>;
 }
 
+/// Hands over a listing's whole text, some lines at a time.
+pub type Page = dyn Fn(&Listing, &mut dyn FnMut(&str) -> io::Result<()>) -> io::Result<()> + Send + Sync;
+
 /// One function's instructions, in order and without holes.
 pub struct Listing<'a> {
     pub function: &'a str,
     /// What a reader or an assembler must know besides the instructions.
     pub heading: String,
-    /// The whole text, where the vendor's has a layout of its own.
-    pub page: Option<String>,
+    /// Where the vendor's text has a layout of its own.
+    pub page: Option<Box<Page>>,
     pub address: u64,
     pub code: &'a [u8],
     pub store: Arc<Store>,

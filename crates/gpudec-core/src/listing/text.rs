@@ -62,11 +62,11 @@ impl Listing<'_> {
     /// With labels in place of branch offsets. `number` keeps the labels of several listings apart.
     pub fn write_text(&self, number: usize, options: &TextOptions, out: &mut dyn Write) -> io::Result<()> {
         if let Some(page) = &self.page {
-            return if options.colour {
-                out.write_all(coloured(page, |_| false).as_bytes())
-            } else {
-                out.write_all(page.as_bytes())
-            };
+            let is_label = |line: &str| line.ends_with(':') && !line.contains(' ');
+            return page(self, &mut |lines| match options.colour {
+                true => out.write_all(coloured(lines, is_label).as_bytes()),
+                false => out.write_all(lines.as_bytes()),
+            });
         }
         let (labelled, Store { entries, text: texts, .. }) = (self.labelled(), &*self.store);
         let mut flush = |text: &mut Text| {
@@ -150,7 +150,7 @@ impl Listing<'_> {
 }
 
 /// In quotes unless an assembler takes it as it is.
-fn symbol(name: &str) -> String {
+pub fn symbol(name: &str) -> String {
     let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.$".contains(letter));
     if is_plain {
@@ -178,16 +178,18 @@ fn coloured(text: &str, is_label: fn(&str) -> bool) -> String {
             let word = if is_label { piece } else { piece.trim_end_matches(['\t', ' ', ',', '(', ')', '|']) };
             let after_letters =
                 word.trim_start_matches('-').trim_start_matches(|letter: char| letter.is_ascii_lowercase());
+            let is_predicate = starts_operation && piece.ends_with(')');
             let colour = match word {
                 "" | "::" | "=" => "",
                 _ if word.starts_with('%') => REGISTER,
                 _ if is_label || word.starts_with(".L") => LABEL,
+                _ if is_predicate => REGISTER,
                 _ if starts_operation => MNEMONIC,
                 _ if word.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit()) => NUMBER,
                 _ if after_letters.starts_with(|next: char| next.is_ascii_digit() || next == '[') => REGISTER,
                 _ => "",
             };
-            starts_operation = word == "::" || word == "=" || starts_operation && word.is_empty();
+            starts_operation = word == "::" || word == "=" || starts_operation && word.is_empty() || is_predicate;
             out.extend([colour, word, if colour.is_empty() { "" } else { PLAIN }, &piece[word.len()..]]);
         }
         out.extend(if comment.is_empty() { ["", "", "", "\n"] } else { [COMMENT, comment, PLAIN, "\n"] });

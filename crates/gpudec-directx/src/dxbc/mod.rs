@@ -89,7 +89,9 @@ impl<'a> Code<'a> {
     pub fn listing<'b>(&'b self, name: &'b str, mut page: Page) -> Listing<'b> {
         for code in &self.level_9 {
             page.text += "// For the feature levels of Direct3D 9:\n";
-            page.text += &(code.listing(name, Page::default()).page.unwrap_or_default() + "\n");
+            let mut text = Vec::new();
+            _ = code.listing(name, Page::default()).write_text(0, &Default::default(), &mut text);
+            page.text += &(String::from_utf8_lossy(&text) + "\n");
         }
         page.text += &format!("{}\n", self.profile);
         let addresses = self.instructions.iter().map(|instruction| instruction.address).chain([self.size() as u64]);

@@ -14,7 +14,7 @@ use super::{Decoded, Instruction, Isa, Slot, assemble, decode_all};
 /// `what` is a mnemonic, a whole instruction, or its bytes or words in hexadecimal. The error is the cause.
 pub fn explain(isa: Isa, what: &str) -> Result<String, String> {
     let what = what.trim();
-    let bytes = match hexadecimal(what) {
+    let bytes = match gpudec_core::hex_bytes(what) {
         Some(bytes) => bytes,
         None if what.contains(char::is_whitespace) => assemble(isa, what, None)?.bytes,
         None => return explain_mnemonic(isa, &what.to_ascii_lowercase()),
@@ -26,23 +26,6 @@ pub fn explain(isa: Isa, what: &str) -> Result<String, String> {
         other => Err(format!("`{other}`, at byte {offset}, does not start a whole and valid instruction of this GPU")),
     });
     Ok(explained.collect::<Result<Vec<_>, _>>()?.join("\n"))
-}
-
-/// A group of eight digits is a word, as listings show those. Any other group is bytes in the order of memory.
-fn hexadecimal(text: &str) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
-    for group in
-        text.split(|letter: char| letter.is_whitespace() || ",[]".contains(letter)).filter(|group| !group.is_empty())
-    {
-        let digits = group.trim_start_matches("0x").trim_start_matches("0X");
-        let pairs = (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok());
-        let mut group: Vec<u8> = pairs.collect::<Option<_>>()?;
-        if group.len() == 4 {
-            group.reverse();
-        }
-        bytes.extend(group);
-    }
-    (!bytes.is_empty()).then_some(bytes)
 }
 
 fn explain_mnemonic(isa: Isa, mnemonic: &str) -> Result<String, String> {

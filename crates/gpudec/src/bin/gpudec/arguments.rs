@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -38,6 +39,13 @@ pub enum Command {
     Cfg(Cfg),
     /// Say what an instruction does, and how it is encoded
     Explain(Explain),
+    /// Take an Intel binary apart into a folder, or rebuild one, with the flags of Intel's ocloc
+    #[command(disable_help_flag = true)]
+    Ocloc {
+        /// `disasm` or `asm`, and the flags that `gpudec ocloc --help` lists
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<OsString>,
+    },
 }
 
 impl Command {
@@ -48,7 +56,7 @@ impl Command {
             | Command::Info(Info { files, .. })
             | Command::Extract(Extract { files })
             | Command::Cfg(Cfg { files, .. }) => Some(files),
-            Command::Explain(_) => None,
+            Command::Explain(_) | Command::Ocloc { .. } => None,
         }
     }
 
@@ -88,7 +96,7 @@ pub struct Files {
     /// Write to this file, or to a file for each program in this folder
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
-    /// The GPU or profile, such as gfx803 or ps_5_0: to choose a program, or to name the GPU where the input does not
+    /// The GPU or profile, such as gfx803, tgllp or ps_5_0: to choose a program, or to name the GPU where the input does not
     #[arg(long, value_name = "GPU")]
     target: Option<String>,
     /// The input is bare machine code
@@ -191,7 +199,7 @@ pub struct Explain {
     /// A mnemonic, a whole instruction, or its bytes or words in hexadecimal
     #[arg(required = true)]
     pub what: Vec<String>,
-    /// The GPU or profile, such as gfx1100 or ps_5_0
+    /// The GPU or profile, such as gfx1100, bmg or ps_5_0
     #[arg(long, value_name = "GPU")]
     pub target: String,
     /// The lanes of a wavefront on RDNA [default: 32]

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use std::path::Path;
 
-use gpudec::{Contents, KernelInfo, Program, ProgramInfo, ShaderInfo};
+use gpudec::{Contents, KernelInfo, Program, ProgramInfo, ShaderInfo, TokenInfo, Vendor};
 use gpudec_core::printable;
 
 use crate::arguments::InfoFormat;
@@ -45,17 +45,34 @@ fn write_text(file: &str, program: &ProgramInfo, out: &mut dyn Write) -> io::Res
     if let Some(shader) = &program.shader {
         return write_shader(program, shader, out);
     }
+    write_tokens(&program.patch_tokens, out)?;
     for function in &program.functions {
         let plain = if function.kernel.is_some() { "kernel" } else { "function" };
         let kind = function.stage.as_ref().map_or(plain.to_owned(), |stage| format!("{} stage", printable(stage)));
         writeln!(out, "\n{kind} {}", printable(&function.name))?;
         function.demangled.iter().try_for_each(|name| writeln!(out, "  declared    {}", printable(name)))?;
-        writeln!(
-            out,
-            "  code        {} bytes at {:#x}, for wavefronts of {}",
-            function.size, function.address, function.wave_size
-        )?;
-        function.kernel.iter().try_for_each(|kernel| write_kernel(kernel, out))?;
+        match (program.vendor, function.size, function.wave_size) {
+            (Vendor::Intel, size, 0) => writeln!(out, "  code        {size} bytes")?,
+            (Vendor::Intel, size, width) => writeln!(out, "  code        {size} bytes, SIMD{width}")?,
+            (_, size, lanes) => {
+                writeln!(out, "  code        {size} bytes at {:#x}, for wavefronts of {lanes}", function.address)?
+            }
+        }
+        function.kernel.iter().try_for_each(|kernel| write_kernel(kernel, program.vendor, out))?;
+        write_tokens(&function.patch_tokens, out)?;
+    }
+    Ok(())
+}
+
+fn write_tokens(tokens: &[TokenInfo], out: &mut dyn Write) -> io::Result<()> {
+    for token in tokens {
+        write!(out, "  token {:<5} {}", token.token, token.name.unwrap_or("of an unknown kind"))?;
+        token.fields.iter().try_for_each(|(name, value)| write!(out, " {name}={value}"))?;
+        token.strings.iter().try_for_each(|text| write!(out, " \"{}\"", printable(text)))?;
+        if token.other_bytes > 0 {
+            write!(out, ", and {} bytes", token.other_bytes)?;
+        }
+        writeln!(out)?;
     }
     Ok(())
 }
@@ -68,16 +85,27 @@ fn write_shader(program: &ProgramInfo, shader: &ShaderInfo, out: &mut dyn Write)
     shader.to_string().lines().try_for_each(|line| writeln!(out, "  {line}"))
 }
 
-fn write_kernel(kernel: &KernelInfo, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "  registers   {} scalar, {} vector", kernel.scalar_registers, kernel.vector_registers)?;
-    writeln!(out, "  memory      {} bytes local, {} bytes private", kernel.local_bytes, kernel.private_bytes)?;
+fn write_kernel(kernel: &KernelInfo, vendor: Vendor, out: &mut dyn Write) -> io::Result<()> {
+    match vendor {
+        Vendor::Intel => writeln!(out, "  registers   {} general", kernel.vector_registers)?,
+        _ => writeln!(out, "  registers   {} scalar, {} vector", kernel.scalar_registers, kernel.vector_registers)?,
+    }
+    let scratch =
+        kernel.scratch_bytes.map_or(String::new(), |bytes| format!(", {bytes} bytes of scratch for each thread"));
+    writeln!(out, "  memory      {} bytes local, {} bytes private{scratch}", kernel.local_bytes, kernel.private_bytes)?;
     if let Some([x, y, z]) = kernel.group_size {
         writeln!(out, "  work-group  {x} x {y} x {z}")?;
     }
     for (index, argument) in kernel.arguments.iter().enumerate() {
         let words = [&argument.address_space, &argument.type_name, &argument.name].map(Option::as_deref);
         let declaration: String = words.into_iter().flatten().map(|word| printable(word) + " ").collect();
-        writeln!(out, "  argument {index:<2} {declaration}({} bytes at {})", argument.size, argument.offset)?;
+        let is_apart = vendor == Vendor::Intel && argument.size == 0;
+        let place = if is_apart {
+            "not in the payload".to_owned()
+        } else {
+            format!("{} bytes at {}", argument.size, argument.offset)
+        };
+        writeln!(out, "  argument {index:<2} {declaration}({place})")?;
     }
     Ok(())
 }

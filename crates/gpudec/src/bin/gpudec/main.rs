@@ -3,6 +3,7 @@
 mod arguments;
 mod files;
 mod info;
+mod ocloc;
 mod output;
 mod report;
 mod tasks;
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
     let mut report = Report::default();
     match (&command, command.files()) {
         (_, Some(files)) => run(&command, files, &mut report),
+        (Command::Ocloc { words }, _) => ocloc::run(words, &mut report),
         (Command::Explain(explain), _) => {
             report.input = explain.target.clone();
             let text = gpudec::explain(&explain.what.join(" "), &explain.options()).map_err(Failure::from);

@@ -39,6 +39,8 @@ pub struct Report {
     /// What messages are about.
     pub input: String,
     pub outcome: Outcome,
+    /// Only errors are told.
+    pub is_quiet: bool,
 }
 
 pub fn display_name(path: &Path) -> String {
@@ -48,8 +50,10 @@ pub fn display_name(path: &Path) -> String {
 impl Report {
     fn say(&mut self, outcome: Outcome, subject: &str, message: impl Display) {
         let kind = ["note", "gap", "error"][outcome as usize];
-        // If standard error is closed there is nowhere left to complain.
-        _ = io::stderr().write_all(format!("gpudec: {kind}: {subject}: {message}\n").as_bytes());
+        if !self.is_quiet || outcome == Outcome::Failed {
+            // If standard error is closed there is nowhere left to complain.
+            _ = io::stderr().write_all(format!("gpudec: {kind}: {subject}: {message}\n").as_bytes());
+        }
         self.outcome = self.outcome.max(outcome);
     }
 

@@ -29,7 +29,7 @@ pub fn run(command: &Command, programs: &[&Program], out: &mut Output, report: &
             functions.iter().for_each(|function| report_invalid(function, report));
             Ok(gpudec::write_graph(&functions, arguments.format.into(), out)?)
         }
-        Command::Info(_) | Command::Extract(_) | Command::Explain(_) => Ok(()),
+        Command::Info(_) | Command::Extract(_) | Command::Explain(_) | Command::Ocloc { .. } => Ok(()),
     }
 }
 
