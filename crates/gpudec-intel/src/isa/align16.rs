@@ -37,7 +37,7 @@ pub fn read(layout: &Layout, bits: u128, instruction: &mut Instruction) -> Optio
         .zip(instruction.destination.as_mut())
         .filter(|(slot, _)| !slot.components.is_empty())
     else {
-        return Some(());
+        return layout.sources.iter().all(|slot| !slot.replicates.is_set(bits)).then_some(());
     };
     let (written, group) = (slot.components.get(bits), group(destination));
     destination.region = Region::strides(None, 1);
@@ -93,7 +93,7 @@ pub fn write(instruction: &mut Instruction, writer: &mut Writer) -> Result<(), (
             _ => None,
         };
         writer.put(&slot.replicates, swizzle.is_none());
-        swizzle.into_iter().for_each(|swizzle| _ = writer.put(&slot.components, swizzle));
+        writer.put(&slot.components, swizzle.unwrap_or(UNCHANGED));
     }
     Ok(())
 }

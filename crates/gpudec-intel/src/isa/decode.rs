@@ -4,7 +4,7 @@ use super::compaction::COMPACTED;
 use super::forms::{DescriptorLayout, Form, Kind, Layout, MessageLayout, ROWS_BY_ADDRESS, Slot};
 use super::{
     Descriptor, Instruction, Isa, Message, NO_ACCUMULATOR, Operand, Options, Place, Predicate, Region, Register, Shape,
-    align16,
+    Type, align16,
 };
 use crate::Platform;
 
@@ -70,6 +70,9 @@ impl Isa {
 fn read_controls(layout: &Layout, bits: u128, instruction: &mut Instruction) -> Option<()> {
     instruction.channels = layout.channels.get_optional(bits)?.unwrap_or(1);
     instruction.first_channel = layout.first_channel.get_optional(bits)?.unwrap_or(0);
+    if layout.hides_channels {
+        (instruction.channels, instruction.first_channel) = (1, 0);
+    }
     instruction.ignores_mask = layout.ignores_mask.is_set(bits);
     instruction.saturates = layout.saturates.is_set(bits);
     if layout.predicate.field.is_set(bits) {
@@ -84,29 +87,49 @@ fn read_controls(layout: &Layout, bits: u128, instruction: &mut Instruction) -> 
     if instruction.predicate.is_some() || instruction.condition.is_some() {
         instruction.flag = layout.flag.get(bits) as u8;
     }
-    for (option, field, value) in &layout.options {
-        instruction.options.set(*option, field.get(bits) == *value);
+    let (mut set, mut known) = (0, 0);
+    for (option, field, value) in layout.options.iter().filter(|option| option.1.is_set(bits)) {
+        set |= field.mask();
+        if field.get(bits) == *value {
+            (instruction.options, known) = (instruction.options | *option, known | field.mask());
+        }
     }
     instruction.scoreboard = instruction.form.scoreboard.decode(layout.scoreboard.get(bits) as u16)?;
-    (instruction.ignores_mask || !layout.always_ignores_mask).then_some(())
+    (set == known && (instruction.ignores_mask || !layout.always_ignores_mask)).then_some(())
 }
 
 #[inline]
 fn read_operands(layout: &Layout, bits: u128, instruction: &mut Instruction) -> Option<()> {
     let (platform, size) = (instruction.form.platform, instruction.size());
     if let Some(slot) = &layout.destination {
-        instruction.destination = Some(read_operand(slot, bits, platform, size)?);
+        let mut destination = read_operand(slot, bits, platform, size)?;
+        let is_payload = layout.message.is_some() && !matches!(destination.place, Place::Indirect { .. });
+        if slot.implied_region.is_some() && (is_payload || destination.region == Region::strides(None, 1)) {
+            destination.region = Region::default();
+        }
+        instruction.destination = Some(destination);
     }
     for (position, slot) in layout.sources.iter().enumerate() {
         if position == 1 && layout.source_count(instruction.sources.first()) == 1 {
             break;
         }
-        instruction.sources.push(read_operand(slot, bits, platform, size)?);
+        let source = read_operand(slot, bits, platform, size)?;
+        instruction.sources.push(if slot.implied_region.is_some() {
+            Operand { region: Region::default(), ..source }
+        } else {
+            source
+        });
     }
     if let (Shape::Sync, [source @ Operand { place: Place::Register { register: Register::NULL, .. }, .. }]) =
         (instruction.form.row.shape, &mut instruction.sources[..])
     {
-        *source = Operand::new(Place::Register { register: Register::NULL, element: 0 }, None);
+        source.ty = None;
+    }
+    let is_word = |source: &Operand| {
+        !matches!(source.place, Place::Immediate(_)) || matches!(source.ty, Some(Type::Ud | Type::D))
+    };
+    if instruction.form.awaits_tokens() && !instruction.sources.iter().all(is_word) {
+        return None;
     }
     if let Some(message) = &layout.message {
         instruction.message = Some(read_message(message, bits, instruction)?);
@@ -127,7 +150,12 @@ fn read_operand(slot: &Slot, bits: u128, platform: Platform, size: u32) -> Optio
                     0
                 })?)
             }
-            Some(ty) if ty.bits() < 64 => Place::Immediate(slot.immediate.get(bits) & ty.mask()),
+            Some(ty) if ty.is_signed_integer() && slot.immediate.width() == 16 => {
+                Place::Immediate(slot.immediate.get_signed(bits) as u64 & ty.mask())
+            }
+            Some(ty) if ty.bits() < 64 || slot.immediate.width() == 16 => {
+                Place::Immediate(slot.immediate.get(bits) & ty.mask())
+            }
             _ if slot.long_immediate.is_empty() => return None,
             _ => Place::Immediate(slot.long_immediate.get(bits)),
         };
@@ -150,12 +178,9 @@ fn read_operand(slot: &Slot, bits: u128, platform: Platform, size: u32) -> Optio
             (bit & (step - 1) == 0 || register == Register::NULL).then_some(Place::Register { register, element })?
         }
     };
-    let mut region = Region::default();
-    if slot.implied_region.is_none() {
-        let vertical = slot.vertical.get_optional(bits)?.filter(|&stride| stride != ROWS_BY_ADDRESS);
-        region =
-            Region { vertical, width: slot.width.get_optional(bits)?, horizontal: slot.horizontal.get_optional(bits)? };
-    }
+    let vertical = slot.vertical.get_optional(bits)?.filter(|&stride| stride != ROWS_BY_ADDRESS);
+    let region =
+        Region { vertical, width: slot.width.get_optional(bits)?, horizontal: slot.horizontal.get_optional(bits)? };
     let modifiers = slot.modifiers.get(bits);
     Some(Operand { place, ty, region, is_absolute: modifiers & 1 != 0, is_negated: modifiers & 2 != 0 })
 }
@@ -180,5 +205,12 @@ fn read_message(layout: &MessageLayout, bits: u128, instruction: &mut Instructio
     if layout.has_length(is_in_register, instruction.options) && instruction.sources.len() == 2 {
         message.length = Some(layout.length.get(bits) as u8);
     }
-    Some(message)
+    // On Xe3, a first payload that is no general register takes the bits of the second's length.
+    let [first, second] = [0, 1].map(|position| instruction.form.layout.sources.get(position));
+    let is_general = |slot: &Slot| slot.kind.get(bits) == Some(Kind::General);
+    let is_sound = match instruction.sources[0].place {
+        Place::Gathered { .. } => !second.is_some_and(is_general),
+        _ => first.is_some_and(|first| is_general(first) || !first.list.is_set(bits)),
+    };
+    is_sound.then_some(message)
 }

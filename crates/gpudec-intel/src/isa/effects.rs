@@ -172,7 +172,7 @@ impl Instruction {
             names(Register { file: File::Accumulator, number: 0 }, bytes.div_ceil(self.form.platform.register_bytes()));
         details.touch(accumulators, row.reads_accumulator(), writes_accumulator);
         let steers_channels = row.is_branch() && row.shape != Shape::Jump;
-        if !self.form.layout.channels.is_absent() {
+        if self.form.layout.shows_channels() {
             details.touch(["ce".to_owned()], !self.ignores_mask || steers_channels, steers_channels);
         }
     }

@@ -128,8 +128,14 @@ impl Instruction {
                 require(writer.put_optional(&slot.immediate_type, operand.ty), TYPE)?;
                 // The bit that tells general registers from others means nothing for a number.
                 writer.used &= !slot.kind.field.place(if self.form.platform < Platform::XeLp { 0 } else { 1 });
+                let signed = operand.ty.filter(|ty| ty.is_signed_integer() && slot.immediate.width() == 16);
                 let fits = match operand.ty.map(Type::bits) {
-                    Some(64) => !slot.long_immediate.is_empty() && writer.put(&slot.long_immediate, bits),
+                    _ if signed.is_some() => {
+                        signed.is_some_and(|ty| writer.put_signed(&slot.immediate, ty.sign_extend(bits)))
+                    }
+                    Some(64) if slot.immediate.width() == 32 => {
+                        !slot.long_immediate.is_empty() && writer.put(&slot.long_immediate, bits)
+                    }
                     Some(16) if slot.immediate.width() == 32 => writer.put(&slot.immediate, bits << 16 | bits),
                     _ => writer.put(&slot.immediate, bits),
                 };
@@ -169,7 +175,8 @@ impl Instruction {
         }
         require(writer.put_optional(&slot.ty, operand.ty), TYPE)?;
         require(writer.put(&slot.modifiers, modifiers), "cannot take a sign or `(abs)` here")?;
-        let region = slot.implied_region.map_or(operand.region, |implied| implied(self.channels, operand.ty));
+        let implied = slot.implied_region.filter(|_| operand.region == Region::default());
+        let region = implied.map_or(operand.region, |implied| implied(self.channels, operand.ty));
         let vertical = region.vertical.or(region.width.map(|_| ROWS_BY_ADDRESS));
         let fits = writer.put_optional(&slot.vertical, vertical)
             && writer.put_optional(&slot.width, region.width)

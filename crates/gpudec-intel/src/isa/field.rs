@@ -132,6 +132,11 @@ impl<T: Copy + PartialEq> Codes<T> {
         self.values.iter().flatten().copied()
     }
 
+    pub fn only(mut self, kept: T) -> Codes<T> {
+        self.values.iter_mut().for_each(|value| _ = value.take_if(|value| *value != kept));
+        self
+    }
+
     pub fn without(mut self, reserved: T) -> Codes<T> {
         self.values.iter_mut().for_each(|value| _ = value.take_if(|value| *value == reserved));
         self

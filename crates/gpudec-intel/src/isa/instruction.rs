@@ -232,8 +232,8 @@ impl Type {
             U4 | S4 => 4,
             Ub | B | Bf8 | Hf8 => 8,
             Uw | W | Bf | Hf => 16,
-            Ud | D | Tf32 | F | Uv | V | Vf => 32,
-            Uq | Q | Df | Nf => 64,
+            Ud | D | Tf32 | F | Nf | Uv | V | Vf => 32,
+            Uq | Q | Df => 64,
         }
     }
 

@@ -4,7 +4,6 @@ use gpudec_core::Line;
 
 use super::forms::Slot;
 use super::{Descriptor, Grouping, Instruction, NO_ACCUMULATOR, Operand, Place, Region, Register, Shape, Type, floats};
-use crate::Platform;
 
 #[inline(always)]
 fn write_name(name: impl Into<&'static str>, line: &mut Line) {
@@ -57,7 +56,7 @@ impl Instruction {
         let layout = &self.form.layout;
         self.write_predicate(line);
         line.push_piece(&self.form.mnemonic);
-        if !layout.channels.is_absent() {
+        if layout.shows_channels() {
             write_numbered(" (", self.channels, line);
             write_numbered("|M", self.first_channel, line);
             line.push_str(")");
@@ -75,9 +74,7 @@ impl Instruction {
             }
             self.write_operand(slot, operand, &label, line);
         }
-        if self.names_unused_null() {
-            line.push_str(" null");
-        }
+
         if let Some(message) = self.message {
             message.length.into_iter().for_each(|length| write_numbered(":", length, line));
             line.push_str(" ");
@@ -104,13 +101,6 @@ impl Instruction {
         let destination =
             layout.destination.iter().zip(&self.destination).map(|(slot, operand)| (slot, operand, false));
         destination.chain(layout.sources.iter().zip(&self.sources).map(|(slot, operand)| (slot, operand, true)))
-    }
-
-    /// Before Xe, a `brc` to a register has `null` in place of its second label.
-    pub(super) fn names_unused_null(&self) -> bool {
-        self.form.row.shape == Shape::IndirectBranch(2)
-            && self.sources.len() == 1
-            && self.form.platform < Platform::XeLp
     }
 
     fn write_flag(&self, line: &mut Line) {

@@ -55,8 +55,8 @@ impl File {
             File::Null => (0, 1),
             File::Address => (0x10, 1),
             File::Accumulator => (0x20, by_age(Gen11, 2, by_age(XeHpg, 8, 16))),
-            // Before Gen11, only the operands of `madm` and its kin can name them.
-            File::MathAccumulator => (by_age(Gen11, 0x22, 0x28) as u8, by_age(Gen9, 0, by_age(XeHpg, 8, 0))),
+            // Before Gen11, only a swizzle can name those after the first.
+            File::MathAccumulator => (by_age(Gen11, 0x22, 0x28) as u8, by_age(Gen9, 1, by_age(XeHpg, 8, 0))),
             File::Flag => (0x30, by_age(XeHpg, 2, 4)),
             File::ChannelEnable => (0x40, 1),
             File::MessageControl => (0x50, by_age(XeHpc, 8, 2)),

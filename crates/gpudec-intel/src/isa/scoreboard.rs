@@ -115,7 +115,8 @@ impl ScoreboardCodes {
             let (token_bits, distance_bits) = self.widths(range);
             let rest = Some(code ^ first).filter(|rest| rest >> (token_bits + distance_bits) == 0)?;
             Some(Scoreboard {
-                distance: pipe.zip(Some((rest >> token_bits) as u8).filter(|&distance| distance > 0)),
+                distance: pipe
+                    .zip(Some((rest >> token_bits) as u8).filter(|&distance| distance > 0 || token.is_some())),
                 token: token.map(|token| (token, rest as u8 & ((1 << token_bits) - 1))),
                 skips_accumulator: false,
             })

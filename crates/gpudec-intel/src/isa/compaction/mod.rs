@@ -55,11 +55,11 @@ impl Part {
         self.table.get(value as usize).copied().unwrap_or_else(|| self.full.place(value))
     }
 
-    /// The first value that gives the bits that are used.
-    fn compact(&self, Writer { bits, used }: Writer) -> Option<u128> {
-        let agrees = |entry: &u128| (entry ^ bits) & used & self.mask == 0;
+    /// The first value that gives all of the bits, or else those that are used.
+    fn compact(&self, Writer { bits, used }: Writer, ignored: u128) -> Option<u128> {
+        let index = |mask: u128| self.table.iter().position(|entry| (entry ^ bits) & mask & self.mask & !ignored == 0);
         let value =
-            if self.table.is_empty() { self.full.get(bits) } else { self.table.iter().position(agrees)? as u64 };
+            if self.table.is_empty() { self.full.get(bits) } else { index(u128::MAX).or_else(|| index(used))? as u64 };
         Some(self.compact.place(value))
     }
 }
@@ -76,6 +76,7 @@ impl CompactForm {
     pub fn of(platform: Platform, row: &Row, sources: usize) -> Option<&'static CompactForm> {
         static ALL: [[OnceLock<CompactForm>; 4]; 8] = [const { [const { OnceLock::new() }; 4] }; 8];
         let family = match row.shape {
+            Shape::Sync if platform == XeLp => Family::TwoSources,
             Shape::Unary | Shape::Wait | Shape::Sync => Family::OneSource,
             Shape::Binary => Family::TwoSources,
             Shape::Math | Shape::Return if platform < XeLp && sources == 1 => Family::OneSource,
@@ -137,16 +138,16 @@ impl CompactForm {
     }
 
     pub fn compact(&self, full: Writer) -> Option<u64> {
-        let (mut compact, mut rest) = (COMPACTED, full);
+        let mut compact = COMPACTED;
         let ty = self.immediate_type(full.bits);
         if let Some(ty) = ty {
             let word = (full.bits >> 96) as u32;
             let short = [word, word >> 4, word >> 20].map(|short| self.short_immediate.place(short.into()));
             compact |= short.into_iter().find(|&short| self.widen(short as u64, ty) == Some(word))?;
-            rest.used &= !LAST_WORD;
         }
-        for part in self.parts.iter().filter(|part| ty.is_none() || part.mask & !LAST_WORD != 0) {
-            compact |= part.compact(rest)?;
+        let ignored = if ty.is_some() { LAST_WORD } else { 0 };
+        for part in self.parts.iter().filter(|part| part.mask & !ignored != 0) {
+            compact |= part.compact(full, ignored)?;
         }
         ((self.expand(compact as u64)? ^ full.bits) & full.used == 0).then_some(compact as u64)
     }

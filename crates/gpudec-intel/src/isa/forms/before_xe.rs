@@ -17,7 +17,7 @@ pub fn layouts(platform: Platform, row: &Row, suffix: u8) -> (Layout, Option<Lay
     let layout = layout(platform, row, suffix);
     let has_modes = platform < Gen11 && matches!(row.shape, Shape::Unary | Shape::Binary | Shape::Math | Shape::Send);
     let align16 = (has_modes && !(row.shape == Shape::Math && is_extended(suffix))).then(|| match row.shape {
-        Shape::Send => layout.clone(),
+        Shape::Send => Layout { predicate: codes("16-19", ALIGN16_GROUPINGS), ..layout.clone() },
         _ => in_align16(layout.clone()),
     });
     (layout, align16)
@@ -33,6 +33,7 @@ fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
     let null_destination = (field("35-40 47-63"), 0x10_0000);
     let ip_destination = |ty: u64| (field("35-40 47-63"), 0x1a_0000 | ty << 2);
     let signed_label = |bits: &str| (field(bits), 0b111);
+    let general = |slot: Slot| Slot { kind: slot.kind.without(Kind::Architecture), ..slot };
     let scalar = |_, _| Region::SCALAR;
     let pair = |_, _| Region::rows(2, 2, 1);
     let address = |slot: Slot, kind: &str| Slot {
@@ -45,10 +46,11 @@ fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
         Shape::Illegal => return Layout::default(),
         Shape::Nop => return Layout { options: vec![(Options::Breakpoint, field("30"), 1)], ..Layout::default() },
         Shape::Unary => with(destination, unary(first)),
-        Shape::Binary => with(destination, vec![first.without_immediates(), second]),
+        Shape::Binary if row.name == "movi" => with(destination, vec![first.without_immediates(), second]),
+        Shape::Binary => with(destination, vec![first.without_immediates(), general(second)]),
         Shape::Math => {
-            let general = |slot: Slot| Slot { kind: slot.kind.without(Kind::Architecture), ..slot }.without_addresses();
-            let [destination, first, second] = [destination, first, second].map(general);
+            let ([destination, first], second) =
+                ([destination, first].map(general).map(Slot::without_addresses), general(second));
             let sources =
                 if takes_two_sources(suffix) { vec![first.without_immediates(), second] } else { unary(first) };
             let math = with(destination, sources);
@@ -68,13 +70,15 @@ fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
             ..header.clone()
         },
         Shape::IndirectBranch(labels) => {
+            let rejoin = Slot { immediate_type: first.immediate_type.clone(), implied_type: Some(Type::D), ..rejoin };
             let first = address(first, "41-42").implying(if labels == 2 { pair } else { scalar });
             Layout { fixed: vec![ip_destination(1)], sources: [first, rejoin][..labels].to_vec(), ..header.clone() }
         }
         Shape::Jump => Layout {
-            fixed: vec![ip_destination(0), (field("41-46 64-88"), 0x1400 << 6), (field("11-13"), 0)],
+            fixed: vec![ip_destination(0), (field("41-46 64-88"), 0x1400 << 6)],
+            channels: header.channels.clone().only(1),
             always_ignores_mask: true,
-            sources: vec![Slot { counts_from_next: true, ..address(second, "89-90").implying(scalar) }],
+            sources: vec![Slot { counts_from_next: true, ..general(address(second, "89-90")).implying(scalar) }],
             ..header.clone()
         },
         Shape::Call => {
@@ -87,7 +91,7 @@ fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
                 Slot { implied_type: Some(Type::D), ..destination }.implying(|_, _| Region::strides(None, 1));
             Layout {
                 fixed: vec![(field("80-88"), unused_region)],
-                ..with(destination, vec![address(second, "89-90").implying(scalar)])
+                ..with(destination, vec![general(address(second, "89-90")).implying(scalar)])
             }
         }
         Shape::Return => {
@@ -96,10 +100,7 @@ fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
         }
         Shape::TruthTable | Shape::Systolic | Shape::Sync => Layout::default(),
     };
-    if matches!(row.shape, Shape::Jump | Shape::Wait) {
-        (layout.channels, layout.first_channel) = Default::default();
-        layout.fixed.push((field("11-13 21-23"), 0));
-    }
+    layout.hides_channels = matches!(row.shape, Shape::Jump | Shape::Wait);
     layout
 }
 
@@ -224,12 +225,13 @@ fn ternary(platform: Platform, row: &Row, header: Layout) -> Layout {
         slot.number = field(["56-63", "76-83", "97-104", "118-125"][position]);
         slot.modifiers = field(["", "37-38", "39-40", "41-42"][position]);
         if row.shape == Shape::ExtendedTernary {
-            let plain = Slot { components: Field::default(), replicates: Field::default(), ..slot.clone() };
+            let plain = Slot { components: Field::default(), ..slot.clone() };
             let extended = plain.extended(field(accumulators[position]));
             *slot = match position {
                 _ if platform < Gen11 => extended,
                 1 | 2 => extended.implying(|_, _| Region::strides(Some(4), 1)),
-                _ => extended.implying(|_, _| Region::strides(None, 1)),
+                _ => Slot { horizontal: extended.horizontal.only(1), ..extended }
+                    .implying(|_, _| Region::strides(None, 1)),
             };
         }
     }
@@ -270,7 +272,7 @@ fn align1_ternary() -> [Slot; 4] {
         byte: field(byte),
         horizontal: codes(horizontal, if byte.starts_with('_') { "1 2" } else { HORIZONTAL }),
         vertical: if vertical.is_empty() { Codes::default() } else { codes(vertical, "0 2 4 8") },
-        immediate_type: codes(&format!("{ty} 35"), "- - uw w - - - - hf"),
+        immediate_type: codes(&format!("{ty} 35"), "ud d uw w ub - - - hf f df"),
         immediate: field(immediate),
         ..Slot::default()
     };
@@ -284,25 +286,34 @@ fn align1_ternary() -> [Slot; 4] {
 
 fn send(platform: Platform, row: &Row, mut layout: Layout) -> Layout {
     let is_split = row.shape == Shape::SplitSend;
-    for slot in layout.destination.iter_mut().chain(&mut layout.sources) {
-        let payload =
-            Slot { byte: Field::default(), hides_element: true, ..slot.clone().without_region().without_immediates() };
-        *slot = if is_split { payload.without_addresses() } else { Slot { implied_type: Some(Type::Ud), ..payload } };
+    let offsets = if is_split {
+        ["_4 52-56 62", "_4 68-72 78"]
+    } else {
+        ["48-56 47", if platform == Gen8 { "64-72 95" } else { "_4 68-72 95" }]
+    };
+    for (slot, offset) in layout.destination.iter_mut().chain(&mut layout.sources).zip(offsets) {
+        let payload = slot.clone().without_region().without_immediates();
+        let implied_type = (!is_split).then_some(Type::Ud);
+        *slot = Slot {
+            byte: Field::default(),
+            modifiers: Field::default(),
+            hides_element: true,
+            address_offset: field(offset),
+            implied_type,
+            ..payload
+        };
     }
     let immediate = field(if platform == Gen8 { "96-124" } else { "96-126" });
     let (descriptor, extended);
     if is_split {
-        let bare = |kind: Codes<Kind>, number: &str| Slot {
-            kind,
-            number: field(number),
+        layout.destination.iter_mut().for_each(|slot| slot.kind = codes("35", "arf grf"));
+        layout.sources[0] = Slot { kind: codes("", "grf"), ty: Codes::default(), ..layout.sources[0].clone() };
+        layout.sources.push(Slot {
+            kind: codes("36", "arf grf"),
+            number: field("44-51"),
             hides_element: true,
             ..Slot::default()
-        };
-        layout.destination.iter_mut().for_each(|slot| slot.kind = codes("35", "arf grf"));
-        layout.sources = vec![
-            Slot { is_indirect: field("79"), ..bare(codes("", "grf"), "69-76") },
-            bare(codes("36", "arf grf"), "44-51"),
-        ];
+        });
         descriptor = DescriptorLayout { is_in_register: codes("77", "false true"), immediate, ..Default::default() };
         extended = DescriptorLayout {
             is_in_register: codes("61", "false true"),
@@ -311,7 +322,9 @@ fn send(platform: Platform, row: &Row, mut layout: Layout) -> Layout {
             ..Default::default()
         };
     } else {
-        layout.fixed.push((field("61-62"), 1));
+        layout.destination = layout.destination.map(|slot| {
+            Slot { horizontal: codes("61-62", HORIZONTAL), ..slot }.implying(|_, _| Region::strides(None, 1))
+        });
         descriptor = DescriptorLayout {
             is_in_register: codes("89-90", "true - - false"),
             immediate,

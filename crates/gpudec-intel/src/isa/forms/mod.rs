@@ -42,6 +42,8 @@ pub struct Layout {
     pub fixed: Vec<(Field, u64)>,
     pub channels: Codes<u8>,
     pub first_channel: Codes<u8>,
+    /// The instruction is for the whole thread, whatever those two say.
+    pub hides_channels: bool,
     pub ignores_mask: Field,
     pub always_ignores_mask: bool,
     /// The number 0 is no predicate.
@@ -62,12 +64,16 @@ pub struct Layout {
 }
 
 impl Layout {
+    pub fn shows_channels(&self) -> bool {
+        !self.channels.is_absent() && !self.hides_channels
+    }
+
     /// A register has both labels of a branch, and a list both payloads of a message.
     pub fn source_count(&self, first: Option<&Operand>) -> usize {
         let is_label = |slot: &Slot| slot.kind.values().eq([Kind::Label]);
         match first.map(|first| first.place) {
             Some(Place::Gathered { .. }) => 1,
-            Some(Place::Register { .. }) if self.sources.get(1).is_some_and(is_label) => 1,
+            Some(Place::Register { .. } | Place::Indirect { .. }) if self.sources.get(1).is_some_and(is_label) => 1,
             _ => self.sources.len(),
         }
     }
@@ -117,7 +123,8 @@ pub struct Slot {
     pub vertical: Codes<u8>,
     pub width: Codes<u8>,
     pub horizontal: Codes<u8>,
-    /// Given the channels and the type, the region that is encoded where the text has none.
+    /// Given the channels and the type, the region that is encoded where the text has none. Only a destination can have
+    /// another.
     pub implied_region: Option<fn(u8, Option<Type>) -> Region>,
     /// In Align16 mode, a source's swizzle or a destination's write mask.
     pub components: Field,
@@ -149,7 +156,7 @@ impl Slot {
 
     /// With a math accumulator in place of an element.
     fn extended(self, accumulator: Field) -> Slot {
-        Slot { accumulator, byte: Field::default(), ..self.without_addresses().without_immediates() }
+        Slot { accumulator, byte: Field::default(), ..self }
     }
 
     fn implying(self, region: fn(u8, Option<Type>) -> Region) -> Slot {

@@ -44,7 +44,8 @@ pub fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
         Shape::Unary => with(destination, unary(first)),
         Shape::Binary => with(destination, vec![first.without_immediates(), second]),
         Shape::Math => {
-            let mut slots = [destination, first, second].map(Slot::without_addresses);
+            let mut slots = [destination, first, second]
+                .map(|slot| if platform == XeHpg { slot } else { slot.without_addresses() });
             if is_extended(suffix) {
                 let mut accumulators = ["51-54", "67-70", "99-102"].into_iter();
                 slots = slots.map(|slot| slot.extended(field(accumulators.next().unwrap_or_default())));
@@ -72,22 +73,24 @@ pub fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
                     byte: Field::default(),
                     ..source
                 },
-                _ => source,
+
+                _ => Slot { kind: source.kind.without(Kind::General), ..source },
             };
             Layout { fixed: vec![(field("48-49"), 1)], sources: vec![source], ..header.clone() }
         }
         Shape::Branch(labels) => branch(labels, "- - label label"),
         Shape::IndirectBranch(labels) => branch(labels, "arf grf label label"),
-        Shape::Jump => Layout { always_ignores_mask: true, ..branch(1, "arf grf label label") },
+        Shape::Jump => Layout {
+            always_ignores_mask: true,
+            channels: header.channels.clone().only(1),
+            ..branch(1, "arf grf label label")
+        },
         Shape::Call => Layout { destination: Some(untyped(destination)), ..branch(1, "arf grf label label") },
         Shape::Return => branch(1, "arf grf"),
         Shape::SplitSend | Shape::Wait => Layout::default(),
     };
-    if matches!(row.shape, Shape::Jump | Shape::Sync) {
-        let Layout { channels, first_channel, .. } = &mut layout;
-        let unused = [channels, first_channel].map(|codes| (std::mem::take(codes).field, 0));
-        layout.fixed.extend(unused);
-    }
+    layout.hides_channels = matches!(row.shape, Shape::Jump | Shape::Sync);
+
     layout
 }
 
@@ -124,12 +127,16 @@ const INTEGERS: &str = "ub uw ud uq b w d q";
 fn basic_slots(platform: Platform, row: &Row) -> [Slot; 3] {
     let floats = match platform {
         XeLp => "- hf f df",
+        _ if matches!(row.shape, Shape::Math | Shape::Sync) => "- hf f df",
         XeHpc | Xe2 if row.converts_narrow_floats() => "bf8 hf f df - bf tf32",
         Xe3 if row.converts_narrow_floats() => "bf8 hf f df hf8 bf tf32",
         _ => "- hf f df - bf",
     };
     let types = format!("{INTEGERS} {floats}");
-    let immediate_types = format!("uv uw ud uq v w d q vf hf f df - {}", if platform == XeHpc { "bf" } else { "-" });
+    let immediate_types = format!(
+        "uv uw ud uq v w d q vf hf f df - {}",
+        if platform == XeHpc && row.shape != Shape::Math { "bf" } else { "-" }
+    );
     let is_wide = platform >= XeHpc;
     // The lowest bit of a wide register's offsets lies apart, or is 0.
     let widened = |lowest: &str, rest: &str| field(&if is_wide { format!("{lowest} {rest}") } else { rest.to_owned() });
@@ -173,8 +180,8 @@ fn basic_slots(platform: Platform, row: &Row) -> [Slot; 3] {
 fn ternary(platform: Platform, row: &Row, mut header: Layout) -> Layout {
     let floats = match (platform, row.shape) {
         (Xe2 | XeHpg, Shape::Systolic) => "- hf f - - bf",
-        (XeLp, _) | (XeHpg, Shape::ExtendedTernary) => "- hf f df - - - nf",
-        (_, Shape::ExtendedTernary) => "- hf f df",
+        (XeLp, _) | (XeHpg, Shape::ExtendedTernary | Shape::TruthTable) => "- hf f df - - - nf",
+        (_, Shape::ExtendedTernary | Shape::TruthTable) => "- hf f df",
         (XeHpg, _) => "- hf f df - bf - nf",
         _ => "- hf f df - bf",
     };
@@ -190,7 +197,7 @@ fn ternary(platform: Platform, row: &Row, mut header: Layout) -> Layout {
             byte: field(&format!("_{} {}", u8::from(platform >= XeHpc), bits(3, 7))),
             number: field(&bits(8, 15)),
             accumulator: field(&bits(3, 6)),
-            immediate_type: codes(&format!("{ty} 39"), "- uw - - - w - - - hf"),
+            immediate_type: codes(&format!("{ty} 39"), &format!("ub uw ud uq - w d q {floats}")).without(Type::Nf),
             immediate: field(&bits(0, 15)),
             ..Slot::default()
         }
@@ -201,14 +208,19 @@ fn ternary(platform: Platform, row: &Row, mut header: Layout) -> Layout {
         slot(codes("98", "arf grf"), "88-90", "86-87", "83 91", 96),
         slot(codes("114 47", "arf grf imm imm"), "80-82", "84-85", "", 112),
     ];
-    if platform < XeHpc {
+    if platform == XeLp {
         slots[0].byte = field("_3 54-55");
     }
     for (position, slot) in slots.iter_mut().enumerate() {
         let (accumulator, plain) = (std::mem::take(&mut slot.accumulator), slot.clone());
         *slot = match (row.shape, position) {
-            (Shape::ExtendedTernary, 1 | 2) => plain.extended(accumulator).implying(|_, _| Region::strides(Some(4), 1)),
-            (Shape::ExtendedTernary, _) => plain.extended(accumulator).implying(|_, _| Region::strides(None, 1)),
+            (Shape::ExtendedTernary, 1 | 2) => {
+                plain.without_immediates().extended(accumulator).implying(|_, _| Region::strides(Some(4), 1))
+            }
+            (Shape::ExtendedTernary, _) => Slot { horizontal: plain.horizontal.only(1), ..plain }
+                .without_immediates()
+                .extended(accumulator)
+                .implying(|_, _| Region::strides(None, 1)),
             (Shape::Systolic, _) => matrix(platform, position, plain),
             _ => plain,
         };
@@ -234,9 +246,9 @@ fn matrix(platform: Platform, position: usize, slot: Slot) -> Slot {
     let slot = Slot { hides_element: position < 3, ..slot.without_region() };
     match position {
         0 => slot,
-        1 => Slot { kind: codes("66", "arf grf"), ..slot },
+        1 => Slot { kind: codes("66 46", "arf grf"), ..slot },
         2 => Slot { kind: codes("98", "- grf"), ty: codes("86-90 39", &precisions), ..slot },
-        _ => Slot { kind: codes("114", "- grf"), ty: codes("84-85 80-82 39", &precisions), ..slot },
+        _ => Slot { kind: codes("114 47", "- grf"), ty: codes("84-85 80-82 39", &precisions), ..slot },
     }
 }
 

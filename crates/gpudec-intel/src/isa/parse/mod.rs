@@ -128,7 +128,7 @@ impl Parser<'_> {
         self.begin(Part::Channels);
         let (cursor, instruction) = (&mut self.cursor, &mut self.parsed.instruction);
         let mut ahead = *cursor;
-        if instruction.form.layout.channels.is_absent() && !(ahead.eat("(") && integer(ahead.word()).is_some()) {
+        if !instruction.form.layout.shows_channels() && !(ahead.eat("(") && integer(ahead.word()).is_some()) {
             return Ok(());
         }
         cursor.require("the channels, such as `(16|M0)`,", |ahead| ahead.eat("(").then_some(()))?;
@@ -168,7 +168,10 @@ impl Parser<'_> {
                 self.parsed.instruction.sources.push(source);
             }
         }
-        if self.parsed.instruction.names_unused_null() {
+        // A register has both labels, and `null` may stand for the second.
+        if self.parsed.instruction.form.row.shape == Shape::IndirectBranch(2)
+            && self.parsed.instruction.sources.len() == 1
+        {
             self.cursor.eat("null");
         }
         if layout.message.is_some() {

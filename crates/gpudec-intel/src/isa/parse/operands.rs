@@ -92,7 +92,11 @@ impl<'a> Parser<'a> {
             _ => Region::strides(Some(2 * stride), stride),
         };
         // Where the encoding has no region to choose, IGA passes over one that is written.
-        let region = if slot.shows_region() { written.unwrap_or(usual) } else { Region::default() };
+        let region = match written {
+            _ if slot.shows_region() => written.unwrap_or(usual),
+            Some(written) if is_destination && slot.implied_region.is_some() && written != usual => written,
+            _ => Region::default(),
+        };
         Ok(Operand { region, ..Operand::new(place, ty) })
     }
 
