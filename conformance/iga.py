@@ -26,6 +26,12 @@ Given = TypeVar("Given")
 Made = TypeVar("Made")
 
 
+def plain(line: str) -> str:
+    """Without its comment, and without the usual regions of `invm` and `rsqtm`, which only newer versions write."""
+    text = " ".join(line.partition("//")[0].split())
+    return text.replace("<0;1,0>" if "(1|M" in text else "<1;1,0>", "") if "(eo)" in text else text
+
+
 def split(code: bytes) -> list[bytes]:
     instructions, offset = [], 0
     while offset < len(code):
@@ -68,6 +74,11 @@ class Iga:
             done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
             return done.returncode, result.read_bytes() if result.exists() else b"", done.stderr
 
+    def is_old(self) -> bool:
+        """Whether it is from before Xe2."""
+        listed = subprocess.run([self.command, "-h=p"], capture_output=True, text=True, check=False)
+        return "xe2" not in listed.stdout + listed.stderr
+
     def opcodes(self) -> list[str]:
         command = [self.command, f"-p={PLATFORMS[self.platform]}", "-Xlist-ops"]
         listed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
@@ -87,8 +98,7 @@ class Iga:
     def disassemble(self, instructions: Sequence[bytes]) -> list[str | None]:
         def run(batch: Sequence[bytes]) -> list[str | None] | set[int]:
             _, text, messages = self.run("-d", "--output-on-fail", "-Xno-print-bfnexprs", given=b"".join(batch))
-            lines = [" ".join(line.partition("//")[0].split()) for line in text.decode(errors="replace").splitlines()]
-            lines = [line for line in lines if line]
+            lines = list(filter(None, map(plain, text.decode(errors="replace").splitlines())))
             if len(lines) != len(batch):
                 return set()
             refused = {int(offset, 16) for offset in re.findall(r"byte offset (\w+): error", messages)}

@@ -86,6 +86,8 @@ LEFT_OUT = {
     # iga64 takes a general register with the code of s0 for a list, and then drops the second payload's length.
     "xe3": r"\br(9[6-9]|1[01]\d|2[23]\d) [a-qs-z]\w*:0 ",
 }
+# On Xe, older versions take what newer ones refuse, and do not show these regions.
+LEFT_OUT_IF_OLD = r"^(\S+ )?lzd .*\(sat\)|\bsr1\b|\(eo\)"
 ROUNDS = 4
 COMPACTED = 1 << 29
 
@@ -100,7 +102,9 @@ class Case:
 def ours(case: Case, lines: Sequence[str]) -> list[str]:
     tool = Path(case.args.gpudec).with_name("examples") / "intel_lines"
     given = "".join(line + "\n" for line in lines)
-    return subprocess.run([tool, case.platform], input=given, capture_output=True, text=True, check=True).stdout.splitlines()
+    return subprocess.run(
+        [tool, case.platform], input=given, capture_output=True, text=True, check=True
+    ).stdout.splitlines()
 
 
 def changed(instruction: bytes, chance: random.Random) -> bytes:
@@ -118,12 +122,16 @@ def sweep(case: Case, iga: Iga) -> dict[bytes, str | None]:
     lines = [f"{case.opcode}.{suffix} {operands}" for suffix in suffixes for operands in OPERANDS]
     plain = [line.replace(".- ", " ").removesuffix(" -") for line in lines]
     pool = list(dict.fromkeys(word for word in iga.assemble(plain) if word))
-    chance, words = random.Random(f"{case.args.seed} {case.platform} {case.opcode}"), {}
+    chance = random.Random(f"{case.args.seed} {case.platform} {case.opcode}")
+    words: dict[bytes, str | None] = {}
     fresh, count = list(pool), case.args.count * len(suffixes) // ROUNDS
     for _ in range(ROUNDS if pool else 0):
         fresh += [changed(chance.choice(pool), chance) for _ in range(count)]
         # With no scoreboard, since most of its codes are reserved.
-        compact = [chance.getrandbits(64) & ~0x3FF7F | chance.getrandbits(18) & 0x3FF00 * chance.getrandbits(1) for _ in range(count // 3)]
+        compact = [
+            chance.getrandbits(64) & ~0x3FF7F | chance.getrandbits(18) & 0x3FF00 * chance.getrandbits(1)
+            for _ in range(count // 3)
+        ]
         fresh += [(bits | COMPACTED | pool[0][0] & 0x7F).to_bytes(8, "little") for bits in compact]
         words |= dict(zip(fresh, iga.disassemble(fresh), strict=True))
         pool, fresh = pool + [word for word in fresh if words[word] and len(word) == 16], []
@@ -132,14 +140,15 @@ def sweep(case: Case, iga: Iga) -> dict[bytes, str | None]:
 
 def check(case: Case) -> Result:
     iga = Iga(case.args.iga, case.platform)
-    left_out = re.compile(LEFT_OUT.get(case.platform, "^$"))
+    is_old_xe = case.platform.startswith("xe") and iga.is_old()
+    left_out = re.compile(LEFT_OUT_IF_OLD if is_old_xe else LEFT_OUT.get(case.platform, "^$"))
     words = {word: text for word, text in sweep(case, iga).items() if not left_out.search(text or "-")}
     texts = list(dict.fromkeys(text for text in words.values() if text))
     made = {text: word for text, word in zip(texts, iga.assemble(texts), strict=True) if word}
     again = dict(zip(made.values(), iga.disassemble(list(made.values())), strict=True))
     # iga64 does not encode all that it accepts, so only a text that it reads back is a reference.
     pairs = {text: word for text, word in made.items() if again[word] == text}
-    
+
     faults = [
         f"{text}: encoded as {answer}, not {word.hex()}"
         for (text, word), answer in zip(pairs.items(), ours(case, list(pairs)), strict=True)
@@ -154,10 +163,14 @@ def check(case: Case) -> Result:
     if case.args.pairs:
         with case.args.pairs.open("a") as file:
             file.writelines(f"{case.platform} {word.hex()} {text}\n" for text, word in pairs.items())
-    detail = f"{len(faults)} of {len(pairs) + len(words)}" + "".join(f"\n    {fault}" for fault in faults[: case.args.show])
+    detail = f"{len(faults)} of {len(pairs) + len(words)}" + "".join(
+        f"\n    {fault}" for fault in faults[: case.args.show]
+    )
     verdict = "wrong" if faults else "same" if pairs else "broken"
     lenient = sum(not text and not answer.startswith("!") for text, answer in zip(words.values(), answers, strict=True))
-    return Result(case.opcode, case.platform, verdict, detail, {"texts": len(pairs), "words": len(words), "lenient": lenient})
+    return Result(
+        case.opcode, case.platform, verdict, detail, {"texts": len(pairs), "words": len(words), "lenient": lenient}
+    )
 
 
 def main() -> int:
@@ -178,7 +191,9 @@ def main() -> int:
         if not args.only or opcode in args.only.split(",")
     ]
     results = product.run_all(check, cases, args.jobs)
-    texts, words, lenient = (int(sum(result.figures[name] for result in results)) for name in ("texts", "words", "lenient"))
+    texts, words, lenient = (
+        int(sum(result.figures[name] for result in results)) for name in ("texts", "words", "lenient")
+    )
     totals = f"; {texts} texts encoded and {words} words decoded, of which gpudec alone reads {lenient}"
     return product.finish(results, args.need, totals)
 

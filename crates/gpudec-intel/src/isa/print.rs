@@ -184,7 +184,10 @@ impl Instruction {
                 None => line.push_decimal(distance.into()),
             },
         }
-        write_region(operand.region, line);
+        // Older versions of IGA expect no region here, and encode another for a single channel if they find one.
+        if slot.accumulator.is_empty() || operand.region != Region::rows((self.channels > 1).into(), 1, 0) {
+            write_region(operand.region, line);
+        }
         let is_implied = operand.ty == slot.implied_type
             && (self.form.row.shape != Shape::Sync || matches!(operand.place, Place::Immediate(_)));
         if let Some(ty) = operand.ty.filter(|_| !is_implied) {

@@ -34,10 +34,12 @@ impl Lowering<'_, '_, '_> {
                 args.extend(node.args[1..].iter().map(|&arg| self.firm(arg, None).expr));
                 StmtKind::Eval(self.call(call.builtin.name(), args))
             }
-            // Only the status is wanted, but FXC crashes on a struct that goes nowhere.
+            // Only the status is wanted. FXC crashes on a struct that goes nowhere, and DXC drops the load with its
+            // status unless the struct is `precise`.
             Builtin::Load | Builtin::LoadMutable if node.ty == Type::VOID => {
                 let ty = self.function.root_of(node.args[0]).map(|id| self.scope.declared[id].contents.clone());
-                let unused = self.variables.push(Variable::new("unused", ty.unwrap_or_default()));
+                let kept = if self.interface.model >= 6 { "precise " } else { "" };
+                let unused = self.variables.push(Variable::new("unused", kept.to_owned() + &ty.unwrap_or_default()));
                 StmtKind::Assign(Expr::Var(unused), self.builtin(call, value).expr)
             }
             Builtin::StoreSample => {
