@@ -79,15 +79,17 @@ r2.0
 (8) r2 r4 r6:2 a0.2 0x02100400 {ExBSO}
 (8) r2 r[s0.8] 0x0 0x02100400
 """.strip().splitlines()
+# Texts, of either side, that are not compared on some platforms.
 LEFT_OUT = {
     # gpudec does not read the moves with which a debugger saves these accumulators.
-    "gen8": r"(?<!\.)mme[1-7]",
-    "gen9": r"(?<!\.)mme[1-7]",
-    # iga64 takes a general register with the code of s0 for a list, and then drops the second payload's length.
-    "xe3": r"\br(9[6-9]|1[01]\d|2[23]\d) [a-qs-z]\w*:0 ",
+    r"(?<!\.)mme[1-7]": "gen8 gen9",
+    # iga64 drops the length of a second payload that is no general register, depending on the first one's number.
+    r" [a-qs-z]\w*:[1-9]\d* (0x|a0)": "xe2 xe3",
+    # iga64 keeps an element in a byte.
+    r"\.(25[6-9]|2[6-9]\d|[3-5]\d\d):u1": "xe-hpc xe2 xe3",
 }
-# On Xe, older versions take what newer ones refuse, and do not show these regions.
-LEFT_OUT_IF_OLD = r"^(\S+ )?lzd .*\(sat\)|\bsr1\b|\(eo\)"
+# On Xe, versions from before Xe2 take what newer ones refuse, and do not show the regions of `invm` and `rsqtm`.
+LEFT_OUT_IF_OLD = r"\blzd .*\(sat\)|\bsr1\b|\(eo\)"
 ROUNDS = 4
 COMPACTED = 1 << 29
 
@@ -140,9 +142,13 @@ def sweep(case: Case, iga: Iga) -> dict[bytes, str | None]:
 
 def check(case: Case) -> Result:
     iga = Iga(case.args.iga, case.platform)
-    is_old_xe = case.platform.startswith("xe") and iga.is_old()
-    left_out = re.compile(LEFT_OUT_IF_OLD if is_old_xe else LEFT_OUT.get(case.platform, "^$"))
-    words = {word: text for word, text in sweep(case, iga).items() if not left_out.search(text or "-")}
+    patterns = [pattern for pattern, platforms in LEFT_OUT.items() if case.platform in platforms.split()]
+    patterns += [LEFT_OUT_IF_OLD] if case.platform.startswith("xe") and iga.is_old() else []
+
+    def is_compared(*texts: str | None) -> bool:
+        return not any(re.search(pattern, text or "") for pattern in patterns for text in texts)
+
+    words = {word: text for word, text in sweep(case, iga).items() if is_compared(text)}
     texts = list(dict.fromkeys(text for text in words.values() if text))
     made = {text: word for text, word in zip(texts, iga.assemble(texts), strict=True) if word}
     again = dict(zip(made.values(), iga.disassemble(list(made.values())), strict=True))
@@ -158,11 +164,12 @@ def check(case: Case) -> Result:
     words |= written
     answers = ours(case, [word.hex() for word in words])
     for (word, text), answer in zip(words.items(), answers, strict=True):
-        if text and answer != text and (word in written or not answer.startswith("!")):
+        if text and answer != text and is_compared(answer) and (word in written or not answer.startswith("!")):
             faults.append(f"{word.hex()}: decoded as {answer}, not {text}")
     if case.args.pairs:
         with case.args.pairs.open("a") as file:
-            file.writelines(f"{case.platform} {word.hex()} {text}\n" for text, word in pairs.items())
+            full, compact = ([word for word in written if len(word) == size] for size in (16, 8))
+            file.writelines(f"{case.platform} {word.hex()} {written[word]}\n" for word in full[-2:] + compact[-1:])
     detail = f"{len(faults)} of {len(pairs) + len(words)}" + "".join(
         f"\n    {fault}" for fault in faults[: case.args.show]
     )
@@ -181,7 +188,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=400, help="changed words for each opcode and suffix")
     parser.add_argument("--seed", default="0")
     parser.add_argument("--show", type=int, default=3, help="faults to show for each opcode")
-    parser.add_argument("--pairs", type=Path, help="a file to which iga64's bytes and texts are added")
+    parser.add_argument("--pairs", type=Path, help="adds three of iga64's encodings of each opcode to this file")
     args = parser.parse_args()
     product.require(args.gpudec)
     cases = [

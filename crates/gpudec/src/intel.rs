@@ -25,7 +25,7 @@ pub fn find<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Found<'a>>
     let found = |bytes: &'a [u8], named: Option<Device>, program: Result<Program<'a>, Error>| Found {
         bytes,
         named: named.map(|device| device.to_string()),
-        program: program.map(|program| crate::Program::new(Code::Intel(program))),
+        program: program.map(|program| crate::Program::new(Code::Intel(Box::new(program)))),
     };
     if let Some(device) = wanted.filter(|_| options.raw) {
         let program = if bytes.is_empty() {

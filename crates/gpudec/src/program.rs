@@ -4,9 +4,9 @@ use gpudec_core::{Place, is_demangled_as};
 use crate::{Disassembly, Error, ProgramInfo};
 
 pub(crate) enum Code<'a> {
-    Amd(gpudec_amd::Program<'a>),
+    Amd(Box<gpudec_amd::Program<'a>>),
     DirectX(Box<gpudec_directx::Program<'a>>),
-    Intel(gpudec_intel::Program<'a>),
+    Intel(Box<gpudec_intel::Program<'a>>),
 }
 
 /// The code for one GPU, or one shader. It borrows the bytes that it was read from.

@@ -169,7 +169,7 @@ fn read_amd<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, 
         .iter_mut()
         .for_each(|program| options.wave_size.into_iter().for_each(|lanes| program.set_wave_size(lanes)));
     Ok(Contents {
-        programs: programs.into_iter().map(|program| Program::new(Code::Amd(program))).collect(),
+        programs: programs.into_iter().map(|program| Program::new(Code::Amd(Box::new(program)))).collect(),
         unreadable,
         passed_over,
     })

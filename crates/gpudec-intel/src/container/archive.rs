@@ -46,7 +46,7 @@ pub fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>> {
 pub fn append(archive: &mut Vec<u8>, mut contents: Vec<u8>) -> Option<()> {
     let start = archive.len().checked_sub(SIZE_FIELD.0)?;
     let field = &mut archive[start..][..SIZE_FIELD.1];
-    let old: usize = std::str::from_utf8(field).ok()?.trim().parse().ok()?;
+    let old: usize = std::str::from_utf8(field.split(|&byte| byte == b' ').next()?).ok()?.parse().ok()?;
     contents.resize(contents.len() + old.wrapping_sub(contents.len()) % ALIGNMENT, 0);
     if contents.len() != old {
         field.copy_from_slice(format!("{:<10}", contents.len()).as_bytes().get(..SIZE_FIELD.1)?);

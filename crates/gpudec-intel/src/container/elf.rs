@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use gpudec_core::{Place, Result};
-use object::elf::{ELFCLASS32, ELFMAG, SHT_NOBITS, SHT_NULL, SHT_STRTAB};
+use object::elf::{ELFCLASS32, ELFMAG, SHT_NOBITS, SHT_NULL, SHT_STRTAB, SHT_SYMTAB};
 use serde::{Deserialize, Serialize};
 
 use super::record::{self, Reader};
@@ -145,6 +145,13 @@ impl<'a> Elf<'a> {
             elf.skeleton.sections.push(section);
             elf.contents.push(content.into());
         }
+        let is_strings =
+            |index: u64| elf.skeleton.sections.get(index as usize).is_some_and(|own| own.kind == SHT_STRTAB);
+        let links = elf.of_kind(SHT_SYMTAB).map(|index| elf.skeleton.sections[index].link);
+        if let Some(index) = links.chain([fields[header::NAMES]]).find(|&index| !is_strings(index)) {
+            let place = Place::Offset(file.offset + fields[header::TABLE]);
+            return Err(place.error(format!("names are said to be in section {index}, which is no table of strings")));
+        }
         (0..elf.contents.len()).try_for_each(|index| spend(elf.name(index).len()))?;
         covered.sort_unstable();
         covered.into_iter().fold(0, |end, (offset, length)| {
@@ -209,7 +216,11 @@ impl<'a> Elf<'a> {
         let (skeleton, word, mut fields) = (&self.skeleton, self.skeleton.word(), self.skeleton.fields());
         let inconsistent = || Place::Whole.error("the ELF file's layout does not add up");
         let is_small = |number: u64| number < 1 << 40;
-        let offsets = skeleton.sections.iter().flat_map(|section| [section.offset, section.length()]);
+        let offsets = skeleton
+            .sections
+            .iter()
+            .filter(|section| section.length() > 0)
+            .flat_map(|section| [section.offset, section.length()]);
         if self.contents.len() != skeleton.sections.len()
             || !offsets.chain(skeleton.gaps.iter().map(|gap| gap.offset)).chain([fields[header::TABLE]]).all(is_small)
         {
@@ -259,7 +270,7 @@ impl<'a> Elf<'a> {
             skeleton.header.iter().copied().take(16).chain(record::write(fields, header_sizes(word))).collect();
         pieces.extend([(fields[header::TABLE], &table[..]), (0, &header[..])]);
 
-        let length = pieces.iter().map(|(offset, bytes)| offset + bytes.len() as u64).max().unwrap_or(0);
+        let length = pieces.iter().map(|(offset, bytes)| offset.saturating_add(bytes.len() as u64)).max().unwrap_or(0);
         if length
             > pieces.iter().map(|(_, bytes)| bytes.len() as u64 + 2 * STEP as u64).sum::<u64>()
                 + 8 * self.contents.len() as u64

@@ -108,7 +108,7 @@ fn without_block_comments(text: &str) -> Result<String> {
     while let Some(start) = rest.find('/') {
         let (before, comment) = rest.split_at(start);
         plain.push_str(before);
-        let length = if comment.starts_with("/*") {
+        let length = if let Some(inside) = comment.strip_prefix("/*") {
             let unclosed = || {
                 Place::Column(
                     plain.matches('\n').count() + 1,
@@ -116,7 +116,7 @@ fn without_block_comments(text: &str) -> Result<String> {
                 )
                 .error("this comment has no end")
             };
-            let length = comment[2..].find("*/").ok_or_else(unclosed)? + 4;
+            let length = inside.find("*/").ok_or_else(unclosed)? + 4;
             plain.extend(comment[..length].chars().map(|letter| if letter == '\n' { letter } else { ' ' }));
             length
         } else {

@@ -56,7 +56,6 @@ fn list(device: Device, code: &[u8], offsets: &[(Role, u64)]) -> std::result::Re
     }
     let mut text = Vec::new();
     listing.write_text(0, &TextOptions::default(), &mut text).map_err(|error| error.to_string())?;
-    debug_assert!(assembler::assemble(isa, &text_of(&text), &unlisted, &[]).is_ok_and(|moves| moves.code == code));
     Ok((text, unlisted))
 }
 

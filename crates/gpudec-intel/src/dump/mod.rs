@@ -13,6 +13,8 @@ mod tables;
 mod tokens;
 mod wrapper;
 
+use std::io;
+
 use gpudec_core::{Place, Result};
 
 pub use self::definitions::{Definitions, HEADER_FILES};
@@ -38,7 +40,7 @@ pub struct Options {
 #[derive(Debug, Default)]
 pub struct Remarks {
     pub notes: Vec<String>,
-    /// Code that has no listing, since it cannot be decoded.
+    /// What is missing, such as the listing of code that cannot be decoded.
     pub gaps: Vec<String>,
 }
 
@@ -58,8 +60,16 @@ impl Remarks {
     }
 }
 
+/// The dump is assembled again, since a user who finds a loss may no longer have the binary.
 pub fn disassemble(bytes: &[u8], options: &Options) -> Result<(Files, Remarks)> {
-    dump(Reader { rest: bytes, offset: 0 }, options, options.device)
+    let (files, mut remarks) = dump(Reader { rest: bytes, offset: 0 }, options, options.device)?;
+    let read = |name: &str| files.get(name).cloned().flatten().ok_or(io::ErrorKind::NotFound.into());
+    match assemble(&read, &Options::default()) {
+        Ok((again, _)) if again == bytes => {}
+        Ok(_) => remarks.gaps.push("the dump assembles to other bytes than this damaged binary has".to_owned()),
+        Err(error) => remarks.gaps.push(format!("the dump of this damaged binary does not assemble: {error}")),
+    }
+    Ok((files, remarks))
 }
 
 fn dump(file: Reader, options: &Options, device: Option<Device>) -> Result<(Files, Remarks)> {

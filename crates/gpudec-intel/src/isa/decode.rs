@@ -205,12 +205,14 @@ fn read_message(layout: &MessageLayout, bits: u128, instruction: &mut Instructio
     if layout.has_length(is_in_register, instruction.options) && instruction.sources.len() == 2 {
         message.length = Some(layout.length.get(bits) as u8);
     }
-    // On Xe3, a first payload that is no general register takes the bits of the second's length.
-    let [first, second] = [0, 1].map(|position| instruction.form.layout.sources.get(position));
-    let is_general = |slot: &Slot| slot.kind.get(bits) == Some(Kind::General);
+    // A list of registers takes the bits of the second payload's length, and has that payload too.
+    let has_second =
+        instruction.form.layout.sources.get(1).is_some_and(|slot| slot.kind.get(bits) == Some(Kind::General));
     let is_sound = match instruction.sources[0].place {
-        Place::Gathered { .. } => !second.is_some_and(is_general),
-        _ => first.is_some_and(|first| is_general(first) || !first.list.is_set(bits)),
+        Place::Gathered { list } => {
+            !has_second && (list == 0 || layout.has_length(is_in_register, instruction.options))
+        }
+        _ => true,
     };
     is_sound.then_some(message)
 }

@@ -236,6 +236,9 @@ impl Instruction {
         }
         let is_null = |source: &Operand| matches!(source.place, Place::Register { register: Register::NULL, .. });
         let (fits, cause) = match (message.length, layout.has_length(is_in_register, self.options)) {
+            (_, false) if matches!(self.sources[0].place, Place::Gathered { list: 1.. }) => {
+                (false, "needs `ExBSO` to take a list of registers")
+            }
             (Some(length), true) => (writer.put(&layout.length, length), "cannot take a payload this long"),
             (None, true) => (self.sources.get(1).is_none_or(is_null), "needs the payload's length, as in `r8:2`"),
             (length, false) => (length.is_none(), "has the payload's length in the extended descriptor"),

@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 
 const TERMS: [(&str, u8); 5] = [("s0", 0xaa), ("s1", 0xcc), ("s2", 0xf0), ("zeros", 0), ("ones", 0xff)];
+type Operator = (char, fn(u8, u8) -> u8);
 /// From the one that binds least.
-const OPERATORS: [(char, fn(u8, u8) -> u8); 3] =
+const OPERATORS: [Operator; 3] =
     [('|', |left, right| left | right), ('^', |left, right| left ^ right), ('&', |left, right| left & right)];
 const DEEPEST: usize = 32;
 
@@ -24,14 +25,15 @@ pub fn formula(table: u8) -> &'static str {
             {
                 for (operator, apply) in OPERATORS {
                     let place = &mut best[usize::from(apply(*left_table, *right_table))];
-                    if place.as_ref().is_some_and(|own| own.0.len() <= left.0.len() + right.0.len() + 1) {
+                    if place.as_ref().is_some_and(|own| own.0.len() < left.0.len() + right.0.len() + 1) {
                         continue;
                     }
                     let part = |(text, outer): &(String, Option<char>)| {
                         if outer.is_some_and(|outer| outer != operator) { format!("({text})") } else { text.clone() }
                     };
                     let text = format!("{}{operator}{}", part(left), part(right));
-                    if place.as_ref().is_none_or(|own| text.len() < own.0.len()) {
+                    let rank = |text: &str| (text.len(), text.replace(|letter: char| !letter.is_ascii_digit(), ""));
+                    if place.as_ref().is_none_or(|own| rank(&text) < rank(&own.0)) {
                         *place = Some((text, Some(operator)));
                     }
                 }

@@ -1,6 +1,7 @@
 #![allow(dead_code, reason = "each test file uses a part of this")]
 
 pub mod drivers;
+pub mod dumps;
 pub mod oracle;
 
 use std::io::Write;

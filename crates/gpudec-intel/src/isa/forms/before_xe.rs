@@ -200,10 +200,12 @@ fn extended_math(platform: Platform, mut layout: Layout) -> Layout {
                 extended.implying(|channels, _| if channels == 1 { Region::SCALAR } else { Region::rows(2, 2, 1) })
             }
             (_, "") => extended.without_region(),
-            _ => Slot { vertical: codes(vertical, VERTICAL), ..extended.without_region() }.implying(|_, ty| Region {
-                vertical: Some(if ty == Some(Type::Df) { 2 } else { 4 }),
-                ..Region::default()
-            }),
+            _ => Slot {
+                vertical: codes(vertical, VERTICAL),
+                address_offset: field("_4 100-104 121"),
+                ..extended.without_region()
+            }
+            .implying(|_, ty| Region { vertical: Some(if ty == Some(Type::Df) { 2 } else { 4 }), ..Region::default() }),
         };
     }
     if platform < Gen11 {

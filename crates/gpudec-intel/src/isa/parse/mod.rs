@@ -128,7 +128,8 @@ impl Parser<'_> {
         self.begin(Part::Channels);
         let (cursor, instruction) = (&mut self.cursor, &mut self.parsed.instruction);
         let mut ahead = *cursor;
-        if !instruction.form.layout.shows_channels() && !(ahead.eat("(") && integer(ahead.word()).is_some()) {
+        let is_written = ahead.eat("(") && integer(ahead.word()).is_some();
+        if !is_written && !instruction.form.layout.shows_channels() {
             return Ok(());
         }
         cursor.require("the channels, such as `(16|M0)`,", |ahead| ahead.eat("(").then_some(()))?;
