@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use crate::{Math, Op, Type};
+use crate::{Geometry, Math, Op, Type};
 
 /// The number that the bits of a float of type `ty` stand for.
 pub fn float_value(ty: Type, bits: u64) -> f64 {
@@ -45,6 +45,8 @@ pub fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
         Op::UMax => a.max(b),
         Op::SMin => signed_a.min(signed_b) as u64,
         Op::SMax => signed_a.max(signed_b) as u64,
+        Op::UClamp => a.max(b).min(c),
+        Op::SClamp => signed_a.max(signed_b).min(source.signed(c)) as u64,
         Op::UAddSat => a.saturating_add(b).min(ty.mask()),
         Op::USubSat => a.saturating_sub(b),
         Op::SAddSat | Op::SSubSat => {
@@ -65,6 +67,8 @@ pub fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
         Op::Ctz => a.trailing_zeros().min(width).into(),
         Op::PopCount => a.count_ones().into(),
         Op::BitReverse => a.reverse_bits() >> (64 - width),
+        Op::ByteSwap => a.swap_bytes() >> (64 - width),
+        Op::BitSelect => a & !c | b & c,
         Op::AddCarry => a.wrapping_add(b).wrapping_add(c),
         Op::SubBorrow => a.wrapping_sub(b).wrapping_sub(c),
         Op::Carry => (u128::from(a) + u128::from(b) + u128::from(c) > source.mask().into()).into(),
@@ -96,6 +100,8 @@ pub fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
         Op::FNeg => a ^ ty.sign_bit(),
         Op::Math(function) => math(function, source, [a, b, c]),
         Op::Index(element) => a.wrapping_add(b.wrapping_mul(element.stride().into())),
+        Op::Row(size) => a.wrapping_add(b.wrapping_mul(size.into())),
+        Op::Field { size, offset } => a.wrapping_add(b.wrapping_mul(size.into())).wrapping_add(offset.into()),
         Op::Intrinsic(intrinsic) => (intrinsic.eval)(source, args),
         _ => return None,
     };
@@ -116,8 +122,8 @@ fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
         Math::Rsqrt => x.sqrt().recip(),
         Math::Exp2 => libm::exp2(x),
         Math::Log2 => libm::log2(x),
-        Math::SinPi => libm::sin(x % 2.0 * std::f64::consts::PI),
-        Math::CosPi => libm::cos(x % 2.0 * std::f64::consts::PI),
+        Math::SinPi => sin_pi(x),
+        Math::CosPi => sin_pi(0.5 - (x.abs() % 2.0 - 1.0).abs()).mul_add(-1.0, 0.0),
         Math::Sin => libm::sin(x),
         Math::Cos => libm::cos(x),
         Math::Tan => libm::tan(x),
@@ -128,6 +134,29 @@ fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
         Math::Cosh => libm::cosh(x),
         Math::Tanh => libm::tanh(x),
         Math::Pow => libm::pow(x, y),
+        Math::Powr if x < 0.0 || x.is_nan() || y.is_nan() || (libm::log(x) * y).is_nan() => f64::NAN,
+        Math::Powr => libm::pow(x.abs(), y),
+        Math::Asinh => libm::asinh(x),
+        Math::Acosh => libm::acosh(x),
+        Math::Atanh => libm::atanh(x),
+        Math::Exp => libm::exp(x),
+        Math::Exp10 => libm::exp10(x),
+        Math::Expm1 => libm::expm1(x),
+        Math::Log => libm::log(x),
+        Math::Log10 => libm::log10(x),
+        Math::Log1p => libm::log1p(x),
+        Math::Cbrt => libm::cbrt(x),
+        Math::Erf => libm::erf(x),
+        Math::Erfc => libm::erfc(x),
+        Math::Atan2 => libm::atan2(x, y),
+        Math::Hypot => libm::hypot(x, y),
+        Math::Round => x.round(),
+        Math::Clamp => x.max(y).min(z),
+        Math::Mix => x + (y - x) * z,
+        Math::SmoothStep => {
+            let t = saturate((z - x) / (y - x));
+            t * t * (3.0 - 2.0 * t)
+        }
         Math::Fmod => x % y,
         Math::Fmin => x.min(y),
         Math::Fmax => x.max(y),
@@ -136,4 +165,36 @@ fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
         Math::Ldexp => libm::ldexp(x, args[1] as i32),
     };
     float_bits(ty, number)
+}
+
+/// Reduces the angle exactly, so that the zeros are where they belong.
+fn sin_pi(x: f64) -> f64 {
+    let turn = x.abs() % 2.0;
+    let sine = libm::sin((turn % 1.0).min(1.0 - turn % 1.0) * std::f64::consts::PI);
+    (if turn > 1.0 { -sine } else { sine }) * 1f64.copysign(x)
+}
+
+pub(crate) fn saturate(x: f64) -> f64 {
+    if x.is_nan() { 0.0 } else { x.clamp(0.0, 1.0) }
+}
+
+/// One lane of the result. `lane_type` is that of the arguments' lanes, and the second may be empty.
+pub(crate) fn geometry(function: Geometry, lane_type: Type, args: [&[u64]; 2], lane: usize) -> u64 {
+    let [x, y] = args.map(|bits| bits.iter().map(|&bits| float_value(lane_type, bits)).collect::<Vec<_>>());
+    let dot = x.iter().zip(&y).map(|(x, y)| x * y).sum::<f64>();
+    let length =
+        |x: &[f64]| if x.iter().any(|x| x.is_nan()) { f64::NAN } else { x.iter().copied().fold(0.0, libm::hypot) };
+    let number = match function {
+        Geometry::Dot => dot,
+        Geometry::Cross => x[(lane + 1) % 3] * y[(lane + 2) % 3] - x[(lane + 2) % 3] * y[(lane + 1) % 3],
+        Geometry::Length => length(&x),
+        Geometry::Normalize if length(&x) == 0.0 => x[lane],
+        Geometry::Normalize if length(&x).is_infinite() => {
+            let signs: Vec<f64> = x.iter().map(|&x| f64::from(u8::from(x.is_infinite())).copysign(x)).collect();
+            signs[lane] / length(&signs)
+        }
+        Geometry::Normalize => x[lane] / length(&x),
+        Geometry::Reflect => x[lane] - 2.0 * dot * y[lane],
+    };
+    float_bits(lane_type, number)
 }

@@ -175,6 +175,17 @@ impl Function {
         self.intern_with(op, ty, args, |function| function.add_node(op, ty, args, origin))
     }
 
+    #[inline]
+    pub(crate) fn find(&self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        let is_same = |&value: &Value| {
+            let node = &self.nodes[value];
+            node.op == op
+                && node.ty == ty
+                && (*node.args == *args || op.is_commutative() && node.args.iter().rev().eq(args))
+        };
+        self.pure.find(hash(op, ty, args), is_same).copied()
+    }
+
     /// `add` makes the node if there is none yet.
     pub(crate) fn intern_with(
         &mut self,
@@ -183,19 +194,14 @@ impl Function {
         args: &[Value],
         add: impl FnOnce(&mut Function) -> Value,
     ) -> Value {
-        let is_same = |&value: &Value| {
-            let node = &self.nodes[value];
-            node.op == op
-                && node.ty == ty
-                && (*node.args == *args || op.is_commutative() && node.args.iter().rev().eq(args))
-        };
-        let key = hash(op, ty, args);
-        if let Some(&value) = self.pure.find(key, is_same) {
+        if let Some(value) = self.find(op, ty, args) {
             return value;
         }
         let value = add(self);
         let nodes = &self.nodes;
-        self.pure.insert_unique(key, value, |&value| hash(nodes[value].op, nodes[value].ty, &nodes[value].args));
+        self.pure.insert_unique(hash(op, ty, args), value, |&value| {
+            hash(nodes[value].op, nodes[value].ty, &nodes[value].args)
+        });
         value
     }
 

@@ -46,6 +46,9 @@ pub enum Op {
     UMax,
     SMin,
     SMax,
+    /// `min(max(x, low), high)`, as is `SClamp`.
+    UClamp,
+    SClamp,
     UAddSat,
     USubSat,
     SAddSat,
@@ -65,6 +68,9 @@ pub enum Op {
     Ctz,
     PopCount,
     BitReverse,
+    ByteSwap,
+    /// The bits of the second argument where the third has ones, and of the first elsewhere.
+    BitSelect,
 
     /// `a + b + carry`, with a boolean carry.
     AddCarry,
@@ -110,13 +116,27 @@ pub enum Op {
     FNeg,
     Math(Math),
 
+    Geometry(Geometry),
+
     Vector,
     Extract(u8),
+    /// These lanes of a vector or a scalar, as many as the result has.
+    #[strum(disabled)]
+    Swizzle([u8; 4]),
+    /// The lanes of all its arguments.
+    Join,
 
     PtrToInt,
     IntToPtr,
     /// A pointer moved by a signed number of elements.
     Index(Element),
+    /// A pointer moved by a signed number of rows of so many bytes.
+    Row(u32),
+    /// A pointer to a member, in the struct at an index in an array of structs of this size.
+    Field {
+        size: u32,
+        offset: u32,
+    },
     Load(Access),
     /// Takes the pointer, then the value.
     Store(Access),
@@ -235,6 +255,38 @@ pub enum Math {
     Tanh,
     Pow,
     Fmod,
+    Powr,
+    Atan2,
+    Asinh,
+    Acosh,
+    Atanh,
+    Exp,
+    Exp10,
+    Expm1,
+    Log,
+    Log10,
+    Log1p,
+    Cbrt,
+    Hypot,
+    Erf,
+    Erfc,
+    Round,
+    /// Unlike OpenCL's, it is defined for any bounds, as `Mix` and `SmoothStep` are for any arguments.
+    Clamp,
+    Mix,
+    SmoothStep,
+}
+
+/// Functions of whole vectors, which OpenCL C and HLSL name alike.
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, IntoStaticStr, PartialEq, Eq, Hash)]
+#[strum(serialize_all = "lowercase")]
+pub enum Geometry {
+    #[default]
+    Dot,
+    Cross,
+    Length,
+    Normalize,
+    Reflect,
 }
 
 #[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq, Hash)]
@@ -362,6 +414,7 @@ impl Op {
         match self {
             Op::Intrinsic(intrinsic) => intrinsic.name,
             Op::Shader(_) => "shader",
+            Op::Swizzle(_) => "swizzle",
             _ => self.into(),
         }
     }
@@ -410,6 +463,11 @@ impl Op {
         matches!(self, Op::Load(_) | Op::Store(_) | Op::Atomic(_))
     }
 
+    /// Whether it moves the pointer that is its first argument.
+    pub fn is_offset(self) -> bool {
+        matches!(self, Op::Index(_) | Op::Row(_) | Op::Field { .. })
+    }
+
     pub fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | UMulHi | SMulHi | UMin | UMax | SMin | SMax | UAddSat | SAddSat | And | Or | Xor)
@@ -420,8 +478,10 @@ impl Op {
     pub fn reading(self) -> Option<bool> {
         use Op::*;
         match self {
-            SLt | SExt | AShr | SDiv | SRem | SMin | SMax | SMulHi | SToF | Abs | SAddSat | SSubSat => Some(true),
-            ULt | ZExt | LShr | UDiv | URem | UMin | UMax | UMulHi | UToF | UAddSat | USubSat => Some(false),
+            SLt | SExt | AShr | SDiv | SRem | SMin | SMax | SClamp | SMulHi | SToF | Abs | SAddSat | SSubSat => {
+                Some(true)
+            }
+            ULt | ZExt | LShr | UDiv | URem | UMin | UMax | UClamp | UMulHi | UToF | UAddSat | USubSat => Some(false),
             _ => None,
         }
     }

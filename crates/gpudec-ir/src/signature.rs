@@ -23,6 +23,8 @@ pub struct Signature {
     pub params: Vec<Param>,
     /// How many of the last parameters stand for what the runtime passed unasked. Each is declared only if it is used.
     pub implicit_params: usize,
+    /// For a pointer parameter whose type is not built in, the name of what it points to.
+    pub pointee_names: std::collections::BTreeMap<u32, String>,
     /// Absent for a kernel.
     pub frame: Option<Frame>,
     /// The size of a work-group, if the kernel requires one.

@@ -117,7 +117,8 @@ fn has_fitting_types(function: &Function, value: Value) -> bool {
         (Phi, _) | (Copy | ReadFirst | Stale, [_]) => same,
         (Add | Sub | Mul | UDiv | SDiv | URem | SRem | UMulHi | SMulHi, [_, _])
         | (UMin | UMax | SMin | SMax | UAddSat | USubSat | SAddSat | SSubSat, [_, _])
-        | (Abs | Clz | Ctz | PopCount | BitReverse, [_]) => same && is_int(ty),
+        | (UClamp | SClamp | BitSelect, [_, _, _])
+        | (Abs | Clz | Ctz | PopCount | BitReverse | ByteSwap, [_]) => same && is_int(ty),
         (And | Or | Xor, [_, _]) | (Not, [_]) => same && (is_int(ty) || ty.scalar == Scalar::Bool),
         (Shl | LShr | AShr | RotateLeft, &[x, count]) => x == ty && is_int(ty) && count.lane() == Type::I32,
         (AddCarry | SubBorrow, &[x, y, Type::BOOL]) => x == ty && y == ty && is_int(ty),
@@ -139,10 +140,20 @@ fn has_fitting_types(function: &Function, value: Value) -> bool {
         (Math(self::Math::Ilogb), &[x]) => is_float(x) && ty.lane() == Type::I32,
         (FAdd | FSub | FMul | FDiv, [_, _]) | (FNeg, [_]) | (Math(_), [_, ..]) => same && is_float(ty),
         (Vector, lanes) => lanes.len() == ty.lanes.into() && lanes.iter().all(|&lane| lane == ty.lane()),
+        (Join, parts) => {
+            parts.iter().all(|part| part.lane() == ty.lane())
+                && parts.iter().map(|part| part.lanes).sum::<u8>() == ty.lanes
+        }
+        (Swizzle(lanes), &[source]) => source.lane() == ty.lane() && lanes.iter().all(|&lane| lane < source.lanes),
+        (Geometry(_), &[first, ..]) => {
+            is_float(ty) && first.lane() == ty.lane() && types.iter().all(|&arg| arg == first)
+        }
         (Extract(lane), &[vector]) => lane < vector.lanes && ty == vector.lane(),
         (PtrToInt, &[pointer]) => pointer.space().is_some() && ty == pointer.to_int(),
         (IntToPtr, &[address]) => ty.space().is_some() && address == ty.to_int(),
-        (Index(_), &[pointer, index]) => pointer == ty && ty.space().is_some() && index == ty.to_int(),
+        (Index(_) | Row(_) | Field { .. }, &[pointer, index]) => {
+            pointer == ty && ty.space().is_some() && index == ty.to_int()
+        }
         (Load(_), [pointer]) | (Store(_), [pointer, _]) => pointer.space().is_some(),
         (Atomic(_), [pointer, operands @ ..]) => {
             pointer.space().is_some() && operands.iter().all(|&operand| operand == ty)

@@ -21,7 +21,7 @@ fn kernel(body: &str) -> Function {
 
 fn raised(function: &Function) -> Function {
     let mut function = function.clone();
-    raise(&mut function, &Rules::new(&[], |_| true), &mut |_, _| {});
+    raise(&mut function, &Rules::new(Default::default(), Default::default()), &mut |_, _| {});
     function
 }
 

@@ -3,6 +3,7 @@
 use gpudec_ir::analysis::Layout;
 use gpudec_ir::{Block, Function, Op, Terminator, Value};
 
+use crate::choices::Choices;
 use crate::graph::{Exit, Graph, Node};
 use crate::syntax::{Expr, Stmt, Var, Variable, Variables};
 use crate::variables::Plan;
@@ -18,6 +19,10 @@ pub trait Dialect {
     /// A use of `value`, fit for assigning to the variable of `phi`.
     fn passed(&mut self, value: Value, phi: Value) -> Expr;
     fn condition(&mut self, value: Value) -> Expr;
+    /// What follows runs only after the branches that lead to this block.
+    fn enter(&mut self, _block: Block) {}
+    /// Whether `c ? x : y` computes only one side, and converts it as an assignment to this variable would.
+    fn may_choose(&self, variable: &Variable) -> bool;
     /// Whether a variable that was never assigned may be copied.
     fn allows_unset(&self) -> bool {
         false
@@ -35,6 +40,7 @@ pub fn build(
 ) -> Result<Vec<Stmt>, TooDeep> {
     let mut graph = Graph::default();
     for &block in &layout.loops.order {
+        dialect.enter(test_before_step(function, layout, block).unwrap_or(block));
         let defined = layout.schedule.list(block).iter().filter(|&&value| !plan.is_inlined(value));
         let mut stmts: Vec<Stmt> = defined
             .flat_map(|&value| dialect.define(value).into_iter().map(move |stmt| stmt.at(function[value].origin)))
@@ -57,8 +63,27 @@ pub fn build(
     let start = layout.schedule.values.first().map_or(0, |&value| function[value].origin);
     let mut body = structure::structure(graph, dialect.variables()).ok_or(TooDeep(start))?;
     tidy::tidy(&mut body);
+    let variables = std::mem::take(dialect.variables());
+    Choices {
+        variables: &variables,
+        mentions: declare::mentions(&mut body),
+        may_choose: &|variable| dialect.may_choose(variable),
+    }
+    .settle(&mut body);
+    *dialect.variables() = variables;
     declare::declare(&mut body, dialect.variables());
     Ok(body)
+}
+
+/// The block that ends a loop, if this one is the back edge from it and may move before its test.
+fn test_before_step(function: &Function, layout: &Layout, edge: Block) -> Option<Block> {
+    let (&[block], Terminator::Jump(header)) = (function[edge].predecessors.as_slice(), function[edge].terminator)
+    else {
+        return None;
+    };
+    let is_old = |arg: &Value| function[header].phis.contains(arg) && function.incoming(*arg, header, edge) != *arg;
+    let may_move = layout.dominators.goes_back(edge, header) && function[edge].body.is_empty();
+    (may_move && !function[function[block].terminator.condition()?].args.iter().any(is_old)).then_some(block)
 }
 
 /// Moves the assignments on a loop's back edge before the test that ends the loop, if nothing after the loop sees them.
@@ -72,11 +97,7 @@ fn step_before_test(
     graph: &mut Graph,
 ) {
     let Exit::Branch { condition, targets, .. } = &graph.nodes[block].exit else { return };
-    let repeats = |edge: Block| matches!(function[edge].terminator, Terminator::Jump(header) if layout.dominators.goes_back(edge, header));
-    let Some(side) = targets
-        .iter()
-        .position(|&edge| repeats(edge) && function[edge].predecessors.len() == 1 && function[edge].body.is_empty())
-    else {
+    let Some(side) = targets.iter().position(|&edge| test_before_step(function, layout, edge) == Some(block)) else {
         return;
     };
     let (edge, exit) = (targets[side], targets[1 - side]);

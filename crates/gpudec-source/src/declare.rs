@@ -11,10 +11,15 @@ use crate::syntax::{Expr, LoopKind, Stmt, StmtKind, Var, Variables};
 type Mentions = SecondaryMap<Var, u32>;
 
 pub fn declare(body: &mut Vec<Stmt>, variables: &Variables) {
-    let mut totals = Mentions::new();
-    count(body, &mut totals);
+    let mut totals = mentions(body);
     variables.iter().filter(|(_, variable)| variable.is_declared).for_each(|(var, _)| totals[var] = u32::MAX);
     declare_in(body, variables, &totals);
+}
+
+pub fn mentions(body: &mut [Stmt]) -> Mentions {
+    let mut totals = Mentions::new();
+    count(body, &mut totals);
+    totals
 }
 
 fn count(stmts: &mut [Stmt], totals: &mut Mentions) {

@@ -5,6 +5,7 @@
 //! A language supplies the expressions, as a [`body::Dialect`].
 
 mod body;
+mod choices;
 mod declare;
 mod gaps;
 mod graph;
@@ -12,10 +13,12 @@ pub mod hlsl;
 mod names;
 pub mod opencl;
 mod print;
+mod roles;
 mod structure;
 mod switches;
 mod syntax;
 mod tidy;
 mod variables;
+mod wrap;
 
 pub use gaps::Gap;

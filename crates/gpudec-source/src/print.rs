@@ -4,9 +4,9 @@ use cranelift_entity::SecondaryMap;
 
 use crate::names::Namer;
 use crate::syntax::{Binary, Expr, LoopKind, Order, Stmt, StmtKind, Unary, Var, Variables};
+use crate::wrap::{self, WIDTH};
 
 const INDENT: &str = "    ";
-const WIDTH: usize = 100;
 
 /// How tightly an expression binds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,9 +73,26 @@ fn loosest_operand(own: Precedence) -> Precedence {
     }
 }
 
+/// Whether statements need no braces.
+fn is_plain(stmts: &[Stmt]) -> bool {
+    matches!(stmts, [only] if !matches!(only.kind, StmtKind::If(..) | StmtKind::Loop(..) | StmtKind::Switch(..) | StmtKind::Declare(..)))
+}
+
+/// Where only its truth matters, `(x & 4) != 0` is `x & 4`.
+fn truth(condition: &Expr) -> &Expr {
+    match condition {
+        Expr::Binary(Binary::NotEqual, sides)
+            if matches!(sides[0], Expr::Binary(Binary::BitAnd, _)) && sides[1] == Expr::atom(0) =>
+        {
+            &sides[0]
+        }
+        _ => condition,
+    }
+}
+
 /// Masks, and numbers that are not round, are hexadecimal.
 pub fn digits(magnitude: u128, is_mask: bool) -> String {
-    let is_round = magnitude < 100_000 || magnitude.is_multiple_of(100);
+    let is_round = magnitude < 100_000 || magnitude.is_multiple_of(1000);
     if magnitude > 15 && is_mask || !is_round { format!("{magnitude:#x}") } else { magnitude.to_string() }
 }
 
@@ -109,6 +126,10 @@ pub struct Printer<'a> {
     namer: Namer,
     annotate: bool,
     depth: usize,
+    /// How many expressions the one being written is inside.
+    nesting: u32,
+    /// A loop's counter is still declared after the loop.
+    pub keeps_counters: bool,
     /// What stands before each loop.
     pub loop_attribute: &'static str,
     /// What stands before each `if`.
@@ -124,6 +145,8 @@ impl<'a> Printer<'a> {
             namer,
             annotate,
             depth: 0,
+            nesting: 0,
+            keeps_counters: false,
             loop_attribute: "",
             branch_attribute: "",
             text: String::new(),
@@ -142,7 +165,7 @@ impl<'a> Printer<'a> {
 
     fn line(&mut self, text: &str, origin: Option<u64>) {
         self.text.push_str(&INDENT.repeat(self.depth));
-        self.text.push_str(text);
+        wrap::fill(&mut self.text, text, INDENT.len() * self.depth);
         if let Some(origin) = origin.filter(|_| self.annotate) {
             self.text.push_str(&format!(" // {origin:#x}"));
         }
@@ -150,33 +173,18 @@ impl<'a> Printer<'a> {
     }
 
     pub fn block(&mut self, stmts: &[Stmt]) {
+        let mark = self.namer.mark();
         self.depth += 1;
         stmts.iter().for_each(|stmt| self.statement(stmt));
         self.depth -= 1;
+        self.namer.release(mark);
     }
 
     fn statement(&mut self, stmt: &Stmt) {
         match &stmt.kind {
             StmtKind::If(..) => self.if_chain(stmt),
             StmtKind::Switch(selector, cases) => self.switch(selector, cases, stmt.origin),
-            StmtKind::Loop(kind, body) => {
-                let head = match kind {
-                    LoopKind::Forever => "while (true) {".to_owned(),
-                    LoopKind::While(test) => format!("while ({}) {{", self.expr(test)),
-                    LoopKind::DoWhile(_) => "do {".to_owned(),
-                    LoopKind::For(test, steps) => {
-                        format!("for ({}; {}; {}) {{", self.simple(&steps[0]), self.expr(test), self.simple(&steps[1]))
-                    }
-                };
-                self.line(&format!("{}{head}", self.loop_attribute), stmt.origin);
-                self.block(body);
-                let tail = if let LoopKind::DoWhile(test) = kind {
-                    format!("}} while ({});", self.expr(test))
-                } else {
-                    "}".to_owned()
-                };
-                self.line(&tail, None);
-            }
+            StmtKind::Loop(kind, body) => self.repetition(kind, body, stmt.origin),
             _ => {
                 let text = self.simple(stmt) + ";";
                 self.line(&text, stmt.origin);
@@ -184,11 +192,38 @@ impl<'a> Printer<'a> {
         }
     }
 
+    fn repetition(&mut self, kind: &LoopKind, body: &[Stmt], origin: Option<u64>) {
+        let (mark, gap) = (self.namer.mark(), wrap::marker(0));
+        let head = match kind {
+            LoopKind::Forever => "while (true)".to_owned(),
+            LoopKind::While(test) => format!("while ({})", self.part(truth(test))),
+            LoopKind::DoWhile(_) => "do".to_owned(),
+            LoopKind::For(test, steps) => format!(
+                "for ({};{gap}{};{gap}{})",
+                self.simple(&steps[0]),
+                self.part(truth(test)),
+                self.simple(&steps[1])
+            ),
+        };
+        let is_braced = !is_plain(body) || matches!(kind, LoopKind::DoWhile(_));
+        self.line(&format!("{}{head}{}", self.loop_attribute, if is_braced { " {" } else { "" }), origin);
+        self.block(body);
+        if let LoopKind::DoWhile(test) = kind {
+            let tail = format!("}} while ({});", self.part(truth(test)));
+            self.line(&tail, None);
+        } else if is_braced {
+            self.line("}", None);
+        }
+        if !self.keeps_counters {
+            self.namer.release(mark);
+        }
+    }
+
     fn switch(&mut self, selector: &Expr, cases: &[(Vec<Expr>, Vec<Stmt>)], origin: Option<u64>) {
-        let head = format!("switch ({}) {{", self.expr(selector));
+        let head = format!("switch ({}) {{", self.part(selector));
         self.line(&head, origin);
         for (labels, body) in cases {
-            let mut lines: Vec<String> = labels.iter().map(|label| format!("case {}:", self.expr(label))).collect();
+            let mut lines: Vec<String> = labels.iter().map(|label| format!("case {}:", self.part(label))).collect();
             let declares = body.iter().any(|stmt| matches!(stmt.kind, StmtKind::Declare(..)));
             let last = lines.pop().unwrap_or_else(|| "default:".to_owned()) + if declares { " {" } else { "" };
             lines.iter().chain([&last]).for_each(|line| self.line(line, None));
@@ -216,11 +251,10 @@ impl<'a> Printer<'a> {
                 }
             }
         }
-        let is_plain = |stmts: &[Stmt]| matches!(stmts, [only] if !matches!(only.kind, StmtKind::If(..) | StmtKind::Loop(..) | StmtKind::Switch(..) | StmtKind::Declare(..)));
         let braced = !branches.iter().all(|branch| is_plain(branch.1));
         for (index, (keyword, body, origin)) in branches.into_iter().enumerate() {
             let condition =
-                conditions.get(index).map_or(String::new(), |condition| format!(" ({})", self.expr(condition)));
+                conditions.get(index).map_or(String::new(), |condition| format!(" ({})", self.part(truth(condition))));
             let (close, open) = (if braced && index > 0 { "} " } else { "" }, if braced { " {" } else { "" });
             self.line(&format!("{close}{keyword}{condition}{open}"), origin);
             self.block(body);
@@ -234,10 +268,10 @@ impl<'a> Printer<'a> {
     fn simple(&mut self, stmt: &Stmt) -> String {
         match &stmt.kind {
             StmtKind::Declare(var, None) => self.declaration(*var),
-            StmtKind::Declare(var, Some(value)) => format!("{} = {}", self.declaration(*var), self.expr(value)),
+            StmtKind::Declare(var, Some(value)) => format!("{} = {}", self.declaration(*var), self.part(value)),
             StmtKind::Assign(target, value) => self.assignment(target, value),
-            StmtKind::Eval(expr) => self.expr(expr),
-            StmtKind::Yield(expr) => format!("return {}", self.expr(expr)),
+            StmtKind::Eval(expr) => self.part(expr),
+            StmtKind::Yield(expr) => format!("return {}", self.part(expr)),
             StmtKind::Break => "break".to_owned(),
             StmtKind::Continue => "continue".to_owned(),
             StmtKind::Return => "return".to_owned(),
@@ -247,29 +281,42 @@ impl<'a> Printer<'a> {
 
     fn assignment(&mut self, target: &Expr, value: &Expr) -> String {
         use Binary::*;
-        let place = self.expr(target);
+        let place = self.part(target);
         if let Expr::Binary(op @ (Mul | Div | Rem | Add | Sub | Shl | Shr | BitAnd | BitXor | BitOr), operands) = value
         {
             let sides = if matches!(op, Mul | Add | BitAnd | BitXor | BitOr) { 2 } else { 1 };
             if let Some(side) = operands[..sides].iter().position(|operand| operand == target) {
-                let (symbol, other) = (operator(*op).0, self.expr(&operands[1 - side]));
+                let (symbol, other) = (operator(*op).0, self.part(&operands[1 - side]));
                 let is_step = matches!(op, Add | Sub) && other == "1" && precedence(target) == Precedence::Postfix;
                 return if is_step { format!("{place}{symbol}{symbol}") } else { format!("{place} {symbol}= {other}") };
             }
         }
-        format!("{place} = {}", self.expr(value))
+        format!("{place} = {}", self.part(value))
     }
 
     fn operand(&mut self, expr: &Expr, loosest: Precedence) -> String {
-        let text = self.expr(expr);
+        let text = self.part(expr);
         if precedence(expr) < loosest { format!("({text})") } else { text }
     }
 
     fn list(&mut self, exprs: &[Expr]) -> String {
-        exprs.iter().map(|expr| self.expr(expr)).collect::<Vec<_>>().join(", ")
+        exprs.iter().map(|expr| self.part(expr)).collect::<Vec<_>>().join(&format!(",{}", wrap::marker(self.nesting)))
     }
 
+    /// On one line.
     pub fn expr(&mut self, expr: &Expr) -> String {
+        wrap::unbroken(&self.part(expr))
+    }
+
+    fn part(&mut self, expr: &Expr) -> String {
+        self.nesting += 1;
+        let text = self.at_same_depth(expr);
+        self.nesting -= 1;
+        text
+    }
+
+    fn at_same_depth(&mut self, expr: &Expr) -> String {
+        let gap = wrap::marker(self.nesting);
         match expr {
             Expr::Var(var) => self.name(*var),
             Expr::Atom(text) => text.clone(),
@@ -292,13 +339,23 @@ impl<'a> Printer<'a> {
                 };
                 let regroups = matches!(op, Binary::And | Binary::Or);
                 let [left, right] = [(&operands[0], true), (&operands[1], regroups)].map(|(operand, may_chain)| {
-                    self.operand(operand, if may_chain && chains(operand) { own } else { loosest_operand(own) })
+                    if may_chain && chains(operand) {
+                        self.at_same_depth(operand)
+                    } else {
+                        self.operand(operand, loosest_operand(own))
+                    }
                 });
-                format!("{left} {symbol} {right}")
+                format!("{left}{gap}{symbol} {right}")
             }
             Expr::Choice(operands) => {
-                let [test, then] = [0, 1].map(|index| self.operand(&operands[index], Precedence::Or));
-                format!("{test} ? {then} : {}", self.expr(&operands[2]))
+                let [test, then] =
+                    [truth(&operands[0]), &operands[1]].map(|operand| self.operand(operand, Precedence::Or));
+                let otherwise = if let Expr::Choice(_) = operands[2] {
+                    self.at_same_depth(&operands[2])
+                } else {
+                    self.part(&operands[2])
+                };
+                format!("{test}{gap}? {then}{gap}: {otherwise}")
             }
             Expr::Cast(ty, operand) => format!("({ty}){}", self.operand(operand, Precedence::Prefix)),
             Expr::Call(name, args) => format!("{name}({})", self.list(args)),
@@ -306,14 +363,14 @@ impl<'a> Printer<'a> {
                 format!("{}.{name}({})", self.operand(&args[0], Precedence::Postfix), self.list(&args[1..]))
             }
             Expr::Index(operands) => {
-                format!("{}[{}]", self.operand(&operands[0], Precedence::Postfix), self.expr(&operands[1]))
+                format!("{}[{}]", self.operand(&operands[0], Precedence::Postfix), self.part(&operands[1]))
             }
             Expr::Member(whole, member) => match &**whole {
                 Expr::Unary(Unary::Dereference, pointer) => {
                     format!("{}[0].{member}", self.operand(pointer, Precedence::Postfix))
                 }
                 // A vector literal is a cast to the grammar, however much it looks like a call.
-                Expr::Call(name, _) if name.starts_with('(') => format!("({}).{member}", self.expr(whole)),
+                Expr::Call(name, _) if name.starts_with('(') => format!("({}).{member}", self.part(whole)),
                 _ => format!("{}.{member}", self.operand(whole, Precedence::Postfix)),
             },
             Expr::Initializer(items) => format!("{{{}}}", self.list(items)),

@@ -114,9 +114,17 @@ impl Structurer<'_> {
     fn main_exit(&self, header: Block) -> Option<Block> {
         let edges = self.loops.body(header).iter().flat_map(|&inside| self.graph.successors(inside));
         let exits: BTreeSet<Block> = edges.copied().filter(|&target| !self.loops.contains(header, target)).collect();
+        let joined = exits
+            .iter()
+            .find(|&&exit| exits.iter().all(|&other| other == exit || self.graph.successors(other) == [exit]));
+        if let Some(&joined) = joined {
+            return Some(joined);
+        }
         let goes_on = |&exit: &Block| !self.graph.successors(exit).iter().all(|&next| self.graph.only_returns(next));
         match exits.iter().copied().filter(goes_on).collect::<Vec<_>>().as_slice() {
-            [] => exits.into_iter().max_by_key(|&exit| self.graph.nodes[exit].stmts.len()),
+            [] => exits.into_iter().max_by_key(|&exit| {
+                (self.graph.nodes[exit].stmts.len(), self.graph.successors(header).contains(&exit))
+            }),
             &[only] => Some(only),
             _ => None,
         }

@@ -118,6 +118,21 @@ impl Expr {
         Expr::Binary(op, Box::new([left, right]))
     }
 
+    /// The side for a bit that is set comes first.
+    pub fn choice(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+        let is_negative = match &condition {
+            Expr::Binary(Binary::Equal, sides) => {
+                matches!(sides[0], Expr::Binary(Binary::BitAnd, _)) && sides[1] == Expr::atom(0)
+            }
+            other => matches!(other, Expr::Unary(Unary::Not, _)),
+        };
+        Expr::Choice(Box::new(if is_negative {
+            [condition.negated(), otherwise, then]
+        } else {
+            [condition, then, otherwise]
+        }))
+    }
+
     pub fn cast(ty: impl Into<String>, operand: Expr) -> Expr {
         Expr::Cast(ty.into(), Box::new(operand))
     }
@@ -170,6 +185,12 @@ impl Expr {
             Expr::Choice(operands) => &operands[..],
             Expr::Call(_, operands) | Expr::Method(_, operands) | Expr::Initializer(operands) => operands,
         }
+    }
+
+    /// Whether it neither touches memory nor calls anything.
+    pub fn is_arithmetic(&self) -> bool {
+        !matches!(self, Expr::Call(..) | Expr::Method(..) | Expr::Index(_) | Expr::Unary(Unary::Dereference, _))
+            && self.operands().iter().all(Expr::is_arithmetic)
     }
 
     pub fn size(&self) -> usize {

@@ -8,6 +8,9 @@ const MOST_WRAPPED: usize = 3;
 /// How many times in a row an early exit may turn into nesting.
 const MOST_RENESTED: usize = 6;
 
+/// How many assignments the start and the step of a `for` may move past.
+const MOST_PASSED: usize = 8;
+
 pub fn tidy(body: &mut Vec<Stmt>) {
     tidy_list(body, Some(&StmtKind::Return));
 }
@@ -151,16 +154,31 @@ fn continues(stmts: &[Stmt]) -> bool {
     })
 }
 
-/// `before` holds the statements that precede the loop, whose last one may become a `for`'s start.
+/// Whether an assignment can move behind the statements that follow it.
+fn may_go_last(stmts: &[Stmt], position: usize) -> bool {
+    let (moved, later) = (&stmts[position], &stmts[position + 1..]);
+    let (Some(var), StmtKind::Assign(_, value)) = (moved.assigned(), &moved.kind) else { return false };
+    later.iter().all(|other| match (other.assigned(), &other.kind) {
+        (Some(set), StmtKind::Assign(_, own)) => {
+            set != var && !value.mentions(set) && !own.mentions(var) && (own.is_arithmetic() || value.is_arithmetic())
+        }
+        _ => false,
+    })
+}
+
+/// `before` holds the statements that precede the loop, one of which may become a `for`'s start.
 fn choose_loop_kind(stmt: &mut Stmt, before: &mut Vec<Stmt>) {
     let StmtKind::Loop(kind @ LoopKind::Forever, body) = &mut stmt.kind else { return };
     if let Some(condition) = staying_condition(body.first()) {
         body.remove(0);
-        let counter =
-            body.last().and_then(Stmt::assigned).filter(|&counter| condition.mentions(counter) && !continues(body));
-        let start = before.pop_if(|start| counter.is_some() && start.assigned() == counter);
-        *kind = match start.and_then(|start| Some([start, body.pop()?])) {
-            Some(steps) => LoopKind::For(condition, Box::new(steps)),
+        let steps = (0..body.len()).rev().take(MOST_PASSED).filter(|_| !continues(body)).find_map(|step| {
+            let counter = body[step].assigned().filter(|&counter| condition.mentions(counter) && may_go_last(body, step))?;
+            let start = before.iter().rev().take(MOST_PASSED).position(|start| start.assigned() == Some(counter));
+            let is_step = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Assign(_, value) if value.mentions(counter) && !matches!(value, Expr::Choice(_)));
+            Some([before.len() - (1 + start?), step]).filter(|&[start, _]| may_go_last(before, start) && is_step(&body[step]))
+        });
+        *kind = match steps {
+            Some([start, step]) => LoopKind::For(condition, Box::new([before.remove(start), body.remove(step)])),
             None => LoopKind::While(condition),
         };
     } else if let Some(condition) = staying_condition(body.last()).filter(|_| !continues(body)) {

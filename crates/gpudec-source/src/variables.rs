@@ -8,6 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most operations in one expression, not counting the slight ones.
 const MOST_OPERATIONS: u32 = 12;
+/// And in one that is said again to keep a loop's shape.
+const MOST_REPEATED: u32 = 3;
 /// This bounds all recursion over expressions.
 const MOST_DEPTH: u32 = 48;
 
@@ -86,21 +88,23 @@ fn is_slight(function: &Function, value: Value) -> bool {
         let is_in_buffer = |part: Value| matches!(function[part].op, Shader(ShaderOp::Item | ShaderOp::At));
         return match op {
             ShaderOp::Read => !function.path_of(node.args[0]).any(is_in_buffer),
-            ShaderOp::Swizzle(_) | ShaderOp::NonUniform | ShaderOp::Status => true,
+            ShaderOp::NonUniform | ShaderOp::Status => true,
             _ => is_address(node.op),
         };
     }
     matches!(
         node.op,
-        Const(_) | Undef | Param(_) | Member { .. } | Handle(_) | Address(_) | Index(_) | Extract(_) | ZExt | SExt
-    ) || node.op == Not && node.ty == Type::BOOL
+        Const(_) | Undef | Param(_) | Member { .. } | Handle(_) | Address(_) | Extract(_) | Swizzle(_) | ZExt | SExt
+    ) || node.op.is_offset()
+        || node.op == Vector
+            && node.args.iter().all(|&lane| lane == node.args[0] && function.as_constant(lane).is_some())
+        || node.op == Not && node.ty == Type::BOOL
         || node.op == Bitcast && (node.ty == Type::F16 || function[node.args[0]].ty == Type::F16)
 }
 
 /// An address is never a variable of its own, since a lane of a vector has none and a shader has no pointers.
 fn is_address(op: Op) -> bool {
-    matches!(op, Op::Index(_))
-        || op.as_shader().is_some_and(|op| op.is_reference() && !matches!(op, ShaderOp::FromHeap(_)))
+    op.is_offset() || op.as_shader().is_some_and(|op| op.is_reference() && !matches!(op, ShaderOp::FromHeap(_)))
 }
 
 /// Whether an operation can be a part of an expression.
@@ -131,9 +135,20 @@ fn choose_inlined(function: &Function, layout: &Layout) -> FxHashSet<Value> {
             + u32::from(!node.args.is_empty() && !is_slight(function, value));
         depths[value] =
             1 + node.args.iter().filter(|&arg| inlined.contains(arg)).map(|&arg| depths[arg]).max().unwrap_or(0);
-        let is_small =
-            size <= MOST_OPERATIONS * if node.op == Op::Vector { 2 } else { 1 } && depths[value] <= MOST_DEPTH;
-        if is_address(node.op) || may_move(node.op) && is_small && (mentions[value] == 1 || is_slight(function, value))
+        let is_small = size <= MOST_OPERATIONS * if matches!(node.op, Op::Vector | Op::Join) { 2 } else { 1 }
+            && depths[value] <= MOST_DEPTH;
+        // A statement before a loop's test would leave the loop no `for` or `while`.
+        let block = schedule.block(value);
+        let precedes_test = size <= MOST_REPEATED
+            && layout.loops.is_header(block)
+            && function[block].body.is_empty()
+            && function[block].terminator.successors().iter().any(|&next| !layout.loops.contains(block, next))
+            && function[block]
+                .terminator
+                .condition()
+                .is_some_and(|test| function[test].args.iter().any(|arg| function[block].phis.contains(arg)));
+        if is_address(node.op)
+            || may_move(node.op) && is_small && (mentions[value] == 1 || is_slight(function, value) || precedes_test)
         {
             inlined.insert(value);
             sizes[value] = size;

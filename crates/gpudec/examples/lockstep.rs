@@ -17,7 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let bytes = fs::read(file)?;
     let program = container::read(&bytes, None)?;
     let kernel = program.functions.iter().find(|function| function.name == *name).ok_or("no such kernel")?;
-    let rules = Rules::new(lift::RULES, |_| true);
+    let rules = Rules::new(lift::HABITS, Default::default());
     let function = lift::lift(&program, kernel, &rules.wave).ok_or("not a kernel")?.function;
     let launch = Launch {
         groups: [1; 3],

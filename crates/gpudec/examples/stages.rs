@@ -7,12 +7,14 @@ use std::error::Error;
 use gpudec_amd::{container, lift};
 use gpudec_ir::passes::{Rules, raise};
 
+use gpudec_ir::rules::Selection;
+
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (file, disabled) = arguments.split_first().ok_or("usage: stages FILE [RULE...]")?;
     let bytes = std::fs::read(file)?;
     let program = container::read(&bytes, None)?;
-    let rules = Rules::new(lift::RULES, |rule| !disabled.iter().any(|name| name == rule.name));
+    let rules = Rules::new(lift::HABITS, Selection { literal: false, disabled: disabled.to_vec() });
     for mut lifted in program.functions.iter().filter_map(|function| lift::lift(&program, function, &rules.wave)) {
         raise(&mut lifted.function, &rules, &mut |pass, function| println!("; after {pass}\n{function}"));
     }

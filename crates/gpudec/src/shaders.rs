@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use gpudec_directx::{Lifted, Profile, Program, RULES, container};
 use gpudec_ir::passes::{ShaderRules, raise_shader};
-use gpudec_ir::rules::Stage;
+use gpudec_ir::rules::Selection;
 use gpudec_source::hlsl;
 
 use crate::program::Code;
@@ -14,8 +14,8 @@ use crate::{DecompileOptions, Decompiled, Diagnostic, DiagnosticKind, Error, Rea
 
 /// With idioms, and without.
 static RULE_SETS: [LazyLock<ShaderRules>; 2] = [
-    LazyLock::new(|| ShaderRules::new(RULES, |_| true)),
-    LazyLock::new(|| ShaderRules::new(RULES, |rule| rule.stage != Stage::Idiom)),
+    LazyLock::new(|| ShaderRules::new(RULES, Selection::default())),
+    LazyLock::new(|| ShaderRules::new(RULES, Selection { literal: true, ..Selection::default() })),
 ];
 
 /// Where the shaders lie. A file that starts with one may go on with others, and is one itself if that is damaged.

@@ -7,7 +7,7 @@ use gpudec_amd::{Function, Program};
 use gpudec_core::demangle;
 use gpudec_ir::Op;
 use gpudec_ir::passes::{self, Remark, Rules};
-use gpudec_ir::rules::Stage;
+use gpudec_ir::rules::Selection;
 use gpudec_source::opencl::{Unit, Written};
 use rayon::prelude::*;
 
@@ -40,7 +40,7 @@ impl<'a> Translation<'a> {
         others: &[&Function],
         options: &DecompileOptions,
     ) -> Option<Decompiled> {
-        let rules = Rules::new(lift::RULES, |rule| !(options.literal && rule.stage == Stage::Idiom));
+        let rules = Rules::new(lift::HABITS, Selection { literal: options.literal, ..Selection::default() });
         let (library, levels) = Library::plan(program, kernels, others);
         let unit = Unit::new(kernels.iter().map(|kernel| kernel.name.as_str()), options.annotate);
         let (diagnostics, inlined, settled) = Default::default();

@@ -10,7 +10,7 @@ use gpudec_ir::passes::{Rules, raise};
 fn result(body: &str, input: u32) -> u32 {
     let text = support::listing(&format!("v_mov_b32 v4, v1; {body}"));
     let program = container::read(text.as_bytes(), None).unwrap();
-    let rules = Rules::new(lift::RULES, |_| true);
+    let rules = Rules::new(lift::HABITS, Default::default());
     let mut function = lift::lift(&program, &program.functions[0], &rules.wave).unwrap().function;
     let arguments =
         vec![Argument::Buffer(input.to_le_bytes().repeat(128)), Argument::Value(input.to_le_bytes().to_vec())];

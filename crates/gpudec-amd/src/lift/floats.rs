@@ -25,7 +25,7 @@ pub(super) const DIV_FIXUP: Intrinsic = Intrinsic {
 };
 
 /// The 1,201 bits of 2/π that the hardware holds, from the first after the point.
-const TWO_OVER_PI: [u64; 19] = [
+pub(super) const TWO_OVER_PI: [u64; 19] = [
     0xa2f9_836e_4e44_1529,
     0xfc27_57d1_f534_ddc0,
     0xdb62_9599_3c43_9041,

@@ -29,7 +29,7 @@ use gpudec_ir::rules::RuleSet;
 use gpudec_ir::{Builder, Op};
 
 pub use self::library::Library;
-pub use self::rules::RULES;
+pub use self::rules::HABITS;
 use self::state::Lifter;
 use self::survey::Surveys;
 use crate::isa::{Instruction, Meaning};

@@ -1,7 +1,6 @@
 //! What the instructions that only Direct3D 9 has compute.
 
-use gpudec_ir::shader::Builtin;
-use gpudec_ir::{Builder, Math, Op, Type, Value};
+use gpudec_ir::{Builder, Geometry, Math, Op, Type, Value};
 
 use crate::lift::formulas::dot;
 
@@ -77,7 +76,7 @@ pub fn cross(b: &mut Builder, x: &[[Value; 4]], lane: usize) -> Value {
 pub fn normalized(b: &mut Builder, x: &[[Value; 4]], lane: usize) -> Value {
     if lane < 3 {
         let vector = b.vector(&x[0][..3]);
-        let unit = b.apply(Builtin::Normalize.into(), &[vector]);
+        let unit = b.apply(Op::Geometry(Geometry::Normalize), &[vector]);
         return b.extract(unit, lane as u32);
     }
     let square = dot(b, &x[0][..3], &x[0][..3]);

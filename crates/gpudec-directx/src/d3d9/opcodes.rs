@@ -89,7 +89,7 @@ pub static OPCODES: &[Opcode] = &[
     row(15, "log", [1, 1], Scalar(math(Math::Log2)), "Gives the logarithm to base 2 of a scalar's magnitude"),
     row(16, "lit", [1, 1], Whole(lighting), "Gives the factors of ambient, diffuse and specular light"),
     row(17, "dst", [1, 2], Whole(distances), "Gives 1, a distance, its square and its reciprocal"),
-    row(18, "lrp", [1, 3], Each(Custom(|b, x| b.apply(Builtin::Lerp.into(), &[x[2], x[1], x[0]]))), "Blends from the third source to the second, by the first"),
+    row(18, "lrp", [1, 3], Each(Custom(|b, x| b.apply(Op::Math(Math::Mix), &[x[2], x[1], x[0]]))), "Blends from the third source to the second, by the first"),
     row(19, "frc", [1, 1], Each(call(Builtin::Frac)), "Gives how far a number is above its floor"),
     row(20, "m4x4", [1, 2], Matrix(4), "Multiplies four lanes by four registers"),
     row(21, "m4x3", [1, 2], Matrix(4), "Multiplies four lanes by three registers"),

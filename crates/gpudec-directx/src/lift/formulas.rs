@@ -1,7 +1,7 @@
 //! What the instructions that work on each lane compute. DXBC and DXIL have the same ones.
 
 use gpudec_ir::shader::Builtin;
-use gpudec_ir::{Builder, Math, Op, Type, Value};
+use gpudec_ir::{Builder, Geometry, Math, Op, Type, Value};
 
 use super::emitter::Emitter;
 
@@ -61,7 +61,7 @@ impl Formula {
 
 pub fn dot(b: &mut Builder, left: &[Value], right: &[Value]) -> Value {
     let (ty, vectors) = (b[left[0]].ty, [b.vector(left), b.vector(right)]);
-    b.build(Builtin::Dot.into(), ty, &vectors)
+    b.build(Op::Geometry(Geometry::Dot), ty, &vectors)
 }
 
 fn low_mask(b: &mut Builder, ty: Type, width: Value) -> Value {

@@ -137,7 +137,7 @@ fn read_operands(layout: &Layout, bits: u128, instruction: &mut Instruction) -> 
     Some(())
 }
 
-#[inline]
+#[inline(always)]
 fn read_operand(slot: &Slot, bits: u128, platform: Platform, size: u32) -> Option<Operand> {
     let kind = slot.kind.get(bits)?;
     if matches!(kind, Kind::Immediate | Kind::Label) {

@@ -10,6 +10,8 @@ use arrayvec::ArrayVec;
 pub struct Field {
     runs: ArrayVec<Run, 10>,
     width: u8,
+    /// The shift and the mask that read the first run. Most fields have no other.
+    first: (u8, u64),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +41,9 @@ pub fn field(notation: &str) -> Field {
         let (low, high) = word.split_once('-').unwrap_or((word, word));
         let run = Run { in_instruction: number(low), in_value: field.width, width: number(high) - number(low) + 1 };
         field.width += run.width;
+        if field.runs.is_empty() {
+            field.first = (run.in_instruction.wrapping_sub(run.in_value), run.mask() << run.in_value);
+        }
         field.runs.push(run);
     }
     field
@@ -53,10 +58,15 @@ impl Field {
         self.width.into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, bits: u128) -> u64 {
+        let first = bits.rotate_right(self.first.0.into()) as u64 & self.first.1;
+        if self.runs.len() < 2 { first } else { first | self.get_rest(bits) }
+    }
+
+    fn get_rest(&self, bits: u128) -> u64 {
         let part = |run: &Run| ((bits >> run.in_instruction) as u64 & run.mask()) << run.in_value;
-        self.runs.iter().fold(0, |value, run| value | part(run))
+        self.runs[1..].iter().fold(0, |value, run| value | part(run))
     }
 
     #[inline]

@@ -68,7 +68,7 @@ fn write_columns(texts: &Text, start: usize, length: usize, line: &mut Line) {
     let own = &texts.as_bytes()[start..start + length];
     let (mut column, mut next_operand, mut at) = (0, 0, 0);
     while at < length {
-        let word = &own[at..memchr::memchr(b' ', &own[at..]).map_or(length, |end| at + end)];
+        let word = &own[at..own[at..].iter().position(|&letter| letter == b' ').map_or(length, |end| at + end)];
         let wanted = match word {
             [b'(', ..] if at == 0 => 0,
             _ if next_operand == 0 => {

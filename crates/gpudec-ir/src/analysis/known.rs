@@ -128,6 +128,11 @@ fn transfer(function: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Kno
         }
         Op::SMin if a.is_non_negative(ty) && b.is_non_negative(ty) => Known::at_most(a.max.min(b.max)),
         Op::UMax | Op::SMin | Op::SMax => a.join(b),
+        Op::UClamp => Known::at_most(function[args[2]].known.max),
+        Op::SClamp if b.is_non_negative(ty) && function[args[2]].known.is_non_negative(ty) => {
+            Known::at_most(function[args[2]].known.max)
+        }
+        Op::SClamp => Known { sign_bits: b.sign_bits.min(function[args[2]].known.sign_bits), ..Known::NOTHING },
         Op::Clz | Op::Ctz | Op::PopCount => Known::at_most(width.into()),
         Op::LanesBelow => Known::at_most(u64::from(source.bits()) - 1),
         Op::Shl => match count {

@@ -150,6 +150,14 @@ impl Linear {
         })
     }
 
+    /// The values that its terms are made of.
+    pub fn factors(&self) -> impl Iterator<Item = Value> {
+        self.terms.iter().flat_map(|&(term, _)| match term {
+            Term::Value(value) => [value, value],
+            Term::Product(left, right) => [left, right],
+        })
+    }
+
     /// The bounds of the sum if nothing wrapped, with the scales and the terms read as signed.
     pub fn range(&self, function: &Function) -> (i128, i128) {
         let bounds = |value: Value| {
@@ -191,7 +199,7 @@ impl Linear {
         for (term, scale) in terms {
             let scale = self.ty.signed(scale);
             let term = self.build_term(builder, term);
-            let scaled = builder.apply_constant(Op::Mul, term, scale.unsigned_abs());
+            let scaled = builder.times(term, scale.unsigned_abs());
             sum = builder.apply(if scale < 0 { Op::Sub } else { Op::Add }, &[sum, scaled]);
         }
         builder.apply_constant(Op::Add, sum, last)

@@ -1,6 +1,7 @@
 //! Facts about a function. Each is computed from it and holds until it changes.
 
-pub(crate) mod conditions;
+pub(crate) mod aliases;
+pub mod conditions;
 mod dominators;
 mod known;
 mod linear;
@@ -31,6 +32,19 @@ pub struct Layout {
 impl Layout {
     pub fn of(function: &crate::Function) -> Layout {
         Layout::with_live(function, None)
+    }
+
+    /// Whether all the pinned operations that `needed` rests on have run wherever `user` is computed.
+    pub(crate) fn is_ready_for(&self, function: &crate::Function, needed: crate::Value, user: crate::Value) -> bool {
+        let (earliest, block) = (self.schedule.earliest(needed), self.schedule.block(user));
+        let later = self.schedule.list(block).iter().skip_while(|&&value| value != user);
+        let waits = || {
+            function.depends_on(
+                &[needed],
+                &later.copied().filter(|&value| function[value].op.is_pinned()).collect::<Vec<_>>(),
+            )
+        };
+        self.dominators.dominates(earliest, block) && (earliest != block || !waits())
     }
 
     /// Takes the live values, if they are at hand.

@@ -124,8 +124,11 @@ impl Phi<'_> {
         let (f, conditions) = (self.function, conditions(self.function, self.dominators, latch));
         let (base, step) = f.with_constant(Op::Add, passed).unwrap_or((passed, 0));
         let stepped = bounds(f, &conditions, base).1.checked_add(step).filter(|&most| most <= f[passed].ty.mask());
+        let doubled = f
+            .with_constant(Op::Shl, passed)
+            .and_then(|(base, count)| bounds(f, &conditions, base).1.checked_mul(1 << (count % 64)));
         let met = (base == self.value && step == 1).then(|| self.meeting_point(passed, &conditions)).flatten();
-        stepped.into_iter().chain(met).fold(bounds(f, &conditions, passed).1, u64::min)
+        stepped.into_iter().chain(doubled).chain(met).fold(bounds(f, &conditions, passed).1, u64::min)
     }
 
     fn is_fixed_before(&self, value: Value, header: Block, depth: u32) -> bool {

@@ -8,20 +8,16 @@ use crate::{Type, float_bits, float_value};
 pub(super) fn compute(Call { builtin, signed, .. }: Call, ty: Type, source: Type, args: &[&Datum]) -> Option<Datum> {
     let bits = |arg: usize, lane: usize| args.get(arg).map_or(0, |datum| datum[lane % datum.len()]);
     let number = |arg: usize, lane: usize| float_value(source, bits(arg, lane));
-    let dot = |other: usize| (0..args[0].len()).map(|lane| number(0, lane) * number(other, lane)).sum::<f64>();
     let lane = |lane: usize| {
         let (x, word, float) = (number(0, lane), bits(0, lane), |number: f64| float_bits(ty.lane(), number));
         let highest =
             (if signed && word & source.sign_bit() != 0 { !word & source.mask() } else { word }).checked_ilog2();
         let position = |found: Option<u32>| found.unwrap_or(u32::MAX).into();
         Some(match builtin {
-            Builtin::Saturate => float(if x.is_nan() { 0.0 } else { x.clamp(0.0, 1.0) }),
+            Builtin::Saturate => float(crate::eval::saturate(x)),
             Builtin::Frac => float(x - x.floor()),
             Builtin::Rcp => float(x.recip()),
             Builtin::Mad => float(x * number(1, lane) + number(2, lane)),
-            Builtin::Lerp => float(x + (number(1, lane) - x) * number(2, lane)),
-            Builtin::Dot => float(dot(1)),
-            Builtin::Normalize => float(x / dot(0).sqrt()),
             Builtin::IsInf => x.is_infinite().into(),
             Builtin::IsFinite => x.is_finite().into(),
             Builtin::FirstBitHigh => position(highest),

@@ -90,7 +90,16 @@ impl<'a> Memory<'a> {
 
     pub fn object_address(&self, id: ObjectId) -> u64 {
         match self.function.signature.objects[id].contents {
-            Contents::Uninitialized => 0,
+            // The first of a space is where its addresses count from. Any others were cut from that one.
+            Contents::Uninitialized => {
+                let (objects, space) = (&self.function.signature.objects, self.function.signature.objects[id].space);
+                objects
+                    .values()
+                    .take(id.index())
+                    .filter(|earlier| earlier.space == space)
+                    .map(|earlier| u64::from(earlier.size) + 64)
+                    .sum()
+            }
             _ => GLOBAL_SPACING * (self.launch.arguments.len() + id.index() + 1) as u64,
         }
     }

@@ -13,7 +13,7 @@ use super::storage::{Place, Written};
 use super::wave::{Datum, JUNK, Progress, Wave};
 use super::{Fault, Item, Launch, builtins, grid};
 use crate::analysis::{Dominators, Schedule};
-use crate::shader::{Builtin, Call, Interface, Kind, Port, Shader, ShaderOp, Variable, VariableId};
+use crate::shader::{Builtin, Call, Interface, Kind, Port, Shader, ShaderOp, Shape, Variable, VariableId};
 use crate::{AtomicOp, Function, Op, Type, Value, eval, float_bits, float_value, little_endian};
 
 /// Of a larger group, only the first run.
@@ -197,6 +197,27 @@ impl Pipeline<'_> {
         (0..node.ty.lanes).map(lane).collect()
     }
 
+    fn product(&mut self, function: &Function, value: Value, args: &[&Datum]) -> Option<Datum> {
+        let side = function[value].args.iter().position(|&arg| function[arg].ty == Type::VOID)?;
+        let Shape::Matrix { is_row_major, stride, .. } =
+            self.interface.shape_of(function, function[value].args[side])?
+        else {
+            return None;
+        };
+        let Reference { variable, place: (name, start) } = self.references[args[side][0] as usize].clone();
+        let mut term = |lane: u32, (&factor, place): (&u64, u32)| {
+            let [stored, inside] = if is_row_major == (side == 0) { [lane, place] } else { [place, lane] };
+            let cell = self.read(
+                &Reference { variable, place: (name.clone(), start.wrapping_add(stored * stride + 4 * inside)) },
+                Type::F32,
+            );
+            float_value(Type::F32, cell) * float_value(Type::F32, factor)
+        };
+        let lane =
+            |lane: u32| float_bits(Type::F32, args[1 - side].iter().zip(0..).map(|factor| term(lane, factor)).sum());
+        Some((0..function[value].ty.lanes.into()).map(lane).collect())
+    }
+
     fn compute(&mut self, function: &Function, value: Value, args: &[&Datum]) -> Result<Datum, Fault> {
         let (node, meaningless) = (&function[value], Err(Fault::Meaningless(value)));
         if self.references.len() > MOST_REFERENCES {
@@ -208,9 +229,12 @@ impl Pipeline<'_> {
                 return Ok(self.refer(id, self.name_of(id, index), 0));
             }
             Some(ShaderOp::NonUniform | ShaderOp::Precise) => return Ok(args[0].clone()),
+            Some(ShaderOp::Call(call)) if call.builtin == Builtin::Mul => {
+                return self.product(function, value, args).ok_or(Fault::Meaningless(value));
+            }
             Some(ShaderOp::Call(call)) => return Ok(self.call(function, call, value, args)),
             Some(ShaderOp::Status) => return Ok(smallvec![1]),
-            Some(ShaderOp::Swizzle(_) | ShaderOp::Join) | None => return meaningless,
+            None => return meaningless,
             Some(op) => op,
         };
         let Reference { variable, place: (name, offset) } = self.references[args[0][0] as usize].clone();

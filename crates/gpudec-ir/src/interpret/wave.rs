@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::memory::Memory;
 use super::{Fault, Item, Lanes, Launch};
 use crate::analysis::Schedule;
-use crate::eval::eval;
+use crate::eval::{eval, geometry};
 use crate::shader::Builtin;
 use crate::types::low_bits;
 use crate::{AtomicOp, Block, CalleeId, Function, Op, Terminator, Type, Value, little_endian};
@@ -115,7 +115,12 @@ impl<'a> Wave<'a> {
             }
             Op::WorkItem(query, dimension) => filled(self.launch.query(self.items[lane], query, dimension)),
             Op::Address(object) => filled(memory.object_address(object)),
-            Op::Vector => (0..node.args.len()).map(|index| arg(index)[0]).collect(),
+            Op::Vector | Op::Join => (0..node.args.len()).flat_map(arg).copied().collect(),
+            Op::Swizzle(lanes) => lanes[..node.ty.lanes.into()].iter().map(|&own| arg(0)[usize::from(own)]).collect(),
+            Op::Geometry(function) => {
+                let args = [0, node.args.len() - 1].map(|index| arg(index).as_slice());
+                (0..node.ty.lanes.into()).map(|own| geometry(function, node.ty.lane(), args, own)).collect()
+            }
             Op::Extract(component) => filled(arg(0)[usize::from(component)]),
             Op::Bitcast => from_bytes(node.ty, &to_bytes(self.function[node.args[0]].ty, arg(0))),
             op if op.accesses_memory() => self.access(memory, value, lane)?,

@@ -180,7 +180,7 @@ fn touches_writable_global(f: &Function, value: Value) -> bool {
         return matches!(f[value].op, Op::Gap { .. } | Op::Image(ImageOp::Write) | Op::Invoke(_));
     }
     let mut base = f[value].args[0];
-    while let Op::Index(_) = f[base].op {
+    while f[base].op.is_offset() {
         base = f[base].args[0];
     }
     let Op::Param(index) = f[base].op else { return true };

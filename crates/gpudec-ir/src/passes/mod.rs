@@ -10,56 +10,77 @@ mod floats;
 mod generic;
 mod halves;
 mod implied;
+mod joins;
 mod lane_loops;
 mod lane_spills;
 mod local_numbers;
+mod loops;
 mod masks;
 mod pairs;
 mod pointers;
 mod prints;
 mod records;
 mod reducible;
+mod routines;
 mod selects;
 mod shader;
 mod shortcuts;
 mod simplify;
 mod slots;
+mod switches;
 mod tables;
 mod tails;
 mod thread;
 mod tidy;
+pub(crate) mod vectors;
 mod votes;
 mod wide_reads;
 
 pub use records::read_fixed;
+pub use routines::{Anchor, Arguments, Meaning, Routine};
 pub use shader::{ShaderRules, is_fragile, raise_shader};
 pub use simplify::simplify;
 
-use crate::rules::{self, Rule, RuleSet, Stage};
+use crate::rules::{self, Rule, RuleSet, Selection, Stage};
 use crate::{Builder, Function, Op};
 
 /// Passes that feed each other repeat until they find nothing more, or this many times.
 const MOST_ROUNDS: usize = 8;
 
+/// What one vendor's compilers and libraries leave in code.
+#[derive(Clone, Copy, Default)]
+pub struct Habits {
+    pub rules: &'static [Rule],
+    pub routines: &'static [Routine],
+}
+
 /// The rules in force at each stage.
 pub struct Rules {
     pub wave: RuleSet,
-    pub item: RuleSet,
-    pub late: RuleSet,
-    pub lower: RuleSet,
+    item: RuleSet,
+    late: RuleSet,
+    polish: RuleSet,
+    lower: RuleSet,
+    vector: RuleSet,
+    routines: &'static [Routine],
+    selection: Selection,
 }
 
 impl Rules {
-    /// The common rules and a vendor's, less those that `is_enabled` refuses.
-    pub fn new(vendor: &'static [Rule], is_enabled: impl Fn(&Rule) -> bool) -> Rules {
-        let up_to = |stage: Stage| {
-            vendor.iter().chain(rules::common()).filter(|rule| rule.stage <= stage && is_enabled(rule)).collect()
-        };
+    /// The common rules and a vendor's.
+    pub fn new(vendor: Habits, selection: Selection) -> Rules {
+        let up_to = |stage: Stage| selection.up_to(stage, vendor.rules.iter().chain(rules::common()));
+        let [wave, item, late, polish, lower] =
+            [Stage::Wave, Stage::Idiom, Stage::Late, Stage::Polish, Stage::Lower].map(up_to);
         Rules {
-            wave: up_to(Stage::Wave),
-            item: up_to(Stage::Idiom),
-            late: up_to(Stage::Late),
-            lower: up_to(Stage::Lower),
+            wave,
+            item,
+            late,
+            polish,
+            lower,
+            vector: rules::swizzles::RULES.iter().collect(),
+            routines: vendor.routines,
+            selection,
         }
     }
 }
@@ -94,6 +115,7 @@ const LANE_WORK: &[(&str, Pass)] =
 struct Run<'a> {
     function: &'a mut Function,
     rules: &'a RuleSet,
+    selection: &'a Selection,
     observe: &'a mut dyn FnMut(&'static str, &Function),
 }
 
@@ -106,6 +128,16 @@ impl Run<'_> {
             (self.observe)(name, self.function);
         }
         changed
+    }
+
+    /// A pass that is only for looks.
+    fn idiom(&mut self, name: &'static str, pass: impl FnOnce(&mut Builder) -> bool) -> bool {
+        self.selection.allows(name, Stage::Idiom) && self.pass(name, pass)
+    }
+
+    fn repeat_idioms(&mut self, passes: &[(&'static str, Pass)]) {
+        let allowed = passes.iter().filter(|pass| self.selection.allows(pass.0, Stage::Idiom));
+        self.repeat(&allowed.copied().collect::<Vec<_>>());
     }
 
     fn repeat(&mut self, passes: &[(&'static str, Pass)]) {
@@ -122,7 +154,7 @@ impl Run<'_> {
 /// Takes a function in either form to the item form that source code is written from.
 /// `observe` sees the function after each pass that changed it.
 pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'static str, &Function)) -> Vec<Remark> {
-    let mut run = Run { function, rules: &rules.wave, observe };
+    let mut run = Run { function, rules: &rules.wave, selection: &rules.selection, observe };
     run.pass("simplify-wave", |_| true);
     run.pass("register-saves", slots::promote_whole_registers);
     run.pass("lane-spills", lane_spills::forward);
@@ -167,20 +199,49 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.pass("launch-spills", slots::drop_spilled_launch_addresses);
     run.pass("generic-dispatch", generic::dispatch);
     run.pass("local-numbers", local_numbers::number_escaping_arguments);
+    run.idiom("switches", switches::compare_for_equality);
+    if run.idiom("joins", joins::merge) {
+        run.repeat(&[("flag-selects", selects::on_flags_to_phis), ("joins", joins::merge)]);
+    }
+    run.repeat_idioms(&[
+        ("induction", loops::count_with_one_variable),
+        ("counters", exits::pass_counters),
+        ("rotation", loops::test_first),
+    ]);
     run.pass("pointers", pointers::recover);
     run.pass("tables", tables::separate);
     run.pass("declared-elements", elements::index_declared);
     run.repeat(&[("pairs", pairs::join_phis), ("floats", floats::retype)]);
+    run.idiom("structs", elements::separate_members);
     run.pass("inferred-elements", elements::index_inferred);
     run.repeat(&[("pairs", pairs::join_phis), ("floats", floats::retype), ("selects", selects::from_diamonds)]);
 
+    if run.idiom("unpaired", pairs::split_phis) {
+        run.pass("floats", floats::retype);
+    }
+    if run.idiom("routines", |builder| routines::recognise(builder, rules.routines)) {
+        run.repeat(&[("floats", floats::retype), ("selects", selects::from_diamonds)]);
+    }
     run.pass("counters", exits::pass_counters);
+    run.repeat_idioms(&[("joins", joins::merge), ("rotation", loops::test_first)]);
     run.pass("restore-barriers", |builder| barriers::restore(builder, &mut remarks));
     run.pass("barrier-fences", barriers::drop_fences);
     run.pass("narrow-fences", barriers::narrow_fences);
+    run.idiom("early-returns", joins::copy_last_store);
+    run.repeat_idioms(&[("unrolled", loops::roll_up)]);
+    run.idiom("arrays", elements::separate_arrays);
+    run.rules = &rules.polish;
+    run.idiom("polish", |_| true);
     run.rules = &rules.lower;
     run.pass("lower", |_| true);
     run.pass("halves", halves::widen);
+    run.idiom("crosses", vectors::products::find_crosses);
+    run.idiom("dots", |builder| vectors::products::find_dots(builder, vectors::in_opencl));
+    run.idiom("vector-stores", vectors::join_stores);
+    run.rules = &rules.vector;
+    run.idiom("vectors", |builder| vectors::pack(builder, vectors::in_opencl));
+    run.idiom("vector-steps", |builder| elements::count_in_vectors(&mut Builder::new(builder, &rules.lower)));
+
     votes::remark_on_partial_exchange(run.function, &mut remarks);
     remarks
 }

@@ -97,3 +97,41 @@ pub(super) fn join_phis(b: &mut Builder) -> bool {
     joined.iter().for_each(|&(old, new)| b.replace(old, new));
     !joined.is_empty()
 }
+
+/// Splits the 64-bit phis that are only ever put together from words and taken apart again. They held short vectors.
+pub(super) fn split_phis(b: &mut Builder) -> bool {
+    let is_wide = |f: &Function, value: Value| f[value].op == Op::Phi && f[value].ty == Type::I64;
+    if !b.blocks().any(|block| {
+        b[block].phis.iter().any(|&phi| is_wide(b, phi) && b[phi].args.iter().any(|&arg| b[arg].op == Op::Pack))
+    }) {
+        return false;
+    }
+    let layout = b.layout();
+    let (users, mut seen, mut replacements) = (layout.schedule.users(b), EntitySet::new(), Vec::new());
+    for &first in &layout.schedule.values {
+        let mut web: Vec<Value> = Vec::from_iter((is_wide(b, first) && seen.insert(first)).then_some(first));
+        for next in 0.. {
+            let Some(&phi) = web.get(next) else { break };
+            web.extend(b[phi].args.iter().chain(&users[phi]).filter(|&&other| is_wide(b, other) && seen.insert(other)));
+        }
+        let is_two_words = |&phi: &Value| {
+            b[phi].args.iter().all(|&arg| matches!(b[arg].op, Op::Pack | Op::Const(_) | Op::Undef | Op::Phi))
+                && users[phi].iter().all(|&user| matches!(b[user].op, Op::Trunc | Op::High | Op::Phi))
+        };
+        if !web.iter().all(is_two_words) {
+            continue;
+        }
+        for phi in web {
+            let node = b[phi].clone();
+            b.origin = node.origin;
+            let [low, high] = [Builder::low, Builder::high].map(|half| {
+                let word = b.add_phi(layout.schedule.block(phi), Type::I32, node.origin);
+                (b[word].args, b[word].shared) = (node.args.iter().map(|&arg| half(b, arg)).collect(), node.shared);
+                word
+            });
+            replacements.push((phi, b.pack(low, high)));
+        }
+    }
+    replacements.iter().for_each(|&(old, new)| b.replace(old, new));
+    !replacements.is_empty()
+}

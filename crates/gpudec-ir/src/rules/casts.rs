@@ -103,7 +103,7 @@ fn lane_of_vector(b: &mut Builder, site: &Site) -> Option<Value> {
     Some(b.slice(&pieces, u32::from(lane) * site.ty.bytes(), site.ty))
 }
 
-fn vector_of_lanes(b: &mut Builder, site: &Site) -> Option<Value> {
+pub(super) fn vector_of_lanes(b: &mut Builder, site: &Site) -> Option<Value> {
     let source = b.as_unary(Op::Extract(0), site.args[0]).filter(|&source| b[source].ty == site.ty)?;
     let is_in_place = |(lane, &arg): (usize, &Value)| b.as_unary(Op::Extract(lane as u8), arg) == Some(source);
     site.args.iter().enumerate().all(is_in_place).then_some(source)

@@ -6,8 +6,14 @@ use crate::{Builder, Function, Math, Op, Value, float_bits};
 pub(super) const RULES: &[Rule] = &[
     rule("double-negation", Stage::Wave, &[Op::FNeg], |b, site| b.as_unary(Op::FNeg, site.args[0])),
     rule("sign-bit-logic", Stage::Item, &[Op::And, Op::Or, Op::Xor], sign_bit_logic),
+    rule("sign-of-high-half", Stage::Item, &[Op::Pack], sign_of_high_half),
     rule("float-times-one", Stage::Item, &[Op::FMul], times_one),
     rule("float-added-negation", Stage::Item, &[Op::FAdd, Op::FSub], added_negation),
+    rule("doubling", Stage::Item, &[Op::FAdd], |b, site| {
+        let [x, _] = site.args().filter(|[x, y]| x == y)?;
+        Some(b.apply_constant(Op::FMul, x, float_bits(site.ty, 2.0)))
+    }),
+    rule("double-magnitude", Stage::Item, &[Op::Math(Math::Fabs)], double_magnitude),
     rule("negated-factor", Stage::Item, &[Op::FMul], negated_factor),
     rule("quieting-maximum", Stage::Item, &[Op::Math(Math::Fmax)], quieting_maximum),
 ];
@@ -34,7 +40,7 @@ fn sign_bit_logic(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 /// Compilers multiply by one to quieten a NaN or flush a denormal, neither of which the language lets a program see.
-fn times_one(b: &mut Builder, site: &Site) -> Option<Value> {
+pub(super) fn times_one(b: &mut Builder, site: &Site) -> Option<Value> {
     let (x, bits) = site.with_constant(b)?;
     (bits == float_bits(site.ty, 1.0)).then_some(x)
 }
@@ -57,4 +63,23 @@ fn negated_factor(b: &mut Builder, site: &Site) -> Option<Value> {
     factors[position] = b[factors[position]].args[0];
     let product = b.apply(Op::FMul, &factors);
     Some(b.apply(Op::FNeg, &[product]))
+}
+
+fn double_magnitude(b: &mut Builder, site: &Site) -> Option<Value> {
+    let signed = site.args.first().copied().filter(|_| site.op == Op::Math(Math::Fabs))?;
+    let x = b.as_unary(site.op, signed).or(b.as_unary(Op::FNeg, signed))?;
+    Some(b.apply(site.op, &[x]))
+}
+
+/// `copysign` of doubles, which works on their high halves.
+fn sign_of_high_half(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [low, high] = site.args()?;
+    let half_of = |masked: Value, mask: u64| b.as_unary(Op::High, b.with_exactly(Op::And, masked, mask)?);
+    let [magnitude, source] = b
+        .either_order(Op::Or, high)
+        .find_map(|[rest, sign]| Some([half_of(rest, 0x7fff_ffff)?, half_of(sign, 1 << 31)?]))?;
+    let magnitude = as_float(b, magnitude).filter(|_| b.as_unary(Op::Trunc, low) == Some(magnitude))?;
+    let source = b.bitcast(b[magnitude].ty, source);
+    let signed = b.math(Math::CopySign, &[magnitude, source]);
+    Some(b.to_bits(signed))
 }

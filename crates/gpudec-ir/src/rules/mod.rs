@@ -9,7 +9,10 @@ mod fold;
 mod idioms;
 mod logic;
 mod lower;
+mod polish;
 pub mod shader;
+mod shader_idioms;
+pub(crate) mod swizzles;
 mod wide;
 mod work_item;
 
@@ -54,8 +57,31 @@ pub enum Stage {
     Idiom,
     /// Once control flow is final: it makes a choice that more knowledge could have made better.
     Late,
+    /// As `Idiom`, once nothing looks for the operations that it replaces.
+    Polish,
     /// Last: it spells out an operation that source languages lack, once no other rule wants it.
     Lower,
+    /// Once scalars have become vectors.
+    Vector,
+}
+
+/// The rules and the passes for looks that are to run. By default all do.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Leaves out all that is only for looks.
+    pub literal: bool,
+    /// Names to leave out, for finding a wrong one.
+    pub disabled: Vec<String>,
+}
+
+impl Selection {
+    pub(crate) fn allows(&self, name: &str, stage: Stage) -> bool {
+        !(self.literal && matches!(stage, Stage::Idiom | Stage::Polish) || self.disabled.iter().any(|own| own == name))
+    }
+
+    pub(crate) fn up_to(&self, stage: Stage, rules: impl Iterator<Item = &'static Rule>) -> RuleSet {
+        rules.filter(|rule| rule.stage <= stage && self.allows(rule.name, rule.stage)).collect()
+    }
 }
 
 pub type Rewrite = fn(&mut Builder, &Site) -> Option<Value>;
@@ -77,7 +103,7 @@ pub const fn rule(name: &'static str, stage: Stage, ops: &'static [Op], rewrite:
 pub fn common() -> impl Iterator<Item = &'static Rule> + Clone {
     let exact =
         [fold::RULES, logic::RULES, casts::RULES, wide::RULES, work_item::RULES, arithmetic::RULES, bits::RULES];
-    exact.into_iter().chain([floats::RULES, division::RULES, idioms::RULES, lower::RULES]).flatten()
+    exact.into_iter().chain([floats::RULES, division::RULES, idioms::RULES, polish::RULES, lower::RULES]).flatten()
 }
 
 #[derive(Default)]

@@ -5,7 +5,7 @@ use crate::shader::{Builtin, ShaderOp};
 use crate::{Builder, Function, Op, Type, Value};
 
 /// Stands for every operation that only shaders have.
-const SHADER: Op = Op::Shader(ShaderOp::Join);
+const SHADER: Op = Op::Shader(ShaderOp::Item);
 
 /// The common rules that bring in no narrow or wide integers, and nothing else that HLSL lacks.
 pub(crate) const COMMON: &str = "undefined-operand constant-operands known-result double-not complement absorption \
@@ -13,20 +13,17 @@ pub(crate) const COMMON: &str = "undefined-operand constant-operands known-resul
     neutral-operand equal-operands subtracted-constant gathered-constants added-negation decided-extremum idle-mask \
     double-shift shift-of-non-negative undemanded-count high-half pack-of-halves double-bitcast double-resize \
     lane-of-vector vector-of-lanes double-negation float-added-negation negated-factor \
-    absolute-value remainder offset-by-or";
+    doubling absolute-value remainder offset-by-or";
 
-/// Those that wait until vectors are made, since they would make one lane unlike its neighbours.
-pub(crate) const COMMON_AFTER_VECTORS: &str = "float-times-one";
+pub(crate) const SCALAR: [&[Rule]; 2] = [RULES, super::shader_idioms::RULES];
 
-pub(crate) const SCALAR: &[Rule] = &[
+const RULES: &[Rule] = &[
     rule("mask-logic", Stage::Item, &[Op::And, Op::Or, Op::Xor, Op::Not, Op::Sub], mask_logic),
     rule("choice-of-masks", Stage::Item, &[Op::Select], choice_of_masks),
     rule("highest-bit", Stage::Item, &[Op::Select], highest_bit),
     rule("lower-leading-bit", Stage::Late, &[SHADER], lower_leading_bit),
     rule("lower-double-bits", Stage::Late, &[Op::Bitcast], lower_double_bits),
 ];
-
-pub(crate) const VECTOR: &[Rule] = &[rule("swizzles", Stage::Lower, &[Op::Vector], swizzles)];
 
 /// A word of ones if a condition holds, and otherwise zero.
 pub fn mask_of(b: &mut Builder, condition: Value) -> Value {
@@ -99,31 +96,4 @@ fn lower_double_bits(b: &mut Builder, site: &Site) -> Option<Value> {
         let [low, high] = [0, 1].map(|half| b.extract(halves, half));
         b.pack(low, high)
     })
-}
-
-/// Neighbouring lanes that come from one vector are a swizzle of it.
-fn swizzles(b: &mut Builder, site: &Site) -> Option<Value> {
-    let is_splat = site.args.iter().all(|&arg| arg == site.args[0]) && b.as_constant(site.args[0]).is_none();
-    let source = |&arg: &Value| match b[arg].op {
-        Op::Extract(lane) => (b[arg].args[0], lane),
-        _ => (arg, 0),
-    };
-    let sources: Vec<(Value, u8)> = site.args.iter().map(source).collect();
-    let runs: Vec<_> =
-        sources.chunk_by(|left, right| left.0 == right.0 && (is_splat || b[left.0].ty.is_vector())).collect();
-    if runs.len() == sources.len() {
-        return None;
-    }
-    let pieces = runs.into_iter().map(|run| {
-        let (source, mut lanes) = (run[0].0, [0; 4]);
-        lanes.iter_mut().zip(run).for_each(|(lane, part)| *lane = part.1);
-        let ty = site.ty.vector(run.len() as u32);
-        match run.len() {
-            1 => b.extract(source, lanes[0].into()),
-            count if ty == b[source].ty && lanes[..count] == [0, 1, 2, 3][..count] => source,
-            _ => b.build(ShaderOp::Swizzle(lanes).into(), ty, &[source]),
-        }
-    });
-    let pieces: Vec<Value> = pieces.collect();
-    Some(if let [only] = *pieces { only } else { b.build(ShaderOp::Join.into(), site.ty, &pieces) })
 }

@@ -27,13 +27,14 @@ macro_rules! builtins {
 }
 
 // `LeadingBit` counts from the highest bit, as the instructions do. A rule spells it out with `firstbithigh`.
+// `Mul` takes a vector and a reference to a matrix, of which it uses as many rows and columns as the types need.
 // The first argument of `Printf` and `Errorf` numbers one of the function's formats.
 // `Tex...` sample through a sampler of Direct3D 9. `LoadMutable` is the `Load` of a resource that can be written.
 builtins! {
-    LANEWISE => Saturate = "saturate", Frac = "frac", Rcp = "rcp", Mad = "mad", Lerp = "lerp", IsInf = "isinf",
+    LANEWISE => Saturate = "saturate", Frac = "frac", Rcp = "rcp", Mad = "mad",  IsInf = "isinf",
         IsFinite = "isfinite", IsNormal = "isnormal", FirstBitHigh = "firstbithigh", FirstBitLow = "firstbitlow", LeadingBit,
         F16ToF32 = "f16tof32", F32ToF16 = "f32tof16", AsDouble = "asdouble";
-    0 => Dot = "dot", Normalize = "normalize", Msad4 = "msad4", ColourToBytes = "D3DCOLORtoUBYTE4", Dot2Add = "dot2add",
+    0 => Mul = "mul", Msad4 = "msad4", ColourToBytes = "D3DCOLORtoUBYTE4", Dot2Add = "dot2add",
         Dot4AddI8 = "dot4add_i8packed", Dot4AddU8 = "dot4add_u8packed", Pack = "pack_u8",
         PackClampU8 = "pack_clamp_u8", PackClampS8 = "pack_clamp_s8", Unpack = "unpack", CheckAccessFullyMapped,
         GetRenderTargetSampleCount, GetRenderTargetSamplePosition, WaveGetLaneIndex, WaveGetLaneCount,

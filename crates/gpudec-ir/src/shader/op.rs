@@ -30,10 +30,6 @@ pub enum ShaderOp {
     Status,
     /// Its argument, which must be computed exactly as it is written.
     Precise,
-    /// These lanes of a vector or a scalar, as many as the result has.
-    Swizzle([u8; 4]),
-    /// The lanes of all its arguments.
-    Join,
 }
 
 /// The arguments are those of the function in HLSL, after the object of a method, and without those that it fills.

@@ -117,6 +117,9 @@ impl<'a> Parser<'a> {
                 *object = ObjectId::new(words.next()?.strip_prefix('@')?.parse::<u16>().ok()?.into())
             }
             Op::Math(function) => *function = next(words)?,
+            Op::Geometry(function) => *function = next(words)?,
+            Op::Row(size) => *size = next(words)?,
+            Op::Field { size, offset } => (*size, *offset) = (next(words)?, next(words)?),
             Op::Extract(lane) => *lane = next(words)?,
             Op::Index(element) => *element = next(words)?,
             Op::Load(access) | Op::Store(access) => *access = next(words)?,

@@ -57,7 +57,8 @@ impl Lowering<'_, '_, '_> {
         let object = node.args.first().and_then(|&object| self.interface.variable_of(self.function, object));
         let (mut signed, mut name) = (call.signed, builtin.name().to_owned());
         let mut args: Vec<Expr> = match builtin {
-            Mad | Lerp | AsDouble => self.operands(&node.args, Some(false)).into_iter().map(|arg| arg.expr).collect(),
+            Mul => node.args.iter().map(|&arg| self.factor(value, arg)).collect(),
+            Mad | AsDouble => self.operands(&node.args, Some(false)).into_iter().map(|arg| arg.expr).collect(),
             FirstBitHigh | WaveActiveMin | WaveActiveMax | Pack | PackClampU8 | PackClampS8 | Dot4AddI8 => {
                 node.args.iter().map(|&arg| self.exactly(arg, call.signed)).collect()
             }

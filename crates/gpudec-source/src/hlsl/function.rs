@@ -11,8 +11,9 @@ use super::results;
 use super::types::{around_semantic, type_name};
 use crate::body::{self, Dialect, TooDeep};
 use crate::gaps::Gaps;
-use crate::names::{self, Namer};
+use crate::names::Namer;
 use crate::print::{Printer, wrap_list};
+use crate::roles::Roles;
 use crate::switches;
 use crate::syntax::{Expr, Stmt, StmtKind, Var, Variable, Variables};
 use crate::variables::Plan;
@@ -149,6 +150,7 @@ impl Lowered {
         let mut printer = Printer::new(&self.variables, namer, annotate);
         // A compiler would try to unroll what the binary has as a loop.
         printer.loop_attribute = "[loop] ";
+        printer.keeps_counters = true;
         // Direct3D 9 can only branch on a boolean register, and not compute with it.
         printer.branch_attribute = if self.model < 4 { "[branch] " } else { "" };
         let params = self.params.iter().map(|param| match param {
@@ -235,8 +237,13 @@ impl Lowering<'_, '_, '_> {
                     type_name(self.interface, first.ty, signed)
                 ),
             };
-            self.classes
-                .push((self.variables.push(Variable::new(names::role(function, layout, values, "tmp"), ty)), signed));
+            self.classes.push((
+                self.variables.push(Variable::new(
+                    Roles { function, layout, users }.of_variable(values).unwrap_or_else(|| "tmp".to_owned()),
+                    ty,
+                )),
+                signed,
+            ));
         }
     }
 
@@ -297,6 +304,11 @@ impl Dialect for Lowering<'_, '_, '_> {
 
     fn passed(&mut self, value: Value, phi: Value) -> Expr {
         self.assignable(value, self.held_in(phi).is_some_and(|held| held.1))
+    }
+
+    // FXC computes both sides of a choice.
+    fn may_choose(&self, _: &Variable) -> bool {
+        false
     }
 
     fn allows_unset(&self) -> bool {

@@ -54,6 +54,21 @@ impl Lowering<'_, '_, '_> {
         }
     }
 
+    /// An operand of a product with a matrix, which is cut to the size that the product uses.
+    pub(super) fn factor(&mut self, product: Value, operand: Value) -> Expr {
+        let (f, node) = (self.function, &self.function[product]);
+        let Some(Shape::Matrix { rows, columns, .. }) =
+            self.interface.shape_of(f, operand).filter(|_| f[operand].ty == Type::VOID)
+        else {
+            return self.firm(operand, None).expr;
+        };
+        let side = |position: usize| {
+            if node.args[position] == operand { node.ty.lanes } else { f[node.args[position]].ty.lanes }
+        };
+        let (used, matrix) = ([0, 1].map(|position| u32::from(side(position))), self.whole(operand));
+        if used == [rows, columns] { matrix } else { Expr::cast(format!("float{}x{}", used[0], used[1]), matrix) }
+    }
+
     fn index(&mut self, array: Expr, index: Value) -> Expr {
         Expr::index(array, self.value(index, None).expr)
     }

@@ -37,6 +37,8 @@ fn function_name(op: Op) -> Option<&'static str> {
         Op::UMax | Op::SMax | Op::Math(Math::Fmax) => "max",
         Op::Abs | Op::Math(Math::Fabs) => "abs",
         Op::Math(Math::Rint) => "round",
+        Op::UClamp | Op::SClamp => "clamp",
+        Op::Math(Math::Mix) => "lerp",
         Op::Math(Math::Fmod) => return None,
         Op::Math(function) => function.into(),
         _ => return None,
@@ -100,7 +102,7 @@ impl Lowering<'_, '_, '_> {
         let node = &self.function[value];
         let is_one_lane = match node.op {
             Op::Vector => node.args.iter().all(|&lane| lane == node.args[0]),
-            Op::Shader(ShaderOp::Swizzle(lanes)) => lanes[..node.ty.lanes.into()].iter().all(|&lane| lane == lanes[0]),
+            Op::Swizzle(lanes) => lanes[..node.ty.lanes.into()].iter().all(|&lane| lane == lanes[0]),
             _ => false,
         };
         is_one_lane && self.held_in(value).is_none()
@@ -110,7 +112,7 @@ impl Lowering<'_, '_, '_> {
     fn as_scalar(&mut self, value: Value, hint: Option<bool>) -> Option<Typed> {
         let node = &self.function[value];
         self.is_splat(value).then(|| match node.op {
-            Op::Shader(ShaderOp::Swizzle(lanes)) => self.lanes(node.args[0], &lanes[..1], hint),
+            Op::Swizzle(lanes) => self.lanes(node.args[0], &lanes[..1], hint),
             _ => self.value(node.args[0], hint),
         })
     }
@@ -185,8 +187,6 @@ impl Lowering<'_, '_, '_> {
             ShaderOp::Call(call) => self.builtin(call, value),
             ShaderOp::Status => Typed::new(self.status_of(node.args[0]), false),
             ShaderOp::Precise => self.value(node.args[0], hint),
-            ShaderOp::Swizzle(lanes) => self.lanes(node.args[0], &lanes[..node.ty.lanes.into()], hint),
-            ShaderOp::Join => self.constructor(value, hint),
             ShaderOp::NonUniform => {
                 let index = self.firm(node.args[0], Some(false));
                 Typed::new(self.call("NonUniformResourceIndex", [index.expr]), index.signed)
@@ -214,7 +214,12 @@ impl Lowering<'_, '_, '_> {
                 literal(node.ty, bits, hint.unwrap_or(is_small), false)
             }
             Op::Undef => literal(node.ty.lane(), 0, hint.unwrap_or(false), false),
-            Op::Vector => self.constructor(value, hint),
+            Op::Vector | Op::Join => self.constructor(value, hint),
+            Op::Swizzle(lanes) => self.lanes(node.args[0], &lanes[..node.ty.lanes.into()], hint),
+            Op::Geometry(function) => {
+                let args = node.args.iter().map(|&arg| self.firm(arg, None).expr).collect();
+                Typed::new(self.intrinsic(function.into(), value, args, false), false)
+            }
             Op::Extract(lane) => self.lanes(node.args[0], &[lane], hint),
             Op::Pick => {
                 let parts: Vec<Expr> = node.args[1..].iter().map(|&arg| self.value(arg, Some(true)).expr).collect();
@@ -241,7 +246,7 @@ impl Lowering<'_, '_, '_> {
         let [then, otherwise] = [0, 1].map(|side| arms[side].expr.clone());
         match is_lanewise && self.interface.model >= 6 {
             true => Typed::new(self.call("select", [test, then, otherwise]), signed),
-            false => Typed { expr: Expr::Choice(Box::new([test, then, otherwise])), signed, is_loose },
+            false => Typed { expr: Expr::choice(test, then, otherwise), signed, is_loose },
         }
     }
 

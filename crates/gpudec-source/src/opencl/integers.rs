@@ -1,5 +1,6 @@
 //! Integer operations as C that is defined for every input.
 
+use gpudec_ir::analysis::conditions::ranges;
 use gpudec_ir::{Element, Op, Type, Value};
 
 use super::kernel::Lowering;
@@ -54,6 +55,21 @@ fn infix(op: Binary, ([left, right], element, range): ([Expr; 2], Element, Range
     Typed::within(Expr::binary(op, left, right), element, range)
 }
 
+/// The functions whose arguments and result all have one type.
+pub(super) fn built_in_name(op: Op) -> Option<&'static str> {
+    Some(match op {
+        Op::UMin | Op::SMin => "min",
+        Op::UMax | Op::SMax => "max",
+        Op::UClamp | Op::SClamp => "clamp",
+        Op::UMulHi | Op::SMulHi => "mul_hi",
+        Op::UAddSat | Op::SAddSat => "add_sat",
+        Op::USubSat | Op::SSubSat => "sub_sat",
+        Op::RotateLeft => "rotate",
+        Op::BitSelect => "bitselect",
+        _ => return None,
+    })
+}
+
 impl Lowering<'_> {
     pub(super) fn integer_constant(&self, value: Value, signed: Option<bool>) -> Option<Typed> {
         let (ty, bits) = (self.function[value].ty, self.function.as_constant(value)?);
@@ -77,12 +93,11 @@ impl Lowering<'_> {
         compute_in(promoted(Element { ty: self.function[args[0]].ty, signed }), operands)
     }
 
-    /// Narrows a range with what is known of the value.
+    /// Narrows a range with what is known of the value, here.
     pub(super) fn refine(&self, value: Value, typed: Typed) -> Typed {
-        let (ty, known) = (self.function[value].ty, self.function[value].known);
-        let (low, high) = known.signed_range(ty);
-        let readings = [(false, (known.ones.into(), known.max.into())), (true, (low.into(), high.into()))];
-        readings.into_iter().fold(typed, |typed, (signed, (low, high)): (bool, Range)| {
+        let ty = self.function[value].ty;
+        let readings = [false, true].into_iter().zip(ranges(self.function, &self.conditions, value));
+        readings.fold(typed, |typed, (signed, (low, high)): (bool, Range)| {
             match fits(typed.range, Element { ty, signed }) {
                 true => Typed { range: (typed.range.0.max(low), typed.range.1.min(high)), ..typed },
                 false => typed,
@@ -116,12 +131,10 @@ impl Lowering<'_> {
                 let op = if matches!(node.op, Op::UDiv | Op::SDiv) { Binary::Div } else { Binary::Rem };
                 infix(op, ([left.expr, right.expr], element, range))
             }
-            Op::UMin | Op::SMin => self.built_in("min", Element { ty, signed }, args),
-            Op::UMax | Op::SMax => self.built_in("max", Element { ty, signed }, args),
-            Op::UMulHi | Op::SMulHi => self.built_in("mul_hi", Element { ty, signed }, args),
-            Op::UAddSat | Op::SAddSat => self.built_in("add_sat", Element { ty, signed }, args),
-            Op::USubSat | Op::SSubSat => self.built_in("sub_sat", Element { ty, signed }, args),
-            Op::RotateLeft => self.built_in("rotate", Element::plain(ty), args),
+            Op::ByteSwap => {
+                let bytes = Expr::call("as_uchar4", [self.value(args[0]).sized(ty).expr]);
+                Typed::new(Expr::call("as_uint", [bytes.member("wzyx")]), UINT)
+            }
             Op::Abs => Typed::new(self.built_in("abs", Element { ty, signed }, args).expr, Element::plain(ty)),
             Op::Clz | Op::PopCount => {
                 let operand = self.value(args[0]).sized(ty);
@@ -141,9 +154,9 @@ impl Lowering<'_> {
                 let (test, operands) = (self.value(args[0]).expr, [self.value(args[1]), self.value(args[2])]);
                 let range = union(operands[0].range, operands[1].range);
                 let ([then, otherwise], element, range) = balance(ty, operands, range, false);
-                Typed::within(Expr::Choice(Box::new([test, then, otherwise])), element, range)
+                Typed::within(Expr::choice(test, then, otherwise), element, range)
             }
-            _ => return None,
+            op => self.built_in(built_in_name(op)?, Element { ty, signed }, args),
         })
     }
 
@@ -152,7 +165,17 @@ impl Lowering<'_> {
         let is_small = self.function.as_constant(self.function[shift].args[1]).is_some_and(|count| count <= 10);
         is_small
             && self.users[shift].iter().all(|&user| {
-                matches!(self.function[user].op, Op::Add | Op::Sub | Op::Index(_) | Op::ZExt | Op::SExt | Op::Store(_))
+                matches!(
+                    self.function[user].op,
+                    Op::Add
+                        | Op::Sub
+                        | Op::Index(_)
+                        | Op::Row(_)
+                        | Op::Field { .. }
+                        | Op::ZExt
+                        | Op::SExt
+                        | Op::Store(_)
+                )
             })
     }
 
@@ -234,8 +257,7 @@ impl Lowering<'_> {
             return Expr::binary(Binary::Equal, left, right);
         }
         let [left, right] = self.exact_pair(args, op == Op::SLt);
-        // What varies more stands first.
-        if self.is_steady(args[0]) && !self.is_steady(args[1]) || left.is_literal {
+        if self.varies_less(args[0], args[1]) || left.is_literal {
             return Expr::binary(Binary::Compare(Order::Greater), right.expr, left.expr);
         }
         Expr::binary(Binary::Compare(Order::Less), left.expr, right.expr)
@@ -243,8 +265,7 @@ impl Lowering<'_> {
 
     fn equality_operands(&mut self, args: &[Value]) -> [Expr; 2] {
         let ty = self.function[args[0]].ty;
-        let args =
-            if self.is_steady(args[0]) && !self.is_steady(args[1]) { [args[1], args[0]] } else { [args[0], args[1]] };
+        let args = if self.varies_less(args[0], args[1]) { [args[1], args[0]] } else { [args[0], args[1]] };
         let operands = args.map(|arg| self.value(arg));
         if common_type(operands[0].element, operands[1].element).ty == ty {
             return operands.map(|operand| operand.expr);

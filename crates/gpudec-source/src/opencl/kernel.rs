@@ -7,15 +7,18 @@ use gpudec_ir::analysis::{Layout, Users};
 use gpudec_ir::{Element, Function, ObjectId, Op, ParamKind, Qualifiers, Query, Type, Value};
 
 use super::Unit;
-use super::memory::{fence_flags, pointer_type};
+use super::memory::{fence_flags, pointer_to_named, pointer_type};
 use super::signedness::is_signed;
 use super::typed::{Typed, UINT, type_name};
 use super::values::reinterpret;
 use crate::body::{self, Dialect, TooDeep};
 use crate::gaps::Gaps;
+use crate::roles::Roles;
 use crate::syntax::{Expr, Stmt, StmtKind, Var, Variable, Variables};
 use crate::variables::Plan;
-use crate::{Gap, names};
+use crate::{Gap, switches};
+use gpudec_ir::Block;
+use gpudec_ir::analysis::conditions::{Conditions, conditions};
 
 pub struct Lowered {
     pub variables: Variables,
@@ -35,6 +38,9 @@ pub struct Lowering<'a> {
     pub(super) objects: SecondaryMap<ObjectId, Option<Expr>>,
     pub(super) arrays: Vec<Var>,
     pub(super) gaps: Gaps<'a>,
+    /// What holds wherever the statement being written runs.
+    pub(super) conditions: Conditions,
+    pub(super) layout: &'a Layout,
     plan: &'a Plan,
     /// The variable of each class of the plan, with its type.
     classes: Vec<(Var, Element)>,
@@ -50,6 +56,8 @@ pub fn lower(unit: &mut Unit, function: &Function, describe: &dyn Fn(u64) -> Str
     let mut this = Lowering {
         qualifiers: qualifiers(function, &layout, &users),
         computes_with_halves: layout.schedule.values.iter().any(|&value| needs_half_type(function, value)),
+        conditions: Conditions::new(),
+        layout: &layout,
         plan: &plan,
         unit,
         function,
@@ -62,14 +70,15 @@ pub fn lower(unit: &mut Unit, function: &Function, describe: &dyn Fn(u64) -> Str
         classes,
         members,
     };
-    this.declare_params(&layout);
-    this.declare_classes(&layout);
+    this.declare_params();
+    this.declare_classes();
     let stmts = body::build(function, &layout, &plan, &mut this)
         .unwrap_or_else(|TooDeep(origin)| this.gaps.mark_too_deep(origin));
     let mut body = this.arrays.iter().map(|&array| StmtKind::Declare(array, None).into()).chain(stmts).collect();
     if function.signature.frame.is_some_and(|frame| frame.result != Type::VOID) {
         drop_plain_returns(&mut body);
     }
+    switches::form(&mut body);
     let explicit = function.signature.params.len() - function.signature.implicit_params;
     let used = if explicit < this.params.len() { function.used_params() } else { Vec::new() };
     let is_declared = |&(_, index): &(Var, u32)| (index as usize) < explicit || used.contains(&index);
@@ -92,6 +101,8 @@ fn needs_half_type(function: &Function, value: Value) -> bool {
         op => matches!(
             op,
             Op::Vector
+                | Op::Join
+                | Op::Swizzle(_)
                 | Op::Extract(_)
                 | Op::Const(_)
                 | Op::Undef
@@ -139,12 +150,21 @@ fn qualifiers(function: &Function, layout: &Layout, users: &Users) -> SecondaryM
 }
 
 impl Lowering<'_> {
-    fn declare_params(&mut self, layout: &Layout) {
-        let function = self.function;
+    fn roles(&self) -> Roles<'_> {
+        Roles { function: self.function, layout: self.layout, users: &self.users }
+    }
+
+    fn declare_params(&mut self) {
+        let (function, layout) = (self.function, self.layout);
         let mut used = BTreeMap::new();
         for &value in &layout.schedule.values {
             match function[value].op {
-                Op::Param(index) => drop(used.insert(index, self.qualifiers[value])),
+                Op::Param(index) => drop(used.insert(index, value)),
+                Op::Field { offset, .. } => {
+                    if let Op::Param(param) = function[function[value].args[0]].op {
+                        self.members.insert((param, offset), self.pointee(value));
+                    }
+                }
                 Op::Member { param, offset } => {
                     let signed = function[value].ty.is_int() && is_signed(function, &self.users, &[value]);
                     self.members.entry((param, offset)).or_insert(Element { ty: function[value].ty, signed });
@@ -163,18 +183,36 @@ impl Lowering<'_> {
                     let pointee = pointee.unwrap_or(Element::BYTE);
                     self.computes_with_halves |= pointee.ty.lane() == Type::F16 && pointee.ty.is_vector();
                     self.element_for(pointee.ty);
-                    pointer_type(*space, pointee, *used.get(&index).unwrap_or(qualifiers))
+                    let own = used.get(&index).map_or(*qualifiers, |&value| self.qualifiers[value]);
+                    let size = used.get(&index).and_then(|&value| {
+                        self.users[value].iter().find_map(|&user| match function[user].op {
+                            Op::Field { size, .. } => Some(size),
+                            _ => None,
+                        })
+                    });
+                    let name = function.signature.pointee_names.get(&index).map_or("Item", String::as_str);
+                    pointer_to_named(
+                        *space,
+                        &size.map_or_else(|| type_name(pointee), |size| self.define_struct(index, name, size)),
+                        own,
+                    )
                 }
-                ParamKind::Struct { name, size } => self.define_struct(index, name.as_deref(), *size),
+                ParamKind::Struct { name, size } => {
+                    self.define_struct(index, name.as_deref().unwrap_or("Params"), *size)
+                }
                 ParamKind::Handle(name) => (*name).to_owned(),
             };
-            let role = param.name.clone().unwrap_or_else(|| format!("arg{index}"));
+            let role = param
+                .name
+                .as_deref()
+                .or_else(|| self.roles().of_param(*used.get(&index)?))
+                .map_or_else(|| format!("arg{index}"), str::to_owned);
             self.params.push(self.variables.push(Variable { is_declared: true, ..Variable::new(role, ty) }));
         }
     }
 
     /// A struct of the right size, with a member for each part that is read. Each is named after its offset.
-    fn define_struct(&mut self, param: u32, name: Option<&str>, size: u32) -> String {
+    fn define_struct(&mut self, param: u32, name: &str, size: u32) -> String {
         let (mut fields, mut end) = (String::new(), 0);
         let members =
             self.members.range((param, 0)..=(param, u32::MAX)).map(|(&(_, offset), &element)| (offset, Some(element)));
@@ -183,11 +221,12 @@ impl Lowering<'_> {
                 fields += &format!("    uchar unused{end}[{}];\n", offset - end);
             }
             if let Some(element) = element {
+                self.unit.preamble.extend((element.ty == Type::F64).then_some(super::Preamble::Doubles));
                 fields += &format!("    {} field{offset};\n", type_name(element));
                 end = offset + element.stride();
             }
         }
-        self.unit.define(name.unwrap_or("Params"), [format!("typedef struct {{\n{fields}}} "), ";\n".to_owned()])
+        self.unit.define(name, [format!("typedef struct {{\n{fields}}} "), ";\n".to_owned()])
     }
 
     pub(super) fn member(&self, param: u32, offset: u32, wanted: Element) -> Option<Typed> {
@@ -197,7 +236,7 @@ impl Lowering<'_> {
         Some(if typed.element.ty == wanted.ty { typed } else { Typed::new(reinterpret(typed, wanted), wanted) })
     }
 
-    fn declare_classes(&mut self, layout: &Layout) {
+    fn declare_classes(&mut self) {
         let function = self.function;
         for values in &self.plan.classes {
             let first = &function[values[0]];
@@ -218,8 +257,11 @@ impl Lowering<'_> {
                     (element, if is_size { "size_t".to_owned() } else { type_name(element) })
                 }
             };
-            self.classes
-                .push((self.variables.push(Variable::new(names::role(function, layout, values, "t"), ty)), element));
+            self.classes.push((
+                self.variables
+                    .push(Variable::new(self.roles().of_variable(values).unwrap_or_else(|| "t".to_owned()), ty)),
+                element,
+            ));
         }
     }
 
@@ -281,6 +323,15 @@ impl Dialect for Lowering<'_> {
         } else {
             self.value_as(value, element)
         }
+    }
+
+    fn enter(&mut self, block: Block) {
+        self.conditions = conditions(self.function, &self.layout.dominators, block);
+    }
+
+    // A choice between two 32-bit integers may take the sign of the other, which only a wider variable would show.
+    fn may_choose(&self, variable: &Variable) -> bool {
+        !variable.ty.contains(['*', '_']) && !variable.ty.contains("long")
     }
 
     fn condition(&mut self, value: Value) -> Expr {

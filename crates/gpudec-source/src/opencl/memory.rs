@@ -8,10 +8,14 @@ use super::values::component;
 use crate::syntax::{Binary, Expr, Stmt, StmtKind, Unary, Variable};
 
 pub fn pointer_type(space: Space, pointee: Element, qualifiers: Qualifiers) -> String {
+    pointer_to_named(space, &type_name(pointee), qualifiers)
+}
+
+pub fn pointer_to_named(space: Space, pointee: &str, qualifiers: Qualifiers) -> String {
     let volatile = if qualifiers.volatile { "volatile " } else { "" };
     let constant = if qualifiers.constant && space != Space::Constant { "const " } else { "" };
     let restrict = if qualifiers.restrict { "restrict" } else { "" };
-    format!("{volatile}{} {constant}{} *{restrict}", space_name(space), type_name(pointee))
+    format!("{volatile}{} {constant}{pointee} *{restrict}", space_name(space))
 }
 
 pub fn fence_flags(fences: Fences) -> Expr {
@@ -36,10 +40,10 @@ impl Place {
     }
 
     fn element(self) -> Expr {
-        if self.is_first() && !self.is_array {
-            Expr::unary(Unary::Dereference, self.base)
-        } else {
-            Expr::index(self.base, self.index.expr)
+        match self.base {
+            Expr::Unary(Unary::AddressOf, member) if self.index.range == (0, 0) => *member,
+            _ if self.is_first() && !self.is_array => Expr::unary(Unary::Dereference, self.base),
+            base => Expr::index(base, self.index.expr),
         }
     }
 
@@ -62,10 +66,12 @@ impl Lowering<'_> {
                 Op::Index(element) => Some(element),
                 _ => None,
             }),
-            Op::IntToPtr | Op::Bitcast => self.users[pointer].iter().find_map(|&user| match self.function[user].op {
-                Op::Index(element) => Some(element),
-                _ => None,
-            }),
+            Op::IntToPtr | Op::Bitcast | Op::Row(_) | Op::Field { .. } => {
+                self.users[pointer].iter().find_map(|&user| match self.function[user].op {
+                    Op::Index(element) => Some(element),
+                    _ => None,
+                })
+            }
             Op::Address(object) => self.function.signature.objects[object].element,
             Op::Param(index) => match self.function.signature.params[index as usize].kind {
                 ParamKind::Pointer { pointee, .. } => pointee,
@@ -81,7 +87,19 @@ impl Lowering<'_> {
         let space = node.ty.space()?;
         let expr = match node.op {
             Op::Param(index) => Expr::Var(self.params[index as usize]),
-            Op::Address(object) => self.object(object)?,
+            Op::Address(object) => self.object(object, value)?,
+            Op::Row(size) if matches!(self.function[node.args[0]].op, Op::Param(_)) => {
+                let [base, row] = [0, 1].map(|side| self.value(node.args[side]));
+                Expr::binary(
+                    Binary::Add,
+                    base.expr,
+                    Expr::binary(Binary::Mul, row.sized(Type::I64).expr, Expr::atom(size / pointee.stride())),
+                )
+            }
+            Op::Row(_) => self.item(value),
+            Op::Field { offset, .. } => {
+                Expr::unary(Unary::AddressOf, self.item(value).member(format!("field{offset}")))
+            }
             Op::Index(_) => self.place(value, pointee, false).pointer(),
             Op::Select => {
                 let [then, otherwise] = [1, 2].map(|side| self.pointer_to(node.args[side], pointee, false));
@@ -97,6 +115,12 @@ impl Lowering<'_> {
         Some(Typed::new(expr, pointee))
     }
 
+    /// The row or the struct at an index.
+    fn item(&mut self, pointer: Value) -> Expr {
+        let [base, index] = [0, 1].map(|side| self.value(self.function[pointer].args[side]).expr);
+        Expr::index(base, index)
+    }
+
     /// A pointer as a number. The kernel's own arrays are addressed from zero, which no real address would match.
     pub(super) fn pointer_bits(&mut self, pointer: Value) -> Option<Typed> {
         let space = self.function[pointer].ty.space()?;
@@ -106,7 +130,7 @@ impl Lowering<'_> {
         (!has_own_array).then(|| Typed::new(Expr::cast("size_t", self.value(pointer).expr), ULONG))
     }
 
-    fn object(&mut self, id: ObjectId) -> Option<Expr> {
+    fn object(&mut self, id: ObjectId, address: Value) -> Option<Expr> {
         let object = &self.function.signature.objects[id];
         let element = object.element.unwrap_or(Element::BYTE);
         self.element_for(element.ty);
@@ -122,7 +146,13 @@ impl Lowering<'_> {
                 Contents::Uninitialized => {
                     let (role, qualifier) =
                         if object.space == Space::Local { ("shared", "__local ") } else { ("scratch", "") };
-                    let dimensions = format!("[{}]", object.size.div_ceil(element.stride()));
+                    let row = self.users[address]
+                        .iter()
+                        .find_map(|&user| if let Op::Row(size) = self.function[user].op { Some(size) } else { None });
+                    let dimensions = match row {
+                        Some(row) => format!("[{}][{}]", object.size / row, row / element.stride()),
+                        None => format!("[{}]", object.size.div_ceil(element.stride())),
+                    };
                     let array = Variable {
                         dimensions,
                         is_declared: true,
@@ -171,7 +201,7 @@ impl Lowering<'_> {
             let base = Expr::cast(pointer_type(node.ty.space().unwrap_or_default(), element, qualifiers), moved);
             return Place { base, index: Typed::number(0), is_array: false };
         }
-        let is_array = matches!(self.function[base].op, Op::Param(_) | Op::Address(_));
+        let is_array = matches!(self.function[base].op, Op::Param(_) | Op::Address(_) | Op::Row(_));
         let typed = self.integer_constant(index, Some(true)).unwrap_or_else(|| self.value(index));
         // An index from an array's start is not negative, so either reading of it will do.
         let is_fine =
@@ -220,6 +250,11 @@ impl Lowering<'_> {
 
     /// The offset and pointer for `vloadn` and its kin, which count in units of `lanes` elements.
     fn vector_address(&mut self, pointer: Value, element: Element, lanes: u8) -> [Expr; 2] {
+        if let Some(row) = self.function.with_exactly(Op::Index(element), pointer, 0)
+            && let Some([base, index]) = self.function.as_op(Op::Row(element.stride() * u32::from(lanes)), row)
+        {
+            return [self.value(index).expr, self.pointer_to(base, element, false)];
+        }
         let place = self.place(pointer, element, false);
         if lanes == 1 && place.index.range.0 >= 0 {
             return [place.index.expr, place.base];
@@ -240,11 +275,12 @@ impl Lowering<'_> {
         )
     }
 
-    /// A half that is read only to be widened.
+    /// Halves that are read only to be widened.
     pub(super) fn load_half(&mut self, value: Value) -> Option<Expr> {
         let node = &self.function[value];
-        (matches!(node.op, Op::Load(_)) && node.ty == Type::F16 && self.held_in(value).is_none())
-            .then(|| Expr::call("vload_half", self.vector_address(node.args[0], Element::plain(Type::F16), 1)))
+        let name = if node.ty.is_vector() { format!("vload_half{}", node.ty.lanes) } else { "vload_half".to_owned() };
+        (matches!(node.op, Op::Load(_)) && node.ty.lane() == Type::F16 && self.held_in(value).is_none())
+            .then(|| Expr::call(name, self.vector_address(node.args[0], Element::plain(Type::F16), node.ty.lanes)))
     }
 
     /// The floats that halves are made from, if they are made only to be stored.
@@ -258,7 +294,7 @@ impl Lowering<'_> {
             .collect::<Option<_>>()?;
         let ty = Some(f[wide[0]].ty).filter(|&ty| wide.iter().all(|&lane| f[lane].ty == ty))?.vector(wide.len() as u32);
         let mut lanes: Vec<Expr> = wide.into_iter().map(|lane| self.value(lane).expr).collect();
-        if ty.is_vector() {
+        if lanes.len() > 1 {
             Some(Expr::call(format!("({})", type_name(Element::plain(ty))), lanes))
         } else {
             lanes.pop()

@@ -11,6 +11,7 @@ mod reserved;
 mod signedness;
 mod typed;
 mod values;
+mod vectors;
 
 use std::collections::{BTreeMap, BTreeSet};
 

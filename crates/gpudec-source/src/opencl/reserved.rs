@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use gpudec_ir::{Geometry, Math};
 use rustc_hash::FxHashSet;
 
 const KEYWORDS: &str = "asm auto bool break case const constant continue default do else enum extern false for generic \
@@ -10,10 +11,10 @@ const KEYWORDS: &str = "asm auto bool break case const constant continue default
     uintptr_t sampler_t event_t queue_t __kernel __global __local __constant __private __generic __attribute__ NULL";
 
 /// The built-ins that the output may use, and which a variable would therefore hide.
-const BUILT_INS: &str = "abs add_sat barrier ceil clz copysign cospi exp2 fabs float_to_half floor fma fmax fmin \
-    half_to_float ilogb isnan isunordered ldexp log2 max mem_fence min mul_hi popcount printf rint rotate rsqrt sinpi sqrt sub_sat \
-    trunc upsample vload_half vstore_half get_global_id get_global_offset get_global_size get_group_id get_local_id \
-    get_local_size get_num_groups get_work_dim INFINITY NAN CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE";
+const BUILT_INS: &str = "abs add_sat barrier bitselect clamp clz float_to_half \
+    half_to_float isnan isunordered max mem_fence min mul_hi popcount printf rotate sub_sat \
+    upsample get_global_id get_global_offset get_global_size get_group_id get_local_id \
+    get_local_size get_num_groups get_work_dim INFINITY NAN FLT_MAX FLT_MIN DBL_MAX DBL_MIN INT_MIN LONG_MIN CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE";
 
 const ATOMICS: &str = "add sub inc dec and or xor min max xchg cmpxchg";
 const NUMBERS: &str = "char uchar short ushort int uint long ulong half float double";
@@ -26,11 +27,15 @@ static WORDS: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
         .flat_map(|ty| [format!("as_{ty}"), format!("convert_{ty}"), format!("convert_{ty}_sat"), ty]);
     let atomics = words(ATOMICS).flat_map(|op| [format!("atomic_{op}"), format!("atom_{op}")]);
     let plain = words(KEYWORDS).chain(words(BUILT_INS)).map(str::to_owned);
-    plain.chain(of_types).chain(atomics).chain(with_lanes("vload vstore")).collect()
+    plain.chain(of_types).chain(atomics).chain(with_lanes("vload vstore vload_half vstore_half")).collect()
 });
 
 pub fn is_reserved(name: &str) -> bool {
     WORDS.contains(name)
+        || name.parse::<Math>().is_ok()
+        || name.parse::<Geometry>().is_ok()
         || name.starts_with("image") && name.ends_with("_t")
-        || ["unsupported_", "read_image", "write_image", "get_image_"].iter().any(|prefix| name.starts_with(prefix))
+        || ["unsupported_", "M_", "read_image", "write_image", "get_image_"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
 }

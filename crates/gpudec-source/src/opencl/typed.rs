@@ -140,6 +140,33 @@ impl Typed {
     }
 }
 
+/// A large or small power of two has no short decimal form, and some numbers have names.
+fn float_name(ty: Type, number: f64) -> Option<String> {
+    use std::f64::consts::*;
+    const NAMES: [(&str, f64); 11] = [
+        ("PI", PI),
+        ("PI_2", FRAC_PI_2),
+        ("PI_4", FRAC_PI_4),
+        ("1_PI", FRAC_1_PI),
+        ("2_PI", FRAC_2_PI),
+        ("E", E),
+        ("LOG2E", LOG2_E),
+        ("LN2", LN_2),
+        ("LN10", LN_10),
+        ("SQRT2", SQRT_2),
+        ("SQRT1_2", FRAC_1_SQRT_2),
+    ];
+    let (bits, infinity, is_single) = (float_bits(ty, number), float_bits(ty, f64::INFINITY), ty == Type::F32);
+    let [suffix, name_suffix, family] = if is_single { ["f", "_F", "FLT"] } else { ["", "", "DBL"] };
+    match NAMES.iter().find(|named| float_bits(ty, named.1) == bits) {
+        Some((name, _)) => Some(format!("M_{name}{name_suffix}")),
+        None if bits == infinity - 1 => Some(format!("{family}_MAX")),
+        None if bits == infinity & infinity.wrapping_neg() => Some(format!("{family}_MIN")),
+        None => (bits != 0 && bits & !infinity == 0 && !(0.0001..3e7).contains(&number))
+            .then(|| format!("0x1p{}{suffix}", number.log2().round())),
+    }
+}
+
 pub fn float_literal(ty: Type, bits: u64) -> Expr {
     let number = float_value(ty, bits);
     if number.is_nan() {
@@ -148,8 +175,8 @@ pub fn float_literal(ty: Type, bits: u64) -> Expr {
     }
     let magnitude = match ty.bits() {
         _ if number.is_infinite() => "INFINITY".to_owned(),
-        64 => format!("{:?}", number.abs()),
-        _ => format!("{:?}f", number.abs() as f32),
+        64 => float_name(ty, number.abs()).unwrap_or_else(|| format!("{:?}", number.abs())),
+        _ => float_name(Type::F32, number.abs()).unwrap_or_else(|| format!("{:?}f", number.abs() as f32)),
     };
     let expr = Expr::signed(bits != float_bits(ty, number.abs()), magnitude);
     if ty == Type::F16 || ty == Type::F64 && number.is_infinite() {

@@ -1,6 +1,6 @@
 //! The expression of each operation that is neither integer arithmetic nor about memory.
 
-use gpudec_ir::{Contents, Element, Math, Op, ParamKind, Type, Value};
+use gpudec_ir::{Contents, Element, Math, Op, ParamKind, Query, Type, Value};
 
 use super::Preamble;
 use super::kernel::Lowering;
@@ -29,13 +29,27 @@ impl Lowering<'_> {
         let node = &self.function[value];
         match node.op {
             Op::Const(_) if node.ty.is_int() => self.exact(value, element.signed).expr,
-            Op::Vector if self.held_in(value).is_none() && element.ty == node.ty => self.vector(value, element).expr,
+            Op::Vector | Op::Join if self.held_in(value).is_none() && element.ty == node.ty => {
+                self.vector(value, element).expr
+            }
             _ => reinterpret(self.value(value), element),
         }
     }
 
     pub(super) fn is_steady(&self, value: Value) -> bool {
-        matches!(self.function[value].op, Op::Const(_) | Op::Param(_) | Op::Member { .. })
+        matches!(
+            self.function[value].op,
+            Op::Const(_)
+                | Op::Param(_)
+                | Op::Member { .. }
+                | Op::WorkItem(Query::GlobalSize | Query::LocalSize | Query::NumGroups, _)
+        )
+    }
+
+    /// What varies more stands first in a comparison.
+    pub(super) fn varies_less(&self, left: Value, right: Value) -> bool {
+        let depth = |value: Value| self.layout.loops.enclosing(self.layout.schedule.earliest(value)).count();
+        (depth(left), !self.is_steady(left)) < (depth(right), !self.is_steady(right))
     }
 
     /// The type in which values of an IR type are held. Halves that are only stored are held as their bits.
@@ -57,7 +71,7 @@ impl Lowering<'_> {
             Type::BOOL => self.boolean(value).map(|expr| Typed::new(expr, BOOL)),
             ty if ty.is_int() => self.integer_constant(value, None).or_else(|| self.integer(value)),
             ty if ty.is_float() => self.float(value).map(|expr| Typed::new(expr, self.element_for(ty))),
-            _ => None,
+            _ => self.lanewise(value),
         };
         specific.or_else(|| self.general(value)).unwrap_or_else(|| self.gap(value))
     }
@@ -95,7 +109,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn float(&mut self, value: Value) -> Option<Expr> {
+    pub(super) fn float(&mut self, value: Value) -> Option<Expr> {
         let node = &self.function[value];
         let (args, element) = (node.args.as_slice(), self.element_for(node.ty));
         let op = match node.op {
@@ -128,7 +142,7 @@ impl Lowering<'_> {
         if matches!(op, Binary::Add | Binary::Sub) && args.iter().any(is_product) {
             self.unit.preamble.insert(Preamble::NoContraction);
         }
-        Some(match (op, self.operands(args)) {
+        Some(match (op, self.mixed_operands(args, element).map(|operand| operand.expr)) {
             (Binary::Add, [left, Expr::Unary(Unary::Negate, right)]) => Expr::binary(Binary::Sub, left, *right),
             (_, [left, right]) => Expr::binary(op, left, right),
         })
@@ -136,16 +150,22 @@ impl Lowering<'_> {
 
     fn float_conversion(&mut self, source: Value, element: Element) -> Expr {
         if let Some(loaded) = self.load_half(source) {
-            return if element.ty == Type::F32 { loaded } else { Expr::cast(type_name(element), loaded) };
+            return if element.ty.lane() == Type::F32 { loaded } else { Expr::cast(type_name(element), loaded) };
         }
-        let operand = self.value(source);
-        let (helper, preamble) = match (operand.element.ty.is_int(), element.ty.is_int()) {
+        let (operand, lanes) = (self.value(source), element.ty.lanes);
+        let (helper, preamble) = match (operand.element.ty.lane().is_int(), element.ty.lane().is_int()) {
             (true, _) => ("half_to_float", Preamble::FromHalf),
             (_, true) => ("float_to_half", Preamble::ToHalf),
+            _ if lanes > 1 => return Expr::call(format!("convert_{}", type_name(element)), [operand.expr]),
             _ => return Expr::cast(type_name(element), operand.expr),
         };
         self.unit.preamble.insert(preamble);
-        Expr::call(helper, [operand.expr])
+        let each = |lane: u8| Expr::call(helper, [operand.expr.clone().member(component(lane.into(), lanes))]);
+        if lanes > 1 {
+            Expr::call(format!("({})", type_name(element)), (0..lanes).map(each))
+        } else {
+            Expr::call(helper, [operand.expr])
+        }
     }
 
     /// The operations that serve several kinds of type.
@@ -161,11 +181,14 @@ impl Lowering<'_> {
             },
             Op::Member { param, offset } => self.member(param, offset, element)?,
             Op::WorkItem(query, dimension) => {
-                let args = (query != gpudec_ir::Query::WorkDim).then(|| Expr::atom(dimension));
+                let args = (query != Query::WorkDim).then(|| Expr::atom(dimension));
                 let element = if args.is_some() { ULONG } else { UINT };
                 Typed::within(Expr::call(format!("get_{query}"), args), element, (0, node.ty.mask().into()))
             }
-            Op::Select if !node.ty.is_vector() => Typed::new(Expr::Choice(Box::new(self.operands(args))), element),
+            Op::Select if !node.ty.is_vector() => {
+                let [test, then, otherwise] = self.operands(args);
+                Typed::new(Expr::choice(test, then, otherwise), element)
+            }
             Op::FToU | Op::FToS => {
                 let element = Element { signed: node.op == Op::FToS, ..element };
                 Typed::new(Expr::call(format!("convert_{}_sat", type_name(element)), self.operands::<1>(args)), element)
@@ -179,7 +202,12 @@ impl Lowering<'_> {
                 let operand = if source.is_int() { operand.sized(source) } else { operand };
                 Typed::new(Expr::call(format!("as_{}", type_name(element)), [operand.expr]), element)
             }
-            Op::Vector => self.vector(value, element),
+            Op::Vector | Op::Join => self.vector(value, element),
+            Op::Swizzle(lanes) => self.swizzle(node.args[0], &lanes[..node.ty.lanes.into()]),
+            Op::Geometry(function) => Typed::new(
+                Expr::call(function.to_string(), args.iter().map(|&arg| self.value(arg).expr).collect::<Vec<_>>()),
+                element,
+            ),
             Op::Extract(lane) => {
                 let Typed { expr, element, .. } = self.value(args[0]);
                 let expr = match element.ty.lanes {
@@ -214,13 +242,6 @@ impl Lowering<'_> {
             _ => self.value(arg).expr,
         });
         Expr::call("printf", [format].into_iter().chain(args).collect::<Vec<_>>())
-    }
-
-    fn vector(&mut self, value: Value, element: Element) -> Typed {
-        let lanes: Vec<Expr> =
-            self.function[value].args.iter().map(|&lane| self.value_as(lane, element.lane())).collect();
-        let count = if lanes.iter().all(|lane| *lane == lanes[0]) { 1 } else { lanes.len() };
-        Typed::new(Expr::call(format!("({})", type_name(element)), lanes.into_iter().take(count)), element)
     }
 
     /// A call that no compiler will pass over, with the instruction that it stands for.

@@ -3,7 +3,7 @@
 use gpudec_amd::{container, lift};
 use gpudec_ir::interpret::{Argument, Launch, run};
 use gpudec_ir::passes::{Rules, raise};
-use gpudec_ir::rules::Stage;
+use gpudec_ir::rules::Selection;
 use gpudec_ir::{Function, Op, ParamKind, Space, Terminator, Type, float_bits, verify};
 
 const ELEMENTS: u32 = 4096;
@@ -54,7 +54,7 @@ fn launch(function: &Function, seed: u64) -> Launch {
 /// Runs each kernel as lifted, in lockstep, and then again after each pass. Returns how many runs were compared.
 pub fn check(name: &str, bytes: &[u8], literal: bool, seed: u64) -> usize {
     let program = container::read(bytes, None).unwrap();
-    let rules = Rules::new(lift::RULES, |rule| !(literal && rule.stage == Stage::Idiom));
+    let rules = Rules::new(lift::HABITS, Selection { literal, ..Selection::default() });
     let mut compared = 0;
     for lifted in program.functions.iter().filter_map(|function| lift::lift(&program, function, &rules.wave)) {
         let mut function = lifted.function;

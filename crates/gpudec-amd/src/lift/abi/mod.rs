@@ -118,8 +118,13 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
     let mut arguments = Vec::new();
     for argument in &kernel.arguments {
         let source = match &argument.role {
-            Role::Explicit { param, .. } => {
+            Role::Explicit { param, type_name } => {
                 let index = signature.params.len() as u32;
+                let pointee =
+                    type_name.as_deref().and_then(|name| name.strip_suffix('*')?.split_whitespace().next_back());
+                signature
+                    .pointee_names
+                    .extend(pointee.filter(|&name| name != "void").map(|name| (index, name.to_owned())));
                 signature.params.push(param.clone());
                 let is_described =
                     matches!(param.kind, ParamKind::Handle(name) if name.contains("image") || name == "sampler_t");

@@ -1,7 +1,8 @@
 //! Float division, which the hardware does in steps around an approximate reciprocal.
 
+use gpudec_ir::analysis::Linear;
 use gpudec_ir::rules::Site;
-use gpudec_ir::{Builder, Function, Math, Op, Type, Value, float_bits};
+use gpudec_ir::{Builder, Function, Math, Op, Type, Value, float_bits, float_value};
 
 use crate::lift::floats::{DIV_FIXUP, DIV_FMAS, DIV_SCALE, DIV_SCALED};
 
@@ -91,16 +92,43 @@ pub(super) fn fix_half_quotient(b: &mut Builder, site: &Site) -> Option<Value> {
 
 /// `s * (x * (1 / (y * s)))`, where `s` is `2^-32` for a huge `y` and otherwise one. It is accurate to 2.5 ulp.
 pub(super) fn scaled(b: &mut Builder, site: &Site) -> Option<Value> {
+    let one = b.float(site.ty, 1.0);
     let is_power = |value: Value, power: i32| b.is_constant(value, float_bits(Type::F32, 2f64.powi(power)));
     let operands = site.either_order().filter(|_| site.ty == Type::F32).find_map(|[scale, product]| {
         let [is_huge, ..] =
             b.as_op(Op::Select, scale).filter(|&[_, down, one]| is_power(down, -32) && is_power(one, 0))?;
         let [_, magnitude] = b.as_op(Op::FLt, is_huge).filter(|&[limit, _]| is_power(limit, 96))?;
-        b.either_order(Op::FMul, product).find_map(|[dividend, reciprocal]| {
+        b.either_order(Op::FMul, product).chain([[one, product]]).find_map(|[dividend, reciprocal]| {
             let divisor = b.partner(Op::FMul, reciprocal_of(b, reciprocal)?, scale)?;
             (b.as_unary(Op::Math(Math::Fabs), magnitude) == Some(divisor) || magnitude == divisor)
                 .then_some([dividend, divisor])
         })
     })?;
     Some(b.apply(Op::FDiv, &operands))
+}
+
+/// `ldexp(m / n, e - f)`, where `frexp` has split the dividend into `m` and `e`, and the divisor into `n` and `f`.
+pub(super) fn of_mantissas(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [quotient, exponent] = site.args().filter(|_| site.op == Op::Math(Math::Ldexp) && site.ty == Type::F32)?;
+    let (negated, one) = (b.as_unary(Op::FNeg, quotient), b.float(site.ty, 1.0));
+    let quotient = negated.unwrap_or(quotient);
+    let mut factors = b.either_order(Op::FMul, quotient).chain([[one, quotient]]);
+    let mantissas = factors.find_map(|[top, reciprocal]| Some([top, reciprocal_of(b, reciprocal)?]))?;
+    let (mut operands, mut powers) = (mantissas, vec![(exponent, 1)]);
+    for (operand, sign) in operands.iter_mut().zip([1, u64::MAX]) {
+        if let Some([whole, down]) = b.as_op(Op::Math(Math::Ldexp), *operand) {
+            *operand = whole;
+            powers.push((down, sign));
+        }
+    }
+    // A constant was split by the compiler, and is what its exponent leaves over.
+    let rest = Some(Linear::sum(b, Type::I32, &powers)).filter(|rest| rest.terms.is_empty() && powers.len() > 1)?;
+    if rest.constant != 0 {
+        let side = operands.iter().position(|&operand| b.as_constant(operand).is_some())?;
+        let power = Type::I32.signed(rest.constant).clamp(-300, 300) as i32 * [1, -1][side];
+        let whole = float_value(site.ty, b.as_constant(operands[side])?) * 2f64.powi(power);
+        operands[side] = (whole as f32).is_normal().then(|| b.float(site.ty, whole))?;
+    }
+    let quotient = b.apply(Op::FDiv, &operands);
+    Some(if negated.is_some() { b.apply(Op::FNeg, &[quotient]) } else { quotient })
 }

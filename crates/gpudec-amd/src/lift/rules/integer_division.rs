@@ -2,7 +2,7 @@
 //!
 //! LLVM estimates `2^32 / y` with floats, refines that once, multiplies by `x`, and corrects the quotient twice.
 
-use gpudec_ir::analysis::{Linear, Term};
+use gpudec_ir::analysis::Linear;
 use gpudec_ir::rules::Site;
 use gpudec_ir::{Builder, Function, Math, Op, Type, Value};
 
@@ -50,11 +50,7 @@ fn incremented(f: &Function, op: Op, args: &[Value]) -> Option<([Value; 2], Valu
 fn first_correction(b: &mut Builder, remainder: Value, y: Value) -> Option<(Value, [Value; 2])> {
     let (rest, _) = reduced(b, b[remainder].op, &b[remainder].args).filter(|&(_, same)| same == y)?;
     let sum = Linear::of(b, rest, Type::I32);
-    let factors = sum.terms.iter().flat_map(|&(term, _)| match term {
-        Term::Product(left, right) => [left, right],
-        Term::Value(value) => [value, value],
-    });
-    for estimate in factors {
+    for estimate in sum.factors() {
         for [x, reciprocal] in b.either_order(Op::UMulHi, estimate) {
             let product = b.apply(Op::Mul, &[estimate, y]);
             if is_reciprocal(b, reciprocal, y)

@@ -4,15 +4,21 @@ mod classes;
 mod float_division;
 mod images;
 mod integer_division;
+mod routines;
 
 pub(super) use classes::{CLASS, FINITE_AND_NOT_ZERO};
-use gpudec_ir::Op;
+use gpudec_ir::passes::Habits;
 use gpudec_ir::rules::{Rule, Stage, rule};
+use gpudec_ir::{Math, Op};
 pub(super) use images::COORDINATE;
 
-pub const RULES: &[Rule] = &[
+pub const HABITS: Habits = Habits { rules: RULES, routines: routines::ROUTINES };
+
+const RULES: &[Rule] = &[
     rule("amd-exact-float-division", Stage::Item, &[Op::Intrinsic(&CLASS)], float_division::exact),
     rule("amd-scaled-float-division", Stage::Idiom, &[Op::FMul], float_division::scaled),
+    rule("amd-mantissa-division", Stage::Idiom, &[Op::Math(Math::Ldexp)], float_division::of_mantissas),
+    rule("amd-unfolded-guard", Stage::Idiom, &[Op::Select], routines::unfolded_guard),
     rule("amd-integer-division", Stage::Idiom, &[Op::Select, Op::UMin], integer_division::by_refined_reciprocal),
     rule("amd-short-division", Stage::Idiom, &[Op::Add], integer_division::by_float_quotient),
     rule("amd-image-coordinate", Stage::Late, &[Op::Intrinsic(&CLASS)], images::plain_coordinate),

@@ -6,6 +6,8 @@
 mod access;
 mod infer;
 mod offsets;
+mod rows;
+mod structs;
 
 use std::collections::BTreeMap;
 
@@ -14,6 +16,8 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use self::offsets::Offset;
+pub(super) use self::rows::{count_in_vectors, separate_arrays};
+pub(super) use self::structs::separate_members;
 use crate::analysis::Schedule;
 use crate::{Builder, Element, Function, Op, ParamKind, Value};
 
@@ -49,17 +53,29 @@ fn index_families(b: &mut Builder, declared: bool) -> bool {
             changed = true;
         }
     }
+    put_in_place(b, pieces);
+    changed
+}
+
+fn put_in_place(b: &mut Builder, mut pieces: FxHashMap<Value, Vec<Value>>) {
     for block in b.blocks() {
         b[block].body = b[block].body.iter().flat_map(|&value| pieces.remove(&value).unwrap_or(vec![value])).collect();
     }
-    changed
 }
 
 fn families(function: &Function, schedule: &Schedule) -> Vec<Family> {
     let is_pointer = |value: &&Value| function[**value].ty.space().is_some();
     let mut sets = UnionFind::new(function.value_count());
-    for value in schedule.values.iter().filter(is_pointer).filter(|&&value| function[value].op != Op::Bitcast) {
-        function[*value].args.iter().filter(is_pointer).for_each(|arg| _ = sets.union(value.index(), arg.index()));
+    let mut members = FxHashMap::default();
+    for &value in schedule.values.iter().filter(is_pointer) {
+        match (function[value].op, &function[value].args) {
+            (Op::Bitcast, _) => {}
+            // A member has its own type, which is the same in every struct of an array.
+            (Op::Field { offset, .. }, args) => {
+                _ = sets.union(value.index(), *members.entry((args[0], offset)).or_insert(value.index()))
+            }
+            (_, args) => args.iter().filter(is_pointer).for_each(|arg| _ = sets.union(value.index(), arg.index())),
+        }
     }
     let mut families: BTreeMap<usize, Family> = BTreeMap::new();
     for &value in &schedule.values {

@@ -9,7 +9,7 @@ const LOCAL_MEMORY: u32 = 1 << 18;
 /// A base, moved by a number of bytes.
 pub(super) struct Offset {
     pub base: Value,
-    bytes: Value,
+    pub bytes: Value,
 }
 
 impl Offset {

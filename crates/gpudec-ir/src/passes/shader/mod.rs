@@ -6,34 +6,32 @@
 mod appends;
 mod flags;
 mod infer;
+mod matrices;
 mod members;
 mod offsets;
-mod vectors;
 
-use super::{Remark, Run, floats, pairs, reducible};
-use crate::rules::{self, Rule, RuleSet, Stage};
-use crate::shader::Shader;
+use super::{Remark, Run, floats, joins, loops, pairs, reducible, vectors};
+use crate::rules::{self, Rule, RuleSet, Selection, Stage};
+use crate::shader::{Shader, ShaderOp};
 use crate::{Builder, Function, Type};
 
 /// The rules in force at each stage.
 pub struct ShaderRules {
     pub scalar: RuleSet,
     late: RuleSet,
+    polish: RuleSet,
     vector: RuleSet,
+    selection: Selection,
 }
 
 impl ShaderRules {
-    /// The rules for shaders and a vendor's, less those that `is_enabled` refuses.
-    pub fn new(vendor: &'static [Rule], is_enabled: impl Fn(&Rule) -> bool) -> ShaderRules {
-        let common =
-            |names: &'static str| rules::common().filter(move |rule| names.split(' ').any(|name| name == rule.name));
-        let all = vendor.iter().chain(common(rules::shader::COMMON)).chain(rules::shader::SCALAR);
-        let up_to = |stage: Stage| all.clone().filter(|rule| rule.stage <= stage && is_enabled(rule)).collect();
-        ShaderRules {
-            scalar: up_to(Stage::Idiom),
-            late: up_to(Stage::Late),
-            vector: rules::shader::VECTOR.iter().chain(common(rules::shader::COMMON_AFTER_VECTORS)).collect(),
-        }
+    /// The rules for shaders and a vendor's.
+    pub fn new(vendor: &'static [Rule], selection: Selection) -> ShaderRules {
+        let common = rules::common().filter(|rule| rules::shader::COMMON.split(' ').any(|name| name == rule.name));
+        let all = vendor.iter().chain(common).chain(rules::shader::SCALAR.into_iter().flatten());
+        let [scalar, late, polish] =
+            [Stage::Idiom, Stage::Late, Stage::Polish].map(|stage| selection.up_to(stage, all.clone()));
+        ShaderRules { scalar, late, polish, vector: rules::swizzles::RULES.iter().collect(), selection }
     }
 }
 
@@ -59,7 +57,7 @@ pub fn raise_shader(
     observe: &mut dyn FnMut(&'static str, &Function),
 ) -> Vec<Remark> {
     for function in functions.iter_mut() {
-        let mut run = Run { function, rules: &rules.scalar, observe };
+        let mut run = Run { function, rules: &rules.scalar, selection: &rules.selection, observe };
         run.pass("simplify", |_| true);
         run.pass("reducible", reducible::give_loops_one_entry);
         run.repeat(&[("flags", flags::to_booleans), ("pairs", pairs::join_phis), ("floats", retype_floats)]);
@@ -68,21 +66,27 @@ pub fn raise_shader(
     let mut remarks = Vec::new();
     appends::drop_irregular(interface, functions, &mut remarks);
     for function in functions {
-        let mut run = Run { function, rules: &rules.scalar, observe };
+        let mut run = Run { function, rules: &rules.scalar, selection: &rules.selection, observe };
         run.pass("appends", |b| appends::restore(b, interface));
         run.pass("members", |b| members::resolve(b, interface));
         run.repeat(&[("pairs", pairs::join_phis), ("floats", retype_floats)]);
         if interface.model < 6 {
             run.pass("doubles", retype_doubles);
         }
+        run.repeat_idioms(&[("joins", joins::merge), ("rotation", loops::test_first)]);
         run.rules = &rules.late;
         run.pass("lower", |_| true);
-        let none = RuleSet::default();
+        // These may round otherwise, which what is `precise` must not.
+        if run.function.live_with(|op| op == ShaderOp::Precise.into()).is_empty() {
+            run.idiom("matrices", |b| matrices::find_products(b, interface));
+            run.idiom("crosses", vectors::products::find_crosses);
+            run.idiom("dots", |b| vectors::products::find_dots(b, vectors::in_hlsl));
+            run.rules = &rules.polish;
+            run.idiom("polish", |_| true);
+            run.idiom("dots", |b| vectors::products::find_dots(b, vectors::in_hlsl));
+        }
         run.rules = &rules.vector;
-        run.pass("vectors", |b| {
-            vectors::pack(&mut Builder::new(b, &none));
-            true
-        });
+        run.pass("vectors", |b| vectors::pack(b, vectors::in_hlsl));
     }
     remarks
 }

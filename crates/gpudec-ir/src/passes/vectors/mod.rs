@@ -1,6 +1,8 @@
 //! Makes vectors of scalars again. Where a vector is built from like operations, those become one operation, and the
 //! same is tried for their operands. This is Larsen and Amarasinghe's superword-level parallelism, for reading's sake.
 
+pub(crate) mod products;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -9,9 +11,11 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::analysis::Layout;
+use crate::analysis::aliases::Spot;
 use crate::passes::MOST_ROUNDS;
+use crate::rules::RuleSet;
 use crate::shader::ShaderOp;
-use crate::{Args, Builder, Function, Op, Value};
+use crate::{Args, Builder, Function, Math, Op, Scalar, Type, Value};
 
 /// How many levels of operands decide whether a pack is worth it.
 const LOOKAHEAD: u32 = 3;
@@ -32,31 +36,65 @@ enum Cost {
     Gather,
 }
 
+/// Whether a language has an operation for vectors too.
+pub(super) type Lanewise = fn(&Function, Value) -> bool;
+
 struct Packer<'a> {
+    is_lanewise: Lanewise,
     f: &'a Function,
     layout: &'a Layout,
     packs: Vec<Pack>,
     home: SecondaryMap<Value, Option<usize>>,
 }
 
-fn is_lanewise(f: &Function, value: Value) -> bool {
+pub(super) fn in_hlsl(f: &Function, value: Value) -> bool {
     let node = &f[value];
     let works = match node.op {
         Op::Shader(ShaderOp::Call(call)) => call.builtin.is_lanewise(),
         Op::Shader(op) => op == ShaderOp::Precise,
-        Op::Extract(_) | Op::Pick | Op::Pack | Op::High | Op::FUnordered | Op::Gap { .. } => false,
+        Op::Extract(_) | Op::Geometry(_) | Op::Pick | Op::Pack | Op::High | Op::FUnordered | Op::Gap { .. } => false,
         _ => !node.args.is_empty(),
     };
     works && !node.ty.is_vector()
 }
 
-impl Packer<'_> {
+/// Its comparisons of vectors give masks, and its narrow integers are not promoted, so neither is made a vector.
+pub(super) fn in_opencl(f: &Function, value: Value) -> bool {
+    use Op::*;
+    let node = &f[value];
+    let all = |is_fit: fn(Type) -> bool| node.args.iter().chain([&value]).all(|&own| is_fit(f[own].ty));
+    let is_number = |ty: Type| !ty.is_vector() && matches!(ty.scalar, Scalar::Int(_) | Scalar::Float(32 | 64));
+    match node.op {
+        Load(_) => Spot::of(f, value).is_some_and(|spot| !f[spot.base].op.is_offset()) && node.ty.is_float(),
+        Math(self::Math::Ldexp | self::Math::Ilogb) => false,
+        Phi => node.ty.is_float() && all(is_number),
+        FAdd | FSub | FMul | FDiv | FNeg | Math(_) | UToF | SToF | FToU | FToS => all(is_number),
+        FConvert => all(|ty| ty.is_float() && ty.bits() < 64),
+        Add | Sub | Mul | And | Or | Xor | Not | Shl | LShr | AShr | RotateLeft | UMin | UMax | SMin | SMax
+        | UClamp | SClamp | BitSelect => all(|ty| ty == Type::I32),
+        _ => false,
+    }
+}
+
+/// Whether accesses go to one element after another, and were one instruction.
+fn are_adjacent(f: &Function, accesses: &[Value]) -> bool {
+    let distance = |pair: &[Value]| Spot::of(f, pair[0])?.distance(&Spot::of(f, pair[1])?);
+    accesses.windows(2).all(|pair| {
+        f[pair[0]].origin == f[pair[1]].origin && f[pair[0]].op == f[pair[1]].op && distance(pair) == Some(1)
+    })
+}
+
+impl<'a> Packer<'a> {
+    fn new(f: &'a Function, layout: &'a Layout, is_lanewise: Lanewise) -> Packer<'a> {
+        Packer { is_lanewise, f, layout, packs: Vec::new(), home: SecondaryMap::new() }
+    }
+
     fn are_alike(&self, left: Value, right: Value) -> bool {
         let (f, schedule) = (self.f, &self.layout.schedule);
         let types =
             |value: Value| f[value].args.iter().chain([value].iter()).map(|&part| f[part].ty).collect::<Vec<_>>();
         f[left].op == f[right].op
-            && [left, right].iter().all(|&value| self.home[value].is_none() && is_lanewise(f, value))
+            && [left, right].iter().all(|&value| self.home[value].is_none() && (self.is_lanewise)(f, value))
             && schedule.block(left) == schedule.block(right)
             && types(left) == types(right)
     }
@@ -89,7 +127,9 @@ impl Packer<'_> {
         for &lane in lanes {
             let mut args = self.f[lane].args.clone();
             let fit = |x: Value, y: Value| self.affinity(first.args[0], x, 2) + self.affinity(first.args[1], y, 2);
-            if first.op.is_commutative() && lane != lanes[0] && fit(args[1], args[0]) > fit(args[0], args[1]) {
+            let may_swap =
+                first.op.is_commutative() || matches!(first.op, Op::Math(Math::Fma | Math::Fmin | Math::Fmax));
+            if may_swap && lane != lanes[0] && fit(args[1], args[0]) > fit(args[0], args[1]) {
                 args.swap(0, 1);
             }
             columns.iter_mut().zip(args).for_each(|(column, arg)| column.push(arg));
@@ -116,6 +156,12 @@ impl Packer<'_> {
 
     /// A pack saves one gathering of scalars, so it may cause one.
     fn is_worth(&self, lanes: &[Value], depth: u32) -> bool {
+        if ![2, 3, 4, 8, 16].contains(&lanes.len()) {
+            return false;
+        }
+        if let Op::Load(_) = self.f[lanes[0]].op {
+            return are_adjacent(self.f, lanes);
+        }
         let is_phi = self.f[lanes[0]].op == Op::Phi;
         let costs: Vec<Cost> =
             self.columns(lanes).iter().map(|column| self.cost(column, if is_phi { 0 } else { depth })).collect();
@@ -141,7 +187,7 @@ impl Packer<'_> {
                 else {
                     continue;
                 };
-                let columns = self.columns(lanes);
+                let columns = if self.f[lanes[0]].op.accesses_memory() { Vec::new() } else { self.columns(lanes) };
                 work.extend(columns.iter().map(|column| entry(column)));
                 lanes.iter().for_each(|&lane| self.home[lane] = Some(self.packs.len()));
                 self.packs.push(Pack { lanes: lanes.into(), columns, is_kept: true });
@@ -191,17 +237,51 @@ fn distinct(values: &[Value]) -> Args {
         .collect()
 }
 
-/// The builder must have no rules, since its vectors are made of lanes that are about to be replaced.
-pub(super) fn pack(b: &mut Builder) {
+/// Joins the stores that one instruction was cut into, where their values are a vector anyway.
+pub(super) fn join_stores(b: &mut Builder) -> bool {
     let layout = b.layout();
-    let mut packer = Packer { f: b, layout: &layout, packs: Vec::new(), home: SecondaryMap::new() };
+    let packer = Packer::new(b, &layout, in_opencl);
+    let runs = b.blocks().flat_map(|block| {
+        b[block].body.chunk_by(|&left, &right| b[left].ty == Type::VOID && are_adjacent(b, &[left, right]))
+    });
+    let with_values = runs
+        .filter(|run| (2..=4).contains(&run.len()))
+        .map(|run| (run.to_vec(), run.iter().map(|&store| b[store].args[1]).collect::<Args>()));
+    let is_vector = |(stores, values): &(Vec<Value>, Args)| {
+        let is_plain =
+            Spot::of(b, stores[0]).is_some_and(|spot| !b[spot.base].op.is_offset()) && b[values[0]].ty.is_float();
+        is_plain && distinct(values).len() == values.len() && packer.cost(values, LOOKAHEAD) == Cost::Free
+    };
+    let runs: Vec<_> = with_values.filter(is_vector).collect();
+    for (stores, values) in &runs {
+        b.origin = b[stores[0]].origin;
+        b[stores[0]].args[1] = b.vector(values);
+        stores[1..].iter().for_each(|&store| b.remove(store));
+    }
+    !runs.is_empty()
+}
+
+/// Counts as a change wherever the rules for vectors have something to look at.
+pub(super) fn pack(b: &mut Builder, is_lanewise: Lanewise) -> bool {
+    let layout = b.layout();
+    if !layout.schedule.values.iter().any(|&value| matches!(b[value].op, Op::Vector | Op::FMul)) {
+        return false;
+    }
+    // Vectors are made of lanes that are about to be replaced, so no rule may look at them yet.
+    let no_rules = RuleSet::default();
+    let b = &mut Builder::new(b, &no_rules);
+    let mut packer = Packer::new(b, &layout, is_lanewise);
     packer.grow();
     packer.break_cycles();
     let mut replaced = Vec::new();
     for Pack { lanes, columns, .. } in packer.packs.into_iter().filter(|pack| pack.is_kept) {
         let (first, block) = (b[lanes[0]].clone(), layout.schedule.block(lanes[0]));
         b.origin = first.origin;
-        let args: Args = columns.iter().map(|column| b.vector(column)).collect();
+        let args: Args = if first.op.accesses_memory() {
+            first.args
+        } else {
+            columns.iter().map(|column| b.vector(column)).collect()
+        };
         let vector = b.add_node(first.op, first.ty.vector(lanes.len() as u32), &args, first.origin);
         match b[block].body.iter().position(|&value| value == lanes[0]) {
             _ if first.op == Op::Phi => b[block].phis.push(vector),
@@ -211,4 +291,5 @@ pub(super) fn pack(b: &mut Builder) {
         replaced.extend(lanes.iter().zip(0..).map(|(&old, lane)| (old, b.extract(vector, lane))));
     }
     replaced.into_iter().for_each(|(old, new)| b.replace(old, new));
+    true
 }

@@ -1,0 +1,208 @@
+//! Finds the bodies of library functions that a compiler wrote into their callers.
+//!
+//! The instructions of one function differ with the compiler, the GPU and what was known of its arguments. What stays is
+//! its shape: a bounded graph of pure operations on the arguments alone, with that function's constants and no others.
+//! A graph of that shape is taken for the function if it also computes it, within the language's error bound, on
+//! arguments that cover the special values and both sides of every comparison.
+
+mod arguments;
+mod body;
+mod division;
+mod probes;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use rustc_hash::FxHashSet;
+
+pub use self::arguments::Arguments;
+use self::body::Body;
+use crate::analysis::{Layout, Users};
+use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value, float_bits};
+
+/// Functions of one library that share a body, or the start of one.
+pub struct Routine {
+    pub meanings: &'static [Meaning],
+    pub ty: Type,
+    /// What every such body has, and little else does.
+    pub anchor: Anchor,
+    pub arguments: Arguments,
+    /// The magnitudes of the floats that it may have, besides plain ones such as powers of two.
+    pub numbers: &'static [&'static [f64]],
+    /// The integers that it may have, besides small ones and masks.
+    pub words: &'static [u64],
+    pub most_operations: usize,
+    /// How many units in the last place the language allows.
+    pub ulps: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Meaning {
+    Math(Math),
+    /// Of the vector that the arguments are the lanes of.
+    Geometry(Geometry),
+    /// Of two 64-bit integers, whose halves the arguments are.
+    Division(Op),
+}
+
+#[derive(Clone, Copy)]
+pub enum Anchor {
+    /// An operand of this magnitude.
+    Number(f64),
+    Word(u64),
+    Call(Math),
+}
+
+/// How a value is one of a routine's functions. Compilers move the changes of sign around it into the body.
+#[derive(Clone, Copy)]
+struct Form {
+    meaning: Meaning,
+    /// For each argument two bits: the lower takes its magnitude, and the upper then negates it.
+    signs: usize,
+    /// Of a vector. Of a quotient: the whole, the low half or the high half.
+    lane: usize,
+    is_negated: bool,
+}
+
+impl Form {
+    fn all(meaning: Meaning, count: usize) -> impl Iterator<Item = Form> {
+        let (signs, lanes) = match meaning {
+            Meaning::Math(_) => (1 << (2 * count), 1),
+            Meaning::Division(_) => (1, 3),
+            Meaning::Geometry(function) => (1, if function == Geometry::Length { 1 } else { count }),
+        };
+        let with = move |is_negated| {
+            (0..signs * lanes).map(move |at| Form { meaning, signs: at % signs, lane: at / signs, is_negated })
+        };
+        with(false).chain(with(true).filter(move |_| !matches!(meaning, Meaning::Division(_))))
+    }
+
+    fn takes_magnitude(self) -> bool {
+        self.signs & 0b0101 != 0
+    }
+
+    fn fits(self, own: Type, found: Type) -> bool {
+        found.bits() == if own.is_int() && self.lane > 0 { 32 } else { own.bits() }
+    }
+
+    fn changes(self, argument: usize) -> impl Iterator<Item = Op> {
+        let bits = self.signs >> (2 * argument);
+        [(1, Op::Math(Math::Fabs)), (2, Op::FNeg)]
+            .into_iter()
+            .filter(move |change| bits & change.0 != 0)
+            .map(|change| change.1)
+    }
+
+    fn build(self, b: &mut Builder, ty: Type, arguments: &[Value]) -> Value {
+        let changed = arguments.iter().enumerate().map(|(position, &argument)| {
+            let float = if ty.is_float() { b.bitcast(ty, argument) } else { argument };
+            self.changes(position).fold(float, |value, op| b.apply(op, &[value]))
+        });
+        let args: Args = changed.collect();
+        let result = match self.meaning {
+            Meaning::Math(function) => b.math(function, &args),
+            Meaning::Division(op) => {
+                let operands = [0, 2].map(|low| b.pack(args[low], args[low + 1]));
+                let whole = b.apply(op, &operands);
+                [whole, b.low(whole), b.high(whole)][self.lane]
+            }
+            Meaning::Geometry(function) => {
+                let vector = b.vector(&args);
+                let result = b.build(
+                    Op::Geometry(function),
+                    if function == Geometry::Length { ty } else { b[vector].ty },
+                    &[vector],
+                );
+                b.extract(result, self.lane as u32)
+            }
+        };
+        if self.is_negated { b.apply(Op::FNeg, &[result]) } else { result }
+    }
+}
+
+impl Routine {
+    fn is_anchored_at(&self, f: &Function, value: Value) -> bool {
+        let node = &f[value];
+        let has = |ty: Type, bits: u64| {
+            node.args
+                .iter()
+                .any(|&arg| f[arg].ty == ty && f.as_constant(arg).is_some_and(|own| own & !ty.sign_bit() == bits))
+        };
+        match self.anchor {
+            Anchor::Call(function) => node.op == Op::Math(function) && node.ty == self.ty,
+            Anchor::Number(number) => has(self.ty, float_bits(self.ty, number)),
+            Anchor::Word(word) => has(Type::I32, word) || self.ty.is_int() && has(Type::F32, word),
+        }
+    }
+
+    /// The first values after the anchor that are one of its functions of these arguments.
+    fn results(
+        &self,
+        f: &Function,
+        layout: &Layout,
+        users: &Users,
+        anchor: Value,
+        arguments: &[Value],
+    ) -> Vec<(Value, Form)> {
+        let mut body = Body::new(f, layout, self, arguments);
+        let tested = f[anchor].args.iter().filter(|&&arg| f[anchor].ty == Type::BOOL && f.as_constant(arg).is_none());
+        let mut queue: VecDeque<(Value, Option<Form>)> = tested.chain([&anchor]).map(|&value| (value, None)).collect();
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        while let Some((value, earlier)) = queue.pop_front() {
+            let Some(step) = body.take_in(value) else { continue };
+            let mut forms = self.meanings.iter().flat_map(|&meaning| Form::all(meaning, arguments.len()));
+            let form = forms.find(|&form| form.fits(self.ty, f[value].ty) && body.computes(step, form));
+            let form =
+                form.filter(|form| earlier.is_none_or(|earlier| !earlier.takes_magnitude() || !form.takes_magnitude()));
+            let is_bare_call =
+                matches!(f[value].op, Op::Math(function) if self.meanings.contains(&Meaning::Math(function)));
+            found.extend(form.filter(|_| !is_bare_call).map(|form| (value, form)));
+            // What the caller does with a result is not the routine's, even where the probes cannot tell.
+            let last = if is_bare_call && self.ty == Type::F64 { None } else { form.or(earlier) };
+            let goes_on =
+                |user: Value| last.is_none_or(|last| last.takes_magnitude() || form.is_some() && is_last_step(f, user));
+            queue.extend(
+                users[value].iter().filter(|&&user| goes_on(user) && seen.insert(user)).map(|&user| (user, last)),
+            );
+        }
+        found
+    }
+}
+
+/// Whether an operation may still belong to a body whose result is already right: it only gives NaN for what is no
+/// number, puts halves together, or joins a short cut.
+fn is_last_step(f: &Function, value: Value) -> bool {
+    let is_nan = |&arg: &Value| {
+        f[arg].ty.is_float() && f.as_constant(arg).is_some_and(|bits| crate::float_value(f[arg].ty, bits).is_nan())
+    };
+    match f[value].op {
+        Op::Select => f[value].args.iter().any(is_nan),
+        op => matches!(op, Op::Pack | Op::Phi) && f[value].ty.is_int(),
+    }
+}
+
+pub(super) fn recognise(b: &mut Builder, routines: &[Routine]) -> bool {
+    let layout = b.layout();
+    let has_floats = |value: &&Value| b[**value].args.iter().any(|&arg| b[arg].ty.is_float());
+    let candidates = layout.schedule.values.iter().filter(has_floats);
+    let anchors = candidates.flat_map(|&value| routines.iter().map(move |routine| (value, routine)));
+    let anchors: Vec<_> = anchors.filter(|(value, routine)| routine.is_anchored_at(b, *value)).collect();
+    if anchors.is_empty() {
+        return false;
+    }
+    let (users, mut calls) = (layout.schedule.users(b), BTreeMap::new());
+    for (anchor, routine) in anchors {
+        for arguments in routine.arguments.find(b, &layout, &users, routine, anchor) {
+            for (value, form) in routine.results(b, &layout, &users, anchor, &arguments) {
+                calls.entry(value).or_insert_with(|| (form, routine.ty, arguments.clone()));
+            }
+        }
+    }
+    let built = calls.into_iter().map(|(old, (form, ty, arguments))| {
+        b.origin = b[old].origin;
+        let call = form.build(b, ty, &arguments);
+        (old, b.bitcast(b[old].ty, call))
+    });
+    let built: Vec<_> = built.filter(|(old, new)| old != new).collect();
+    built.iter().for_each(|&(old, new)| b.replace(old, new));
+    !built.is_empty()
+}

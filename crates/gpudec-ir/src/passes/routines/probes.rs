@@ -1,0 +1,171 @@
+//! The arguments that a body is tried on, and the results that are right for them.
+
+use bitflags::bitflags;
+
+use super::{Form, Meaning, Routine, division};
+use crate::eval::geometry;
+use crate::{Function, Math, Op, Type, Value, eval, float_bits, float_value};
+
+/// The bits of each argument.
+pub(super) type Probe = Vec<u64>;
+
+const RANDOM_PROBES: u64 = 256;
+
+bitflags! {
+    /// What a float may be. A compiler drops the tests for what it knows that an argument is not.
+    #[derive(Clone, Copy)]
+    struct Kinds: u8 {
+        const NEGATIVE = 1;
+        const NAN = 2;
+        const INFINITE = 4;
+        const DENORMAL = 8;
+    }
+}
+
+impl Kinds {
+    fn of_number(ty: Type, bits: u64) -> Kinds {
+        let number = float_value(ty, bits);
+        let tests = [number.is_sign_negative(), number.is_nan(), number.is_infinite(), flushed(ty, bits) != bits];
+        Kinds::all().iter().zip(tests).filter(|kind| kind.1).map(|kind| kind.0).collect()
+    }
+
+    fn of(f: &Function, value: Value, depth: u32) -> Kinds {
+        let node = &f[value];
+        let arg = |index: usize| if depth == 0 { Kinds::all() } else { Kinds::of(f, node.args[index], depth - 1) };
+        let computed = |inputs: Kinds| {
+            let nan = if inputs.intersects(Kinds::NAN | Kinds::INFINITE) { Kinds::NAN } else { Kinds::empty() };
+            inputs | nan | Kinds::INFINITE | Kinds::DENORMAL
+        };
+        let product = || if node.args[0] == node.args[1] { arg(0) - Kinds::NEGATIVE } else { arg(0) | arg(1) };
+        match node.op {
+            _ if !node.ty.is_float() => Kinds::all(),
+            Op::Const(bits) => Kinds::of_number(node.ty, bits),
+            Op::UToF => Kinds::empty(),
+            Op::SToF => Kinds::NEGATIVE,
+            Op::Math(Math::Fabs) => arg(0) - Kinds::NEGATIVE,
+            Op::FConvert if f[node.args[0]].ty.bits() < node.ty.bits() => arg(0) - Kinds::DENORMAL,
+            Op::Select => arg(1) | arg(2),
+            Op::FAdd => computed(arg(0) | arg(1)),
+            Op::FMul => computed(product()),
+            Op::Math(Math::Fma) => computed(product() | arg(2)),
+            Op::Math(Math::Fmin | Math::Fmax) => {
+                let (left, right) = (arg(0), arg(1));
+                let is_floor =
+                    |kinds: Kinds| node.op == Op::Math(Math::Fmax) && !kinds.intersects(Kinds::NEGATIVE | Kinds::NAN);
+                let kinds = (left | right) - Kinds::NAN | left & right;
+                if is_floor(left) || is_floor(right) { kinds - Kinds::NEGATIVE } else { kinds }
+            }
+            _ => Kinds::all(),
+        }
+    }
+}
+
+fn flushed(ty: Type, bits: u64) -> u64 {
+    if bits & float_bits(ty, f64::INFINITY) == 0 { bits & ty.sign_bit() } else { bits }
+}
+
+/// The same on every run and every machine.
+pub(super) fn random(number: u64, position: usize) -> u64 {
+    let mix = |bits: u64| (bits ^ bits >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let bits = mix(mix(mix(8 * number + position as u64 + 1)));
+    bits ^ bits >> 32
+}
+
+/// Makes probes fit what is known of the arguments.
+fn fitted(f: &Function, ty: Type, arguments: &[Value], mut probes: Vec<Probe>) -> Vec<Probe> {
+    for (position, &argument) in arguments.iter().enumerate() {
+        let (kinds, first) =
+            (Kinds::of(f, argument, 4), arguments.iter().position(|&own| own == argument).unwrap_or(position));
+        probes.retain_mut(|probe| {
+            probe[position] = f.as_constant(argument).unwrap_or(probe[first]);
+            kinds.contains(Kinds::of_number(ty, probe[position]))
+        });
+    }
+    probes
+}
+
+/// A few ordinary ones, which tell most wrong guesses.
+pub(super) fn first(f: &Function, routine: &Routine, arguments: &[Value]) -> Vec<Probe> {
+    if routine.ty.is_int() {
+        return division::probes(f, arguments, 0..3);
+    }
+    let probe = |start: f64| {
+        (0..arguments.len()).map(|position| float_bits(routine.ty, start + 0.37 * position as f64)).collect()
+    };
+    fitted(
+        f,
+        routine.ty,
+        arguments,
+        vec![probe(1.71), probe(0.43), probe(-2.9), probe(3.0), probe(f64::INFINITY), probe(0.0)],
+    )
+}
+
+pub(super) fn all(f: &Function, routine: &Routine, arguments: &[Value]) -> Vec<Probe> {
+    if routine.ty.is_int() {
+        return division::probes(f, arguments, 3..2 * RANDOM_PROBES);
+    }
+    let (ty, count) = (routine.ty, arguments.len());
+    let [infinity, one] = [f64::INFINITY, 1.0].map(|number| float_bits(ty, number));
+    let fraction_bits = infinity.trailing_zeros();
+    let plain = [0.0, 0.5, 1.0, 2.0, 2.5, 3.0, f64::INFINITY, f64::NAN].map(|number| float_bits(ty, number));
+    let mut special: Vec<u64> = plain.into_iter().chain([3 << (fraction_bits - 4), infinity - 1]).collect();
+    if count == 1 {
+        let own = routine
+            .numbers
+            .iter()
+            .copied()
+            .flatten()
+            .filter(|number| number.abs() > 0.5)
+            .map(|&number| float_bits(ty, number));
+        special.extend(own.chain([1, 1 << fraction_bits]));
+        special = special.into_iter().flat_map(|bits| [bits.saturating_sub(1), bits, bits + 1]).collect();
+    }
+    special = special.into_iter().flat_map(|bits| [bits, bits | ty.sign_bit()]).collect();
+    let mut probes: Vec<Probe> = match count {
+        1 => special.iter().map(|&bits| vec![bits]).collect(),
+        _ => special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y, y, x][..count].to_vec())).collect(),
+    };
+    probes.extend((0..RANDOM_PROBES).map(|number| {
+        let random = |position: usize| random(number, position);
+        // A quarter have any exponent, and the others one near that of one.
+        let exponent = |position: usize| match number % 4 {
+            0 => number * (infinity >> fraction_bits) / RANDOM_PROBES,
+            spread => (one >> fraction_bits) - 3 * spread + random(position + count) % (7 * spread),
+        };
+        (0..count)
+            .map(|position| random(position) & ty.mask() & !infinity | exponent(position) << fraction_bits)
+            .collect()
+    }));
+    fitted(f, ty, arguments, probes)
+}
+
+/// Denormals may be taken for zero, both as arguments and as results, and a zero may have either sign.
+pub(super) fn accepts(routine: &Routine, form: Form, arguments: &[u64], found: u64) -> bool {
+    let ty = routine.ty;
+    if ty.is_int() {
+        return expected(ty, form, arguments) == found;
+    }
+    let is_near = |arguments: &[u64]| {
+        let expected = expected(ty, form, arguments);
+        let [is_nan, is_found_nan] = [expected, found].map(|bits| float_value(ty, bits).is_nan());
+        let is_tiny = (flushed(ty, expected) | found) & !ty.sign_bit() == 0;
+        if is_nan || is_found_nan {
+            is_nan == is_found_nan
+        } else {
+            expected.abs_diff(found) <= routine.ulps || is_tiny
+        }
+    };
+    is_near(arguments) || is_near(&arguments.iter().map(|&bits| flushed(ty, bits)).collect::<Vec<_>>())
+}
+
+fn expected(ty: Type, form: Form, arguments: &[u64]) -> u64 {
+    let apply = |op: Op, args: &[u64]| eval(op, ty, ty, args).unwrap_or(0);
+    let changed = |(position, &bits): (usize, &u64)| form.changes(position).fold(bits, |bits, op| apply(op, &[bits]));
+    let args: Vec<u64> = arguments.iter().enumerate().map(changed).collect();
+    let result = match form.meaning {
+        Meaning::Math(function) => apply(Op::Math(function), &args),
+        Meaning::Division(op) => division::expected(op, form.lane, &args),
+        Meaning::Geometry(function) => geometry(function, ty, [&args, &[]], form.lane),
+    };
+    if form.is_negated { apply(Op::FNeg, &[result]) } else { result }
+}

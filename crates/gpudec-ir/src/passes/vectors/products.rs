@@ -1,0 +1,133 @@
+//! Finds dot and cross products among sums of products of scalars.
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::EntitySet;
+use smallvec::{SmallVec, smallvec};
+
+use super::{Cost, LOOKAHEAD, Lanewise, Packer, distinct};
+use crate::{Args, Builder, Function, Geometry, Math, Op, Value};
+
+pub(in crate::passes) type Products = SmallVec<[[Value; 2]; 4]>;
+
+/// A sum of up to four terms, as the products among them and the rest.
+pub(in crate::passes) fn terms(f: &Function, sum: Value) -> Option<(Products, Args)> {
+    let (mut products, mut others, mut work): (Products, Args, Args) = (smallvec![], smallvec![], smallvec![sum]);
+    while let Some(value) = work.pop() {
+        match (f[value].op, f[value].args.as_slice()) {
+            (Op::FAdd, &[left, right]) => work.extend([left, right]),
+            (Op::FMul, &[x, y]) => products.push([x, y]),
+            (Op::Math(Math::Fma), &[x, y, addend]) => {
+                products.push([x, y]);
+                work.push(addend);
+            }
+            _ => others.push(value),
+        }
+        if products.len() + others.len() + work.len() > 4 {
+            return None;
+        }
+    }
+    products.sort_by_key(|&[x, y]| (lane_of(f, x, 3).or(lane_of(f, y, 3)), x.min(y)));
+    Some((products, others))
+}
+
+pub(crate) fn sum_of_products(f: &Function, sum: Value) -> Option<Products> {
+    terms(f, sum).filter(|(products, others)| products.len() > 1 && others.is_empty()).map(|terms| terms.0)
+}
+
+/// Which lane of a vector a scalar seems to be.
+fn lane_of(f: &Function, value: Value, depth: u32) -> Option<u8> {
+    match f[value].op {
+        Op::Extract(lane) => Some(lane),
+        op if op.is_pinned() || depth == 0 => None,
+        _ => f[value].args.iter().find_map(|&arg| lane_of(f, arg, depth - 1)),
+    }
+}
+
+impl Packer<'_> {
+    /// The two vectors, if both cost nothing to say.
+    fn dot(&self, sum: Value) -> Option<[Args; 2]> {
+        let (products, mut columns) = (sum_of_products(self.f, sum)?, [Args::new(), Args::new()]);
+        let fit = |x: Value, y: Value| self.affinity(products[0][0], x, 2) + self.affinity(products[0][1], y, 2);
+        for &[x, y] in &products {
+            let factors = if fit(y, x) > fit(x, y) { [y, x] } else { [x, y] };
+            columns.iter_mut().zip(factors).for_each(|(column, factor)| column.push(factor));
+        }
+        let costs = columns.each_ref().map(|column| self.cost(column, LOOKAHEAD));
+        let has_lanes = |column: &Args| {
+            distinct(column).len() == column.len() && column.iter().all(|&lane| lane_of(self.f, lane, 3).is_some())
+        };
+        let is_vector = |side: usize| {
+            costs[side] == Cost::Free && has_lanes(&columns[side])
+                || costs[side] == Cost::Constants && products.len() > 2
+        };
+        (is_vector(0) && is_vector(1) && costs.contains(&Cost::Free)).then_some(columns)
+    }
+}
+
+/// The factors of `a * b - c * d`.
+fn determinant(f: &Function, value: Value) -> Option<[[Value; 2]; 2]> {
+    match (f[value].op, f[value].args.as_slice()) {
+        (Op::FSub, &[left, right]) => Some([f.as_op(Op::FMul, left)?, f.as_op(Op::FMul, right)?]),
+        (Op::Math(Math::Fma), &[x, y, less]) => Some([[x, y], f.as_op(Op::FMul, f.as_unary(Op::FNeg, less)?)?]),
+        _ => None,
+    }
+}
+
+/// The lanes of each cross product, and its two vectors.
+fn crosses(f: &Function, values: &[Value]) -> Vec<[[Value; 3]; 3]> {
+    // By one factor of each product: the determinant, and its other two factors.
+    let mut all: BTreeMap<[Value; 2], (Value, [Value; 2])> = BTreeMap::new();
+    for (value, [plus, minus]) in values.iter().filter_map(|&value| Some((value, determinant(f, value)?))) {
+        for [first, second] in [[0, 0], [0, 1], [1, 0], [1, 1]] {
+            all.insert([plus[first], minus[second]], (value, [plus[1 - first], minus[1 - second]]));
+        }
+    }
+    let found = all.iter().filter_map(|(&[a1, a2], &(x, [b2, b1]))| {
+        let &(y, [b0, a0]) = all.get(&[a2, b2])?;
+        let &(z, _) = all.get(&[a0, a1]).filter(|own| own.1 == [b1, b0])?;
+        Some([[x, y, z], [a0, a1, a2], [b0, b1, b2]])
+    });
+    // Each is found in all the orders of its lanes.
+    let mut found: Vec<_> = found.collect();
+    found.sort_by_key(|[_, left, right]| (left.map(|lane| lane_of(f, lane, 3)), right.map(|lane| lane_of(f, lane, 3))));
+    let mut seen = EntitySet::new();
+    found.retain(|[lanes, ..]| lanes.iter().all(|&lane| seen.insert(lane)));
+    found
+}
+
+pub(in crate::passes) fn find_crosses(b: &mut Builder) -> bool {
+    let (layout, mut replacements) = (b.layout(), Vec::new());
+    for [lanes, left, right] in crosses(b, &layout.schedule.values) {
+        // Each lane now needs the factors that only the others did.
+        let is_at_hand =
+            |own: usize| [left[own], right[own]].iter().all(|&factor| layout.is_ready_for(b, factor, lanes[own]));
+        if (0..3).all(is_at_hand) && b[lanes[0]].ty.bits() >= 32 && !b.depends_on(&[left, right].concat(), &lanes) {
+            b.origin = b[lanes[0]].origin;
+            let vectors = [left, right].map(|lanes| b.vector(&lanes));
+            let cross = b.apply(Op::Geometry(Geometry::Cross), &vectors);
+            replacements.extend(lanes.into_iter().zip(0..).map(|(old, lane)| (old, b.extract(cross, lane))));
+        }
+    }
+    replacements.iter().for_each(|&(old, new)| b.replace(old, new));
+    !replacements.is_empty()
+}
+
+pub(in crate::passes) fn find_dots(b: &mut Builder, is_lanewise: Lanewise) -> bool {
+    let layout = b.layout();
+    let packer = Packer::new(b, &layout, is_lanewise);
+    let sums = layout
+        .schedule
+        .values
+        .iter()
+        .filter(|&&value| matches!(b[value].op, Op::FAdd | Op::Math(Math::Fma)) && b[value].ty.bits() >= 32);
+    let dots: Vec<_> = sums.filter_map(|&sum| Some((sum, packer.dot(sum)?))).collect();
+    let built = dots.into_iter().map(|(sum, columns)| {
+        b.origin = b[sum].origin;
+        let (ty, vectors) = (b[sum].ty, columns.map(|column| b.vector(&column)));
+        (sum, b.build(Op::Geometry(Geometry::Dot), ty, &vectors))
+    });
+    let built: Vec<_> = built.collect();
+    built.iter().for_each(|&(old, new)| b.replace(old, new));
+    !built.is_empty()
+}

@@ -1,0 +1,142 @@
+//! The functions of HLSL that compilers spell out. Each rule gives the formula that HLSL defines its function by.
+
+use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
+
+use smallvec::smallvec;
+
+use super::{Rule, Site, Stage, polish, rule};
+use crate::passes::vectors::products::sum_of_products;
+use crate::shader::Builtin;
+use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value, float_bits, float_value};
+
+pub(super) const RULES: &[Rule] = &[
+    rule("lerp", Stage::Polish, &[Op::FAdd], |b, site| polish::blend(b, site).map(|args| b.math(Math::Mix, &args))),
+    rule("any-clamp", Stage::Polish, &[Op::Math(Math::Fmin), Op::SMin, Op::UMin], |b, site| {
+        polish::clamp(b, site, false)
+    }),
+    rule("power", Stage::Polish, &[Op::Math(Math::Exp2)], power),
+    rule("logarithm", Stage::Polish, &[Op::FMul], logarithm),
+    rule("length", Stage::Polish, &[Op::Math(Math::Sqrt)], length),
+    rule("normalize", Stage::Polish, &[Op::FMul], normalize),
+    rule("smoothstep", Stage::Polish, &[Op::FMul], smoothstep),
+    rule("reflect", Stage::Polish, &[Op::FSub], reflect),
+];
+
+fn is_number(f: &Function, value: Value, number: f64) -> bool {
+    f.is_constant(value, float_bits(f[value].ty, number))
+}
+
+/// Whether a value is saturated, or one less such a value.
+fn is_share(f: &Function, value: Value) -> bool {
+    let rest = f.as_op(Op::FSub, value).filter(|&[one, _]| is_number(f, one, 1.0));
+    f[rest.map_or(value, |[_, share]| share)].op == Builtin::Saturate.into()
+}
+
+fn power(b: &mut Builder, site: &Site) -> Option<Value> {
+    let product = site.args.first().copied().filter(|_| site.op == Op::Math(Math::Exp2))?;
+    // For a whole exponent compilers multiply, which unlike this has a result for a negative base.
+    let is_whole = |y: Value| b.as_constant(y).is_some_and(|bits| float_value(site.ty, bits).fract() == 0.0);
+    let with_base = b.either_order(Op::FMul, product).find_map(|[logarithm, y]| {
+        Some([b.as_unary(Op::Math(Math::Log2), logarithm).filter(|&x| !is_whole(y) || is_share(b, x))?, y])
+    });
+    if let Some(args) = with_base {
+        return Some(b.math(Math::Pow, &args));
+    }
+    let [x, factor] = b.as_op(Op::FMul, product)?;
+    let x = if is_number(b, factor, -LOG2_E) {
+        b.apply(Op::FNeg, &[x])
+    } else {
+        is_number(b, factor, LOG2_E).then_some(x)?
+    };
+    Some(b.math(Math::Exp, &[x]))
+}
+
+fn logarithm(b: &mut Builder, site: &Site) -> Option<Value> {
+    let x = b.as_unary(Op::Math(Math::Log2), site.args[0])?;
+    let (function, _) =
+        [(Math::Log, LN_2), (Math::Log10, LOG10_2)].into_iter().find(|own| is_number(b, site.args[1], own.1))?;
+    Some(b.math(function, &[x]))
+}
+
+/// The lanes of the vector whose squared length a value is.
+fn squared(b: &mut Builder, value: Value) -> Option<Args> {
+    match b.as_op(Op::Geometry(Geometry::Dot), value) {
+        Some([left, right]) => (left == right).then(|| b.lanes(left).into()),
+        None => sum_of_products(b, value)?.into_iter().map(|[x, y]| (x == y).then_some(x)).collect(),
+    }
+}
+
+fn length(b: &mut Builder, site: &Site) -> Option<Value> {
+    let lanes = (site.op == Op::Math(Math::Sqrt)).then(|| squared(b, site.args[0]))??;
+    let vector = b.vector(&lanes);
+    Some(b.build(Op::Geometry(Geometry::Length), site.ty, &[vector]))
+}
+
+fn normalize(b: &mut Builder, site: &Site) -> Option<Value> {
+    site.either_order().find_map(|[x, inverse]| {
+        let lanes = squared(b, b.as_unary(Op::Math(Math::Rsqrt), inverse)?)?;
+        let (lane, vector) = (lanes.iter().position(|&lane| lane == x)?, b.vector(&lanes));
+        let unit = b.apply(Op::Geometry(Geometry::Normalize), &[vector]);
+        Some(b.extract(unit, lane as u32))
+    })
+}
+
+/// The three factors of a product, in each order that has another one first.
+fn triples(f: &Function, [left, right]: [Value; 2]) -> Vec<[Value; 3]> {
+    let all = [[left, right], [right, left]]
+        .into_iter()
+        .filter_map(|[x, inner]| f.as_op(Op::FMul, inner).map(|[y, z]| [x, y, z]));
+    all.flat_map(|[x, y, z]| [[x, y, z], [y, x, z], [z, x, y]]).collect()
+}
+
+/// `t * t * (3 - 2 * t)`, where `t` is saturated.
+fn smoothstep(b: &mut Builder, site: &Site) -> Option<Value> {
+    let is_scaled = |value: Value, t: Value, factor: f64| {
+        b.as_op(Op::FMul, value).is_some_and(|[own, by]| own == t && is_number(b, by, factor))
+    };
+    let is_slope = |slope: Value, t: Value| match (b[slope].op, b[slope].args.as_slice()) {
+        (Op::FSub, &[three, double]) => is_number(b, three, 3.0) && is_scaled(double, t, 2.0),
+        (Op::FAdd, &[double, three]) => is_number(b, three, 3.0) && is_scaled(double, t, -2.0),
+        _ => false,
+    };
+    let [_, t, _] = triples(b, site.args()?).into_iter().find(|&[slope, t, same]| t == same && is_slope(slope, t))?;
+    let part = b.as_unary(Builtin::Saturate.into(), t)?;
+    let args = edges(b, part).unwrap_or_else(|| smallvec![b.float(site.ty, 0.0), b.float(site.ty, 1.0), part]);
+    Some(b.math(Math::SmoothStep, &args))
+}
+
+/// The `low`, `high` and `x` of `(x - low) / (high - low)`.
+fn edges(b: &mut Builder, part: Value) -> Option<Args> {
+    if let Some([top, bottom]) = b.as_op(Op::FDiv, part) {
+        let ([x, low], [high, same]) = (b.as_op(Op::FSub, top)?, b.as_op(Op::FSub, bottom)?);
+        return (low == same).then(|| smallvec![low, high, x]);
+    }
+    let (top, factor) = b.with_constant(Op::FMul, part).filter(|_| b[part].ty == Type::F32)?;
+    let (x, low) = b.with_constant(Op::FAdd, top).map_or((top, 0.0), |(x, bits)| (x, -f32::from_bits(bits as u32)));
+    // The compiler kept only the reciprocal of the width. The edge is the shortest number that gives it.
+    let (factor, near) = (f32::from_bits(factor as u32), low + f32::from_bits(factor as u32).recip());
+    let high = (0..8)
+        .filter_map(|digits| format!("{near:.digits$e}").parse::<f32>().ok())
+        .find(|high| (high - low).recip() == factor)?;
+    Some(smallvec![b.float(Type::F32, low.into()), b.float(Type::F32, high.into()), x])
+}
+
+/// `i - 2 * dot(i, n) * n`.
+fn reflect(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [left, right] = site.args()?;
+    let (incident, product) =
+        match b.as_unary(Op::FNeg, left).filter(|&product| b[product].op == Op::FMul && b[right].op != Op::FMul) {
+            Some(product) => (b.apply(Op::FNeg, &[right]), product),
+            None => (left, right),
+        };
+    let orders = triples(b, b.as_op(Op::FMul, product)?).into_iter().flat_map(|[x, y, z]| [[x, y, z], [x, z, y]]);
+    let [_, dot, normal] =
+        orders.into_iter().find(|&[two, dot, _]| is_number(b, two, 2.0) && b[dot].op == Op::Geometry(Geometry::Dot))?;
+    let vectors: [Value; 2] = b.as_op(Op::Geometry(Geometry::Dot), dot)?;
+    [vectors, [vectors[1], vectors[0]]].into_iter().find_map(|vectors| {
+        let [incidents, normals] = vectors.map(|vector| b.lanes(vector));
+        let lane = incidents.into_iter().zip(normals).position(|pair| pair == (incident, normal))?;
+        let reflected = b.apply(Op::Geometry(Geometry::Reflect), &vectors);
+        Some(b.extract(reflected, lane as u32))
+    })
+}
