@@ -35,6 +35,7 @@ pub struct Program<'a> {
     /// The ELF file, if it has debug information. That is read when it is first needed.
     pub(crate) debug_file: Cow<'a, [u8]>,
     pub(crate) lines: OnceLock<Lines>,
+    pub(crate) names: OnceLock<crate::container::Names>,
 }
 
 pub struct Function<'a> {
@@ -182,7 +183,8 @@ impl Data<'_> {
 impl<'a> Program<'a> {
     pub(crate) fn new(container: impl Into<String>, gpu: Gpu, mut functions: Vec<Function<'a>>) -> Program<'a> {
         functions.sort_by_key(|function| function.address);
-        let (inside, data, variables, pointers, prints, relocations, notes, debug_file, lines) = Default::default();
+        let (inside, data, variables, pointers, prints, relocations, notes, debug_file, lines, names) =
+            Default::default();
         let (is_compiled, has_new_hidden_arguments) = (false, false);
         Program {
             is_compiled,
@@ -199,6 +201,7 @@ impl<'a> Program<'a> {
             notes,
             debug_file,
             lines,
+            names,
         }
     }
 
@@ -220,6 +223,7 @@ impl<'a> Program<'a> {
             notes,
             debug_file,
             lines,
+            names,
         } = self;
         let functions = functions.into_iter().map(|Function { name, address, isa, code, kernel, stage }| Function {
             name,
@@ -245,6 +249,7 @@ impl<'a> Program<'a> {
             notes,
             debug_file: own(debug_file),
             lines,
+            names,
         }
     }
 
@@ -265,6 +270,10 @@ impl<'a> Program<'a> {
 
     pub(crate) fn lines(&self) -> &Lines {
         self.lines.get_or_init(|| crate::container::source_lines(&self.debug_file))
+    }
+
+    pub(crate) fn names(&self) -> &crate::container::Names {
+        self.names.get_or_init(|| crate::container::source_names(&self.debug_file))
     }
 
     /// The text of the instruction at an address.

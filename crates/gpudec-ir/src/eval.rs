@@ -137,6 +137,7 @@ fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
         Math::Powr if x < 0.0 || x.is_nan() || y.is_nan() || (libm::log(x) * y).is_nan() => f64::NAN,
         Math::Powr => libm::pow(x.abs(), y),
         Math::Asinh => libm::asinh(x),
+        Math::Acosh if x < 1.0 => f64::NAN,
         Math::Acosh => libm::acosh(x),
         Math::Atanh => libm::atanh(x),
         Math::Exp => libm::exp(x),

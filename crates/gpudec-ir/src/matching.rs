@@ -55,6 +55,11 @@ impl Function {
         self.either_order(op, value).find(|&[first, _]| first == known).map(|[_, other]| other)
     }
 
+    /// The scalars that a vector is made of.
+    pub fn as_lanes(&self, vector: Value) -> Option<&[Value]> {
+        (self[vector].op == Op::Vector).then_some(&self[vector].args)
+    }
+
     /// Matches `0 - x`.
     pub fn as_negation(&self, value: Value) -> Option<Value> {
         self.as_op(Op::Sub, value).filter(|&[zero, _]| self.is_constant(zero, 0)).map(|[_, operand]| operand)

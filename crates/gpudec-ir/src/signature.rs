@@ -25,6 +25,8 @@ pub struct Signature {
     pub implicit_params: usize,
     /// For a pointer parameter whose type is not built in, the name of what it points to.
     pub pointee_names: std::collections::BTreeMap<u32, String>,
+    /// The variable of the source that the instruction at an address computes.
+    pub variable_names: std::collections::BTreeMap<u64, String>,
     /// Absent for a kernel.
     pub frame: Option<Frame>,
     /// The size of a work-group, if the kernel requires one.

@@ -166,3 +166,49 @@ proptest! {
         prop_assert!(run(&before, &launch).unwrap() == run(&after, &launch).unwrap(), "{before}\n{after}");
     }
 }
+
+/// A rotated loop with a second counter and a sum, in the forms that compilers leave it in.
+fn counted_loop(dice: [usize; 8]) -> String {
+    let pick = |die: usize, words: &[&'static str]| words[dice[die] % words.len()];
+    let (start, limit) =
+        (pick(0, &["i32:0", "i32:0", "i32:3", "i32:-4", "%low"]), pick(1, &["%high", "%high", "i32:12", "i32:0"]));
+    let (step, less) = (pick(2, &["1", "1", "-1", "4"]), pick(3, &["slt", "ult"]));
+    let guard = pick(4, &["bool:1", "%less", "%less", "%differs"]);
+    let (tested, test) = (pick(5, &["%next", "%next", "%i"]), pick(6, &["eq", "eq", less]));
+    let result = pick(7, &["%total", "%next", "%i", "%moved", limit]);
+    let targets = if test == "eq" { "exit latch" } else { "latch exit" };
+    format!(
+        "%a = i32 and %x i32:15\n%low = i32 add %a i32:-6\n%b = i32 lshr %x i32:28\n%high = i32 add %b i32:-3
+        %less = bool {less} {start} {limit}\n%same = bool eq {start} {limit}\n%differs = bool not %same
+        branch {guard} before past\nbefore:\njump head\npast:\njump after
+        head:\n%i = i32 phi before {start} latch %next\n%wide = i64 phi before %id latch %further
+        %sum = i32 phi before i32:0 latch %total\n%next = i32 add %i i32:{step}\n%further = i64 add %wide i64:12
+        %moved = i32 trunc %wide\n%upper = i32 high %wide\n%mixed = i32 xor %i %moved\n%both = i32 add %mixed %upper
+        %scaled = i32 mul %sum i32:31\n%total = i32 add %scaled %both\n%w = void store plain %at %total
+        %long = bool ult i32:900 %moved\nbranch %long early on\nearly:\nreturn
+        on:\n%test = bool {test} {tested} {limit}\nbranch %test {targets}\nlatch:\njump head\nexit:\njump after
+        after:\n%r = i32 phi past {start} exit {result}\n%old = i32 load plain %at\n%new = i32 add %old %r
+        %s = void store plain %at %new\nreturn"
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn loops_keep_their_results(dice: [usize; 8], words: [u32; 8]) {
+        let (before, launch) = (kernel(&counted_loop(dice)), launch(&words, 8, 1));
+        let after = raised(&before);
+        prop_assert!(run(&before, &launch).unwrap() == run(&after, &launch).unwrap(), "{before}\n{after}");
+    }
+}
+
+#[test]
+fn a_rotated_loop_gets_one_counter_and_loses_its_guard() {
+    let text = raised(&kernel(&counted_loop([0, 0, 0, 0, 1, 0, 0, 1]))).to_string();
+    assert_eq!(
+        [text.matches("slt").count(), text.matches("i64 phi").count(), text.matches(" eq ").count()],
+        [1, 0, 0],
+        "{text}"
+    );
+}

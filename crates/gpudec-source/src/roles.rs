@@ -16,6 +16,14 @@ impl Roles<'_> {
     /// For the variable that holds these values.
     pub fn of_variable(&self, values: &[Value]) -> Option<String> {
         let (f, first) = (self.function, values[0]);
+        // A phi has the address of whatever instruction comes first after its join.
+        let mut computed = values
+            .iter()
+            .flat_map(|&value| if f[value].op == Op::Phi { f[value].args.to_vec() } else { vec![value] })
+            .filter(|&value| f[value].op != Op::Phi && !f[value].args.is_empty());
+        if let Some(name) = computed.find_map(|value| f.signature.variable_names.get(&f[value].origin)) {
+            return Some(name.clone());
+        }
         if let ([_], Op::WorkItem(query, dimension)) = (values, f[f.as_unary(Op::Trunc, first).unwrap_or(first)].op) {
             let name = match query {
                 Query::GlobalId => "gid",

@@ -171,7 +171,7 @@ fn choose_loop_kind(stmt: &mut Stmt, before: &mut Vec<Stmt>) {
     let StmtKind::Loop(kind @ LoopKind::Forever, body) = &mut stmt.kind else { return };
     if let Some(condition) = staying_condition(body.first()) {
         body.remove(0);
-        let steps = (0..body.len()).rev().take(MOST_PASSED).filter(|_| !continues(body)).find_map(|step| {
+        let steps = (0..body.len()).rev().take(MOST_PASSED).filter(|_| body.len() > 1 && !continues(body)).find_map(|step| {
             let counter = body[step].assigned().filter(|&counter| condition.mentions(counter) && may_go_last(body, step))?;
             let start = before.iter().rev().take(MOST_PASSED).position(|start| start.assigned() == Some(counter));
             let is_step = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Assign(_, value) if value.mentions(counter) && !matches!(value, Expr::Choice(_)));

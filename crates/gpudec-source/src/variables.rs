@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most operations in one expression, not counting the slight ones.
 const MOST_OPERATIONS: u32 = 12;
-/// And in one that is said again to keep a loop's shape.
+/// And in one that is said again to keep a loop or a `switch` in shape.
 const MOST_REPEATED: u32 = 3;
 /// This bounds all recursion over expressions.
 const MOST_DEPTH: u32 = 48;
@@ -118,6 +118,19 @@ fn may_move(op: Op) -> bool {
     }
 }
 
+/// Whether a block is only the test of a `for`, a `while` or a later `case`, before which no statement can stand.
+fn is_bare_test(function: &Function, layout: &Layout, block: Block) -> bool {
+    let test_of = |block: Block| function[block].terminator.condition().map(|test| &function[test]);
+    let Some(test) = test_of(block).filter(|_| function[block].body.is_empty()) else { return false };
+    match *function[block].predecessors {
+        [before] => {
+            test.op == Op::Eq
+                && test_of(before).is_some_and(|other| other.op == Op::Eq && other.args[0] == test.args[0])
+        }
+        _ => layout.loops.is_header(block) && test.args.iter().any(|arg| function[block].phis.contains(arg)),
+    }
+}
+
 fn choose_inlined(function: &Function, layout: &Layout) -> FxHashSet<Value> {
     let schedule = &layout.schedule;
     // How often each value would be written out.
@@ -137,16 +150,7 @@ fn choose_inlined(function: &Function, layout: &Layout) -> FxHashSet<Value> {
             1 + node.args.iter().filter(|&arg| inlined.contains(arg)).map(|&arg| depths[arg]).max().unwrap_or(0);
         let is_small = size <= MOST_OPERATIONS * if matches!(node.op, Op::Vector | Op::Join) { 2 } else { 1 }
             && depths[value] <= MOST_DEPTH;
-        // A statement before a loop's test would leave the loop no `for` or `while`.
-        let block = schedule.block(value);
-        let precedes_test = size <= MOST_REPEATED
-            && layout.loops.is_header(block)
-            && function[block].body.is_empty()
-            && function[block].terminator.successors().iter().any(|&next| !layout.loops.contains(block, next))
-            && function[block]
-                .terminator
-                .condition()
-                .is_some_and(|test| function[test].args.iter().any(|arg| function[block].phis.contains(arg)));
+        let precedes_test = size <= MOST_REPEATED && is_bare_test(function, layout, schedule.block(value));
         if is_address(node.op)
             || may_move(node.op) && is_small && (mentions[value] == 1 || is_slight(function, value) || precedes_test)
         {

@@ -1,14 +1,19 @@
-//! The table of source lines in a code object's debug information.
+//! The source lines and the names in a code object's debug information.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
-use gimli::{AttributeValue, Dwarf, DwarfSections, EndianSlice, LittleEndian, Unit};
+use gimli::{
+    AttributeValue, DebuggingInformationEntry, DwAt, Dwarf, DwarfSections, Encoding, EndianSlice, Expression,
+    LittleEndian, Operation, Unit,
+};
 use gpudec_core::Lines;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bundle::{Method, decompress};
 use super::image::{Image, Section};
 use super::{Fields, elf};
+use crate::isa::code;
 
 type Reader<'a> = EndianSlice<'a, LittleEndian>;
 
@@ -17,17 +22,114 @@ const ABS32: u32 = 6;
 const MOST_EXPANSION: u64 = 200;
 /// Paths are joined from parts that many can share.
 const LONGEST_PATH: usize = 4096;
+const LONGEST_NAME: usize = 256;
 
-/// Has no rows for what is missing or damaged.
-pub fn source_lines(file: &[u8]) -> Lines {
-    let Ok(image) = elf::parse(file, 0) else { return Lines::default() };
+/// What the source called its parameters and variables.
+#[derive(Default)]
+pub(crate) struct Names {
+    /// By the function's name.
+    pub params: FxHashMap<String, Vec<Option<String>>>,
+    /// By a register's operand code and the address from which it holds a variable: where that ends, and the name.
+    variables: BTreeMap<(u16, u64), (u64, String)>,
+}
+
+impl Names {
+    /// The variable that a register holds once the instruction before this address has written it.
+    pub fn variable(&self, register: u16, address: u64) -> Option<&str> {
+        let (_, (end, name)) = self.variables.range((register, 0)..=(register, address)).next_back()?;
+        (address < *end).then_some(name)
+    }
+
+    fn read_unit(&mut self, dwarf: &Dwarf<Reader>, unit: &Unit<Reader>, budget: &mut usize) -> gimli::Result<()> {
+        let (mut entries, mut depth, mut function) = (unit.entries(), 0, None);
+        while let Some((step, entry)) = entries.next_dfs()? {
+            depth += step;
+            let text = |entry: &DebuggingInformationEntry<Reader>, kind: DwAt| {
+                let text = dwarf.attr_string(unit, entry.attr_value(kind).ok()??).ok()?;
+                Some(String::from_utf8_lossy(&text[..text.len().min(LONGEST_NAME)]).into_owned())
+            };
+            let name = || match entry.attr_value(gimli::DW_AT_abstract_origin).ok()? {
+                Some(AttributeValue::UnitRef(origin)) => text(&unit.entry(origin).ok()?, gimli::DW_AT_name),
+                _ => text(entry, gimli::DW_AT_name),
+            };
+            match entry.tag() {
+                gimli::DW_TAG_subprogram => {
+                    function = text(entry, gimli::DW_AT_linkage_name).or_else(name).map(|symbol| (depth, symbol));
+                    self.params.extend(function.iter().map(|own| (own.1.clone(), Vec::new())));
+                }
+                gimli::DW_TAG_formal_parameter => {
+                    let own =
+                        function.as_ref().filter(|own| own.0 + 1 == depth).and_then(|own| self.params.get_mut(&own.1));
+                    own.into_iter().for_each(|params| params.push(name()));
+                }
+                gimli::DW_TAG_variable => {
+                    let (Some(name), Some(location)) = (name(), entry.attr_value(gimli::DW_AT_location)?) else {
+                        continue;
+                    };
+                    let Some(mut places) = dwarf.attr_locations(unit, location)? else { continue };
+                    while let Some(place) = places.next()?.filter(|_| *budget > 0) {
+                        *budget -= 1;
+                        let register = register_of(place.data, unit.encoding());
+                        self.variables.extend(
+                            register.map(|register| ((register, place.range.begin), (place.range.end, name.clone()))),
+                        );
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The operand code of the register that a location starts with.
+fn register_of(location: Expression<Reader>, encoding: Encoding) -> Option<u16> {
+    let (Operation::Register { register } | Operation::RegisterOffset { register, offset: 0, .. }) =
+        location.operations(encoding).next().ok()??
+    else {
+        return None;
+    };
+    match register.0 {
+        number @ 32..96 => Some(number - 32),
+        number @ 1088..1130 => Some(number - 1024),
+        // For wavefronts of 32 lanes, and of 64.
+        number @ (1536..1792 | 2560..2816) => Some(code::VGPR + number % 256),
+        _ => None,
+    }
+}
+
+/// Gives the default for a file whose debug information is missing.
+fn with_dwarf<T: Default>(file: &[u8], read: impl FnOnce(&Dwarf<Reader>) -> T) -> T {
+    let Ok(image) = elf::parse(file, 0) else { return T::default() };
     let load = |id: gimli::SectionId| {
         Ok::<_, ()>(
             image.section(id.name().as_bytes()).and_then(|section| contents(&image, section)).unwrap_or_default(),
         )
     };
-    let Ok(sections) = DwarfSections::load(load) else { return Lines::default() };
-    let dwarf = sections.borrow(|bytes| EndianSlice::new(bytes, LittleEndian));
+    DwarfSections::load(load).map_or_else(
+        |()| T::default(),
+        |sections| read(&sections.borrow(|bytes| EndianSlice::new(bytes, LittleEndian))),
+    )
+}
+
+/// Lacks what is damaged.
+pub(crate) fn source_names(file: &[u8]) -> Names {
+    with_dwarf(file, |dwarf| {
+        // Many variables may point to one long list of locations.
+        let (mut names, mut headers, mut budget) = (Names::default(), dwarf.units(), file.len() / 4);
+        while let Ok(Some(header)) = headers.next() {
+            _ = dwarf.unit(header).and_then(|unit| names.read_unit(dwarf, &unit, &mut budget));
+        }
+        names
+    })
+}
+
+/// Has no rows for what is missing or damaged.
+pub fn source_lines(file: &[u8]) -> Lines {
+    with_dwarf(file, read_lines)
+}
+
+fn read_lines(dwarf: &Dwarf<Reader>) -> Lines {
     let (mut files, mut rows, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
     let mut headers = dwarf.units();
     while let Ok(Some(header)) = headers.next() {
@@ -39,7 +141,7 @@ pub fn source_lines(file: &[u8]) -> Lines {
         while let Ok(Some((header, row))) = table.next_row() {
             let file = row.file(header).filter(|_| !row.end_sequence()).map(|file| {
                 *numbers.entry(row.file_index()).or_insert_with(|| {
-                    files.push(path(&dwarf, &unit, [file.directory(header), Some(file.path_name())]));
+                    files.push(path(dwarf, &unit, [file.directory(header), Some(file.path_name())]));
                     files.len() - 1
                 })
             });

@@ -73,6 +73,8 @@ struct ArgumentMetadata {
     space: String,
     #[serde(rename = ".access", alias = "AccQual")]
     access: String,
+    #[serde(rename = ".actual_access")]
+    actual_access: String,
     #[serde(rename = ".is_const", alias = "IsConst")]
     is_const: bool,
     #[serde(rename = ".is_volatile", alias = "IsVolatile")]
@@ -150,6 +152,7 @@ impl KernelMetadata {
                 .unwrap_or_else(|| if kind == "queue" { String::new() } else { format!("hidden_{kind}") }),
             space: if has("constant") { "constant" } else { "" }.to_owned(),
             access: if has("write_only") { "write_only" } else { "" }.to_owned(),
+            actual_access: String::new(),
             is_const: has("const"),
             is_volatile: has("volatile"),
             is_restrict: has("restrict"),
@@ -203,7 +206,9 @@ impl ArgumentMetadata {
                 _ => Role::Hidden(self.kind.clone()),
             };
         }
-        let qualifiers = Qualifiers { constant: self.is_const, volatile: self.is_volatile, restrict: self.is_restrict };
+        // HIP records no types, only what the compiler found.
+        let constant = self.is_const || self.type_name.is_none() && self.actual_access == "read_only";
+        let qualifiers = Qualifiers { constant, volatile: self.is_volatile, restrict: self.is_restrict };
         let kind = match kind.as_str() {
             "byvalue" => arguments::by_value(type_name, self.size),
             "dynamicsharedpointer" => arguments::pointer(type_name, Space::Local, qualifiers),

@@ -19,7 +19,7 @@ use std::borrow::Cow;
 
 use gpudec_core::{Place, Result};
 
-pub(crate) use self::dwarf::source_lines;
+pub(crate) use self::dwarf::{Names, source_lines, source_names};
 pub use self::wrappers::{Embedded, unwrap};
 use crate::{Function, Gpu, Program};
 

@@ -186,6 +186,7 @@ impl<'a> Lifter<'a> {
             (self.b.origin, self.instructions) = (address, self.instructions + 1);
             let instruction = isa::decode(self.isa, code);
             address = address.wrapping_add(instruction.as_ref().map_or(4, |instruction| instruction.size.into()));
+            self.next_address = address;
             match instruction {
                 Some(instruction) if !self.instruction(frame, &instruction, address) => return,
                 Some(_) => {}

@@ -62,6 +62,8 @@ pub(super) struct Lifter<'a> {
     /// The functions that are being inlined.
     pub calls: Vec<u64>,
     pub instructions: usize,
+    /// Where the current instruction ends.
+    pub next_address: u64,
 }
 
 impl<'a> Lifter<'a> {
@@ -97,6 +99,7 @@ impl<'a> Lifter<'a> {
             indexing,
             calls,
             instructions,
+            next_address: 0,
         }
     }
 
@@ -126,6 +129,13 @@ impl<'a> Lifter<'a> {
     }
 
     pub fn set_register(&mut self, register: u16, value: Value) {
+        if !self.program.debug_file.is_empty()
+            && self.b[value].origin == self.b.origin
+            && let Some(name) = self.program.names().variable(register, self.next_address)
+        {
+            let origin = self.b.origin;
+            self.b.signature.variable_names.entry(origin).or_insert_with(|| name.to_owned());
+        }
         match (register, self.detour) {
             (code::NULL, _) => {}
             (code::VGPR.., Some(detour)) => {

@@ -72,9 +72,12 @@ pub(super) fn compare_for_equality(b: &mut Builder) -> bool {
         let (tests, mut cases) = search(b, root, selector);
         done.extend(tests.iter().copied());
         cases.iter_mut().for_each(|case| case.labels.sort_unstable());
-        cases.sort_by_key(|case| (case.count() > MOST_LABELS, case.labels[0]));
+        let most = cases.iter().map(Case::count).max().filter(|&most| most > 1);
+        cases.sort_by_key(|case| (Some(case.count()) == most, case.labels[0]));
         let is_ordered = |&block: &Block| b[block].terminator.condition().is_some_and(|test| b[test].op != Op::Eq);
-        if cases.len() <= FEWEST_CASES || cases[cases.len() - 2].count() > MOST_LABELS || !tests.iter().any(is_ordered)
+        if cases.len() <= FEWEST_CASES
+            || cases.iter().rev().skip(1).any(|case| case.count() > MOST_LABELS)
+            || !tests.iter().any(is_ordered)
         {
             continue;
         }

@@ -13,6 +13,7 @@ pub(super) const RULES: &[Rule] = &[
     rule("division-in-steps", Stage::Idiom, &[Op::UDiv, Op::LShr], division_in_steps),
     rule("division-of-magnitudes", Stage::Idiom, &[Op::Sub], division_of_magnitudes),
     rule("remainder", Stage::Idiom, &[Op::Sub, Op::Add], remainder),
+    rule("divisibility-by-inverse", Stage::Idiom, &[Op::ULt], divisibility_by_inverse),
     rule("divisibility", Stage::Idiom, &[Op::Eq], divisibility),
 ];
 
@@ -146,6 +147,21 @@ fn divisibility(b: &mut Builder, site: &Site) -> Option<Value> {
     let [x, multiple] = site.either_order().find(|&[x, multiple]| quotient_in(b, multiple, b[x].ty).is_some())?;
     let rest = remainder(b, &Site { op: Op::Sub, ty: b[x].ty, args: &[x, multiple] })?;
     Some(b.apply_constant(Op::Eq, rest, 0))
+}
+
+/// Multiplying by the inverse of an odd number takes its multiples, and only those, to the smallest values.
+fn divisibility_by_inverse(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [left, right] = site.args()?;
+    let (product, most) = b
+        .as_constant(left)
+        .map(|most| (right, most))
+        .or(b.as_constant(right).map(|end| (left, end.wrapping_sub(1))))?;
+    let ((x, inverse), mask) = (b.with_constant(Op::Mul, product)?, b[product].ty.mask());
+    let divisor = mask
+        .checked_div(most)
+        .filter(|&divisor| divisor > 1 && divisor.wrapping_mul(inverse) & mask == 1 && mask / divisor == most)?;
+    let rest = b.apply_constant(Op::URem, x, divisor);
+    Some(if product == left { b.apply_constant(Op::Eq, rest, 0) } else { b.is_nonzero(rest) })
 }
 
 fn quotient_in(function: &Function, product: Value, ty: Type) -> Option<Value> {

@@ -7,6 +7,10 @@ const EXTREMA: &[Op] = &[Op::Math(Math::Fmin), Op::SMin, Op::UMin, Op::SMax, Op:
 
 pub(super) const RULES: &[Rule] = &[
     rule("clamp", Stage::Polish, EXTREMA, |b, site| clamp(b, site, true)),
+    rule("bound-last", Stage::Polish, &[Op::Math(Math::Fmin)], |b, site| {
+        let [bound, x] = site.args().filter(|_| matches!(site.op, Op::Math(Math::Fmin | Math::Fmax)))?;
+        (b.as_constant(bound).is_some() && b.as_constant(x).is_none()).then(|| b.apply(site.op, &[x, bound]))
+    }),
     rule("mix", Stage::Polish, &[Op::FAdd, Op::Math(Math::Fma)], mix),
     rule("saturated-narrowing", Stage::Polish, &[Op::FToS, Op::FToU], saturated_narrowing),
     rule("guarded-conversion", Stage::Polish, &[Op::Select], guarded_conversion),

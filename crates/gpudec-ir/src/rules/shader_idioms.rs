@@ -5,7 +5,7 @@ use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
 use smallvec::smallvec;
 
 use super::{Rule, Site, Stage, polish, rule};
-use crate::passes::vectors::products::sum_of_products;
+use crate::passes::vectors::products::{lane_order, sum_of_products};
 use crate::shader::Builtin;
 use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value, float_bits, float_value};
 
@@ -14,6 +14,8 @@ pub(super) const RULES: &[Rule] = &[
     rule("any-clamp", Stage::Polish, &[Op::Math(Math::Fmin), Op::SMin, Op::UMin], |b, site| {
         polish::clamp(b, site, false)
     }),
+    rule("dot-in-order", Stage::Polish, &[Op::Geometry(Geometry::Dot)], dot_in_order),
+    rule("normalized-in-order", Stage::Polish, &[Op::Extract(0)], normalized_in_order),
     rule("power", Stage::Polish, &[Op::Math(Math::Exp2)], power),
     rule("logarithm", Stage::Polish, &[Op::FMul], logarithm),
     rule("length", Stage::Polish, &[Op::Math(Math::Sqrt)], length),
@@ -24,6 +26,29 @@ pub(super) const RULES: &[Rule] = &[
 
 fn is_number(f: &Function, value: Value, number: f64) -> bool {
     f.is_constant(value, float_bits(f[value].ty, number))
+}
+
+fn reordered(b: &mut Builder, vector: Value, order: &[usize]) -> Value {
+    let lanes = b.lanes(vector);
+    b.vector(&order.iter().map(|&position| lanes[position]).collect::<Args>())
+}
+
+/// FXC keeps lanes in whichever order suits the next instruction.
+fn dot_in_order(b: &mut Builder, site: &Site) -> Option<Value> {
+    let vectors: [Value; 2] = site.args().filter(|_| site.op == Op::Geometry(Geometry::Dot))?;
+    let orders = vectors.map(|vector| b.as_lanes(vector).and_then(|lanes| lane_order(b, lanes)));
+    let order = orders[0].as_ref().filter(|_| orders[0] == orders[1])?;
+    let vectors = vectors.map(|vector| reordered(b, vector, order));
+    Some(b.build(site.op, site.ty, &vectors))
+}
+
+fn normalized_in_order(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (Op::Extract(lane), normalize) = (site.op, Op::Geometry(Geometry::Normalize)) else { return None };
+    let vector = b.as_unary(normalize, site.args[0])?;
+    let order = lane_order(b, b.as_lanes(vector)?)?;
+    let vector = reordered(b, vector, &order);
+    let unit = b.apply(normalize, &[vector]);
+    Some(b.extract(unit, order.iter().position(|&position| position == usize::from(lane))? as u32))
 }
 
 /// Whether a value is saturated, or one less such a value.

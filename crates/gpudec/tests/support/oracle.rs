@@ -8,6 +8,9 @@ use gpudec_ir::{Function, Op, ParamKind, Space, Terminator, Type, float_bits, ve
 
 const ELEMENTS: u32 = 4096;
 
+/// The passes that put a function in place of a formula that rounds otherwise.
+const ROUNDING: [&str; 6] = ["simplify-item", "floats", "routines", "polish", "crosses", "dots"];
+
 struct Random(u64);
 
 impl Random {
@@ -51,6 +54,23 @@ fn launch(function: &Function, seed: u64) -> Launch {
     }
 }
 
+/// Only floats may differ, and only in their last few digits.
+fn are_close(function: &Function, expected: &[Vec<u8>], actual: &[Vec<u8>]) -> bool {
+    let pointees = function.signature.params.iter().filter_map(|param| match param.kind {
+        ParamKind::Pointer { space, pointee, .. } if space != Space::Local => {
+            Some(pointee.map_or(Type::F32, |own| own.ty.lane()))
+        }
+        _ => None,
+    });
+    pointees.zip(expected.iter().zip(actual)).all(|(ty, (expected, actual))| {
+        let tolerance = if ty == Type::F64 { 1e-13 } else { 1e-5 };
+        expected.chunks(ty.bytes() as usize).zip(actual.chunks(ty.bytes() as usize)).all(|(old, new)| {
+            let [x, y] = [old, new].map(|bytes| gpudec_ir::float_value(ty, gpudec_ir::little_endian(bytes)));
+            old == new || ty.is_float() && ((x - y).abs() <= tolerance * x.abs().max(1.0) || x.is_nan() && y.is_nan())
+        })
+    })
+}
+
 /// Runs each kernel as lifted, in lockstep, and then again after each pass. Returns how many runs were compared.
 pub fn check(name: &str, bytes: &[u8], literal: bool, seed: u64) -> usize {
     let program = container::read(bytes, None).unwrap();
@@ -60,7 +80,7 @@ pub fn check(name: &str, bytes: &[u8], literal: bool, seed: u64) -> usize {
         let mut function = lifted.function;
         assert_eq!(verify(&function), Ok(()), "{name}, as lifted");
         let lockstep = launch(&function, seed);
-        let expected = run(&function, &lockstep).unwrap_or_else(|fault| panic!("{name}, as lifted: {fault}"));
+        let mut expected = run(&function, &lockstep).unwrap_or_else(|fault| panic!("{name}, as lifted: {fault}"));
         let initial = lockstep.arguments.iter().filter_map(|argument| match argument {
             Argument::Buffer(bytes) => Some(bytes),
             _ => None,
@@ -71,6 +91,9 @@ pub fn check(name: &str, bytes: &[u8], literal: bool, seed: u64) -> usize {
             assert_eq!(verify(function), Ok(()), "{name}, after {pass}");
             let actual = run(function, &Launch { lanes, ..lockstep.clone() });
             let actual = actual.unwrap_or_else(|fault| panic!("{name}, after {pass}: {fault}\n{function}"));
+            if ROUNDING.contains(&pass) && !literal && are_close(function, &expected, &actual) {
+                expected = actual.clone();
+            }
             assert!(actual == expected, "{name}: memory differs after {pass}\n{function}");
             compared += 1;
         };

@@ -125,7 +125,8 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
                 signature
                     .pointee_names
                     .extend(pointee.filter(|&name| name != "void").map(|name| (index, name.to_owned())));
-                signature.params.push(param.clone());
+                let debug_name = || program.names().params.get(&function.name)?.get(index as usize)?.clone();
+                signature.params.push(Param { name: param.name.clone().or_else(debug_name), ..param.clone() });
                 let is_described =
                     matches!(param.kind, ParamKind::Handle(name) if name.contains("image") || name == "sampler_t");
                 if is_described && kernel.bindings.is_some() {

@@ -69,9 +69,9 @@ fn cuts(f: &Function, layout: &Layout, routine: &Routine, anchor: Value, count: 
     for _ in 0..routine.most_operations {
         let Some((_, value)) = open.pop_last().filter(|_| closed.len() < count) else { break };
         match operands(f, layout, value) {
-            Some(operands) => {
-                open.extend(operands.into_iter().filter(|&operand| f.as_constant(operand).is_none()).map(key))
-            }
+            Some(operands) => open.extend(
+                operands.into_iter().filter(|&operand| !matches!(f[operand].op, Op::Const(_) | Op::Undef)).map(key),
+            ),
             None => closed.push(value),
         }
         if open.len() + closed.len() == count {

@@ -13,6 +13,8 @@ const MOST_BLOCKS: u32 = 32;
 /// Shifts, exponents and their biases are no larger.
 const SMALL: u32 = 2200;
 
+const FEWEST_RESULTS: usize = 24;
+
 struct Step {
     op: Op,
     ty: Type,
@@ -94,6 +96,14 @@ impl Routine {
         self.numbers.iter().copied().flatten().any(|&number| magnitude(float_bits(self.ty, number)))
     }
 
+    /// Whether a value is a constant that is not zero, infinite or one of its own.
+    pub(super) fn is_foreign_limit(&self, f: &Function, value: Value) -> bool {
+        let magnitude = f.as_constant(value).map_or(0, |bits| bits & !f[value].ty.sign_bit());
+        magnitude != 0
+            && magnitude != float_bits(f[value].ty, f64::INFINITY)
+            && !self.has_number(|own| own == magnitude)
+    }
+
     /// Floats of few digits, small integers and masks are in any code.
     fn may_have(&self, ty: Type, bits: u64) -> bool {
         let magnitude = bits & !ty.sign_bit();
@@ -166,18 +176,15 @@ impl<'a> Body<'a> {
             Op::Const(bits) => {
                 self.routine.may_have(node.ty, bits).then(|| self.push(node.op, node.ty, smallvec![]))?
             }
+            Op::Undef if !node.ty.is_vector() => self.push(Op::Const(0), node.ty, smallvec![]),
             Op::Phi => self.choose(&Gate::of(f, self.layout, value)?, node.ty),
             op => {
                 let args =
                     operands(f, self.layout, value)?.into_iter().map(|arg| self.take_in(arg)).collect::<Option<_>>()?;
                 let step = self.push(op, node.ty, args)?;
-                let is_general = |&arg: &Value| {
-                    let magnitude = f.as_constant(arg).map_or(0, |bits| bits & !f[arg].ty.sign_bit());
-                    magnitude != 0
-                        && magnitude != float_bits(f[arg].ty, f64::INFINITY)
-                        && !self.routine.has_number(|own| own == magnitude)
-                };
-                self.steps[step].is_suspect = op.is_comparison() && node.args.iter().any(is_general);
+
+                self.steps[step].is_suspect =
+                    op.is_comparison() && node.args.iter().any(|&arg| self.routine.is_foreign_limit(f, arg));
                 Some(step)
             }
         }
@@ -229,17 +236,22 @@ impl<'a> Body<'a> {
         if !std::mem::replace(&mut self.has_all_probes, true) {
             self.runs.extend(probes::all(self.f, self.routine, self.arguments));
         }
-        self.agrees(first..self.runs.len(), step, form) && self.has_tried_all_cases(step)
+        self.agrees(first..self.runs.len(), step, form) && self.is_well_tried(step)
     }
 
-    fn has_tried_all_cases(&self, last: usize) -> bool {
+    /// Whether agreeing on the probes means much: the results vary, and no comparison hides a case from them.
+    fn is_well_tried(&self, last: usize) -> bool {
         let mut needed = FxHashSet::from_iter([last]);
-        (0..=last).rev().all(|number| {
-            if !needed.contains(&number) {
-                return true;
+        for number in (0..=last).rev() {
+            if needed.contains(&number) {
+                needed.extend(self.steps[number].args.iter().copied());
             }
-            needed.extend(self.steps[number].args.iter().copied());
-            !self.steps[number].is_suspect || self.runs.iter().any(|run| run[number] != self.runs[0][number])
-        })
+        }
+        let outcomes = |number: usize| self.runs.iter().map(|run| run[number]).collect::<FxHashSet<u64>>().len();
+        // An estimate of a quotient is right nearly always, but only its corrections make it so.
+        let choices = needed.iter().filter(|&&number| self.steps[number].op == Op::Select).count();
+        outcomes(last) >= FEWEST_RESULTS
+            && (choices >= 2 || !self.routine.ty.is_int())
+            && needed.iter().all(|&number| !self.steps[number].is_suspect || outcomes(number) == 2)
     }
 }

@@ -12,12 +12,19 @@ use crate::{Args, Builder, Function, Op, Type, Value, eval};
 /// The operations after the anchor among which the first products with the dividend are.
 const REACH: usize = 160;
 
-/// A half of the number whose magnitude this is a half of, and the other half if its sign shows that.
-fn signed_half(f: &Function, half: Value) -> Option<(Value, Value)> {
-    let near = ancestors(f, half, 4);
-    let (sign, high) = near.iter().take(5).find_map(|&sign| Some((sign, f.with_exactly(Op::AShr, sign, 31)?)))?;
-    let is_plain = |&&own: &&Value| own != sign && f[own].ty == Type::I32 && !f.depends_on(&[own], &[sign]);
-    Some((*near.iter().find(is_plain)?, high))
+/// The halves of the number whose magnitude this is a half of, if it is one.
+fn signed_halves(b: &mut Builder, half: Value) -> Option<[Value; 2]> {
+    let near = ancestors(b, half, 6);
+    let (sign, high) = near.iter().find_map(|&sign| Some((sign, b.with_exactly(Op::AShr, sign, 31)?)))?;
+    let is_plain = |&&own: &&Value| {
+        own != sign
+            && own != high
+            && b[own].ty == Type::I32
+            && b.as_constant(own).is_none()
+            && !b.depends_on(&[own], &[sign])
+    };
+    let low = near.iter().find(is_plain).copied().or_else(|| Some(b.low(b.as_unary(Op::High, high)?)))?;
+    Some([low, high])
 }
 
 /// Guesses at the low and the high half of the dividend, and then of the divisor.
@@ -39,8 +46,8 @@ pub(super) fn operands(b: &mut Builder, users: &Users, anchor: Value) -> Vec<Arg
         factors.extend(narrow.filter(|&factor| b[factor].ty == Type::I32 && !b.depends_on(&[factor], &[anchor])));
     }
     let zero = b.constant(Type::I32, 0);
-    let readings = |halves: &[Value]| -> BTreeSet<[Value; 2]> {
-        let signed = halves.iter().filter_map(|&half| signed_half(b, half)).map(|(low, high)| [low, high]);
+    let mut readings = |halves: &[Value]| -> BTreeSet<[Value; 2]> {
+        let signed = halves.iter().filter_map(|&half| signed_halves(b, half));
         let pairs = halves.iter().flat_map(|&low| halves.iter().chain([&zero]).map(move |&high| [low, high]));
         pairs.chain(signed).filter(|[low, high]| low != high).collect()
     };

@@ -151,32 +151,37 @@ impl Routine {
             let Some(step) = body.take_in(value) else { continue };
             let mut forms = self.meanings.iter().flat_map(|&meaning| Form::all(meaning, arguments.len()));
             let form = forms.find(|&form| form.fits(self.ty, f[value].ty) && body.computes(step, form));
-            let form =
-                form.filter(|form| earlier.is_none_or(|earlier| !earlier.takes_magnitude() || !form.takes_magnitude()));
+            let form = form.filter(|form| {
+                earlier.is_none_or(|earlier| {
+                    !earlier.takes_magnitude() || !form.takes_magnitude() || matches!(f[value].op, Op::Select | Op::Phi)
+                })
+            });
             let is_bare_call =
                 matches!(f[value].op, Op::Math(function) if self.meanings.contains(&Meaning::Math(function)));
             found.extend(form.filter(|_| !is_bare_call).map(|form| (value, form)));
             // What the caller does with a result is not the routine's, even where the probes cannot tell.
             let last = if is_bare_call && self.ty == Type::F64 { None } else { form.or(earlier) };
             let goes_on =
-                |user: Value| last.is_none_or(|last| last.takes_magnitude() || form.is_some() && is_last_step(f, user));
+                |user: Value| last.is_none_or(|last| last.takes_magnitude() || self.is_last_step(f, value, user));
             queue.extend(
                 users[value].iter().filter(|&&user| goes_on(user) && seen.insert(user)).map(|&user| (user, last)),
             );
         }
         found
     }
-}
 
-/// Whether an operation may still belong to a body whose result is already right: it only gives NaN for what is no
-/// number, puts halves together, or joins a short cut.
-fn is_last_step(f: &Function, value: Value) -> bool {
-    let is_nan = |&arg: &Value| {
-        f[arg].ty.is_float() && f.as_constant(arg).is_some_and(|bits| crate::float_value(f[arg].ty, bits).is_nan())
-    };
-    match f[value].op {
-        Op::Select => f[value].args.iter().any(is_nan),
-        op => matches!(op, Op::Pack | Op::Phi) && f[value].ty.is_int(),
+    /// Whether a use of a result that is already right may still belong to the body: it guards against a special
+    /// argument, moves halves, or joins a short cut.
+    fn is_last_step(&self, f: &Function, result: Value, user: Value) -> bool {
+        match (f[user].op, f[user].args.as_slice()) {
+            (Op::Select, &[test, ..]) if self.ty.is_float() => {
+                !f.depends_on(&[test], &[result])
+                    && !(matches!(f[test].op, Op::FLt | Op::FLe)
+                        && f[test].args.iter().any(|&arg| self.is_foreign_limit(f, arg)))
+            }
+            (Op::Phi, _) => self.ty.is_int(),
+            (op, _) => op == Op::Pack || self.ty == Type::F64 && matches!(op, Op::Bitcast | Op::Trunc | Op::High),
+        }
     }
 }
 

@@ -79,10 +79,11 @@ pub fn raise_shader(
         // These may round otherwise, which what is `precise` must not.
         if run.function.live_with(|op| op == ShaderOp::Precise.into()).is_empty() {
             run.idiom("matrices", |b| matrices::find_products(b, interface));
-            run.idiom("crosses", vectors::products::find_crosses);
+
             run.idiom("dots", |b| vectors::products::find_dots(b, vectors::in_hlsl));
             run.rules = &rules.polish;
             run.idiom("polish", |_| true);
+            run.idiom("crosses", vectors::products::find_crosses);
             run.idiom("dots", |b| vectors::products::find_dots(b, vectors::in_hlsl));
         }
         run.rules = &rules.vector;

@@ -8,6 +8,8 @@ use smallvec::{SmallVec, smallvec};
 use super::{Cost, LOOKAHEAD, Lanewise, Packer, distinct};
 use crate::{Args, Builder, Function, Geometry, Math, Op, Value};
 
+const LANE_DEPTH: u32 = 4;
+
 pub(in crate::passes) type Products = SmallVec<[[Value; 2]; 4]>;
 
 /// A sum of up to four terms, as the products among them and the rest.
@@ -27,21 +29,31 @@ pub(in crate::passes) fn terms(f: &Function, sum: Value) -> Option<(Products, Ar
             return None;
         }
     }
-    products.sort_by_key(|&[x, y]| (lane_of(f, x, 3).or(lane_of(f, y, 3)), x.min(y)));
     Some((products, others))
 }
 
 pub(crate) fn sum_of_products(f: &Function, sum: Value) -> Option<Products> {
-    terms(f, sum).filter(|(products, others)| products.len() > 1 && others.is_empty()).map(|terms| terms.0)
+    let (mut products, _) = terms(f, sum).filter(|(products, others)| products.len() > 1 && others.is_empty())?;
+    products.sort_by_cached_key(|factors| {
+        (factors.iter().filter_map(|&factor| lane_of(f, factor, LANE_DEPTH)).sum::<u32>(), factors[0].min(factors[1]))
+    });
+    Some(products)
 }
 
-/// Which lane of a vector a scalar seems to be.
-fn lane_of(f: &Function, value: Value, depth: u32) -> Option<u8> {
+/// A number that grows with the lane of a vector that a scalar seems to be. What the lanes share adds the same to each.
+fn lane_of(f: &Function, value: Value, depth: u32) -> Option<u32> {
     match f[value].op {
-        Op::Extract(lane) => Some(lane),
-        op if op.is_pinned() || depth == 0 => None,
-        _ => f[value].args.iter().find_map(|&arg| lane_of(f, arg, depth - 1)),
+        Op::Extract(lane) => Some(lane.into()),
+        op if op.is_pinned() && op != Op::Phi || depth == 0 => None,
+        _ => f[value].args.iter().take(3).filter_map(|&arg| lane_of(f, arg, depth - 1)).reduce(|sum, lane| sum + lane),
     }
+}
+
+/// The positions of scalars in the order of the lanes that they seem to be, if that is not their own.
+pub(crate) fn lane_order(f: &Function, lanes: &[Value]) -> Option<Vec<usize>> {
+    let mut order: Vec<usize> = (0..lanes.len()).collect();
+    order.sort_by_cached_key(|&position| lane_of(f, lanes[position], LANE_DEPTH));
+    (!order.is_sorted()).then_some(order)
 }
 
 impl Packer<'_> {
@@ -55,7 +67,8 @@ impl Packer<'_> {
         }
         let costs = columns.each_ref().map(|column| self.cost(column, LOOKAHEAD));
         let has_lanes = |column: &Args| {
-            distinct(column).len() == column.len() && column.iter().all(|&lane| lane_of(self.f, lane, 3).is_some())
+            distinct(column).len() == column.len()
+                && column.iter().all(|&lane| lane_of(self.f, lane, LANE_DEPTH).is_some())
         };
         let is_vector = |side: usize| {
             costs[side] == Cost::Free && has_lanes(&columns[side])
@@ -90,7 +103,9 @@ fn crosses(f: &Function, values: &[Value]) -> Vec<[[Value; 3]; 3]> {
     });
     // Each is found in all the orders of its lanes.
     let mut found: Vec<_> = found.collect();
-    found.sort_by_key(|[_, left, right]| (left.map(|lane| lane_of(f, lane, 3)), right.map(|lane| lane_of(f, lane, 3))));
+    found.sort_by_key(|[_, left, right]| {
+        [left, right].iter().filter(|lanes| lane_order(f, &lanes[..]).is_some()).count()
+    });
     let mut seen = EntitySet::new();
     found.retain(|[lanes, ..]| lanes.iter().all(|&lane| seen.insert(lane)));
     found

@@ -63,7 +63,7 @@ pub(super) const ROUTINES: &[Routine] = &[
     taking(Arguments::Cut(2), single(&[Is(Atan2)], 6, Number(s::ARCTANGENT[0]), &[s::ARCTANGENT, s::ANGLES])),
     single(&[Is(Sinh), Is(Cosh)], 4, Number(s::SINH[4]), &[s::SINH, s::EXP, s::LONG_LOG]),
     single(&[Is(Tanh)], 5, Number(s::TANH[0]), &[s::TANH, s::EXP]),
-    single(&[Is(Asinh), Is(Acosh), Is(Atanh), Is(Log1p)], 5, Number(s::LONG_LOG[4]), &[s::LONG_LOG, s::LOG]),
+    single(&[Is(Asinh), Is(Acosh), Is(Atanh), Is(Log1p)], 5, Number(s::LONG_LOG[4]), &[s::LONG_LOG, s::LOG, &[1.0 / 16777216.0]]),
     single(&[Is(Exp)], 3, Number(s::EXP[3]), &[s::EXP]),
     single(&[Is(Exp)], 3, Number(s::EXP[6]), &[s::EXP]),
     single(&[Is(Exp10)], 3, Number(s::EXP10[3]), &[s::EXP10]),
