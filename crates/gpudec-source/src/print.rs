@@ -373,6 +373,7 @@ impl<'a> Printer<'a> {
                 Expr::Call(name, _) if name.starts_with('(') => format!("({}).{member}", self.part(whole)),
                 _ => format!("{}.{member}", self.operand(whole, Precedence::Postfix)),
             },
+            Expr::Arrow(pointer, member) => format!("{}->{member}", self.operand(pointer, Precedence::Postfix)),
             Expr::Initializer(items) => format!("{{{}}}", self.list(items)),
             Expr::Remarked(expr, remark) => {
                 format!("{} /* {} */", self.operand(expr, Precedence::Postfix), comment_text(remark))

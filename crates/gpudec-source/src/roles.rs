@@ -24,7 +24,10 @@ impl Roles<'_> {
         if let Some(name) = computed.find_map(|value| f.signature.variable_names.get(&f[value].origin)) {
             return Some(name.clone());
         }
-        if let ([_], Op::WorkItem(query, dimension)) = (values, f[f.as_unary(Op::Trunc, first).unwrap_or(first)].op) {
+        let whole = f.as_unary(Op::Trunc, first).unwrap_or(first);
+        let without_offset =
+            f.as_op(Op::Sub, whole).filter(|&[_, offset]| matches!(f[offset].op, Op::WorkItem(Query::GlobalOffset, _)));
+        if let ([_], Op::WorkItem(query, dimension)) = (values, f[without_offset.map_or(whole, |[id, _]| id)].op) {
             let name = match query {
                 Query::GlobalId => "gid",
                 Query::LocalId => "lid",

@@ -100,6 +100,8 @@ pub enum Expr {
     Method(String, Vec<Expr>),
     Index(Box<[Expr; 2]>),
     Member(Box<Expr>, String),
+    /// A member of what a pointer points to.
+    Arrow(Box<Expr>, String),
     Initializer(Vec<Expr>),
     /// An expression with a comment after it.
     Remarked(Box<Expr>, String),
@@ -180,6 +182,7 @@ impl Expr {
             Expr::Unary(_, operand)
             | Expr::Cast(_, operand)
             | Expr::Member(operand, _)
+            | Expr::Arrow(operand, _)
             | Expr::Remarked(operand, _) => std::slice::from_ref(operand),
             Expr::Binary(_, operands) | Expr::Index(operands) => &operands[..],
             Expr::Choice(operands) => &operands[..],
@@ -189,8 +192,10 @@ impl Expr {
 
     /// Whether it neither touches memory nor calls anything.
     pub fn is_arithmetic(&self) -> bool {
-        !matches!(self, Expr::Call(..) | Expr::Method(..) | Expr::Index(_) | Expr::Unary(Unary::Dereference, _))
-            && self.operands().iter().all(Expr::is_arithmetic)
+        !matches!(
+            self,
+            Expr::Call(..) | Expr::Method(..) | Expr::Arrow(..) | Expr::Index(_) | Expr::Unary(Unary::Dereference, _)
+        ) && self.operands().iter().all(Expr::is_arithmetic)
     }
 
     pub fn size(&self) -> usize {

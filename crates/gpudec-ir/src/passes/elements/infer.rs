@@ -79,7 +79,11 @@ impl Votes {
         let words = if f[value].op == Op::Vector { f[value].args.as_slice() } else { &[value] };
         for &word in words {
             let whole = f.as_unary(Op::High, word).or(f.as_unary(Op::Trunc, word)).unwrap_or(word);
-            if !matches!(f[whole].op, Op::Const(_) | Op::Load(_) | Op::Extract(_)) {
+            if f[whole].op == Op::Phi && f[whole].args.iter().any(|&input| f[input].op == Op::Pack)
+                || f[whole].op == Op::Pack
+            {
+                self.count(Type::I32, false);
+            } else if !matches!(f[whole].op, Op::Const(_) | Op::Load(_) | Op::Extract(_)) {
                 self.count(f[whole].ty, f.as_unary(Op::Bitcast, whole).is_some_and(|float| f[float].ty.is_float()));
             }
         }

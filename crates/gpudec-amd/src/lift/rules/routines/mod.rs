@@ -149,3 +149,11 @@ pub(super) fn unfolded_guard(b: &mut Builder, site: &Site) -> Option<Value> {
     node.args[position] = b.select(guard, sides[0], sides[1]);
     Some(b.apply(node.op, &node.args))
 }
+
+/// The hardware's sine takes turns, so `native_sin` divides by a full angle first.
+pub(super) fn in_radians(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (_, function) = [(SinPi, Sin), (CosPi, Cos)].into_iter().find(|pair| site.op == Op::Math(pair.0))?;
+    let turns = b.with_exactly(Op::FMul, site.args[0], float_bits(site.ty, 2.0))?;
+    let angle = b.with_exactly(Op::FMul, turns, float_bits(site.ty, std::f64::consts::TAU.recip()))?;
+    Some(b.math(function, &[angle]))
+}
