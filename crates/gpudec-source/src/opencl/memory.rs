@@ -98,7 +98,18 @@ impl Lowering<'_> {
             }
             Op::Row(_) => self.item(value),
             Op::Field { offset, .. } => {
-                Expr::unary(Unary::AddressOf, self.item(value).member(format!("field{offset}")))
+                let (name, is_lone) = (
+                    format!("field{offset}"),
+                    self.users[node.args[0]]
+                        .iter()
+                        .all(|&field| self.function.is_constant(self.function[field].args[1], 0)),
+                );
+                let member = if is_lone {
+                    Expr::Arrow(Box::new(self.value(node.args[0]).expr), name)
+                } else {
+                    self.item(value).member(name)
+                };
+                Expr::unary(Unary::AddressOf, member)
             }
             Op::Index(_) => self.place(value, pointee, false).pointer(),
             Op::Select => {
