@@ -12,7 +12,7 @@ use crate::{Error, Program, shaders};
 pub struct DecompileOptions {
     /// Only the kernel or function of this name.
     pub function: Option<String>,
-    /// Leave divisions, rotations and the like as the instructions that compute them.
+    /// Leave loops, divisions, library functions and the like as they are computed.
     pub literal: bool,
     /// Follow each statement with the address that it comes from.
     pub annotate: bool,

@@ -224,6 +224,9 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     }
     run.pass("counters", exits::pass_counters);
     run.repeat_idioms(&[("joins", joins::merge), ("rotation", loops::test_first)]);
+    if run.idiom("cursors", loops::index_from_start) {
+        run.idiom("induction", loops::count_with_one_variable);
+    }
     run.pass("restore-barriers", |builder| barriers::restore(builder, &mut remarks));
     run.pass("barrier-fences", barriers::drop_fences);
     run.pass("narrow-fences", barriers::narrow_fences);

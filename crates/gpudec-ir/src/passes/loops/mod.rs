@@ -1,10 +1,12 @@
 //! Gives loops the shape that people write: one counter, tested at the top, and a body that says each thing once.
 
+mod cursors;
 mod induction;
 mod rotation;
 mod template;
 mod unrolled;
 
+pub(super) use self::cursors::index_from_start;
 pub(super) use self::induction::count_with_one_variable;
 pub(super) use self::rotation::test_first;
 pub(super) use self::unrolled::roll_up;

@@ -181,7 +181,11 @@ impl Turning<'_> {
             let found = same.map(|phi| phi.1).or_else(|| {
                 [Some(after), met].into_iter().flatten().find_map(|last| {
                     let value = self.at_header(b, last)?;
-                    (b[past].op == Op::Undef || self.at_start(b, value)? == past).then_some(value)
+                    (b[past].op == Op::Undef
+                        || self.at_start(b, value).is_some_and(|first| {
+                            first == past || folded(b, first).is_some_and(|bits| b.is_constant(past, bits))
+                        }))
+                    .then_some(value)
                 })
             });
             (found.is_some() || self.own.varies(after)).then(|| found.ok_or([past, after]))
@@ -229,6 +233,14 @@ impl Turning<'_> {
         }
         Some(test)
     }
+}
+
+/// The result of one exact operation on constants. Rules leave floats alone, but compilers do not.
+fn folded(f: &Function, value: Value) -> Option<u64> {
+    let value = f.as_unary(Op::Bitcast, value).unwrap_or(value);
+let args: Vec<u64> = f[value].args.iter().map(|&arg| f.as_constant(arg)).collect::<Option<_>>()?;
+    matches!(f[value].op, Op::FAdd | Op::FSub | Op::FMul)
+        .then(|| crate::eval(f[value].op, f[value].ty, f[value].ty, &args))?
 }
 
 /// The branch that passes over a loop, to where its exit leads.

@@ -1,16 +1,17 @@
 //! The functions of AMD's device library that are found again in their callers.
 
+mod endings;
 mod numbers;
 
 use gpudec_ir::Math::*;
 use gpudec_ir::passes::Anchor::{self, Call, Number, Word};
 use gpudec_ir::passes::Meaning::{Division, Geometry as Of, Math as Is};
 use gpudec_ir::passes::{Arguments, Meaning, Routine};
-use gpudec_ir::rules::Site;
-use gpudec_ir::{Builder, Geometry, Op, Type, Value, eval, float_bits, float_value};
 
+use gpudec_ir::{Geometry, Op, Type};
+
+pub(super) use self::endings::{in_radians, unfolded_guard};
 use self::numbers::{double as d, single as s};
-use super::CLASS;
 use crate::lift::floats::TWO_OVER_PI;
 
 /// The classes of a float that is its own square root.
@@ -102,58 +103,3 @@ pub(super) const ROUTINES: &[Routine] = &[
     double(&[Is(Round)], 0, Call(Trunc), &[]),
     taking(Arguments::Squared, double(LENGTHS, 6, Number(f64::MIN_POSITIVE), &[&[f64::MIN_POSITIVE]])),
 ];
-
-/// A body ends in `guard ? special : result`, and compilers move the caller's next operation into both sides of that.
-/// This takes it out again.
-pub(super) fn unfolded_guard(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [guard, then, otherwise] = site.args().filter(|_| site.ty.is_float())?;
-    let limits = [s::EXP[0], s::EXP[1], s::EXP[4], 1024.0, d::EXP[0]].map(|limit| float_bits(site.ty, limit));
-    let has = |bits: &[u64]| {
-        b[guard]
-            .args
-            .iter()
-            .any(|&arg| b.as_constant(arg).is_some_and(|own| bits.contains(&(own & !site.ty.sign_bit()))))
-    };
-    let specials: &[f64] = match b[guard].op {
-        Op::FLt | Op::FLe if has(&limits) => &[0.0, f64::INFINITY],
-        Op::Intrinsic(intrinsic) if *intrinsic == CLASS => &[f64::NAN],
-        Op::FLt | Op::FEq if has(&[float_bits(site.ty, f64::INFINITY)]) => &[f64::NAN],
-        _ => return None,
-    };
-    let (folded, moved) = if b.as_constant(then).is_some() { (then, otherwise) } else { (otherwise, then) };
-    let (folded_bits, mut node) = (b.as_constant(folded)?, b[moved].clone());
-    let position = node.args.iter().position(|&arg| b.as_constant(arg).is_none());
-    let position = position.filter(|_| matches!(node.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv))?;
-    let other = b.as_constant(node.args[1 - position])?;
-    let gives = |special: f64| {
-        let mut args = [other; 2];
-        args[position] = float_bits(site.ty, special);
-        eval(node.op, site.ty, site.ty, &args)
-            .is_some_and(|bits| bits == folded_bits || special.is_nan() && float_value(site.ty, folded_bits).is_nan())
-    };
-    // What went in before this operation decides the other constant.
-    let inner = b[node.args[position]].clone();
-    let is_chained = matches!(inner.op, Op::FAdd | Op::FSub | Op::FMul);
-    let step = |special: f64| {
-        let args: Vec<u64> =
-            inner.args.iter().map(|&arg| b.as_constant(arg).unwrap_or(float_bits(site.ty, special))).collect();
-        eval(inner.op, site.ty, site.ty, &args).map(|bits| float_value(site.ty, bits)).filter(|_| is_chained)
-    };
-    let special = specials
-        .iter()
-        .flat_map(|&special| [step(special), Some(special)])
-        .flatten()
-        .find(|&special| gives(special))?;
-    let special = b.float(site.ty, special);
-    let sides = if folded == then { [special, node.args[position]] } else { [node.args[position], special] };
-    node.args[position] = b.select(guard, sides[0], sides[1]);
-    Some(b.apply(node.op, &node.args))
-}
-
-/// The hardware's sine takes turns, so `native_sin` divides by a full angle first.
-pub(super) fn in_radians(b: &mut Builder, site: &Site) -> Option<Value> {
-    let (_, function) = [(SinPi, Sin), (CosPi, Cos)].into_iter().find(|pair| site.op == Op::Math(pair.0))?;
-    let turns = b.with_exactly(Op::FMul, site.args[0], float_bits(site.ty, 2.0))?;
-    let angle = b.with_exactly(Op::FMul, turns, float_bits(site.ty, std::f64::consts::TAU.recip()))?;
-    Some(b.math(function, &[angle]))
-}
