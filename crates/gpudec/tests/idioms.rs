@@ -85,7 +85,8 @@ fn a_body_with_another_operation_is_no_call() {
     }
     let source = kernel(&bytes, "library", false);
     assert!(
-        ["sin(", "cos(", "exp(", "pow("].iter().all(|call| !source.contains(call)) && source.contains("log("),
+        ["sin(", "cos(", "exp(", "pow("].iter().all(|call| !source.replace("ldexp(", "").contains(call))
+            && source.contains("log("),
         "{source}"
     );
 }

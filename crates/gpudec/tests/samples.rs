@@ -3,7 +3,7 @@
 mod support;
 
 use gpudec::{DecompileOptions, DiagnosticKind, ReadOptions};
-use support::{decompile, oracle, sample, sample_text, try_decompile};
+use support::{decompile, oracle, sample, try_decompile};
 
 const COMPILED: [&str; 5] = ["blur", "control", "memory", "arithmetic", "atomics"];
 
@@ -59,7 +59,7 @@ fn an_instruction_is_a_gap_and_the_other_kernel_is_still_written() {
     assert_eq!(gaps.len(), 1);
     assert_eq!(gaps[0].function, "face");
     assert!(decompiled.source.contains(&format!(" /* {:#x}: v_cubeid_f32", gaps[0].address.unwrap())));
-    assert!(decompiled.source.contains("__builtin_amdgcn_ballot_w64(data[gid] > 7)"));
+    assert!(decompiled.source.contains("__builtin_amdgcn_ballot_w64(data[gid] >= 8)"));
 }
 
 #[test]

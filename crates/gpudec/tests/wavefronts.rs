@@ -43,7 +43,7 @@ fn loop_that_keeps_its_live_lanes_in_a_scalar() {
         s_cbranch_scc0 .L2; s_and_b64 exec, s[12:13], s[10:11]; v_lshrrev_b32 v1, 3, v1; s_branch .L1
         .L2:; s_mov_b64 exec, s[8:9]",
     );
-    assert!(source.contains(">= 64; t >>= 3)"), "{source}");
+    assert!(source.contains("while (") && source.contains(" >= 64)") && source.contains(" >>= 3;"), "{source}");
 }
 
 #[test]

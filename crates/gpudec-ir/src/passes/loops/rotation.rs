@@ -238,7 +238,7 @@ impl Turning<'_> {
 /// The result of one exact operation on constants. Rules leave floats alone, but compilers do not.
 fn folded(f: &Function, value: Value) -> Option<u64> {
     let value = f.as_unary(Op::Bitcast, value).unwrap_or(value);
-let args: Vec<u64> = f[value].args.iter().map(|&arg| f.as_constant(arg)).collect::<Option<_>>()?;
+    let args: Vec<u64> = f[value].args.iter().map(|&arg| f.as_constant(arg)).collect::<Option<_>>()?;
     matches!(f[value].op, Op::FAdd | Op::FSub | Op::FMul)
         .then(|| crate::eval(f[value].op, f[value].ty, f[value].ty, &args))?
 }
