@@ -104,10 +104,11 @@ impl Gpu {
             CHIPS.iter().find(|chip| chip.name == name || chip.aliases.split_whitespace().any(|own| own == name));
         let is_newer =
             name.strip_prefix("gfx").and_then(|number| number.parse::<u32>().ok()).is_some_and(|number| number >= 1250);
-        let mut gpu =
-            Gpu::of(chip.ok_or_else(|| {
-                if is_newer { too_new(name) } else { format!("the GPU `{text}` is not known; {RANGE}") }
-            })?);
+        let mut gpu = Gpu::of(chip.ok_or_else(|| {
+            let names = CHIPS.iter().flat_map(|chip| chip.aliases.split_whitespace().chain([chip.name]));
+            let help = gpudec_core::suggestion(name, names).unwrap_or(RANGE.to_owned());
+            if is_newer { too_new(name) } else { format!("the GPU `{text}` is not known; {help}") }
+        })?);
         for feature in features.split(if features.starts_with(':') { ':' } else { '+' }).skip(1) {
             let setting = match feature.trim_end_matches(['+', '-']) {
                 "xnack" => &mut gpu.xnack,

@@ -17,19 +17,31 @@ pub struct Error {
     inside: String,
     place: Place,
     cause: String,
+    is_nothing_found: bool,
+}
+
+impl Error {
+    /// Whether the input merely holds no GPU code, or none for the target or of the name that was asked for.
+    pub fn is_nothing_found(&self) -> bool {
+        self.is_nothing_found
+    }
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Place {
     pub fn error(self, cause: impl fmt::Display) -> Error {
-        Error { inside: String::new(), place: self, cause: cause.to_string() }
+        Error { inside: String::new(), place: self, cause: cause.to_string(), is_nothing_found: false }
+    }
+
+    pub fn nothing_found(self, cause: impl fmt::Display) -> Error {
+        Error { is_nothing_found: true, ..self.error(cause) }
     }
 }
 
 /// Says that an error's place counts from the start of a part of the file.
 pub fn inside(part: impl fmt::Display, error: Error) -> Error {
-    Error { inside: format!("in {part}: {}", error.inside), ..error }
+    Error { inside: format!("in {part}: {}", error.inside), is_nothing_found: false, ..error }
 }
 
 impl fmt::Display for Place {

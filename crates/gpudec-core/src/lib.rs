@@ -18,6 +18,6 @@ pub use hex_text::hex_bytes;
 pub use info::{ArgumentInfo, FunctionInfo, KernelInfo, ProgramInfo, TokenInfo, Vendor};
 pub use lines::{Lines, SourceLine};
 pub use listing::{Entry, Flow, Listing, Machine, Status, Store, Target, TextOptions, symbol};
-pub use names::{demangle, is_demangled_as};
+pub use names::{demangle, is_demangled_as, suggestion};
 pub use shader_info::{MemberInfo, ResourceInfo, ShaderInfo, SignatureInfo};
 pub use text::{Line, Piece, Text};

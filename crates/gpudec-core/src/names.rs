@@ -1,4 +1,4 @@
-//! The names of functions.
+//! The names of functions and GPUs.
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
@@ -27,4 +27,14 @@ pub fn demangle(name: &str) -> Option<String> {
     let mut text = Bounded(String::new());
     symbol.structured_demangle(&mut text, &DemangleOptions::default()).ok()?;
     Some(text.0)
+}
+
+/// A question that names the likest of `known`, if `typed` may be a slip for it.
+pub fn suggestion<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+    let (typed, most_slips) = (typed.to_lowercase(), (typed.len() / 3).clamp(1, 3));
+    let known =
+        known.into_iter().filter(|name| typed.len() <= 256 && name.as_ref().len().abs_diff(typed.len()) <= most_slips);
+    let slips = known.map(|name| (strsim::osa_distance(&typed, &name.as_ref().to_lowercase()), name));
+    let (_, name) = slips.filter(|(slips, _)| *slips <= most_slips).min_by_key(|(slips, _)| *slips)?;
+    Some(format!("did you mean `{}`?", name.as_ref()))
 }

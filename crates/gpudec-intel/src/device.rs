@@ -111,6 +111,10 @@ impl Device {
             .or_else(|| Device::platform(|platform, _, names| platform.to_string() == name || names.contains(&&*name)))
     }
 
+    pub fn product_names() -> impl Iterator<Item = &'static str> {
+        PRODUCTS.iter().flat_map(|product| product.names).copied()
+    }
+
     pub fn of_version(major: u32, minor: u32) -> Option<Device> {
         Device::product(|product| product.version.0 == major && product.version.1.contains(&minor))
     }

@@ -118,7 +118,7 @@ fn step_before_test(
 
 /// The assignments to the phis of `to`, which happen all at once, in an order that has the same effect.
 fn copies(function: &Function, layout: &Layout, from: Block, to: Block, dialect: &mut impl Dialect) -> Vec<Stmt> {
-    let mut waiting: Vec<(Var, Expr, u64)> = Vec::new();
+    let mut waiting: Vec<(Var, Expr, Option<u64>)> = Vec::new();
     for &phi in &function[to].phis {
         let source = function.incoming(phi, to, from);
         let var = dialect.variable(phi);
@@ -128,11 +128,16 @@ fn copies(function: &Function, layout: &Layout, from: Block, to: Block, dialect:
             continue;
         }
         let value = dialect.passed(source, phi);
-        waiting.extend((value != Expr::Var(var)).then_some((var, value, function[source].origin)));
+        // A constant is shared by its users, so it comes from no one place.
+        let is_constant = |value: &Value| function.as_constant(*value).is_some();
+        let origin = (!is_constant(&source)
+            && !(function[source].op == Op::Vector && function[source].args.iter().all(is_constant)))
+        .then_some(function[source].origin);
+        waiting.extend((value != Expr::Var(var)).then_some((var, value, origin)));
     }
     let (mut stmts, mut delayed) = (Vec::new(), Vec::new());
     while !waiting.is_empty() {
-        let is_free = |&(var, ..): &(Var, Expr, u64)| {
+        let is_free = |&(var, ..): &(Var, Expr, Option<u64>)| {
             waiting.iter().all(|(other, value, _)| *other == var || !value.mentions(var))
         };
         let free = waiting.iter().position(is_free);
@@ -143,7 +148,7 @@ fn copies(function: &Function, layout: &Layout, from: Block, to: Block, dialect:
             target = variables.push(Variable::new("next", variables[var].ty.clone()));
             delayed.push(Stmt::assign(var, Expr::Var(target)));
         }
-        stmts.push(Stmt::assign(target, value).at(origin));
+        stmts.push(Stmt { origin, ..Stmt::assign(target, value) });
     }
     stmts.extend(delayed);
     stmts

@@ -164,12 +164,14 @@ impl<'a> Printer<'a> {
     }
 
     fn line(&mut self, text: &str, origin: Option<u64>) {
+        let start = self.text.len();
         self.text.push_str(&INDENT.repeat(self.depth));
         wrap::fill(&mut self.text, text, INDENT.len() * self.depth);
-        if let Some(origin) = origin.filter(|_| self.annotate) {
-            self.text.push_str(&format!(" // {origin:#x}"));
-        }
         self.text.push('\n');
+        if let Some(origin) = origin.filter(|_| self.annotate) {
+            let lines = self.text.split_off(start);
+            self.text.push_str(&lines.replace('\n', &format!(" // {origin:#x}\n")));
+        }
     }
 
     pub fn block(&mut self, stmts: &[Stmt]) {

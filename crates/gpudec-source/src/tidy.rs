@@ -170,7 +170,7 @@ fn may_go_last(stmts: &[Stmt], position: usize) -> bool {
 fn choose_loop_kind(stmt: &mut Stmt, before: &mut Vec<Stmt>) {
     let StmtKind::Loop(kind @ LoopKind::Forever, body) = &mut stmt.kind else { return };
     if let Some(condition) = staying_condition(body.first()) {
-        body.remove(0);
+        stmt.origin = body.remove(0).origin;
         let steps = (0..body.len()).rev().take(MOST_PASSED).filter(|_| body.len() > 1 && !continues(body)).find_map(|step| {
             let counter = body[step].assigned().filter(|&counter| condition.mentions(counter) && may_go_last(body, step))?;
             let start = before.iter().rev().take(MOST_PASSED).position(|start| start.assigned() == Some(counter));
@@ -182,7 +182,7 @@ fn choose_loop_kind(stmt: &mut Stmt, before: &mut Vec<Stmt>) {
             None => LoopKind::While(condition),
         };
     } else if let Some(condition) = staying_condition(body.last()).filter(|_| !continues(body)) {
-        body.pop();
+        stmt.origin = body.pop().and_then(|test| test.origin);
         *kind = LoopKind::DoWhile(condition);
     }
 }

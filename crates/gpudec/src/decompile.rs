@@ -6,6 +6,9 @@ use crate::program::Code;
 use crate::translation::Translation;
 use crate::{Error, Program, shaders};
 
+/// The largest kernels of hashcat have about 1 MiB.
+const MOST_FUNCTION_BYTES: u64 = 8 << 20;
+
 /// How to decompile.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -16,6 +19,8 @@ pub struct DecompileOptions {
     pub literal: bool,
     /// Follow each statement with the address that it comes from.
     pub annotate: bool,
+    /// The longest AMD function that is taken on, since each byte of code needs some hundred of memory. By default 8 MiB.
+    pub most_function_bytes: Option<u64>,
 }
 
 /// Source code, and what its reader should know.
@@ -80,6 +85,14 @@ impl Program<'_> {
             }
         };
         let chosen = chosen.into_iter().map(|number| &program.functions[number]);
+        let most = options.most_function_bytes.unwrap_or(MOST_FUNCTION_BYTES);
+        if let Some(function) = chosen.clone().find(|function| function.code.len() as u64 > most) {
+            return Err(Place::Whole.error(format!(
+                "`{}` has {} bytes of code, past the limit of {most} that --max-function raises",
+                function.name,
+                function.code.len()
+            )));
+        }
         let (kernels, others): (Vec<_>, Vec<_>) = chosen.partition(|function| function.is_kernel() || program.is_raw());
         if let (true, Some(stage)) = (kernels.is_empty(), others.iter().find_map(|function| function.stage.as_ref())) {
             return Err(Place::Whole.error(format!(

@@ -1,5 +1,5 @@
 use gpudec_amd::Lister;
-use gpudec_core::{Place, is_demangled_as};
+use gpudec_core::{Place, demangle, is_demangled_as, suggestion};
 
 use crate::{Disassembly, Error, ProgramInfo};
 
@@ -115,8 +115,16 @@ fn choose<F>(
     match name {
         _ if !chosen.is_empty() => Ok(chosen),
         Some(name) => {
-            Err(Place::Whole.error(format!("there is no function `{name}`; `gpudec info` lists those that there are")))
+            let help = suggestion(name, functions.iter().map(|function| short_name(name_of(function))));
+            let help = help.as_deref().unwrap_or("`gpudec info` lists those that there are");
+            Err(Place::Whole.nothing_found(format!("there is no function `{name}`; {help}")))
         }
-        None => Err(Place::Whole.error("the program has no functions")),
+        None => Err(Place::Whole.nothing_found("the program has no functions")),
     }
+}
+
+/// As people type it: demangled, without parameters and template arguments.
+fn short_name(name: &str) -> String {
+    let short = |whole: String| Some(whole.trim_start_matches("void ").split(['(', '<']).next()?.to_owned());
+    demangle(name).and_then(short).unwrap_or_else(|| name.to_owned())
 }

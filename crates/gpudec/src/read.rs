@@ -2,7 +2,9 @@ use std::borrow::Cow;
 
 use gpudec_amd::Gpu;
 use gpudec_amd::container::{self, Embedded};
-use gpudec_core::Place;
+use gpudec_core::{Place, suggestion};
+use gpudec_directx::Profile;
+use gpudec_intel::Device;
 
 use crate::program::Code;
 use crate::{Error, Program, intel, shaders};
@@ -19,6 +21,8 @@ pub struct ReadOptions {
     pub raw: bool,
     /// 32 or 64: the lanes of a wavefront on RDNA, in place of what the input says. Bare machine code has 32 by default.
     pub wave_size: Option<u32>,
+    /// How much the compressed bundles of an input may unpack to. By default 200 times its size, and at least 256 MiB.
+    pub most_unpacked_bytes: Option<u64>,
 }
 
 /// What an input holds.
@@ -54,7 +58,14 @@ pub struct Extracted<'a> {
 
 impl ReadOptions {
     pub(crate) fn gpu(&self) -> Result<Option<Gpu>, Error> {
-        self.target.as_deref().map(Gpu::named).transpose().map_err(|cause| Place::Whole.error(cause))
+        let Some(target) = self.target.as_deref() else { return Ok(None) };
+        Gpu::named(target).map(Some).map_err(|cause| {
+            if self.intel_device().is_some() || Profile::named(target).is_some() {
+                return Place::Whole.nothing_found(format!("there is no program for {target}"));
+            }
+            let help = suggestion(target, Device::product_names());
+            Place::Whole.error(help.map_or(cause, |help| format!("the GPU `{target}` is not known; {help}")))
+        })
     }
 }
 
@@ -68,7 +79,7 @@ fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
 }
 
 fn not_found(wanted: &str, present: impl IntoIterator<Item = String>) -> Error {
-    Place::Whole.error(format!("there is no program for {wanted}, only for {}", distinct(present).join(", ")))
+    Place::Whole.nothing_found(format!("there is no program for {wanted}, only for {}", distinct(present).join(", ")))
 }
 
 /// The programs in a binary or a listing, whose kind is found from its content.
@@ -140,7 +151,7 @@ fn read_amd<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, 
             target.ok_or(Place::Whole.error("bare machine code does not name its GPU, so it needs a target"))?,
         )?);
     }
-    for embedded in if options.raw { Vec::new() } else { container::unwrap(bytes)? } {
+    for embedded in if options.raw { Vec::new() } else { container::unwrap(bytes, options.most_unpacked_bytes)? } {
         let is_wanted = |gpu: Option<Gpu>| target.is_none_or(|target| gpu.is_some_and(|gpu| target.includes(gpu)));
         match embedded.target.clone() {
             Some(named) if !is_wanted(embedded.gpu()) => others.push(named),
@@ -186,7 +197,7 @@ pub fn extract<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Extract
 
 fn extract_amd<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Extracted<'a>>, Error> {
     let mut all = Vec::new();
-    for Embedded { bytes, target, inside } in container::unwrap(bytes)? {
+    for Embedded { bytes, target, inside } in container::unwrap(bytes, options.most_unpacked_bytes)? {
         let own = || {
             Embedded { bytes: Cow::Borrowed(&bytes), target: None, inside: Vec::new() }
                 .read(options.gpu()?)

@@ -119,3 +119,37 @@ fn colour_adds_nothing_but_colour() {
     assert!(coloured.contains('\u{1b}'));
     assert_eq!(anstream::adapter::strip_str(&coloured).to_string(), run(&["disasm", "blur.hsaco"]).1);
 }
+
+#[test]
+fn slips_get_a_suggestion() {
+    for (arguments, meant) in [
+        (&["blur.hsaco", "--function", "bulr"][..], "blur"),
+        (&["fill.hsaco", "--function", "fil"], "fill"),
+        (&["blur.hsaco", "--target", "gxf803"], "gfx803"),
+        (&["blur.hsaco", "--target", "Polarris10"], "polaris10"),
+        (&["explain", "--target", "tglllp", "mad"], "tgllp"),
+    ] {
+        let errors = run(arguments).2;
+        assert!(errors.ends_with(&format!("; did you mean `{meant}`?\n")), "{errors}");
+    }
+    assert!(!run(&["blur.hsaco", "--target", "gfx1250"]).2.contains("did you mean"));
+}
+
+#[test]
+fn completions_and_man_pages_know_the_options() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(run(&["completions", shell]).1.contains("wave-size"), "{shell}");
+    }
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(run(&["man", "-o", text(folder.path())]).0, 0);
+    assert!(fs::read_to_string(folder.path().join("gpudec-view.1")).unwrap().contains("\\-\\-source"));
+}
+
+#[test]
+fn limits_are_named_with_the_flags_that_raise_them() {
+    for (file, flag) in [("containers/compressed-bundle.hsaco", "--max-unpacked"), ("blur.hsaco", "--max-function")] {
+        let (status, _, errors) = run(&[file, flag, "0"]);
+        assert!(status == 1 && errors.contains(&format!("that {flag} raises")), "{errors}");
+        assert_eq!(run(&[file, flag, "1"]).0, 0);
+    }
+}

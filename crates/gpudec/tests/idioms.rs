@@ -144,3 +144,11 @@ fn the_readme_shows_what_the_command_prints() {
         assert!(readme.contains(&function(sample_text(source))), "{source}");
     }
 }
+
+#[test]
+fn hlsl_has_no_functions_on_vectors_of_doubles() {
+    for profile in ["cs_5_0", "cs_6_0"] {
+        let source = decompile(&sample(&format!("shaders/doubles.{profile}.cso")));
+        assert!(["dot(", "cross(", "lerp(", "smoothstep("].iter().all(|call| !source.contains(call)), "{source}");
+    }
+}

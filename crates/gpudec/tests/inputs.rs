@@ -74,7 +74,7 @@ fn bad_line_is_named() {
 #[test]
 fn foreign_files_are_refused() {
     assert_eq!(error(b""), "the file is empty");
-    assert!(error(b"\x89PNG\r\n\x1a\n\xff\xfe").starts_with("offset 0x0: this is no AMD GPU binary"));
+    assert!(error(b"\x89PNG\r\n\x1a\n\xff\xfe").starts_with("offset 0x0: this is no GPU binary"));
     let patched = |offset: usize, byte: u8| {
         let mut bytes = sample("blur.hsaco");
         bytes[offset] = byte;
@@ -147,5 +147,25 @@ proptest! {
                 prop_assert_eq!(decompiled.is_complete(), !decompiled.source.contains("unsupported_"));
             }
         }
+    }
+}
+
+#[test]
+fn bundle_that_claims_100_gib_is_refused_unread() {
+    let bundle = [&b"CCOB\x03\0\x01\0"[..], &64u64.to_le_bytes(), &(100u64 << 30).to_le_bytes(), &[0; 40]].concat();
+    assert!(error(&bundle).contains("would unpack to 107374182400 bytes, past the limit"));
+}
+
+#[test]
+fn containers_nested_10000_deep_are_refused() {
+    let bundled = |inner: &[u8]| {
+        let target = b"hipv4-amdgcn-amd-amdhsa--gfx803";
+        let numbers = [1, 56 + target.len(), inner.len(), target.len()].map(|number| (number as u64).to_le_bytes());
+        [&b"__CLANG_OFFLOAD_BUNDLE__"[..], &numbers.concat(), target, inner].concat()
+    };
+    let archived = |inner: &[u8]| [format!("!<arch>\n{:48}{:<10}`\n", "a.a/", inner.len()).as_bytes(), inner].concat();
+    for wrap in [bundled, archived] {
+        let message = error(&(0..10_000).fold(sample("blur.hsaco"), |inner, _| wrap(&inner)));
+        assert!(message.contains("the limit of"), "{message}");
     }
 }

@@ -10,6 +10,7 @@ use super::Fields;
 pub const PLAIN: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED: &[u8] = b"CCOB";
 const BINARY: &[u8] = &[0x10, 0xff, 0x10, 0xad];
+pub const NESTED: &str = "holds another, which is past the limit of nesting";
 
 pub fn is_bundle(bytes: &[u8]) -> bool {
     [PLAIN, COMPRESSED, BINARY].iter().any(|magic| bytes.starts_with(magic))
@@ -80,16 +81,16 @@ fn compressed<'a>(fields: Fields, allowance: &mut u64) -> Result<(Bundle<'a>, u6
             )));
         }
     };
-    *allowance = allowance
-        .checked_sub(size)
-        .ok_or_else(|| fields.error(&format!("would unpack to {size} bytes, far more than real code does")))?;
+    *allowance = allowance.checked_sub(size).ok_or_else(|| {
+        fields.error(&format!("would unpack to {size} bytes, past the limit that --max-unpacked raises"))
+    })?;
     let mut packed = fields.slice(header, length.saturating_sub(header))?;
     let method = [Method::Zlib, Method::Zstd].get(fields.number(6, 2)? as usize).copied();
     let plain =
         decompress(method.ok_or_else(|| fields.error("is compressed by an unknown method"))?, &mut packed, size);
     let plain = plain.map_err(|error| fields.error(&format!("cannot be decompressed ({error})")))?;
     if !plain.starts_with(PLAIN) {
-        return Err(fields.error("does not unpack to a bundle"));
+        return Err(fields.error(if plain.starts_with(COMPRESSED) { NESTED } else { "does not unpack to a bundle" }));
     }
     Ok((Bundle::Compressed(plain), length.max(header) - if header == 20 { packed.len() as u64 } else { 0 }))
 }

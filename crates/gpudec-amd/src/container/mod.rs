@@ -42,9 +42,11 @@ impl<'a> Embedded<'a> {
 /// A file that wraps no others.
 pub fn read(bytes: &[u8], target: Option<Gpu>) -> Result<Program<'_>> {
     if bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(&[0x03, 0x02, 0x23, 0x07]) {
-        return Err(
-            Place::Offset(0).error("this is LLVM bitcode or SPIR-V, which has not been compiled to machine code")
-        );
+        return Err(Place::Offset(0)
+            .nothing_found("this is LLVM bitcode or SPIR-V, which has not been compiled to machine code"));
+    }
+    if bundle::is_bundle(bytes) {
+        return Err(Place::Offset(0).error(format!("the bundle {}", bundle::NESTED)));
     }
     if !bytes.starts_with(&object::elf::ELFMAG) {
         return gallium::read(bytes, target).unwrap_or_else(|| listing::read(bytes, target));

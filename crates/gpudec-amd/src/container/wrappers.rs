@@ -33,15 +33,15 @@ impl Embedded<'_> {
 }
 
 /// In the order of the file. A file that wraps nothing is its own program.
-pub fn unwrap(bytes: &[u8]) -> Result<Vec<Embedded<'_>>> {
+pub fn unwrap(bytes: &[u8], most_unpacked: Option<u64>) -> Result<Vec<Embedded<'_>>> {
     if bytes.is_empty() {
-        return Err(Place::Whole.error("the file is empty"));
+        return Err(Place::Whole.nothing_found("the file is empty"));
     }
-    let mut allowance = (bytes.len() as u64 * MOST_EXPANSION).max(LEAST_ALLOWANCE);
+    let mut allowance = most_unpacked.unwrap_or((bytes.len() as u64 * MOST_EXPANSION).max(LEAST_ALLOWANCE));
     match contents(bytes, 0, &mut allowance)? {
         None => Ok(vec![Embedded { bytes: Cow::Borrowed(bytes), target: None, inside: Vec::new() }]),
         Some((found, _)) if !found.is_empty() => Ok(found),
-        Some((_, what)) => Err(Place::Whole.error(format!("this {what} holds no code for an AMD GPU"))),
+        Some((_, what)) => Err(Place::Whole.nothing_found(format!("this {what} holds no code for an AMD GPU"))),
     }
 }
 
@@ -65,7 +65,7 @@ fn contents<'a>(
     allowance: &mut u64,
 ) -> Result<Option<(Vec<Embedded<'a>>, &'static str)>> {
     if depth > MOST_NESTING {
-        return Err(Place::Offset(0).error(format!("archives nest more than {MOST_NESTING} deep")));
+        return Err(Place::Offset(0).error(format!("archives nest deeper than the limit of {MOST_NESTING}")));
     }
     if bundle::is_bundle(bytes) {
         return Ok(Some((bundles(bytes, allowance)?, "offload bundle")));
@@ -79,7 +79,9 @@ fn contents<'a>(
         Ok(FileKind::Archive) => {
             let archive = ArchiveFile::parse(bytes).map_err(|error| damaged("archive", error))?;
             if archive.is_thin() {
-                return Err(Place::Offset(0).error("this thin archive only names its members; give those files"));
+                return Err(
+                    Place::Offset(0).nothing_found("this thin archive only names its members; give those files")
+                );
             }
             for member in archive.members() {
                 let (name, bytes) = member

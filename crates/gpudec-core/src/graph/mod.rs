@@ -2,12 +2,14 @@
 
 mod dot;
 mod json;
+mod routes;
 mod svg;
 
 use std::ops::Range;
 
 use serde::Serialize;
 
+pub use self::routes::{Route, routes};
 pub use self::{dot::write_dot, json::write_json, svg::write_svg};
 use crate::{Flow, Listing, demangle, printable};
 

@@ -1,10 +1,8 @@
-//! A picture. GPU code is mostly a line with short cuts, so blocks stand in one column, in the order of their addresses.
-//! Jumps forward run down the right side, and loops up the left. Nothing overlaps, and the time is linear.
+//! A picture, with the blocks in one column.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
 use std::io::{self, Write};
 
+use super::{Route, routes};
 use crate::Listing;
 
 const LINE_HEIGHT: usize = 15;
@@ -24,23 +22,6 @@ fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
-/// A lane for each span of blocks, such that spans in one lane do not meet. Inner spans get the nearer lanes.
-fn lanes(spans: &[(usize, usize)]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..spans.len()).collect();
-    order.sort_by_key(|&index| (spans[index].0, Reverse(spans[index].1)));
-    let (mut busy, mut free, mut count, mut lanes) = (BinaryHeap::new(), BTreeSet::new(), 0, vec![0; spans.len()]);
-    for index in order {
-        while let Some(&Reverse((_, lane))) = busy.peek().filter(|&&Reverse((end, _))| end <= spans[index].0) {
-            free.insert(lane);
-            busy.pop();
-        }
-        lanes[index] = free.pop_first().unwrap_or(count);
-        count = count.max(lanes[index] + 1);
-        busy.push(Reverse((spans[index].1, lanes[index])));
-    }
-    lanes.into_iter().map(|lane| count - lane).collect()
-}
-
 /// Draws a function from `top` down, and returns its width and where it ends.
 fn draw(listing: &Listing, top: usize, out: &mut Vec<u8>) -> io::Result<(usize, usize)> {
     let (blocks, title) = (listing.blocks(), listing.title());
@@ -57,15 +38,10 @@ fn draw(listing: &Listing, top: usize, out: &mut Vec<u8>) -> io::Result<(usize, 
         })
         .collect();
 
-    let edges =
-        blocks.iter().enumerate().flat_map(|(from, block)| block.successors.iter().map(move |edge| (from, *edge)));
-    let (jumps, falls): (Vec<_>, Vec<_>) = edges.partition(|(_, edge)| edge.taken);
-    let (back, forward): (Vec<_>, Vec<_>) =
-        jumps.into_iter().map(|(from, edge)| (from, edge.to)).partition(|(from, to)| to <= from);
-    let back_lanes = lanes(&back.iter().map(|&(from, to)| (to, from + 1)).collect::<Vec<_>>());
-    let forward_lanes = lanes(&forward);
-    let room = |lanes: &[usize]| (lanes.iter().max().unwrap_or(&0) + 2) * LANE_WIDTH;
-    let (left, right) = (room(&back_lanes), room(&back_lanes) + width);
+    let routes = routes(&blocks);
+    let room =
+        |side: isize| (routes.iter().map(|route| route.lane * side).fold(0, isize::max) as usize + 2) * LANE_WIDTH;
+    let (left, right) = (room(-1), room(-1) + width);
 
     let shown: String = title.chars().take(LONGEST_TITLE).collect();
     writeln!(
@@ -91,20 +67,19 @@ fn draw(listing: &Listing, top: usize, out: &mut Vec<u8>) -> io::Result<(usize, 
             )?;
         }
     }
-    for (from, edge) in falls {
-        writeln!(out, r#"<path d="M{} {}V{}"/>"#, left + width / 2, rows[from].1, rows[edge.to].0)?;
+    for &Route { from, to, lane } in &routes {
+        let (start, end, out_by) = (rows[from].1, rows[to].0, (lane.unsigned_abs() + 1) * LANE_WIDTH);
+        let (class, side, lane) = match lane {
+            0 => {
+                writeln!(out, r#"<path d="M{} {start}V{end}"/>"#, left + width / 2)?;
+                continue;
+            }
+            ..0 => ("back", left, left - out_by),
+            _ => ("forward", right, right + out_by),
+        };
+        writeln!(out, r#"<path class="{class}" d="M{side} {}H{lane}V{}H{side}"/>"#, start - PADDING, end + PADDING)?;
     }
-    let back =
-        back.into_iter().zip(&back_lanes).map(|(ends, lane)| ("back", ends, left, left - (lane + 1) * LANE_WIDTH));
-    let forward = forward
-        .into_iter()
-        .zip(&forward_lanes)
-        .map(|(ends, lane)| ("forward", ends, right, right + (lane + 1) * LANE_WIDTH));
-    for (class, (from, to), side, lane) in back.chain(forward) {
-        let (start, end) = (rows[from].1 - PADDING, rows[to].0 + PADDING);
-        writeln!(out, r#"<path class="{class}" d="M{side} {start}H{lane}V{end}H{side}"/>"#)?;
-    }
-    Ok(((right + room(&forward_lanes)).max(left + width_of(&shown)), bottom + GAP))
+    Ok(((right + room(1)).max(left + width_of(&shown)), bottom + GAP))
 }
 
 /// One picture, with the functions below each other.

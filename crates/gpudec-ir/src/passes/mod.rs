@@ -238,8 +238,10 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.rules = &rules.lower;
     run.pass("lower", |_| true);
     run.pass("halves", halves::widen);
-    run.idiom("crosses", vectors::products::find_crosses);
-    run.idiom("dots", |builder| vectors::products::find_dots(builder, vectors::in_opencl));
+    run.idiom("crosses", |builder| vectors::products::find_crosses(builder, vectors::products::OPENCL_TYPES));
+    run.idiom("dots", |builder| {
+        vectors::products::find_dots(builder, vectors::in_opencl, vectors::products::OPENCL_TYPES)
+    });
     run.idiom("vector-stores", vectors::join_stores);
     run.rules = &rules.vector;
     run.idiom("vectors", |builder| vectors::pack(builder, vectors::in_opencl));

@@ -10,7 +10,7 @@ use crate::shader::Builtin;
 use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value, float_bits, float_value};
 
 pub(super) const RULES: &[Rule] = &[
-    rule("lerp", Stage::Polish, &[Op::FAdd], |b, site| polish::blend(b, site).map(|args| b.math(Math::Mix, &args))),
+    rule("lerp", Stage::Polish, &[Op::FAdd], lerp),
     rule("any-clamp", Stage::Polish, &[Op::Math(Math::Fmin), Op::SMin, Op::UMin], |b, site| {
         polish::clamp(b, site, false)
     }),
@@ -26,6 +26,15 @@ pub(super) const RULES: &[Rule] = &[
 
 fn is_number(f: &Function, value: Value, number: f64) -> bool {
     f.is_constant(value, float_bits(f[value].ty, number))
+}
+
+/// HLSL's functions take floats, and would silently narrow a double.
+fn is_double(site: &Site) -> bool {
+    site.ty.bits() == 64
+}
+
+fn lerp(b: &mut Builder, site: &Site) -> Option<Value> {
+    polish::blend(b, site).filter(|_| !is_double(site)).map(|args| b.math(Math::Mix, &args))
 }
 
 fn reordered(b: &mut Builder, vector: Value, order: &[usize]) -> Value {
@@ -116,6 +125,9 @@ fn triples(f: &Function, [left, right]: [Value; 2]) -> Vec<[Value; 3]> {
 
 /// `t * t * (3 - 2 * t)`, where `t` is saturated.
 fn smoothstep(b: &mut Builder, site: &Site) -> Option<Value> {
+    if is_double(site) {
+        return None;
+    }
     let is_scaled = |value: Value, t: Value, factor: f64| {
         b.as_op(Op::FMul, value).is_some_and(|[own, by]| own == t && is_number(b, by, factor))
     };

@@ -15,10 +15,14 @@ use self::line::Line;
 use crate::isa::{self, sets};
 use crate::{Gpu, Program};
 
-const NO_LISTING: &str = "this is no AMD GPU binary, bundle or listing; bare machine code needs --raw and --target";
+const NO_LISTING: &str = "this is no GPU binary, shader or AMD listing; bare machine code needs --raw and --target";
 
 /// `target` names the GPU if the listing does not.
 pub(super) fn read(bytes: &[u8], target: Option<Gpu>) -> Result<Program<'static>> {
+    // Most files of a folder are no text, and may be huge.
+    if encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(1024)]).0.contains('\0') {
+        return Err(Place::Offset(0).nothing_found(NO_LISTING));
+    }
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let text = text.replace("\r\n", "\n");
     let lines: Vec<Line> = text.split(['\n', '\r']).zip(1..).map(|(text, number)| Line::new(text, number)).collect();
@@ -27,7 +31,7 @@ pub(super) fn read(bytes: &[u8], target: Option<Gpu>) -> Result<Program<'static>
         return clrx::read(&lines[start..], target);
     }
     let start = lines.iter().position(llvm::is_start).filter(|_| lines.iter().any(Line::is_instruction));
-    let start = start.ok_or(Place::Offset(0).error(NO_LISTING))?;
+    let start = start.ok_or(Place::Offset(0).nothing_found(NO_LISTING))?;
     let named = llvm::named_gpu(&lines)?.or(target);
     let gpu = named.or_else(|| likeliest_gpu(&lines));
     let mut program = llvm::read(

@@ -10,6 +10,7 @@ mod matrices;
 mod members;
 mod offsets;
 
+use super::vectors::products;
 use super::{Remark, Run, floats, joins, loops, pairs, reducible, vectors};
 use crate::rules::{self, Rule, RuleSet, Selection, Stage};
 use crate::shader::{Shader, ShaderOp};
@@ -80,11 +81,11 @@ pub fn raise_shader(
         if run.function.live_with(|op| op == ShaderOp::Precise.into()).is_empty() {
             run.idiom("matrices", |b| matrices::find_products(b, interface));
 
-            run.idiom("dots", |b| vectors::products::find_dots(b, vectors::in_hlsl));
+            run.idiom("dots", |b| products::find_dots(b, vectors::in_hlsl, products::HLSL_TYPES));
             run.rules = &rules.polish;
             run.idiom("polish", |_| true);
-            run.idiom("crosses", vectors::products::find_crosses);
-            run.idiom("dots", |b| vectors::products::find_dots(b, vectors::in_hlsl));
+            run.idiom("crosses", |b| products::find_crosses(b, products::HLSL_TYPES));
+            run.idiom("dots", |b| products::find_dots(b, vectors::in_hlsl, products::HLSL_TYPES));
         }
         run.rules = &rules.vector;
         run.pass("vectors", |b| vectors::pack(b, vectors::in_hlsl));

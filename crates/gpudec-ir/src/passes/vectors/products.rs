@@ -6,9 +6,12 @@ use cranelift_entity::EntitySet;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Cost, LOOKAHEAD, Lanewise, Packer, distinct};
-use crate::{Args, Builder, Function, Geometry, Math, Op, Value};
+use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value};
 
 const LANE_DEPTH: u32 = 4;
+/// What each language has `dot` and `cross` for.
+pub(in crate::passes) const OPENCL_TYPES: &[Type] = &[Type::F32, Type::F64];
+pub(in crate::passes) const HLSL_TYPES: &[Type] = &[Type::F32];
 
 pub(in crate::passes) type Products = SmallVec<[[Value; 2]; 4]>;
 
@@ -111,13 +114,13 @@ fn crosses(f: &Function, values: &[Value]) -> Vec<[[Value; 3]; 3]> {
     found
 }
 
-pub(in crate::passes) fn find_crosses(b: &mut Builder) -> bool {
+pub(in crate::passes) fn find_crosses(b: &mut Builder, types: &[Type]) -> bool {
     let (layout, mut replacements) = (b.layout(), Vec::new());
     for [lanes, left, right] in crosses(b, &layout.schedule.values) {
         // Each lane now needs the factors that only the others did.
         let is_at_hand =
             |own: usize| [left[own], right[own]].iter().all(|&factor| layout.is_ready_for(b, factor, lanes[own]));
-        if (0..3).all(is_at_hand) && b[lanes[0]].ty.bits() >= 32 && !b.depends_on(&[left, right].concat(), &lanes) {
+        if (0..3).all(is_at_hand) && types.contains(&b[lanes[0]].ty) && !b.depends_on(&[left, right].concat(), &lanes) {
             b.origin = b[lanes[0]].origin;
             let vectors = [left, right].map(|lanes| b.vector(&lanes));
             let cross = b.apply(Op::Geometry(Geometry::Cross), &vectors);
@@ -128,14 +131,14 @@ pub(in crate::passes) fn find_crosses(b: &mut Builder) -> bool {
     !replacements.is_empty()
 }
 
-pub(in crate::passes) fn find_dots(b: &mut Builder, is_lanewise: Lanewise) -> bool {
+pub(in crate::passes) fn find_dots(b: &mut Builder, is_lanewise: Lanewise, types: &[Type]) -> bool {
     let layout = b.layout();
     let packer = Packer::new(b, &layout, is_lanewise);
     let sums = layout
         .schedule
         .values
         .iter()
-        .filter(|&&value| matches!(b[value].op, Op::FAdd | Op::Math(Math::Fma)) && b[value].ty.bits() >= 32);
+        .filter(|&&value| matches!(b[value].op, Op::FAdd | Op::Math(Math::Fma)) && types.contains(&b[value].ty));
     let dots: Vec<_> = sums.filter_map(|&sum| Some((sum, packer.dot(sum)?))).collect();
     let built = dots.into_iter().map(|(sum, columns)| {
         b.origin = b[sum].origin;

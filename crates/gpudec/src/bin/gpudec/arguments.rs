@@ -5,13 +5,22 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use gpudec::ReadOptions;
+use gpudec::{DecompileOptions, ReadOptions};
 
-const EXIT_STATUS: &str = "Exit status: 0 complete, 1 error, 2 usage, 3 written with marked gaps.";
+const AFTER_HELP: &str = "\
+Examples:
+  gpudec kernel.hsaco                           Decompile to OpenCL C
+  gpudec shader.cso -o shader.hlsl              Decompile to HLSL
+  gpudec view kernel.hsaco -o page.html         Explore it in a browser
+  gpudec dump -o sources                        Decompile a whole folder
+  gpudec disasm librocrand.so --target gfx90a   List one GPU's code
+  gpudec explain --target gfx1100 v_fma_f32     Describe an instruction
+
+Exit status: 0 complete, 1 error, 2 usage, 3 written with marked gaps.";
 
 /// Decompiles and disassembles GPU binaries. Without a command, it decompiles.
 #[derive(Parser)]
-#[command(name = "gpudec", version, args_conflicts_with_subcommands = true, arg_required_else_help = true, after_help = EXIT_STATUS)]
+#[command(name = "gpudec", version, args_conflicts_with_subcommands = true, arg_required_else_help = true, after_help = AFTER_HELP)]
 pub struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
@@ -37,6 +46,8 @@ pub enum Command {
     Extract(Extract),
     /// Write the control-flow graph
     Cfg(Cfg),
+    /// Write a web page with source, machine code and graph, linked
+    View(View),
     /// Say what an instruction does, and how it is encoded
     Explain(Explain),
     /// Take an Intel binary apart into a folder, or rebuild one, with the flags of Intel's ocloc
@@ -46,23 +57,33 @@ pub enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         words: Vec<OsString>,
     },
+    /// Write a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages
+    Man {
+        /// The folder to write in
+        #[arg(short, long, value_name = "FOLDER")]
+        output: PathBuf,
+    },
 }
 
 impl Command {
     pub fn files(&self) -> Option<&Files> {
         match self {
-            Command::Decompile(Decompile { files, .. })
+            Command::Decompile(Decompile { translation: Translation { files, .. }, .. })
             | Command::Disasm(Disasm { files, .. })
             | Command::Info(Info { files, .. })
+            | Command::View(View { translation: Translation { files, .. }, .. })
             | Command::Extract(Extract { files })
             | Command::Cfg(Cfg { files, .. }) => Some(files),
-            Command::Explain(_) | Command::Ocloc { .. } => None,
+            _ => None,
         }
     }
 
     pub fn function(&self) -> Option<&str> {
         match self {
-            Command::Decompile(Decompile { function, .. })
+            Command::Decompile(Decompile { translation: Translation { function, .. }, .. })
+            | Command::View(View { translation: Translation { function, .. }, .. })
             | Command::Disasm(Disasm { function, .. })
             | Command::Cfg(Cfg { function, .. }) => function.as_deref(),
             _ => None,
@@ -75,6 +96,8 @@ impl Command {
             Command::Disasm(Disasm { format: ListingFormat::Text, .. }) => "s",
             Command::Disasm(_) => "jsonl",
             Command::Cfg(cfg) => ["dot", "svg", "json"][cfg.format as usize],
+            Command::Info(info) => ["txt", "json"][info.format as usize],
+            Command::View(_) => "html",
             _ if is_shader => "hlsl",
             _ => "cl",
         }
@@ -87,7 +110,7 @@ fn wave_sizes() -> impl TypedValueParser<Value = u32> {
 
 #[derive(Args)]
 pub struct Files {
-    /// A binary or a listing, or - for standard input
+    /// A binary, a listing, a folder of them, or - for standard input
     #[arg(value_name = "FILE", required_unless_present = "input")]
     files: Vec<PathBuf>,
     /// Another way to name a FILE
@@ -105,29 +128,65 @@ pub struct Files {
     /// The lanes of a wavefront on RDNA, in place of what the input says
     #[arg(long, value_name = "LANES", value_parser = wave_sizes())]
     wave_size: Option<u32>,
+    /// How much a file may unpack to [default: 200 times its size, at least 256]
+    #[arg(long, value_name = "MIB")]
+    max_unpacked: Option<u32>,
+}
+
+fn in_bytes(mebibytes: u32) -> u64 {
+    u64::from(mebibytes) << 20
 }
 
 impl Files {
     pub fn options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
         (options.target, options.raw, options.wave_size) = (self.target.clone(), self.raw, self.wave_size);
+        options.most_unpacked_bytes = self.max_unpacked.map(in_bytes);
         options
     }
+
     pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
         self.input.iter().chain(&self.files)
     }
 }
 
 #[derive(Args)]
-pub struct Decompile {
+pub struct Translation {
     #[command(flatten)]
     files: Files,
     /// Only this kernel
     #[arg(long, value_name = "NAME")]
-    pub function: Option<String>,
-    /// Leave divisions, rotations and the like as the instructions that compute them
+    function: Option<String>,
+    /// Leave loops, divisions, library functions and the like as they are computed
     #[arg(long)]
-    pub literal: bool,
+    literal: bool,
+    /// The most code in a function that is decompiled [default: 8]
+    #[arg(long, value_name = "MIB")]
+    max_function: Option<u32>,
+}
+
+impl Translation {
+    pub fn options(&self, annotate: bool) -> DecompileOptions {
+        let mut options = DecompileOptions::default();
+        (options.function, options.literal, options.annotate) = (self.function.clone(), self.literal, annotate);
+        options.most_function_bytes = self.max_function.map(in_bytes);
+        options
+    }
+}
+
+#[derive(Args)]
+pub struct View {
+    #[command(flatten)]
+    pub translation: Translation,
+    /// Copy the text of source lines into the page, from the files that the binary names
+    #[arg(long)]
+    pub source: bool,
+}
+
+#[derive(Args)]
+pub struct Decompile {
+    #[command(flatten)]
+    pub translation: Translation,
     /// Follow each statement with the address that it comes from
     #[arg(long)]
     pub annotate: bool,

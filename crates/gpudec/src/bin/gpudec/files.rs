@@ -1,9 +1,12 @@
 //! Reading inputs.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::{self, Read};
 use std::ops::Deref;
 use std::path::Path;
+
+use gpudec::SourceLine;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -28,8 +31,19 @@ pub fn are_same(left: &Path, right: &Path) -> bool {
     left.canonicalize().is_ok_and(|left| right.canonicalize().is_ok_and(|right| left == right) && left.is_file())
 }
 
-/// The lines of a file that a binary names. It may name anything, so only a plain file of a likely size is read.
-pub fn source_lines(path: &str) -> Vec<String> {
+/// The files that debug information names, each read once.
+#[derive(Default)]
+pub struct SourceFiles(HashMap<String, Vec<String>>);
+
+impl SourceFiles {
+    pub fn line(&mut self, place: SourceLine) -> Option<&str> {
+        let lines = self.0.entry(place.file.to_owned()).or_insert_with(|| source_lines(place.file));
+        lines.get(place.line as usize - 1).map(String::as_str)
+    }
+}
+
+/// A binary may name anything, so only a plain file of a likely size is read.
+fn source_lines(path: &str) -> Vec<String> {
     const LARGEST: u64 = 64 << 20;
     let is_likely =
         fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && (1..=LARGEST).contains(&metadata.len()));

@@ -1,13 +1,13 @@
 //! Where results go. A file is written beside its place and then renamed, so a failure leaves what was there.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
-
 use crate::files;
+use crate::temporary::Temporary;
 
 /// Small writes are gathered up to this size, and larger ones pass straight through.
 const BUFFER: usize = 32 << 10;
@@ -18,15 +18,38 @@ pub struct Output {
     /// Opened at the first write.
     writer: Option<BufWriter<Box<dyn Write>>>,
     /// With the file that it is to replace.
-    temporary: Option<(TempPath, PathBuf)>,
+    temporary: Option<(Temporary, PathBuf)>,
     /// The files made in it, if it is a folder.
     names: HashSet<String>,
+    /// The path still lacks the ending that [`Output::name_after`] gives it.
+    is_mirror: bool,
 }
 
 impl Output {
     pub fn new(path: Option<&Path>) -> Output {
         let path = path.filter(|path| !files::is_standard_stream(path)).map(Path::to_owned);
-        Output { path, writer: None, temporary: None, names: HashSet::new() }
+        Output { path, writer: None, temporary: None, names: HashSet::new(), is_mirror: false }
+    }
+
+    /// For an input that lies at the like place in another folder.
+    pub fn mirror(path: &Path) -> Output {
+        Output { is_mirror: true, ..Output::new(Some(path)) }
+    }
+
+    /// The mirror of `a.bin` is the file `a.bin.cl`. It is the folder `a.bin/` if it takes more than one file, or if there
+    /// is an input `a.bin.cl`, whose mirror may be a folder. So no two inputs have the same.
+    pub fn name_after(&mut self, input: &Path, extension: Option<&str>) -> io::Result<()> {
+        let Some(path) = self.path.as_mut().filter(|_| std::mem::take(&mut self.is_mirror)) else { return Ok(()) };
+        let ended = |path: &Path, extension: &str| {
+            let mut name = path.as_os_str().to_owned();
+            name.extend([".", extension].map(OsStr::new));
+            PathBuf::from(name)
+        };
+        match extension.filter(|extension| !ended(input, extension).exists()) {
+            Some(extension) => *path = ended(path, extension),
+            None => path.push(""),
+        }
+        path.parent().map_or(Ok(()), fs::create_dir_all)
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -87,10 +110,7 @@ impl Output {
             return Ok(Box::new(File::create(path)?));
         }
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let made = tempfile::Builder::new()
-            .prefix(".gpudec")
-            .make_in(path.parent().unwrap_or(&path), |path| File::create_new(path))?;
-        let (file, temporary) = made.into_parts();
+        let (file, temporary) = Temporary::create(path.parent().unwrap_or(&path))?;
         existing.map_or(Ok(()), |metadata| file.set_permissions(metadata.permissions()))?;
         self.temporary = Some((temporary, path));
         Ok(Box::new(file))
@@ -101,7 +121,7 @@ impl Output {
             self.flush()?;
         }
         self.writer = None;
-        self.temporary.take().map_or(Ok(()), |(temporary, path)| Ok(temporary.persist(path)?))
+        self.temporary.take().map_or(Ok(()), |(temporary, path)| temporary.rename(&path))
     }
 }
 

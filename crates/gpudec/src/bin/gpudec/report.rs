@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use gpudec_core::printable;
+use indicatif::ProgressBar;
 
 use crate::files;
 
@@ -19,12 +20,18 @@ pub enum Outcome {
 
 pub enum Failure {
     Input(String),
+    /// The input holds nothing that was asked for.
+    NothingFound(String),
     Output(io::Error),
 }
 
 impl From<gpudec::Error> for Failure {
     fn from(error: gpudec::Error) -> Failure {
-        Failure::Input(error.to_string())
+        if error.is_nothing_found() {
+            Failure::NothingFound(error.to_string())
+        } else {
+            Failure::Input(error.to_string())
+        }
     }
 }
 
@@ -41,18 +48,25 @@ pub struct Report {
     pub outcome: Outcome,
     /// Only errors are told.
     pub is_quiet: bool,
+    /// Stands aside for each message.
+    pub progress: Option<ProgressBar>,
 }
 
 pub fn display_name(path: &Path) -> String {
     if files::is_standard_stream(path) { "standard input".to_owned() } else { printable(&path.to_string_lossy()) }
 }
 
+pub fn tell(message: &str) {
+    // If standard error is closed there is nowhere left to complain.
+    _ = io::stderr().write_all(format!("gpudec: {message}\n").as_bytes());
+}
+
 impl Report {
     fn say(&mut self, outcome: Outcome, subject: &str, message: impl Display) {
         let kind = ["note", "gap", "error"][outcome as usize];
         if !self.is_quiet || outcome == Outcome::Failed {
-            // If standard error is closed there is nowhere left to complain.
-            _ = io::stderr().write_all(format!("gpudec: {kind}: {subject}: {message}\n").as_bytes());
+            let write = || tell(&format!("{kind}: {subject}: {message}"));
+            self.progress.as_ref().map_or_else(write, |progress| progress.suspend(write));
         }
         self.outcome = self.outcome.max(outcome);
     }
@@ -68,7 +82,9 @@ impl Report {
     /// Returns whether more can be written. A reader that has closed the pipe has all that it wants.
     pub fn conclude(&mut self, result: Result<(), Failure>, output: Option<&Path>) -> bool {
         match &result {
-            Err(Failure::Input(message)) => self.say(Outcome::Failed, &self.input.clone(), message),
+            Err(Failure::Input(message) | Failure::NothingFound(message)) => {
+                self.say(Outcome::Failed, &self.input.clone(), message)
+            }
             Err(Failure::Output(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
                 self.say(Outcome::Failed, &output.map_or("standard output".to_owned(), display_name), error);
             }

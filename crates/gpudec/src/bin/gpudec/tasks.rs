@@ -1,19 +1,26 @@
 //! What each command writes for its programs.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{Cell, RefCell};
 use std::io::Write;
 use std::path::Path;
 
-use gpudec::{DecompileOptions, DiagnosticKind, Disassembly, Extracted, Program, SourceLine, TextOptions};
+use gpudec::{Decompiled, DiagnosticKind, Disassembly, Extracted, Program, SourceLine, TextOptions, Vendor};
 use gpudec_core::printable;
 
-use crate::arguments::{Colour, Command, Decompile, Disasm, ListingFormat};
+use crate::Result;
+use crate::arguments::{Colour, Command, Decompile, Disasm, ListingFormat, View};
+use crate::files::SourceFiles;
 use crate::output::Output;
+use crate::page::Page;
 use crate::report::Report;
-use crate::{Result, files};
 
-pub fn run(command: &Command, programs: &[&Program], out: &mut Output, report: &mut Report) -> Result<()> {
+pub fn run(
+    command: &Command,
+    input: &Path,
+    programs: &[&Program],
+    out: &mut Output,
+    report: &mut Report,
+) -> Result<()> {
     match command {
         Command::Decompile(arguments) => {
             programs.iter().try_for_each(|program| decompile(program, arguments, out, report))
@@ -29,30 +36,48 @@ pub fn run(command: &Command, programs: &[&Program], out: &mut Output, report: &
             functions.iter().for_each(|function| report_invalid(function, report));
             Ok(gpudec::write_graph(&functions, arguments.format.into(), out)?)
         }
-        Command::Info(_) | Command::Extract(_) | Command::Explain(_) | Command::Ocloc { .. } => Ok(()),
+        Command::View(arguments) => {
+            let mut page = Page::new(input, arguments.source);
+            programs.iter().try_for_each(|program| view(program, arguments, &mut page, report))?;
+            Ok(page.write(out)?)
+        }
+        _ => Ok(()),
     }
 }
 
 fn decompile(program: &Program, arguments: &Decompile, out: &mut Output, report: &mut Report) -> Result<()> {
-    let mut options = DecompileOptions::default();
-    (options.function, options.literal, options.annotate) =
-        (arguments.function.clone(), arguments.literal, arguments.annotate);
-    let decompiled = program.decompile(&options)?;
-    for diagnostic in &decompiled.diagnostics {
-        if diagnostic.kind == DiagnosticKind::Gap { report.gap(diagnostic) } else { report.note(diagnostic) }
-    }
+    let decompiled = program.decompile(&arguments.translation.options(arguments.annotate))?;
+    report_diagnostics(&decompiled, report);
     out.separate()?;
     Ok(out.write_all(decompiled.source.as_bytes())?)
 }
 
+/// What cannot be decompiled is shown without its source.
+fn view(program: &Program, arguments: &View, page: &mut Page, report: &mut Report) -> Result<()> {
+    let options = arguments.translation.options(true);
+    let functions: Vec<Disassembly> = program.disassemble(options.function.as_deref())?.collect();
+    functions.iter().for_each(|function| report_invalid(function, report));
+    let decompiled = program.decompile(&options);
+    match &decompiled {
+        Ok(decompiled) => report_diagnostics(decompiled, report),
+        Err(error) if program.info().vendor == Vendor::Intel => report.note(error),
+        Err(error) => report.gap(error),
+    }
+    page.add(program, &functions, decompiled.as_ref());
+    Ok(())
+}
+
+fn report_diagnostics(decompiled: &Decompiled, report: &mut Report) {
+    for diagnostic in &decompiled.diagnostics {
+        if diagnostic.kind == DiagnosticKind::Gap { report.gap(diagnostic) } else { report.note(diagnostic) }
+    }
+}
+
 fn disassemble(program: &Program, arguments: &Disasm, out: &mut Output, report: &mut Report) -> Result<()> {
-    let sources: RefCell<HashMap<String, Vec<String>>> = RefCell::default();
+    let (sources, has_lines) = (RefCell::new(SourceFiles::default()), Cell::new(false));
     let source = |place: SourceLine| {
-        let mut sources = sources.borrow_mut();
-        let lines = sources
-            .entry(place.file.to_owned())
-            .or_insert_with(|| if arguments.source { files::source_lines(place.file) } else { Vec::new() });
-        lines.get(place.line as usize - 1).cloned()
+        has_lines.set(true);
+        arguments.source.then(|| sources.borrow_mut().line(place).map(str::to_owned)).flatten()
     };
     let mut options = TextOptions::default();
     options.colour = arguments.color == Colour::Always || arguments.color == Colour::Auto && out.is_coloured_terminal();
@@ -64,7 +89,7 @@ fn disassemble(program: &Program, arguments: &Disasm, out: &mut Output, report: 
         }
         report_invalid(&disassembly, report);
     }
-    if options.source.is_some() && arguments.format == ListingFormat::Text && sources.borrow().is_empty() {
+    if options.source.is_some() && arguments.format == ListingFormat::Text && !has_lines.get() {
         report.note("there are no source lines; they need a build with -g");
     }
     Ok(())
