@@ -84,9 +84,14 @@ def branches_are_followed_and_retraced(viewer: Viewer) -> None:
 
 
 def names_stay_text(viewer: Viewer) -> None:
-    listing = f'.amdgcn_target "amdgcn-amd-amdhsa--gfx90a"\n.text\n.type "{HOSTILE}",@function\n"{HOSTILE}":\ns_endpgm\n'
+    listing = (
+        f'.amdgcn_target "amdgcn-amd-amdhsa--gfx90a"\n.text\n.type "{HOSTILE}",@function\n"{HOSTILE}":\ns_endpgm\n'
+    )
     kernel = (SAMPLES / "control.hsaco").read_bytes().replace(b"first_match", HOSTILE[:11].encode())
-    for binary, name in ((viewer.input("listing.s", listing.encode()), HOSTILE), (viewer.input("<b>.hsaco", kernel), HOSTILE[:11])):
+    for binary, name in (
+        (viewer.input("listing.s", listing.encode()), HOSTILE),
+        (viewer.input("<b>.hsaco", kernel), HOSTILE[:11]),
+    ):
         page = viewer.open(binary)
         expect(rows(page, "functions").first).to_have_text(name)
         expect(rows(page, "code").first).to_have_text(name)
@@ -112,7 +117,9 @@ def themes_differ(viewer: Viewer) -> None:
 
 
 def original_lines_are_shown(viewer: Viewer) -> None:
-    expect(rows(viewer.open(SAMPLES / "listings/debug.hsaco", "--source"), "code", only=".origin").first).to_contain_text("steps.cl:")
+    expect(
+        rows(viewer.open(SAMPLES / "listings/debug.hsaco", "--source"), "code", only=".origin").first
+    ).to_contain_text("steps.cl:")
 
 
 def shaders_are_linked(viewer: Viewer) -> None:
@@ -172,7 +179,9 @@ def main() -> int:
                 check(viewer)
             except (AssertionError, Error, product.Failed) as error:
                 viewer.faults.append(str(error)[:500] or "an assertion failed")
-            results.append(product.Result(check.__name__, "page", "wrong" if viewer.faults else "same", "; ".join(viewer.faults)))
+            results.append(
+                product.Result(check.__name__, "page", "wrong" if viewer.faults else "same", "; ".join(viewer.faults))
+            )
             print(results[-1], flush=True)
             for context in browser.contexts:
                 context.close()

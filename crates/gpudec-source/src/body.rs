@@ -129,10 +129,8 @@ fn copies(function: &Function, layout: &Layout, from: Block, to: Block, dialect:
         }
         let value = dialect.passed(source, phi);
         // A constant is shared by its users, so it comes from no one place.
-        let is_constant = |value: &Value| function.as_constant(*value).is_some();
-        let origin = (!is_constant(&source)
-            && !(function[source].op == Op::Vector && function[source].args.iter().all(is_constant)))
-        .then_some(function[source].origin);
+        let lanes = function.as_lanes(source).unwrap_or(std::slice::from_ref(&source));
+        let origin = lanes.iter().any(|&lane| function.as_constant(lane).is_none()).then_some(function[source].origin);
         waiting.extend((value != Expr::Var(var)).then_some((var, value, origin)));
     }
     let (mut stmts, mut delayed) = (Vec::new(), Vec::new());

@@ -6,7 +6,7 @@ use crate::program::Code;
 use crate::translation::Translation;
 use crate::{Error, Program, shaders};
 
-/// The largest kernels of hashcat have about 1 MiB.
+/// Some 60 times the largest kernel for hashcat's SHA-512 crypt.
 const MOST_FUNCTION_BYTES: u64 = 8 << 20;
 
 /// How to decompile.
@@ -19,7 +19,7 @@ pub struct DecompileOptions {
     pub literal: bool,
     /// Follow each statement with the address that it comes from.
     pub annotate: bool,
-    /// The longest AMD function that is taken on, since each byte of code needs some hundred of memory. By default 8 MiB.
+    /// The longest AMD function that is taken on, which bounds the memory. By default 8 MiB.
     pub most_function_bytes: Option<u64>,
 }
 

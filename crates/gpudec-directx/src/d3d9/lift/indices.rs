@@ -52,7 +52,7 @@ fn exact(e: &mut Emitter, value: Value, rows: u32, depth: u32) -> Option<Value> 
     let (node, depth) = (e[value].clone(), depth.checked_sub(1)?);
     let factor = e.with_constant(Op::FMul, value).map(|(rest, bits)| (rest, float_value(Type::F32, bits)));
     match (node.op, factor) {
-        (op, _) if op == Op::Geometry(Geometry::Dot) => chosen_lane(e, [node.args[0], node.args[1]], depth),
+        (Op::Geometry(Geometry::Dot), _) => chosen_lane(e, [node.args[0], node.args[1]], depth),
         (Op::SToF, _) => Some(node.args[0]),
         (_, Some((rest, factor))) if factor.fract() == 0.0 => {
             let rest = exact(e, rest, rows, depth).or_else(|| declared_whole(e, rest))?;

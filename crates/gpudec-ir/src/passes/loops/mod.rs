@@ -133,12 +133,7 @@ fn unknown_twin(b: &mut Builder, phi: Value) -> Value {
 
 /// Builds a value again with other operands. `replace` gives what stands for a value, `Ok(None)` to look into it, or
 /// `Err` to give up.
-pub(super) fn rewrite(
-    b: &mut Builder,
-    value: Value,
-    replace: &mut dyn FnMut(&mut Builder, Value) -> Result<Option<Value>, ()>,
-) -> Option<Value> {
-    type Replace<'a> = dyn FnMut(&mut Builder, Value) -> Result<Option<Value>, ()> + 'a;
+pub(super) fn rewrite(b: &mut Builder, value: Value, replace: &mut Replace) -> Option<Value> {
     fn visit(
         b: &mut Builder,
         value: Value,
@@ -158,3 +153,5 @@ pub(super) fn rewrite(
     }
     visit(b, value, replace, &mut FxHashMap::default(), &mut { MOST_REWRITTEN })
 }
+
+type Replace<'a> = dyn FnMut(&mut Builder, Value) -> Result<Option<Value>, ()> + 'a;

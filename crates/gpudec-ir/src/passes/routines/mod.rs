@@ -175,9 +175,11 @@ impl Routine {
     fn is_last_step(&self, f: &Function, result: Value, user: Value) -> bool {
         match (f[user].op, f[user].args.as_slice()) {
             (Op::Select, &[test, ..]) if self.ty.is_float() => {
-                !f.depends_on(&[test], &[result])
-                    && !(matches!(f[test].op, Op::FLt | Op::FLe)
-                        && f[test].args.iter().any(|&arg| self.is_foreign_limit(f, arg)))
+                let is_limit = || {
+                    matches!(f[test].op, Op::FLt | Op::FLe)
+                        && f[test].args.iter().any(|&arg| self.is_foreign_limit(f, arg))
+                };
+                !f.depends_on(&[test], &[result]) && !is_limit()
             }
             (Op::Phi, _) => self.ty.is_int(),
             (op, _) => op == Op::Pack || self.ty == Type::F64 && matches!(op, Op::Bitcast | Op::Trunc | Op::High),

@@ -52,7 +52,7 @@ impl Kinds {
                 let (left, right) = (arg(0), arg(1));
                 let is_floor =
                     |kinds: Kinds| node.op == Op::Math(Math::Fmax) && !kinds.intersects(Kinds::NEGATIVE | Kinds::NAN);
-                let kinds = (left | right) - Kinds::NAN | left & right;
+                let kinds = (left | right).difference(Kinds::NAN) | (left & right);
                 if is_floor(left) || is_floor(right) { kinds - Kinds::NEGATIVE } else { kinds }
             }
             _ => Kinds::all(),

@@ -64,12 +64,14 @@ pub fn unfolded_guard(b: &mut Builder, site: &Site) -> Option<Value> {
     is_of_range.then(|| rebuilt(b, moved, &gives, &guarded, &mut Vec::new()))?
 }
 
+type Special<'a> = dyn Fn(&Builder, Value, &[Value]) -> Option<u64> + 'a;
+
 /// Looks down through arithmetic for the result of the body, and guards that. `special` gives what it is to be in the
 /// guarded case, from the operations that lead to it.
 fn rebuilt(
     b: &mut Builder,
     value: Value,
-    special: &dyn Fn(&Builder, Value, &[Value]) -> Option<u64>,
+    special: &Special,
     guarded: &dyn Fn(&mut Builder, Value, u64) -> Value,
     path: &mut Vec<Value>,
 ) -> Option<Value> {

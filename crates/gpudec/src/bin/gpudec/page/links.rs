@@ -19,7 +19,8 @@ pub fn split_annotation(line: &str) -> (&str, Option<u64>) {
 pub fn statements(instructions: &[(Instruction, Details)], known: &HashSet<u64>) -> Vec<Option<u64>> {
     let mut statements = vec![None; instructions.len()];
     // For each register, a statement and the index of its instruction that reads it.
-    let (mut readers, mut loops): (HashMap<&str, (u64, usize)>, Vec<RangeInclusive<usize>>) = Default::default();
+    let mut readers: HashMap<&str, (u64, usize)> = HashMap::new();
+    let mut loops: Vec<RangeInclusive<usize>> = Vec::new();
     for (index, (instruction, details)) in instructions.iter().enumerate().rev() {
         while loops.pop_if(|span| !span.contains(&index)).is_some() {}
         loops.extend(instruction.target_index().filter(|&start| start <= index).map(|start| start..=index));
