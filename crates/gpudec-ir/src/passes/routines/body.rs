@@ -35,6 +35,8 @@ pub(super) struct Body<'a> {
     /// Each has the arguments, and then the results of as many steps as have been needed.
     runs: Vec<Probe>,
     has_all_probes: bool,
+    /// By the number of the probe. Every step is held against the same ones.
+    answers: FxHashMap<(Form, usize), [u64; 2]>,
 }
 
 /// What a phi is chosen by, where nothing but branches lie between its block and the one that dominates that.
@@ -148,6 +150,7 @@ impl<'a> Body<'a> {
             depth: 0,
             runs,
             has_all_probes: false,
+            answers: FxHashMap::default(),
         };
         for (low, halves) in arguments.chunks(2).enumerate().filter(|_| routine.ty.is_int()) {
             if let Some(whole) = f.as_unary(Op::High, halves[1]) {
@@ -224,7 +227,10 @@ impl<'a> Body<'a> {
     fn agrees(&mut self, mut range: std::ops::Range<usize>, step: usize, form: Form) -> bool {
         range.all(|probe| {
             let found = self.result(probe, step);
-            probes::accepts(self.routine, form, &self.runs[probe][..self.arguments.len()], found)
+            let arguments = &self.runs[probe][..self.arguments.len()];
+            let answers =
+                self.answers.entry((form, probe)).or_insert_with(|| probes::answers(self.routine.ty, form, arguments));
+            answers.iter().any(|&answer| probes::accepts(self.routine, answer, found))
         })
     }
 

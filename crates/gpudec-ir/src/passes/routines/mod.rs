@@ -35,7 +35,7 @@ pub struct Routine {
     pub ulps: u64,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Meaning {
     Math(Math),
     /// Of the vector that the arguments are the lanes of.
@@ -53,7 +53,7 @@ pub enum Anchor {
 }
 
 /// How a value is one of a routine's functions. Compilers move the changes of sign around it into the body.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Form {
     meaning: Meaning,
     /// For each argument two bits: the lower takes its magnitude, and the upper then negates it.

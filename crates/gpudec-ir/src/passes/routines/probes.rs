@@ -1,6 +1,7 @@
 //! The arguments that a body is tried on, and the results that are right for them.
 
 use bitflags::bitflags;
+use smallvec::SmallVec;
 
 use super::{Form, Meaning, Routine, division};
 use crate::eval::geometry;
@@ -139,29 +140,30 @@ pub(super) fn all(f: &Function, routine: &Routine, arguments: &[Value]) -> Vec<P
     fitted(f, ty, arguments, probes)
 }
 
-/// Denormals may be taken for zero, both as arguments and as results, and a zero may have either sign.
-pub(super) fn accepts(routine: &Routine, form: Form, arguments: &[u64], found: u64) -> bool {
+/// The right results for the arguments as they are, and with denormals taken for zero.
+pub(super) fn answers(ty: Type, form: Form, arguments: &[u64]) -> [u64; 2] {
+    let plain = expected(ty, form, arguments);
+    if ty.is_int() || arguments.iter().all(|&bits| flushed(ty, bits) == bits) {
+        return [plain; 2];
+    }
+    [plain, expected(ty, form, &arguments.iter().map(|&bits| flushed(ty, bits)).collect::<Vec<_>>())]
+}
+
+/// A denormal result may be taken for zero, and a zero may have either sign.
+pub(super) fn accepts(routine: &Routine, answer: u64, found: u64) -> bool {
     let ty = routine.ty;
     if ty.is_int() {
-        return expected(ty, form, arguments) == found;
+        return answer == found;
     }
-    let is_near = |arguments: &[u64]| {
-        let expected = expected(ty, form, arguments);
-        let [is_nan, is_found_nan] = [expected, found].map(|bits| float_value(ty, bits).is_nan());
-        let is_tiny = (flushed(ty, expected) | found) & !ty.sign_bit() == 0;
-        if is_nan || is_found_nan {
-            is_nan == is_found_nan
-        } else {
-            expected.abs_diff(found) <= routine.ulps || is_tiny
-        }
-    };
-    is_near(arguments) || is_near(&arguments.iter().map(|&bits| flushed(ty, bits)).collect::<Vec<_>>())
+    let [is_nan, is_found_nan] = [answer, found].map(|bits| bits & !ty.sign_bit() > float_bits(ty, f64::INFINITY));
+    let is_tiny = (flushed(ty, answer) | found) & !ty.sign_bit() == 0;
+    if is_nan || is_found_nan { is_nan == is_found_nan } else { answer.abs_diff(found) <= routine.ulps || is_tiny }
 }
 
 fn expected(ty: Type, form: Form, arguments: &[u64]) -> u64 {
     let apply = |op: Op, args: &[u64]| eval(op, ty, ty, args).unwrap_or(0);
     let changed = |(position, &bits): (usize, &u64)| form.changes(position).fold(bits, |bits, op| apply(op, &[bits]));
-    let args: Vec<u64> = arguments.iter().enumerate().map(changed).collect();
+    let args: SmallVec<[u64; 4]> = arguments.iter().enumerate().map(changed).collect();
     let result = match form.meaning {
         Meaning::Math(function) => apply(Op::Math(function), &args),
         Meaning::Division(op) => division::expected(op, form.lane, &args),
