@@ -50,9 +50,7 @@ fn a_dump_without_its_gpu_or_its_comments() {
     assert_eq!(instructions_and_graph(bare.as_bytes(), &target), instructions_and_graph(dump.as_bytes(), &target));
 }
 
-#[test]
-fn listings_of_amds_tools() {
-    let shader_compiler = "; ---- Disassembly ----
+const SHADER_COMPILER: &str = "; ---- Disassembly ----
         shader main
           asic(GFX10_3)
           type(CS)
@@ -64,12 +62,43 @@ fn listings_of_amds_tools() {
           s_endpgm                                     // 000000000010: BF810000
         end
         ; codeLenInByte = 20;";
-    let analyzer = "_amdgpu_cs_main:
+const ANALYZER: &str = "_amdgpu_cs_main:
         v_cmp_gt_u32_e32 vcc, 0x64, v0
         s_cbranch_vccz _L0
         v_mov_b32_e32 v1, 1.0
         _L0:
         s_endpgm";
+
+#[test]
+fn every_dialect_as_people_save_it() {
+    let files = ["scale.asm", "listings/gfx1030.s", "listings/gfx1030.txt"].map(sample_text);
+    let own = run(&["disasm", "listings/gfx1030.o"]).1;
+    for clean in [&files[0], &files[1], &files[2], &own, SHADER_COMPILER, ANALYZER] {
+        let target = ["--target", if clean == files[0] { "gfx803" } else { "gfx1030" }];
+        let read = |text: &str| records(&target, text.as_bytes(), &["address", "text", "target"]);
+        let is_instruction =
+            |line: &str| line.trim_start().starts_with(['s', 'v']) && line.trim_start().get(1..2) == Some("_");
+        let shouted = |line: &str| match line.trim_start().split([' ', '\t']).next() {
+            Some(mnemonic) if is_instruction(line) => {
+                line.replacen(mnemonic, &mnemonic.to_uppercase(), 1).replace("vcc", "VCC") + "\n"
+            }
+            _ => format!("{line}\n"),
+        };
+        let variants = [
+            clean.replace('\n', "\r\n"),
+            format!("\u{feff}{clean}"),
+            format!("My kernel (2nd try)\n=========\n\n{clean}"),
+            clean.replace('\n', "\n\n"),
+            clean.lines().map(shouted).collect(),
+        ];
+        let expected = read(clean);
+        assert_eq!(expected.0, 0);
+        variants.iter().for_each(|variant| assert_eq!(read(variant), expected, "{variant}"));
+    }
+}
+
+#[test]
+fn listings_of_amds_tools() {
     let expected = json!([
         [0, "v_cmp_gt_u32_e32 vcc, 0x64, v0", null],
         [8, "s_cbranch_vccz 1", 3],
@@ -77,8 +106,8 @@ fn listings_of_amds_tools() {
         [16, "s_endpgm", null]
     ]);
     let fields = ["address", "text", "target_index"];
-    assert_eq!(records(&[], shader_compiler.as_bytes(), &fields), (0, expected.clone()));
-    assert_eq!(records(&["--target", "gfx1030"], analyzer.as_bytes(), &fields), (0, expected));
+    assert_eq!(records(&[], SHADER_COMPILER.as_bytes(), &fields), (0, expected.clone()));
+    assert_eq!(records(&["--target", "gfx1030"], ANALYZER.as_bytes(), &fields), (0, expected));
 }
 
 #[test]

@@ -194,10 +194,11 @@ impl Reader {
             return if is_harmless { Ok(()) } else { Err(format!("the directive `{word}` is not known here")) };
         }
         let gpu = self.gpu.ok_or("no `.gpu` line comes before the code; name the GPU with --target")?;
-        let is_implied = |(part, name, _): &&(&str, &str, &str)| word.contains(part) && !code.contains(name);
+        let lower = code.to_ascii_lowercase();
+        let is_implied = |(part, name, _): &&(&str, &str, &str)| word.contains(part) && !lower.contains(name);
         let implied =
             IMPLIED.iter().find(is_implied).map_or(String::new(), |(_, name, value)| format!(" {name}:{value}"));
-        let offset = code.split_once("inst_offset:").and_then(|(_, rest)| isa::parse_number(&split_word(rest).0));
+        let offset = lower.split_once("inst_offset:").and_then(|(_, rest)| isa::parse_number(&split_word(rest).0));
         if gpu.isa().is(isa::sets::RDNA) && line.bytes.is_empty() && offset.is_some_and(|offset| offset >= 1024) {
             self.doubtful.get_or_insert(line.number);
         }

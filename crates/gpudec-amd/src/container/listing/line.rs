@@ -89,6 +89,11 @@ impl<'a> Line<'a> {
         self.code.split_whitespace().next().unwrap_or_default().to_ascii_lowercase()
     }
 
+    /// Whether this is one of its operands, in any case.
+    pub fn names(&self, register: &str) -> bool {
+        self.code.split([' ', ',', '\t']).any(|word| word.eq_ignore_ascii_case(register))
+    }
+
     pub fn is_instruction(&self) -> bool {
         crate::isa::is_mnemonic(
             &split_label(&self.code).1.split_whitespace().next().unwrap_or_default().to_ascii_lowercase(),

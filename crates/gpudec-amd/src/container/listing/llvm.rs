@@ -134,9 +134,7 @@ pub(super) fn read(all: &[Line], start: usize, gpu: Gpu) -> Result<Program<'stat
         _ => "assembly listing",
     };
     // A mask of 64 lanes is written `vcc`, and one of 32 `vcc_lo`.
-    let has_wide_masks = all
-        .iter()
-        .any(|line| line.code.starts_with("v_") && line.code.split([' ', ',', '\t']).any(|word| word == "vcc"));
+    let has_wide_masks = all.iter().any(|line| line.names("vcc") && line.word().starts_with("v_"));
     let mut program = reader.finish(gpu, has_wide_masks)?;
     program.container = dialect.to_owned();
     Ok(program)

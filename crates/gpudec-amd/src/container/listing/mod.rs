@@ -20,7 +20,9 @@ const NO_LISTING: &str = "this is no GPU binary, shader or AMD listing; bare mac
 /// `target` names the GPU if the listing does not.
 pub(super) fn read(bytes: &[u8], target: Option<Gpu>) -> Result<Program<'static>> {
     // Most files of a folder are no text, and may be huge.
-    if encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(1024)]).0.contains('\0') {
+    if encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(1024)]).0.matches(['\0', char::REPLACEMENT_CHARACTER]).count()
+        > 128
+    {
         return Err(Place::Offset(0).nothing_found(NO_LISTING));
     }
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
@@ -65,7 +67,10 @@ fn likeliest_gpu(lines: &[Line]) -> Option<Gpu> {
         samples.iter().filter(agrees).count()
     };
     // Wavefronts of 32 show in the operands only.
-    let is_rdna = lines.iter().any(|line| line.code.contains("exec_lo, exec_lo") || line.code.contains("saveexec_b32"));
+    let is_rdna = lines
+        .iter()
+        .map(|line| line.code.to_ascii_lowercase())
+        .any(|code| code.contains("exec_lo, exec_lo") || code.contains("saveexec_b32"));
     let real = Gpu::all().filter(|gpu| !gpu.name().ends_with("generic") && (!is_rdna || gpu.isa().is(sets::RDNA)));
     let (agreeing, gpu) =
         real.map(|gpu| (agreement(&gpu), gpu)).min_by_key(|&(agreeing, _)| std::cmp::Reverse(agreeing))?;
