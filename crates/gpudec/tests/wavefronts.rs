@@ -165,3 +165,13 @@ fn deep_nesting_stays_within_what_compilers_take() {
     assert!(source.lines().all(|line| line.len() - line.trim_start().len() <= 4 * 64));
     assert_eq!(source.matches("data[").count(), 402);
 }
+
+#[test]
+fn one_lane_that_adds_zero_stands_for_all() {
+    let source = checked(
+        "v_mbcnt_lo_u32_b32 v4, exec_lo, 0; v_mbcnt_hi_u32_b32 v4, exec_hi, v4; v_cmp_eq_u32 vcc, 0, v4; v_mov_b32 v5, s0
+        v_mov_b32 v6, s1; v_mov_b32 v7, 0; s_and_saveexec_b64 s[8:9], vcc; flat_atomic_add v[5:6], v7; s_mov_b64 exec, s[8:9]
+        v_add_u32 v1, vcc, 1, v1",
+    );
+    assert!(source.contains("atomic_add(data, 0);") && !source.contains("ballot"), "{source}");
+}

@@ -152,7 +152,8 @@ fn share(b: &mut Builder, election: &Election, counts: &[Value], is_uniform: boo
     }
     is_uniform.then_some(())?;
     let Some(&count) = counts.iter().find(|&&count| b.depends_on(&[total], &[count])) else {
-        return (!matches!(op, AtomicOp::Add | AtomicOp::Xor)).then_some(Share::Uniform(op, total));
+        let is_idempotent = !matches!(op, AtomicOp::Add | AtomicOp::Xor) || b.is_constant(total, 0);
+        return is_idempotent.then_some(Share::Uniform(op, total));
     };
     let (one, lanes) = (b.constant(b[count].ty, 1), b.signature.wave_size?.into());
     let own = b.substitute(total, [count, one], DEPTH);
