@@ -18,6 +18,17 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! Bare machine code needs the name of its GPU:
+//!
+//! ```
+//! let mut options = gpudec::ReadOptions::default();
+//! (options.target, options.raw) = (Some("gfx900".to_owned()), true);
+//! let contents = gpudec::read(&[0x00, 0x00, 0x81, 0xbf], &options)?;
+//! let function = contents.programs[0].disassemble(None)?.next().unwrap();
+//! assert_eq!(function.instructions().next().unwrap().text(), "s_endpgm");
+//! # Ok::<(), gpudec::Error>(())
+//! ```
 
 #![warn(missing_docs)]
 
