@@ -84,13 +84,15 @@ fn results_never_land_among_the_inputs() {
 }
 
 /// The second input never ends, so the first one's text is written and not finished.
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[test]
 fn interrupt_leaves_no_half_written_file() {
     use std::process::{Command, Stdio};
 
     let folder = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gpudec"));
+    // Tests that run in the background ignore some signals, and would pass that on.
+    let mut command = Command::new("env");
+    command.args(["--default-signal", env!("CARGO_BIN_EXE_gpudec")]);
     command.arg(support::sample_path("blur.hsaco")).args(["-", "-o"]).arg(folder.path().join("out.cl"));
     let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
     let _open = child.stdin.take();
@@ -98,7 +100,7 @@ fn interrupt_leaves_no_half_written_file() {
         assert!(child.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
-    assert!(Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap().success());
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(files_in(folder.path()), [""; 0]);
 }
