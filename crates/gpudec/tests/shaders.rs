@@ -246,7 +246,7 @@ fn instructions_are_explained() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1500, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn damage_causes_no_panic(name in prop::sample::select(names()), changes in prop::collection::vec((any::<prop::sample::Index>(), 0..8u8), 1..4)) {
