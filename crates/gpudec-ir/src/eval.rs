@@ -26,9 +26,9 @@ pub fn float_bits(ty: Type, number: f64) -> u64 {
 pub fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
     let [a, b, c] = [0, 1, 2].map(|index| args.get(index).copied().unwrap_or(0));
     let (signed_a, signed_b) = (source.signed(a), source.signed(b));
-    let [x, y] = [a, b].map(|bits| float_value(source, bits));
+    let (x, y) = (|| float_value(source, a), || float_value(source, b));
     let width = source.bits().max(1);
-    let count = b as u32 % width;
+    let count = b as u32 & (width - 1);
     let bits = match op {
         Op::Const(bits) => bits,
         Op::Copy | Op::ZExt | Op::Trunc | Op::Bitcast | Op::PtrToInt | Op::IntToPtr | Op::Stale => a,
@@ -78,10 +78,10 @@ pub fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
         Op::Eq => (a == b).into(),
         Op::ULt => (a < b).into(),
         Op::SLt => (signed_a < signed_b).into(),
-        Op::FEq => (x == y).into(),
-        Op::FLt => (x < y).into(),
-        Op::FLe => (x <= y).into(),
-        Op::FUnordered => (x.is_nan() || y.is_nan()).into(),
+        Op::FEq => (x() == y()).into(),
+        Op::FLt => (x() < y()).into(),
+        Op::FLe => (x() <= y()).into(),
+        Op::FUnordered => (x().is_nan() || y().is_nan()).into(),
         Op::Select => [c, b][a as usize & 1],
         Op::Pick => args[1..].get(a as usize).copied().unwrap_or(0),
         Op::SExt => signed_a as u64,
@@ -90,13 +90,13 @@ pub fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
         Op::SToF if ty == Type::F32 => (signed_a as f32).to_bits().into(),
         Op::UToF => float_bits(ty, a as f64),
         Op::SToF => float_bits(ty, signed_a as f64),
-        Op::FToU => (x as u64).min(ty.mask()),
-        Op::FToS => (x as i64).clamp(ty.signed(ty.sign_bit()), (ty.mask() >> 1) as i64) as u64,
-        Op::FConvert => float_bits(ty, x),
-        Op::FAdd => float_bits(ty, x + y),
-        Op::FSub => float_bits(ty, x - y),
-        Op::FMul => float_bits(ty, x * y),
-        Op::FDiv => float_bits(ty, x / y),
+        Op::FToU => (x() as u64).min(ty.mask()),
+        Op::FToS => (x() as i64).clamp(ty.signed(ty.sign_bit()), (ty.mask() >> 1) as i64) as u64,
+        Op::FConvert => float_bits(ty, x()),
+        Op::FAdd => float_bits(ty, x() + y()),
+        Op::FSub => float_bits(ty, x() - y()),
+        Op::FMul => float_bits(ty, x() * y()),
+        Op::FDiv => float_bits(ty, x() / y()),
         Op::FNeg => a ^ ty.sign_bit(),
         Op::Math(function) => math(function, source, [a, b, c]),
         Op::Index(element) => a.wrapping_add(b.wrapping_mul(element.stride().into())),

@@ -4,12 +4,13 @@ use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
-use crate::analysis::{Known, Layout};
+use crate::analysis::{Known, Layout, Live};
 use crate::rules::Stage;
 use crate::{Op, Signature, Type};
 
@@ -37,11 +38,27 @@ pub struct Node {
     pub(crate) has_id: bool,
     /// The rules up to this stage have had their chance at it, and it has not been touched since.
     pub(crate) settled: Option<Stage>,
+    /// The first pure operation whose newest operand this is. Most have no other, which spares them the hash table.
+    pub(crate) first_user: PackedOption<Value>,
 }
 
+impl Node {
+    #[inline]
+    fn is(&self, op: Op, ty: Type, args: &[Value]) -> bool {
+        let has_args = match (self.args.as_slice(), args) {
+            (&[a, b], &[c, d]) => [a, b] == [c, d] || [a, b] == [d, c] && op.is_commutative(),
+            (own, args) => own.iter().eq(args),
+        };
+        has_args && self.op.kind() == op.kind() && self.ty == ty && self.op == op
+    }
+}
+
+/// The same for either order of two arguments.
+#[inline]
 fn hash(op: Op, ty: Type, args: &[Value]) -> u64 {
-    match *args {
-        [left, right] if op.is_commutative() => FxBuildHasher.hash_one((op, ty, left.min(right), left.max(right))),
+    match (op, args) {
+        (Op::Const(bits), _) => FxBuildHasher.hash_one((bits, ty.bits())),
+        (_, &[left, right]) => FxBuildHasher.hash_one((op.kind(), left.min(right), left.max(right))),
         _ => FxBuildHasher.hash_one((op, ty, args)),
     }
 }
@@ -102,10 +119,9 @@ pub struct Function {
     pub(crate) nodes: PrimaryMap<Value, Node>,
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
     pure: HashTable<Value>,
-    /// Kept from one pass to the next, until a simplification follows a change.
+    /// These two are kept from one pass to the next, until a simplification follows a change.
     layout: Option<Arc<Layout>>,
-    /// What the last simplification found to be live, for the layout to start from.
-    pub(crate) live: Option<Vec<Value>>,
+    pub(crate) live: Option<Arc<Live>>,
 }
 
 impl Function {
@@ -121,14 +137,19 @@ impl Function {
     pub(crate) fn with_capacity(signature: Signature, values: usize) -> Function {
         Function {
             nodes: PrimaryMap::with_capacity(values),
-            pure: HashTable::with_capacity(values),
+            pure: HashTable::with_capacity(values / 2),
             ..Function::new(signature)
         }
     }
 
-    /// For a pass to ask before it changes anything.
+    /// For a pass to ask before it changes anything, as is [`Function::layout`].
+    pub(crate) fn live(&mut self) -> Arc<Live> {
+        let live = self.live.take().unwrap_or_else(|| Arc::new(Live::of(self)));
+        self.live.insert(live).clone()
+    }
+
     pub(crate) fn layout(&mut self) -> Arc<Layout> {
-        let live = self.live.take();
+        let live = self.live();
         let layout = self.layout.take().unwrap_or_else(|| Arc::new(Layout::with_live(self, live)));
         self.layout.insert(layout).clone()
     }
@@ -139,6 +160,11 @@ impl Function {
 
     pub fn value_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// Whether any value, live or not, has such an operation.
+    pub fn mentions(&self, is_wanted: impl Fn(Op) -> bool) -> bool {
+        self.nodes.values().any(|node| is_wanted(node.op))
     }
 
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
@@ -156,6 +182,7 @@ impl Function {
 
     /// Makes a node that stands in no block yet.
     pub(crate) fn add_node(&mut self, op: Op, ty: Type, args: &[Value], origin: u64) -> Value {
+        debug_assert!(op.is_pinned() || !(op.has_effect() || op.is_convergent()), "{op:?} must be pinned");
         let known = Known::of(self, op, ty, args);
         let has_id = matches!(op, Op::WorkItem(..)) || !op.is_pinned() && args.iter().any(|&arg| self[arg].has_id);
         self.nodes.push(Node {
@@ -167,6 +194,7 @@ impl Function {
             shared: false,
             has_id,
             settled: None,
+            first_user: None.into(),
         })
     }
 
@@ -175,18 +203,17 @@ impl Function {
         self.intern_with(op, ty, args, |function| function.add_node(op, ty, args, origin))
     }
 
-    #[inline]
     pub(crate) fn find(&self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-        let is_same = |&value: &Value| {
-            let node = &self.nodes[value];
-            node.op == op
-                && node.ty == ty
-                && (*node.args == *args || op.is_commutative() && node.args.iter().rev().eq(args))
+        let is_same = |&value: &Value| self.nodes[value].is(op, ty, args);
+        let first = match args.iter().max() {
+            Some(&newest) => Some(self.nodes[newest].first_user.expand()?),
+            None => None,
         };
-        self.pure.find(hash(op, ty, args), is_same).copied()
+        first.filter(is_same).or_else(|| self.pure.find(hash(op, ty, args), is_same).copied())
     }
 
     /// `add` makes the node if there is none yet.
+    #[inline]
     pub(crate) fn intern_with(
         &mut self,
         op: Op,
@@ -194,15 +221,22 @@ impl Function {
         args: &[Value],
         add: impl FnOnce(&mut Function) -> Value,
     ) -> Value {
-        if let Some(value) = self.find(op, ty, args) {
-            return value;
+        let next = self.nodes.next_key();
+        if let Some(&newest) = args.iter().max() {
+            match self.nodes[newest].first_user.expand() {
+                Some(first) if self.nodes[first].is(op, ty, args) => return first,
+                Some(_) => {}
+                None => {
+                    self.nodes[newest].first_user = next.into();
+                    return add(self);
+                }
+            }
         }
-        let value = add(self);
         let nodes = &self.nodes;
-        self.pure.insert_unique(hash(op, ty, args), value, |&value| {
-            hash(nodes[value].op, nodes[value].ty, &nodes[value].args)
-        });
-        value
+        let rehash = |&value: &Value| hash(nodes[value].op, nodes[value].ty, &nodes[value].args);
+        let value =
+            *self.pure.entry(hash(op, ty, args), |&value| nodes[value].is(op, ty, args), rehash).or_insert(next).get();
+        if value == next { add(self) } else { value }
     }
 
     /// Makes a phi, whose arguments the caller supplies.
@@ -227,6 +261,13 @@ impl Function {
     /// The argument of a phi in `block` for the edge from `predecessor`.
     pub fn incoming(&self, phi: Value, block: Block, predecessor: Block) -> Value {
         self[phi].args[self.edge_index(predecessor, block)]
+    }
+
+    /// Each phi of `block`, with its argument for the edge from `predecessor`.
+    pub fn passed(&self, predecessor: Block, block: Block) -> impl Iterator<Item = (Value, Value)> {
+        let phis = &self[block].phis;
+        let edge = if phis.is_empty() { 0 } else { self.edge_index(predecessor, block) };
+        phis.iter().map(move |&phi| (phi, self[phi].args[edge]))
     }
 
     fn edge_index(&self, from: Block, to: Block) -> usize {

@@ -1,9 +1,8 @@
 //! Taking values apart, for rules and passes.
 
 use std::collections::BTreeSet;
-use std::mem::discriminant;
 
-use crate::analysis::{live_values, reverse_postorder};
+use crate::analysis::Live;
 use crate::{Function, Op, Type, Value};
 
 impl Function {
@@ -23,11 +22,7 @@ impl Function {
     #[inline(always)]
     pub fn as_op<const N: usize>(&self, op: Op, value: Value) -> Option<[Value; N]> {
         let node = &self[value];
-        if discriminant(&node.op) == discriminant(&op) && node.op == op {
-            node.args.as_slice().try_into().ok()
-        } else {
-            None
-        }
+        if node.op.kind() == op.kind() && node.op == op { node.args.as_slice().try_into().ok() } else { None }
     }
 
     pub fn as_unary(&self, op: Op, value: Value) -> Option<Value> {
@@ -67,8 +62,7 @@ impl Function {
 
     /// The live values that have this operation.
     pub fn live_with(&self, is_wanted: impl Fn(Op) -> bool) -> Vec<Value> {
-        let order = reverse_postorder(|block| self[block].terminator.successors());
-        live_values(self, &order).into_iter().filter(|&value| is_wanted(self[value].op)).collect()
+        Live::of(self).with(self, is_wanted)
     }
 
     /// In ascending order.

@@ -2,14 +2,15 @@
 
 use std::hash::{Hash, Hasher};
 
-use strum::{Display, EnumString, IntoStaticStr};
+use strum::{Display, EnumDiscriminants, EnumString, IntoStaticStr};
 
 use crate::shader::ShaderOp;
 use crate::{CalleeId, Element, NoteId, ObjectId, Space, Type};
 
 /// Integer arithmetic wraps, shift counts are taken modulo the width, and floats round to nearest even.
-#[derive(Clone, Copy, Debug, EnumString, IntoStaticStr, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, EnumDiscriminants, EnumString, IntoStaticStr, PartialEq, Eq, Hash)]
 #[strum(serialize_all = "lowercase")]
+#[strum_discriminants(name(Kind), derive(strum::EnumCount))]
 pub enum Op {
     Const(u64),
     /// Bits that a correct program never depends on, such as a register that was not set.
@@ -409,7 +410,33 @@ impl Hash for Intrinsic {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Place {
+    Floats,
+    Pinned,
+    Either,
+}
+
+/// By kind. Every pass asks this of every value, where a `match` would be a jump that is hard to predict.
+const PLACES: [Place; Op::KINDS] = {
+    use Kind::*;
+    let (mut places, mut next) = ([Place::Floats; Op::KINDS], 0);
+    #[rustfmt::skip]
+    let pinned = [
+        Phi, Load, Store, Atomic, Barrier, Fence, Invoke, Yield, Print, Trap, Gap, Expect,
+        Active, AnyActive, Ballot, AnyBits, Any, AnyLane, ReadFirst, ReadLane, Reduce, Scan, Call,
+    ];
+    while next < pinned.len() {
+        places[pinned[next] as usize] = Place::Pinned;
+        next += 1;
+    }
+    (places[Image as usize], places[Shader as usize]) = (Place::Either, Place::Either);
+    places
+};
+
 impl Op {
+    pub(crate) const KINDS: usize = <Kind as strum::EnumCount>::COUNT;
+
     pub fn name(self) -> &'static str {
         match self {
             Op::Intrinsic(intrinsic) => intrinsic.name,
@@ -420,14 +447,28 @@ impl Op {
     }
 
     /// Whether it stands in a block. Every other operation is pure, and floats.
+    #[inline]
     pub fn is_pinned(self) -> bool {
-        matches!(self, Op::Phi | Op::Load(_) | Op::Image(ImageOp::Read) | Op::Active | Op::AnyActive)
-            || self.as_shader().is_some_and(ShaderOp::is_pinned)
-            || self.has_effect()
+        match PLACES[self.kind()] {
+            Place::Floats => false,
+            Place::Pinned => true,
+            Place::Either => self.is_pinned_variant(),
+        }
+    }
+
+    fn is_pinned_variant(self) -> bool {
+        matches!(self, Op::Image(ImageOp::Read | ImageOp::Write))
+            || self.as_shader().is_some_and(|op| op.is_pinned() || op.has_effect())
             || self.is_convergent()
     }
 
-    /// Whether it must stay although nothing uses its result.
+    /// A small number that is the same for all payloads.
+    #[inline]
+    pub(crate) fn kind(self) -> usize {
+        Kind::from(self) as usize
+    }
+
+    /// Whether it must stay although nothing uses its result. Such an operation is pinned, as is a convergent one.
     pub fn has_effect(self) -> bool {
         use Op::*;
         matches!(

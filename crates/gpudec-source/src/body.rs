@@ -119,8 +119,7 @@ fn step_before_test(
 /// The assignments to the phis of `to`, which happen all at once, in an order that has the same effect.
 fn copies(function: &Function, layout: &Layout, from: Block, to: Block, dialect: &mut impl Dialect) -> Vec<Stmt> {
     let mut waiting: Vec<(Var, Expr, Option<u64>)> = Vec::new();
-    for &phi in &function[to].phis {
-        let source = function.incoming(phi, to, from);
+    for (phi, source) in function.passed(from, to) {
         let var = dialect.variable(phi);
         let enters_loop = layout.loops.is_header(to) && !layout.loops.contains(to, from);
         if function[source].op == Op::Undef && !enters_loop {

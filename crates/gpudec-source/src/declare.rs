@@ -30,42 +30,46 @@ fn count(stmts: &mut [Stmt], totals: &mut Mentions) {
 }
 
 /// Returns how often the list mentions each variable that it leaves for an outer scope to declare.
-fn declare_in(stmts: &mut Vec<Stmt>, variables: &Variables, totals: &Mentions) -> BTreeMap<Var, u32> {
-    // For each variable, its mentions and the first statement with one.
-    let mut seen: BTreeMap<Var, (u32, usize)> = BTreeMap::new();
+fn declare_in(stmts: &mut Vec<Stmt>, variables: &Variables, totals: &Mentions) -> Vec<(Var, u32)> {
+    // Each with the position of a statement, and its mentions there.
+    let mut seen: Vec<(Var, usize, u32)> = Vec::new();
     for (position, stmt) in stmts.iter_mut().enumerate() {
-        let mut own: BTreeMap<Var, u32> = BTreeMap::new();
-        stmt.visit_own_variables(&mut |var| *own.entry(var).or_default() += 1);
-        for (var, mentions) in stmt.blocks_mut().flat_map(|block| declare_in(block, variables, totals)) {
-            *own.entry(var).or_default() += mentions;
-        }
+        let mut own: Vec<(Var, u32)> = Vec::new();
+        stmt.visit_own_variables(&mut |var| own.push((var, 1)));
+        stmt.blocks_mut().for_each(|block| own.extend(declare_in(block, variables, totals)));
+        let mentions_of = |var: Var| own.iter().filter(|entry| entry.0 == var).map(|entry| entry.1).sum::<u32>();
         if let StmtKind::Loop(LoopKind::For(_, steps), _) = &mut stmt.kind
-            && let Some(counter) = steps[0].assigned().filter(|counter| own[counter] == totals[*counter])
+            && let Some(counter) = steps[0].assigned().filter(|&counter| mentions_of(counter) == totals[counter])
             && initialise(&mut steps[0], counter)
         {
-            own.remove(&counter);
+            own.retain(|entry| entry.0 != counter);
         }
-        own.into_iter().for_each(|(var, mentions)| seen.entry(var).or_insert((0, position)).0 += mentions);
+        seen.extend(own.into_iter().map(|(var, mentions)| (var, position, mentions)));
     }
-    let mut bare: BTreeMap<usize, Vec<Stmt>> = BTreeMap::new();
-    seen.retain(|&var, &mut (mentions, first)| {
-        if mentions == totals[var] && !initialise(&mut stmts[first], var) {
-            bare.entry(first)
-                .or_default()
-                .push(StmtKind::Declare(var, variables[var].needs_zero.then(|| Expr::atom(0))).into());
+    seen.sort_unstable();
+    let (mut bare, mut outer) = (BTreeMap::<usize, Vec<Stmt>>::new(), Vec::new());
+    for all in seen.chunk_by(|left, right| left.0 == right.0) {
+        let ((var, first, _), mentions) = (all[0], all.iter().map(|entry| entry.2).sum());
+        if mentions != totals[var] {
+            outer.push((var, mentions));
+        } else if !initialise(&mut stmts[first], var) {
+            let declaration = StmtKind::Declare(var, variables[var].needs_zero.then(|| Expr::atom(0)));
+            bare.entry(first).or_default().push(declaration.into());
         }
-        mentions != totals[var]
-    });
-    let numbered = std::mem::take(stmts).into_iter().enumerate();
-    stmts.extend(numbered.flat_map(|(position, stmt)| bare.remove(&position).into_iter().flatten().chain([stmt])));
-    seen.into_iter().map(|(var, (mentions, _))| (var, mentions)).collect()
+    }
+    if !bare.is_empty() {
+        let numbered = std::mem::take(stmts).into_iter().enumerate();
+        stmts.extend(numbered.flat_map(|(position, stmt)| bare.remove(&position).into_iter().flatten().chain([stmt])));
+    }
+    outer
 }
 
 /// Turns an assignment to `var` into its declaration.
 fn initialise(stmt: &mut Stmt, var: Var) -> bool {
-    match &stmt.kind {
-        StmtKind::Assign(_, value) if stmt.assigned() == Some(var) && !value.mentions(var) => {
-            stmt.kind = StmtKind::Declare(var, Some(value.clone()));
+    let is_assigned = stmt.assigned() == Some(var);
+    match &mut stmt.kind {
+        StmtKind::Assign(_, value) if is_assigned && !value.mentions(var) => {
+            stmt.kind = StmtKind::Declare(var, Some(std::mem::replace(value, Expr::Var(var))));
             true
         }
         _ => false,

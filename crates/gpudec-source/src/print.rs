@@ -1,5 +1,8 @@
 //! Statements and expressions as text.
 
+use std::fmt::Write;
+use std::slice::from_ref;
+
 use cranelift_entity::SecondaryMap;
 
 use crate::names::Namer;
@@ -91,9 +94,16 @@ fn truth(condition: &Expr) -> &Expr {
 }
 
 /// Masks, and numbers that are not round, are hexadecimal.
-pub fn digits(magnitude: u128, is_mask: bool) -> String {
+pub fn digits(magnitude: u64, is_mask: bool) -> String {
     let is_round = magnitude < 100_000 || magnitude.is_multiple_of(1000);
-    if magnitude > 15 && is_mask || !is_round { format!("{magnitude:#x}") } else { magnitude.to_string() }
+    // With room for a suffix.
+    let mut text = String::with_capacity(24);
+    _ = if magnitude > 15 && is_mask || !is_round {
+        write!(text, "{magnitude:#x}")
+    } else {
+        write!(text, "{magnitude}")
+    };
+    text
 }
 
 /// Text that cannot end the comment that it stands in.
@@ -108,13 +118,16 @@ pub fn wrap_list(start: &str, items: impl IntoIterator<Item = String>, indent: u
     let mut text = start.to_owned();
     let mut column = start.len() - start.rfind('\n').map_or(0, |newline| newline + 1);
     for (index, item) in items.into_iter().enumerate() {
-        let separator = match index {
-            0 => String::new(),
-            _ if column + item.len() + 3 > WIDTH => format!(",\n{:indent$}", ""),
-            _ => ", ".to_owned(),
-        };
-        column = item.len() + if separator.contains('\n') { indent } else { column + separator.len() };
-        text.extend([separator, item]);
+        if index > 0 && column + item.len() + 3 > WIDTH {
+            text.push_str(",\n");
+            text.extend(std::iter::repeat_n(' ', indent));
+            column = indent;
+        } else if index > 0 {
+            text.push_str(", ");
+            column += 2;
+        }
+        column += item.len();
+        text.push_str(&item);
     }
     text
 }
@@ -123,7 +136,7 @@ pub struct Printer<'a> {
     variables: &'a Variables,
     /// Variables are named as they first appear, so that numbers count upward.
     names: SecondaryMap<Var, Option<String>>,
-    namer: Namer,
+    namer: &'a mut Namer,
     annotate: bool,
     depth: usize,
     /// How many expressions the one being written is inside.
@@ -138,7 +151,7 @@ pub struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(variables: &'a Variables, namer: Namer, annotate: bool) -> Printer<'a> {
+    pub fn new(variables: &'a Variables, namer: &'a mut Namer, annotate: bool) -> Printer<'a> {
         Printer {
             variables,
             names: SecondaryMap::new(),
@@ -153,8 +166,8 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn name(&mut self, var: Var) -> String {
-        self.names[var].get_or_insert_with(|| self.namer.name(&self.variables[var].role)).clone()
+    fn name(&mut self, var: Var) -> &str {
+        self.names[var].get_or_insert_with(|| self.namer.name(&self.variables[var].role))
     }
 
     pub fn declaration(&mut self, var: Var) -> String {
@@ -165,7 +178,7 @@ impl<'a> Printer<'a> {
 
     fn line(&mut self, text: &str, origin: Option<u64>) {
         let start = self.text.len();
-        self.text.push_str(&INDENT.repeat(self.depth));
+        self.text.extend(std::iter::repeat_n(INDENT, self.depth));
         wrap::fill(&mut self.text, text, INDENT.len() * self.depth);
         self.text.push('\n');
         if let Some(origin) = origin.filter(|_| self.annotate) {
@@ -296,32 +309,43 @@ impl<'a> Printer<'a> {
         format!("{place} = {}", self.part(value))
     }
 
-    fn operand(&mut self, expr: &Expr, loosest: Precedence) -> String {
-        let text = self.part(expr);
-        if precedence(expr) < loosest { format!("({text})") } else { text }
-    }
-
-    fn list(&mut self, exprs: &[Expr]) -> String {
-        exprs.iter().map(|expr| self.part(expr)).collect::<Vec<_>>().join(&format!(",{}", wrap::marker(self.nesting)))
-    }
-
     /// On one line.
-    pub fn expr(&mut self, expr: &Expr) -> String {
-        wrap::unbroken(&self.part(expr))
+    pub fn expr(&mut self, expr: Expr) -> String {
+        if let Expr::Atom(text) = expr { text } else { wrap::unbroken(&self.part(&expr)) }
     }
 
     fn part(&mut self, expr: &Expr) -> String {
-        self.nesting += 1;
-        let text = self.at_same_depth(expr);
-        self.nesting -= 1;
+        let mut text = String::with_capacity(WIDTH);
+        self.nested(expr, &mut text);
         text
     }
 
-    fn at_same_depth(&mut self, expr: &Expr) -> String {
+    fn nested(&mut self, expr: &Expr, out: &mut String) {
+        self.nesting += 1;
+        self.at_same_depth(expr, out);
+        self.nesting -= 1;
+    }
+
+    fn enclosed(&mut self, [open, close]: [char; 2], exprs: &[Expr], out: &mut String) {
+        out.push(open);
+        for (index, expr) in exprs.iter().enumerate() {
+            if index > 0 {
+                out.extend([',', wrap::marker(self.nesting)]);
+            }
+            self.nested(expr, out);
+        }
+        out.push(close);
+    }
+
+    fn operand(&mut self, expr: &Expr, loosest: Precedence, out: &mut String) {
+        if precedence(expr) < loosest { self.enclosed(['(', ')'], from_ref(expr), out) } else { self.nested(expr, out) }
+    }
+
+    fn at_same_depth(&mut self, expr: &Expr, out: &mut String) {
         let gap = wrap::marker(self.nesting);
         match expr {
-            Expr::Var(var) => self.name(*var),
-            Expr::Atom(text) => text.clone(),
+            Expr::Var(var) => out.push_str(self.name(*var)),
+            Expr::Atom(text) => out.push_str(text),
             Expr::Unary(op, operand) => {
                 let symbol = match op {
                     Unary::Not => '!',
@@ -330,55 +354,74 @@ impl<'a> Printer<'a> {
                     Unary::Dereference => '*',
                     Unary::AddressOf => '&',
                 };
-                let operand = self.operand(operand, Precedence::Prefix);
-                if operand.starts_with(symbol) { format!("{symbol}({operand})") } else { format!("{symbol}{operand}") }
+                out.push(symbol);
+                let start = out.len();
+                self.operand(operand, Precedence::Prefix, out);
+                if out[start..].starts_with(symbol) {
+                    out.insert(start, '(');
+                    out.push(')');
+                }
             }
             Expr::Binary(op, operands) => {
                 let (symbol, own) = operator(*op);
-                let chains = |operand: &Expr| {
-                    precedence(operand) == own
-                        && !matches!(own, Precedence::Equality | Precedence::Order | Precedence::Shift)
-                };
-                let regroups = matches!(op, Binary::And | Binary::Or);
-                let [left, right] = [(&operands[0], true), (&operands[1], regroups)].map(|(operand, may_chain)| {
-                    if may_chain && chains(operand) {
-                        self.at_same_depth(operand)
-                    } else {
-                        self.operand(operand, loosest_operand(own))
-                    }
-                });
-                format!("{left}{gap}{symbol} {right}")
+                let chains = !matches!(own, Precedence::Equality | Precedence::Order | Precedence::Shift);
+                let mut side =
+                    |operand: &Expr, may_chain: bool, out: &mut String| match may_chain && precedence(operand) == own {
+                        true => self.at_same_depth(operand, out),
+                        false => self.operand(operand, loosest_operand(own), out),
+                    };
+                side(&operands[0], chains, out);
+                out.push(gap);
+                out.extend([symbol, " "]);
+                side(&operands[1], matches!(op, Binary::And | Binary::Or), out);
             }
             Expr::Choice(operands) => {
-                let [test, then] =
-                    [truth(&operands[0]), &operands[1]].map(|operand| self.operand(operand, Precedence::Or));
-                let otherwise = if let Expr::Choice(_) = operands[2] {
-                    self.at_same_depth(&operands[2])
-                } else {
-                    self.part(&operands[2])
-                };
-                format!("{test}{gap}? {then}{gap}: {otherwise}")
+                for (operand, symbol) in [(truth(&operands[0]), '?'), (&operands[1], ':')] {
+                    self.operand(operand, Precedence::Or, out);
+                    out.extend([gap, symbol, ' ']);
+                }
+                match &operands[2] {
+                    further @ Expr::Choice(_) => self.at_same_depth(further, out),
+                    last => self.nested(last, out),
+                }
             }
-            Expr::Cast(ty, operand) => format!("({ty}){}", self.operand(operand, Precedence::Prefix)),
-            Expr::Call(name, args) => format!("{name}({})", self.list(args)),
+            Expr::Cast(ty, operand) => {
+                out.extend(["(", ty, ")"]);
+                self.operand(operand, Precedence::Prefix, out);
+            }
+            Expr::Call(name, args) => {
+                out.push_str(name);
+                self.enclosed(['(', ')'], args, out);
+            }
             Expr::Method(name, args) => {
-                format!("{}.{name}({})", self.operand(&args[0], Precedence::Postfix), self.list(&args[1..]))
+                self.operand(&args[0], Precedence::Postfix, out);
+                out.extend([".", name]);
+                self.enclosed(['(', ')'], &args[1..], out);
             }
             Expr::Index(operands) => {
-                format!("{}[{}]", self.operand(&operands[0], Precedence::Postfix), self.part(&operands[1]))
+                self.operand(&operands[0], Precedence::Postfix, out);
+                self.enclosed(['[', ']'], &operands[1..], out);
             }
-            Expr::Member(whole, member) => match &**whole {
-                Expr::Unary(Unary::Dereference, pointer) => {
-                    format!("{}[0].{member}", self.operand(pointer, Precedence::Postfix))
+            Expr::Member(whole, member) => {
+                match &**whole {
+                    Expr::Unary(Unary::Dereference, pointer) => {
+                        self.operand(pointer, Precedence::Postfix, out);
+                        out.push_str("[0]");
+                    }
+                    // A vector literal is a cast to the grammar, however much it looks like a call.
+                    Expr::Call(name, _) if name.starts_with('(') => self.enclosed(['(', ')'], from_ref(whole), out),
+                    _ => self.operand(whole, Precedence::Postfix, out),
                 }
-                // A vector literal is a cast to the grammar, however much it looks like a call.
-                Expr::Call(name, _) if name.starts_with('(') => format!("({}).{member}", self.part(whole)),
-                _ => format!("{}.{member}", self.operand(whole, Precedence::Postfix)),
-            },
-            Expr::Arrow(pointer, member) => format!("{}->{member}", self.operand(pointer, Precedence::Postfix)),
-            Expr::Initializer(items) => format!("{{{}}}", self.list(items)),
+                out.extend([".", member]);
+            }
+            Expr::Arrow(pointer, member) => {
+                self.operand(pointer, Precedence::Postfix, out);
+                out.extend(["->", member]);
+            }
+            Expr::Initializer(items) => self.enclosed(['{', '}'], items, out),
             Expr::Remarked(expr, remark) => {
-                format!("{} /* {} */", self.operand(expr, Precedence::Postfix), comment_text(remark))
+                self.operand(expr, Precedence::Postfix, out);
+                out.extend([" /* ", &comment_text(remark), " */"]);
             }
         }
     }

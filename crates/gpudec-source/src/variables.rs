@@ -14,7 +14,7 @@ const MOST_REPEATED: u32 = 3;
 const MOST_DEPTH: u32 = 48;
 
 pub struct Plan {
-    inlined: FxHashSet<Value>,
+    inlined: SecondaryMap<Value, bool>,
     /// The values of each variable.
     pub classes: Vec<Vec<Value>>,
     class: SecondaryMap<Value, Option<usize>>,
@@ -52,7 +52,7 @@ impl Plan {
     }
 
     pub fn is_inlined(&self, value: Value) -> bool {
-        self.inlined.contains(&value)
+        self.inlined[value]
     }
 
     /// The index in [`Plan::classes`], for a value that has a variable.
@@ -73,10 +73,8 @@ impl Plan {
 /// What a block's last step uses: its condition, or the arguments that it passes to phis.
 fn exit_operands(function: &Function, block: Block) -> impl Iterator<Item = Value> {
     let terminator = &function[block].terminator;
-    let passed = terminator
-        .successors()
-        .iter()
-        .flat_map(move |&next| function[next].phis.iter().map(move |&phi| function.incoming(phi, next, block)));
+    let passed =
+        terminator.successors().iter().flat_map(move |&next| function.passed(block, next)).map(|(_, value)| value);
     passed.chain(terminator.condition())
 }
 
@@ -131,7 +129,7 @@ fn is_bare_test(function: &Function, layout: &Layout, block: Block) -> bool {
     }
 }
 
-fn choose_inlined(function: &Function, layout: &Layout) -> FxHashSet<Value> {
+fn choose_inlined(function: &Function, layout: &Layout) -> SecondaryMap<Value, bool> {
     let schedule = &layout.schedule;
     // How often each value would be written out.
     let mut mentions = schedule.uses.clone();
@@ -140,21 +138,20 @@ fn choose_inlined(function: &Function, layout: &Layout) -> FxHashSet<Value> {
         function[value].args.iter().for_each(|&arg| mentions[arg] = mentions[arg].saturating_add(repeats));
     }
     let mut depths: SecondaryMap<Value, u32> = SecondaryMap::new();
-    let (mut inlined, mut sizes) = (FxHashSet::default(), SecondaryMap::<Value, u32>::new());
+    let (mut inlined, mut sizes) = (SecondaryMap::new(), SecondaryMap::<Value, u32>::new());
     for &value in &schedule.values {
         let node = &function[value];
-        let size_of = |arg: &Value| if inlined.contains(arg) { sizes[*arg] } else { 0 };
+        let size_of = |arg: &Value| if inlined[*arg] { sizes[*arg] } else { 0 };
         let size = node.args.iter().map(size_of).sum::<u32>()
             + u32::from(!node.args.is_empty() && !is_slight(function, value));
-        depths[value] =
-            1 + node.args.iter().filter(|&arg| inlined.contains(arg)).map(|&arg| depths[arg]).max().unwrap_or(0);
+        depths[value] = 1 + node.args.iter().filter(|&&arg| inlined[arg]).map(|&arg| depths[arg]).max().unwrap_or(0);
         let is_small = size <= MOST_OPERATIONS * if matches!(node.op, Op::Vector | Op::Join) { 2 } else { 1 }
             && depths[value] <= MOST_DEPTH;
         let precedes_test = size <= MOST_REPEATED && is_bare_test(function, layout, schedule.block(value));
         if is_address(node.op)
             || may_move(node.op) && is_small && (mentions[value] == 1 || is_slight(function, value) || precedes_test)
         {
-            inlined.insert(value);
+            inlined[value] = true;
             sizes[value] = size;
         }
     }
@@ -164,8 +161,11 @@ fn choose_inlined(function: &Function, layout: &Layout) -> FxHashSet<Value> {
 
 /// A load moves to its use only within its block, and not past anything that may change what it reads. So does a
 /// convergent operation, which also stays out of operands that are evaluated only on a condition.
-fn hold_back_loads(function: &Function, layout: &Layout, block: Block, inlined: &mut FxHashSet<Value>) {
+fn hold_back_loads(function: &Function, layout: &Layout, block: Block, inlined: &mut SecondaryMap<Value, bool>) {
     let list = layout.schedule.list(block);
+    if !function[block].body.iter().any(|&value| inlined[value]) {
+        return;
+    }
     let space_of = |access: Value| function[*function[access].args.first()?].ty.space();
     let mut conditional = FxHashSet::default();
     // The position of the statement that each value ends up in, and of the next change to each space.
@@ -174,21 +174,20 @@ fn hold_back_loads(function: &Function, layout: &Layout, block: Block, inlined: 
     let mut next_change: FxHashMap<Option<Space>, usize> = FxHashMap::default();
     for (position, &value) in list.iter().enumerate().rev() {
         let node = &function[value];
-        if node.op.is_pinned() && inlined.contains(&value) {
+        if node.op.is_pinned() && inlined[value] {
             let changes = [space_of(value), None].into_iter().filter_map(|space| next_change.get(&space));
             let limit =
                 changes.copied().min().filter(|_| space_of(value) != Some(Space::Constant)).unwrap_or(list.len());
             if statement.get(&value).is_none_or(|&position| position > limit)
                 || node.op.is_convergent() && conditional.contains(&value)
             {
-                inlined.remove(&value);
+                inlined[value] = false;
             }
         } else if node.op.has_effect() {
             next_change.insert(if node.op.accesses_memory() { space_of(value) } else { None }, position);
         }
-        let own =
-            if inlined.contains(&value) { statement.get(&value).copied().unwrap_or(usize::MAX) } else { position };
-        if inlined.contains(&value) && conditional.contains(&value) {
+        let own = if inlined[value] { statement.get(&value).copied().unwrap_or(usize::MAX) } else { position };
+        if inlined[value] && conditional.contains(&value) {
             conditional.extend(node.args.iter().copied());
         } else if node.op == Op::Select || node.ty == Type::BOOL && matches!(node.op, Op::And | Op::Or) {
             conditional.extend(node.args[1..].iter().copied());

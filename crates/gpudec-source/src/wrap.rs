@@ -29,10 +29,10 @@ pub fn fill(out: &mut String, text: &str, indent: usize) {
 /// Returns the column that it ends in.
 fn fill_from(out: &mut String, text: &str, mut column: usize, indent: usize) -> usize {
     let length = |text: &str| text.chars().count();
-    let loosest = text.chars().filter(|&letter| is_marker(letter)).min();
-    let Some(loosest) = loosest.filter(|_| column + length(text) > WIDTH && indent <= MOST_INDENT) else {
+    let (end, markers) = (column + length(text), text.chars().filter(|&letter| is_marker(letter)));
+    let Some(loosest) = (end > WIDTH && indent <= MOST_INDENT).then(|| markers.min()).flatten() else {
         out.extend(text.chars().map(|letter| if is_marker(letter) { ' ' } else { letter }));
-        return column + length(text);
+        return end;
     };
     let mut was_broken = false;
     for (position, piece) in text.split(loosest).enumerate() {

@@ -45,10 +45,9 @@ impl<'a> Translation<'a> {
         let unit = Unit::new(kernels.iter().map(|kernel| kernel.name.as_str()), options.annotate);
         let (diagnostics, inlined, settled) = Default::default();
         let mut this = Translation { program, rules, library, unit, diagnostics, inlined, settled };
+        let asked_for: BTreeSet<u64> = others.iter().map(|other| other.address).collect();
+        let is_wanted = |function: &Function| kernels.is_empty() && asked_for.contains(&function.address);
         for level in &levels {
-            let is_wanted = |function: &Function| {
-                kernels.is_empty() && others.iter().any(|other| other.address == function.address)
-            };
             this.translate(&level.iter().map(|&function| (function, is_wanted(function))).collect::<Vec<_>>());
         }
         this.translate(&kernels.iter().map(|&kernel| (kernel, true)).collect::<Vec<_>>());

@@ -24,7 +24,9 @@ fn output() {
 #[test]
 fn every_pass_keeps_the_meaning() {
     for name in BUILDS.into_iter().chain(["gravity.hsaco"]) {
-        assert!(oracle::check(name, &sample(name), false, 1) >= 10, "{name}");
+        for literal in [false, true] {
+            assert!(oracle::check(name, &sample(name), literal, 1) >= 10, "{name}");
+        }
     }
 }
 

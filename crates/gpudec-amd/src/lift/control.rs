@@ -1,6 +1,6 @@
 //! Walks a function block by block, and joins the registers of the ways that meet.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use gpudec_ir::{Block, Terminator, Value};
 
@@ -25,7 +25,7 @@ enum Arrivals {
 /// One inlined copy of a function.
 pub(super) struct Frame<'a> {
     pub function: &'a crate::Function<'a>,
-    pub survey: Rc<Survey>,
+    pub survey: Arc<Survey>,
     pub return_address: Option<u64>,
     pub returns: Vec<Edge>,
     arrivals: Vec<Arrivals>,

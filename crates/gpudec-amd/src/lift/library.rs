@@ -4,11 +4,12 @@
 //! callees written into it, as long as that does not multiply much code.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use gpudec_ir::{Type, little_endian};
 use rustc_hash::FxHashMap;
 
-use super::survey::{Facts, RegisterSet, Surveys};
+use super::survey::{Facts, FirstSurveys, RegisterSet, Surveys};
 use crate::isa::code;
 use crate::program::Entry;
 use crate::{Function, Program};
@@ -64,6 +65,7 @@ type Fingerprint = (Vec<u32>, Vec<u64>);
 #[derive(Default)]
 pub struct Library {
     summaries: BTreeMap<u64, Summary>,
+    pub(super) surveys: FirstSurveys,
     /// The functions that have been decompiled whole, with the parameters that each uses.
     finished: BTreeMap<u64, Vec<u32>>,
     /// For a function that has the same code as another, the first of them. It is written as a call of that.
@@ -119,7 +121,9 @@ impl Library {
             let Some(facts) = facts else {
                 let is_new = |_: &&Function| !self.summaries.contains_key(&address) && open.insert(address);
                 if let Some(function) = program.function_at(address).filter(is_new) {
-                    let facts = Surveys::default().of(program, function, address, true).facts.clone();
+                    let survey = Surveys::default().of(program, function, address, true);
+                    let facts = survey.facts.clone();
+                    Arc::make_mut(&mut self.surveys).insert(address, survey);
                     let next = callees(&facts);
                     stack.push((address, Some(facts)));
                     stack.extend(next.into_iter().map(|callee| (callee, None)));

@@ -59,7 +59,7 @@ impl Library {
         let (kernel, assumptions) = abi::describe(program, function)?;
         let summary =
             if function.is_kernel() || program.is_raw() { None } else { Some(self.summary(function.address)?) };
-        let mut surveys = Surveys::default();
+        let mut surveys = Surveys::starting_from(&self.surveys);
         for round in 1.. {
             let (mut signature, memory) = abi::signature(program, function, &kernel);
             summary.inspect(|summary| abi::functions::add_params(&mut signature, summary));
@@ -69,11 +69,11 @@ impl Library {
             lifter.library = calls.then_some(self);
             lifter.run(function.address, summary);
             // A function that stands alone takes generic pointers for global ones.
-            let has = |wanted: fn(Op) -> bool| !lifted.live_with(wanted).is_empty();
+            let has = |wanted: fn(Op) -> bool| lifted.mentions(wanted) && !lifted.live_with(wanted).is_empty();
             if calls
                 && !lifted.signature.callees.is_empty()
-                && has(|op| matches!(op, Op::Invoke(_)))
                 && has(|op| matches!(op, Op::Aperture(_)))
+                && has(|op| matches!(op, Op::Invoke(_)))
             {
                 return self.lift(program, function, rules, false);
             }

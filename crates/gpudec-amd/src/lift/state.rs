@@ -9,7 +9,7 @@ use super::abi::Memory;
 use super::exec::Detour;
 use super::guesses::Guesses;
 use super::library::Library;
-use super::survey::Surveys;
+use super::survey::{RegisterSet, Surveys};
 use crate::Program;
 use crate::isa::{Isa, code};
 use crate::program::Kernel;
@@ -51,6 +51,7 @@ pub(super) struct Lifter<'a> {
     pub registers: Registers,
     /// The vector registers written in this block, each with what it held before.
     unmerged: Vec<(u16, Value)>,
+    is_unmerged: RegisterSet,
     /// EXEC as a mask, once this block has needed it, and what the current instruction sets it to.
     pub exec: Option<Value>,
     pub next_exec: Option<Value>,
@@ -92,6 +93,7 @@ impl<'a> Lifter<'a> {
             block: Function::ENTRY,
             registers,
             unmerged,
+            is_unmerged: RegisterSet::default(),
             exec,
             next_exec,
             detour,
@@ -143,7 +145,8 @@ impl<'a> Lifter<'a> {
             }
             (code::VGPR.., None) => {
                 let old = std::mem::replace(&mut self.registers[register], value);
-                if self.unmerged.iter().all(|&(written, _)| written != register) {
+                if !self.is_unmerged.contains(register) {
+                    self.is_unmerged.insert(register..register + 1);
                     self.unmerged.push((register, old));
                 }
             }
@@ -158,6 +161,7 @@ impl<'a> Lifter<'a> {
             return;
         }
         let active = self.pinned(Op::Active, Type::BOOL, &[]);
+        self.is_unmerged = RegisterSet::default();
         for (register, old) in self.unmerged.drain(..) {
             self.registers[register] = self.b.select(active, self.registers[register], old);
         }

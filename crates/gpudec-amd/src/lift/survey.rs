@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use gpudec_ir::Block;
@@ -22,7 +22,7 @@ pub(super) const RESULT_REGISTERS: [Range<u16>; 4] =
 pub(super) struct RegisterSet([u64; REGISTERS as usize / 64]);
 
 impl RegisterSet {
-    fn insert(&mut self, registers: Range<u16>) {
+    pub fn insert(&mut self, registers: Range<u16>) {
         registers.filter(|&code| code < REGISTERS).for_each(|code| self.0[usize::from(code / 64)] |= 1 << (code % 64));
     }
 
@@ -65,18 +65,30 @@ pub(super) struct Survey {
     jumps: BTreeSet<(u64, u64)>,
 }
 
+/// Those that were made of compiled code before any computed jump was known, by their entries.
+pub(super) type FirstSurveys = Arc<BTreeMap<u64, Arc<Survey>>>;
+
 #[derive(Default)]
 pub(super) struct Surveys {
-    by_entry: BTreeMap<u64, Rc<Survey>>,
+    first: FirstSurveys,
+    by_entry: BTreeMap<u64, Arc<Survey>>,
     /// Where computed jumps were found to go while lifting.
     jumps: BTreeSet<(u64, u64)>,
     is_outdated: bool,
 }
 
 impl Surveys {
-    pub fn of(&mut self, program: &Program, function: &Function, entry: u64, is_compiled: bool) -> Rc<Survey> {
+    pub fn starting_from(first: &FirstSurveys) -> Surveys {
+        Surveys { first: first.clone(), ..Surveys::default() }
+    }
+
+    pub fn of(&mut self, program: &Program, function: &Function, entry: u64, is_compiled: bool) -> Arc<Survey> {
         let surveyor = Surveyor { program, function, jumps: &self.jumps, is_compiled };
-        self.by_entry.entry(entry).or_insert_with(|| Rc::new(surveyor.survey(entry))).clone()
+        let first = self.first.get(&entry).filter(|_| is_compiled && self.jumps.is_empty());
+        self.by_entry
+            .entry(entry)
+            .or_insert_with(|| first.cloned().unwrap_or_else(|| Arc::new(surveyor.survey(entry))))
+            .clone()
     }
 
     pub fn add_jump(&mut self, from: u64, to: u64, survey: &Survey) {

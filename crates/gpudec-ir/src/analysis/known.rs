@@ -3,7 +3,7 @@
 use crate::types::low_bits;
 use crate::{Function, Op, Query, Type, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Known {
     /// Bits that are certainly clear, including all those beyond the width.
     pub zeros: u64,
@@ -86,7 +86,7 @@ fn transfer(function: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Kno
     let [a, b] = [0, 1].map(|index| args.get(index).map_or(Known::NOTHING, |&arg| function[arg].known));
     let source = args.first().map_or(ty, |&arg| function[arg].ty);
     let width = ty.bits();
-    let count = b.constant().map(|count| count as u32 % width);
+    let count = b.constant().map(|count| count as u32 & (width - 1));
     let fitting = |max: Option<u64>| max.filter(|&max| max <= ty.mask()).unwrap_or(u64::MAX);
     let common_sign_bits = a.sign_bits.min(b.sign_bits);
     let bitwise = |zeros: u64, ones: u64, max: u64| Known { zeros, ones, max, sign_bits: common_sign_bits };

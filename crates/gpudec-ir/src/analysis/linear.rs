@@ -46,18 +46,15 @@ impl Linear {
     ) -> Linear {
         let mut sum = Linear::zero(ty);
         parts.iter().for_each(|&(value, scale)| sum.add_value(function, value, scale));
-        let mut closed = SmallVec::<[Value; 8]>::new();
+        let mut closed = None;
         for _ in 0..BUDGET {
             // Users are newer than their operands, so taking the newest lets equal parts cancel before they are opened.
-            let open = sum.terms.iter().filter_map(|&(term, scale)| match term {
-                Term::Value(value) if !closed.contains(&value) => Some((value, scale)),
-                _ => None,
-            });
-            let Some((value, scale)) = open.max() else { break };
+            let open = sum.values().filter(|&(value, _)| closed.is_none_or(|closed| value < closed));
+            let Some((value, scale)) = open.max_by_key(|term| term.0) else { break };
             if may_open(value, scale) && sum.open(function, value, scale) {
                 sum.add(Term::Value(value), scale.wrapping_neg());
             } else {
-                closed.push(value);
+                closed = Some(value);
             }
         }
         sum
@@ -98,12 +95,11 @@ impl Linear {
 
     /// Skips the conversions and masks that leave the bits of the sum's width alone.
     pub fn peel(&self, function: &Function, mut value: Value) -> Value {
-        while let Some(&inner) = function[value].args.first()
+        while match function[value].op {
+            Op::ZExt | Op::SExt | Op::Trunc | Op::Pack => true,
+            _ => function.with_constant(Op::And, value).is_some_and(|(_, mask)| self.ty.mask() & !mask == 0),
+        } && let inner = function[value].args[0]
             && function[inner].ty.bits() >= self.ty.bits()
-            && match function[value].op {
-                Op::ZExt | Op::SExt | Op::Trunc | Op::Pack => true,
-                _ => function.with_constant(Op::And, value).is_some_and(|(_, mask)| self.ty.mask() & !mask == 0),
-            }
         {
             value = inner;
         }
@@ -117,20 +113,18 @@ impl Linear {
             None => {
                 // Extensions of one value to different widths agree in the bits of the sum.
                 let node = &function[value];
-                let is_twin = |&(other, _): &(Value, u64)| {
-                    matches!(node.op, Op::ZExt | Op::SExt)
-                        && function[other].op == node.op
-                        && function[other].args == node.args
-                };
-                let twin = self.values().find(is_twin).map_or(value, |(twin, _)| twin);
-                self.add(Term::Value(twin), scale);
+                let is_twin =
+                    |&(other, _): &(Value, u64)| function[other].op == node.op && function[other].args == node.args;
+                let twin = matches!(node.op, Op::ZExt | Op::SExt).then(|| self.values().find(is_twin)).flatten();
+                self.add(Term::Value(twin.map_or(value, |twin| twin.0)), scale);
             }
         }
     }
 
     pub fn add(&mut self, term: Term, scale: u64) {
-        let total = self.scale_of(term).wrapping_add(scale) & self.ty.mask();
-        match self.terms.iter().position(|entry| entry.0 == term) {
+        let position = self.terms.iter().position(|entry| entry.0 == term);
+        let total = position.map_or(0, |index| self.terms[index].1).wrapping_add(scale) & self.ty.mask();
+        match position {
             Some(index) if total == 0 => drop(self.terms.remove(index)),
             Some(index) => self.terms[index].1 = total,
             None if total != 0 => self.terms.push((term, total)),

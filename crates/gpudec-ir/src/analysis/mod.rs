@@ -5,6 +5,7 @@ pub mod conditions;
 mod dominators;
 mod known;
 mod linear;
+mod live;
 mod liveness;
 mod loops;
 mod marks;
@@ -12,15 +13,20 @@ mod phi_facts;
 mod schedule;
 mod uniformity;
 
+use std::sync::Arc;
+
 pub use dominators::{Dominators, reverse_postorder};
 pub use known::Known;
 pub use linear::{Linear, Term};
+pub use live::{Live, Users, live_values};
 pub use liveness::Liveness;
 pub use loops::Loops;
 pub(crate) use marks::Marks;
 pub(crate) use phi_facts::refine_phis;
-pub use schedule::{Schedule, Users, live_values};
+pub use schedule::Schedule;
 pub use uniformity::Uniformity;
+
+use crate::{Function, Value};
 
 /// Where everything in a function stands.
 pub struct Layout {
@@ -30,12 +36,19 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of(function: &crate::Function) -> Layout {
-        Layout::with_live(function, None)
+    pub fn of(function: &Function) -> Layout {
+        Layout::with_live(function, Arc::new(Live::of(function)))
+    }
+
+    pub(crate) fn with_live(function: &Function, live: Arc<Live>) -> Layout {
+        let dominators = Dominators::of(function);
+        debug_assert!(live.values == live_values(function, &dominators.order));
+        let loops = Loops::new(&dominators);
+        Layout { schedule: Schedule::new(function, &dominators, &loops, live), loops, dominators }
     }
 
     /// Whether all the pinned operations that `needed` rests on have run wherever `user` is computed.
-    pub(crate) fn is_ready_for(&self, function: &crate::Function, needed: crate::Value, user: crate::Value) -> bool {
+    pub(crate) fn is_ready_for(&self, function: &Function, needed: Value, user: Value) -> bool {
         let (earliest, block) = (self.schedule.earliest(needed), self.schedule.block(user));
         let later = self.schedule.list(block).iter().skip_while(|&&value| value != user);
         let waits = || {
@@ -45,13 +58,5 @@ impl Layout {
             )
         };
         self.dominators.dominates(earliest, block) && (earliest != block || !waits())
-    }
-
-    /// Takes the live values, if they are at hand.
-    pub(crate) fn with_live(function: &crate::Function, live: Option<Vec<crate::Value>>) -> Layout {
-        let dominators = Dominators::of(function);
-        debug_assert!(live.as_ref().is_none_or(|live| *live == live_values(function, &dominators.order)));
-        let (loops, live) = (Loops::new(&dominators), live.unwrap_or_else(|| live_values(function, &dominators.order)));
-        Layout { schedule: Schedule::around_loops(function, &dominators, &loops, live), loops, dominators }
     }
 }

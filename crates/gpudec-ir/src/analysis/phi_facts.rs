@@ -4,7 +4,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::conditions::{Conditions, bounds, conditions};
-use super::schedule::postorder;
+use super::live::postorder;
 use super::{Dominators, Known, Marks};
 use crate::types::low_bits;
 use crate::{Block, Function, Op, Value};
@@ -70,9 +70,7 @@ fn depending_on_phis(function: &Function, dominators: &Dominators) -> Vec<Value>
     let (mut order, mut seen, mut stack) = (Vec::new(), Marks::new(function), Vec::new());
     for &block in &dominators.order {
         let (data, successors) = (&function[block], function[block].terminator.successors());
-        let passed = successors
-            .iter()
-            .flat_map(|&next| function[next].phis.iter().map(move |&phi| function.incoming(phi, next, block)));
+        let passed = successors.iter().flat_map(|&next| function.passed(block, next)).map(|(_, value)| value);
         for root in data.phis.iter().chain(&data.body).copied().chain(data.terminator.condition()).chain(passed) {
             postorder(function, root, |value| seen.insert(value), &mut stack, &mut order);
         }

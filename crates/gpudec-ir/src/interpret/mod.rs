@@ -12,7 +12,7 @@ mod wave;
 use memory::Memory;
 use wave::{Progress, Wave};
 
-use crate::analysis::{Dominators, Schedule};
+use crate::analysis::Layout;
 use crate::{Function, Query, Type, Value};
 
 /// The arguments of a call in all the lanes of a wavefront.
@@ -97,7 +97,7 @@ fn grid([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
 
 /// Returns the buffers' final contents, in the order of the arguments.
 pub fn run(function: &Function, launch: &Launch) -> Result<Vec<Vec<u8>>, Fault> {
-    let schedule = Schedule::new(function, &Dominators::of(function));
+    let schedule = Layout::of(function).schedule;
     let mut memory = Memory::new(function, launch);
     for group in grid(launch.groups) {
         let items: Vec<Item> = grid(launch.group_size).map(|local| Item { group, local }).collect();

@@ -12,7 +12,7 @@ pub use super::storage::Inputs;
 use super::storage::{Place, Written};
 use super::wave::{Datum, JUNK, Progress, Wave};
 use super::{Fault, Item, Launch, builtins, grid};
-use crate::analysis::{Dominators, Schedule};
+use crate::analysis::Layout;
 use crate::shader::{Builtin, Call, Interface, Kind, Port, Shader, ShaderOp, Shape, Variable, VariableId};
 use crate::{AtomicOp, Function, Op, Type, Value, eval, float_bits, float_value, little_endian};
 
@@ -301,8 +301,7 @@ pub fn run(Shader { interface, functions }: &Shader, inputs: &mut Inputs) -> Res
         };
         let launch =
             Launch { groups: [1; 3], group_size, offset: [0; 3], dimensions: 3, lanes: 1, arguments: Vec::new() };
-        let (schedule, mut memory) =
-            (Schedule::new(function, &Dominators::of(function)), Memory::new(function, &launch));
+        let (schedule, mut memory) = (Layout::of(function).schedule, Memory::new(function, &launch));
         let items: Vec<Item> = grid(group_size).take(MOST_THREADS).map(|local| Item { local, ..item }).collect();
         let mut waves: Vec<_> =
             items.chunks(1).map(|own| Wave::new(function, &schedule, &launch, own)).enumerate().collect();

@@ -7,7 +7,8 @@ use crate::types::low_bits;
 use crate::{Builder, Function, Op, Value};
 
 pub(super) fn drop_unused_operands(b: &mut Builder) -> bool {
-    let values = b.live_with(|_| true);
+    let live = b.live();
+    let values = &live.values;
     let mut demanded: SecondaryMap<Value, u64> = SecondaryMap::new();
     let mut work: Vec<Value> = values.iter().copied().filter(|&value| b[value].op.has_effect()).collect();
     work.extend(b.blocks().filter_map(|block| b[block].terminator.condition()));

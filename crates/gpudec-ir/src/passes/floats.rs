@@ -28,11 +28,10 @@ pub(super) fn retype_where(
     is_fragile: fn(Type, u64) -> bool,
 ) -> bool {
     const VETO: i32 = i32::MIN / 2;
-    let layout = b.layout();
-    let schedule = &layout.schedule;
+    let live = b.live();
     let mut webs = UnionFind::new(b.value_count());
     let mut votes: Vec<(Value, i32)> = Vec::new();
-    for &value in &schedule.values {
+    for &value in &live.values {
         let (node, passed) = (&b[value], moved(b, value).unwrap_or_default());
         for &arg in &node.args {
             let is_float = |value: Value| b[value].ty.is_float();
@@ -57,7 +56,7 @@ pub(super) fn retype_where(
         let total = &mut tally[webs.find_mut(value.index())];
         *total = total.saturating_add(vote);
     }
-    let floats: Vec<Value> = schedule
+    let floats: Vec<Value> = live
         .values
         .iter()
         .copied()
@@ -74,7 +73,7 @@ pub(super) fn retype_where(
         let (op, ty, origin) = (b[value].op, Type::float(b[value].ty.bits()), b[value].origin);
         b.origin = origin;
         retyped[value] = Some(if op == Op::Phi {
-            b.add_phi(schedule.block(value), ty, origin)
+            b.add_phi(live.home(value), ty, origin)
         } else {
             let args = converted(b, &retyped, value);
             b.build(op, ty, &args)

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::analysis::{Dominators, Schedule};
+use crate::analysis::Live;
 use crate::{Block, Builder, Function, Op, Space, Terminator, Type, Value};
 
 /// A bit for each space that an address, or its high half, may lie in.
@@ -20,7 +20,7 @@ fn generic_accesses(f: &Function) -> Vec<(Block, Value, Value, Vec<Space>)> {
     let is_generic =
         |access: Value| f[access].op.accesses_memory() && f[f[access].args[0]].ty.space() == Some(Space::Generic);
     let accesses: Vec<(Block, Value)> = f.pinned().filter(|&(_, value)| is_generic(value)).collect();
-    let has_apertures = || f.nodes.values().any(|node| matches!(node.op, Op::Aperture(_)));
+    let has_apertures = || f.mentions(|op| matches!(op, Op::Aperture(_)));
     let spaces = if !accesses.is_empty() && has_apertures() { trace(f) } else { SecondaryMap::new() };
     let described = accesses.into_iter().filter_map(|(block, access)| {
         let address = f.as_unary(Op::IntToPtr, f[access].args[0])?;
@@ -32,7 +32,7 @@ fn generic_accesses(f: &Function) -> Vec<(Block, Value, Value, Vec<Space>)> {
 
 /// First spreads the apertures, and then finds which of the values that they reach can also be global addresses.
 fn trace(f: &Function) -> SecondaryMap<Value, Spaces> {
-    let (mut spaces, schedule) = (SecondaryMap::new(), Schedule::new(f, &Dominators::of(f)));
+    let (mut spaces, live) = (SecondaryMap::new(), Live::of(f));
     let carriers = |value: Value| match f[value].op {
         Op::Select | Op::Pick | Op::Pack => &f[value].args[1..],
         _ if f[value].ty == Type::BOOL || f[value].op.accesses_memory() => &[],
@@ -41,9 +41,9 @@ fn trace(f: &Function) -> SecondaryMap<Value, Spaces> {
     let is_load = |value: Value| matches!(f[value].op, Op::Load(_) | Op::Atomic(_));
     for space in [Space::Local, Space::Private] {
         let mut is_stored = false;
-        let mut changed = schedule.values.iter().any(|&value| f[value].op == Op::Aperture(space));
+        let mut changed = live.values.iter().any(|&value| f[value].op == Op::Aperture(space));
         while std::mem::take(&mut changed) {
-            for &value in &schedule.values {
+            for &value in &live.values {
                 let has = |args: &[Value]| args.iter().any(|&arg| spaces[arg] & bit(space) != 0);
                 // What has been stored can come back from any load.
                 let stores = f[value].op.accesses_memory() && has(&f[value].args[1..]);
@@ -57,7 +57,7 @@ fn trace(f: &Function) -> SecondaryMap<Value, Spaces> {
             }
         }
     }
-    let reached: Vec<Value> = schedule.values.iter().copied().filter(|&value| spaces[value] != 0).collect();
+    let reached: Vec<Value> = live.values.iter().copied().filter(|&value| spaces[value] != 0).collect();
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &value in &reached {
@@ -104,6 +104,7 @@ pub(super) fn resolve_known(b: &mut Builder) -> bool {
         if let [space] = *spaces {
             b.origin = b[access].origin;
             b[access].args[0] = pointer_in(b, space, address);
+            b.forget_layout();
             changed = true;
         }
     }

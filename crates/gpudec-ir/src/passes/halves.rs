@@ -13,7 +13,7 @@ fn computes_with_half(f: &Function, value: Value) -> bool {
 }
 
 pub(super) fn widen(b: &mut Builder) -> bool {
-    let mut operations = b.live_with(|op| !op.is_pinned());
+    let mut operations = b.live().with(b, |op| !op.is_pinned());
     operations.retain(|&value| computes_with_half(b, value));
     let rounds =
         |value: Value| matches!(b[value].op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Math(crate::Math::Fma));

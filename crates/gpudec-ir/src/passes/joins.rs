@@ -16,7 +16,7 @@ pub(super) fn merge(b: &mut Builder) -> bool {
     let (layout, mut changed) = (b.layout(), false);
     for &block in &layout.dominators.order {
         let (true, Terminator::Jump(next)) = (is_idle(b, block), b[block].terminator) else { continue };
-        let passed: Vec<Value> = b[next].phis.iter().map(|&phi| b.incoming(phi, next, block)).collect();
+        let passed: Vec<Value> = b.passed(block, next).map(|(_, value)| value).collect();
         let is_only_passed =
             |&phi: &Value| layout.schedule.uses[phi] as usize == passed.iter().filter(|&&own| own == phi).count();
         let by_jumps = b[block].predecessors.iter().all(|&from| b[from].terminator == Terminator::Jump(block));

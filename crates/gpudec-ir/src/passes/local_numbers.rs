@@ -9,24 +9,23 @@ const OFFSET_BITS: u64 = 20;
 
 pub(super) fn number_escaping_arguments(b: &mut Builder) -> bool {
     let is_local = |b: &Builder, pointer: Value| b[pointer].ty.space() == Some(Space::Local);
-    let mut addresses = b.live_with(|op| op == Op::PtrToInt);
+    let mut addresses = b.live().with(b, |op| op == Op::PtrToInt);
     addresses.retain(|&address| is_local(b, b[address].args[0]));
     if addresses.is_empty() {
         return false;
     }
-    let layout = b.layout();
-    let schedule = &layout.schedule;
+    let live = b.live();
     let moves = |user: Value| matches!(b[user].op, Op::Add | Op::Sub | Op::Or | Op::Phi | Op::Select);
-    let derived = schedule.closure(b, |value| addresses.contains(&value), moves);
+    let derived = live.closure(b, |value| addresses.contains(&value), moves);
     let hides = |&user: &Value| {
         matches!(b[user].op, Op::Store(_) | Op::Vector | Op::Pack | Op::Pick)
             && b[user].args.iter().any(|&arg| derived.contains(arg))
     };
-    if !schedule.values.iter().any(hides) {
+    if !live.values.iter().any(hides) {
         return false;
     }
     let numbered: Vec<(Value, u64)> = addresses.iter().copied().zip(1..).collect();
-    for &user in &schedule.values {
+    for &user in &live.values {
         for index in 0..b[user].args.len() {
             if let Some(&(_, number)) = numbered.iter().find(|(address, _)| *address == b[user].args[index]) {
                 b[user].args[index] = b.constant(Type::I32, number << OFFSET_BITS);
@@ -36,7 +35,7 @@ pub(super) fn number_escaping_arguments(b: &mut Builder) -> bool {
     let is_own =
         |object: &crate::Object| object.space == Space::Local && matches!(object.contents, Contents::Uninitialized);
     let has_own = b.signature.objects.values().any(is_own);
-    for pointer in schedule
+    for pointer in live
         .values
         .iter()
         .copied()

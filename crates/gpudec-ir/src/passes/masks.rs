@@ -6,25 +6,24 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use super::pairs::{packed_inputs, packed_phis};
-use crate::analysis::Schedule;
+use crate::analysis::Live;
 use crate::{Args, Builder, Function, Op, Type, Value};
 
 pub(super) fn to_booleans(b: &mut Builder) -> bool {
-    let layout = b.layout();
-    let schedule = &layout.schedule;
-    let masks = derived_from(b, schedule, |value| b[value].op == Op::Ballot);
-    let mut bits = Bits { schedule, masks: &masks, known: FxHashMap::default(), open_phis: Vec::new() };
+    let live = b.live();
+    let masks = derived_from(b, &live, |value| b[value].op == Op::Ballot);
+    let mut bits = Bits { live: &live, masks: &masks, known: FxHashMap::default(), open_phis: Vec::new() };
     let mut replacements = Vec::new();
     let lanes = b.signature.wave_size.unwrap_or(64);
     // A mask from which lanes are taken one by one is a number. So, more often than not, is a single register, which may
     // share a phi with a stale mask.
-    let numbers = if lanes == 32 { derived_from(b, schedule, |value| is_number(b, value)) } else { EntitySet::new() };
+    let numbers = if lanes == 32 { derived_from(b, &live, |value| is_number(b, value)) } else { EntitySet::new() };
     let is_whole_mask = |f: &Function, mask: Value| {
         f[mask].ty.bits() == lanes
             && !is_made_with(f, mask, Op::Shl, 2)
             && (!numbers.contains(mask) || is_made_with(f, mask, Op::Ballot, 4))
     };
-    for &value in &schedule.values {
+    for &value in &live.values {
         b.origin = b[value].origin;
         match (b[value].op, b[value].args.clone().as_slice()) {
             (Op::LaneBit, &[mask]) => replacements.push((value, bits.of(b, mask))),
@@ -50,8 +49,8 @@ fn keeps_lanes(op: Op) -> bool {
 }
 
 /// The sources, and all that is made of them lane by lane.
-fn derived_from(function: &Function, schedule: &Schedule, is_source: impl Fn(Value) -> bool) -> EntitySet<Value> {
-    schedule.closure(function, is_source, |user| keeps_lanes(function[user].op))
+fn derived_from(function: &Function, live: &Live, is_source: impl Fn(Value) -> bool) -> EntitySet<Value> {
+    live.closure(function, is_source, |user| keeps_lanes(function[user].op))
 }
 
 fn is_number(function: &Function, value: Value) -> bool {
@@ -84,7 +83,7 @@ fn implies(function: &Function, condition: Value, active: Value, depth: u32) -> 
 }
 
 struct Bits<'a> {
-    schedule: &'a Schedule,
+    live: &'a Live,
     masks: &'a EntitySet<Value>,
     known: FxHashMap<Value, Value>,
     /// New phis, with the masks whose bits are to be their arguments.
@@ -122,7 +121,7 @@ impl Bits<'_> {
             return Some((op, b[mask].args.clone()));
         }
         // Half a mask may be set alone, or may have been overwritten. Each half then goes its own way.
-        let [low, high] = b.as_op(Op::Pack, mask).filter(|_| packed_phis(b, self.schedule, mask).is_none())?;
+        let [low, high] = b.as_op(Op::Pack, mask).filter(|_| packed_phis(b, self.live, mask).is_none())?;
         let zero = b.constant(Type::I32, 0);
         let (half, cut, lanes) = match (low == zero, high == zero) {
             (false, false) => {
@@ -139,18 +138,18 @@ impl Bits<'_> {
     fn of_whole(&mut self, b: &mut Builder, mask: Value) -> Value {
         if b[mask].op == Op::Phi {
             let (origin, inputs) = (b[mask].origin, b[mask].args.to_vec());
-            let phi = b.add_phi(self.schedule.block(mask), Type::BOOL, origin);
+            let phi = b.add_phi(self.live.home(mask), Type::BOOL, origin);
             self.open_phis.push((phi, inputs));
             return phi;
         }
         let is_lone_half =
             |[half, other]: [Value; 2]| b[half].op == Op::Phi && self.masks.contains(half) && b.is_constant(other, 0);
         let lone = b.either_order(Op::Pack, mask).find(|&halves| is_lone_half(halves)).map(|[half, _]| half);
-        let Some(half) = packed_phis(b, self.schedule, mask).map(|(_, [low, _])| low).or(lone) else {
+        let Some(half) = packed_phis(b, self.live, mask).map(|(_, [low, _])| low).or(lone) else {
             return b.build(Op::LaneBit, Type::BOOL, &[mask]);
         };
         let (origin, halves) = (b[half].origin, [b[mask].args[0], b[mask].args[1]]);
-        let phi = b.add_phi(self.schedule.block(half), Type::BOOL, origin);
+        let phi = b.add_phi(self.live.home(half), Type::BOOL, origin);
         self.open_phis.push((phi, packed_inputs(b, halves)));
         phi
     }

@@ -62,7 +62,7 @@ pub struct Rules {
     polish: RuleSet,
     lower: RuleSet,
     vector: RuleSet,
-    routines: &'static [Routine],
+    routines: routines::Catalogue,
     selection: Selection,
 }
 
@@ -79,7 +79,7 @@ impl Rules {
             polish,
             lower,
             vector: rules::swizzles::RULES.iter().collect(),
-            routines: vendor.routines,
+            routines: routines::Catalogue::new(vendor.routines),
             selection,
         }
     }
@@ -159,13 +159,11 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.pass("register-saves", slots::promote_whole_registers);
     run.pass("lane-spills", lane_spills::forward);
     run.repeat(&[("records", records::read_fixed_fields)]);
-    run.pass("generic", generic::resolve_known);
-
-    run.pass("masks", masks::to_booleans);
-    run.pass("thread-masks", thread::remove_masks);
+    run.pass("masks", |builder| generic::resolve_known(builder) | masks::to_booleans(builder));
 
     run.rules = &rules.item;
-    run.pass("simplify-item", |_| true);
+    // One simplification serves both for what this leaves and for the new rules, so it follows in any case.
+    run.pass("thread-masks", |builder| thread::remove_masks(&mut Builder::new(builder, &rules.wave)) | true);
     run.pass("reducible", reducible::give_loops_one_entry);
     run.repeat(CONTROL_FLOW);
     run.pass("generic", generic::resolve_known);
@@ -185,7 +183,7 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.repeat(&[("pairs", pairs::join_phis)]);
 
     run.rules = &rules.late;
-    run.pass("simplify-late", |_| true);
+    run.pass("simplify-late", simplify::has_work_for_new_rules);
 
     run.repeat(&[("pairs", pairs::join_phis), ("records", records::read_all_fields)]);
     run.repeat(&[("selects", selects::from_diamonds), ("uniform-votes", votes::drop_uniform)]);
@@ -219,7 +217,7 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     if run.idiom("unpaired", pairs::split_phis) {
         run.pass("floats", floats::retype);
     }
-    if run.idiom("routines", |builder| routines::recognise(builder, rules.routines)) {
+    if run.idiom("routines", |builder| routines::recognise(builder, &rules.routines)) {
         run.repeat(&[("floats", floats::retype), ("selects", selects::from_diamonds)]);
     }
     run.pass("counters", exits::pass_counters);
@@ -234,9 +232,9 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.repeat_idioms(&[("unrolled", loops::roll_up)]);
     run.idiom("arrays", elements::separate_arrays);
     run.rules = &rules.polish;
-    run.idiom("polish", |_| true);
+    run.idiom("polish", simplify::has_work_for_new_rules);
     run.rules = &rules.lower;
-    run.pass("lower", |_| true);
+    run.pass("lower", simplify::has_work_for_new_rules);
     run.pass("halves", halves::widen);
     run.idiom("crosses", |builder| vectors::products::find_crosses(builder, vectors::products::OPENCL_TYPES));
     run.idiom("dots", |builder| {

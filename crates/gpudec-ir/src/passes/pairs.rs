@@ -4,14 +4,14 @@ use std::cell::OnceCell;
 
 use cranelift_entity::EntitySet;
 
-use crate::analysis::{Linear, Schedule};
+use crate::analysis::{Linear, Live};
 use crate::{Block, Builder, Function, Op, Type, Value};
 
 /// The block and the halves, if `value` packs two phis of one block.
-pub(super) fn packed_phis(function: &Function, schedule: &Schedule, value: Value) -> Option<(Block, [Value; 2])> {
+pub(super) fn packed_phis(function: &Function, live: &Live, value: Value) -> Option<(Block, [Value; 2])> {
     let halves: [Value; 2] = function.as_op(Op::Pack, value)?;
-    let block = schedule.block(halves[0]);
-    halves.iter().all(|&half| function[half].op == Op::Phi && schedule.block(half) == block).then_some((block, halves))
+    let block = live.home(halves[0]);
+    halves.iter().all(|&half| function[half].op == Op::Phi && live.home(half) == block).then_some((block, halves))
 }
 
 /// What two halves, at least one of them a phi, are together on the way from each predecessor.
@@ -64,10 +64,9 @@ pub(super) fn join_phis(b: &mut Builder) -> bool {
     if b.blocks().all(|block| b[block].phis.len() < 2) {
         return false;
     }
-    let layout = b.layout();
-    let schedule = &layout.schedule;
+    let live = b.live();
     // A funnel shift packs two unrelated words.
-    let users = schedule.values.iter().filter(|&&user| !matches!(b[user].op, Op::LShr));
+    let users = live.values.iter().filter(|&&user| !matches!(b[user].op, Op::LShr));
     let mut work: Vec<Value> =
         users.flat_map(|&user| &b[user].args).copied().filter(|&arg| matches!(b[arg].op, Op::Pack)).collect();
     for block in b.blocks() {
@@ -79,7 +78,7 @@ pub(super) fn join_phis(b: &mut Builder) -> bool {
     }
     let (mut taken, mut joined) = (EntitySet::new(), Vec::new());
     while let Some(pack) = work.pop() {
-        let Some((block, halves @ [low, high])) = packed_phis(b, schedule, pack) else { continue };
+        let Some((block, halves @ [low, high])) = packed_phis(b, &live, pack) else { continue };
         if low == high || halves.iter().any(|&half| taken.contains(half)) {
             continue;
         }
@@ -106,9 +105,9 @@ pub(super) fn split_phis(b: &mut Builder) -> bool {
     }) {
         return false;
     }
-    let layout = b.layout();
-    let (users, mut seen, mut replacements) = (layout.schedule.users(b), EntitySet::new(), Vec::new());
-    for &first in &layout.schedule.values {
+    let live = b.live();
+    let (users, mut seen, mut replacements) = (live.users(b), EntitySet::new(), Vec::new());
+    for &first in &live.values {
         let mut web: Vec<Value> = Vec::from_iter((is_wide(b, first) && seen.insert(first)).then_some(first));
         for next in 0.. {
             let Some(&phi) = web.get(next) else { break };
@@ -125,7 +124,7 @@ pub(super) fn split_phis(b: &mut Builder) -> bool {
             let node = b[phi].clone();
             b.origin = node.origin;
             let [low, high] = [Builder::low, Builder::high].map(|half| {
-                let word = b.add_phi(layout.schedule.block(phi), Type::I32, node.origin);
+                let word = b.add_phi(live.home(phi), Type::I32, node.origin);
                 (b[word].args, b[word].shared) = (node.args.iter().map(|&arg| half(b, arg)).collect(), node.shared);
                 word
             });

@@ -2,14 +2,13 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::analysis::{Linear, Schedule, Term};
+use crate::analysis::{Linear, Live, Term};
 use crate::{Builder, Contents, Element, Function, Op, Space, Type, Value};
 
 pub(super) fn recover(b: &mut Builder) -> bool {
-    let layout = b.layout();
-    let schedule = &layout.schedule;
-    let mut recovery = Recovery { spaces: derived_from_pointers(b, schedule), pointers: SecondaryMap::new() };
-    let addresses: Vec<Value> = schedule.values.iter().copied().filter(|&value| b[value].op == Op::IntToPtr).collect();
+    let live = b.live();
+    let mut recovery = Recovery { spaces: derived_from_pointers(b, &live), pointers: SecondaryMap::new() };
+    let addresses: Vec<Value> = live.values.iter().copied().filter(|&value| b[value].op == Op::IntToPtr).collect();
 
     // Only the phis and selections that some address starts from become pointers.
     let mut choices = EntitySet::new();
@@ -22,12 +21,12 @@ pub(super) fn recover(b: &mut Builder) -> bool {
             work.extend(b[base].args.iter().filter(|&&arg| b[arg].ty != Type::BOOL));
         }
     }
-    let choices: Vec<Value> = schedule.values.iter().copied().filter(|&value| choices.contains(value)).collect();
+    let choices: Vec<Value> = live.values.iter().copied().filter(|&value| choices.contains(value)).collect();
     for &choice in &choices {
         let (node, space) = (b[choice].clone(), recovery.spaces[choice].unwrap_or_default());
         b.origin = node.origin;
         recovery.pointers[choice] = Some(if node.op == Op::Phi {
-            b.add_phi(schedule.block(choice), Type::pointer(space), node.origin)
+            b.add_phi(live.home(choice), Type::pointer(space), node.origin)
         } else {
             let [then, otherwise] = [1, 2].map(|index| recovery.pointer_in(b, node.args[index], space));
             b.select(node.args[0], then, otherwise)
@@ -44,7 +43,7 @@ pub(super) fn recover(b: &mut Builder) -> bool {
         replacements.push((choice, b.to_bits(pointer)));
     }
     // The accesses are redirected rather than the conversions replaced, since a conversion may now be a base itself.
-    for &access in schedule.values.iter().filter(|&&value| b[value].op.accesses_memory()).collect::<Vec<_>>() {
+    for &access in live.values.iter().filter(|&&value| b[value].op.accesses_memory()).collect::<Vec<_>>() {
         let old = b[b[access].args[0]].clone();
         if let (Op::IntToPtr, Some(space)) = (old.op, old.ty.space()) {
             b.origin = old.origin;
@@ -69,10 +68,10 @@ fn untraced(b: &mut Builder, address: Value, space: Space) -> Value {
 }
 
 /// For each integer that may be a pointer plus an offset, that pointer's space.
-fn derived_from_pointers(function: &Function, schedule: &Schedule) -> SecondaryMap<Value, Option<Space>> {
-    let users = schedule.users(function);
+fn derived_from_pointers(function: &Function, live: &Live) -> SecondaryMap<Value, Option<Space>> {
+    let users = live.users(function);
     let mut spaces: SecondaryMap<Value, Option<Space>> = SecondaryMap::new();
-    let roots = schedule
+    let roots = live
         .values
         .iter()
         .filter_map(|&value| Some((value, function[function.as_unary(Op::PtrToInt, value)?].ty.space()?)));

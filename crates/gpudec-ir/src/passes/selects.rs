@@ -37,18 +37,21 @@ pub(super) fn from_diamonds(b: &mut Builder) -> bool {
 
 /// A flag may only tell which way a join was reached. What is chosen by it, or a test of it, becomes a phi of that join.
 pub(super) fn on_flags_to_phis(b: &mut Builder) -> bool {
-    let layout = b.layout();
-    let mut replacements = Vec::new();
-    for &value in &layout.schedule.values {
-        let node = b[value].clone();
-        let flag = match (node.op, node.args.as_slice()) {
+    let flag_of = |f: &Function, value: Value| {
+        let flag = match (f[value].op, f[value].args.as_slice()) {
             (Op::Select, &[flag, ..]) => Some(flag),
-            (Op::Eq | Op::ULt | Op::SLt, &[x, y]) => b.as_constant(y).map(|_| x).or(b.as_constant(x).map(|_| y)),
+            (Op::Eq | Op::ULt | Op::SLt, &[x, y]) => f.as_constant(y).map(|_| x).or(f.as_constant(x).map(|_| y)),
             _ => None,
         };
-        let Some(flag) = flag.filter(|&flag| b[flag].op == Op::Phi && is_made_of_constants(b, flag, 3)) else {
-            continue;
-        };
+        flag.filter(|&flag| f[flag].op == Op::Phi && is_made_of_constants(f, flag, 3))
+    };
+    let uses: Vec<_> = b.live().values.iter().filter_map(|&value| Some((value, flag_of(b, value)?))).collect();
+    if uses.is_empty() {
+        return false;
+    }
+    let (layout, mut replacements) = (b.layout(), Vec::new());
+    for (value, flag) in uses {
+        let node = b[value].clone();
         let join = layout.schedule.block(flag);
         b.origin = node.origin;
         let inputs = (0..b[flag].args.len()).map(|edge| {

@@ -4,6 +4,8 @@
 //! unless the code sets a scalar that the lane uses afterwards, which no compiler does but a person can. So each such
 //! scalar is marked [`Op::Stale`] on the short cut. A mark that cannot be shown to be unused is reported.
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
@@ -31,13 +33,13 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
 
     let is_number = |b: &Builder, value: Value| scalars.uniform.contains(value) && b[value].ty != Type::BOOL;
     let varies = |value: Value| layout.loops.enclosing(layout.schedule.earliest(value)).next().is_some();
-    let mut uses = layout.schedule.use_sites(b, &layout.dominators);
-    uses.retain(|&(value, _)| is_number(b, value) && varies(value));
+    let uses = layout.schedule.use_sites(b, &layout.dominators, |value| is_number(b, value) && varies(value));
     let liveness = Liveness::new(b, &layout.schedule, uses);
 
     // Only a branch may ask whether any lane is active. As a value, the answer is about the other lanes.
-    let users = layout.schedule.users(b);
-    for vote in b.live_with(|op| op == Op::AnyActive).into_iter().filter(|&vote| !users[vote].is_empty()) {
+    let operands = layout.schedule.values.iter().flat_map(|&user| &b[user].args).copied();
+    let votes: BTreeSet<Value> = operands.filter(|&arg| matches!(b[arg].op, Op::AnyActive)).collect();
+    for &vote in &votes {
         let note = b.signature.note("any_active", "whether other lanes are active is used as a value");
         b[vote].op = Op::Gap { note, unmasked: true };
     }
@@ -68,6 +70,9 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
             }
         }
     }
+    if !(marked.is_empty() && votes.is_empty()) {
+        b.forget_layout();
+    }
     for (phi, index, origin) in marked {
         b.origin = origin;
         let passed = b[phi].args[index];
@@ -78,7 +83,7 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
 
 /// A compiler reads such a scalar only where its value does not matter, so there a mark that remains is only remarked on.
 pub(super) fn trust_compiler(b: &mut Builder, remarks: &mut Vec<Remark>) -> bool {
-    let marks = if b.signature.is_compiled { b.live_with(|op| op == Op::Stale) } else { Vec::new() };
+    let marks = if b.signature.is_compiled { b.live().with(b, |op| op == Op::Stale) } else { Vec::new() };
     let message =
         "a scalar that only other lanes may have set is taken to be unused, as in all correctly compiled code";
     remarks.extend(marks.first().map(|&mark| Remark { origin: b[mark].origin, message }));

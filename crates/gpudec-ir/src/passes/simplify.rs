@@ -1,19 +1,21 @@
 //! Rebuilds a function from its live values. That applies the rules, merges equal values and drops dead ones.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use std::sync::Arc;
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::MOST_ROUNDS;
 use super::tidy::tidy;
-use crate::analysis::{Marks, live_values, refine_phis, reverse_postorder};
+use crate::analysis::{Live, Marks, live_values, refine_phis};
 use crate::rules::{RuleSet, Stage};
 use crate::{Args, Block, Builder, Function, Node, Op, Value};
 
 pub fn simplify(function: &mut Function, rules: &RuleSet) {
     function.forget_layout();
     for round in 0..MOST_ROUNDS {
-        let reshaped = tidy(function);
-        let order = reverse_postorder(|block| function[block].terminator.successors());
+        let (reshaped, order) = tidy(function);
         merge_phis(function, &order);
         let live = live_values(function, &order);
         let is_settled = |&value: &Value| function[value].settled.is_some();
@@ -27,6 +29,20 @@ pub fn simplify(function: &mut Function, rules: &RuleSet) {
             break;
         }
     }
+}
+
+/// Whether rules that are new to a simplified function change anything. Trying them costs less than a rebuild.
+pub(super) fn has_work_for_new_rules(b: &mut Builder) -> bool {
+    let rules = b.rules();
+    b.live().values.iter().any(|&value| {
+        let node = &b[value];
+        if node.op.is_pinned() || node.settled.is_some_and(|stage| !rules.has_later(node.op, stage)) {
+            return false;
+        }
+        let (op, ty, args) = (node.op, node.ty, Args::from_slice(&node.args));
+        b.origin = node.origin;
+        b.build(op, ty, &args) != value
+    })
 }
 
 /// What a chain of copies ends in. Shortens the chain.
@@ -108,75 +124,95 @@ fn sweep(function: &mut Function, live: Vec<Value>) -> Outcome {
         list.retain(|&value| is_live.contains(value));
         outcome.may_go_on |= list.len() < before;
     }
-    function.live = Some(live).filter(|_| !outcome.may_go_on);
+    function.live = (!outcome.may_go_on).then(|| Arc::new(Live::new(function, live)));
     outcome
+}
+
+/// What became of the old function's values.
+struct Renaming {
+    values: Vec<PackedOption<Value>>,
+    touched: Marks,
+}
+
+impl Renaming {
+    fn get(&self, old: Value) -> Option<Value> {
+        self.values[old.index()].expand()
+    }
+
+    /// Returns whether any of them has been touched.
+    #[inline]
+    fn apply(&self, args: &mut [Value]) -> bool {
+        args.iter_mut().fold(false, |is_touched, arg| {
+            let old = std::mem::replace(arg, self.get(*arg).expect("what a live value uses is live, and comes first"));
+            is_touched | self.touched.contains(old)
+        })
+    }
 }
 
 /// Only what has been touched, and what is computed from that, goes through the rules again.
 fn rebuild(function: &mut Function, order: &[Block], live: Vec<Value>, rules: &RuleSet) -> Outcome {
     let signature = std::mem::take(&mut function.signature);
-    let old = std::mem::replace(function, Function::with_capacity(signature, live.len() + live.len() / 8));
+    let mut old = std::mem::replace(function, Function::with_capacity(signature, live.len() + live.len() / 4));
     let mut b = Builder::new(function, rules);
-    let mut blocks: SecondaryMap<Block, Block> = SecondaryMap::new();
-    order[1..].iter().for_each(|&block| blocks[block] = b.add_block());
-
-    let mut values: Vec<Option<Value>> = vec![None; old.value_count()];
-    let mapped = |values: &[Option<Value>], args: &[Value]| -> Args {
-        let mut args = Args::from_slice(args);
-        args.iter_mut()
-            .for_each(|arg| *arg = values[arg.index()].expect("what a live value uses is live, and comes first"));
-        args
-    };
-    let (mut touched, mut outcome) = (Marks::new(&old), Outcome::default());
+    let mut renaming = Renaming { values: vec![None.into(); old.value_count()], touched: Marks::new(&old) };
+    let mut outcome = Outcome::default();
     for value in live {
-        let node = &old[value];
-        let args = if node.op == Op::Phi { Args::new() } else { mapped(&values, &node.args) };
-        let has_touched_operand = node.op != Op::Phi && node.args.iter().any(|&arg| touched.contains(arg));
-        let is_settled = node.settled.is_some_and(|stage| !rules.has_later(node.op, stage)) && !has_touched_operand;
-        let copy = |function: &mut Function, args: Args| {
-            function.nodes.push(Node { args, settled: Some(rules.stage), ..*node })
+        let node = &mut old.nodes[value];
+        let is_phi = matches!(node.op, Op::Phi);
+        let has_touched_operand = !is_phi && renaming.apply(&mut node.args);
+        let (node, args) = (&*node, if is_phi { &[] } else { node.args.as_slice() });
+        let is_settled = !has_touched_operand && node.settled.is_some_and(|stage| !rules.has_later(node.op, stage));
+        let copy = |function: &mut Function| {
+            let (args, settled) = (Args::from_slice(args), Some(rules.stage));
+            function.nodes.push(Node { args, settled, first_user: None.into(), ..*node })
         };
         b.origin = node.origin;
         let (new, is_new) = match node.op {
-            Op::Copy => (args[0], true),
+            Op::Copy => {
+                outcome.may_go_on = true;
+                (args[0], true)
+            }
             Op::Expect(_) if b.is_constant(args[0], 1) => continue,
-            Op::Phi => (copy(&mut b, args), node.settled.is_none()),
-            op if op.is_pinned() && is_settled => (copy(&mut b, args), false),
+            Op::Phi => (copy(&mut b), node.settled.is_none()),
+            op if op.is_pinned() && is_settled => (copy(&mut b), false),
             op if op.is_pinned() => {
-                let new = b.unplaced(op, node.ty, &args);
+                let new = b.unplaced(op, node.ty, args);
                 b.nodes[new].settled = Some(rules.stage);
                 (new, node.settled.is_none() || !op.accesses_memory())
             }
-            op if is_settled => {
-                (b.intern_with(op, node.ty, &args, |function| copy(function, Args::from_slice(&args))), false)
-            }
+            op if is_settled => (b.intern_with(op, node.ty, args, copy), false),
             op => {
-                let new = b.build(op, node.ty, &args);
-                let is_rewritten = b[new].op != op || b[new].args != args;
+                let new = b.build(op, node.ty, args);
+                let is_rewritten = b[new].op != op || *b[new].args != *args;
                 outcome.may_go_on |= is_rewritten;
                 (new, is_rewritten || has_touched_operand || node.settled.is_none())
             }
         };
-        outcome.may_go_on |= node.op == Op::Copy;
-        values[value.index()] = Some(new);
+        renaming.values[value.index()] = new.into();
         if is_new {
-            touched.insert(value);
+            renaming.touched.insert(value);
         }
     }
+
+    let mut blocks: SecondaryMap<Block, Block> = SecondaryMap::with_capacity(old.blocks.len());
+    order.iter().enumerate().for_each(|(number, &block)| blocks[block] = Block::new(number));
+    b.blocks = PrimaryMap::with_capacity(order.len());
     for &block in order {
-        let (data, new) = (&old[block], blocks[block]);
-        for &phi in &data.phis {
-            let Some(copy) = values[phi.index()] else { continue };
-            b.nodes[copy].args = mapped(&values, &old[phi].args);
-            b[new].phis.push(copy);
-            let is_outdated =
-                old[phi].settled <= Some(Stage::Wave) || old[phi].args.iter().any(|&arg| touched.contains(arg));
-            outcome.touches_phis |= is_outdated && old[phi].ty.is_int();
+        let mut data = std::mem::take(&mut old[block]);
+        let before = data.phis.len() + data.body.len();
+        for (phi, copy) in data.phis.iter().filter_map(|&phi| Some((phi, renaming.get(phi)?))) {
+            let node = &mut old.nodes[phi];
+            let is_outdated = renaming.apply(&mut node.args) || node.settled <= Some(Stage::Wave);
+            outcome.touches_phis |= is_outdated && node.ty.is_int();
+            b.nodes[copy].args = std::mem::take(&mut node.args);
         }
-        b[new].body = data.body.iter().filter_map(|&value| values[value.index()]).collect();
-        b[new].predecessors = data.predecessors.iter().map(|&from| blocks[from]).collect();
-        b[new].terminator = data.terminator.map(|test| values[test.index()].unwrap_or(test), |target| blocks[target]);
-        outcome.may_go_on |= b[new].phis.len() + b[new].body.len() < data.phis.len() + data.body.len();
+        for list in [&mut data.phis, &mut data.body] {
+            list.retain_mut(|value| renaming.get(*value).map(|new| *value = new).is_some());
+        }
+        data.predecessors.iter_mut().for_each(|from| *from = blocks[*from]);
+        data.terminator = data.terminator.map(|test| renaming.get(test).unwrap_or(test), |target| blocks[target]);
+        outcome.may_go_on |= data.phis.len() + data.body.len() < before;
+        b.blocks.push(data);
     }
     outcome
 }

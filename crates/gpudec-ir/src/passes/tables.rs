@@ -5,14 +5,14 @@
 
 use std::ops::Range;
 
-use crate::analysis::{Dominators, Linear, Schedule};
+use crate::analysis::{Linear, Live};
 use crate::{Builder, Contents, Element, Object, ObjectId, Op, Part, Space, Type, Value};
 
 /// How far outside the data the constant part of an address may lie, for an index to bring it back.
 const SLACK: i128 = 256;
 
 pub(super) fn separate(b: &mut Builder) -> bool {
-    let addresses = b.live_with(|op| matches!(op, Op::Address(_)));
+    let addresses = b.live().with(b, |op| matches!(op, Op::Address(_)));
     let mut changed = false;
     for address in addresses {
         if let Op::Address(id) = b[address].op
@@ -27,7 +27,7 @@ pub(super) fn separate(b: &mut Builder) -> bool {
 }
 
 fn separate_object(b: &mut Builder, id: ObjectId, address: Value, bytes: &[u8], parts: &[Part]) {
-    let users = Schedule::new(b, &Dominators::of(b)).users(b);
+    let users = Live::of(b).users(b);
     let whole = 0..bytes.len() as u32;
     let mut reads: Vec<(Range<u32>, Value)> = Vec::new();
     for &user in &users[address] {

@@ -7,8 +7,8 @@ use super::simplify::resolve;
 use crate::analysis::reverse_postorder;
 use crate::{Block, Function, Op, Terminator};
 
-/// Returns whether anything changed.
-pub(super) fn tidy(function: &mut Function) -> bool {
+/// Returns whether the shape changed, and the blocks in reverse postorder.
+pub(super) fn tidy(function: &mut Function) -> (bool, Vec<Block>) {
     let mut changed = false;
     for block in function.blocks() {
         let data = &mut function.blocks[block];
@@ -16,12 +16,14 @@ pub(super) fn tidy(function: &mut Function) -> bool {
         data.body.retain(|&value| function.nodes[value].op.is_pinned());
         changed |= settle_branch(function, block);
     }
+    let mut order = drop_unreachable(function);
     // Later blocks come first, so that a nest of empty branches collapses from the inside.
-    for block in drop_unreachable(function).into_iter().rev() {
-        changed |= bypass_empty_successors(function, block);
+    if order.iter().rev().fold(false, |any, &block| any | bypass_empty_successors(function, block)) {
+        (changed, order) = (true, drop_unreachable(function));
     }
-    for block in drop_unreachable(function) {
-        changed |= absorb_successors(function, block);
+    let (count, mut has_absorbed) = (function.blocks.len(), false);
+    for &block in &order {
+        has_absorbed |= absorb_successors(function, block);
         if let Terminator::Branch(_, targets) = function[block].terminator {
             for target in targets {
                 if !function[target].phis.is_empty() && function[target].predecessors.len() > 1 {
@@ -30,7 +32,10 @@ pub(super) fn tidy(function: &mut Function) -> bool {
             }
         }
     }
-    changed
+    if has_absorbed || function.blocks.len() > count {
+        order = reverse_postorder(|block| function[block].terminator.successors());
+    }
+    (changed || has_absorbed, order)
 }
 
 fn settle_branch(function: &mut Function, block: Block) -> bool {
@@ -48,6 +53,9 @@ fn settle_branch(function: &mut Function, block: Block) -> bool {
 /// Returns the blocks that remain, in reverse postorder.
 fn drop_unreachable(function: &mut Function) -> Vec<Block> {
     let order = reverse_postorder(|block| function[block].terminator.successors());
+    if order.len() == function.blocks.len() {
+        return order;
+    }
     let mut reachable = EntitySet::new();
     reachable.extend(order.iter().copied());
     for block in function.blocks().filter(|&block| !reachable.contains(block)) {

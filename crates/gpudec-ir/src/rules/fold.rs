@@ -15,7 +15,7 @@ pub(super) const RULES: &[Rule] = &[
 
 /// Junk may be anything: the other choice in a selection, and zero elsewhere.
 fn undefined_operand(b: &mut Builder, site: &Site) -> Option<Value> {
-    let position = site.args.iter().position(|&arg| b[arg].op == Op::Undef)?;
+    let position = site.args.iter().position(|&arg| matches!(b[arg].op, Op::Undef))?;
     match (site.op, position) {
         (Op::Select, 1 | 2) => Some(site.args[3 - position]),
         (Op::Stale | Op::Bitcast | Op::Trunc | Op::High | Op::Extract(_), _) => Some(b.undef(site.ty)),
@@ -31,8 +31,8 @@ fn undefined_operand(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 fn constant_operands(b: &mut Builder, site: &Site) -> Option<Value> {
+    let source = b[*site.args.first().filter(|&&first| b.as_constant(first).is_some())?].ty;
     let args: SmallVec<[u64; 3]> = site.args.iter().map(|&arg| b.as_constant(arg)).collect::<Option<_>>()?;
-    let source = b[*site.args.first()?].ty;
     // Float arithmetic stays, since its rounding, NaNs and denormals are the GPU's to decide.
     let moves_bits = matches!(site.op, Op::Bitcast | Op::FNeg | Op::Math(Math::Fabs) | Op::FConvert);
     if source.is_float() && !moves_bits || site.ty.space().is_some() || site.ty.is_vector() || site.op == Op::Stale {

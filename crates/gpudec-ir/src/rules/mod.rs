@@ -16,10 +16,6 @@ pub(crate) mod swizzles;
 mod wide;
 mod work_item;
 
-use std::mem::{Discriminant, discriminant};
-
-use rustc_hash::FxHashMap;
-
 use crate::{Builder, Op, Type, Value};
 
 /// An operation that is about to be built.
@@ -106,23 +102,31 @@ pub fn common() -> impl Iterator<Item = &'static Rule> + Clone {
     exact.into_iter().chain([floats::RULES, division::RULES, idioms::RULES, polish::RULES, lower::RULES]).flatten()
 }
 
-#[derive(Default)]
 pub struct RuleSet {
     /// The latest of its rules.
     pub(crate) stage: Stage,
-    general: Vec<&'static Rule>,
-    by_op: FxHashMap<Discriminant<Op>, Vec<&'static Rule>>,
+    /// For each kind of operation, the latest stage among its rules, and those rules. The general ones come first.
+    by_kind: Vec<(Stage, Vec<&'static Rule>)>,
+}
+
+impl Default for RuleSet {
+    fn default() -> RuleSet {
+        RuleSet { stage: Stage::default(), by_kind: vec![Default::default(); Op::KINDS] }
+    }
 }
 
 impl FromIterator<&'static Rule> for RuleSet {
     fn from_iter<Rules: IntoIterator<Item = &'static Rule>>(rules: Rules) -> RuleSet {
-        let mut set = RuleSet::default();
-        for rule in rules {
+        let (mut set, (general, particular)) =
+            (RuleSet::default(), rules.into_iter().partition::<Vec<_>, _>(|rule| rule.ops.is_empty()));
+        for rule in general.into_iter().chain(particular) {
             set.stage = set.stage.max(rule.stage);
-            if rule.ops.is_empty() {
-                set.general.push(rule);
+            let all = 0..if rule.ops.is_empty() { Op::KINDS } else { 0 };
+            for kind in all.chain(rule.ops.iter().map(|op| op.kind())) {
+                let (latest, rules) = &mut set.by_kind[kind];
+                *latest = rule.stage.max(*latest);
+                rules.push(rule);
             }
-            rule.ops.iter().for_each(|op| set.by_op.entry(discriminant(op)).or_default().push(rule));
         }
         set
     }
@@ -131,14 +135,15 @@ impl FromIterator<&'static Rule> for RuleSet {
 impl RuleSet {
     /// Whether it has a rule for the operation that a set which ends at this stage lacks.
     pub(crate) fn has_later(&self, op: Op, stage: Stage) -> bool {
-        let particular = || self.by_op.get(&discriminant(&op)).into_iter().flatten();
-        stage < self.stage && self.general.iter().chain(particular()).any(|rule| rule.stage > stage)
+        stage < self.by_kind[op.kind()].0
     }
+
     pub(crate) fn apply(&self, builder: &mut Builder, site: &Site) -> Option<Value> {
-        let particular = self.by_op.get(&discriminant(&site.op)).into_iter().flatten();
         // The rules reason about scalars. They see vectors only where those are made or taken apart.
-        let is_lanewise = site.ty.is_vector() && !matches!(site.op, Op::Vector | Op::Bitcast | Op::Copy);
-        self.general.iter().chain(particular).filter(|_| !is_lanewise).find_map(|rule| {
+        if site.ty.is_vector() && !matches!(site.op, Op::Vector | Op::Bitcast | Op::Copy) {
+            return None;
+        }
+        self.by_kind[site.op.kind()].1.iter().find_map(|rule| {
             let value = (rule.rewrite)(builder, site)?;
             debug_assert_eq!(builder[value].ty, site.ty, "the rule {} changed a type", rule.name);
             Some(value)

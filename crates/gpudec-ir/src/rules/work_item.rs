@@ -30,6 +30,11 @@ fn global_id(b: &mut Builder, site: &Site) -> Option<Value> {
     let [x, y] = site.args().filter(|&[x, y]| site.ty.is_int() && (site.op == Op::Add || b.are_disjoint(x, y)))?;
     (b[x].has_id || b[y].has_id).then_some(())?;
     let mut sum = Linear::sum(b, site.ty, &[(x, 1), (y, 1)]);
+    let has_id = |&&(term, _): &&(Term, u64)| match term {
+        Term::Value(value) => b[value].has_id,
+        Term::Product(left, right) => b[left].has_id || b[right].has_id,
+    };
+    sum.terms.iter().filter(has_id).nth(1)?;
     let dimensions: Vec<u8> = sum
         .values()
         .filter_map(|(value, _)| {

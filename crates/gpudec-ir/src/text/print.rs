@@ -1,6 +1,6 @@
 use std::fmt::{self, Display, Formatter};
 
-use crate::analysis::{Dominators, Schedule};
+use crate::analysis::{Dominators, Layout};
 use crate::{Block, Function, Op, ParamKind, Terminator, Value};
 
 impl Display for Op {
@@ -53,7 +53,7 @@ impl Display for Function {
             writeln!(f, "object {} {}", object.space, object.size)?;
         }
         let dominators = Dominators::of(self);
-        let schedule = Schedule::new(self, &dominators);
+        let schedule = Layout::of(self).schedule;
         for &block in &dominators.order {
             writeln!(f, "{block}:")?;
             for value in schedule.definitions(self, block).filter(|&value| self.as_constant(value).is_none()) {

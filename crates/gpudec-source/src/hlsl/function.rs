@@ -146,8 +146,8 @@ pub fn lower(shader: &Shader, index: usize, scope: &mut Scope, gaps: &mut Gaps) 
 }
 
 impl Lowered {
-    pub fn print(&self, namer: Namer, annotate: bool) -> String {
-        let mut printer = Printer::new(&self.variables, namer, annotate);
+    pub fn print(&self, mut namer: Namer, annotate: bool) -> String {
+        let mut printer = Printer::new(&self.variables, &mut namer, annotate);
         // A compiler would try to unroll what the binary has as a loop.
         printer.loop_attribute = "[loop] ";
         printer.keeps_counters = true;

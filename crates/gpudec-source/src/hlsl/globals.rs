@@ -266,12 +266,13 @@ impl<'a> Scope<'a> {
             return start + ";\n";
         }
         let (variables, value) = (Default::default(), initializer(&variable.shape, data));
-        let mut printer = Printer::new(&variables, Namer::new(is_reserved), false);
+        let mut namer = Namer::new(is_reserved);
+        let mut printer = Printer::new(&variables, &mut namer, false);
         match variable.shape {
-            Shape::Scalar(_) => format!("{start} = {};\n", printer.expr(&value)),
+            Shape::Scalar(_) => format!("{start} = {};\n", printer.expr(value)),
             _ => format!(
                 "{start} = {{{}\n}};\n",
-                wrap_list("\n    ", value.operands().iter().map(|item| printer.expr(item)), 4)
+                wrap_list("\n    ", value.operands().iter().map(|item| printer.expr(item.clone())), 4)
             ),
         }
     }

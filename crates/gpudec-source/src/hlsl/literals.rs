@@ -60,7 +60,7 @@ pub fn literal(ty: Type, bits: u64, signed: bool, is_mask: bool) -> Typed {
         (64, false) => "ull",
         _ => "u",
     };
-    let expr = Expr::signed(number < 0, digits(number.unsigned_abs(), is_mask && number >= 0) + suffix);
+    let expr = Expr::signed(number < 0, digits(number.unsigned_abs() as u64, is_mask && number >= 0) + suffix);
     Typed { expr, signed, is_loose: suffix.is_empty() }
 }
 

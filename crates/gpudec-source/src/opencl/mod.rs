@@ -14,8 +14,11 @@ mod values;
 mod vectors;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use gpudec_ir::{Element, Function, Space, little_endian};
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 use crate::Gap;
 use crate::names::Namer;
@@ -67,7 +70,9 @@ pub struct Unit {
     annotate: bool,
     preamble: BTreeSet<Preamble>,
     /// Tables, structs and helper functions: the text around the name, and the name. Equal ones are shared between kernels.
-    definitions: Vec<([String; 2], String)>,
+    definitions: IndexMap<[String; 2], String>,
+    /// Many kernels have the same table, whose text is made only once.
+    tables: FxHashMap<(Space, Element, Arc<[u8]>), [String; 2]>,
     /// Holds every name at file scope.
     globals: Namer,
     /// Holds those that a kernel's variables must not hide.
@@ -88,7 +93,8 @@ impl Unit {
         Unit {
             annotate,
             preamble: BTreeSet::new(),
-            definitions: Vec::new(),
+            definitions: IndexMap::new(),
+            tables: FxHashMap::default(),
             globals,
             visible,
             names,
@@ -103,7 +109,8 @@ impl Unit {
         let name = self.choose_name(function, title);
         self.earlier = (self.preamble.clone(), self.definitions.len());
         let lowered = kernel::lower(self, function, describe);
-        let mut printer = Printer::new(&lowered.variables, self.visible.clone(), self.annotate);
+        let mark = self.visible.mark();
+        let mut printer = Printer::new(&lowered.variables, &mut self.visible, self.annotate);
         let start = match (function.signature.frame, function.signature.group_size) {
             (Some(frame), _) => format!("{} {name}(", typed::type_name(Element::plain(frame.result))),
             (_, Some([x, y, z])) => {
@@ -116,6 +123,7 @@ impl Unit {
         printer.block(&lowered.body);
         let title = title.map_or(String::new(), |title| format!("/* {} */\n", comment_text(title)));
         self.kernels.push(format!("{title}{})\n{{\n{}}}\n", wrap_list(&start, params, indent), printer.text));
+        self.visible.release(mark);
         Written { name, gaps: lowered.gaps }
     }
 
@@ -144,30 +152,20 @@ impl Unit {
 
     /// The name of a file-scope definition, which is added if it is new.
     fn define(&mut self, wish: &str, text: [String; 2]) -> String {
-        if let Some((_, name)) = self.definitions.iter().find(|definition| definition.0 == text) {
+        if let Some(name) = self.definitions.get(&text) {
             return name.clone();
         }
         let name = self.globals.name(wish);
         self.visible.name(&name);
-        self.definitions.push((text, name.clone()));
+        self.definitions.insert(text, name.clone());
         name
     }
 
-    fn define_table(&mut self, wish: &str, space: Space, element: Element, bytes: &[u8]) -> String {
-        let (variables, count) = (Default::default(), bytes.len().div_ceil(element.stride() as usize));
-        let mut printer = Printer::new(&variables, self.visible.clone(), false);
-        // Variables are zero where nothing else is said.
-        let used = if space == Space::Global {
-            bytes.iter().rposition(|&byte| byte != 0).map_or(1, |last| last + 1)
-        } else {
-            bytes.len()
-        };
-        let chunks = bytes.chunks(element.stride() as usize).take(used.div_ceil(element.stride() as usize));
-        let items: Vec<String> =
-            chunks.map(|chunk| printer.expr(&typed::table_entry(element, little_endian(chunk)))).collect();
-        let alignment = if space == Space::Global { " __attribute__((aligned(16)))" } else { "" };
-        let values = format!("[{count}]{alignment} = {{{}\n}};\n", wrap_list("\n    ", items, 4));
-        self.define(wish, [format!("{} {} ", typed::space_name(space), typed::type_name(element)), values])
+    fn define_table(&mut self, wish: &str, space: Space, element: Element, bytes: &Arc<[u8]>) -> String {
+        let text =
+            self.tables.entry((space, element, bytes.clone())).or_insert_with(|| table_text(space, element, bytes));
+        let text = text.clone();
+        self.define(wish, text)
     }
 
     pub fn finish(self) -> String {
@@ -176,6 +174,24 @@ impl Unit {
         let parts = [preamble.trim_start().to_owned()].into_iter().chain(definitions).chain(self.kernels);
         parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
     }
+}
+
+/// What stands before the name of a table, and after it.
+fn table_text(space: Space, element: Element, bytes: &[u8]) -> [String; 2] {
+    let (variables, mut namer, count) =
+        (Default::default(), Namer::new(reserved::is_reserved), bytes.len().div_ceil(element.stride() as usize));
+    let mut printer = Printer::new(&variables, &mut namer, false);
+    // Variables are zero where nothing else is said.
+    let used = if space == Space::Global {
+        bytes.iter().rposition(|&byte| byte != 0).map_or(1, |last| last + 1)
+    } else {
+        bytes.len()
+    };
+    let chunks = bytes.chunks(element.stride() as usize).take(used.div_ceil(element.stride() as usize));
+    let items = chunks.map(|chunk| printer.expr(typed::table_entry(element, little_endian(chunk))));
+    let alignment = if space == Space::Global { " __attribute__((aligned(16)))" } else { "" };
+    let values = format!("[{count}]{alignment} = {{{}\n}};\n", wrap_list("\n    ", items, 4));
+    [format!("{} {} ", typed::space_name(space), typed::type_name(element)), values]
 }
 
 /// What came of adding a function.

@@ -100,7 +100,7 @@ impl Typed {
             // The magnitude of the lowest number does not fit its type.
             32 if number == i32::MIN.into() => Expr::atom("INT_MIN"),
             64 if number == i64::MIN.into() => Expr::atom("LONG_MIN"),
-            _ => Expr::signed(number < 0, digits(number.unsigned_abs(), is_mask) + suffix),
+            _ => Expr::signed(number < 0, digits(number.unsigned_abs() as u64, is_mask) + suffix),
         };
         Typed { expr, element, range: (number, number), is_literal: true }
     }

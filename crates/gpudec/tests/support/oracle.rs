@@ -8,8 +8,8 @@ use gpudec_ir::{Function, Op, ParamKind, Space, Terminator, Type, float_bits, ve
 
 const ELEMENTS: u32 = 4096;
 
-/// The passes that put a function in place of a formula that rounds otherwise.
-const ROUNDING: [&str; 6] = ["simplify-item", "floats", "routines", "polish", "crosses", "dots"];
+/// The passes that put a function in place of a formula that rounds otherwise. The idioms first apply as the masks go.
+const ROUNDING: [&str; 6] = ["thread-masks", "floats", "routines", "polish", "crosses", "dots"];
 
 struct Random(u64);
 

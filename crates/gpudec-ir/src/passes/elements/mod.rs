@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use self::offsets::Offset;
 pub(super) use self::rows::{count_in_vectors, separate_arrays};
 pub(super) use self::structs::separate_members;
-use crate::analysis::Schedule;
+use crate::analysis::Live;
 use crate::{Builder, Element, Function, Op, ParamKind, Value};
 
 /// Pointers that flow into each other.
@@ -40,11 +40,10 @@ pub(super) fn index_inferred(b: &mut Builder) -> bool {
 }
 
 fn index_families(b: &mut Builder, declared: bool) -> bool {
-    let layout = b.layout();
-    let schedule = &layout.schedule;
-    let users = schedule.users(b);
+    let live = b.live();
+    let users = live.users(b);
     let (mut pieces, mut changed) = (FxHashMap::default(), false);
-    for family in families(b, schedule) {
+    for family in families(b, &live) {
         let known = family.roots.iter().find_map(|&root| element_of(b, root));
         if known.is_some() == declared {
             let element =
@@ -63,11 +62,11 @@ fn put_in_place(b: &mut Builder, mut pieces: FxHashMap<Value, Vec<Value>>) {
     }
 }
 
-fn families(function: &Function, schedule: &Schedule) -> Vec<Family> {
+fn families(function: &Function, live: &Live) -> Vec<Family> {
     let is_pointer = |value: &&Value| function[**value].ty.space().is_some();
     let mut sets = UnionFind::new(function.value_count());
     let mut members = FxHashMap::default();
-    for &value in schedule.values.iter().filter(is_pointer) {
+    for &value in live.values.iter().filter(is_pointer) {
         match (function[value].op, &function[value].args) {
             (Op::Bitcast, _) => {}
             // A member has its own type, which is the same in every struct of an array.
@@ -78,7 +77,7 @@ fn families(function: &Function, schedule: &Schedule) -> Vec<Family> {
         }
     }
     let mut families: BTreeMap<usize, Family> = BTreeMap::new();
-    for &value in &schedule.values {
+    for &value in &live.values {
         let node = &function[value];
         if node.op.accesses_memory() {
             families.entry(sets.find_mut(node.args[0].index())).or_default().accesses.push(value);

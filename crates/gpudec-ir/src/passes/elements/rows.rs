@@ -42,10 +42,10 @@ impl Reach {
 
 /// C defines an index only within its own array and its own row, so both must be proved.
 pub(in crate::passes) fn separate_arrays(b: &mut Builder) -> bool {
-    let layout = b.layout();
+    let live = b.live();
     let is_own = |&value: &Value| matches!(b[value].op, Op::Address(object) if matches!(b.signature.objects[object].contents, Contents::Uninitialized));
-    let arrays: Vec<Value> = layout.schedule.values.iter().copied().filter(is_own).collect();
-    let users = if arrays.is_empty() { return false } else { layout.schedule.users(b) };
+    let arrays: Vec<Value> = live.values.iter().copied().filter(is_own).collect();
+    let (layout, users) = if arrays.is_empty() { return false } else { (b.layout(), live.users(b)) };
     let mut changed = false;
     for array in arrays {
         let Op::Address(id) = b[array].op else { continue };

@@ -23,9 +23,9 @@ fn greatest_divisor(left: u64, right: u64) -> u64 {
 }
 
 pub(in crate::passes) fn separate_members(b: &mut Builder) -> bool {
-    let layout = b.layout();
-    let (users, mut pieces) = (layout.schedule.users(b), FxHashMap::default());
-    for family in families(b, &layout.schedule) {
+    let live = b.live();
+    let (users, mut pieces) = (live.users(b), FxHashMap::default());
+    for family in families(b, &live) {
         separate(b, &family, &users, &mut pieces);
     }
     let changed = !pieces.is_empty();

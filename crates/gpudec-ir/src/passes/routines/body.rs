@@ -1,9 +1,10 @@
 //! The operations that follow from some arguments alone, as a program that can be run on numbers.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::probes::{self, Probe};
+use super::probes::{self, Domain, Probe};
+use super::trial::{Catalogue, Step, Trial, go_on};
 use super::{Form, Routine};
 use crate::analysis::Layout;
 use crate::{Args, Block, Function, Op, Terminator, Type, Value, eval, float_bits};
@@ -13,30 +14,22 @@ const MOST_BLOCKS: u32 = 32;
 /// Shifts, exponents and their biases are no larger.
 const SMALL: u32 = 2200;
 
-const FEWEST_RESULTS: usize = 24;
-
-struct Step {
-    op: Op,
-    ty: Type,
-    args: SmallVec<[usize; 3]>,
-    /// It compares with a constant that is not particular to the routine, so the probes must show what that is for.
-    is_suspect: bool,
-}
-
 pub(super) struct Body<'a> {
     f: &'a Function,
     layout: &'a Layout,
+    catalogue: &'a Catalogue,
     routine: &'a Routine,
-    arguments: &'a [Value],
+    /// Its place in the catalogue.
+    number: usize,
+    arguments: Vec<Domain>,
     /// The first are the arguments.
     steps: Vec<Step>,
     numbers: FxHashMap<Value, Option<usize>>,
     depth: usize,
-    /// Each has the arguments, and then the results of as many steps as have been needed.
-    runs: Vec<Probe>,
-    has_all_probes: bool,
-    /// By the number of the probe. Every step is held against the same ones.
-    answers: FxHashMap<(Form, usize), [u64; 2]>,
+    /// On the first few probes. Each has the arguments, and then the results of as many steps as have been needed.
+    runs: Vec<Vec<u64>>,
+    /// Each form that the routine may take, with the answers to as many of those probes as have been needed.
+    forms: Vec<(Form, SmallVec<[[u64; 2]; 1]>)>,
 }
 
 /// What a phi is chosen by, where nothing but branches lie between its block and the one that dominates that.
@@ -131,7 +124,14 @@ impl Routine {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(f: &'a Function, layout: &'a Layout, routine: &'a Routine, arguments: &'a [Value]) -> Body<'a> {
+    pub fn new(
+        f: &'a Function,
+        layout: &'a Layout,
+        catalogue: &'a Catalogue,
+        number: usize,
+        arguments: &[Value],
+    ) -> Body<'a> {
+        let (routine, domains) = (&catalogue.routines[number], Domain::of(f, arguments));
         let steps = arguments.iter().map(|&argument| Step {
             op: Op::Undef,
             ty: f[argument].ty,
@@ -139,18 +139,19 @@ impl<'a> Body<'a> {
             is_suspect: false,
         });
         let numbers = arguments.iter().enumerate().map(|(number, &argument)| (argument, Some(number))).collect();
-        let runs = probes::first(f, routine, arguments);
+        let forms = routine.meanings.iter().flat_map(|&meaning| Form::all(meaning, arguments.len()));
         let mut body = Body {
             f,
             layout,
+            catalogue,
             routine,
-            arguments,
+            number,
             steps: steps.collect(),
             numbers,
             depth: 0,
-            runs,
-            has_all_probes: false,
-            answers: FxHashMap::default(),
+            runs: probes::first(routine, &domains).into_iter().map(Probe::into_vec).collect(),
+            arguments: domains,
+            forms: forms.map(|form| (form, smallvec![])).collect(),
         };
         for (low, halves) in arguments.chunks(2).enumerate().filter(|_| routine.ty.is_int()) {
             if let Some(whole) = f.as_unary(Op::High, halves[1]) {
@@ -209,55 +210,28 @@ impl<'a> Body<'a> {
 
     fn push(&mut self, op: Op, ty: Type, args: SmallVec<[usize; 3]>) -> Option<usize> {
         let source = args.first().map_or(ty, |&first| self.steps[first].ty);
-        eval(op, ty, source, &[0; 4]).filter(|_| self.steps.len() < self.routine.most_operations && op != Op::Stale)?;
+        let fits = self.steps.len() < self.routine.most_operations && args.len() <= 4;
+        eval(op, ty, source, &[0; 4]).filter(|_| fits && op != Op::Stale)?;
         self.steps.push(Step { op, ty, args, is_suspect: false });
         Some(self.steps.len() - 1)
     }
 
-    fn result(&mut self, probe: usize, step: usize) -> u64 {
-        let run = &mut self.runs[probe];
-        for step in self.steps.iter().take(step + 1).skip(run.len()) {
-            let args: SmallVec<[u64; 4]> = step.args.iter().map(|&arg| run[arg]).collect();
-            let source = step.args.first().map_or(step.ty, |&first| self.steps[first].ty);
-            run.push(eval(step.op, step.ty, source, &args).unwrap_or(0));
-        }
-        run[step]
-    }
-
-    fn agrees(&mut self, mut range: std::ops::Range<usize>, step: usize, form: Form) -> bool {
-        range.all(|probe| {
-            let found = self.result(probe, step);
-            let arguments = &self.runs[probe][..self.arguments.len()];
-            let answers =
-                self.answers.entry((form, probe)).or_insert_with(|| probes::answers(self.routine.ty, form, arguments));
-            answers.iter().any(|&answer| probes::accepts(self.routine, answer, found))
+    /// The first form in which a step computes one of the routine's functions.
+    pub fn form_of(&mut self, step: usize) -> Option<Form> {
+        let (routine, steps) = (self.routine, &self.steps[..=step]);
+        let mut forms = self.forms.iter_mut().filter(|(form, _)| form.fits(routine.ty, steps[step].ty));
+        forms.find_map(|(form, answers)| {
+            let agrees = self.runs.iter_mut().enumerate().all(|(probe, run)| {
+                go_on(steps, run);
+                if probe == answers.len() {
+                    answers.push(probes::answers(routine.ty, *form, &run[..self.arguments.len()]));
+                }
+                probes::accepts(routine, answers[probe], run[step])
+            });
+            // An argument is no call.
+            let is_computed = step >= self.arguments.len();
+            (agrees && is_computed && self.catalogue.judge(Trial::new(self.number, *form, &self.arguments, steps)))
+                .then_some(*form)
         })
-    }
-
-    pub fn computes(&mut self, step: usize, form: Form) -> bool {
-        let first = self.runs.len();
-        if !self.agrees(0..first, step, form) {
-            return false;
-        }
-        if !std::mem::replace(&mut self.has_all_probes, true) {
-            self.runs.extend(probes::all(self.f, self.routine, self.arguments));
-        }
-        self.agrees(first..self.runs.len(), step, form) && self.is_well_tried(step)
-    }
-
-    /// Whether agreeing on the probes means much: the results vary, and no comparison hides a case from them.
-    fn is_well_tried(&self, last: usize) -> bool {
-        let mut needed = FxHashSet::from_iter([last]);
-        for number in (0..=last).rev() {
-            if needed.contains(&number) {
-                needed.extend(self.steps[number].args.iter().copied());
-            }
-        }
-        let outcomes = |number: usize| self.runs.iter().map(|run| run[number]).collect::<FxHashSet<u64>>().len();
-        // An estimate of a quotient is right nearly always, but only its corrections make it so.
-        let choices = needed.iter().filter(|&&number| self.steps[number].op == Op::Select).count();
-        outcomes(last) >= FEWEST_RESULTS
-            && (choices >= 2 || !self.routine.ty.is_int())
-            && needed.iter().all(|&number| !self.steps[number].is_suspect || outcomes(number) == 2)
     }
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use smallvec::smallvec;
 
 use super::arguments::ancestors;
-use super::probes::{Probe, random};
+use super::probes::{Domain, Probe, random};
 use crate::analysis::{Linear, Users};
-use crate::{Args, Builder, Function, Op, Type, Value, eval};
+use crate::{Args, Builder, Op, Type, Value, eval};
 
 /// The operations after the anchor among which the first products with the dividend are.
 const REACH: usize = 160;
@@ -65,7 +65,7 @@ pub(super) fn operands(b: &mut Builder, users: &Users, anchor: Value) -> Vec<Arg
 }
 
 /// Of all sizes and both signs, and many with a remainder of none or of the most, which are what needs correcting.
-pub(super) fn probes(f: &Function, halves: &[Value], numbers: std::ops::Range<u64>) -> Vec<Probe> {
+pub(super) fn probes(halves: &[Domain], numbers: std::ops::Range<u64>) -> Vec<Probe> {
     let probe = |number: u64| {
         let sized = |position: usize| {
             let bits = random(number, position) >> (random(number, position + 2) % 64 * u64::from(number > 1));
@@ -76,7 +76,7 @@ pub(super) fn probes(f: &Function, halves: &[Value], numbers: std::ops::Range<u6
         let fitted = halves
             .iter()
             .zip([x, x >> 32, y, y >> 32])
-            .map(|(&half, bits)| (bits & f[half].known.possible()).min(f[half].known.max) | f[half].known.ones);
+            .map(|(Domain { known, .. }, bits)| (bits & known.possible()).min(known.max) | known.ones);
         fitted.collect::<Probe>()
     };
     numbers.map(probe).filter(|probe| probe[2] | probe[3] != 0).collect()

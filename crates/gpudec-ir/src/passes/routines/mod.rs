@@ -9,14 +9,17 @@ mod arguments;
 mod body;
 mod division;
 mod probes;
+mod trial;
 
 use std::collections::{BTreeMap, VecDeque};
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 pub use self::arguments::Arguments;
 use self::body::Body;
-use crate::analysis::{Layout, Users};
+pub(super) use self::trial::Catalogue;
+use crate::analysis::Users;
 use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value, float_bits};
 
 /// Functions of one library that share a body, or the start of one.
@@ -119,39 +122,40 @@ impl Form {
     }
 }
 
+/// What an anchor is known by: the magnitude of a constant operand, or the function that it calls.
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    Operand(Type, u64),
+    Call(Type, Math),
+}
+
+fn marks_of(f: &Function, value: Value) -> SmallVec<[Mark; 4]> {
+    let node = &f[value];
+    let operand = |&arg: &Value| Some(Mark::Operand(f[arg].ty, f.as_constant(arg)? & !f[arg].ty.sign_bit()));
+    let call = if let Op::Math(function) = node.op { Some(Mark::Call(node.ty, function)) } else { None };
+    node.args.iter().filter_map(operand).chain(call).collect()
+}
+
 impl Routine {
-    fn is_anchored_at(&self, f: &Function, value: Value) -> bool {
-        let node = &f[value];
-        let has = |ty: Type, bits: u64| {
-            node.args
-                .iter()
-                .any(|&arg| f[arg].ty == ty && f.as_constant(arg).is_some_and(|own| own & !ty.sign_bit() == bits))
-        };
+    /// Its anchor has one of these.
+    fn marks(&self) -> [Mark; 2] {
         match self.anchor {
-            Anchor::Call(function) => node.op == Op::Math(function) && node.ty == self.ty,
-            Anchor::Number(number) => has(self.ty, float_bits(self.ty, number)),
-            Anchor::Word(word) => has(Type::I32, word) || self.ty.is_int() && has(Type::F32, word),
+            Anchor::Call(function) => [Mark::Call(self.ty, function); 2],
+            Anchor::Number(number) => [Mark::Operand(self.ty, float_bits(self.ty, number)); 2],
+            Anchor::Word(word) => {
+                [Type::I32, if self.ty.is_int() { Type::F32 } else { Type::I32 }].map(|ty| Mark::Operand(ty, word))
+            }
         }
     }
 
-    /// The first values after the anchor that are one of its functions of these arguments.
-    fn results(
-        &self,
-        f: &Function,
-        layout: &Layout,
-        users: &Users,
-        anchor: Value,
-        arguments: &[Value],
-    ) -> Vec<(Value, Form)> {
-        let mut body = Body::new(f, layout, self, arguments);
+    /// The first values after the anchor that are one of its functions of the body's arguments.
+    fn results(&self, f: &Function, users: &Users, anchor: Value, mut body: Body) -> Vec<(Value, Form)> {
         let tested = f[anchor].args.iter().filter(|&&arg| f[anchor].ty == Type::BOOL && f.as_constant(arg).is_none());
         let mut queue: VecDeque<(Value, Option<Form>)> = tested.chain([&anchor]).map(|&value| (value, None)).collect();
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         while let Some((value, earlier)) = queue.pop_front() {
             let Some(step) = body.take_in(value) else { continue };
-            let mut forms = self.meanings.iter().flat_map(|&meaning| Form::all(meaning, arguments.len()));
-            let form = forms.find(|&form| form.fits(self.ty, f[value].ty) && body.computes(step, form));
-            let form = form.filter(|form| {
+            let form = body.form_of(step).filter(|form| {
                 earlier.is_none_or(|earlier| {
                     !earlier.takes_magnitude() || !form.takes_magnitude() || matches!(f[value].op, Op::Select | Op::Phi)
                 })
@@ -187,19 +191,27 @@ impl Routine {
     }
 }
 
-pub(super) fn recognise(b: &mut Builder, routines: &[Routine]) -> bool {
-    let layout = b.layout();
-    let has_floats = |value: &&Value| b[**value].args.iter().any(|&arg| b[arg].ty.is_float());
-    let candidates = layout.schedule.values.iter().filter(has_floats);
-    let anchors = candidates.flat_map(|&value| routines.iter().map(move |routine| (value, routine)));
-    let anchors: Vec<_> = anchors.filter(|(value, routine)| routine.is_anchored_at(b, *value)).collect();
+pub(super) fn recognise(b: &mut Builder, catalogue: &Catalogue) -> bool {
+    let live = b.live();
+    let marks: Vec<_> = catalogue.routines.iter().map(Routine::marks).collect();
+    let mut anchors = Vec::new();
+    for &value in live.values.iter().filter(|&&value| b[value].args.iter().any(|&arg| b[arg].ty.is_float())) {
+        let own = marks_of(b, value);
+        let numbers = (0..marks.len()).take_while(|_| !own.is_empty());
+        anchors.extend(
+            numbers.filter(|&number| own.iter().any(|mark| marks[number].contains(mark))).map(|number| (value, number)),
+        );
+    }
     if anchors.is_empty() {
         return false;
     }
-    let (users, mut calls) = (layout.schedule.users(b), BTreeMap::new());
-    for (anchor, routine) in anchors {
+    let (layout, users, mut calls) = (b.layout(), live.users(b), BTreeMap::new());
+    for (anchor, number) in anchors {
+        let routine = &catalogue.routines[number];
         for arguments in routine.arguments.find(b, &layout, &users, routine, anchor) {
-            for (value, form) in routine.results(b, &layout, &users, anchor, &arguments) {
+            for (value, form) in
+                routine.results(b, &users, anchor, Body::new(b, &layout, catalogue, number, &arguments))
+            {
                 calls.entry(value).or_insert_with(|| (form, routine.ty, arguments.clone()));
             }
         }

@@ -1,20 +1,21 @@
 //! The arguments that a body is tried on, and the results that are right for them.
 
 use bitflags::bitflags;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Form, Meaning, Routine, division};
+use crate::analysis::Known;
 use crate::eval::geometry;
 use crate::{Function, Math, Op, Type, Value, eval, float_bits, float_value};
 
 /// The bits of each argument.
-pub(super) type Probe = Vec<u64>;
+pub(super) type Probe = SmallVec<[u64; 4]>;
 
 const RANDOM_PROBES: u64 = 256;
 
 bitflags! {
     /// What a float may be. A compiler drops the tests for what it knows that an argument is not.
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, PartialEq, Eq, Hash)]
     struct Kinds: u8 {
         const NEGATIVE = 1;
         const NAN = 2;
@@ -72,38 +73,58 @@ pub(super) fn random(number: u64, position: usize) -> u64 {
     bits ^ bits >> 32
 }
 
-/// Makes probes fit what is known of the arguments.
-fn fitted(f: &Function, ty: Type, arguments: &[Value], mut probes: Vec<Probe>) -> Vec<Probe> {
-    for (position, &argument) in arguments.iter().enumerate() {
-        let (kinds, first) =
-            (Kinds::of(f, argument, 4), arguments.iter().position(|&own| own == argument).unwrap_or(position));
+/// All that is known of an argument, which the probes must fit.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Domain {
+    pub ty: Type,
+    pub known: Known,
+    kinds: Kinds,
+    constant: Option<u64>,
+    /// The position of the first argument that is the same value.
+    first: usize,
+}
+
+impl Domain {
+    pub fn of(f: &Function, arguments: &[Value]) -> Vec<Domain> {
+        let domain = |(position, &argument): (usize, &Value)| Domain {
+            ty: f[argument].ty,
+            known: f[argument].known,
+            kinds: Kinds::of(f, argument, 4),
+            constant: f.as_constant(argument),
+            first: arguments.iter().position(|&own| own == argument).unwrap_or(position),
+        };
+        arguments.iter().enumerate().map(domain).collect()
+    }
+}
+
+fn fitted(ty: Type, arguments: &[Domain], mut probes: Vec<Probe>) -> Vec<Probe> {
+    for (position, argument) in arguments.iter().enumerate() {
         probes.retain_mut(|probe| {
-            probe[position] = f.as_constant(argument).unwrap_or(probe[first]);
-            kinds.contains(Kinds::of_number(ty, probe[position]))
+            probe[position] = argument.constant.unwrap_or(probe[argument.first]);
+            argument.kinds.contains(Kinds::of_number(ty, probe[position]))
         });
     }
     probes
 }
 
 /// A few ordinary ones, which tell most wrong guesses.
-pub(super) fn first(f: &Function, routine: &Routine, arguments: &[Value]) -> Vec<Probe> {
+pub(super) fn first(routine: &Routine, arguments: &[Domain]) -> Vec<Probe> {
     if routine.ty.is_int() {
-        return division::probes(f, arguments, 0..3);
+        return division::probes(arguments, 0..3);
     }
     let probe = |start: f64| {
         (0..arguments.len()).map(|position| float_bits(routine.ty, start + 0.37 * position as f64)).collect()
     };
     fitted(
-        f,
         routine.ty,
         arguments,
         vec![probe(1.71), probe(0.43), probe(-2.9), probe(3.0), probe(f64::INFINITY), probe(0.0)],
     )
 }
 
-pub(super) fn all(f: &Function, routine: &Routine, arguments: &[Value]) -> Vec<Probe> {
+pub(super) fn all(routine: &Routine, arguments: &[Domain]) -> Vec<Probe> {
     if routine.ty.is_int() {
-        return division::probes(f, arguments, 3..2 * RANDOM_PROBES);
+        return division::probes(arguments, 3..2 * RANDOM_PROBES);
     }
     let (ty, count) = (routine.ty, arguments.len());
     let [infinity, one] = [f64::INFINITY, 1.0].map(|number| float_bits(ty, number));
@@ -123,8 +144,8 @@ pub(super) fn all(f: &Function, routine: &Routine, arguments: &[Value]) -> Vec<P
     }
     special = special.into_iter().flat_map(|bits| [bits, bits | ty.sign_bit()]).collect();
     let mut probes: Vec<Probe> = match count {
-        1 => special.iter().map(|&bits| vec![bits]).collect(),
-        _ => special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y, y, x][..count].to_vec())).collect(),
+        1 => special.iter().map(|&bits| smallvec![bits]).collect(),
+        _ => special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y, y, x][..count].into())).collect(),
     };
     probes.extend((0..RANDOM_PROBES).map(|number| {
         let random = |position: usize| random(number, position);
@@ -137,7 +158,7 @@ pub(super) fn all(f: &Function, routine: &Routine, arguments: &[Value]) -> Vec<P
             .map(|position| random(position) & ty.mask() & !infinity | exponent(position) << fraction_bits)
             .collect()
     }));
-    fitted(f, ty, arguments, probes)
+    fitted(ty, arguments, probes)
 }
 
 /// The right results for the arguments as they are, and with denormals taken for zero.
@@ -149,8 +170,12 @@ pub(super) fn answers(ty: Type, form: Form, arguments: &[u64]) -> [u64; 2] {
     [plain, expected(ty, form, &arguments.iter().map(|&bits| flushed(ty, bits)).collect::<Vec<_>>())]
 }
 
+pub(super) fn accepts(routine: &Routine, [plain, flushed]: [u64; 2], found: u64) -> bool {
+    is_near(routine, plain, found) || flushed != plain && is_near(routine, flushed, found)
+}
+
 /// A denormal result may be taken for zero, and a zero may have either sign.
-pub(super) fn accepts(routine: &Routine, answer: u64, found: u64) -> bool {
+fn is_near(routine: &Routine, answer: u64, found: u64) -> bool {
     let ty = routine.ty;
     if ty.is_int() {
         return answer == found;

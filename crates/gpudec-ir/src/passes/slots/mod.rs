@@ -111,10 +111,9 @@ pub(super) fn drop_spilled_launch_addresses(b: &mut Builder) -> bool {
     if private.is_empty() || !b.signature.is_compiled {
         return false;
     }
-    let layout = b.layout();
-    let schedule = &layout.schedule;
+    let live = b.live();
     let is_record = |f: &Function, value: Value| matches!(f[value].op, Op::Address(object) if matches!(f.signature.objects[object].contents, Contents::Record(_)));
-    let derived = schedule.closure(b, |value| is_record(b, value), |user| !b[user].op.accesses_memory());
+    let derived = live.closure(b, |value| is_record(b, value), |user| !b[user].op.accesses_memory());
     let (stores, loads): (Vec<Value>, Vec<Value>) =
         private.iter().partition(|&&value| matches!(b[value].op, Op::Store(_)));
     let read: Vec<_> = loads.iter().filter_map(|&load| Some(Reach::fixed(b, load)?.bytes(b, load))).collect();

@@ -1,7 +1,7 @@
 //! Builds the function that a plan describes.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::facts::Facts;
 use super::plan::{Plan, Planner, Site, Step};
@@ -26,21 +26,21 @@ pub(super) fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, ru
     let (copies, direct, ssa) = Default::default();
     let mut emitter = Emitter { planner, scalars, b: Builder::new(&mut function, rules), copies, direct, ssa };
 
-    let mut blocks = FxHashMap::from_iter([(plan.order[0], Function::ENTRY)]);
-    let mut arrivals: FxHashMap<Site, u32> = FxHashMap::default();
-    for site in &plan.order {
-        blocks.entry(*site).or_insert_with(|| emitter.b.add_block());
+    let mut blocks: SecondaryMap<Site, Block> = SecondaryMap::new();
+    let mut arrivals: SecondaryMap<Site, u32> = SecondaryMap::new();
+    plan.order[1..].iter().for_each(|&site| blocks[site] = emitter.b.add_block());
+    for &site in &plan.order {
         emitter.copies[site.block] += 1;
         for (end, passed) in plan.anchors[site].routes.iter().filter_map(|route| route.split_last()) {
-            *arrivals.entry(*end).or_default() += 1;
+            arrivals[*end] += 1;
             passed.iter().for_each(|site| emitter.copies[site.block] += 1);
         }
     }
     for &site in &plan.order {
-        let (block, anchor) = (blocks[&site], &plan.anchors[&site]);
+        let (block, anchor) = (blocks[site], &plan.anchors[site]);
         let mut facts = anchor.facts.clone();
         emitter.body(site, block, &mut facts);
-        let edges: Vec<Block> = anchor.routes.iter().map(|_| emitter.b.add_block()).collect();
+        let edges: SmallVec<[Block; 2]> = anchor.routes.iter().map(|_| emitter.b.add_block()).collect();
         let terminator = match planner.step(site, &facts) {
             Step::Return => Terminator::Return,
             Step::Go(_) => Terminator::Jump(edges[0]),
@@ -52,9 +52,9 @@ pub(super) fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, ru
         for (((_, facts), route), edge) in planner.ways_out(site, facts).into_iter().zip(&anchor.routes).zip(edges) {
             emitter.ssa.continue_from(block, edge);
             let end = emitter.route(site, route, edge, facts);
-            emitter.b.terminate(edge, Terminator::Jump(blocks[&end]));
-            if arrivals[&end] == 1 {
-                emitter.ssa.continue_from(edge, blocks[&end]);
+            emitter.b.terminate(edge, Terminator::Jump(blocks[end]));
+            if arrivals[end] == 1 {
+                emitter.ssa.continue_from(edge, blocks[end]);
             }
         }
     }
@@ -64,7 +64,7 @@ pub(super) fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, ru
         let home = Site { block: planner.layout.schedule.block(variable), active: true };
         b[phi].shared = match scalars {
             Some(scalars) => scalars.uniform.contains(variable),
-            None => old[variable].shared && blocks.get(&home) == Some(&block),
+            None => old[variable].shared && blocks[home] == block,
         };
     }
     function
@@ -85,9 +85,8 @@ impl Emitter<'_> {
                 let value = self.b.apply(Op::Stale, &[value]);
                 self.ssa.write(block, variable, value);
             }
-            let phis = old[site.block].phis.iter().filter(|&&phi| self.planner.layout.schedule.is_live(phi));
-            let passed: Vec<(Value, Value)> =
-                phis.map(|&phi| (phi, self.read(block, old.incoming(phi, site.block, from.block), &facts))).collect();
+            let phis = old.passed(from.block, site.block).filter(|&(phi, _)| self.planner.layout.schedule.is_live(phi));
+            let passed: Vec<(Value, Value)> = phis.map(|(phi, value)| (phi, self.read(block, value, &facts))).collect();
             passed.into_iter().for_each(|(phi, value)| self.ssa.write(block, phi, value));
             facts = self.planner.cross(from.block, site.block, &facts);
             if index + 1 < route.len() {

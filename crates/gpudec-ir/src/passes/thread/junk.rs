@@ -5,27 +5,30 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
+use cranelift_entity::SecondaryMap;
 
 use super::facts::Facts;
 use super::plan::{Plan, Planner, Site};
-use crate::analysis::Liveness;
+use crate::analysis::{Liveness, Marks};
 use crate::{Block, Op, Value};
 
 /// How many operations the search from one edge may look at.
 const BUDGET: usize = 4000;
 
-/// For each value, a bit for each of the phis under study that it is made from.
-type Taint = FxHashMap<Value, u128>;
+/// In the order of the values: a bit for each of the phis under study that one is made from.
+type Taint = Vec<(Value, u128)>;
 
 struct Search<'a> {
     planner: &'a Planner<'a>,
     liveness: OnceCell<Liveness>,
+    /// The taint of the block that is being looked at. All zero between blocks.
+    bits: SecondaryMap<Value, u128>,
 }
 
 /// Each unused input, as its phi and its index among the arguments.
 pub(super) fn unused_inputs(planner: &Planner, plan: &Plan) -> Vec<(Value, usize)> {
-    let (function, search) = (planner.function, Search { planner, liveness: OnceCell::new() });
+    let (function, mut search) =
+        (planner.function, Search { planner, liveness: OnceCell::new(), bits: SecondaryMap::new() });
     let mut unused = Vec::new();
     for &site in &plan.order {
         let &[join] = function[site.block].terminator.successors() else { continue };
@@ -33,11 +36,12 @@ pub(super) fn unused_inputs(planner: &Planner, plan: &Plan) -> Vec<(Value, usize
             continue;
         }
         let Some(index) = function[join].predecessors.iter().position(|&from| from == site.block) else { continue };
-        let mut facts = plan.anchors[&site].facts.clone();
+        let mut facts = plan.anchors[site].facts.clone();
         planner.run(site, &mut facts);
         let facts = planner.cross(site.block, join, &facts);
         // Without a fact of its own the edge is like any other, and only a marked input is worth the search.
-        let has_own_facts = plan.anchors.get(&Site { block: join, ..site }).is_some_and(|anchor| anchor.facts != facts);
+        let joined = Site { block: join, ..site };
+        let has_own_facts = plan.reached.contains(joined) && plan.anchors[joined].facts != facts;
         let is_defined = |phi: &&Value| match function[function[**phi].args[index]].op {
             Op::Undef => false,
             op => has_own_facts || op == Op::Stale,
@@ -53,64 +57,91 @@ pub(super) fn unused_inputs(planner: &Planner, plan: &Plan) -> Vec<(Value, usize
 }
 
 impl Search<'_> {
-    fn is_live_in(&self, block: Block, value: Value) -> bool {
+    fn live_in(&self, block: Block) -> &[Value] {
         let (function, layout) = (self.planner.function, self.planner.layout);
-        let liveness = self.liveness.get_or_init(|| {
-            let mut uses = layout.schedule.use_sites(function, &layout.dominators);
-            uses.retain(|&(value, _)| !function[value].args.is_empty());
+        let of_phis = || {
+            let mut may_be_tainted = Marks::new(function);
+            for &value in &layout.schedule.values {
+                let node = &function[value];
+                if matches!(node.op, Op::Phi)
+                    || !node.op.is_pinned() && node.args.iter().any(|&arg| may_be_tainted.contains(arg))
+                {
+                    may_be_tainted.insert(value);
+                }
+            }
+            let uses = layout.schedule.use_sites(function, &layout.dominators, |value| may_be_tainted.contains(value));
             Liveness::new(function, &layout.schedule, uses)
-        });
-        liveness.live_in(block).binary_search(&value).is_ok()
+        };
+        self.liveness.get_or_init(of_phis).live_in(block)
     }
 
     /// The bits that reach an effect or a branch on some path that the facts allow.
-    fn used(&self, start: Block, facts: Facts, taint: Taint) -> u128 {
-        let function = self.planner.function;
-        let (all, mut used, mut budget, mut seen) =
-            (taint.values().fold(0, |all, bits| all | bits), 0, BUDGET, Vec::new());
+    fn used(&mut self, start: Block, facts: Facts, taint: Taint) -> u128 {
+        let (planner, function) = (self.planner, self.planner.function);
+        let every = |taint: &Taint| taint.iter().fold(0, |all, (_, bits)| all | bits);
+        let (all, mut used, mut budget, mut seen) = (every(&taint), 0, BUDGET, Vec::new());
         let mut work = vec![(start, facts, taint)];
-        while let Some(mut state) = work.pop() {
-            state.2.retain(|_, bits| *bits & !used != 0);
+        while let Some(mut state) = work.pop().filter(|_| used != all) {
+            state.2.retain(|(_, bits)| bits & !used != 0);
+            state.2.sort_unstable_by_key(|entry| entry.0);
             if state.2.is_empty() || seen.contains(&state) {
                 continue;
             }
-            seen.push(state.clone());
-            let (block, mut facts, mut taint) = state;
-            let (site, list) = (Site { block, active: true }, self.planner.layout.schedule.list(block));
-            budget = budget.saturating_sub(list.len() + 16);
+            let (site, mut facts) = (Site { block: state.0, active: true }, state.1.clone());
+            budget = budget.saturating_sub(planner.layout.schedule.list(site.block).len() + 16);
             if budget == 0 {
-                used = taint.values().fold(used, |used, bits| used | bits);
+                used |= every(&state.2);
                 continue;
             }
-            for &value in list {
-                self.planner.define(site, value, &mut facts);
-                let node = &function[value];
-                let ignored = function
-                    .as_op::<3>(Op::Select, value)
-                    .and_then(|[test, ..]| facts.truth(function, test))
-                    .map(|truth| 1 + usize::from(truth));
-                let read = node.args.iter().enumerate().filter(|&(index, _)| Some(index) != ignored);
-                let bits = read.filter_map(|(_, arg)| taint.get(arg)).fold(0, |all, bits| all | bits);
-                used |= if node.op.is_pinned() { bits } else { 0 };
+            let mut tainted: Vec<Value> = state.2.iter().map(|entry| entry.0).collect();
+            state.2.iter().for_each(|&(value, bits)| self.bits[value] = bits);
+            seen.push(state);
+            used = self.spread(site, &mut facts, &mut tainted, [used, all]);
+            for (next, facts) in planner.ways_out(site, facts).into_iter().filter(|_| used != all) {
+                let is_kept = |&value: &Value| {
+                    self.bits[value] & !used != 0 && self.live_in(next.block).binary_search(&value).is_ok()
+                };
+                let kept = tainted.iter().copied().filter(is_kept).map(|value| (value, value));
+                let taint = function
+                    .passed(site.block, next.block)
+                    .chain(kept)
+                    .map(|(value, source)| (value, self.bits[source]));
+                let taint: Taint = taint.filter(|(_, bits)| bits & !used != 0).collect();
+                work.extend(
+                    (!taint.is_empty()).then(|| (next.block, planner.cross(site.block, next.block, &facts), taint)),
+                );
+            }
+            tainted.into_iter().for_each(|value| self.bits[value] = 0);
+        }
+        used
+    }
+
+    /// Takes the taint through a block, and returns the bits that are used by its end.
+    fn spread(&mut self, site: Site, facts: &mut Facts, tainted: &mut Vec<Value>, [mut used, all]: [u128; 2]) -> u128 {
+        let function = self.planner.function;
+        for &value in self.planner.layout.schedule.list(site.block) {
+            self.planner.define(site, value, facts);
+            let node = &function[value];
+            let of = |args: &[Value]| args.iter().fold(0, |all, &arg| all | self.bits[arg]);
+            let mut bits = of(&node.args);
+            if bits != 0
+                && let Some([test, then, otherwise]) = function.as_op(Op::Select, value)
+                && let Some(truth) = facts.truth(function, test)
+            {
+                bits = of(&[test, if truth { then } else { otherwise }]);
+            }
+            if bits != 0 && node.op.is_pinned() {
+                used |= bits;
                 if used == all {
                     return all;
                 }
-                match bits & !used {
-                    0 => taint.remove(&value),
-                    bits => taint.insert(value, bits),
-                };
             }
-            used |= function[block].terminator.condition().and_then(|test| taint.get(&test)).unwrap_or(&0);
-            for (next, facts) in self.planner.ways_out(site, facts) {
-                let passed =
-                    function[next.block].phis.iter().map(|&phi| (phi, function.incoming(phi, next.block, block)));
-                let kept =
-                    taint.keys().filter(|&&value| self.is_live_in(next.block, value)).map(|&value| (value, value));
-                let taint =
-                    passed.chain(kept).filter_map(|(value, source)| Some((value, *taint.get(&source)?))).collect();
-                work.push((next.block, self.planner.cross(block, next.block, &facts), taint));
+            let (old, new) = (self.bits[value], bits & !used);
+            if old != new {
+                self.bits[value] = new;
+                tainted.extend((old == 0).then_some(value));
             }
         }
-        used
+        used | function[site.block].terminator.condition().map_or(0, |test| self.bits[test])
     }
 }

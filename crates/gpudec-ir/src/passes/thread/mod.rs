@@ -17,7 +17,6 @@ pub(super) fn remove_masks(b: &mut Builder) -> bool {
         return false;
     }
     let scalars = shortcuts::mark_stale_scalars(b);
-    b.forget_layout();
     let layout = b.layout();
     let planner = plan::Planner::new(b, &layout, false);
     let threaded = emit::emit(&planner, &planner.plan(), Some(&scalars), b.rules());

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use cranelift_entity::EntitySet;
-use rustc_hash::FxHashMap;
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use smallvec::{SmallVec, smallvec};
 
 use super::facts::Facts;
-use crate::analysis::{Layout, Liveness};
+use crate::analysis::{Layout, Liveness, Marks};
 use crate::{Block, Function, Op, Terminator, Type, Value};
 
 /// The most computations that passing a block may duplicate.
@@ -19,6 +19,16 @@ pub(super) struct Site {
     pub active: bool,
 }
 
+impl EntityRef for Site {
+    fn new(index: usize) -> Site {
+        Site { block: Block::new(index / 2), active: index % 2 == 1 }
+    }
+
+    fn index(self) -> usize {
+        2 * self.block.index() + usize::from(self.active)
+    }
+}
+
 /// How a site is left.
 pub(super) enum Step {
     Return,
@@ -27,17 +37,19 @@ pub(super) enum Step {
 }
 
 /// The sites that an edge passes through, each to be copied, and last the anchor that it ends at.
-pub(super) type Route = Vec<Site>;
+pub(super) type Route = SmallVec<[Site; 2]>;
 
 /// A site that exists once, with what holds however it is reached.
+#[derive(Clone, Default)]
 pub(super) struct Anchor {
     pub facts: Facts,
     /// One for each way out.
-    pub routes: Vec<Route>,
+    pub routes: SmallVec<[Route; 2]>,
 }
 
 pub(super) struct Plan {
-    pub anchors: FxHashMap<Site, Anchor>,
+    pub anchors: SecondaryMap<Site, Anchor>,
+    pub reached: EntitySet<Site>,
     /// The anchors in use, each after those that dominate it.
     pub order: Vec<Site>,
 }
@@ -46,6 +58,8 @@ pub(super) struct Planner<'a> {
     pub function: &'a Function,
     pub layout: &'a Layout,
     booleans: Liveness,
+    /// The boolean phis of each block.
+    flags: SecondaryMap<Block, SmallVec<[Value; 4]>>,
     /// The blocks that an active lane may pass through.
     light: EntitySet<Block>,
 }
@@ -53,57 +67,71 @@ pub(super) struct Planner<'a> {
 impl<'a> Planner<'a> {
     /// Without `passes_active`, every block that an active lane reaches is an anchor.
     pub fn new(function: &'a Function, layout: &'a Layout, passes_active: bool) -> Planner<'a> {
-        let mut uses = layout.schedule.use_sites(function, &layout.dominators);
-        uses.retain(|&(value, _)| function[value].ty == Type::BOOL && function.as_constant(value).is_none());
-        let mut light = EntitySet::new();
+        let is_flag = |value: Value| function[value].ty == Type::BOOL && function.as_constant(value).is_none();
+        let uses = layout.schedule.use_sites(function, &layout.dominators, is_flag);
+        let (mut light, mut varying) = (EntitySet::new(), Marks::new(function));
         light.extend(
-            layout.dominators.order.iter().copied().filter(|&block| passes_active && is_light(function, layout, block)),
+            layout
+                .dominators
+                .order
+                .iter()
+                .copied()
+                .filter(|&block| passes_active && is_light(function, layout, block, &mut varying)),
         );
-        Planner { function, layout, booleans: Liveness::new(function, &layout.schedule, uses), light }
+        let mut flags = SecondaryMap::with_capacity(function.blocks.len());
+        for &block in &layout.dominators.order {
+            flags[block] = function[block].phis.iter().copied().filter(|&phi| function[phi].ty == Type::BOOL).collect();
+        }
+        Planner { function, layout, flags, booleans: Liveness::new(function, &layout.schedule, uses), light }
     }
 
     /// Assumes the most of each anchor, and weakens that until all routes agree with it.
     pub fn plan(&self) -> Plan {
         let entry = Site { block: Function::ENTRY, active: true };
-        let mut anchors = FxHashMap::from_iter([(entry, Anchor { facts: Facts::default(), routes: Vec::new() })]);
-        let mut work = BTreeSet::from([(0, entry)]);
+        let mut anchors: SecondaryMap<Site, Anchor> = SecondaryMap::with_capacity(2 * self.function.blocks.len());
+        let (mut work, mut reached, mut passed) = (BTreeSet::from([(0, entry)]), EntitySet::new(), SecondaryMap::new());
+        reached.insert(entry);
         while let Some((_, site)) = work.pop_first() {
-            let mut facts = anchors[&site].facts.clone();
+            let mut facts = anchors[site].facts.clone();
             self.run(site, &mut facts);
-            let mut routes = Vec::new();
+            let mut routes = SmallVec::new();
             for (next, facts) in self.ways_out(site, facts) {
-                let (route, facts) = self.walk(site, next, &facts);
+                let (route, facts) = self.walk(site, next, &facts, &mut passed);
                 let end = route[route.len() - 1];
-                let is_new = !anchors.contains_key(&end);
-                let anchor = anchors.entry(end).or_insert_with(|| Anchor { facts: facts.clone(), routes: Vec::new() });
-                if anchor.facts.meet(&facts) || is_new {
-                    work.insert((self.layout.loops.position(end.block), end));
-                }
+                let is_changed = match reached.insert(end) {
+                    true => {
+                        anchors[end].facts = facts;
+                        true
+                    }
+                    false => anchors[end].facts.meet(&facts),
+                };
+                work.extend(is_changed.then(|| (self.layout.loops.position(end.block), end)));
                 routes.push(route);
             }
-            anchors.entry(site).and_modify(|anchor| anchor.routes = routes);
+            anchors[site].routes = routes;
         }
-        let (mut order, mut seen, mut next) = (vec![entry], BTreeSet::from([entry]), 0);
-        while let Some(site) = order.get(next) {
+        let (mut order, mut seen, mut next) = (vec![entry], EntitySet::new(), 0);
+        seen.insert(entry);
+        while let Some(&site) = order.get(next) {
             let ends = anchors[site].routes.iter().filter_map(|route| route.last().copied());
-            order.extend(ends.filter(|&end| seen.insert(end)).collect::<Vec<_>>());
+            order.extend(ends.filter(|&end| seen.insert(end)));
             next += 1;
         }
-        Plan { anchors, order }
+        Plan { anchors, reached, order }
     }
 
     pub fn decides_anything(&self, plan: &Plan) -> bool {
-        plan.order.iter().any(|site| {
+        plan.order.iter().any(|&site| {
             let routes = &plan.anchors[site].routes;
             routes.len() < self.function[site.block].terminator.successors().len()
                 || routes.iter().any(|route| route.len() > 1)
         })
     }
 
-    pub fn ways_out(&self, site: Site, facts: Facts) -> Vec<(Site, Facts)> {
+    pub fn ways_out(&self, site: Site, facts: Facts) -> SmallVec<[(Site, Facts); 2]> {
         match self.step(site, &facts) {
-            Step::Return => Vec::new(),
-            Step::Go(next) => vec![(next, facts)],
+            Step::Return => smallvec![],
+            Step::Go(next) => smallvec![(next, facts)],
             Step::Fork(condition, sides) => sides
                 .into_iter()
                 .zip([true, false])
@@ -113,13 +141,13 @@ impl<'a> Planner<'a> {
     }
 
     /// Passes sites for as long as that decides something. Returns the route, and the facts at its end.
-    fn walk(&self, from: Site, first: Site, facts: &Facts) -> (Route, Facts) {
+    /// `passed` is only lent room.
+    fn walk(&self, from: Site, first: Site, facts: &Facts, passed: &mut SecondaryMap<Site, bool>) -> (Route, Facts) {
         let mut facts = self.cross(from.block, first.block, facts);
-        let (mut route, mut kept) = (vec![first], (1, facts.clone()));
-        let mut passed = BTreeSet::new();
+        let (mut route, mut kept): (Route, _) = (smallvec![first], (1, facts.clone()));
         while let Some(&site) = route.last()
             && (!site.active || self.light.contains(site.block))
-            && passed.insert(site)
+            && !std::mem::replace(&mut passed[site], true)
         {
             self.run(site, &mut facts);
             let Step::Go(next) = self.step(site, &facts) else { break };
@@ -129,6 +157,7 @@ impl<'a> Planner<'a> {
                 kept = (route.len(), facts.clone());
             }
         }
+        route.iter().for_each(|&site| passed[site] = false);
         route.truncate(kept.0);
         (route, kept.1)
     }
@@ -183,20 +212,25 @@ impl<'a> Planner<'a> {
     /// The facts on entry to `to`, for the values that are still needed.
     pub fn cross(&self, from: Block, to: Block, facts: &Facts) -> Facts {
         let function = self.function;
-        let passed = function[to].phis.iter().map(|&phi| (phi, function.incoming(phi, to, from)));
+        let passed = self.flags[to].iter().map(|&phi| (phi, function.incoming(phi, to, from)));
         let kept = self.booleans.live_in(to).iter().map(|&value| (value, value));
         passed.chain(kept).filter_map(|(value, source)| Some((value, facts.truth(function, source)?))).collect()
     }
 }
 
 /// Passing a loop's header could give the loop a second entry.
-fn is_light(function: &Function, layout: &Layout, block: Block) -> bool {
+fn is_light(function: &Function, layout: &Layout, block: Block, varying: &mut Marks) -> bool {
+    if !function[block].body.is_empty() || layout.loops.is_header(block) {
+        return false;
+    }
     // What does not depend on the way in is the same in every copy, and so merges again.
-    let mut varying: BTreeSet<Value> = function[block].phis.iter().copied().collect();
-    let copied = layout.schedule.list(block).iter().filter(|&&value| {
-        function[value].args.iter().any(|arg| varying.contains(arg))
+    let varies = |varying: &Marks, arg: Value| {
+        layout.schedule.block(arg) == block && (matches!(function[arg].op, Op::Phi) || varying.contains(arg))
+    };
+    let mut copied = layout.schedule.list(block).iter().filter(|&&value| {
+        function[value].args.iter().any(|&arg| varies(varying, arg))
             && varying.insert(value)
             && function[value].ty != Type::BOOL
     });
-    function[block].body.is_empty() && !layout.loops.is_header(block) && copied.count() <= MOST_COPIED
+    copied.nth(MOST_COPIED).is_none()
 }

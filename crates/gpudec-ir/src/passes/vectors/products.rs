@@ -115,8 +115,13 @@ fn crosses(f: &Function, values: &[Value]) -> Vec<[[Value; 3]; 3]> {
 }
 
 pub(in crate::passes) fn find_crosses(b: &mut Builder, types: &[Type]) -> bool {
+    let live = b.live();
+    let found = crosses(b, &live.values);
+    if found.is_empty() {
+        return false;
+    }
     let (layout, mut replacements) = (b.layout(), Vec::new());
-    for [lanes, left, right] in crosses(b, &layout.schedule.values) {
+    for [lanes, left, right] in found {
         // Each lane now needs the factors that only the others did.
         let is_at_hand =
             |own: usize| [left[own], right[own]].iter().all(|&factor| layout.is_ready_for(b, factor, lanes[own]));

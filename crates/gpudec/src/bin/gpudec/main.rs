@@ -24,6 +24,10 @@ use crate::output::Output;
 use crate::process::process;
 use crate::report::{Failure, Outcome, Report};
 
+#[cfg(unix)]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Result<T> = std::result::Result<T, Failure>;
 
 fn main() -> ExitCode {

@@ -1,0 +1,112 @@
+//! The values that a function needs. That is all that many passes ask, and costs a fraction of a schedule.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Marks, reverse_postorder};
+use crate::{Block, Function, Op, Value};
+
+/// The values that the effects and branches of `blocks` need, each after its arguments except that phis close cycles.
+pub fn live_values(function: &Function, blocks: &[Block]) -> Vec<Value> {
+    let (mut order, mut seen) = (Vec::with_capacity(function.value_count()), Marks::new(function));
+    let mut stack = Vec::new();
+    let mut roots: Vec<Value> = Vec::new();
+    for &block in blocks {
+        roots.extend(function[block].body.iter().filter(|&&value| function[value].op.has_effect()));
+        roots.extend(function[block].terminator.condition());
+    }
+    let mut next = 0;
+    while let Some(&root) = roots.get(next) {
+        let start = order.len();
+        postorder(function, root, |value| seen.insert(value), &mut stack, &mut order);
+        let phis = order[start..].iter().filter(|&&value| matches!(function[value].op, Op::Phi));
+        roots.extend(phis.flat_map(|&phi| &function[phi].args));
+        next += 1;
+    }
+    order
+}
+
+/// Appends `root` after those of its operands that `enter` accepts. Does not look into phis. `stack` is only lent room.
+pub(super) fn postorder(
+    function: &Function,
+    root: Value,
+    mut enter: impl FnMut(Value) -> bool,
+    stack: &mut Vec<(Value, usize)>,
+    order: &mut Vec<Value>,
+) {
+    if !enter(root) {
+        return;
+    }
+    stack.push((root, 0));
+    while let Some((value, next)) = stack.last_mut() {
+        let node = &function[*value];
+        let args = if matches!(node.op, Op::Phi) { &[][..] } else { &node.args[*next..] };
+        match args.iter().position(|&arg| enter(arg)) {
+            Some(index) => {
+                *next += index + 1;
+                stack.push((args[index], 0));
+            }
+            None => order.extend(stack.pop().map(|(value, _)| value)),
+        }
+    }
+}
+
+/// The operations and phis that use each value.
+pub type Users = SecondaryMap<Value, SmallVec<[Value; 4]>>;
+
+pub struct Live {
+    /// As [`live_values`] orders them.
+    pub values: Vec<Value>,
+    homes: FxHashMap<Value, Block>,
+}
+
+impl Live {
+    pub fn of(function: &Function) -> Live {
+        Live::new(function, live_values(function, &reverse_postorder(|block| function[block].terminator.successors())))
+    }
+
+    pub(crate) fn new(function: &Function, values: Vec<Value>) -> Live {
+        let mut homes = FxHashMap::default();
+        homes.reserve(function.blocks().map(|block| function[block].phis.len()).sum());
+        homes.extend(function.blocks().flat_map(|block| function[block].phis.iter().map(move |&phi| (phi, block))));
+        Live { values, homes }
+    }
+
+    /// The block of a phi.
+    pub fn home(&self, phi: Value) -> Block {
+        self.homes.get(&phi).copied().unwrap_or_default()
+    }
+
+    /// Those that have such an operation.
+    pub fn with(&self, function: &Function, is_wanted: impl Fn(Op) -> bool) -> Vec<Value> {
+        self.values.iter().copied().filter(|&value| is_wanted(function[value].op)).collect()
+    }
+
+    pub fn users(&self, function: &Function) -> Users {
+        let mut users = Users::new();
+        users.resize(function.value_count());
+        for &user in &self.values {
+            function[user].args.iter().for_each(|&arg| users[arg].push(user));
+        }
+        users
+    }
+
+    /// The live values that are sources, and those that `passes` accepts and that use such a value.
+    pub fn closure(
+        &self,
+        function: &Function,
+        is_source: impl Fn(Value) -> bool,
+        passes: impl Fn(Value) -> bool,
+    ) -> EntitySet<Value> {
+        let mut work: Vec<Value> = self.values.iter().copied().filter(|&value| is_source(value)).collect();
+        let (mut found, users) =
+            (EntitySet::new(), if work.is_empty() { SecondaryMap::new() } else { self.users(function) });
+        while let Some(value) = work.pop() {
+            if found.insert(value) {
+                work.extend(users[value].iter().filter(|&&user| passes(user)));
+            }
+        }
+        found
+    }
+}
