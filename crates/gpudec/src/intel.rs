@@ -42,5 +42,5 @@ pub fn find<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Found<'a>>
         found(embedded.bytes, embedded.device(), Program::read(&embedded, wanted).map_err(within))
     };
     let fits = |target: &str| wanted.zip(Device::named(target)).is_some_and(|(wanted, own)| wanted.fits(own));
-    choose(container::unwrap(bytes)?.into_iter().map(read).collect(), options, fits)
+    choose(options.counted(container::unwrap(bytes)?)?.into_iter().map(read).collect(), options, fits)
 }

@@ -84,6 +84,14 @@ impl<'a> Program<'a> {
         }))
     }
 
+    pub(crate) fn function_count(&self) -> usize {
+        match &self.code {
+            Code::Amd(code) => code.functions.len(),
+            Code::DirectX(code) => code.functions.len(),
+            Code::Intel(code) => code.functions.len(),
+        }
+    }
+
     /// The places of the functions that are asked for.
     pub(crate) fn chosen(&self, name: Option<&str>) -> Result<Vec<usize>, Error> {
         match &self.code {

@@ -9,6 +9,9 @@ use gpudec_intel::Device;
 use crate::program::Code;
 use crate::{Error, Program, intel, shaders};
 
+/// The largest libraries of kernels have some tens of thousands of functions.
+const MOST_COUNT: usize = 1_000_000;
+
 /// How to read an input.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -23,6 +26,8 @@ pub struct ReadOptions {
     pub wave_size: Option<u32>,
     /// How much the compressed bundles of an input may unpack to. By default 200 times its size, and at least 256 MiB.
     pub most_unpacked_bytes: Option<u64>,
+    /// How many programs an input may hold, and how many functions a program. By default a million.
+    pub most_count: Option<usize>,
 }
 
 /// What an input holds.
@@ -57,6 +62,19 @@ pub struct Extracted<'a> {
 }
 
 impl ReadOptions {
+    fn check_count(&self, count: usize, what: &str) -> Result<(), Error> {
+        match self.most_count.unwrap_or(MOST_COUNT) {
+            most if count > most => Err(Place::Whole
+                .error(format!("there are {count} {what}, past the limit of {most} that --max-count raises"))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Comes before any of the programs is read.
+    pub(crate) fn counted<T>(&self, programs: Vec<T>) -> Result<Vec<T>, Error> {
+        self.check_count(programs.len(), "programs").map(|()| programs)
+    }
+
     pub(crate) fn gpu(&self) -> Result<Option<Gpu>, Error> {
         let Some(target) = self.target.as_deref() else { return Ok(None) };
         Gpu::named(target).map(Some).map_err(|cause| {
@@ -84,7 +102,7 @@ fn not_found(wanted: &str, present: impl IntoIterator<Item = String>) -> Error {
 
 /// The programs in a binary or a listing, whose kind is found from its content.
 pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, Error> {
-    by_vendor(bytes, options, read_amd, |found| {
+    let contents = by_vendor(bytes, options, read_amd, |found| {
         let mut contents = Contents { programs: Vec::new(), unreadable: Vec::new(), passed_over: Vec::new() };
         for Found { named, program, .. } in found {
             match program {
@@ -93,7 +111,9 @@ pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, 
             }
         }
         if contents.programs.is_empty() { Err(contents.unreadable.remove(0).error) } else { Ok(contents) }
-    })
+    })?;
+    contents.programs.iter().try_for_each(|program| options.check_count(program.function_count(), "functions"))?;
+    Ok(contents)
 }
 
 /// A shader, or a program of Intel's.
@@ -142,6 +162,10 @@ fn by_vendor<'a, T>(
     }
 }
 
+fn unwrap_amd<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Embedded<'a>>, Error> {
+    options.counted(container::unwrap(bytes, options.most_unpacked_bytes)?)
+}
+
 fn read_amd<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, Error> {
     let target = options.gpu()?;
     let (mut programs, mut unreadable, mut others) = (Vec::new(), Vec::new(), Vec::new());
@@ -151,7 +175,7 @@ fn read_amd<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, 
             target.ok_or(Place::Whole.error("bare machine code does not name its GPU, so it needs a target"))?,
         )?);
     }
-    for embedded in if options.raw { Vec::new() } else { container::unwrap(bytes, options.most_unpacked_bytes)? } {
+    for embedded in if options.raw { Vec::new() } else { unwrap_amd(bytes, options)? } {
         let is_wanted = |gpu: Option<Gpu>| target.is_none_or(|target| gpu.is_some_and(|gpu| target.includes(gpu)));
         match embedded.target.clone() {
             Some(named) if !is_wanted(embedded.gpu()) => others.push(named),
@@ -197,7 +221,7 @@ pub fn extract<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Extract
 
 fn extract_amd<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Extracted<'a>>, Error> {
     let mut all = Vec::new();
-    for Embedded { bytes, target, inside } in container::unwrap(bytes, options.most_unpacked_bytes)? {
+    for Embedded { bytes, target, inside } in unwrap_amd(bytes, options)? {
         let own = || {
             Embedded { bytes: Cow::Borrowed(&bytes), target: None, inside: Vec::new() }
                 .read(options.gpu()?)

@@ -35,9 +35,10 @@ pub fn find<'a>(bytes: &'a [u8], options: &ReadOptions) -> Option<Result<Vec<Fou
             program: program.map(|own| crate::Program::new(Code::DirectX(Box::new(own)))),
         }
     };
-    let all = Some(places(bytes)).filter(|places| !places.is_empty())?.into_iter().map(read).collect();
+    let all = Some(places(bytes)).filter(|places| !places.is_empty())?;
     let wanted = options.target.as_deref().and_then(Profile::named).map(|profile| profile.to_string());
-    Some(choose(all, options, |target| wanted.as_deref() == Some(target)))
+    let fits = |target: &str| wanted.as_deref() == Some(target);
+    Some(options.counted(all).and_then(|all| choose(all.into_iter().map(read).collect(), options, fits)))
 }
 
 pub fn decompile(program: &Program, options: &DecompileOptions) -> Result<Decompiled, Error> {

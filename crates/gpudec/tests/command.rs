@@ -153,3 +153,14 @@ fn limits_are_named_with_the_flags_that_raise_them() {
         assert_eq!(run(&[file, flag, "1"]).0, 0);
     }
 }
+
+#[test]
+fn counts_past_their_limit_are_refused() {
+    let shaders = support::sample("shaders/lit.ps_5_0.cso").repeat(3);
+    let (bundle, kernels) = (support::sample("containers/compressed-bundle.hsaco"), support::sample("control.hsaco"));
+    for (input, what) in [(shaders, "3 programs"), (bundle, "programs"), (kernels, "functions")] {
+        let (status, _, errors) = run_with(&["info", "-", "--max-count", "1"], &input);
+        assert!(status == 1 && errors.contains(&format!("{what}, past the limit of 1 that --max-count")), "{errors}");
+        assert_eq!(run_with(&["info", "-", "--max-count", "100"], &input).0, 0);
+    }
+}

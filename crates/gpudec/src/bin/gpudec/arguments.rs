@@ -131,6 +131,9 @@ pub struct Files {
     /// How much a file may unpack to [default: 200 times its size, at least 256]
     #[arg(long, value_name = "MIB")]
     max_unpacked: Option<u32>,
+    /// How many programs a file may hold, and how many functions a program [default: 1000000]
+    #[arg(long, value_name = "NUMBER")]
+    max_count: Option<usize>,
 }
 
 fn in_bytes(mebibytes: u32) -> u64 {
@@ -142,6 +145,7 @@ impl Files {
         let mut options = ReadOptions::default();
         (options.target, options.raw, options.wave_size) = (self.target.clone(), self.raw, self.wave_size);
         options.most_unpacked_bytes = self.max_unpacked.map(in_bytes);
+        options.most_count = self.max_count;
         options
     }
 
