@@ -169,3 +169,12 @@ fn containers_nested_10000_deep_are_refused() {
         assert!(message.contains("the limit of"), "{message}");
     }
 }
+
+#[test]
+fn samples_of_the_drivers_are_as_their_layouts_say() {
+    for (name, bytes) in
+        [("amdcl2", driver_binary()), ("catalyst", catalyst_binary(0x3fd)), ("gallium", gallium_binary())]
+    {
+        assert_eq!(sample(&format!("containers/{name}.bin")), bytes);
+    }
+}

@@ -313,10 +313,7 @@ proptest! {
         let mut bytes = sample(&format!("intel/{name}"));
         let length = bytes.len();
         changes.iter().for_each(|(at, byte)| bytes[at.index(length)] = *byte);
-        for program in gpudec::read(&bytes, &Default::default()).map_or(Vec::new(), |contents| contents.programs) {
-            program.info();
-            program.disassemble(None).into_iter().flatten().for_each(|function| _ = function.blocks());
-        }
+        support::any_input::open(&bytes);
         if let Ok((files, _)) = dump::disassemble(&bytes, &Options::default()) {
             prop_assert!(assemble(&files) == Some(bytes));
         }

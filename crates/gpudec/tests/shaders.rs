@@ -2,7 +2,7 @@
 
 mod support;
 
-use gpudec::{DecompileOptions, Flow, ReadOptions};
+use gpudec::{Flow, ReadOptions};
 use proptest::prelude::*;
 use support::{decompile, run, run_with, sample, sample_path};
 
@@ -254,13 +254,6 @@ proptest! {
         for (at, bit) in changes {
             *at.get_mut(&mut bytes) ^= 1 << bit;
         }
-        for program in gpudec::read(&bytes, &ReadOptions::default()).into_iter().flat_map(|contents| contents.programs) {
-            program.info();
-            for function in program.disassemble(None).into_iter().flatten() {
-                function.blocks();
-                function.write_json_lines(&mut std::io::sink()).unwrap();
-            }
-            _ = program.decompile(&DecompileOptions::default());
-        }
+        support::any_input::shader(&bytes);
     }
 }

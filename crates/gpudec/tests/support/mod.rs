@@ -1,5 +1,6 @@
 #![allow(dead_code, reason = "each test file uses a part of this")]
 
+pub mod any_input;
 pub mod drivers;
 pub mod dumps;
 pub mod oracle;
