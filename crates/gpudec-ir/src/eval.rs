@@ -14,6 +14,7 @@ pub fn float_value(ty: Type, bits: u64) -> f64 {
 }
 
 /// The bits of the float of type `ty` that is nearest to `number`.
+#[inline]
 pub fn float_bits(ty: Type, number: f64) -> u64 {
     match ty.bits() {
         16 => f16::from_f64(number).to_bits().into(),
@@ -24,7 +25,8 @@ pub fn float_bits(ty: Type, number: f64) -> u64 {
 
 /// The result's bits, or `None` for an operation that needs more than its arguments. `source` is the first one's type.
 pub fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
-    let [a, b, c] = [0, 1, 2].map(|index| args.get(index).copied().unwrap_or(0));
+    let arg = |index: usize| args.get(index).copied().unwrap_or(0);
+    let (a, b, c) = (arg(0), arg(1), arg(2));
     let (signed_a, signed_b) = (source.signed(a), source.signed(b));
     let (x, y) = (|| float_value(source, a), || float_value(source, b));
     let width = source.bits().max(1);

@@ -24,6 +24,16 @@ entity_impl!(Block, "b");
 
 pub type Args = SmallVec<[Value; 4]>;
 
+/// `Args::from_slice` calls `memcpy`, which costs more than the rest of making a node.
+#[inline]
+pub(crate) fn copy_args(args: &[Value]) -> Args {
+    match args.len() {
+        0 => Args::new(),
+        count @ ..=4 => Args::from_buf_and_len(std::array::from_fn(|index| args[index.min(count - 1)]), count),
+        _ => Args::from_slice(args),
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Node {
     pub op: Op,
@@ -134,7 +144,7 @@ impl Function {
     }
 
     /// With room for so many values.
-    pub(crate) fn with_capacity(signature: Signature, values: usize) -> Function {
+    pub fn with_capacity(signature: Signature, values: usize) -> Function {
         Function {
             nodes: PrimaryMap::with_capacity(values),
             pure: HashTable::with_capacity(values / 2),
@@ -188,7 +198,7 @@ impl Function {
         self.nodes.push(Node {
             op,
             ty,
-            args: Args::from_slice(args),
+            args: copy_args(args),
             origin,
             known,
             shared: false,
@@ -286,7 +296,7 @@ impl Function {
     pub(crate) fn detach(&mut self, from: Block, to: Block) -> Vec<Value> {
         let index = self.edge_index(from, to);
         self[to].predecessors.remove(index);
-        self.blocks[to].phis.retain(|&phi| self.nodes[phi].op == Op::Phi);
+        self.blocks[to].phis.retain(|&phi| matches!(self.nodes[phi].op, Op::Phi));
         self.blocks[to].phis.iter().map(|&phi| self.nodes[phi].args.remove(index)).collect()
     }
 

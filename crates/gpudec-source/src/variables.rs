@@ -94,7 +94,7 @@ fn is_slight(function: &Function, value: Value) -> bool {
         node.op,
         Const(_) | Undef | Param(_) | Member { .. } | Handle(_) | Address(_) | Extract(_) | Swizzle(_) | ZExt | SExt
     ) || node.op.is_offset()
-        || node.op == Vector
+        || matches!(node.op, Vector)
             && node.args.iter().all(|&lane| lane == node.args[0] && function.as_constant(lane).is_some())
         || node.op == Not && node.ty == Type::BOOL
         || node.op == Bitcast && (node.ty == Type::F16 || function[node.args[0]].ty == Type::F16)

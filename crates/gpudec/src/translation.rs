@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use crate::{DecompileOptions, Decompiled, Diagnostic, DiagnosticKind};
 
 /// Writing shares names and tables, so it goes one function at a time. This bounds how many wait for it.
-const BATCH_PER_THREAD: usize = 4;
+const WAITING_PER_FURTHER_THREAD: usize = 5;
 
 struct Raised {
     lifted: Lifted,
@@ -67,7 +67,7 @@ impl<'a> Translation<'a> {
     /// Each function comes with whether it is written even with gaps. Any other is then left to be inlined, where more is
     /// known about it.
     fn translate(&mut self, functions: &[(&Function, bool)]) {
-        for batch in functions.chunks(BATCH_PER_THREAD * rayon::current_num_threads()) {
+        for batch in functions.chunks(1 + WAITING_PER_FURTHER_THREAD * (rayon::current_num_threads() - 1)) {
             let raise = |&(function, _): &(&Function, bool)| self.raise(function, true);
             let all: Vec<Option<Raised>> =
                 if let [only] = batch { vec![raise(only)] } else { batch.par_iter().map(raise).collect() };

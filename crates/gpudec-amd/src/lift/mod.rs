@@ -37,6 +37,8 @@ use crate::{Function, Program};
 
 /// Each round can find the jump tables in code that the round before did not reach.
 const MOST_ROUNDS: usize = 8;
+/// Code makes about two values for three bytes, but a function may reach only a part of its code.
+const MOST_RESERVED_VALUES: usize = 1 << 16;
 
 /// A function as IR.
 pub struct Lifted {
@@ -63,7 +65,8 @@ impl Library {
         for round in 1.. {
             let (mut signature, memory) = abi::signature(program, function, &kernel);
             summary.inspect(|summary| abi::functions::add_params(&mut signature, summary));
-            let mut lifted = gpudec_ir::Function::new(signature);
+            let mut lifted =
+                gpudec_ir::Function::with_capacity(signature, (function.code.len() * 2 / 3).min(MOST_RESERVED_VALUES));
             let mut lifter =
                 Lifter::new(Builder::new(&mut lifted, rules), program, function.isa, &kernel, memory, &mut surveys);
             lifter.library = calls.then_some(self);

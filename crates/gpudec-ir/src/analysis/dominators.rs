@@ -1,15 +1,16 @@
 //! Block order and dominance, for any graph of blocks that starts at [`Function::ENTRY`].
 
-use cranelift_entity::{EntitySet, SecondaryMap};
-
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
+use super::sized;
 use crate::{Block, Function};
 
 /// The reachable blocks, each before its successors except along back edges.
 pub fn reverse_postorder<'a>(successors: impl Fn(Block) -> &'a [Block]) -> Vec<Block> {
-    let (mut order, mut seen) = (Vec::new(), EntitySet::new());
-    let mut stack = vec![(Function::ENTRY, successors(Function::ENTRY))];
+    let (mut order, mut seen) = (Vec::with_capacity(32), EntitySet::new());
+    let mut stack = Vec::with_capacity(32);
+    stack.push((Function::ENTRY, successors(Function::ENTRY)));
     seen.insert(Function::ENTRY);
     while let Some((block, rest)) = stack.pop() {
         let Some((&next, rest)) = rest.split_last() else {
@@ -44,7 +45,8 @@ impl Dominators {
     /// The iterative algorithm of Cooper, Harvey and Kennedy.
     pub fn new<'a>(successors: impl Fn(Block) -> &'a [Block]) -> Dominators {
         let order = reverse_postorder(&successors);
-        let (predecessors, position, parent, span) = Default::default();
+        let count = order.iter().map(|block| block.index() + 1).max().unwrap_or(0);
+        let (predecessors, position, parent, span) = (sized(count), sized(count), sized(count), sized(count));
         let mut tree = Dominators { order: Vec::new(), predecessors, position, parent, span };
         for (index, &block) in order.iter().enumerate() {
             tree.position[block] = index as u32;
@@ -75,7 +77,7 @@ impl Dominators {
                 self.span[self.parent[block]].1 += self.span[block].1;
             }
         }
-        let mut used: SecondaryMap<Block, u32> = SecondaryMap::new();
+        let mut used: SecondaryMap<Block, u32> = sized(self.order.len());
         for &block in &self.order[1..] {
             let parent = self.parent[block];
             self.span[block].0 = self.span[parent].0 + 1 + used[parent];

@@ -78,12 +78,13 @@ impl Known {
     pub(crate) fn of(function: &Function, op: Op, ty: Type, args: &[Value]) -> Known {
         let tracked = ty.is_int() || ty == Type::BOOL;
         let known = if tracked { transfer(function, op, ty, args) } else { None };
-        known.unwrap_or(Known::NOTHING).settle(ty)
+        known.map_or(Known { zeros: !ty.mask(), max: ty.mask(), ..Known::NOTHING }, |known| known.settle(ty))
     }
 }
 
 fn transfer(function: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Known> {
-    let [a, b] = [0, 1].map(|index| args.get(index).map_or(Known::NOTHING, |&arg| function[arg].known));
+    let operand = |index: usize| args.get(index).map_or(Known::NOTHING, |&arg| function[arg].known);
+    let (a, b) = (operand(0), operand(1));
     let source = args.first().map_or(ty, |&arg| function[arg].ty);
     let width = ty.bits();
     let count = b.constant().map(|count| count as u32 & (width - 1));

@@ -1,8 +1,9 @@
 //! The values that a function needs. That is all that many passes ask, and costs a fraction of a schedule.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use std::ops::Index;
+
+use cranelift_entity::{EntityRef, EntitySet};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::{Marks, reverse_postorder};
 use crate::{Block, Function, Op, Value};
@@ -28,32 +29,52 @@ pub fn live_values(function: &Function, blocks: &[Block]) -> Vec<Value> {
 }
 
 /// Appends `root` after those of its operands that `enter` accepts. Does not look into phis. `stack` is only lent room.
-pub(super) fn postorder(
-    function: &Function,
+#[inline]
+pub(super) fn postorder<'a>(
+    function: &'a Function,
     root: Value,
     mut enter: impl FnMut(Value) -> bool,
-    stack: &mut Vec<(Value, usize)>,
+    stack: &mut Vec<(Value, std::slice::Iter<'a, Value>)>,
     order: &mut Vec<Value>,
 ) {
     if !enter(root) {
         return;
     }
-    stack.push((root, 0));
-    while let Some((value, next)) = stack.last_mut() {
-        let node = &function[*value];
-        let args = if matches!(node.op, Op::Phi) { &[][..] } else { &node.args[*next..] };
-        match args.iter().position(|&arg| enter(arg)) {
-            Some(index) => {
-                *next += index + 1;
-                stack.push((args[index], 0));
-            }
-            None => order.extend(stack.pop().map(|(value, _)| value)),
+    let open = |value: Value| {
+        let node = &function[value];
+        (value, if matches!(node.op, Op::Phi) { [].iter() } else { node.args.iter() })
+    };
+    let mut current = open(root);
+    loop {
+        if let Some(&arg) = current.1.find(|&&arg| enter(arg)) {
+            stack.push(std::mem::replace(&mut current, open(arg)));
+        } else {
+            order.push(current.0);
+            let Some(user) = stack.pop() else { return };
+            current = user;
         }
     }
 }
 
 /// The operations and phis that use each value.
-pub type Users = SecondaryMap<Value, SmallVec<[Value; 4]>>;
+#[derive(Default)]
+pub struct Users {
+    /// Where each value's users start in `all`, and last where they all end.
+    starts: Vec<u32>,
+    all: Vec<Value>,
+}
+
+impl Index<Value> for Users {
+    type Output = [Value];
+
+    /// A value that was made since has none.
+    fn index(&self, value: Value) -> &[Value] {
+        match self.starts.get(value.index()..value.index() + 2) {
+            Some(&[start, end]) => &self.all[start as usize..end as usize],
+            _ => &[],
+        }
+    }
+}
 
 pub struct Live {
     /// As [`live_values`] orders them.
@@ -84,12 +105,21 @@ impl Live {
     }
 
     pub fn users(&self, function: &Function) -> Users {
-        let mut users = Users::new();
-        users.resize(function.value_count());
-        for &user in &self.values {
-            function[user].args.iter().for_each(|&arg| users[arg].push(user));
+        let uses = || {
+            self.values.iter().rev().flat_map(|&user| function[user].args.iter().map(move |arg| (arg.index(), user)))
+        };
+        let (mut starts, mut total) = (vec![0; function.value_count() + 1], 0);
+        uses().for_each(|(used, _)| starts[used] += 1);
+        for start in &mut starts {
+            total += *start;
+            *start = total;
         }
-        users
+        let mut all = vec![Value::default(); total as usize];
+        uses().for_each(|(used, user)| {
+            starts[used] -= 1;
+            all[starts[used] as usize] = user;
+        });
+        Users { starts, all }
     }
 
     /// The live values that are sources, and those that `passes` accepts and that use such a value.
@@ -101,7 +131,7 @@ impl Live {
     ) -> EntitySet<Value> {
         let mut work: Vec<Value> = self.values.iter().copied().filter(|&value| is_source(value)).collect();
         let (mut found, users) =
-            (EntitySet::new(), if work.is_empty() { SecondaryMap::new() } else { self.users(function) });
+            (EntitySet::new(), if work.is_empty() { Users::default() } else { self.users(function) });
         while let Some(value) = work.pop() {
             if found.insert(value) {
                 work.extend(users[value].iter().filter(|&&user| passes(user)));

@@ -15,6 +15,8 @@ mod uniformity;
 
 use std::sync::Arc;
 
+use cranelift_entity::{EntityRef, SecondaryMap};
+
 pub use dominators::{Dominators, reverse_postorder};
 pub use known::Known;
 pub use linear::{Linear, Term};
@@ -27,6 +29,13 @@ pub use schedule::Schedule;
 pub use uniformity::Uniformity;
 
 use crate::{Function, Value};
+
+/// A map that need not grow as it is filled.
+pub(crate) fn sized<Key: EntityRef, Entry: Clone + Default>(keys: usize) -> SecondaryMap<Key, Entry> {
+    let mut map = SecondaryMap::new();
+    map.resize(keys);
+    map
+}
 
 /// Where everything in a function stands.
 pub struct Layout {

@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::conditions::{Conditions, bounds, conditions};
 use super::live::postorder;
-use super::{Dominators, Known, Marks};
+use super::{Dominators, Known, Marks, sized};
 use crate::types::low_bits;
 use crate::{Block, Function, Op, Value};
 
@@ -18,13 +18,13 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
         return false;
     }
     let dominators = Dominators::of(function);
-    let mut homes: SecondaryMap<Value, Block> = SecondaryMap::with_capacity(function.value_count());
+    let mut homes: SecondaryMap<Value, Block> = sized(function.value_count());
     for &block in &dominators.order {
         function[block].phis.iter().chain(&function[block].body).for_each(|&value| homes[value] = block);
     }
     let values = depending_on_phis(function, &dominators);
     let before: Vec<Known> = values.iter().map(|&value| function[value].known).collect();
-    let mut pending: SecondaryMap<Value, bool> = SecondaryMap::new();
+    let mut pending: SecondaryMap<Value, bool> = sized(function.value_count());
     values.iter().for_each(|&value| pending[value] = true);
     let has_loops = dominators
         .order
@@ -56,7 +56,7 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
         let Known { zeros, max, sign_bits, .. } = function[value].known;
         if !is_stable {
             function.nodes[value].known = old;
-        } else if function[value].op == Op::Phi
+        } else if matches!(function[value].op, Op::Phi)
             && (zeros & !old.zeros != 0 || max < old.max || sign_bits > old.sign_bits)
         {
             (function.nodes[value].settled, is_better) = (None, true);
@@ -67,7 +67,8 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
 
 /// The phis and what is computed from them, each after its operands except along back edges.
 fn depending_on_phis(function: &Function, dominators: &Dominators) -> Vec<Value> {
-    let (mut order, mut seen, mut stack) = (Vec::new(), Marks::new(function), Vec::new());
+    let (mut order, mut seen, mut stack) =
+        (Vec::with_capacity(function.value_count()), Marks::new(function), Vec::new());
     for &block in &dominators.order {
         let (data, successors) = (&function[block], function[block].terminator.successors());
         let passed = successors.iter().flat_map(|&next| function.passed(block, next)).map(|(_, value)| value);
@@ -79,7 +80,7 @@ fn depending_on_phis(function: &Function, dominators: &Dominators) -> Vec<Value>
     order.retain(|&value| {
         let node = &function[value];
         let passes_on = !node.op.accesses_memory() && node.args.iter().any(|&arg| depends.contains(arg));
-        (node.op == Op::Phi || passes_on) && depends.insert(value)
+        (matches!(node.op, Op::Phi) || passes_on) && depends.insert(value)
     });
     order
 }

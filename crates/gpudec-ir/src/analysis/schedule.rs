@@ -7,14 +7,8 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::live::postorder;
-use super::{Dominators, Live, Loops, Marks};
+use super::{Dominators, Live, Loops, Marks, sized};
 use crate::{Block, Function, Op, Value};
-
-fn sized<Entry: Clone + Default>(values: usize) -> SecondaryMap<Value, Entry> {
-    let mut map = SecondaryMap::new();
-    map.resize(values);
-    map
-}
 
 pub struct Schedule {
     live: Arc<Live>,

@@ -79,7 +79,7 @@ fn election(f: &Function, block: Block, users: &Users) -> Option<Election> {
             let (done, _) = Some(f.skip_empty(elected, next)).filter(|edge| edge.1 == join)?;
             for &phi in &f[join].phis {
                 let [new, old] = [done, skipped].map(|from| f.incoming(phi, join, from));
-                match users[phi].as_slice() {
+                match &users[phi] {
                     _ if new == old || matches!(f[old].op, Op::Undef | Op::Stale) && new != access => {}
                     // A compiler may load again after the atomic only in the lane that did it, since the others would race with it.
                     _ if f.signature.is_compiled && reloads(new) && !f.depends_on(&[new], &[access]) => {}

@@ -2,14 +2,14 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::analysis::Known;
+use crate::analysis::{Known, sized};
 use crate::types::low_bits;
 use crate::{Builder, Function, Op, Value};
 
 pub(super) fn drop_unused_operands(b: &mut Builder) -> bool {
     let live = b.live();
     let values = &live.values;
-    let mut demanded: SecondaryMap<Value, u64> = SecondaryMap::new();
+    let mut demanded: SecondaryMap<Value, u64> = sized(b.value_count());
     let mut work: Vec<Value> = values.iter().copied().filter(|&value| b[value].op.has_effect()).collect();
     work.extend(b.blocks().filter_map(|block| b[block].terminator.condition()));
     work.iter().for_each(|&root| demanded[root] = u64::MAX);

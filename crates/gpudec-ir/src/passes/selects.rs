@@ -8,23 +8,17 @@ const MOST_COMPUTED: usize = 4;
 
 /// A branch that only chooses one small value becomes a selection.
 pub(super) fn from_diamonds(b: &mut Builder) -> bool {
-    if b.blocks().all(|block| b[block].phis.is_empty()) {
+    if b.blocks().all(|block| diamond(b, block).is_none()) {
         return false;
     }
     let layout = b.layout();
     let (dominators, schedule) = (&layout.dominators, &layout.schedule);
     let mut changed = false;
     for &block in dominators.order.iter().rev() {
-        let Terminator::Branch(condition, targets) = b[block].terminator else { continue };
-        let [(left, join), (right, other)] = targets.map(|target| b.skip_empty(block, target));
-        if join != other
-            || [left, right] != targets
-            || schedule.list(left).len() + schedule.list(right).len() > MOST_COMPUTED
-        {
+        let Some((condition, [left, right, join], phi)) = diamond(b, block) else { continue };
+        if schedule.list(left).len() + schedule.list(right).len() > MOST_COMPUTED {
             continue;
         }
-        let differs = |phi: &&Value| b.incoming(**phi, join, left) != b.incoming(**phi, join, right);
-        let &[phi] = b[join].phis.iter().filter(differs).copied().collect::<Vec<_>>().as_slice() else { continue };
         let Some(index) = b[join].predecessors.iter().position(|&from| from == left) else { continue };
         b.origin = b[condition].origin;
         let [then, otherwise] = [left, right].map(|from| b.incoming(phi, join, from));
@@ -33,6 +27,16 @@ pub(super) fn from_diamonds(b: &mut Builder) -> bool {
         changed = true;
     }
     changed
+}
+
+/// The condition, the two sides and their join, and the one phi, if the branch that ends a block chooses nothing else.
+fn diamond(f: &Function, block: Block) -> Option<(Value, [Block; 3], Value)> {
+    let Terminator::Branch(condition, targets) = f[block].terminator else { return None };
+    let [(left, join), (right, other)] = targets.map(|target| f.skip_empty(block, target));
+    (join == other && [left, right] == targets).then_some(())?;
+    let mut chosen = f[join].phis.iter().filter(|&&phi| f.incoming(phi, join, left) != f.incoming(phi, join, right));
+    let &phi = chosen.next().filter(|_| chosen.next().is_none())?;
+    Some((condition, [left, right, join], phi))
 }
 
 /// A flag may only tell which way a join was reached. What is chosen by it, or a test of it, becomes a phi of that join.

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::MOST_ROUNDS;
 use super::tidy::tidy;
-use crate::analysis::{Live, Marks, live_values, refine_phis};
+use crate::analysis::{Live, Marks, live_values, refine_phis, sized};
+use crate::function::copy_args;
 use crate::rules::{RuleSet, Stage};
 use crate::{Args, Block, Builder, Function, Node, Op, Value};
 
@@ -24,7 +25,8 @@ pub fn simplify(function: &mut Function, rules: &RuleSet) {
         } else {
             rebuild(function, &order, live, rules)
         };
-        let is_sharper = (outcome.touches_phis || reshaped) && rules.stage > Stage::Wave && refine_phis(function);
+        let has_news = reshaped || outcome.touches_phis && (round == 0 || outcome.may_go_on);
+        let is_sharper = has_news && (Stage::Item..Stage::Lower).contains(&rules.stage) && refine_phis(function);
         if !(is_sharper || reshaped || outcome.may_go_on) {
             break;
         }
@@ -39,7 +41,7 @@ pub(super) fn has_work_for_new_rules(b: &mut Builder) -> bool {
         if node.op.is_pinned() || node.settled.is_some_and(|stage| !rules.has_later(node.op, stage)) {
             return false;
         }
-        let (op, ty, args) = (node.op, node.ty, Args::from_slice(&node.args));
+        let (op, ty, args) = (node.op, node.ty, copy_args(&node.args));
         b.origin = node.origin;
         b.build(op, ty, &args) != value
     })
@@ -47,6 +49,9 @@ pub(super) fn has_work_for_new_rules(b: &mut Builder) -> bool {
 
 /// What a chain of copies ends in. Shortens the chain.
 pub(super) fn resolve(function: &mut Function, value: Value) -> Value {
+    if !matches!(function[value].op, Op::Copy) {
+        return value;
+    }
     let mut end = value;
     while let Some(next) = function.as_unary(Op::Copy, end) {
         end = next;
@@ -63,8 +68,8 @@ fn merge_phis(function: &mut Function, order: &[Block]) {
         for &block in order {
             seen.clear();
             for phi in std::mem::take(&mut function[block].phis) {
-                let args: Args =
-                    (0..function[phi].args.len()).map(|edge| resolve(function, function[phi].args[edge])).collect();
+                let mut args = copy_args(&function[phi].args);
+                args.iter_mut().for_each(|arg| *arg = resolve(function, *arg));
                 let equal = only_input(function, phi, &args).unwrap_or_else(|| *seen.entry(args).or_insert(phi));
                 function.replace(phi, equal);
                 function[block].phis.extend((equal == phi).then_some(phi));
@@ -77,14 +82,15 @@ fn merge_phis(function: &mut Function, order: &[Block]) {
 /// Replaces the phis that only pass one value round among themselves, by assuming that of all until it is disproved.
 fn merge_cycles(function: &mut Function, order: &[Block]) {
     let phis: Vec<Value> = order.iter().flat_map(|&block| &function[block].phis).copied().collect();
-    let mut equals: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
+    let mut equals: SecondaryMap<Value, Option<Value>> =
+        sized(if phis.is_empty() { 0 } else { function.value_count() });
     for _ in 0..4 * MOST_ROUNDS {
         let mut changed = false;
         for &phi in &phis {
             let (mut equal, mut differ) = (None, false);
             for index in 0..function[phi].args.len() {
                 let arg = resolve(function, function[phi].args[index]);
-                let input = if function[arg].op == Op::Phi { equals[arg] } else { Some(arg) };
+                let input = if matches!(function[arg].op, Op::Phi) { equals[arg] } else { Some(arg) };
                 differ |= input.is_some_and(|input| *equal.get_or_insert(input) != input);
             }
             let equal = if differ { Some(phi) } else { equal };
@@ -92,9 +98,9 @@ fn merge_cycles(function: &mut Function, order: &[Block]) {
         }
         if !changed {
             phis.iter().for_each(|&phi| function.replace(phi, equals[phi].unwrap_or(phi)));
-            order
-                .iter()
-                .for_each(|&block| function.blocks[block].phis.retain(|&phi| function.nodes[phi].op == Op::Phi));
+            order.iter().for_each(|&block| {
+                function.blocks[block].phis.retain(|&phi| matches!(function.nodes[phi].op, Op::Phi))
+            });
             return;
         }
     }
@@ -163,7 +169,7 @@ fn rebuild(function: &mut Function, order: &[Block], live: Vec<Value>, rules: &R
         let (node, args) = (&*node, if is_phi { &[] } else { node.args.as_slice() });
         let is_settled = !has_touched_operand && node.settled.is_some_and(|stage| !rules.has_later(node.op, stage));
         let copy = |function: &mut Function| {
-            let (args, settled) = (Args::from_slice(args), Some(rules.stage));
+            let (args, settled) = (copy_args(args), Some(rules.stage));
             function.nodes.push(Node { args, settled, first_user: None.into(), ..*node })
         };
         b.origin = node.origin;
@@ -183,7 +189,7 @@ fn rebuild(function: &mut Function, order: &[Block], live: Vec<Value>, rules: &R
             op if is_settled => (b.intern_with(op, node.ty, args, copy), false),
             op => {
                 let new = b.build(op, node.ty, args);
-                let is_rewritten = b[new].op != op || *b[new].args != *args;
+                let is_rewritten = b[new].op != op || b[new].args.iter().ne(args);
                 outcome.may_go_on |= is_rewritten;
                 (new, is_rewritten || has_touched_operand || node.settled.is_none())
             }

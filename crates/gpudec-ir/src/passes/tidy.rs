@@ -12,7 +12,7 @@ pub(super) fn tidy(function: &mut Function) -> (bool, Vec<Block>) {
     let mut changed = false;
     for block in function.blocks() {
         let data = &mut function.blocks[block];
-        data.phis.retain(|&phi| function.nodes[phi].op == Op::Phi);
+        data.phis.retain(|&phi| matches!(function.nodes[phi].op, Op::Phi));
         data.body.retain(|&value| function.nodes[value].op.is_pinned());
         changed |= settle_branch(function, block);
     }

@@ -35,14 +35,18 @@ fn constant_operands(b: &mut Builder, site: &Site) -> Option<Value> {
     let args: SmallVec<[u64; 3]> = site.args.iter().map(|&arg| b.as_constant(arg)).collect::<Option<_>>()?;
     // Float arithmetic stays, since its rounding, NaNs and denormals are the GPU's to decide.
     let moves_bits = matches!(site.op, Op::Bitcast | Op::FNeg | Op::Math(Math::Fabs) | Op::FConvert);
-    if source.is_float() && !moves_bits || site.ty.space().is_some() || site.ty.is_vector() || site.op == Op::Stale {
+    if source.is_float() && !moves_bits
+        || site.ty.space().is_some()
+        || site.ty.is_vector()
+        || matches!(site.op, Op::Stale)
+    {
         return None;
     }
     Some(b.constant(site.ty, eval(site.op, site.ty, source, &args)?))
 }
 
 fn known_result(b: &mut Builder, site: &Site) -> Option<Value> {
-    if !site.ty.is_int() || site.op == Op::Stale {
+    if !site.ty.is_int() || matches!(site.op, Op::Stale) {
         return None;
     }
     // Nothing is known of the result of an operation on values of which nothing is known.

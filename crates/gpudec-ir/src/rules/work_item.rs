@@ -2,6 +2,8 @@
 //!
 //! Work-groups are taken to be of one size, as OpenCL 1.2 requires.
 
+use smallvec::SmallVec;
+
 use super::{Rule, Site, Stage, rule};
 use crate::analysis::{Linear, Term};
 use crate::{Builder, Function, Op, Query, Type, Value};
@@ -57,17 +59,15 @@ fn global_id(b: &mut Builder, site: &Site) -> Option<Value> {
 
 /// Uses that `parts` add up to `whole`, if that leaves `sum` with fewer terms.
 fn substitute(function: &Function, sum: &mut Linear, parts: &[Value], whole: Value) {
-    let scaled: Vec<(Value, u64)> = parts.iter().map(|&part| (part, 1)).chain([(whole, u64::MAX)]).collect();
+    let scaled: SmallVec<[(Value, u64); 4]> = parts.iter().map(|&part| (part, 1)).chain([(whole, u64::MAX)]).collect();
     let zero = Linear::sum(function, sum.ty, &scaled);
-    let units = zero.terms.iter().filter(|&&(_, scale)| scale == 1);
-    let candidates: Vec<Linear> = units
-        .map(|&(term, _): &(Term, u64)| {
-            let (mut candidate, times) = (sum.clone(), sum.scale_of(term).wrapping_neg());
-            zero.terms.iter().for_each(|&(term, scale)| candidate.add(term, scale.wrapping_mul(times)));
-            candidate
-        })
-        .collect();
-    if let Some(best) = candidates.into_iter().min_by_key(|candidate| candidate.terms.len())
+    let units = zero.terms.iter().filter(|&&(term, scale)| scale == 1 && sum.scale_of(term) != 0);
+    let candidates = units.map(|&(term, _): &(Term, u64)| {
+        let (mut candidate, times) = (sum.clone(), sum.scale_of(term).wrapping_neg());
+        zero.terms.iter().for_each(|&(term, scale)| candidate.add(term, scale.wrapping_mul(times)));
+        candidate
+    });
+    if let Some(best) = candidates.min_by_key(|candidate| candidate.terms.len())
         && best.terms.len() < sum.terms.len()
     {
         *sum = best;

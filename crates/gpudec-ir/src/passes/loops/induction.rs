@@ -9,7 +9,7 @@ use crate::{Builder, Function, Op, Type, Value};
 pub(in crate::passes) fn count_with_one_variable(b: &mut Builder) -> bool {
     let layout = b.layout();
     let loops = Loop::all(b, &layout);
-    let users = if loops.is_empty() { Users::new() } else { layout.schedule.users(b) };
+    let users = if loops.is_empty() { Users::default() } else { layout.schedule.users(b) };
     let replacements: Vec<(Value, Value)> =
         loops.into_iter().flat_map(|own| unify(b, own, &users).unwrap_or_default()).collect();
     replacements.iter().for_each(|&(old, new)| b.replace(old, new));

@@ -51,7 +51,7 @@ fn escapes(f: &Function, layout: &Layout) -> SecondaryMap<Block, Vec<Escape>> {
     };
     for &user in &schedule.values {
         for (index, &arg) in f[user].args.iter().enumerate() {
-            let from = (f[user].op == Op::Phi).then(|| f[schedule.block(user)].predecessors[index]);
+            let from = (matches!(f[user].op, Op::Phi)).then(|| f[schedule.block(user)].predecessors[index]);
             note(arg, from.map_or(Escape::Operand(user, index), |from| Escape::Input(user, from)));
         }
     }
@@ -97,7 +97,7 @@ fn last_exit(f: &Function, own: Loop) -> Option<Exit> {
     let has_test_first = own.exit_at(f, own.header).is_some() && f[own.header].body.is_empty();
     let is_own = own.layout.loops.enclosing(block).next() == Some(own.header);
     let exit = own.exit_at(f, block).filter(|_| is_own && f[own.latch].body.is_empty())?;
-    let tests_start = |&arg: &Value| f[arg].op == Op::Phi && own.layout.schedule.block(arg) == own.header;
+    let tests_start = |&arg: &Value| matches!(f[arg].op, Op::Phi) && own.layout.schedule.block(arg) == own.header;
     let head = own.exit_at(f, own.header).filter(|_| has_test_first);
     let is_done = head.is_some_and(|head| {
         f[head.test].args.iter().any(tests_start)

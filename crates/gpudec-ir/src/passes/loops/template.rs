@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::aliases::Spot;
 use crate::analysis::{Layout, Linear, Users};
-use crate::{Args, Block, Builder, Function, Math, Op, Type, Value};
+use crate::{Args, Block, Builder, Function, Math, Op, Value};
 
 const MOST_PARTS: usize = 200;
 
@@ -98,17 +98,17 @@ impl<'a> Template<'a> {
     }
 
     fn operands(&mut self, number: usize, column: &[Value]) -> Option<Vec<Column>> {
-        let (f, model) = (self.f, &self.f[*column.last()?]);
+        let (f, &last) = (self.f, column.last()?);
+        let model = &f[last];
         let must_stay = model.op.is_pinned() || matches!(model.op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem);
-        let types = |args: &[Value]| args.iter().map(|&arg| f[arg].ty).collect::<Vec<Type>>();
+        let types = |value: Value| f[value].args.iter().map(|&arg| f[arg].ty);
         for (copy, &value) in column.iter().enumerate() {
-            let is_like =
-                f[value].op == model.op && f[value].ty == model.ty && types(&f[value].args) == types(&model.args);
+            let is_like = f[value].op == model.op && f[value].ty == model.ty && types(value).eq(types(last));
             let is_placed = !must_stay || self.layout.schedule.block(value) == self.block;
             let may_repeat = !model.args.is_empty() && (!model.op.is_pinned() || Spot::of(f, value).is_some());
             (is_like && is_placed && may_repeat && self.homes.insert(value, (number, copy)).is_none()).then_some(())?;
         }
-        let mut operands = vec![Column::new(); model.args.len()];
+        let mut operands = model.args.iter().map(|_| Column::with_capacity(column.len())).collect::<Vec<_>>();
         for &value in column {
             let mut args = f[value].args.clone();
             let fit = |x: Value, y: Value| self.likeness(model.args[0], x, 3) + self.likeness(model.args[1], y, 3);

@@ -30,17 +30,11 @@ struct Plan {
 
 /// One loop in each block at a time.
 pub(in crate::passes) fn roll_up(b: &mut Builder) -> bool {
-    let layout = b.layout();
-    let series: Vec<_> = layout
-        .dominators
-        .order
-        .iter()
-        .map(|&block| (block, series(b, block)))
-        .filter(|own| !own.1.is_empty())
-        .collect();
+    let series: Vec<_> = b.blocks().map(|block| (block, series(b, block))).filter(|own| !own.1.is_empty()).collect();
     if series.is_empty() {
         return false;
     }
+    let layout = b.layout();
     let (users, loops) = (layout.schedule.users(b), Loop::all(b, &layout));
     let around: BTreeMap<Block, Loop> =
         loops.into_iter().filter(|own| layout.loops.body(own.header).len() == 2).map(|own| (own.latch, own)).collect();

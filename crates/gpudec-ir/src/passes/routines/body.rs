@@ -7,6 +7,7 @@ use super::probes::{self, Domain, Probe};
 use super::trial::{Catalogue, Step, Trial, go_on};
 use super::{Form, Routine};
 use crate::analysis::Layout;
+use crate::function::copy_args;
 use crate::{Args, Block, Function, Op, Terminator, Type, Value, eval, float_bits};
 
 /// The most blocks on all the ways from a branch to the join whose phi it decides.
@@ -82,7 +83,7 @@ pub(super) fn operands(f: &Function, layout: &Layout, value: Value) -> Option<Ar
         {
             None
         }
-        _ => Some(node.args.clone()),
+        _ => Some(copy_args(&node.args)),
     }
 }
 
@@ -183,8 +184,10 @@ impl<'a> Body<'a> {
             Op::Undef if !node.ty.is_vector() => self.push(Op::Const(0), node.ty, smallvec![]),
             Op::Phi => self.choose(&Gate::of(f, self.layout, value)?, node.ty),
             op => {
-                let args =
-                    operands(f, self.layout, value)?.into_iter().map(|arg| self.take_in(arg)).collect::<Option<_>>()?;
+                let mut args = SmallVec::new();
+                for &arg in &operands(f, self.layout, value)? {
+                    args.push(self.take_in(arg)?);
+                }
                 let step = self.push(op, node.ty, args)?;
 
                 self.steps[step].is_suspect =
@@ -219,10 +222,14 @@ impl<'a> Body<'a> {
     /// The first form in which a step computes one of the routine's functions.
     pub fn form_of(&mut self, step: usize) -> Option<Form> {
         let (routine, steps) = (self.routine, &self.steps[..=step]);
-        let mut forms = self.forms.iter_mut().filter(|(form, _)| form.fits(routine.ty, steps[step].ty));
+        let (own, found) = (routine.ty, steps[step].ty);
+        (found.bits() == own.bits() || own.is_int()).then_some(())?;
+        let mut forms = self.forms.iter_mut().filter(|(form, _)| form.fits(own, found));
         forms.find_map(|(form, answers)| {
             let agrees = self.runs.iter_mut().enumerate().all(|(probe, run)| {
-                go_on(steps, run);
+                if run.len() <= step {
+                    go_on(steps, run);
+                }
                 if probe == answers.len() {
                     answers.push(probes::answers(routine.ty, *form, &run[..self.arguments.len()]));
                 }

@@ -170,29 +170,35 @@ pub(super) fn answers(ty: Type, form: Form, arguments: &[u64]) -> [u64; 2] {
     [plain, expected(ty, form, &arguments.iter().map(|&bits| flushed(ty, bits)).collect::<Vec<_>>())]
 }
 
+#[inline]
 pub(super) fn accepts(routine: &Routine, [plain, flushed]: [u64; 2], found: u64) -> bool {
     is_near(routine, plain, found) || flushed != plain && is_near(routine, flushed, found)
 }
 
 /// A denormal result may be taken for zero, and a zero may have either sign.
+#[inline]
 fn is_near(routine: &Routine, answer: u64, found: u64) -> bool {
     let ty = routine.ty;
     if ty.is_int() {
         return answer == found;
     }
-    let [is_nan, is_found_nan] = [answer, found].map(|bits| bits & !ty.sign_bit() > float_bits(ty, f64::INFINITY));
-    let is_tiny = (flushed(ty, answer) | found) & !ty.sign_bit() == 0;
-    if is_nan || is_found_nan { is_nan == is_found_nan } else { answer.abs_diff(found) <= routine.ulps || is_tiny }
+    let (magnitude, infinity) = (ty.mask() >> 1, float_bits(ty, f64::INFINITY));
+    match (answer & magnitude > infinity, found & magnitude > infinity) {
+        (false, false) => answer.abs_diff(found) <= routine.ulps || found & magnitude == 0 && answer & infinity == 0,
+        (is_nan, is_found_nan) => is_nan == is_found_nan,
+    }
 }
 
 fn expected(ty: Type, form: Form, arguments: &[u64]) -> u64 {
     let apply = |op: Op, args: &[u64]| eval(op, ty, ty, args).unwrap_or(0);
     let changed = |(position, &bits): (usize, &u64)| form.changes(position).fold(bits, |bits, op| apply(op, &[bits]));
-    let args: SmallVec<[u64; 4]> = arguments.iter().enumerate().map(changed).collect();
+    let mut args = [0; 4];
+    args.iter_mut().zip(arguments.iter().enumerate().map(changed)).for_each(|(arg, bits)| *arg = bits);
+    let args = &args[..arguments.len()];
     let result = match form.meaning {
-        Meaning::Math(function) => apply(Op::Math(function), &args),
-        Meaning::Division(op) => division::expected(op, form.lane, &args),
-        Meaning::Geometry(function) => geometry(function, ty, [&args, &[]], form.lane),
+        Meaning::Math(function) => apply(Op::Math(function), args),
+        Meaning::Division(op) => division::expected(op, form.lane, args),
+        Meaning::Geometry(function) => geometry(function, ty, [args, &[]], form.lane),
     };
     if form.is_negated { apply(Op::FNeg, &[result]) } else { result }
 }

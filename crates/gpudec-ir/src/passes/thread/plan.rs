@@ -60,6 +60,8 @@ pub(super) struct Planner<'a> {
     booleans: Liveness,
     /// The boolean phis of each block.
     flags: SecondaryMap<Block, SmallVec<[Value; 4]>>,
+    /// The other booleans that each block computes, in order.
+    tests: SecondaryMap<Block, SmallVec<[Value; 4]>>,
     /// The blocks that an active lane may pass through.
     light: EntitySet<Block>,
 }
@@ -78,11 +80,14 @@ impl<'a> Planner<'a> {
                 .copied()
                 .filter(|&block| passes_active && is_light(function, layout, block, &mut varying)),
         );
-        let mut flags = SecondaryMap::with_capacity(function.blocks.len());
+        let [mut flags, mut tests] =
+            [(); 2].map(|()| SecondaryMap::<_, SmallVec<_>>::with_capacity(function.blocks.len()));
+        let is_boolean = |&&value: &&Value| function[value].ty == Type::BOOL;
         for &block in &layout.dominators.order {
-            flags[block] = function[block].phis.iter().copied().filter(|&phi| function[phi].ty == Type::BOOL).collect();
+            flags[block].extend(function[block].phis.iter().filter(is_boolean).copied());
+            tests[block].extend(layout.schedule.list(block).iter().filter(is_boolean).copied());
         }
-        Planner { function, layout, flags, booleans: Liveness::new(function, &layout.schedule, uses), light }
+        Planner { function, layout, flags, tests, booleans: Liveness::new(function, &layout.schedule, uses), light }
     }
 
     /// Assumes the most of each anchor, and weakens that until all routes agree with it.
@@ -163,7 +168,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn run(&self, site: Site, facts: &mut Facts) {
-        self.layout.schedule.list(site.block).iter().for_each(|&value| self.define(site, value, facts));
+        self.tests[site.block].iter().for_each(|&value| self.define(site, value, facts));
     }
 
     /// Updates the facts for computing `value`.
