@@ -208,48 +208,26 @@ impl<'a> Program<'a> {
     /// With copies of what it borrows.
     pub(crate) fn into_owned(self) -> Program<'static> {
         let own = |bytes: Cow<[u8]>| Cow::Owned(bytes.into_owned());
-        let Program {
-            is_compiled,
-            has_new_hidden_arguments,
-            container,
-            inside,
-            gpu,
-            functions,
-            data,
-            variables,
-            pointers,
-            prints,
-            relocations,
-            notes,
-            debug_file,
-            lines,
-            names,
-        } = self;
-        let functions = functions.into_iter().map(|Function { name, address, isa, code, kernel, stage }| Function {
-            name,
-            address,
-            isa,
-            code: own(code),
-            kernel,
-            stage,
+        let functions = self.functions.into_iter().map(|Function { name, address, isa, code, kernel, stage }| {
+            Function { name, address, isa, code: own(code), kernel, stage }
         });
 
         Program {
-            is_compiled,
-            has_new_hidden_arguments,
-            container,
-            inside,
-            gpu,
+            is_compiled: self.is_compiled,
+            has_new_hidden_arguments: self.has_new_hidden_arguments,
+            container: self.container,
+            inside: self.inside,
+            gpu: self.gpu,
             functions: functions.collect(),
-            data: data.into_owned(),
-            variables: variables.into_owned(),
-            pointers,
-            prints,
-            relocations,
-            notes,
-            debug_file: own(debug_file),
-            lines,
-            names,
+            data: self.data.into_owned(),
+            variables: self.variables.into_owned(),
+            pointers: self.pointers,
+            prints: self.prints,
+            relocations: self.relocations,
+            notes: self.notes,
+            debug_file: own(self.debug_file),
+            lines: self.lines,
+            names: self.names,
         }
     }
 

@@ -243,10 +243,7 @@ impl<'a> Instruction<'a> {
     pub fn nest(&self) -> Nest {
         let label = self.sources.first().map_or(0, |operand| operand.number);
         match self.meaning() {
-            Meaning::Control(Nest::Call(_)) => Nest::Call(label),
-            Meaning::Control(Nest::CallIf(_)) => Nest::CallIf(label),
-            Meaning::Control(Nest::Label(_)) => Nest::Label(label),
-            Meaning::Control(nest) => nest,
+            Meaning::Control(nest) => nest.with_label(label),
             _ => Nest::Plain,
         }
     }

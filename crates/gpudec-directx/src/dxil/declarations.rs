@@ -14,6 +14,7 @@ use super::shapes::Shapes;
 use crate::lift::elements::{Element, MOST_ELEMENTS, Side, Signatures};
 use crate::lift::packing::{is_optimised, restore};
 use crate::lift::ports::Ports;
+use crate::lift::resources::TEXTURES;
 use crate::lift::resources::{block_named, default_name};
 use crate::lift::stages::State;
 
@@ -54,22 +55,9 @@ pub struct Properties {
 
 impl Properties {
     pub fn variable(&self, shapes: &Shapes) -> Variable {
-        use Dimension::*;
-        let dimensions = [
-            Texture1D,
-            Texture2D,
-            Texture2DMS,
-            Texture3D,
-            TextureCube,
-            Texture1DArray,
-            Texture2DArray,
-            Texture2DMSArray,
-            TextureCubeArray,
-            Buffer,
-        ];
         let kind = match self.kind {
             1..=10 => {
-                let dimension = dimensions[self.kind as usize - 1];
+                let dimension = TEXTURES.get(self.kind as usize - 1).copied().unwrap_or(Dimension::Buffer);
                 Kind::Texels(dimension, if dimension.is_multisampled() { self.samples } else { 0 })
             }
             12 => Kind::Structured(Counter::Free),

@@ -60,6 +60,16 @@ impl Nest {
         }
     }
 
+    /// The tables cannot say which subroutine an instruction names.
+    pub fn with_label(self, label: u32) -> Nest {
+        match self {
+            Nest::Call(_) => Nest::Call(label),
+            Nest::CallIf(_) => Nest::CallIf(label),
+            Nest::Label(_) => Nest::Label(label),
+            nest => nest,
+        }
+    }
+
     /// Whether the code before it does not run on into it.
     pub fn starts_section(self) -> bool {
         matches!(self, Nest::Label(_) | Nest::Phase)

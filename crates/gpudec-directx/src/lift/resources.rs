@@ -7,6 +7,22 @@ use super::emitter::{Address, Emitter, MALFORMED, Outcome};
 
 const WRONG_KIND: &str = "the resource is not of the kind that it takes";
 
+/// In the order in which both DXBC and DXIL number them.
+pub const TEXTURES: [Dimension; 9] = {
+    use Dimension::*;
+    [
+        Texture1D,
+        Texture2D,
+        Texture2DMS,
+        Texture3D,
+        TextureCube,
+        Texture1DArray,
+        Texture2DArray,
+        Texture2DMSArray,
+        TextureCubeArray,
+    ]
+};
+
 /// Four lanes, and the status if that was asked for.
 pub type Fetched = [Value; 5];
 

@@ -65,14 +65,17 @@ impl Preamble {
     }
 }
 
+/// What stands before a name, and after it.
+type Definition = [String; 2];
+
 /// One source file, which kernels are added to.
 pub struct Unit {
     annotate: bool,
     preamble: BTreeSet<Preamble>,
     /// Tables, structs and helper functions: the text around the name, and the name. Equal ones are shared between kernels.
-    definitions: IndexMap<[String; 2], String>,
+    definitions: IndexMap<Definition, String>,
     /// Many kernels have the same table, whose text is made only once.
-    tables: FxHashMap<(Space, Element, Arc<[u8]>), [String; 2]>,
+    tables: FxHashMap<(Space, Element, Arc<[u8]>), Definition>,
     /// Holds every name at file scope.
     globals: Namer,
     /// Holds those that a kernel's variables must not hide.
@@ -151,7 +154,7 @@ impl Unit {
     }
 
     /// The name of a file-scope definition, which is added if it is new.
-    fn define(&mut self, wish: &str, text: [String; 2]) -> String {
+    fn define(&mut self, wish: &str, text: Definition) -> String {
         if let Some(name) = self.definitions.get(&text) {
             return name.clone();
         }
@@ -176,8 +179,7 @@ impl Unit {
     }
 }
 
-/// What stands before the name of a table, and after it.
-fn table_text(space: Space, element: Element, bytes: &[u8]) -> [String; 2] {
+fn table_text(space: Space, element: Element, bytes: &[u8]) -> Definition {
     let (variables, mut namer, count) =
         (Default::default(), Namer::new(reserved::is_reserved), bytes.len().div_ceil(element.stride() as usize));
     let mut printer = Printer::new(&variables, &mut namer, false);

@@ -15,6 +15,7 @@ use crate::dxbc::opcodes::{Declaration, Meaning};
 use crate::lift::elements::Side;
 use crate::lift::packing;
 use crate::lift::ports::Ports;
+use crate::lift::resources::TEXTURES;
 use crate::lift::resources::{block_named, default_name};
 use crate::lift::stages::State;
 
@@ -52,19 +53,7 @@ fn texel_base(return_type: u32) -> Base {
 }
 
 fn dimension(number: u32) -> Dimension {
-    use Dimension::*;
-    let all = [
-        Texture1D,
-        Texture2D,
-        Texture2DMS,
-        Texture3D,
-        TextureCube,
-        Texture1DArray,
-        Texture2DArray,
-        Texture2DMSArray,
-        TextureCubeArray,
-    ];
-    all.get(number.wrapping_sub(2) as usize).copied().unwrap_or(Buffer)
+    TEXTURES.get(number.wrapping_sub(2) as usize).copied().unwrap_or(Dimension::Buffer)
 }
 
 /// The name and the index, if reflection names an element of an array.

@@ -13,8 +13,8 @@ mod tasks;
 mod temporary;
 
 use std::io::Write;
-
-use std::process::ExitCode;
+#[cfg(not(unix))]
+use std::process::exit;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
@@ -30,7 +30,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Result<T> = std::result::Result<T, Failure>;
 
-fn main() -> ExitCode {
+fn main() {
     let command = CommandLine::parse().into_command();
     let mut report = Report::default();
     match (&command, command.files()) {
@@ -54,11 +54,18 @@ fn main() -> ExitCode {
         }
         _ => {}
     }
-    match report.outcome {
-        Outcome::Complete => ExitCode::SUCCESS,
-        Outcome::Failed => ExitCode::from(1),
-        Outcome::WithGaps => ExitCode::from(3),
-    }
+    exit(match report.outcome {
+        Outcome::Complete => 0,
+        Outcome::Failed => 1,
+        Outcome::WithGaps => 3,
+    })
+}
+
+/// The allocator's exit handler gives its pages back one by one, which is a tenth of a short run.
+#[cfg(unix)]
+fn exit(status: i32) -> ! {
+    _ = std::io::stdout().flush();
+    signal_hook::low_level::exit(status)
 }
 
 fn run(command: &Command, files: &Files, report: &mut Report) {
