@@ -4,11 +4,14 @@ mod page;
 
 use std::sync::Arc;
 
-use gpudec_core::{Details, Entry, Flow, Line, Lines, Listing, Machine, Status, Store, Target};
+use gpudec_core::{Details, Entry, Flow, Line, Lines, Listing, Machine, Status, Store, Target, Text};
 
 pub use self::page::Marks;
 use self::page::raw_directive;
 use crate::isa::{Instruction, Isa, Options, Shape, size_of_first};
+
+/// More than an instruction takes on average. Growing a long text would copy it.
+const AMPLE_TEXT: usize = 96;
 
 /// The offsets that a label can name: those of the instructions, and the end. An entry stands for every eighth byte.
 #[derive(Clone)]
@@ -71,8 +74,9 @@ pub fn list<'a>(isa: &'static Isa, function: &'a str, code: &'a [u8], title: Str
     // A kernel is padded with zeros, which need not end with an instruction.
     let code = if code[starts.end()..].iter().all(|&byte| byte == 0) { &code[..starts.end()] } else { code };
     let padding = code.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-    let (mut store, mut offset) = (Store::default(), 0);
-    store.entries.reserve(code.len() / 12);
+    let count = starts.0.iter().filter(|&&is_start| is_start).count();
+    let (entries, text) = (Vec::with_capacity(count), Text::with_capacity(count * AMPLE_TEXT));
+    let (mut store, mut offset) = (Store { entries, text, ..Store::default() }, 0);
     while offset < code.len() {
         let (address, text_start) = (offset as u64, store.text.len());
         let bytes = &code[offset..code.len().min(offset + size_of_first(&code[offset..]))];
