@@ -200,7 +200,7 @@ fn rebuild(function: &mut Function, order: &[Block], live: Vec<Value>, rules: &R
         }
     }
 
-    let mut blocks: SecondaryMap<Block, Block> = SecondaryMap::with_capacity(old.blocks.len());
+    let mut blocks: SecondaryMap<Block, Block> = sized(old.blocks.len());
     order.iter().enumerate().for_each(|(number, &block)| blocks[block] = Block::new(number));
     b.blocks = PrimaryMap::with_capacity(order.len());
     for &block in order {

@@ -1,10 +1,11 @@
 //! Builds the function that a plan describes.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::facts::Facts;
 use super::plan::{Plan, Planner, Site, Step};
+use crate::analysis::sized;
 use crate::function::copy_args;
 use crate::passes::shortcuts::Scalars;
 use crate::rules::RuleSet;
@@ -17,7 +18,7 @@ struct Emitter<'a> {
     /// How many times each old block is written.
     copies: SecondaryMap<Block, u32>,
     /// Old values that have one definition. The rest are variables.
-    direct: Vec<Option<Value>>,
+    direct: SecondaryMap<Value, Option<Value>>,
     ssa: SsaBuilder<Value>,
 }
 
@@ -25,7 +26,7 @@ pub(super) fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, ru
     let old = planner.function;
     let mut function = Function::with_capacity(old.signature.clone(), old.value_count());
     let (copies, ssa) = Default::default();
-    let direct = vec![None; old.value_count()];
+    let direct = sized(old.value_count());
     let mut emitter = Emitter { planner, scalars, b: Builder::new(&mut function, rules), copies, direct, ssa };
 
     let mut blocks: SecondaryMap<Site, Block> = SecondaryMap::new();
@@ -118,15 +119,14 @@ impl Emitter<'_> {
                 (_, op) => self.b.build(op, node.ty, &args),
             };
             // A number that is computed from such values alone is the same in every copy.
-            let is_direct =
-                |arg: &Value| self.direct[arg.index()].is_some() && self.planner.function[*arg].ty != Type::BOOL;
+            let is_direct = |arg: &Value| self.direct[*arg].is_some() && self.planner.function[*arg].ty != Type::BOOL;
             let is_same = !node.op.is_pinned() && node.ty != Type::BOOL && node.args.iter().all(is_direct);
             if self.copies[site.block] > 1 && !is_same
                 || self.scalars.is_some_and(|scalars| scalars.ever_stale.contains(value))
             {
                 self.ssa.write(block, value, new);
             } else {
-                self.direct[value.index()] = Some(new);
+                self.direct[value] = Some(new);
             }
         }
     }
@@ -134,7 +134,7 @@ impl Emitter<'_> {
     fn read(&mut self, block: Block, value: Value, facts: &Facts) -> Value {
         let old = self.planner.function;
         self.b.origin = old[value].origin;
-        match (facts.truth(old, value), self.direct[value.index()]) {
+        match (facts.truth(old, value), self.direct[value]) {
             (Some(truth), _) => self.b.boolean(truth),
             (None, Some(new)) => new,
             (None, None) => self.ssa.read(&mut self.b, block, value, old[value].ty),

@@ -6,7 +6,7 @@ use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use smallvec::{SmallVec, smallvec};
 
 use super::facts::Facts;
-use crate::analysis::{Layout, Liveness, Marks};
+use crate::analysis::{Layout, Liveness, Marks, sized};
 use crate::{Block, Function, Op, Terminator, Type, Value};
 
 /// The most computations that passing a block may duplicate.
@@ -80,8 +80,8 @@ impl<'a> Planner<'a> {
                 .copied()
                 .filter(|&block| passes_active && is_light(function, layout, block, &mut varying)),
         );
-        let [mut flags, mut tests] =
-            [(); 2].map(|()| SecondaryMap::<_, SmallVec<_>>::with_capacity(function.blocks.len()));
+        let mut flags: SecondaryMap<Block, SmallVec<[Value; 4]>> = sized(function.blocks.len());
+        let mut tests = flags.clone();
         let is_boolean = |&&value: &&Value| function[value].ty == Type::BOOL;
         for &block in &layout.dominators.order {
             flags[block].extend(function[block].phis.iter().filter(is_boolean).copied());
