@@ -144,6 +144,8 @@ pub enum Op {
     /// Takes the pointer and the operands, and gives the old value.
     Atomic(AtomicOp),
     Barrier(Fences),
+    /// As `Barrier`, for all memory, but only among the lanes of a wavefront that reach it together.
+    WaveBarrier,
     Fence(Fences),
     /// Takes the image first.
     Image(ImageOp),
@@ -423,7 +425,7 @@ const PLACES: [Place; Op::KINDS] = {
     let (mut places, mut next) = ([Place::Floats; Op::KINDS], 0);
     #[rustfmt::skip]
     let pinned = [
-        Phi, Load, Store, Atomic, Barrier, Fence, Invoke, Yield, Print, Trap, Gap, Expect,
+        Phi, Load, Store, Atomic, Barrier, WaveBarrier, Fence, Invoke, Yield, Print, Trap, Gap, Expect,
         Active, AnyActive, Ballot, AnyBits, Any, AnyLane, ReadFirst, ReadLane, Reduce, Scan, Call,
     ];
     while next < pinned.len() {
@@ -474,14 +476,14 @@ impl Op {
         matches!(
             self,
             Load(Access::Volatile) | Store(_) | Atomic(_) | Image(ImageOp::Write) | Print(_) | Invoke(_) | Yield | Trap
-        ) || matches!(self, Barrier(_) | Fence(_) | Gap { .. } | Expect(_))
+        ) || matches!(self, Barrier(_) | WaveBarrier | Fence(_) | Gap { .. } | Expect(_))
             || self.as_shader().is_some_and(ShaderOp::has_effect)
     }
 
     /// Whether its meaning depends on which lanes reach it together, so that it must not be copied.
     pub fn is_convergent(self) -> bool {
         use Op::*;
-        matches!(self, Barrier(_) | Ballot | AnyBits | Any | AnyLane | ReadFirst | ReadLane)
+        matches!(self, Barrier(_) | WaveBarrier | Ballot | AnyBits | Any | AnyLane | ReadFirst | ReadLane)
             || matches!(self, Reduce(_) | Scan(_) | Call(_) | Invoke(_))
             || self.as_builtin().is_some_and(|builtin| builtin.is_convergent())
     }
@@ -495,7 +497,7 @@ impl Op {
                 true
             }
             Op::Image(op) => matches!(op, ImageOp::Read | ImageOp::Write),
-            Op::Invoke(_) | Op::Yield => true,
+            Op::WaveBarrier | Op::Invoke(_) | Op::Yield => true,
             _ => false,
         }
     }

@@ -35,6 +35,8 @@ pub struct Signature {
     pub max_group_items: Option<u32>,
     /// The lanes of a wavefront, where the code was written for one.
     pub wave_size: Option<u32>,
+    /// Arithmetic on 32-bit floats takes and gives zero in place of a denormal, throughout the function.
+    pub flushes_denormals: bool,
     /// The binary says that a compiler made it, and not an assembler alone.
     pub is_compiled: bool,
     pub objects: PrimaryMap<ObjectId, Object>,

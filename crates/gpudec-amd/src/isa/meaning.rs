@@ -33,6 +33,8 @@ pub enum Meaning {
     Barrier,
     /// The first half of a split barrier. The wait is the whole of it.
     BarrierSignal,
+    /// Waits until few enough accesses are under way.
+    Wait,
     /// Invalidates a cache or writes it back.
     Fence,
     Trap,

@@ -80,7 +80,8 @@ impl Lifter<'_> {
         Some(registers.map(|register| self.register(register)).collect())
     }
 
-    fn access(&mut self, place: &Place, op: Op, ty: Type, operands: &[Value]) -> Value {
+    fn access(&mut self, instruction: &Instruction, place: &Place, op: Op, ty: Type, operands: &[Value]) -> Value {
+        let op = self.ordered(instruction, place.space, op);
         let args = [&[self.pointer(place.space, place.address)], operands].concat();
         let Some(is_inside) = place.is_inside else { return self.pinned(op, ty, &args) };
         self.end_detour();
@@ -101,16 +102,12 @@ impl Lifter<'_> {
                 return value;
             }
         }
-        let is_coherent = [Modifier::Glc, Modifier::Sc0, Modifier::Sc1, Modifier::Scope]
-            .into_iter()
-            .any(|modifier| instruction.has(modifier));
         let access = match place.space {
             _ if instruction.row.class.is_scalar() => Access::Unmasked,
             Space::Private if self.detour.is_some() => Access::Unmasked,
-            Space::Global | Space::Generic if is_coherent => Access::Volatile,
             _ => Access::Plain,
         };
-        self.access(place, Op::Load(access), ty, &[])
+        self.access(instruction, place, Op::Load(access), ty, &[])
     }
 
     fn store(&mut self, instruction: &Instruction, place: &Place, words: &[Value], ty: Type) {
@@ -126,15 +123,15 @@ impl Lifter<'_> {
         if let Some(detour) = self.detour.filter(|_| place.space == Space::Private && ty.bytes() >= 4) {
             for (&word, offset) in words.iter().zip((0..).step_by(4)) {
                 let place = Place { address: self.b.apply_constant(Op::Add, place.address, offset), ..*place };
-                let old = self.access(&place, Op::Load(Access::Unmasked), Type::I32, &[]);
+                let old = self.access(instruction, &place, Op::Load(Access::Unmasked), Type::I32, &[]);
                 let new = self.b.select(detour.own_bit, word, old);
-                self.access(&place, Op::Store(Access::Unmasked), Type::VOID, &[new]);
+                self.access(instruction, &place, Op::Store(Access::Unmasked), Type::VOID, &[new]);
             }
             return;
         }
         let value = if ty.bytes() < 4 { self.b.resize(ty, words[0], false) } else { self.b.vector(words) };
         let access = if instruction.row.class.is_scalar() { Access::Unmasked } else { Access::Plain };
-        self.access(place, Op::Store(access), Type::VOID, &[value]);
+        self.access(instruction, place, Op::Store(access), Type::VOID, &[value]);
     }
 
     pub(super) fn transfer(&mut self, instruction: &Instruction) -> Option<()> {
@@ -205,7 +202,7 @@ impl Lifter<'_> {
             (op, operands[0]) =
                 (if op == AtomicOp::CountUp { AtomicOp::Add } else { AtomicOp::Sub }, self.b.constant(ty, 1));
         }
-        let old = self.access(&place, Op::Atomic(op), ty, &operands);
+        let old = self.access(instruction, &place, Op::Atomic(op), ty, &operands);
         for result in instruction.operands.iter().filter(|operand| instruction.is_written(operand)) {
             self.write_registers(instruction.registers_written(result), old)?;
         }

@@ -19,6 +19,7 @@ mod library;
 mod matrix;
 mod memory;
 mod operands;
+mod ordering;
 mod packed;
 mod rules;
 mod state;
@@ -118,6 +119,7 @@ impl Lifter<'_> {
             Meaning::Store | Meaning::StoreHigh | Meaning::StorePair(_) => self.transfer(instruction),
             Meaning::Atomic(op) => self.atomic(instruction, op),
             Meaning::CompareStore => self.atomic(instruction, gpudec_ir::AtomicOp::CompareExchange),
+            Meaning::Barrier | Meaning::BarrierSignal | Meaning::Wait | Meaning::Fence => self.synchronise(instruction),
             _ => self.system(instruction),
         }
     }

@@ -1,6 +1,6 @@
-//! Barriers, fences, traps, messages and the hardware's own registers.
+//! Traps, messages and the hardware's own registers.
 
-use gpudec_ir::{Fences, Op, Space, Type};
+use gpudec_ir::{Op, Space, Type};
 
 use super::state::Lifter;
 use crate::isa::sets::{GFX9, GFX10, GFX11};
@@ -22,17 +22,7 @@ impl Lifter<'_> {
     pub(super) fn system(&mut self, instruction: &Instruction) -> Option<()> {
         let number =
             instruction.operand(Slot::Imm).or(instruction.operand(Slot::Src0)).and_then(|operand| operand.constant());
-        let is_whole_group =
-            instruction.operands.is_empty() || number.is_some_and(|barrier| barrier as u16 == u16::MAX);
         match (instruction.row.meaning, number) {
-            (Meaning::Barrier, _) if is_whole_group => {
-                // The whole wavefront waits, whatever EXEC holds, so lanes that are switched off must reach the same barrier.
-                self.end_detour();
-                let all = self.b.boolean(true);
-                self.with_lanes(all, |this| this.pinned(Op::Barrier(Fences::Both), Type::VOID, &[]));
-            }
-            (Meaning::BarrierSignal, _) if is_whole_group => {}
-            (Meaning::Fence, _) => drop(self.pinned(Op::Fence(Fences::Global), Type::VOID, &[])),
             (Meaning::Trap, Some(ABORT)) => drop(self.pinned(Op::Trap, Type::VOID, &[])),
             (Meaning::Trap, Some(DEBUG_TRAP)) | (Meaning::SetRounding, Some(0)) => {}
             (Meaning::Send, Some(RELEASE_REGISTERS)) if self.isa.is(GFX11.onward()) => {}

@@ -107,7 +107,7 @@ impl<'a> Wave<'a> {
             op if op.is_masked() && !is_active => filled(0),
 
             Op::Undef | Op::Opaque(_) if node.ty != Type::BOOL => filled(JUNK),
-            Op::Undef | Op::Fence(_) => filled(0),
+            Op::Undef | Op::Fence(_) | Op::WaveBarrier => filled(0),
             Op::Expect(_) if arg(0)[0] == 1 => filled(0),
             Op::Param(index) => from_bytes(node.ty, &memory.argument_bytes(index as usize)),
             Op::Member { param, offset } => {

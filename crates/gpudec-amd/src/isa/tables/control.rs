@@ -24,10 +24,10 @@ rows! {
         s_setreg_imm32_b32     {GFX6-GFX7 GFX10: 0x15, GFX8-GFX9: 0x14, GFX11-GFX12: 0x13} (Imm Number(HardwareRegister), Constant U32) [] SetHardwareRegister;
         s_call_b64             {GFX9: 0x15, GFX10: 0x16, GFX11-GFX12: 0x14} (Dst U64, Imm Number(Relative)) [] Call;
         s_version              {GFX10-GFX12: 0x01} (Imm Number(Version)) [] Nothing;
-        s_waitcnt_vscnt        {GFX10: 0x17, GFX11: 0x18} (Src0 U32, Imm Number(Unsigned)) [] Nothing;
-        s_waitcnt_vmcnt        {GFX10: 0x18, GFX11: 0x19} (Src0 U32, Imm Number(Unsigned)) [] Nothing;
+        s_waitcnt_vscnt        {GFX10: 0x17, GFX11: 0x18} (Src0 U32, Imm Number(Unsigned)) [] Wait;
+        s_waitcnt_vmcnt        {GFX10: 0x18, GFX11: 0x19} (Src0 U32, Imm Number(Unsigned)) [] Wait;
         s_waitcnt_expcnt       {GFX10: 0x19, GFX11: 0x1a} (Src0 U32, Imm Number(Unsigned)) [] Nothing;
-        s_waitcnt_lgkmcnt      {GFX10: 0x1a, GFX11: 0x1b} (Src0 U32, Imm Number(Unsigned)) [] Nothing;
+        s_waitcnt_lgkmcnt      {GFX10: 0x1a, GFX11: 0x1b} (Src0 U32, Imm Number(Unsigned)) [] Wait;
         s_subvector_loop_begin {GFX10: 0x1b, GFX11: 0x16} (Src0 U32, Imm Number(Relative)) [READS_EXEC SETS_EXEC] Untranslated;
         s_subvector_loop_end   {GFX10: 0x1c, GFX11: 0x17} (Src0 U32, Imm Number(Relative)) [READS_EXEC SETS_EXEC] Untranslated;
         s_addk_co_i32          {GFX12: 0x0f} (Dst I32, Imm Number(Signed)) [SETS_SCC READS_DST] Alu(Add);
@@ -44,7 +44,7 @@ rows! {
         s_cbranch_execnz             {GFX6-GFX10: 0x09, GFX11-GFX12: 0x26} (Imm Number(Relative)) [READS_EXEC] Branch(AnyExec(true));
         s_barrier                    {GFX6-GFX10: 0x0a, GFX11: 0x3d} () [] Barrier;
         s_setkill                    {GFX6-GFX10: 0x0b, GFX11-GFX12: 0x01} (Imm Number(Count)) [] Untranslated;
-        s_waitcnt                    {GFX6-GFX10: 0x0c, GFX11-GFX12: 0x09} (Imm Number(Counters)) [] Nothing;
+        s_waitcnt                    {GFX6-GFX10: 0x0c, GFX11-GFX12: 0x09} (Imm Number(Counters)) [] Wait;
         s_sethalt                    {GFX6-GFX10: 0x0d, GFX11-GFX12: 0x02} (Imm Number(Count)) [] Untranslated;
         s_sleep                      {GFX6-GFX10: 0x0e, GFX11-GFX12: 0x03} (Imm Number(Count)) [] Nothing;
         s_setprio                    {GFX6-GFX10: 0x0f, GFX11-GFX12: 0x35} (Imm Number(Count)) [] Nothing;
@@ -67,7 +67,7 @@ rows! {
         s_code_end                   {GFX10-GFX12: 0x1f} () [] Padding;
         s_inst_prefetch              {GFX10: 0x20} (Imm Number(Unsigned)) [] Nothing;
         s_clause                     {GFX10: 0x21, GFX11-GFX12: 0x05} (Imm Number(Unsigned)) [] Nothing;
-        s_wait_idle                  {GFX10: 0x22, GFX11-GFX12: 0x0a} () [] Nothing;
+        s_wait_idle                  {GFX10: 0x22, GFX11-GFX12: 0x0a} () [] Wait;
         s_waitcnt_depctr             {GFX10: 0x23, GFX11: 0x08} (Imm Number(Dependencies)) [] Nothing;
         s_round_mode                 {GFX10: 0x24, GFX11-GFX12: 0x11} (Imm Number(Unsigned)) [] SetRounding;
         s_denorm_mode                {GFX10: 0x25, GFX11-GFX12: 0x12} (Imm Number(Count)) [] Nothing;
@@ -78,14 +78,14 @@ rows! {
         s_wait_alu                   {GFX12: 0x08} (Imm Number(Dependencies)) [] Nothing;
         s_barrier_wait               {GFX12: 0x14} (Imm Number(Count)) [] Barrier;
         s_barrier_leave              {GFX12: 0x15} () [SETS_SCC] Untranslated;
-        s_wait_loadcnt               {GFX12: 0x40} (Imm Number(Unsigned)) [] Nothing;
-        s_wait_storecnt              {GFX12: 0x41} (Imm Number(Unsigned)) [] Nothing;
-        s_wait_samplecnt             {GFX12: 0x42} (Imm Number(Unsigned)) [] Nothing;
+        s_wait_loadcnt               {GFX12: 0x40} (Imm Number(Unsigned)) [] Wait;
+        s_wait_storecnt              {GFX12: 0x41} (Imm Number(Unsigned)) [] Wait;
+        s_wait_samplecnt             {GFX12: 0x42} (Imm Number(Unsigned)) [] Wait;
         s_wait_bvhcnt                {GFX12: 0x43} (Imm Number(Unsigned)) [] Nothing;
         s_wait_expcnt                {GFX12: 0x44} (Imm Number(Unsigned)) [] Nothing;
-        s_wait_dscnt                 {GFX12: 0x46} (Imm Number(Unsigned)) [] Nothing;
-        s_wait_kmcnt                 {GFX12: 0x47} (Imm Number(Unsigned)) [] Nothing;
-        s_wait_loadcnt_dscnt         {GFX12: 0x48} (Imm Number(Unsigned)) [] Nothing;
-        s_wait_storecnt_dscnt        {GFX12: 0x49} (Imm Number(Unsigned)) [] Nothing;
+        s_wait_dscnt                 {GFX12: 0x46} (Imm Number(Unsigned)) [] Wait;
+        s_wait_kmcnt                 {GFX12: 0x47} (Imm Number(Unsigned)) [] Wait;
+        s_wait_loadcnt_dscnt         {GFX12: 0x48} (Imm Number(Unsigned)) [] Wait;
+        s_wait_storecnt_dscnt        {GFX12: 0x49} (Imm Number(Unsigned)) [] Wait;
     }
 }

@@ -105,6 +105,7 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
         group_size: kernel.group_size,
         max_group_items: kernel.max_group_items,
         wave_size: Some(function.isa.wave_size()),
+        flushes_denormals: kernel.setup.resources[0] >> 16 & 3 == 0,
         is_compiled: kernel.is_compiled,
         ..Signature::default()
     };
