@@ -5,6 +5,10 @@ use gpudec_ir::{Access, Fences, Op, Space, Type};
 use super::state::Lifter;
 use crate::isa::{Instruction, Meaning, Modifier, Slot};
 
+/// What is known of the accesses that are under way.
+#[derive(Default)]
+pub(super) struct Pending {}
+
 impl Lifter<'_> {
     /// A barrier, a wait or a cache instruction.
     pub(super) fn synchronise(&mut self, instruction: &Instruction) -> Option<()> {

@@ -47,6 +47,7 @@ pub(super) struct Lifter<'a> {
     /// Without one, every call is inlined.
     pub library: Option<&'a Library>,
     pub guesses: Guesses,
+    pub ordering: super::ordering::Pending,
     pub block: Block,
     pub registers: Registers,
     /// The vector registers written in this block, each with what it held before.
@@ -90,6 +91,7 @@ impl<'a> Lifter<'a> {
             surveys,
             library: None,
             guesses,
+            ordering: Default::default(),
             block: Function::ENTRY,
             registers,
             unmerged,
