@@ -184,6 +184,9 @@ pub enum Op {
     Scan(AtomicOp),
     /// A function of the vendor's that works across the active lanes.
     Call(CalleeId),
+    /// True, but no pass may know it. A branch on it leaves a loop though its other side stays, so what comes before it,
+    /// and its arguments, belong to the loop: each round's lanes do that on their own.
+    Break,
     /// Its argument if no other lane ran the code that this lane passed over, and otherwise unknown.
     Stale,
 
@@ -426,7 +429,7 @@ const PLACES: [Place; Op::KINDS] = {
     #[rustfmt::skip]
     let pinned = [
         Phi, Load, Store, Atomic, Barrier, WaveBarrier, Fence, Invoke, Yield, Print, Trap, Gap, Expect,
-        Active, AnyActive, Ballot, AnyBits, Any, AnyLane, ReadFirst, ReadLane, Reduce, Scan, Call,
+        Active, AnyActive, Ballot, AnyBits, Any, AnyLane, ReadFirst, ReadLane, Reduce, Scan, Call, Break,
     ];
     while next < pinned.len() {
         places[pinned[next] as usize] = Place::Pinned;
@@ -484,7 +487,7 @@ impl Op {
     pub fn is_convergent(self) -> bool {
         use Op::*;
         matches!(self, Barrier(_) | WaveBarrier | Ballot | AnyBits | Any | AnyLane | ReadFirst | ReadLane)
-            || matches!(self, Reduce(_) | Scan(_) | Call(_) | Invoke(_))
+            || matches!(self, Reduce(_) | Scan(_) | Call(_) | Invoke(_) | Break)
             || self.as_builtin().is_some_and(|builtin| builtin.is_convergent())
     }
 

@@ -160,6 +160,7 @@ fn has_fitting_types(function: &Function, value: Value) -> bool {
         }
         (Barrier(_) | Fence(_) | Trap | Handle(_), []) | (Expect(_), [Type::BOOL]) => ty == Type::VOID,
         (Active | AnyActive, [])
+        | (Break, _)
         | (LaneBit, [Type::I32 | Type::I64])
         | (AnyBits, [_, Type::BOOL])
         | (Any | AnyLane, [Type::BOOL]) => ty == Type::BOOL,

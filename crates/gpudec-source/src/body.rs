@@ -23,6 +23,11 @@ pub trait Dialect {
     fn enter(&mut self, _block: Block) {}
     /// Whether `c ? x : y` computes only one side, and converts it as an assignment to this variable would.
     fn may_choose(&self, variable: &Variable) -> bool;
+    /// Whether compilers of the language keep what stands before a `break` in its loop. If not, [`Op::Break`] is a
+    /// condition like any other.
+    fn respects_breaks(&self) -> bool {
+        true
+    }
     /// Whether a variable that was never assigned may be copied.
     fn allows_unset(&self) -> bool {
         false
@@ -50,6 +55,9 @@ pub fn build(
             Terminator::Jump(next) | Terminator::Mask(_, next) => {
                 stmts.extend(copies(function, layout, block, next, dialect));
                 Exit::Jump(next)
+            }
+            Terminator::Branch(test, [exit, _]) if function[test].op == Op::Break && dialect.respects_breaks() => {
+                layout.loops.enclosing(block).next().map_or(Exit::Jump(exit), |header| Exit::Break([exit, header]))
             }
             Terminator::Branch(test, targets) => {
                 Exit::Branch { condition: dialect.condition(test), origin: function[test].origin, targets }

@@ -22,6 +22,8 @@ pub enum Exit {
         origin: u64,
         targets: [Block; 2],
     },
+    /// Goes to the first block, but is written inside the loop that the second one heads.
+    Break([Block; 2]),
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -42,7 +44,7 @@ impl Graph {
         match &self.nodes[block].exit {
             Exit::Return => &[],
             Exit::Jump(next) => std::slice::from_ref(next),
-            Exit::Branch { targets, .. } => targets,
+            Exit::Branch { targets, .. } | Exit::Break(targets) => targets,
         }
     }
 
@@ -56,9 +58,29 @@ impl Graph {
 
     /// Reshapes the graph so that nesting it takes fewer statements and flags.
     pub fn compact(&mut self) {
+        self.absorb_before_breaks();
         self.skip_empty_nodes();
         self.join_tests();
         self.copy_small_joins();
+    }
+
+    /// The assignments on the way out of a loop go before the `break`, where they need no flag.
+    fn absorb_before_breaks(&mut self) {
+        if !self.nodes.values().any(|node| matches!(node.exit, Exit::Break(_))) {
+            return;
+        }
+        let dominators = self.dominators();
+        for &block in &dominators.order {
+            if let Exit::Break([edge, header]) = self.nodes[block].exit
+                && let Node { exit: Exit::Jump(next), is_convergent: false, .. } = self.nodes[edge]
+                && dominators.predecessors[edge].len() == 1
+                && next != header
+            {
+                let stmts = std::mem::take(&mut self.nodes[edge].stmts);
+                self.nodes[block].stmts.extend(stmts);
+                self.nodes[block].exit = Exit::Break([next, header]);
+            }
+        }
     }
 
     fn skip_empty_nodes(&mut self) {
@@ -71,6 +93,8 @@ impl Graph {
             let targets: Vec<Block> = self.successors(block).iter().map(|&target| skip(skip(target))).collect();
             match (&mut self.nodes[block].exit, targets.as_slice()) {
                 (Exit::Branch { targets, .. }, &[then, otherwise]) if then != otherwise => *targets = [then, otherwise],
+                (Exit::Break([target, header]), &[next, _]) if next != *header => *target = next,
+                (Exit::Break(_), _) => {}
                 (exit, &[next, ..]) => *exit = Exit::Jump(next),
                 _ => {}
             }
@@ -111,7 +135,7 @@ impl Graph {
                 entries[next].push(copy);
                 match &mut self.nodes[from].exit {
                     Exit::Jump(target) => *target = copy,
-                    Exit::Branch { targets, .. } => {
+                    Exit::Branch { targets, .. } | Exit::Break(targets) => {
                         targets.iter_mut().filter(|target| **target == block).for_each(|target| *target = copy)
                     }
                     Exit::Return => {}

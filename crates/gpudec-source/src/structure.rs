@@ -51,8 +51,14 @@ struct Structurer<'a> {
 }
 
 /// `None` if the loops nest too deeply.
-pub fn structure(graph: Graph, variables: &mut Variables) -> Option<Vec<Stmt>> {
+pub fn structure(mut graph: Graph, variables: &mut Variables) -> Option<Vec<Stmt>> {
     let dominators = graph.dominators();
+    // Only `break` itself keeps what precedes it in the loop, so its target goes after the loop, however little it does.
+    for &block in &dominators.order {
+        if let Exit::Break([target, _]) = graph.nodes[block].exit {
+            graph.nodes[target].is_convergent = true;
+        }
+    }
     let loops = Loops::new(&dominators);
     if dominators.order.iter().any(|&block| loops.enclosing(block).nth(MOST_LOOP_NESTING).is_some()) {
         return None;
@@ -194,7 +200,7 @@ impl Structurer<'_> {
                 out.push(StmtKind::Return.into());
                 Pending::new()
             }
-            Exit::Jump(next) => self.go_on(block, next, out, queue),
+            Exit::Jump(next) | Exit::Break([next, _]) => self.go_on(block, next, out, queue),
             Exit::Branch { condition, origin, targets } => self.branch(block, condition, origin, targets, out, queue),
         }
     }

@@ -137,6 +137,10 @@ fn choose_inlined(function: &Function, layout: &Layout) -> SecondaryMap<Value, b
         let repeats = mentions[value].saturating_sub(1);
         function[value].args.iter().for_each(|&arg| mentions[arg] = mentions[arg].saturating_add(repeats));
     }
+    // What a `Break` takes must be computed before it, so it is a statement.
+    for &value in schedule.values.iter().filter(|&&value| function[value].op == Op::Break) {
+        function[value].args.iter().for_each(|&arg| mentions[arg] = mentions[arg].saturating_add(1));
+    }
     let mut depths: SecondaryMap<Value, u32> = SecondaryMap::new();
     let (mut inlined, mut sizes) = (SecondaryMap::new(), SecondaryMap::<Value, u32>::new());
     for &value in &schedule.values {
@@ -149,6 +153,7 @@ fn choose_inlined(function: &Function, layout: &Layout) -> SecondaryMap<Value, b
             && depths[value] <= MOST_DEPTH;
         let precedes_test = size <= MOST_REPEATED && is_bare_test(function, layout, schedule.block(value));
         if is_address(node.op)
+            || node.op == Op::Break
             || may_move(node.op) && is_small && (mentions[value] == 1 || is_slight(function, value) || precedes_test)
         {
             inlined[value] = true;
@@ -174,7 +179,7 @@ fn hold_back_loads(function: &Function, layout: &Layout, block: Block, inlined: 
     let mut next_change: FxHashMap<Option<Space>, usize> = FxHashMap::default();
     for (position, &value) in list.iter().enumerate().rev() {
         let node = &function[value];
-        if node.op.is_pinned() && inlined[value] {
+        if node.op.is_pinned() && inlined[value] && node.op != Op::Break {
             let changes = [space_of(value), None].into_iter().filter_map(|space| next_change.get(&space));
             let limit =
                 changes.copied().min().filter(|_| space_of(value) != Some(Space::Constant)).unwrap_or(list.len());

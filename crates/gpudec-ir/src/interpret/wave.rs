@@ -125,6 +125,7 @@ impl<'a> Wave<'a> {
             Op::Bitcast => from_bytes(node.ty, &to_bytes(self.function[node.args[0]].ty, arg(0))),
             op if op.accesses_memory() => self.access(memory, value, lane)?,
             Op::Shader(_) => pipeline(value, &(0..node.args.len()).map(arg).collect::<SmallVec<[_; 4]>>())?,
+            Op::Break => filled(1),
             Op::Active => filled(is_active.into()),
             Op::Trap => return Err(Fault::Trap),
             Op::Call(callee) => self.call(callee, value, lane).ok_or(Fault::Meaningless(value))?,

@@ -46,7 +46,7 @@ impl Machine {
             self.run(&graph.nodes[block].stmts);
             block = match &graph.nodes[block].exit {
                 Exit::Return => return,
-                Exit::Jump(next) => *next,
+                Exit::Jump(next) | Exit::Break([next, _]) => *next,
                 Exit::Branch { condition, targets, .. } => targets[usize::from(!self.test(condition))],
             };
         }
@@ -101,8 +101,10 @@ fn graph(dice: &[[u8; 4]], reach: usize) -> Graph {
         if let Exit::Jump(next) = graph.nodes[block].exit
             && header != Function::ENTRY
         {
-            graph.nodes[block].exit =
-                Exit::Branch { condition: Expr::atom(block.index()), origin: 0, targets: [header, next] };
+            graph.nodes[block].exit = match back {
+                ..200 => Exit::Branch { condition: Expr::atom(block.index()), origin: 0, targets: [header, next] },
+                _ => Exit::Break([next, header]),
+            };
         }
     }
     graph
@@ -157,4 +159,25 @@ fn nesting_past_the_limit_is_flattened() {
         graph
     };
     (0..200).for_each(|seed| compare(build, seed << 20).unwrap());
+}
+
+#[test]
+fn what_precedes_a_break_stays_in_the_loop() {
+    let node = |name: &str, exit| crate::graph::Node {
+        stmts: vec![StmtKind::Eval(Expr::atom(name)).into()],
+        exit,
+        is_convergent: true,
+    };
+    let [header, served, end] = [1, 2, 3].map(Block::new);
+    let mut graph = Graph::default();
+    graph.nodes[Function::ENTRY].exit = Exit::Jump(header);
+    graph.nodes[header] =
+        node("first", Exit::Branch { condition: Expr::atom(1), origin: 0, targets: [served, header] });
+    graph.nodes[served] = node("sum", Exit::Break([end, header]));
+    graph.compact();
+    let mut body = structure(graph, &mut Variables::new()).unwrap();
+    crate::tidy::tidy(&mut body);
+    let [Stmt { kind: StmtKind::Loop(_, round), .. }] = body.as_slice() else { panic!("{body:#?}") };
+    let StmtKind::If(_, then, _) = &round[1].kind else { panic!("{body:#?}") };
+    assert!(then.iter().map(|stmt| &stmt.kind).eq(&[StmtKind::Eval(Expr::atom("sum")), StmtKind::Break]), "{body:#?}");
 }
