@@ -87,12 +87,19 @@ fn results_never_land_among_the_inputs() {
 #[cfg(target_os = "linux")]
 #[test]
 fn interrupt_leaves_no_half_written_file() {
+    interrupt(&[], "INT");
+    // As under `nohup`.
+    interrupt(&["--ignore-signal=HUP"], "TERM");
+}
+
+#[cfg(target_os = "linux")]
+fn interrupt(ignored: &[&str], signal: &str) {
     use std::process::{Command, Stdio};
 
     let folder = tempfile::tempdir().unwrap();
     // Tests that run in the background ignore some signals, and would pass that on.
     let mut command = Command::new("env");
-    command.args(["--default-signal", env!("CARGO_BIN_EXE_gpudec")]);
+    command.arg("--default-signal").args(ignored).arg(env!("CARGO_BIN_EXE_gpudec"));
     command.arg(support::sample_path("blur.hsaco")).args(["-", "-o"]).arg(folder.path().join("out.cl"));
     let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
     let _open = child.stdin.take();
@@ -100,7 +107,7 @@ fn interrupt_leaves_no_half_written_file() {
         assert!(child.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(files_in(folder.path()), [""; 0]);
 }

@@ -1,6 +1,6 @@
 //! A zebin's `.ze_info`: YAML that tells the driver how to set each kernel up.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use gpudec_core::{KernelInfo, Result};
 use serde::Deserialize;
@@ -35,6 +35,9 @@ struct Environment {
     grf_count: u32,
     slm_size: u32,
     required_work_group_size: Option<[u32; 3]>,
+    offset_to_skip_per_thread_data_load: Option<u64>,
+    offset_to_skip_set_ffid_gp: Option<u64>,
+    actual_kernel_start_offset: Option<u64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -64,13 +67,16 @@ struct Declaration {
     type_name: String,
 }
 
-/// By their names, each with its SIMD width.
-pub fn kernels(bytes: &[u8]) -> std::result::Result<HashMap<String, (KernelInfo, u32)>, String> {
+fn parse(bytes: &[u8]) -> std::result::Result<Document, String> {
     // A library may have thousands of kernels, so the parser's limits grow with the text.
     let options = serde_saphyr::options! { budget: serde_saphyr::budget! { max_nodes: bytes.len(), max_events: 2 * bytes.len() + 8, }, };
-    let document: Document =
-        serde_saphyr::from_str_with_options(&String::from_utf8_lossy(record::text(bytes)), options)
-            .map_err(|error| error.to_string().lines().take(1).collect::<String>())?;
+    serde_saphyr::from_str_with_options(&String::from_utf8_lossy(record::text(bytes)), options)
+        .map_err(|error| error.to_string().lines().take(1).collect::<String>())
+}
+
+/// By their names, each with its SIMD width.
+pub fn kernels(bytes: &[u8]) -> std::result::Result<HashMap<String, (KernelInfo, u32)>, String> {
+    let document = parse(bytes)?;
     let mut declared: HashMap<String, Vec<Declaration>> =
         document.kernels_misc_info.into_iter().map(|own| (own.name, own.args_info)).collect();
     let describe =
@@ -110,7 +116,7 @@ pub fn follow(bytes: &[u8], mut follow: impl FnMut(&str, u64) -> Result<u64>) ->
     let (mut out, mut kernel) = (Vec::new(), "");
     for line in bytes.split_inclusive(|&byte| byte == b'\n') {
         let (before, after) = std::str::from_utf8(line).ok().and_then(|line| line.split_once(':')).unwrap_or_default();
-        let (key, value) = (before.trim_start_matches([' ', '-']), after.trim());
+        let (key, value) = (before.trim_start_matches([' ', '-']), after.split(" #").next().unwrap_or(after).trim());
         if key == "name" && before.len() <= "  - name".len() {
             kernel = value.trim_matches(['\'', '"']);
         }
@@ -123,4 +129,26 @@ pub fn follow(bytes: &[u8], mut follow: impl FnMut(&str, u64) -> Result<u64>) ->
         }
     }
     Ok(out)
+}
+
+/// YAML has other ways to write the same, in which [`follow`] would miss an offset or take it for another kernel's.
+pub fn check_followed(bytes: &[u8]) -> std::result::Result<(), String> {
+    let mut found = HashSet::new();
+    let note = |name: &str, offset: u64| {
+        found.insert((name.to_owned(), offset));
+        Ok(offset)
+    };
+    follow(bytes, note).map_err(|error| error.to_string())?;
+    for Kernel { name, execution_env: own, .. } in parse(bytes)?.kernels {
+        let offsets =
+            [own.offset_to_skip_per_thread_data_load, own.offset_to_skip_set_ffid_gp, own.actual_kernel_start_offset];
+        for (key, offset) in OFFSET_KEYS.into_iter().zip(offsets) {
+            if offset.is_some_and(|offset| !found.contains(&(name.clone(), offset))) {
+                return Err(format!(
+                    "`{key}` of `{name}` must be a decimal number on a line of its own, below `  - name:`"
+                ));
+            }
+        }
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use gpudec_core::{Error, Place, Result};
 
+use super::cut::Ending;
 use super::manifest::Unlisted;
 use super::moves::{ENTRY_ALIGNMENT, Moves};
 use crate::Platform;
@@ -41,11 +42,19 @@ impl Line<'_> {
     }
 }
 
-/// `entries` are the old offsets at which threads start.
-pub fn assemble(isa: &'static Isa, text: &str, unlisted: &Unlisted, entries: &[u64]) -> Result<Moves> {
+/// `entries` are the old offsets at which threads start, and `old_size` is that of the code that was dumped.
+pub fn assemble(
+    isa: &'static Isa,
+    text: &str,
+    unlisted: &Unlisted,
+    entries: &[u64],
+    old_size: Option<u64>,
+) -> Result<Moves> {
     let (text, entries) = (without_block_comments(text)?, HashSet::<&u64>::from_iter(entries));
     let (mut statements, mut labels, mut offset) = (Vec::new(), HashMap::new(), 0);
-    for (text, number) in text.lines().zip(1..) {
+    let mut ending = Ending::default();
+    for (whole_line, number) in text.split_inclusive('\n').zip(1..) {
+        let text = whole_line.trim_end_matches('\n');
         let (text, comment) = text.split_once("//").unwrap_or((text, ""));
         let mut line = Line { number, text, start: 0 };
 
@@ -70,11 +79,26 @@ pub fn assemble(isa: &'static Isa, text: &str, unlisted: &Unlisted, entries: &[u
             }
         }
         .map_err(|mistake| line.error(mistake))?;
+        let instruction = if let Body::Instruction(parsed) = &body { Some(&parsed.instruction) } else { None };
+        ending.add(instruction, size, origin_in(comment), whole_line);
         statements.push(Statement { body, offset, origin: origin_in(comment), line });
         offset += size;
     }
 
-    let (mut code, mut origins, count) = (Vec::with_capacity(offset as usize), Vec::new(), statements.len());
+    let has_offsets = 2 * statements.iter().filter(|statement| statement.origin.is_some()).count() > statements.len();
+    let old_end = old_size.map(|size| size.saturating_sub(unlisted.zeros.into()));
+    if offset == 0 && old_end != Some(0) {
+        return Err(Place::Whole.error("the listing has no instructions"));
+    }
+    let is_whole =
+        old_end.is_some_and(|end| labels.contains_key(&format!("l{end}")) || end == offset && text.ends_with('\n'));
+    if !is_whole && ending.is_cut(old_end, has_offsets) {
+        let remedy = old_end.map_or("`illegal`".to_owned(), |end| format!("the label `L{end}:`"));
+        return Err(Place::Line(text.lines().count())
+            .error(format!("the listing is cut off; if it is meant to end here, add {remedy}")));
+    }
+
+    let (mut code, mut origins) = (Vec::with_capacity(offset as usize), Vec::new());
     for Statement { body, offset, origin, line } in statements {
         match body {
             Body::Bytes(bytes) => code.extend(bytes),
@@ -99,7 +123,7 @@ pub fn assemble(isa: &'static Isa, text: &str, unlisted: &Unlisted, entries: &[u
     }
     code.resize(code.len() + usize::from(unlisted.zeros), 0);
     let labels = labels.into_iter().filter_map(|(name, offset)| Some((old_offset(&name)?, offset)));
-    Ok(Moves::new(isa, code, labels.collect(), 2 * origins.len() > count, origins))
+    Ok(Moves::new(isa, code, labels.collect(), has_offsets, origins, old_size))
 }
 
 /// With spaces in their place, so that lines and columns stay.

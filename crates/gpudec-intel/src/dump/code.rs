@@ -59,18 +59,46 @@ fn list(device: Device, code: &[u8], offsets: &[(Role, u64)]) -> std::result::Re
     Ok((text, unlisted))
 }
 
-/// Assembles the listing, if there is one. `offsets` are as for [`dump`].
-pub fn rebuild(stem: &str, offsets: &[(Role, u64)], input: &mut Input) -> Result<Option<Moves>> {
+pub enum Code {
+    Listed(Box<Moves>),
+    Bytes(Vec<u8>),
+}
+
+/// From the listing, or else from the file `raw`. `offsets` are as for [`dump`], and `old_size` is that of the dumped code.
+pub fn rebuild(
+    stem: &str,
+    raw: &str,
+    offsets: &[(Role, u64)],
+    old_size: Option<u64>,
+    input: &mut Input,
+) -> Result<Code> {
     let name = format!("{stem}{LISTING}");
-    let Some(bytes) = input.take_optional(&name)? else { return Ok(None) };
+    let (listing, raw_bytes) = match (input.take_optional(&name)?, input.take_optional(raw)?) {
+        (Some(listing), raw_bytes) => (listing, raw_bytes),
+        (None, Some(bytes)) if bytes.is_empty() && old_size.is_some_and(|size| size > 0) => {
+            return Err(input.blame(raw, Place::Whole.error("the file is empty")));
+        }
+        (None, Some(bytes)) => return Ok(Code::Bytes(bytes)),
+        (None, None) => {
+            return Err(Place::Whole.error(format!("the file {0}{name} is missing, and so is {0}{raw}", input.prefix)));
+        }
+    };
     let device = input
         .device
         .ok_or_else(|| input.blame(&name, Place::Whole.error("the device is not known; -device can name one")))?;
     let entries: Vec<u64> = offsets.iter().filter(|offset| offset.0 == Role::Entry).map(|offset| offset.1).collect();
     let unlisted = input.listings.remove(&name).unwrap_or_default();
-    let mut moves = assembler::assemble(Isa::of(device.platform), &text_of(&bytes), &unlisted, &entries)
+    let mut moves = assembler::assemble(Isa::of(device.platform), &text_of(&listing), &unlisted, &entries, old_size)
         .map_err(|error| input.blame(&name, error))?;
+    if raw_bytes.is_some_and(|bytes| unpadded(&bytes) != unpadded(&moves.code)) {
+        let cause = format!("{name} has other code for the same kernel; remove the one that is not meant");
+        return Err(input.blame(raw, Place::Whole.error(cause)));
+    }
     moves.file = format!("{}{name}", input.prefix);
     input.has_moved_code |= moves.has_moved();
-    Ok(Some(moves))
+    Ok(Code::Listed(Box::new(moves)))
+}
+
+fn unpadded(code: &[u8]) -> &[u8] {
+    &code[..code.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
 }

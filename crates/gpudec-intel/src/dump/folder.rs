@@ -5,6 +5,7 @@ use std::io;
 
 use gpudec_core::{Error, Place, Result, inside};
 
+use super::checksums::{self, Checksums};
 use super::manifest::{self, Unlisted};
 use super::{Options, Remarks, ptm, sections};
 use crate::Device;
@@ -18,7 +19,7 @@ const LONGEST_NAME: usize = 255;
 /// Of a name that is changed, so much is kept.
 const KEPT: usize = 160;
 
-fn is_file_name(name: &str) -> bool {
+pub fn is_file_name(name: &str) -> bool {
     let is_forbidden = |letter: char| {
         letter.is_control() || "/\\\u{fffd}".contains(letter) || cfg!(windows) && ":*?\"<>|".contains(letter)
     };
@@ -41,7 +42,7 @@ pub struct Output<'a> {
 
 impl<'a> Output<'a> {
     pub fn new(options: &'a Options, device: Option<Device>) -> Output<'a> {
-        let taken = [manifest::FILE, ptm::FILE, sections::FILE].map(key).into();
+        let taken = [manifest::FILE, checksums::FILE, ptm::FILE, sections::FILE].map(key).into();
         Output { options, device, files: Files::new(), listings: BTreeMap::new(), remarks: Remarks::default(), taken }
     }
 
@@ -76,6 +77,7 @@ pub struct Input<'a> {
     pub options: &'a Options,
     pub device: Option<Device>,
     pub listings: BTreeMap<String, Unlisted>,
+    pub checksums: Checksums,
     pub remarks: Remarks,
     /// Whether any instruction has left its place.
     pub has_moved_code: bool,
@@ -90,6 +92,7 @@ impl<'a> Input<'a> {
             options,
             device,
             listings: BTreeMap::new(),
+            checksums: Checksums::default(),
             remarks: Remarks::default(),
             has_moved_code: false,
             taken: HashSet::new(),

@@ -1,7 +1,9 @@
 //! The folder that `ocloc disasm` writes and `ocloc asm` reads, with a manifest of what ocloc's own files would lose.
 
 mod assembler;
+mod checksums;
 mod code;
+mod cut;
 mod definitions;
 mod fat;
 mod folder;
@@ -12,18 +14,21 @@ mod sections;
 mod tables;
 mod tokens;
 mod wrapper;
+mod ze_info;
 
 use std::io;
 
 use gpudec_core::{Place, Result};
 
+use self::checksums::Checksums;
+pub use self::checksums::{Loss, supersede};
 pub use self::definitions::{Definitions, HEADER_FILES};
 pub use self::folder::{Files, ReadFile};
 use self::folder::{Input, Output};
 use self::manifest::{Container, Manifest};
-use crate::Device;
 use crate::container::record::Reader;
-use crate::container::{Format, archive};
+use crate::container::{self, Embedded, Format, archive};
+use crate::{Device, Program};
 
 #[derive(Default)]
 pub struct Options {
@@ -89,6 +94,7 @@ fn dump(file: Reader, options: &Options, device: Option<Device>) -> Result<(File
         listings: out.listings,
     };
     out.files.insert(manifest::FILE.to_owned(), Some(manifest.write()));
+    out.files.insert(checksums::FILE.to_owned(), Some(Checksums::of(&out.files).write()));
     Ok((out.files, out.remarks))
 }
 
@@ -105,7 +111,19 @@ pub fn assemble(read: &ReadFile, options: &Options) -> Result<(Vec<u8>, Remarks)
     rebuild(Input::new(read, String::new(), options, options.device))
 }
 
+/// Whether two binaries have the same kernels for the same devices, as those that one dump gives between edits do.
+pub fn are_builds_of_one_program(old: &[u8], new: &[u8]) -> bool {
+    let kernels = |embedded: &Embedded| {
+        // The kernels of a binary for an unknown device can be named all the same.
+        let program = Program::read(embedded, Device::named("gen9")).ok()?;
+        Some((program.device, Vec::from_iter(program.functions.iter().map(|function| function.name.to_string()))))
+    };
+    let outline = |bytes: &[u8]| container::unwrap(bytes).ok()?.iter().map(kernels).collect::<Option<Vec<_>>>();
+    old == new || outline(old).is_some_and(|old| Some(old) == outline(new))
+}
+
 fn rebuild(mut input: Input) -> Result<(Vec<u8>, Remarks)> {
+    input.checksums = Checksums::read(&input.optional(checksums::FILE)?.unwrap_or_default());
     let bytes = match input.optional(manifest::FILE)? {
         Some(bytes) => {
             let manifest = Manifest::read(&bytes).map_err(|error| input.blame(manifest::FILE, error))?;

@@ -24,6 +24,8 @@ pub struct Moves {
     assumed: Vec<u64>,
     isa: &'static Isa,
     starts: Starts,
+    /// Of the code, if the dump says it.
+    old_size: Option<u64>,
     /// From the old offsets to the new.
     labels: BTreeMap<u64, u64>,
     has_offsets: bool,
@@ -39,6 +41,7 @@ impl Moves {
         mut labels: BTreeMap<u64, u64>,
         has_offsets: bool,
         mut origins: Vec<(u64, u64, usize)>,
+        old_size: Option<u64>,
     ) -> Moves {
         origins.sort_unstable();
         labels.insert(0, 0);
@@ -48,6 +51,7 @@ impl Moves {
             file: String::new(),
             assumed: Vec::new(),
             isa,
+            old_size,
             labels,
             has_offsets,
             origins,
@@ -73,7 +77,16 @@ impl Moves {
             ))),
             false => Ok(new),
         };
-        new.and_then(aligned).map_err(|error| inside(&self.file, error))
+        let present = |new: u64| {
+            if new > self.code.len() as u64 && self.old_size.is_none_or(|size| old <= size) {
+                let remedy = format!("if it is not cut off, put the label `L{old}:` where that is now");
+                return Err(Place::Whole.error(format!(
+                    "the binary refers to what was offset {old}, and the listing ends before it; {remedy}"
+                )));
+            }
+            Ok(new)
+        };
+        new.and_then(present).and_then(aligned).map_err(|error| inside(&self.file, error))
     }
 
     /// What the user should check.

@@ -69,7 +69,9 @@ struct Group {
 
 /// Sizes and counts come from what is there, not from what the text says.
 pub fn read(text: &str) -> Result<(Binary<'static>, Vec<Described>)> {
-    let mut groups = groups(text)?.into_iter();
+    let groups = groups(text)?;
+    groups.last().map_or(Ok(()), check_last)?;
+    let mut groups = groups.into_iter();
     let first = groups.next().filter(|group| group.heading == "programbinaryheader:");
     let first = first.ok_or(Place::Line(1).error("it must start with `ProgramBinaryHeader:`"))?;
     let [magic, version, core, pointer_bytes, _, stepping, _] = header(&first, PROGRAM_HEADER)?;
@@ -89,6 +91,18 @@ pub fn read(text: &str) -> Result<(Binary<'static>, Vec<Described>)> {
         kernels.push(Described { kernel, name, name_size, padded_size, code_size, has_general_heap: general > 0 });
     }
     Ok((binary, kernels))
+}
+
+/// A file that is cut off within its last token would still read as one with a shorter token.
+fn check_last(group: &Group) -> Result<()> {
+    let is_token = !["programbinaryheader:", "kernelbinaryheader:"].contains(&&*group.heading);
+    match record::read(&group.bytes, TOKEN_HEADER) {
+        Some([_, size]) if is_token && size > group.bytes.len() as u64 => Err(group.place.error(format!(
+            "the file is cut off in this token; if it is meant to be shorter, set its `Size` to {}",
+            group.bytes.len()
+        ))),
+        _ => Ok(()),
+    }
 }
 
 fn header<const N: usize>(group: &Group, sizes: [u8; N]) -> Result<[u64; N]> {

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use gpudec_core::{Place, Result, printable};
 use object::elf::{SHF_ALLOC, SHF_EXECINSTR, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB};
 
+use super::code::{self, Code};
 use super::folder::{Input, Output, lines};
 use super::manifest::{self, Bytes, Container, Sections};
-use super::{code, tables, wrapper};
+use super::{tables, wrapper, ze_info};
 use crate::container::elf::{Elf, Section};
 use crate::container::record::Reader;
 use crate::container::{Role, zebin};
@@ -137,6 +138,11 @@ fn restore(kept: Sections, input: &mut Input) -> Result<(Elf<'static>, Vec<Optio
 
 pub fn rebuild(kept: Option<Sections>, input: &mut Input) -> Result<Vec<u8>> {
     let list = input.parse(FILE, List::read)?;
+    let old_sizes: HashMap<String, u64> = kept
+        .iter()
+        .flat_map(|kept| kept.files.iter().zip(&kept.elf.sections))
+        .filter_map(|(file, section)| Some((file.clone()?, section.size)))
+        .collect();
     let (mut elf, files) = match kept.map(|kept| restore(kept, input)).transpose()? {
         Some((elf, files)) if List::of(&elf) == list => (elf, files),
         old => {
@@ -162,10 +168,19 @@ pub fn rebuild(kept: Option<Sections>, input: &mut Input) -> Result<Vec<u8>> {
         match elf.skeleton.sections[index].kind {
             SHT_SYMTAB => input.parse(&file, |text| tables::read_symbols(text, &mut elf, index))?,
             SHT_REL | SHT_RELA => input.parse(&file, |text| tables::read_relocations(text, &mut elf, index))?,
+            zebin::ZE_INFO => {
+                elf.contents[index] = ze_info::rebuild(&file, old_sizes.get(&file).copied(), input)?.into()
+            }
             _ if elf.skeleton.sections[index].has_contents() => elf.contents[index] = input.take(&file)?.into(),
             _ if elf.skeleton.sections[index].size == 0 => {
                 input.remarks.notes.push(format!(
                     "the section `{file}` has a size of 0: ocloc's dump does not keep that of a section of zeros"
+                ));
+            }
+            _ if input.take_optional(&file)?.is_some_and(|bytes| !bytes.is_empty()) => {
+                return Err(input.blame(
+                    &file,
+                    Place::Whole.error("a section of zeros has no contents, so this file must be empty"),
                 ));
             }
             _ => {}
@@ -174,9 +189,15 @@ pub fn rebuild(kept: Option<Sections>, input: &mut Input) -> Result<Vec<u8>> {
     input.device = input.remarks.choose_device(input.device, elf.device());
     let (offsets, mut all_moves) = (offsets(&mut elf)?, BTreeMap::new());
     for (index, stem) in code {
-        match code::rebuild(&stem, offsets.get(&index).map_or(&[], |own| own), input)? {
-            Some(moves) => _ = all_moves.insert(index, moves),
-            None => elf.contents[index] = input.take(&stem)?.into(),
+        match code::rebuild(
+            &stem,
+            &stem,
+            offsets.get(&index).map_or(&[], |own| own),
+            old_sizes.get(&stem).copied(),
+            input,
+        )? {
+            Code::Listed(moves) => _ = all_moves.insert(index, moves),
+            Code::Bytes(bytes) => elf.contents[index] = bytes.into(),
         }
     }
     elf.follow(|section, role, offset| {

@@ -76,6 +76,9 @@ pub fn read_symbols(text: &str, elf: &mut Elf, table: usize) -> Result<()> {
         let (Some(read), [.., section, name], 6) = (read, &columns[..], columns.len()) else {
             return Err(place.error("a symbol has an Id, a name, a section, and four numbers that fit"));
         };
+        if name.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(place.error("this name is not in UTF-8"));
+        }
         let [binding, visibility, kind, value] = read.map(|number| number as u64);
         let section = *sections.get(*section).ok_or_else(|| place.error(format!("there is no section `{section}`")))?;
         let name = if shown(&elf.string(strings, kept.name)) == *name {

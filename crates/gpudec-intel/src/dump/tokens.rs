@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gpudec_core::{Result, printable};
 
-use super::code;
+use super::code::{self, Code};
 use super::folder::{Input, Output};
 use super::manifest::{self, Bytes, Container, PatchTokens};
 use super::ptm::{self, Described};
@@ -101,14 +101,14 @@ fn rebuild_kernel(described: Described, kept: Option<manifest::Kernel>, input: &
         }
     };
 
-    let code = match code::rebuild(&format!("{stem}{CODE}"), &offsets(&mut kernel)?, input)? {
-        Some(mut moves) => {
+    let (stem_of_code, raw) = (format!("{stem}{CODE}"), format!("{stem}{CODE}{RAW}"));
+    let code = match code::rebuild(&stem_of_code, &raw, &offsets(&mut kernel)?, Some(code_size), input)? {
+        Code::Listed(mut moves) => {
             kernel.follow(|role, offset| moves.follow(role, offset))?;
             input.remarks.notes.extend(moves.note());
             moves.code
         }
-        None => {
-            let mut code = input.take(&format!("{stem}{CODE}{RAW}"))?;
+        Code::Bytes(mut code) => {
             if code.len() as u64 == padded_size && code_size < padded_size {
                 padding = code.split_off(code_size as usize);
             }

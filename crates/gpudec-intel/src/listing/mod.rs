@@ -121,7 +121,7 @@ pub fn list<'a>(isa: &'static Isa, function: &'a str, code: &'a [u8], title: Str
     }
 }
 
-fn flow_of(instruction: &Instruction) -> Flow {
+pub(crate) fn flow_of(instruction: &Instruction) -> Flow {
     let (row, is_certain) = (instruction.form.row, instruction.predicate.is_none());
     let is_direct = || instruction.targets(0).next().is_some();
     match row.shape {

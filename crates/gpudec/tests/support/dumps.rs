@@ -1,4 +1,4 @@
-//! A folder in which `gpudec ocloc` runs.
+//! A folder in which `gpudec` runs.
 
 use std::fs;
 use std::path::PathBuf;
@@ -74,15 +74,33 @@ impl Bench {
         names
     }
 
+    pub fn make_read_only(&self, name: &str) {
+        let mut permissions = fs::metadata(self.path(name)).unwrap().permissions();
+        permissions.set_readonly(true);
+        fs::set_permissions(self.path(name), permissions).unwrap();
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gpudec"));
+        command.args(arguments.split(' ')).current_dir(self.path(""));
+        command
+    }
+
     /// The exit status and standard error.
-    pub fn ocloc(&self, arguments: &str) -> (i32, String) {
-        let output = Command::new(env!("CARGO_BIN_EXE_gpudec"))
-            .arg("ocloc")
-            .args(arguments.split(' '))
-            .current_dir(self.path(""))
-            .output()
-            .unwrap();
+    pub fn gpudec(&self, arguments: &str) -> (i32, String) {
+        let output = self.command(arguments).output().unwrap();
         (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
+    }
+
+    pub fn ocloc(&self, arguments: &str) -> (i32, String) {
+        self.gpudec(&format!("ocloc {arguments}"))
+    }
+
+    /// The run must leave a file as it is, and fail with its name and this cause.
+    pub fn keeps(&self, name: &str, arguments: &str, cause: &str) {
+        let (before, (status, error)) = (self.read(name), self.gpudec(arguments));
+        assert!(self.read(name) == before, "{arguments} replaced {name}");
+        assert!(status == 1 && error.replace('\\', "/").contains(&format!("{name}: {cause}")), "{arguments}: {error}");
     }
 
     pub fn assemble(&self) -> Vec<u8> {

@@ -64,6 +64,9 @@ pub enum Command {
         /// The folder to write in
         #[arg(short, long, value_name = "FOLDER")]
         output: PathBuf,
+        /// Replace read-only files, binaries and links
+        #[arg(long)]
+        force: bool,
     },
 }
 
@@ -119,6 +122,9 @@ pub struct Files {
     /// Write to this file, or to a file for each program in this folder
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
+    /// Replace read-only files, binaries and links, though never an input
+    #[arg(long)]
+    pub force: bool,
     /// The GPU or profile, such as gfx803, tgllp or ps_5_0: to choose a program, or to name the GPU where the input does not
     #[arg(long, value_name = "GPU")]
     target: Option<String>,
@@ -182,9 +188,18 @@ impl Translation {
 pub struct View {
     #[command(flatten)]
     pub translation: Translation,
-    /// Copy the text of source lines into the page, from the files that the binary names
+    #[command(flatten)]
+    pub sources: Sources,
+}
+
+#[derive(Args)]
+pub struct Sources {
+    /// Show the text of source lines, from those files below the current folder that the binary names
     #[arg(long)]
     pub source: bool,
+    /// Let --source read below this folder too; may be repeated
+    #[arg(long, value_name = "FOLDER", requires = "source")]
+    pub source_root: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -209,9 +224,8 @@ pub struct Disasm {
     /// Say where the source file and line change, if the binary has debug information
     #[arg(long)]
     pub lines: bool,
-    /// As --lines, with the text of each line, from the files that the binary names
-    #[arg(long)]
-    pub source: bool,
+    #[command(flatten)]
+    pub sources: Sources,
     /// When to colour the text
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     pub color: Colour,

@@ -1,52 +1,83 @@
 //! Reading inputs.
 
-use std::collections::HashMap;
-use std::fs;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::ops::Deref;
 use std::path::Path;
 
-use gpudec::SourceLine;
+use crate::mapping::Mapping;
+use crate::report::Failure;
+
+/// From this size on a file is mapped, since most of a library is never looked at.
+const LEAST_MAPPED: u64 = 1 << 20;
+
+const CHANGED: &str = "it changed while it was read";
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// A plain file is mapped, since most of a library or a code object is never looked at.
-pub fn read(path: &Path) -> io::Result<Box<dyn Deref<Target = [u8]>>> {
+pub enum Input {
+    Read(Vec<u8>),
+    /// With what the file was like when it was opened.
+    Mapped(Mapping, File, Metadata),
+}
+
+pub fn read(path: &Path) -> Result<Input, Failure> {
+    open(path).map_err(|error| Failure::Input(error.to_string()))
+}
+
+pub fn open(path: &Path) -> io::Result<Input> {
     let mut bytes = Vec::new();
     if is_standard_stream(path) {
         io::stdin().read_to_end(&mut bytes)?;
-        return Ok(Box::new(bytes));
+        return Ok(Input::Read(bytes));
     }
-    let mut file = fs::File::open(path)?;
-    #[expect(unsafe_code, reason = "as in other tools for binaries, an input must not change while it is read")]
-    match unsafe { memmap2::Mmap::map(&file) } {
-        Ok(mapped) if !mapped.is_empty() => Ok(Box::new(mapped)),
-        _ => file.read_to_end(&mut bytes).map(|_| Box::new(bytes) as _),
+    let mut file = File::open(path)?;
+    let opened = file.metadata()?;
+    if opened.len() >= LEAST_MAPPED
+        && let Ok(mapping) = Mapping::new(&file, path)
+    {
+        return Ok(Input::Mapped(mapping, file, opened));
+    }
+    file.read_to_end(&mut bytes)?;
+    if opened.is_file() && has_changed(&file, &opened) {
+        return Err(io::Error::other(CHANGED));
+    }
+    Ok(Input::Read(bytes))
+}
+
+fn has_changed(file: &File, opened: &Metadata) -> bool {
+    file.metadata().map_or(true, |now| now.len() != opened.len() || now.modified().ok() != opened.modified().ok())
+}
+
+impl Input {
+    pub fn into_bytes(self) -> io::Result<Vec<u8>> {
+        match self {
+            Input::Read(bytes) => Ok(bytes),
+            Input::Mapped(mapping, file, opened) => {
+                let bytes = mapping.to_vec();
+                if has_changed(&file, &opened) { Err(io::Error::other(CHANGED)) } else { Ok(bytes) }
+            }
+        }
+    }
+
+    /// Comes after the last use of the bytes, and before a result counts. A change explains any other failure.
+    pub fn confirm<T>(&self, result: Result<T, Failure>) -> Result<T, Failure> {
+        match self {
+            Input::Mapped(_, file, opened) if has_changed(file, opened) => Err(Failure::Input(CHANGED.to_owned())),
+            _ => result,
+        }
     }
 }
 
-pub fn are_same(left: &Path, right: &Path) -> bool {
-    left.canonicalize().is_ok_and(|left| right.canonicalize().is_ok_and(|right| left == right) && left.is_file())
-}
+impl Deref for Input {
+    type Target = [u8];
 
-/// The files that debug information names, each read once.
-#[derive(Default)]
-pub struct SourceFiles(HashMap<String, Vec<String>>);
-
-impl SourceFiles {
-    pub fn line(&mut self, place: SourceLine) -> Option<&str> {
-        let lines = self.0.entry(place.file.to_owned()).or_insert_with(|| source_lines(place.file));
-        lines.get(place.line as usize - 1).map(String::as_str)
+    fn deref(&self) -> &[u8] {
+        match self {
+            Input::Read(bytes) => bytes,
+            Input::Mapped(mapping, ..) => mapping,
+        }
     }
-}
-
-/// A binary may name anything, so only a plain file of a likely size is read.
-fn source_lines(path: &str) -> Vec<String> {
-    const LARGEST: u64 = 64 << 20;
-    let is_likely =
-        fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && (1..=LARGEST).contains(&metadata.len()));
-    let bytes = is_likely.then(|| fs::read(path).ok()).flatten().unwrap_or_default();
-    String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect()
 }

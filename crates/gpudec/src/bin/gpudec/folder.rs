@@ -1,4 +1,4 @@
-//! Runs a command on every file below a folder, and mirrors the tree. No list of the files is ever held.
+//! Runs a command on every file below a folder, and mirrors the tree. No list of the inputs is ever held.
 
 use std::path::Path;
 use std::sync::atomic::AtomicU64;
@@ -11,6 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::Result;
 use crate::arguments::{Command, Files};
+use crate::guard::Guard;
 use crate::output::Output;
 use crate::process::process;
 use crate::report::{self, Failure, Outcome, Report, display_name};
@@ -21,12 +22,20 @@ const STACK_BYTES: usize = 8 << 20;
 struct Job<'a> {
     command: &'a Command,
     files: &'a Files,
+    guard: &'a Guard,
     source: &'a Path,
     destination: &'a Path,
     progress: ProgressBar,
 }
 
-pub fn run(command: &Command, files: &Files, source: &Path, destination: &Path, report: &mut Report) -> Result<()> {
+pub fn run(
+    command: &Command,
+    files: &Files,
+    guard: &Guard,
+    source: &Path,
+    destination: &Path,
+    report: &mut Report,
+) -> Result<()> {
     fs::create_dir_all(destination)?;
     let (from, to) = (source.canonicalize()?, destination.canonicalize()?);
     if from == to {
@@ -46,7 +55,7 @@ pub fn run(command: &Command, files: &Files, source: &Path, destination: &Path, 
             WalkDir::new(source).into_iter().filter_entry(|entry| Some(entry.path()) != own_results.as_deref());
         entries.filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file()))
     };
-    let job = Job { command, files, source, destination, progress: ProgressBar::new(0) };
+    let job = Job { command, files, guard, source, destination, progress: ProgressBar::new(0) };
     if !job.progress.is_hidden() {
         job.progress.set_length(inputs().count() as u64);
     }
@@ -87,7 +96,7 @@ impl Job<'_> {
         let mut report =
             Report { input: display_name(input), progress: Some(self.progress.clone()), ..Report::default() };
         let mut output =
-            Output::mirror(&self.destination.join(input.strip_prefix(self.source).unwrap_or(Path::new(""))));
+            Output::mirror(self.guard, self.destination, input.strip_prefix(self.source).unwrap_or(Path::new("")));
         let result = match &entry {
             Ok(_) => {
                 process(self.command, self.files, input, &mut output, &mut report).and_then(|()| Ok(output.finish()?))
@@ -97,7 +106,7 @@ impl Job<'_> {
         if let Err(Failure::NothingFound(_)) = result {
             return None;
         }
-        report.conclude(result, output.path());
+        report.conclude(result, output.path().as_deref());
         Some(report.outcome)
     }
 }

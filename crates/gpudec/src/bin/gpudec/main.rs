@@ -3,16 +3,20 @@
 mod arguments;
 mod files;
 mod folder;
+mod guard;
 mod info;
+mod mapping;
 mod ocloc;
 mod output;
 mod page;
 mod process;
 mod report;
+mod sources;
 mod tasks;
 mod temporary;
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::Path;
 #[cfg(not(unix))]
 use std::process::exit;
 
@@ -20,6 +24,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
 use crate::arguments::{Command, CommandLine, Files};
+use crate::guard::{Destination, Guard, NO_BINARY};
 use crate::output::Output;
 use crate::process::process;
 use crate::report::{Failure, Outcome, Report};
@@ -47,9 +52,10 @@ fn main() {
             clap_complete::generate(shell, &mut CommandLine::command(), "gpudec", &mut script);
             report.conclude(std::io::stdout().write_all(&script).map_err(Failure::from), None);
         }
-        (Command::Man { output }, _) => {
-            let written =
-                std::fs::create_dir_all(output).and_then(|()| clap_mangen::generate_to(CommandLine::command(), output));
+        (Command::Man { output, force }, _) => {
+            let mut command = CommandLine::command().disable_help_subcommand(true);
+            command.build();
+            let written = write_man_pages(&command, &Guard::new([""; 0], *force), &Destination::named(output));
             report.conclude(written.map_err(Failure::from), Some(output));
         }
         _ => {}
@@ -69,14 +75,16 @@ fn exit(status: i32) -> ! {
 }
 
 fn run(command: &Command, files: &Files, report: &mut Report) {
-    let mut output = Output::new(files.output.as_deref());
+    let guard = Guard::new(files.inputs(), files.force);
+    let path = files.output.as_deref().filter(|path| !files::is_standard_stream(path));
+    let mut output = Output::new(&guard, path.map(Destination::named));
     if matches!(command, Command::View(_)) && files.inputs().count() > 1 && !output.is_folder(false) {
         CommandLine::command()
             .error(ErrorKind::ArgumentConflict, "a page shows one input, so several need -o FOLDER/")
             .exit()
     }
     if let Some(folder) = files.inputs().find(|input| input.is_dir()) {
-        let Some(destination) = output.path().filter(|_| files.inputs().count() == 1) else {
+        let Some(destination) = path.filter(|_| files.inputs().count() == 1) else {
             let message = format!(
                 "{} is a folder, so it must be the only input, and needs -o FOLDER",
                 report::display_name(folder)
@@ -84,19 +92,45 @@ fn run(command: &Command, files: &Files, report: &mut Report) {
             CommandLine::command().error(ErrorKind::ArgumentConflict, message).exit()
         };
         report.input = report::display_name(folder);
-        let result = folder::run(command, files, folder, destination, report);
+        let result = folder::run(command, files, &guard, folder, destination, report);
         report.conclude(result, Some(destination));
+        return;
+    }
+    if let Some(path) = path.filter(|path| path.is_file())
+        && !report.conclude(check_output(command, files, &guard, path).map_err(Failure::from), Some(path))
+    {
         return;
     }
     for input in files.inputs() {
         report.input = report::display_name(input);
         let result = process(command, files, input, &mut output, report);
-        if !report.conclude(result, output.path()) {
+        if !report.conclude(result, path) {
             return;
         }
     }
-    if report.outcome != Outcome::Failed || output.path().is_none() {
+    if report.outcome != Outcome::Failed || path.is_none() {
         let finished = output.finish().map_err(Failure::from);
-        report.conclude(finished, output.path());
+        report.conclude(finished, path);
     }
+}
+
+/// Comes before the work. `gpudec -o *.s` takes a listing for the output, which the guard alone would replace as text.
+fn check_output(command: &Command, files: &Files, guard: &Guard, path: &Path) -> io::Result<()> {
+    guard.check(&Destination::named(path), NO_BINARY)?;
+    let is_like_an_input = files.inputs().any(|input| input.extension() == path.extension());
+    if !files.force
+        && is_like_an_input
+        && !matches!(command, Command::Disasm(_))
+        && gpudec::read(&files::open(path)?, &files.options()).is_ok()
+    {
+        return Err(guard::needs_force("it is a listing of GPU code"));
+    }
+    Ok(())
+}
+
+fn write_man_pages(command: &clap::Command, guard: &Guard, folder: &Destination) -> io::Result<()> {
+    let (page, mut text) = (clap_mangen::Man::new(command.clone()), Vec::new());
+    page.render(&mut text)?;
+    guard.write(&folder.join(page.get_filename()), &text, NO_BINARY)?;
+    command.get_subcommands().try_for_each(|command| write_man_pages(command, guard, folder))
 }

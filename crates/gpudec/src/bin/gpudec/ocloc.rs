@@ -1,17 +1,17 @@
 //! `gpudec ocloc`, which takes the flags of Intel's `ocloc`. Those have one hyphen, so clap cannot read them.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use clap::error::ErrorKind;
 use gpudec_core::printable;
 use gpudec_intel::Device;
-use gpudec_intel::dump::{self, Definitions, HEADER_FILES, Options, Remarks};
+use gpudec_intel::dump::{self, Definitions, Files, HEADER_FILES, Options, Remarks};
 
-use crate::output::Output;
-use crate::report::{Failure, Report, display_name};
+use crate::guard::{self, Destination, Guard};
+use crate::report::{Failure, Report, about, display_name};
 use crate::{Result, files};
 
 const HELP: &str = "\
@@ -30,6 +30,7 @@ Options:
   -ignore_isa_padding    disasm: leave the padding out of code that is kept as bytes
                          asm: put no padding after a kernel's code
   -skip-asm-translation  disasm: keep all code as bytes
+  --force                Replace an edited dump, another program's binary, read-only files and links
   -q                     Report only errors
   -v                     Name each file that is written
   -h, --help             Print help
@@ -47,6 +48,7 @@ struct Arguments {
     patch: Option<PathBuf>,
     ignores_padding: bool,
     skips_listings: bool,
+    is_forced: bool,
     is_quiet: bool,
     is_verbose: bool,
 }
@@ -69,6 +71,7 @@ impl Arguments {
                 "-patch" if !arguments.assembles => arguments.patch = value()?,
                 "-ignore_isa_padding" => arguments.ignores_padding = true,
                 "-skip-asm-translation" => arguments.skips_listings = true,
+                "--force" => arguments.is_forced = true,
                 "-q" => arguments.is_quiet = true,
                 "-v" => arguments.is_verbose = true,
                 _ => return Err(format!("unexpected argument `{}`", printable(&flag))),
@@ -120,46 +123,78 @@ pub fn run(words: &[OsString], report: &mut Report) {
         .exit()
     });
     report.is_quiet = arguments.is_quiet;
-    let file = arguments.file.clone().unwrap_or_default();
-    let (result, output) = if arguments.assembles {
-        let output = arguments.out.clone().unwrap_or_else(|| arguments.folder().join(file));
-        (assemble(&arguments, &output, report), output)
-    } else {
-        let mut output = arguments.folder().to_owned();
-        (disassemble(&arguments, &file, &mut output, report), output)
+    let (file, folder) = (arguments.file.clone().unwrap_or_default(), Destination::named(arguments.folder()));
+    let guard = Guard::new([""; 0], arguments.is_forced);
+    if !arguments.assembles {
+        let result = disassemble(&arguments, &file, &guard, report);
+        report.conclude(result, Some(arguments.folder()));
+        return;
+    }
+    let output = match &arguments.out {
+        Some(path) => Destination::named(path),
+        None if file.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) => {
+            folder.join(file)
+        }
+        None => Destination::named(&arguments.folder().join(file)),
     };
-    report.conclude(result, Some(&output));
+    let result = assemble(&arguments, &output, &guard, report);
+    report.conclude(result, Some(&output.path()));
 }
 
-/// `writing` is the file or folder that it is at.
-fn disassemble(arguments: &Arguments, input: &Path, writing: &mut PathBuf, report: &mut Report) -> Result<()> {
-    let definitions = arguments.patch.as_deref().map(|folder| read_definitions(folder, report)).transpose()?;
+fn disassemble(arguments: &Arguments, input: &Path, guard: &Guard, report: &mut Report) -> Result<()> {
+    let definitions = arguments.patch.as_deref().map(|folder| read_definitions(folder, guard, report)).transpose()?;
     report.input = display_name(input);
     let options = Options { definitions: definitions.unwrap_or_default(), ..arguments.options(report) };
-    let bytes = files::read(input).map_err(|error| Failure::Input(error.to_string()))?;
-    let (files, remarks) = dump::disassemble(&bytes, &options)?;
-    if files.keys().any(|name| files::are_same(input, &arguments.folder().join(name))) {
-        return Err(Failure::Input("a file of the dump would take its place".to_owned()));
-    }
-    for (name, contents) in files {
-        *writing = arguments.folder().join(name);
-        writing.parent().map_or(Ok(()), fs::create_dir_all)?;
-        // A link that is there must not lead the contents out of the folder.
-        fs::remove_file(&writing)
-            .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
-        if let Some(contents) = contents {
-            File::create_new(&writing)?.write_all(&contents)?;
-            arguments.name_written(writing);
-        }
-    }
+    guard.add_input(input);
+    let bytes = files::read(input)?;
+    let (files, remarks) = bytes.confirm(dump::disassemble(&bytes, &options).map_err(Failure::from))?;
+    write_dump(arguments, files, guard)?;
     tell(remarks, report);
     Ok(())
 }
 
-fn read_definitions(folder: &Path, report: &mut Report) -> Result<Definitions> {
+/// Writes all of the files or none.
+fn write_dump(arguments: &Arguments, mut files: Files, guard: &Guard) -> io::Result<()> {
+    // Which binaries may go is settled by the earlier dump's checksums.
+    let (folder, is_meant) = (Destination::named(arguments.folder()), &|_: &[u8]| true);
+    let mut obsolete = Vec::new();
+    for (name, contents) in &files {
+        if let (path, Some(_)) = guard.check(&folder.join(name), is_meant)?
+            && contents.is_none()
+        {
+            obsolete.push(path);
+        }
+    }
+    if let Some(loss) = dump::supersede(&|name| read_in_dump(arguments.folder(), name), &mut files)
+        && !arguments.is_forced
+    {
+        return Err(about(&folder.join(&loss.file).path(), guard::needs_force(loss.cause)));
+    }
+    let written = || files.iter().filter_map(|(name, contents)| Some((folder.join(name), contents.as_ref()?)));
+    let staged =
+        written().map(|(file, contents)| guard.stage(&file, contents, is_meant)).collect::<io::Result<Vec<_>>>()?;
+    guard.commit(&staged, &obsolete)?;
+    written().for_each(|(file, _)| arguments.name_written(&file.path()));
+    Ok(())
+}
+
+/// A link in a stranger's dump must not get a file of the user's built into a binary.
+fn read_in_dump(folder: &Path, name: &str) -> io::Result<Vec<u8>> {
+    let path = folder.join(name).canonicalize()?;
+    if !path.starts_with(folder.canonicalize()?) {
+        return Err(io::Error::other("a link leads out of the dump; put a copy in its place"));
+    }
+    if !path.is_file() {
+        return Err(io::Error::other("it is no plain file"));
+    }
+    files::open(&path)?.into_bytes()
+}
+
+fn read_definitions(folder: &Path, guard: &Guard, report: &mut Report) -> Result<Definitions> {
     let mut headers = Vec::new();
     for name in HEADER_FILES {
         report.input = display_name(&folder.join(name));
+        guard.add_input(&folder.join(name));
         match fs::read(folder.join(name)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !headers.is_empty() => {}
             read => headers.push(read.map_err(|error| Failure::Input(error.to_string()))?),
@@ -169,19 +204,20 @@ fn read_definitions(folder: &Path, report: &mut Report) -> Result<Definitions> {
     Ok(Definitions::from_headers(&headers)?)
 }
 
-fn assemble(arguments: &Arguments, path: &Path, report: &mut Report) -> Result<()> {
+fn assemble(arguments: &Arguments, output: &Destination, guard: &Guard, report: &mut Report) -> Result<()> {
     report.input = display_name(arguments.folder());
     fs::read_dir(arguments.folder()).map_err(|error| Failure::Input(error.to_string()))?;
-    let read = |name: &str| match arguments.folder().join(name) {
-        own if files::are_same(&own, path) => Err(io::Error::other("it is also named as the output")),
-        own if fs::metadata(&own)?.is_file() => fs::read(own),
-        _ => Err(io::Error::other("it is no plain file")),
+    let read = |name: &str| {
+        guard.add_input(&arguments.folder().join(name));
+        read_in_dump(arguments.folder(), name)
     };
     let (bytes, remarks) = dump::assemble(&read, &arguments.options(report))?;
-    let mut output = Output::new(Some(path));
-    output.write_all(&bytes)?;
-    output.finish()?;
-    arguments.name_written(path);
+    if files::is_standard_stream(&output.path()) {
+        io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())?;
+    } else {
+        guard.write(output, &bytes, &|old| dump::are_builds_of_one_program(old, &bytes))?;
+    }
+    arguments.name_written(&output.path());
     tell(remarks, report);
     Ok(())
 }

@@ -1,63 +1,59 @@
-//! Where results go. A file is written beside its place and then renamed, so a failure leaves what was there.
+//! Where the text of results goes: to standard output, to one file, or to a file for each program in a folder.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
-use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use crate::files;
-use crate::temporary::Temporary;
+use crate::guard::{Destination, Guard, NO_BINARY, Staged};
 
 /// Small writes are gathered up to this size, and larger ones pass straight through.
 const BUFFER: usize = 32 << 10;
 
-pub struct Output {
+pub struct Output<'a> {
+    pub guard: &'a Guard,
     /// `None` for standard output.
-    path: Option<PathBuf>,
+    destination: Option<Destination>,
     /// Opened at the first write.
     writer: Option<BufWriter<Box<dyn Write>>>,
-    /// With the file that it is to replace.
-    temporary: Option<(Temporary, PathBuf)>,
-    /// The files made in it, if it is a folder.
+    staged: Option<Staged>,
+    /// Those that are taken in it, if it is a folder. In lower case, so that they differ on any file system.
     names: HashSet<String>,
-    /// The path still lacks the ending that [`Output::name_after`] gives it.
-    is_mirror: bool,
+    /// The input's path in its folder, from which [`Output::name_after`] has yet to make this one's.
+    mirrored: Option<PathBuf>,
 }
 
-impl Output {
-    pub fn new(path: Option<&Path>) -> Output {
-        let path = path.filter(|path| !files::is_standard_stream(path)).map(Path::to_owned);
-        Output { path, writer: None, temporary: None, names: HashSet::new(), is_mirror: false }
+impl<'a> Output<'a> {
+    pub fn new(guard: &'a Guard, destination: Option<Destination>) -> Output<'a> {
+        Output { guard, destination, writer: None, staged: None, names: HashSet::new(), mirrored: None }
     }
 
-    /// For an input that lies at the like place in another folder.
-    pub fn mirror(path: &Path) -> Output {
-        Output { is_mirror: true, ..Output::new(Some(path)) }
+    /// For an input that has this path in another folder.
+    pub fn mirror(guard: &'a Guard, folder: &Path, path: &Path) -> Output<'a> {
+        Output { mirrored: Some(path.to_owned()), ..Output::new(guard, Some(Destination::named(folder))) }
     }
 
     /// The mirror of `a.bin` is the file `a.bin.cl`. It is the folder `a.bin/` if it takes more than one file, or if there
     /// is an input `a.bin.cl`, whose mirror may be a folder. So no two inputs have the same.
-    pub fn name_after(&mut self, input: &Path, extension: Option<&str>) -> io::Result<()> {
-        let Some(path) = self.path.as_mut().filter(|_| std::mem::take(&mut self.is_mirror)) else { return Ok(()) };
+    pub fn name_after(&mut self, input: &Path, extension: Option<&str>) {
+        let Some((folder, path)) = self.destination.as_mut().zip(self.mirrored.take()) else { return };
         let ended = |path: &Path, extension: &str| {
             let mut name = path.as_os_str().to_owned();
-            name.extend([".", extension].map(OsStr::new));
+            name.push(format!(".{extension}"));
             PathBuf::from(name)
         };
-        match extension.filter(|extension| !ended(input, extension).exists()) {
-            Some(extension) => *path = ended(path, extension),
-            None => path.push(""),
-        }
-        path.parent().map_or(Ok(()), fs::create_dir_all)
+        *folder = folder.join(match extension {
+            Some(extension) if !ended(input, extension).exists() => ended(&path, extension),
+            _ => path.join(""),
+        });
     }
 
-    pub fn path(&self) -> Option<&Path> {
-        self.path.as_deref()
+    pub fn path(&self) -> Option<PathBuf> {
+        self.destination.as_ref().map(Destination::path)
     }
 
     pub fn is_coloured_terminal(&self) -> bool {
-        self.path.is_none() && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+        self.destination.is_none() && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
     }
 
     /// Puts a blank line after what is there.
@@ -75,23 +71,26 @@ impl Output {
             })
     }
 
-    /// Named after the input and the GPU, and numbered if that name is taken.
-    pub fn file_in_folder(&mut self, input: &Path, target: &str, extension: &str) -> io::Result<Output> {
-        let folder = self.path.clone().unwrap_or_default();
-        fs::create_dir_all(&folder)?;
-        let stem = input
-            .file_stem()
-            .filter(|_| !files::is_standard_stream(input))
-            .map_or("input".into(), |stem| stem.to_string_lossy());
+    /// Named after the input and the GPU, and numbered if an input or another result has that name.
+    pub fn name_in_folder(&mut self, input: &Path, target: &str, extension: &str) -> Destination {
+        let folder = self.destination.clone().unwrap_or_else(|| Destination::named(Path::new("")));
+        let stem = match input.file_stem() {
+            Some(stem) if !files::is_standard_stream(input) => stem.to_string_lossy(),
+            _ => "input".into(),
+        };
         let is_safe =
             |letter: char| letter.is_ascii_alphanumeric() || "+-".contains(letter) || letter == ':' && !cfg!(windows);
         let target: String = target.chars().take(64).map(|letter| if is_safe(letter) { letter } else { '_' }).collect();
-        let mut name = format!("{stem}.{target}.{extension}");
-        if !self.names.insert(name.to_lowercase()) || files::are_same(input, &folder.join(&name)) {
-            name = format!("{stem}.{}.{target}.{extension}", self.names.len() + 1);
-            self.names.insert(name.to_lowercase());
+        let (mut name, mut number) = (format!("{stem}.{target}.{extension}"), 0);
+        while !self.names.insert(name.to_lowercase()) || self.guard.is_input(&folder.join(&name).path()) {
+            number = number.max(self.names.len()) + 1;
+            name = format!("{stem}.{number}.{target}.{extension}");
         }
-        Ok(Output::new(Some(&folder.join(name))))
+        folder.join(name)
+    }
+
+    pub fn file_in_folder(&mut self, input: &Path, target: &str, extension: &str) -> Output<'a> {
+        Output::new(self.guard, Some(self.name_in_folder(input, target, extension)))
     }
 
     fn writer(&mut self) -> io::Result<&mut BufWriter<Box<dyn Write>>> {
@@ -102,17 +101,12 @@ impl Output {
         Ok(self.writer.insert(writer))
     }
 
-    /// A link is followed, and a device or pipe is written to directly.
     fn open(&mut self) -> io::Result<Box<dyn Write>> {
-        let Some(path) = self.path() else { return Ok(Box::new(anstream::AutoStream::always(io::stdout().lock()))) };
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return Ok(Box::new(File::create(path)?));
-        }
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let (file, temporary) = Temporary::create(path.parent().unwrap_or(&path))?;
-        existing.map_or(Ok(()), |metadata| file.set_permissions(metadata.permissions()))?;
-        self.temporary = Some((temporary, path));
+        let Some(destination) = &self.destination else {
+            return Ok(Box::new(anstream::AutoStream::always(io::stdout().lock())));
+        };
+        let (file, staged) = self.guard.create(destination, NO_BINARY)?;
+        self.staged = Some(staged);
         Ok(Box::new(file))
     }
 
@@ -121,11 +115,11 @@ impl Output {
             self.flush()?;
         }
         self.writer = None;
-        self.temporary.take().map_or(Ok(()), |(temporary, path)| temporary.rename(&path))
+        self.guard.commit(self.staged.take().as_slice(), &[])
     }
 }
 
-impl Write for Output {
+impl Write for Output<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.writer()?.write(bytes)
     }

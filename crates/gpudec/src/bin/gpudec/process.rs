@@ -5,31 +5,40 @@ use std::path::Path;
 use gpudec::{Contents, Program};
 
 use crate::arguments::{Command, Files};
+use crate::files::Input;
 use crate::output::Output;
-use crate::report::{Failure, Report};
+use crate::report::Report;
 use crate::{Result, files, info, tasks};
 
 pub fn process(command: &Command, files: &Files, input: &Path, output: &mut Output, report: &mut Report) -> Result<()> {
-    if output.path().is_some_and(|output| files::are_same(input, output)) {
-        return Err(Failure::Input("it is also named as the output".to_owned()));
-    }
-    let bytes = files::read(input).map_err(|error| Failure::Input(error.to_string()))?;
+    let bytes = files::read(input)?;
+    bytes.confirm(write_results(command, files, input, &bytes, output, report))
+}
+
+fn write_results(
+    command: &Command,
+    files: &Files,
+    input: &Path,
+    bytes: &Input,
+    output: &mut Output,
+    report: &mut Report,
+) -> Result<()> {
     if let Command::Extract(_) = command {
-        let programs = gpudec::extract(&bytes, &files.options())?;
-        output.name_after(input, None)?;
-        return tasks::extract(&programs, input, output);
+        let programs = gpudec::extract(bytes, &files.options())?;
+        output.name_after(input, None);
+        return tasks::extract(&programs, input, bytes, output);
     }
-    let contents = gpudec::read(&bytes, &files.options())?;
+    let contents = gpudec::read(bytes, &files.options())?;
     if let Some(first) = contents.programs.first().filter(|_| !contents.passed_over.is_empty()) {
         report.note(format_args!("taking {}; there is also {}", first.target(), contents.passed_over.join(", ")));
     }
     contents.programs.iter().flat_map(Program::notes).for_each(|note| report.note(gpudec_core::printable(note)));
     if let Command::Info(info) = command {
         contents.unreadable.iter().for_each(|unreadable| report.gap(&unreadable.error));
-        output.name_after(input, Some(command.extension(false)))?;
+        output.name_after(input, Some(command.extension(false)));
         if output.is_folder(false) {
-            let mut file = output.file_in_folder(input, "info", command.extension(false))?;
-            info::write(input, &contents, info.format, &mut file)?;
+            let mut file = output.file_in_folder(input, "info", command.extension(false));
+            bytes.confirm(Ok(info::write(input, &contents, info.format, &mut file)?))?;
             return Ok(file.finish()?);
         }
         return Ok(info::write(input, &contents, info.format, output)?);
@@ -40,7 +49,7 @@ pub fn process(command: &Command, files: &Files, input: &Path, output: &mut Outp
     programs.extend(contents.programs.first().filter(|_| programs.is_empty()));
     let are_apart =
         programs.iter().skip(1).any(|program| program.is_shader() || program.target() != programs[0].target());
-    output.name_after(input, (!are_apart).then(|| command.extension(programs[0].is_shader())))?;
+    output.name_after(input, (!are_apart).then(|| command.extension(programs[0].is_shader())));
     if !output.is_folder(are_apart) {
         // The sources of two shaders do not compile as one file.
         if are_apart && programs[0].is_shader() {
@@ -54,8 +63,8 @@ pub fn process(command: &Command, files: &Files, input: &Path, output: &mut Outp
     }
     contents.unreadable.iter().for_each(|unreadable| report.gap(&unreadable.error));
     for program in programs {
-        let mut file = output.file_in_folder(input, program.target(), command.extension(program.is_shader()))?;
-        tasks::run(command, input, &[program], &mut file, report)?;
+        let mut file = output.file_in_folder(input, program.target(), command.extension(program.is_shader()));
+        bytes.confirm(tasks::run(command, input, &[program], &mut file, report))?;
         file.finish()?;
     }
     Ok(())

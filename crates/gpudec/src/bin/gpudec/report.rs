@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gpudec_core::printable;
 use indicatif::ProgressBar;
@@ -39,6 +39,25 @@ impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Failure {
         Failure::Output(error)
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+struct FileError {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+fn file_of(error: &io::Error) -> Option<&Path> {
+    Some(&error.get_ref()?.downcast_ref::<FileError>()?.path)
+}
+
+/// Makes an error in writing name this file, unless it names one already.
+pub fn about(path: &Path, cause: io::Error) -> io::Error {
+    if file_of(&cause).is_some() {
+        return cause;
+    }
+    io::Error::new(cause.kind(), FileError { path: path.to_owned(), cause })
 }
 
 #[derive(Default)]
@@ -86,7 +105,8 @@ impl Report {
                 self.say(Outcome::Failed, &self.input.clone(), message)
             }
             Err(Failure::Output(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
-                self.say(Outcome::Failed, &output.map_or("standard output".to_owned(), display_name), error);
+                let subject = file_of(error).or(output).map_or("standard output".to_owned(), display_name);
+                self.say(Outcome::Failed, &subject, error);
             }
             _ => {}
         }

@@ -8,11 +8,13 @@ use gpudec::{Decompiled, DiagnosticKind, Disassembly, Extracted, Program, Source
 use gpudec_core::printable;
 
 use crate::Result;
-use crate::arguments::{Colour, Command, Decompile, Disasm, ListingFormat, View};
-use crate::files::SourceFiles;
+use crate::arguments::{Colour, Command, Decompile, Disasm, ListingFormat, Sources, View};
+use crate::files::Input;
+use crate::guard::Guard;
 use crate::output::Output;
 use crate::page::Page;
-use crate::report::Report;
+use crate::report::{Report, display_name};
+use crate::sources::SourceFiles;
 
 pub fn run(
     command: &Command,
@@ -26,7 +28,10 @@ pub fn run(
             programs.iter().try_for_each(|program| decompile(program, arguments, out, report))
         }
         Command::Disasm(arguments) => {
-            programs.iter().try_for_each(|program| disassemble(program, arguments, out, report))
+            let sources = source_files(&arguments.sources, out.guard)?.map(RefCell::new);
+            programs.iter().try_for_each(|program| disassemble(program, arguments, sources.as_ref(), out, report))?;
+            sources.iter().for_each(|sources| sources.borrow().note_not_shown(report));
+            Ok(())
         }
         Command::Cfg(arguments) => {
             let mut functions = Vec::new();
@@ -37,12 +42,17 @@ pub fn run(
             Ok(gpudec::write_graph(&functions, arguments.format.into(), out)?)
         }
         Command::View(arguments) => {
-            let mut page = Page::new(input, arguments.source);
+            let mut page = Page::new(input, source_files(&arguments.sources, out.guard)?);
             programs.iter().try_for_each(|program| view(program, arguments, &mut page, report))?;
+            page.source_files.iter().for_each(|sources| sources.note_not_shown(report));
             Ok(page.write(out)?)
         }
         _ => Ok(()),
     }
+}
+
+fn source_files<'a>(arguments: &Sources, guard: &'a Guard) -> Result<Option<SourceFiles<'a>>> {
+    arguments.source.then(|| SourceFiles::new(&arguments.source_root, guard)).transpose()
 }
 
 fn decompile(program: &Program, arguments: &Decompile, out: &mut Output, report: &mut Report) -> Result<()> {
@@ -73,15 +83,21 @@ fn report_diagnostics(decompiled: &Decompiled, report: &mut Report) {
     }
 }
 
-fn disassemble(program: &Program, arguments: &Disasm, out: &mut Output, report: &mut Report) -> Result<()> {
-    let (sources, has_lines) = (RefCell::new(SourceFiles::default()), Cell::new(false));
+fn disassemble(
+    program: &Program,
+    arguments: &Disasm,
+    sources: Option<&RefCell<SourceFiles>>,
+    out: &mut Output,
+    report: &mut Report,
+) -> Result<()> {
+    let has_lines = Cell::new(false);
     let source = |place: SourceLine| {
         has_lines.set(true);
-        arguments.source.then(|| sources.borrow_mut().line(place).map(str::to_owned)).flatten()
+        sources?.borrow_mut().line(place).map(str::to_owned)
     };
     let mut options = TextOptions::default();
     options.colour = arguments.color == Colour::Always || arguments.color == Colour::Auto && out.is_coloured_terminal();
-    options.source = (arguments.lines || arguments.source).then_some(&source);
+    options.source = (arguments.lines || sources.is_some()).then_some(&source);
     for disassembly in program.disassemble(arguments.function.as_deref())? {
         match arguments.format {
             ListingFormat::Text => out.separate().and_then(|()| disassembly.write_text(&options, out))?,
@@ -110,8 +126,8 @@ fn report_invalid(disassembly: &Disassembly, report: &mut Report) {
     }
 }
 
-/// Names each file on standard output.
-pub fn extract(programs: &[Extracted], input: &Path, folder: &mut Output) -> Result<()> {
+/// Names each file on standard output. A binary that is there with other contents may have been patched, so it stays.
+pub fn extract(programs: &[Extracted], input: &Path, bytes: &Input, folder: &mut Output) -> Result<()> {
     for program in programs {
         let extension = match program.bytes[..] {
             [0x7f, b'E', b'L', b'F', ..] if program.bytes.get(18) == Some(&0xe0) => "hsaco",
@@ -119,11 +135,11 @@ pub fn extract(programs: &[Extracted], input: &Path, folder: &mut Output) -> Res
             [b'D', b'X', b'B', b'C', ..] | [_, _, 0xfe | 0xff, 0xff, ..] => "cso",
             _ => "bin",
         };
-        let mut file = folder.file_in_folder(input, program.target.as_deref().unwrap_or("unknown"), extension)?;
-        file.write_all(&program.bytes)?;
-        file.finish()?;
+        let file = folder.name_in_folder(input, program.target.as_deref().unwrap_or("unknown"), extension);
+        let staged = folder.guard.stage(&file, &program.bytes, &|old| *old == *program.bytes)?;
+        folder.guard.commit(&[bytes.confirm(Ok(staged))?], &[])?;
         // The files are what counts, whether or not their names are read.
-        _ = writeln!(std::io::stdout(), "{}", file.path().map_or(String::new(), crate::report::display_name));
+        _ = writeln!(std::io::stdout(), "{}", display_name(&file.path()));
     }
     Ok(())
 }

@@ -16,11 +16,37 @@ fn unfinished() -> MutexGuard<'static, BTreeMap<PathBuf, TempPath>> {
     UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The lock is held to the end, so that no thread starts another file.
-fn stop() {
+/// Removes them and ends the process. The lock is held to the end, so that no thread starts another file.
+pub fn abandon_all(status: i32) -> ! {
     let mut unfinished = unfinished();
     unfinished.clear();
-    std::process::exit(INTERRUPTED);
+    #[cfg(unix)]
+    signal_hook::low_level::exit(status);
+    #[cfg(not(unix))]
+    std::process::exit(status);
+}
+
+/// A signal that is ignored, as under `nohup`, stays so.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "no safe interface tells or sets whether a signal is ignored")]
+fn catch_interrupts() {
+    // SAFETY: zeros are a valid `sigaction`, and it is only written to.
+    let is_heeded = |&signal: &i32| unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction != libc::SIG_IGN
+    };
+    // Past `ulimit -f`, a write then fails as on a full disk.
+    // SAFETY: no handler is installed.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    let heeded = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP].into_iter().filter(is_heeded);
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new(heeded) {
+        std::thread::spawn(move || signals.forever().next().map(|_| abandon_all(INTERRUPTED)));
+    }
+}
+
+#[cfg(not(unix))]
+fn catch_interrupts() {
+    _ = ctrlc::try_set_handler(|| abandon_all(INTERRUPTED));
 }
 
 pub struct Temporary(PathBuf);
@@ -28,8 +54,7 @@ pub struct Temporary(PathBuf);
 impl Temporary {
     pub fn create(folder: &Path) -> io::Result<(File, Temporary)> {
         static HANDLER: Once = Once::new();
-        // This fails where a signal is ignored, as under `nohup`, and then it must stay so.
-        HANDLER.call_once(|| _ = ctrlc::try_set_handler(stop));
+        HANDLER.call_once(catch_interrupts);
         let mut unfinished = unfinished();
         let (file, path) =
             tempfile::Builder::new().prefix(".gpudec").make_in(folder, |path| File::create_new(path))?.into_parts();
@@ -37,15 +62,23 @@ impl Temporary {
         unfinished.insert(this.0.clone(), path);
         Ok((file, this))
     }
-
-    pub fn rename(self, to: &Path) -> io::Result<()> {
-        let mut unfinished = unfinished();
-        Ok(unfinished.remove(&self.0).ok_or(io::ErrorKind::NotFound)?.persist(to)?)
-    }
 }
 
 impl Drop for Temporary {
     fn drop(&mut self) {
         unfinished().remove(&self.0);
+    }
+}
+
+/// While it lives, an interrupt and all other threads' files wait. No [`Temporary`] may be dropped meanwhile.
+pub struct Renaming(MutexGuard<'static, BTreeMap<PathBuf, TempPath>>);
+
+impl Renaming {
+    pub fn start() -> Renaming {
+        Renaming(unfinished())
+    }
+
+    pub fn rename(&mut self, temporary: &Temporary, to: &Path) -> io::Result<()> {
+        Ok(self.0.remove(&temporary.0).ok_or(io::ErrorKind::NotFound)?.persist(to)?)
     }
 }

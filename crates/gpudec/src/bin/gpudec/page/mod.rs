@@ -13,12 +13,12 @@ use gpudec_core::graph::{Route, routes};
 use gpudec_core::printable;
 use serde::Serialize;
 
-use crate::files::SourceFiles;
 use crate::report::display_name;
+use crate::sources::SourceFiles;
 
 /// Each pane is one list for all functions. Numbers are indices into these lists.
 #[derive(Default, Serialize)]
-pub struct Page {
+pub struct Page<'a> {
     title: String,
     targets: Vec<String>,
     functions: Vec<Function>,
@@ -31,7 +31,7 @@ pub struct Page {
     explanations: Vec<String>,
     messages: Vec<Message>,
     #[serde(skip)]
-    source_files: Option<SourceFiles>,
+    pub source_files: Option<SourceFiles<'a>>,
 }
 
 #[derive(Serialize)]
@@ -76,10 +76,10 @@ struct Places {
     explanations: HashMap<String, Option<usize>>,
 }
 
-impl Page {
-    pub fn new(input: &Path, reads_source_files: bool) -> Page {
+impl<'a> Page<'a> {
+    pub fn new(input: &Path, source_files: Option<SourceFiles<'a>>) -> Page<'a> {
         let title = display_name(input.file_name().map_or(input, Path::new));
-        Page { title, source_files: reads_source_files.then(SourceFiles::default), ..Page::default() }
+        Page { title, source_files, ..Page::default() }
     }
 
     pub fn add(&mut self, program: &Program, functions: &[Disassembly], decompiled: Result<&Decompiled, &Error>) {
