@@ -2,8 +2,6 @@
 
 mod support;
 
-use std::fs;
-
 use gpudec_intel::dump::{self, Options};
 use support::dumps::Bench;
 use support::sample;
@@ -73,6 +71,7 @@ fn a_dump_that_cannot_be_finished_leaves_the_one_before() {
 #[cfg(unix)]
 #[test]
 fn links_in_a_dump_lead_nowhere_else() {
+    use std::fs;
     use std::os::unix::fs::symlink;
 
     let bench = Bench::dumped("sum.bmg.zebin");
