@@ -13,6 +13,6 @@ mod profile;
 mod program;
 
 pub use explain::explain;
-pub use lift::{Lifted, RULES};
+pub use lift::Lifted;
 pub use profile::{Profile, Stage};
-pub use program::Program;
+pub use program::{Program, rules};

@@ -1,12 +1,31 @@
 //! One shader, in whichever of the three formats.
 
+use std::sync::LazyLock;
+
 use gpudec_core::{FunctionInfo, Listing, Place, ProgramInfo, Result, ShaderInfo};
-use gpudec_ir::rules::RuleSet;
+use gpudec_ir::passes::ShaderRules;
+use gpudec_ir::rules::{RuleSet, Selection};
 
 use crate::bytes::Bytes;
 use crate::container::Container;
 use crate::page::Page;
-use crate::{Lifted, Profile, Stage, d3d9, dxbc, dxil, info};
+use crate::{Lifted, Profile, Stage, d3d9, dxbc, dxil, info, lift};
+
+/// For Direct3D 9, and for the later models; each with idioms, and without.
+static RULES: [[LazyLock<ShaderRules>; 2]; 2] = [
+    [LazyLock::new(|| rule_sets(true, false)), LazyLock::new(|| rule_sets(true, true))],
+    [LazyLock::new(|| rule_sets(false, false)), LazyLock::new(|| rule_sets(false, true))],
+];
+
+fn rule_sets(is_direct3d_9: bool, literal: bool) -> ShaderRules {
+    let own = if is_direct3d_9 { d3d9::rules::RULES } else { lift::rules::RULES };
+    ShaderRules::new(own, Selection { literal, ..Selection::default() })
+}
+
+/// The rules for a major shader model. A `literal` translation has none that are only for looks.
+pub fn rules(model: u8, literal: bool) -> &'static ShaderRules {
+    &RULES[usize::from(model >= 4)][usize::from(literal)]
+}
 
 enum Code<'a> {
     Direct3d9(d3d9::Code<'a>),
@@ -106,6 +125,10 @@ impl<'a> Program<'a> {
             Code::Dxbc(code) => Box::new(|address| code.describe(address)),
             Code::Dxil(code) => Box::new(code.describer()),
         }
+    }
+
+    pub fn rules(&self, literal: bool) -> &'static ShaderRules {
+        rules(self.profile.major, literal)
     }
 
     pub fn lift(&self, rules: &RuleSet) -> Result<Lifted> {

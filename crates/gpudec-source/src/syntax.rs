@@ -190,6 +190,20 @@ impl Expr {
         }
     }
 
+    pub fn operands_mut(&mut self) -> &mut [Expr] {
+        match self {
+            Expr::Var(_) | Expr::Atom(_) => &mut [],
+            Expr::Unary(_, operand)
+            | Expr::Cast(_, operand)
+            | Expr::Member(operand, _)
+            | Expr::Arrow(operand, _)
+            | Expr::Remarked(operand, _) => std::slice::from_mut(operand),
+            Expr::Binary(_, operands) | Expr::Index(operands) => &mut operands[..],
+            Expr::Choice(operands) => &mut operands[..],
+            Expr::Call(_, operands) | Expr::Method(_, operands) | Expr::Initializer(operands) => operands,
+        }
+    }
+
     /// Whether it neither touches memory nor calls anything.
     pub fn is_arithmetic(&self) -> bool {
         !matches!(
@@ -288,6 +302,23 @@ impl Stmt {
             _ => ([None, None], None),
         };
         own.into_iter().flatten().chain(cases.into_iter().flatten().map(|case| &mut case.1))
+    }
+
+    /// Visits the whole expressions of everything but the nested statement lists.
+    pub fn visit_own_exprs(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+        match &mut self.kind {
+            StmtKind::Declare(_, value) => value.iter_mut().for_each(visit),
+            StmtKind::Assign(target, value) => [target, value].into_iter().for_each(visit),
+            StmtKind::Eval(expr) | StmtKind::Yield(expr) | StmtKind::If(expr, ..) | StmtKind::Switch(expr, _) => {
+                visit(expr)
+            }
+            StmtKind::Loop(LoopKind::While(test) | LoopKind::DoWhile(test), _) => visit(test),
+            StmtKind::Loop(LoopKind::For(test, steps), _) => {
+                steps.iter_mut().for_each(|step| step.visit_own_exprs(visit));
+                visit(test);
+            }
+            StmtKind::Loop(LoopKind::Forever, _) | StmtKind::Break | StmtKind::Continue | StmtKind::Return => {}
+        }
     }
 
     /// Visits the variables of everything but the nested statement lists.

@@ -1,22 +1,14 @@
 //! Finds DirectX shaders, and takes one through lifting, the passes and the writer.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use gpudec_directx::{Lifted, Profile, Program, RULES, container};
-use gpudec_ir::passes::{ShaderRules, raise_shader};
-use gpudec_ir::rules::Selection;
+use gpudec_directx::{Lifted, Profile, Program, container};
+use gpudec_ir::passes::raise_shader;
 use gpudec_source::hlsl;
 
 use crate::program::Code;
 use crate::read::{Found, choose};
 use crate::{DecompileOptions, Decompiled, Diagnostic, DiagnosticKind, Error, ReadOptions};
-
-/// With idioms, and without.
-static RULE_SETS: [LazyLock<ShaderRules>; 2] = [
-    LazyLock::new(|| ShaderRules::new(RULES, Selection::default())),
-    LazyLock::new(|| ShaderRules::new(RULES, Selection { literal: true, ..Selection::default() })),
-];
 
 /// Where the shaders lie. A file that starts with one may go on with others, and is one itself if that is damaged.
 fn places(bytes: &[u8]) -> Vec<Range<usize>> {
@@ -42,7 +34,7 @@ pub fn find<'a>(bytes: &'a [u8], options: &ReadOptions) -> Option<Result<Vec<Fou
 }
 
 pub fn decompile(program: &Program, options: &DecompileOptions) -> Result<Decompiled, Error> {
-    let (rules, describe) = (&*RULE_SETS[usize::from(options.literal)], program.describer());
+    let (rules, describe) = (program.rules(options.literal), program.describer());
     let Lifted { mut shader, mut notes } = program.lift(&rules.scalar)?;
     let remarks = raise_shader(&mut shader, rules, &mut |_, _| {});
     let written = hlsl::write(&shader, &notes, options.annotate, &describe);

@@ -4,7 +4,7 @@ mod support;
 
 use gpudec::{DecompileOptions, ReadOptions};
 use gpudec_ir::interpret::shader::{Inputs, run};
-use gpudec_ir::passes::{ShaderRules, raise_shader, simplify};
+use gpudec_ir::passes::{raise_shader, simplify};
 use support::{decompile, oracle, sample, sample_path, sample_text};
 
 const BUILDS: [&str; 2] = ["idioms.hsaco", "variants/idioms.gfx600.hsaco"];
@@ -108,13 +108,14 @@ fn lines_end_by_column_100() {
 
 #[test]
 fn every_shader_computes_the_same_once_raised() {
-    let rules = ShaderRules::new(gpudec_directx::RULES, Default::default());
     for name in ["lit.ps_3_0", "lit.ps_5_0", "lit.ps_6_0", "skinning.vs_3_0", "skinning.vs_5_0"] {
         let bytes = std::fs::read(sample_path(&format!("shaders/{name}.cso"))).unwrap();
-        let mut lifted = gpudec_directx::Program::read(&bytes, 0).unwrap().lift(&rules.scalar).unwrap().shader;
+        let program = gpudec_directx::Program::read(&bytes, 0).unwrap();
+        let rules = program.rules(false);
+        let mut lifted = program.lift(&rules.scalar).unwrap().shader;
         lifted.functions.iter_mut().for_each(|function| simplify(function, &rules.scalar));
         let mut raised = lifted.clone();
-        raise_shader(&mut raised, &rules, &mut |_, _| {});
+        raise_shader(&mut raised, rules, &mut |_, _| {});
         for seed in 0..4 {
             let mut inputs = Inputs::new(seed);
             let expected = run(&lifted, &mut inputs).unwrap();

@@ -122,13 +122,13 @@ fn model_1_pixel_shaders_are_written_for_model_2() {
     // tex t0; mul r0.xyz, t0_bx2, v0; + mov r0.w, 1-t0.w
     let words = [0xffff0101, 66, 0xb00f0000, 5, 0x80070000, 0xb4e40000, 0x90e40000, 0x40000001, 0x80080000, 0xb6ff0000];
     let (status, source, notes) = run_with(&["-"], &bytecode(&words));
-    assert!(status == 0 && notes.contains("no ps_1_1"), "{notes}");
+    assert!(status == 3 && notes.contains("no ps_1_1") && notes.contains("what kind of texture"), "{notes}");
     assert_has(
         &source,
         &[
             "profile=ps_2_0",
-            "tex2D(sampler_0, input.texcoord.xy)",
-            "(texel.xyz * 2.0 - 1.0) * input.color.xyz, 1.0 - texel.w",
+            "unsupported_tex(sampler_0, input.texcoord.xyz)",
+            "(tmp.xyz * 2.0 - 1.0) * input.color.xyz, 1.0 - tmp.w",
         ],
     );
     assert_has(&run_with(&["disasm", "-"], &bytecode(&words)).1, &["mul r0.xyz, t0_bx2, v0\n", "+ mov r0.w, 1-t0.w\n"]);

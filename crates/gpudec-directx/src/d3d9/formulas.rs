@@ -23,6 +23,16 @@ pub fn multiply_add(b: &mut Builder, x: &[Value]) -> Value {
     zero.map_or_else(|| b.apply(Op::FAdd, &terms), |zero| terms[1 - zero])
 }
 
+/// These instructions drop the sign of their first source, which HLSL's functions do not promise.
+pub fn of_magnitude(b: &mut Builder, function: Math, x: &[Value]) -> Value {
+    let mut args = x.to_vec();
+    if b[x[0]].op != Op::Math(Math::Fabs) {
+        let signed = b.as_unary(Op::FNeg, x[0]).unwrap_or(x[0]);
+        args[0] = b.math(Math::Fabs, &[signed]);
+    }
+    b.math(function, &args)
+}
+
 pub fn one_if(b: &mut Builder, comparison: Op, left: Value, right: Value) -> Value {
     let (holds, one, zero) = (b.apply(comparison, &[left, right]), number(b, 1.0), number(b, 0.0));
     b.select(holds, one, zero)

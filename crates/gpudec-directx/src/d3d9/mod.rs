@@ -6,6 +6,7 @@ mod formulas;
 mod lift;
 mod opcodes;
 mod print;
+pub mod rules;
 
 use gpudec_core::{Listing, Result};
 
@@ -27,6 +28,22 @@ pub struct Code<'a> {
     nests: Vec<Nest>,
     links: Vec<Link>,
     constants: Option<Vec<Constant>>,
+    preshader: Option<Preshader>,
+}
+
+/// A program in an effect's shader, which the runtime runs on the CPU to fill some of the constant registers.
+struct Preshader {
+    address: u64,
+    parameters: Vec<String>,
+}
+
+impl Preshader {
+    /// After its tag and its version, it has a comment with a constant table of its own.
+    fn read(comment: Bytes, address: u64) -> Preshader {
+        let has_table = comment.data.get(12..16) == Some(b"CTAB");
+        let table = if has_table { comment.from(16).and_then(constants::read).ok() } else { None };
+        Preshader { address, parameters: table.into_iter().flatten().map(|constant| constant.name).collect() }
+    }
 }
 
 /// If a word is one that a shader starts with.
@@ -49,7 +66,7 @@ impl<'a> Code<'a> {
     /// More bytes may follow it.
     pub fn read(bytes: Bytes<'a>) -> Result<Code<'a>> {
         let profile = profile(bytes.word(0)?).ok_or_else(|| bytes.error(0, "this is no shader of Direct3D 9"))?;
-        let (mut instructions, mut constants, mut at) = (Vec::new(), None, 4);
+        let (mut instructions, mut constants, mut preshader, mut at) = (Vec::new(), None, None, 4);
         loop {
             let token = bytes.word(at).map_err(|_| bytes.error(at, "the shader is cut off before its end token"))?;
             if token == END {
@@ -58,6 +75,8 @@ impl<'a> Code<'a> {
                 let comment = bytes.slice(at + 4, 4 * field(token, 16, 15) as usize)?;
                 if comment.data.starts_with(b"CTAB") && constants.is_none() {
                     constants = Some(constants::read(Bytes { part: Some(*b"CTAB"), ..comment.from(4)? })?);
+                } else if comment.data.starts_with(b"PRES") {
+                    preshader = Some(Preshader::read(comment, at as u64));
                 }
                 at += 4 + comment.data.len();
             } else {
@@ -73,7 +92,7 @@ impl<'a> Code<'a> {
                 format_args!("`{}` has no partner", instructions[index].name()),
             )
         })?;
-        Ok(Code { profile, bytes: bytes.slice(0, at + 4)?, instructions, nests, links, constants })
+        Ok(Code { profile, bytes: bytes.slice(0, at + 4)?, instructions, nests, links, constants, preshader })
     }
 
     /// Whether it is unlikely to be other data that only happens to start like a shader.
@@ -87,6 +106,9 @@ impl<'a> Code<'a> {
     }
 
     pub fn describe(&self, address: u64) -> String {
+        if let Some(preshader) = self.preshader.as_ref().filter(|preshader| preshader.address == address) {
+            return format!("preshader({})", preshader.parameters.join(", "));
+        }
         let index = self.instructions.binary_search_by_key(&address, |instruction| instruction.address);
         index.map_or(String::new(), |index| self.text_of(index).unwrap_or_else(|words| words))
     }

@@ -29,7 +29,7 @@ pub enum Meaning {
     /// The number of a label comes from the operand.
     Control(Nest),
     Each(Formula),
-    /// Of the last lane of each source. HLSL's functions take a magnitude where these instructions do.
+    /// Of the last lane of each source.
     Scalar(Formula),
     /// Gives a lane of the result from all lanes of the sources.
     Whole(fn(&mut Builder, &[[Value; 4]], usize) -> Value),
@@ -78,7 +78,7 @@ pub static OPCODES: &[Opcode] = &[
     row(4, "mad", [1, 3], Each(Custom(multiply_add)), "Multiplies two sources and adds a third"),
     row(5, "mul", [1, 2], Each(Custom(multiply)), "Multiplies"),
     row(6, "rcp", [1, 1], Scalar(Custom(reciprocal)), "Gives one over a scalar"),
-    row(7, "rsq", [1, 1], Scalar(math(Math::Rsqrt)), "Gives one over the square root of a scalar's magnitude"),
+    row(7, "rsq", [1, 1], Scalar(Custom(|b, x| of_magnitude(b, Math::Rsqrt, x))), "Gives one over the square root of a scalar's magnitude"),
     row(8, "dp3", [1, 2], Whole(|b, x, _| dot(b, &x[0][..3], &x[1][..3])), "Gives the dot product of three lanes"),
     row(9, "dp4", [1, 2], Whole(|b, x, _| dot(b, &x[0], &x[1])), "Gives the dot product of four lanes"),
     row(10, "min", [1, 2], Each(math(Math::Fmin)), "Gives the lesser"),
@@ -86,7 +86,7 @@ pub static OPCODES: &[Opcode] = &[
     row(12, "slt", [1, 2], Each(Custom(|b, x| one_if(b, Op::FLt, x[0], x[1]))), "Gives 1 if a source is less than another, and otherwise 0"),
     row(13, "sge", [1, 2], Each(Custom(|b, x| one_if(b, Op::FLe, x[1], x[0]))), "Gives 1 if a source is at least another, and otherwise 0"),
     row(14, "exp", [1, 1], Scalar(math(Math::Exp2)), "Raises 2 to a power"),
-    row(15, "log", [1, 1], Scalar(math(Math::Log2)), "Gives the logarithm to base 2 of a scalar's magnitude"),
+    row(15, "log", [1, 1], Scalar(Custom(|b, x| of_magnitude(b, Math::Log2, x))), "Gives the logarithm to base 2 of a scalar's magnitude"),
     row(16, "lit", [1, 1], Whole(lighting), "Gives the factors of ambient, diffuse and specular light"),
     row(17, "dst", [1, 2], Whole(distances), "Gives 1, a distance, its square and its reciprocal"),
     row(18, "lrp", [1, 3], Each(Custom(|b, x| b.apply(Op::Math(Math::Mix), &[x[2], x[1], x[0]]))), "Blends from the third source to the second, by the first"),
@@ -103,7 +103,7 @@ pub static OPCODES: &[Opcode] = &[
     row(29, "endloop", [0, 0], Control(Nest::EndLoop), "Goes back to the start of the loop"),
     row(30, "label", [0, 1], Control(Nest::Label(0)), "Starts a subroutine"),
     row(31, "dcl", [1, 0], Declare, "Declares an input, an output or a sampler"),
-    row(32, "pow", [1, 2], Scalar(math(Math::Pow)), "Raises a scalar's magnitude to a power"),
+    row(32, "pow", [1, 2], Scalar(Custom(|b, x| of_magnitude(b, Math::Pow, x))), "Raises a scalar's magnitude to a power"),
     row(33, "crs", [1, 2], Whole(cross), "Gives the cross product"),
     row(34, "sgn", [1, 1], Each(Custom(sign)), "Gives -1, 0 or 1, by the sign"),
     row(35, "abs", [1, 1], Each(math(Math::Fabs)), "Gives the magnitude"),
@@ -134,7 +134,7 @@ pub static OPCODES: &[Opcode] = &[
     row(76, "texm3x3spec", [1, 2], Rows(3, Then::Reflect), "Samples at the reflection of a constant direction"),
     row(77, "texm3x3vspec", [1, 1], Rows(3, Then::Reflect), "Samples at the reflection of a direction that the coordinates carry"),
     row(78, "expp", [1, 1], Scalar(math(Math::Exp2)), "Raises 2 to a power, roughly"),
-    row(79, "logp", [1, 1], Scalar(math(Math::Log2)), "Gives the logarithm to base 2, roughly"),
+    row(79, "logp", [1, 1], Scalar(Custom(|b, x| of_magnitude(b, Math::Log2, x))), "Gives the logarithm to base 2 of a scalar's magnitude, roughly"),
     row(80, "cnd", [1, 3], Each(Custom(above_half)), "Gives the second source where the first is above 0.5, and otherwise the third"),
     row(81, "def", [1, 0], Define, "Gives a constant its value"),
     row(82, "texreg2rgb", [1, 1], Dependent([0, 1, 2]), "Samples at the red, the green and the blue of a colour"),

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use gpudec_ir::rules::RuleSet;
-use gpudec_ir::shader::{Builtin, Interface, Kind, ShaderOp, Use, Variable, VariableId};
+use gpudec_ir::shader::{Builtin, Call, Interface, Kind, ShaderOp, Use, Variable, VariableId};
 use gpudec_ir::{Block, Builder, Function, Op, Signature, SsaBuilder, Terminator, Type, Value};
 
 /// No further subroutine is written out after so many instructions.
@@ -32,6 +32,10 @@ pub struct Emitter<'a> {
     registers: SsaBuilder<Register>,
     /// `None` where control does not come.
     block: Option<Block>,
+    /// The instruction is in a loop, which lanes may leave at different times.
+    pub is_in_loop: bool,
+    /// How many accesses in loops so far rely on an index that all lanes agree on.
+    pub uniform_accesses: usize,
     steps: usize,
     /// The subroutines that are being written.
     calls: Vec<usize>,
@@ -41,7 +45,16 @@ pub struct Emitter<'a> {
 pub fn function(name: &str, interface: &mut Interface, rules: &RuleSet, write: impl FnOnce(&mut Emitter)) -> Function {
     let mut function = Function::new(Signature { name: name.to_owned(), ..Signature::default() });
     let (b, registers) = (Builder::new(&mut function, rules), SsaBuilder::default());
-    let mut emitter = Emitter { b, interface, registers, block: Some(Function::ENTRY), steps: 0, calls: Vec::new() };
+    let mut emitter = Emitter {
+        b,
+        interface,
+        registers,
+        block: Some(Function::ENTRY),
+        is_in_loop: false,
+        uniform_accesses: 0,
+        steps: 0,
+        calls: Vec::new(),
+    };
     write(&mut emitter);
     emitter.registers.finish(&mut emitter.b);
     function
@@ -136,9 +149,35 @@ impl Emitter<'_> {
         }
     }
 
+    /// Whether a value is a reference into a resource that is chosen by an index on which all lanes must agree.
+    fn needs_uniform_index(&self, value: Value) -> bool {
+        let root = &self[self.path_of(value).last().unwrap_or(value)];
+        let (Op::Shader(ShaderOp::Variable(_) | ShaderOp::FromHeap(_)), &[index]) = (root.op, root.args.as_slice())
+        else {
+            return false;
+        };
+        self.as_constant(index).is_none() && self[index].op != ShaderOp::NonUniform.into()
+    }
+
+    /// Goes on outside a loop, such that what came before is still a part of it.
+    pub fn leave_loop(&mut self, header: Block) {
+        let (leaves, next) = (self.make(Op::Break, Type::BOOL, &[]), self.add_block());
+        self.end_with(Terminator::Branch(leaves, [next, header]));
+        self.enter(next);
+    }
+
     /// Any operation, pinned or pure.
     pub fn make(&mut self, op: impl Into<Op>, ty: Type, args: &[Value]) -> Value {
-        match (op.into(), self.block) {
+        let stays = self.is_in_loop && args.iter().any(|&arg| self.needs_uniform_index(arg));
+        let op = match op.into() {
+            Op::Shader(ShaderOp::Read) if stays => ShaderOp::Load.into(),
+            Op::Shader(ShaderOp::Call(call)) if stays && !Op::from(call.builtin).is_pinned() => {
+                ShaderOp::Call(Call { stays, ..call }).into()
+            }
+            op => op,
+        };
+        self.uniform_accesses += usize::from(stays);
+        match (op, self.block) {
             (op, _) if !op.is_pinned() => self.build(op, ty, args),
             (op, Some(block)) => self.append(block, op, ty, args),
             (_, None) => self.undef(ty),
@@ -172,15 +211,17 @@ impl Emitter<'_> {
 
     /// The mark covers all that the value is computed from.
     pub fn precise(&mut self, value: Value) -> Value {
-        if self[value].ty.is_float() && self.as_constant(value).is_none() {
-            self.apply(ShaderOp::Precise.into(), &[value])
-        } else {
-            value
+        if self.interface.is_strict || matches!(self[value].op, Op::Const(_) | Op::Undef) {
+            return value;
         }
+        self.apply(ShaderOp::Precise.into(), &[value])
     }
 
-    pub fn without_precise(&self, value: Value) -> Value {
-        self.as_unary(ShaderOp::Precise.into(), value).unwrap_or(value)
+    pub fn without_precise(&mut self, value: Value) -> Value {
+        let bits = self.as_unary(Op::Bitcast, value).unwrap_or(value);
+        let Some(unmarked) = self.as_unary(ShaderOp::Precise.into(), bits) else { return value };
+        let ty = self[value].ty;
+        self.bitcast(ty, unmarked)
     }
 
     pub fn variable(&mut self, id: VariableId) -> Value {

@@ -34,9 +34,11 @@ pub const SIGNED_LEADING_BIT: Formula = Formula::To(Builtin::LeadingBit.with_sig
 
 impl Formula {
     pub fn emit(self, e: &mut Emitter, args: &[Value], is_precise: bool) -> Value {
+        // FXC takes most floats for numbers, and would delete a test for NaN.
+        let tests_for_nan = matches!(self, Formula::Plain(Op::FEq) | Formula::Negated(Op::FEq)) && args[0] == args[1];
+        let (is_precise, ty) = (is_precise || tests_for_nan || e.interface.is_strict, e[args[0]].ty);
         let args: gpudec_ir::Args =
-            args.iter().map(|&arg| if is_precise { e.without_precise(arg) } else { arg }).collect();
-        let ty = e[args[0]].ty;
+            args.iter().map(|&arg| if is_precise && ty.is_float() { e.without_precise(arg) } else { arg }).collect();
         let result = match self {
             Formula::Plain(op) if op.is_pinned() => e.make(op, ty, &args),
             Formula::Plain(op) => e.apply(op, &args),
@@ -55,7 +57,7 @@ impl Formula {
             }
             Formula::Custom(compute) => compute(e, &args),
         };
-        if is_precise { e.precise(result) } else { result }
+        if is_precise && (ty.is_float() || e[result].ty.is_float()) { e.precise(result) } else { result }
     }
 }
 

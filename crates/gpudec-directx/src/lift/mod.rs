@@ -7,13 +7,11 @@ pub mod nesting;
 pub mod packing;
 pub mod ports;
 pub mod resources;
-mod rules;
+pub mod rules;
 pub mod stages;
 pub mod types;
 
 use gpudec_ir::shader::Shader;
-
-pub use self::rules::{RULES, is_whole};
 
 pub struct Lifted {
     pub shader: Shader,

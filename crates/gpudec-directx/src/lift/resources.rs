@@ -118,7 +118,7 @@ impl Emitter<'_> {
 
     /// Calls a method that gives `result`, and takes that apart into lanes of type `ty`.
     fn fetch(&mut self, builtin: Builtin, reports: bool, result: Type, args: &[Value], ty: Type) -> Fetched {
-        let call = self.make(ShaderOp::Call(Call { builtin, signed: false, reports }), result, args);
+        let call = self.make(ShaderOp::Call(Call { builtin, signed: false, reports, stays: false }), result, args);
         let lanes = if result == Type::VOID { Vec::new() } else { self.lanes(call) };
         std::array::from_fn(|index| match lanes.get(index) {
             _ if index == 4 && reports => self.build(ShaderOp::Status.into(), Type::I32, &[call]),

@@ -1,92 +1,47 @@
 //! Rules that undo what Microsoft's compilers do for want of an instruction.
 
-use std::f64::consts::{PI, TAU};
-
 use gpudec_ir::rules::{Rule, Site, Stage, rule};
-use gpudec_ir::shader::Builtin;
-use gpudec_ir::{Builder, Function, Math, Op, Type, Value, float_bits, float_value};
+use gpudec_ir::{Builder, Function, Math, Op, Type, Value};
 
-pub const RULES: &[Rule] = &[
-    rule("floor-by-fraction", Stage::Idiom, &[Op::FSub], floor_by_fraction),
-    rule("truncation-by-floor", Stage::Idiom, &[Op::FAdd], truncation_by_floor),
-    rule("times-reciprocal", Stage::Idiom, &[Op::FMul], times_reciprocal),
-    rule("root-by-reciprocal", Stage::Idiom, &[Op::FDiv], root_by_reciprocal),
-    rule("unreduced-angle", Stage::Idiom, &[Op::Math(Math::Sin)], unreduced_angle),
-    rule("rounded-whole", Stage::Item, &[Op::Math(Math::Rint)], rounded_whole),
-    rule("truncated-twice", Stage::Item, &[Op::FToS], truncated_twice),
-];
+pub const TRUNCATED_TWICE: Rule = rule("truncated-twice", Stage::Item, &[Op::FToS], truncated_twice);
 
-fn as_reciprocal(f: &Function, value: Value) -> Option<Value> {
-    f.as_op(Op::FDiv, value).filter(|&[one, _]| f.is_constant(one, float_bits(f[one].ty, 1.0))).map(|[_, x]| x)
-}
-
-fn floor_by_fraction(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [x, fraction] = site.args()?;
-    (b.as_unary(Builtin::Frac.into(), fraction) == Some(x)).then(|| b.math(Math::Floor, &[x]))
-}
-
-/// `floor(x) + (x < -x) * (-frac(x) < frac(x))`.
-fn truncation_by_floor(b: &mut Builder, site: &Site) -> Option<Value> {
-    let (x, step) =
-        site.either_order().find_map(|[floor, step]| Some((b.as_unary(Op::Math(Math::Floor), floor)?, step)))?;
-    let as_less = |flag: Value| {
-        let [test, one, zero] = b.as_op(Op::Select, flag)?;
-        b.as_op(Op::FLt, test).filter(|_| b.is_constant(one, float_bits(site.ty, 1.0)) && b.is_constant(zero, 0))
-    };
-    let is_step = |[sign, fraction]: [Value; 2]| {
-        let ([own, negated], [below, fraction]) = (as_less(sign)?, as_less(fraction)?);
-        let sources = [b.as_unary(Op::FNeg, negated)?, b.as_unary(Builtin::Frac.into(), fraction)?, own];
-        (sources == [x; 3] && b.as_unary(Op::FNeg, below) == Some(fraction)).then_some(())
-    };
-    b.either_order(Op::FMul, step).find_map(is_step).map(|()| b.math(Math::Trunc, &[x]))
-}
-
-/// Direct3D lets a division of floats be exactly this.
-fn times_reciprocal(b: &mut Builder, site: &Site) -> Option<Value> {
-    let (x, divisor) = site.either_order().find_map(|[x, other]| Some((x, as_reciprocal(b, other)?)))?;
-    (site.ty == Type::F32).then(|| b.apply(Op::FDiv, &[x, divisor]))
-}
-
-fn root_by_reciprocal(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [one, divisor] = site.args()?;
-    let x = b.as_unary(Op::Math(Math::Rsqrt), divisor).filter(|_| b.is_constant(one, float_bits(site.ty, 1.0)))?;
-    Some(b.math(Math::Sqrt, &[x]))
-}
-
-/// Whether a float has no fraction, so far as a few levels of its operands show.
-pub fn is_whole(f: &Function, value: Value) -> bool {
-    is_whole_within(f, value, 6)
-}
-
-fn is_whole_within(f: &Function, value: Value, depth: u32) -> bool {
-    let are_whole = |args: &[Value]| depth > 0 && args.iter().all(|&arg| is_whole_within(f, arg, depth - 1));
-    match f[value].op {
-        Op::Const(bits) => float_value(f[value].ty, bits).fract() == 0.0,
-        Op::SToF | Op::UToF | Op::Math(Math::Floor | Math::Ceil | Math::Trunc | Math::Rint) => true,
-        Op::FAdd | Op::FSub | Op::FMul | Op::FNeg | Op::Math(Math::Fmin | Math::Fmax) => are_whole(&f[value].args),
-        Op::Select => are_whole(&f[value].args[1..]),
-        _ => false,
-    }
-}
-
-/// `sincos` takes an angle from -pi to pi, which the compiler makes as `frac(x / tau + 0.5) * tau - pi`.
-fn unreduced_angle(b: &mut Builder, site: &Site) -> Option<Value> {
-    let with = |op: Op, value: Value, number: f64| b.with_exactly(op, value, float_bits(site.ty, number));
-    let angle = site.args.first().copied().filter(|_| matches!(site.op, Op::Math(Math::Sin | Math::Cos)))?;
-    let scaled = with(Op::FAdd, angle, -PI).or_else(|| with(Op::FSub, angle, PI))?;
-    let turns = with(Op::FAdd, b.as_unary(Builtin::Frac.into(), with(Op::FMul, scaled, TAU)?)?, 0.5)?;
-    let (x, factor) =
-        b.with_constant(Op::FMul, turns).map_or((turns, 1.0), |(x, bits)| (x, float_value(site.ty, bits)));
-    let factor = b.float(site.ty, factor / f64::from(TAU.recip() as f32));
-    let angle = b.apply(Op::FMul, &[x, factor]);
-    Some(b.apply(site.op, &[angle]))
-}
-
-fn rounded_whole(b: &mut Builder, site: &Site) -> Option<Value> {
-    (site.op == Op::Math(Math::Rint) && is_whole(b, site.args[0])).then(|| site.args[0])
-}
+/// For shader model 4 and later.
+pub const RULES: &[Rule] = &[TRUNCATED_TWICE, rule("signed-division", Stage::Item, &[Op::Select], signed_division)];
 
 fn truncated_twice(b: &mut Builder, site: &Site) -> Option<Value> {
     let x = b.as_unary(Op::Math(Math::Trunc), site.args[0])?;
     Some(b.build(site.op, site.ty, &[x]))
+}
+
+/// The integer whose magnitude a value is.
+fn as_magnitude(f: &Function, value: Value) -> Option<Value> {
+    let by_maximum = || f.either_order(Op::SMax, value).find(|&[x, negated]| f.as_negation(negated) == Some(x));
+    f.as_unary(Op::Abs, value).or_else(|| Some(by_maximum()?[0]))
+}
+
+/// DXBC divides only unsigned numbers, so FXC divides the magnitudes and then sets the sign.
+fn signed_division(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [is_positive, unsigned, negated] = site.args()?;
+    if site.ty != Type::I32 || b.as_negation(negated) != Some(unsigned) {
+        return None;
+    }
+    let sign = b.with_exactly(Op::And, b.with_exactly(Op::Eq, is_positive, 0)?, site.ty.sign_bit())?;
+    let &[dividend, operand] = b[unsigned].args.as_slice() else { return None };
+    let (op, divisor) = match (b[unsigned].op, b.as_constant(operand)) {
+        (Op::UDiv, _) => (Op::SDiv, operand),
+        (Op::URem, _) => (Op::SRem, operand),
+        (Op::LShr, Some(count @ ..31)) => (Op::SDiv, b.constant(site.ty, 1 << count)),
+        (Op::And, Some(mask)) if (mask + 1).is_power_of_two() => (Op::SRem, b.constant(site.ty, mask + 1)),
+        _ => return None,
+    };
+    let x = as_magnitude(b, dividend)?;
+    let other_sign = b.partner(Op::Xor, sign, x);
+    let y = match b.as_constant(divisor) {
+        Some(0 | 0x8000_0000..) => return None,
+        Some(_) if other_sign == Some(b.negate(divisor)) => b.negate(divisor),
+        Some(_) => divisor,
+        None => as_magnitude(b, divisor)?,
+    };
+    let fits = if op == Op::SRem { sign == x } else { other_sign == Some(y) };
+    fits.then(|| b.apply(op, &[x, y]))
 }

@@ -4,6 +4,12 @@ use super::wave::Datum;
 use crate::shader::{Builtin, Call};
 use crate::{Type, float_bits, float_value};
 
+/// Direct3D narrows a float toward zero, so a finite one never becomes infinite.
+fn half_toward_zero(x: f64) -> u64 {
+    let nearest = float_bits(Type::F16, x);
+    nearest - u64::from(float_value(Type::F16, nearest).abs() > x.abs())
+}
+
 /// `None` for any other. `source` is the type of the first argument's lanes.
 pub(super) fn compute(Call { builtin, signed, .. }: Call, ty: Type, source: Type, args: &[&Datum]) -> Option<Datum> {
     let bits = |arg: usize, lane: usize| args.get(arg).map_or(0, |datum| datum[lane % datum.len()]);
@@ -15,16 +21,21 @@ pub(super) fn compute(Call { builtin, signed, .. }: Call, ty: Type, source: Type
         let position = |found: Option<u32>| found.unwrap_or(u32::MAX).into();
         Some(match builtin {
             Builtin::Saturate => float(crate::eval::saturate(x)),
-            Builtin::Frac => float(x - x.floor()),
+            Builtin::Frac => match float(x - x.floor()) {
+                one if one == float(1.0) => one - 1,
+                fraction => fraction,
+            },
             Builtin::Rcp => float(x.recip()),
             Builtin::Mad => float(x * number(1, lane) + number(2, lane)),
             Builtin::IsInf => x.is_infinite().into(),
             Builtin::IsFinite => x.is_finite().into(),
+            Builtin::IsNormal => (x.is_finite() && word & float_bits(source, f64::INFINITY) != 0).into(),
             Builtin::FirstBitHigh => position(highest),
             Builtin::LeadingBit => position(highest.map(|bit| source.bits() - 1 - bit)),
             Builtin::FirstBitLow => position((word != 0).then(|| word.trailing_zeros())),
             Builtin::F16ToF32 => float(float_value(Type::F16, word)),
-            Builtin::F32ToF16 => float_bits(Type::F16, x),
+            Builtin::F32ToF16 => half_toward_zero(x),
+            Builtin::LoopStart => 1,
             Builtin::ColourToBytes => (number(0, [2, 1, 0, 3][lane % 4]) * 255.001_953) as i32 as u32 as u64,
             _ => return None,
         })

@@ -1,8 +1,8 @@
 //! Rules for shaders, whose instructions take truths as masks and whose language has no 64-bit view of a double.
 
 use super::{Rule, Site, Stage, rule};
-use crate::shader::{Builtin, ShaderOp};
-use crate::{Builder, Function, Op, Type, Value};
+use crate::shader::{Builtin, Range, ShaderOp};
+use crate::{Builder, Function, Math, Op, Type, Value};
 
 /// Stands for every operation that only shaders have.
 const SHADER: Op = Op::Shader(ShaderOp::Item);
@@ -13,16 +13,23 @@ pub(crate) const COMMON: &str = "undefined-operand constant-operands known-resul
     neutral-operand equal-operands subtracted-constant gathered-constants added-negation decided-extremum idle-mask \
     double-shift shift-of-non-negative undemanded-count high-half pack-of-halves double-bitcast double-resize \
     lane-of-vector vector-of-lanes double-negation float-added-negation negated-factor \
-    doubling absolute-value remainder offset-by-or";
+    doubling absolute-value offset-by-or";
 
-pub(crate) const SCALAR: [&[Rule]; 2] = [RULES, super::shader_idioms::RULES];
+pub(crate) use super::shader_idioms::{LOOSE, SAME, STRICT};
 
-const RULES: &[Rule] = &[
+pub(crate) const RULES: &[Rule] = &[
     rule("mask-logic", Stage::Item, &[Op::And, Op::Or, Op::Xor, Op::Not, Op::Sub], mask_logic),
     rule("choice-of-masks", Stage::Item, &[Op::Select], choice_of_masks),
     rule("highest-bit", Stage::Item, &[Op::Select], highest_bit),
+    rule("precise-bits", Stage::Item, &[SHADER], precise_bits),
     rule("lower-leading-bit", Stage::Late, &[SHADER], lower_leading_bit),
     rule("lower-double-bits", Stage::Late, &[Op::Bitcast], lower_double_bits),
+];
+
+/// Feature level 9 has no operations on bits, and converts to unsigned only what is plainly not negative.
+pub(crate) const LEVEL_9: &[Rule] = &[
+    rule("arithmetic-for-bits", Stage::Lower, &[Op::Shl, Op::LShr, Op::And], arithmetic_for_bits),
+    rule("unsigned-from-zero", Stage::Lower, &[Op::FToU], unsigned_from_zero),
 ];
 
 /// A word of ones if a condition holds, and otherwise zero.
@@ -74,6 +81,37 @@ fn highest_bit(b: &mut Builder, site: &Site) -> Option<Value> {
         || !call.signed && b.with_exactly(Op::Eq, is_none, 0) == Some(x);
     (is_tested && b.is_constant(last, u64::from(b[x].ty.bits()) - 1))
         .then(|| b.build(Builtin::FirstBitHigh.with_sign(call.signed), site.ty, &[x]))
+}
+
+/// A register holds bits, but the mark belongs on the float.
+fn precise_bits(b: &mut Builder, site: &Site) -> Option<Value> {
+    if site.op != ShaderOp::Precise.into() || site.ty.is_float() {
+        return None;
+    }
+    let float = b.as_unary(Op::Bitcast, site.args[0])?;
+    let marked = b.apply(site.op, &[float]);
+    Some(b.bitcast(site.ty, marked))
+}
+
+fn arithmetic_for_bits(b: &mut Builder, site: &Site) -> Option<Value> {
+    let (x, bits) = site.with_constant(b)?;
+    let (op, operand) = match site.op {
+        Op::Shl if bits < 31 => (Op::Mul, 1 << bits),
+        Op::LShr if bits < 31 => (Op::UDiv, 1 << bits),
+        Op::And if bits < 1 << 30 && (bits + 1).is_power_of_two() => (Op::URem, bits + 1),
+        _ => return None,
+    };
+    Some(b.apply_constant(op, x, operand))
+}
+
+fn unsigned_from_zero(b: &mut Builder, site: &Site) -> Option<Value> {
+    let x = site.args[0];
+    if b[x].ty != Type::F32 || Range::of(b, x).is_never_negative() {
+        return None;
+    }
+    let zero = b.float(Type::F32, 0.0);
+    let limited = b.math(Math::Fmax, &[x, zero]);
+    Some(b.build(site.op, site.ty, &[limited]))
 }
 
 fn lower_leading_bit(b: &mut Builder, site: &Site) -> Option<Value> {

@@ -6,11 +6,11 @@ use smallvec::smallvec;
 
 use super::{Rule, Site, Stage, polish, rule};
 use crate::passes::vectors::products::{lane_order, sum_of_products};
-use crate::shader::Builtin;
+use crate::shader::{Builtin, Range};
 use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value, float_bits, float_value};
 
-pub(super) const RULES: &[Rule] = &[
-    rule("lerp", Stage::Polish, &[Op::FAdd], lerp),
+/// These functions compile to the very operations that they replace.
+pub(crate) const SAME: &[Rule] = &[
     rule("any-clamp", Stage::Polish, &[Op::Math(Math::Fmin), Op::SMin, Op::UMin], |b, site| {
         polish::clamp(b, site, false)
     }),
@@ -18,10 +18,23 @@ pub(super) const RULES: &[Rule] = &[
     rule("normalized-in-order", Stage::Polish, &[Op::Extract(0)], normalized_in_order),
     rule("power", Stage::Polish, &[Op::Math(Math::Exp2)], power),
     rule("logarithm", Stage::Polish, &[Op::FMul], logarithm),
-    rule("length", Stage::Polish, &[Op::Math(Math::Sqrt)], length),
-    rule("normalize", Stage::Polish, &[Op::FMul], normalize),
-    rule("smoothstep", Stage::Polish, &[Op::FMul], smoothstep),
+];
+
+/// For arithmetic that a compiler may reorder.
+pub(crate) const LOOSE: &[Rule] = &[
+    rule("lerp", Stage::Polish, &[Op::FAdd], lerp),
+    rule("length", Stage::Polish, &[Op::Math(Math::Sqrt)], |b, site| length(b, site, squared_anyhow)),
+    rule("normalize", Stage::Polish, &[Op::FMul], |b, site| normalize(b, site, squared_anyhow)),
+    rule("smoothstep", Stage::Polish, &[Op::FMul], |b, site| smoothstep(b, site, false)),
     rule("reflect", Stage::Polish, &[Op::FSub], reflect),
+];
+
+/// For a strict shader, in the forms that keep each rounding. There the output defines `lerp` by `mad`.
+pub(crate) const STRICT: &[Rule] = &[
+    rule("lerp", Stage::Polish, &[Builtin::Mad.with_sign(false)], fused_lerp),
+    rule("length", Stage::Polish, &[Op::Math(Math::Sqrt)], |b, site| length(b, site, squared_by_dot)),
+    rule("normalize", Stage::Polish, &[Op::FMul], |b, site| normalize(b, site, squared_by_dot)),
+    rule("smoothstep", Stage::Polish, &[Op::FMul], |b, site| smoothstep(b, site, true)),
 ];
 
 fn is_number(f: &Function, value: Value, number: f64) -> bool {
@@ -35,6 +48,13 @@ fn is_double(site: &Site) -> bool {
 
 fn lerp(b: &mut Builder, site: &Site) -> Option<Value> {
     polish::blend(b, site).filter(|_| !is_double(site)).map(|args| b.math(Math::Mix, &args))
+}
+
+fn fused_lerp(b: &mut Builder, site: &Site) -> Option<Value> {
+    if site.op != Builtin::Mad.into() {
+        return None;
+    }
+    lerp(b, &Site { op: Op::Math(Math::Fma), ..*site })
 }
 
 fn reordered(b: &mut Builder, vector: Value, order: &[usize]) -> Value {
@@ -60,18 +80,16 @@ fn normalized_in_order(b: &mut Builder, site: &Site) -> Option<Value> {
     Some(b.extract(unit, order.iter().position(|&position| position == usize::from(lane))? as u32))
 }
 
-/// Whether a value is saturated, or one less such a value.
-fn is_share(f: &Function, value: Value) -> bool {
-    let rest = f.as_op(Op::FSub, value).filter(|&[one, _]| is_number(f, one, 1.0));
-    f[rest.map_or(value, |[_, share]| share)].op == Builtin::Saturate.into()
-}
-
 fn power(b: &mut Builder, site: &Site) -> Option<Value> {
     let product = site.args.first().copied().filter(|_| site.op == Op::Math(Math::Exp2))?;
     // For a whole exponent compilers multiply, which unlike this has a result for a negative base.
     let is_whole = |y: Value| b.as_constant(y).is_some_and(|bits| float_value(site.ty, bits).fract() == 0.0);
     let with_base = b.either_order(Op::FMul, product).find_map(|[logarithm, y]| {
-        Some([b.as_unary(Op::Math(Math::Log2), logarithm).filter(|&x| !is_whole(y) || is_share(b, x))?, y])
+        Some([
+            b.as_unary(Op::Math(Math::Log2), logarithm)
+                .filter(|&x| !is_whole(y) || Range::of(b, x).is_never_negative())?,
+            y,
+        ])
     });
     if let Some(args) = with_base {
         return Some(b.math(Math::Pow, &args));
@@ -92,21 +110,26 @@ fn logarithm(b: &mut Builder, site: &Site) -> Option<Value> {
     Some(b.math(function, &[x]))
 }
 
-/// The lanes of the vector whose squared length a value is.
-fn squared(b: &mut Builder, value: Value) -> Option<Args> {
-    match b.as_op(Op::Geometry(Geometry::Dot), value) {
-        Some([left, right]) => (left == right).then(|| b.lanes(left).into()),
-        None => sum_of_products(b, value)?.into_iter().map(|[x, y]| (x == y).then_some(x)).collect(),
-    }
+/// Gives the lanes of the vector whose squared length a value is.
+type Squared = fn(&mut Builder, Value) -> Option<Args>;
+
+fn squared_by_dot(b: &mut Builder, value: Value) -> Option<Args> {
+    let [left, right] = b.as_op(Op::Geometry(Geometry::Dot), value)?;
+    (left == right).then(|| b.lanes(left).into())
 }
 
-fn length(b: &mut Builder, site: &Site) -> Option<Value> {
+fn squared_anyhow(b: &mut Builder, value: Value) -> Option<Args> {
+    squared_by_dot(b, value)
+        .or_else(|| sum_of_products(b, value)?.into_iter().map(|[x, y]| (x == y).then_some(x)).collect())
+}
+
+fn length(b: &mut Builder, site: &Site, squared: Squared) -> Option<Value> {
     let lanes = (site.op == Op::Math(Math::Sqrt)).then(|| squared(b, site.args[0]))??;
     let vector = b.vector(&lanes);
     Some(b.build(Op::Geometry(Geometry::Length), site.ty, &[vector]))
 }
 
-fn normalize(b: &mut Builder, site: &Site) -> Option<Value> {
+fn normalize(b: &mut Builder, site: &Site, squared: Squared) -> Option<Value> {
     site.either_order().find_map(|[x, inverse]| {
         let lanes = squared(b, b.as_unary(Op::Math(Math::Rsqrt), inverse)?)?;
         let (lane, vector) = (lanes.iter().position(|&lane| lane == x)?, b.vector(&lanes));
@@ -124,7 +147,7 @@ fn triples(f: &Function, [left, right]: [Value; 2]) -> Vec<[Value; 3]> {
 }
 
 /// `t * t * (3 - 2 * t)`, where `t` is saturated.
-fn smoothstep(b: &mut Builder, site: &Site) -> Option<Value> {
+fn smoothstep(b: &mut Builder, site: &Site, is_strict: bool) -> Option<Value> {
     if is_double(site) {
         return None;
     }
@@ -134,17 +157,28 @@ fn smoothstep(b: &mut Builder, site: &Site) -> Option<Value> {
     let is_slope = |slope: Value, t: Value| match (b[slope].op, b[slope].args.as_slice()) {
         (Op::FSub, &[three, double]) => is_number(b, three, 3.0) && is_scaled(double, t, 2.0),
         (Op::FAdd, &[double, three]) => is_number(b, three, 3.0) && is_scaled(double, t, -2.0),
+        // Doubling is exact, so it makes no difference that this is fused.
+        (op, &[own, factor, three]) if op == Builtin::Mad.into() => {
+            own == t && is_number(b, factor, -2.0) && is_number(b, three, 3.0)
+        }
         _ => false,
     };
-    let [_, t, _] = triples(b, site.args()?).into_iter().find(|&[slope, t, same]| t == same && is_slope(slope, t))?;
+    let fits =
+        |&[slope, t, same]: &[Value; 3]| t == same && is_slope(slope, t) && (!is_strict || site.args.contains(&slope));
+    let [_, t, _] = triples(b, site.args()?).into_iter().find(fits)?;
     let part = b.as_unary(Builtin::Saturate.into(), t)?;
-    let args = edges(b, part).unwrap_or_else(|| smallvec![b.float(site.ty, 0.0), b.float(site.ty, 1.0), part]);
+    let args =
+        edges(b, part, is_strict).unwrap_or_else(|| smallvec![b.float(site.ty, 0.0), b.float(site.ty, 1.0), part]);
     Some(b.math(Math::SmoothStep, &args))
 }
 
-/// The `low`, `high` and `x` of `(x - low) / (high - low)`.
-fn edges(b: &mut Builder, part: Value) -> Option<Args> {
-    if let Some([top, bottom]) = b.as_op(Op::FDiv, part) {
+/// The `low`, `high` and `x` of `(x - low) / (high - low)`. FXC multiplies by the reciprocal.
+fn edges(b: &mut Builder, part: Value, is_strict: bool) -> Option<Args> {
+    let by_reciprocal = b.either_order(Op::FMul, part).find_map(|[top, reciprocal]| {
+        let [one, bottom] = b.as_op(Op::FDiv, reciprocal)?;
+        is_number(b, one, 1.0).then_some([top, bottom])
+    });
+    if let Some([top, bottom]) = if is_strict { by_reciprocal } else { by_reciprocal.or(b.as_op(Op::FDiv, part)) } {
         let ([x, low], [high, same]) = (b.as_op(Op::FSub, top)?, b.as_op(Op::FSub, bottom)?);
         return (low == same).then(|| smallvec![low, high, x]);
     }

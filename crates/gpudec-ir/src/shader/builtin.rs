@@ -30,6 +30,7 @@ macro_rules! builtins {
 // `Mul` takes a vector and a reference to a matrix, of which it uses as many rows and columns as the types need.
 // The first argument of `Printf` and `Errorf` numbers one of the function's formats.
 // `Tex...` sample through a sampler of Direct3D 9. `LoadMutable` is the `Load` of a resource that can be written.
+// `LoopStart` has no meaning. It keeps a loop apart from one that it starts with, after which the lanes meet again.
 builtins! {
     LANEWISE => Saturate = "saturate", Frac = "frac", Rcp = "rcp", Mad = "mad",  IsInf = "isinf",
         IsFinite = "isfinite", IsNormal = "isnormal", FirstBitHigh = "firstbithigh", FirstBitLow = "firstbitlow", LeadingBit,
@@ -62,7 +63,8 @@ builtins! {
         WaveMultiPrefixCountBits, QuadReadLaneAt, QuadAny, QuadAll;
     EFFECT => Discard = "discard", Clip = "clip", Abort = "abort", Printf = "printf", Errorf = "errorf";
     EFFECT | CONVERGENT => GroupMemoryBarrier, DeviceMemoryBarrier, AllMemoryBarrier, GroupMemoryBarrierWithGroupSync,
-        DeviceMemoryBarrierWithGroupSync, AllMemoryBarrierWithGroupSync, Barrier, SetMeshOutputCounts, DispatchMesh;
+        DeviceMemoryBarrierWithGroupSync, AllMemoryBarrierWithGroupSync, Barrier, SetMeshOutputCounts, DispatchMesh,
+        LoopStart;
 }
 
 impl Builtin {

@@ -6,6 +6,7 @@
 
 mod builtin;
 mod op;
+mod range;
 mod shape;
 mod variable;
 
@@ -14,6 +15,7 @@ use rustc_hash::FxHashSet;
 
 pub use self::builtin::Builtin;
 pub use self::op::{Call, ShaderOp};
+pub use self::range::Range;
 pub use self::shape::{Base, Flavour, Interpolation, Member, Packing, Semantic, Shape, Struct};
 pub use self::variable::{Binding, Block, Counter, Dimension, Kind, Port, Use, Variable, VariableId};
 use crate::{Function, Op, Value};
@@ -36,6 +38,8 @@ pub struct Interface {
     pub attributes: Vec<Attribute>,
     /// 16-bit types have exactly 16 bits, instead of at least that many.
     pub has_native_halves: bool,
+    /// Nothing may be reordered or fused, as if every value were `precise`.
+    pub is_strict: bool,
     pub variables: PrimaryMap<VariableId, Variable>,
     /// The instructions whose integer arithmetic the source promised not to overflow.
     pub signed_origins: FxHashSet<u64>,
@@ -70,6 +74,11 @@ impl std::fmt::Display for Attribute {
 }
 
 impl Interface {
+    /// It is for a feature level of Direct3D 9, where the compiler keeps integers in floats.
+    pub fn is_level_9(&self) -> bool {
+        self.profile.contains("level_9")
+    }
+
     pub fn set(&mut self, name: &'static str, value: Setting) {
         self.attributes.retain(|attribute| attribute.name != name);
         self.attributes.push(Attribute { name, value });

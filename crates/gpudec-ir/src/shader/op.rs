@@ -40,6 +40,8 @@ pub struct Call {
     pub signed: bool,
     /// It has a [`ShaderOp::Status`].
     pub reports: bool,
+    /// It stays in its block, since only there is the index of its resource the same in all lanes.
+    pub stays: bool,
 }
 
 impl ShaderOp {
@@ -49,7 +51,7 @@ impl ShaderOp {
     }
 
     pub(crate) fn is_pinned(self) -> bool {
-        self == ShaderOp::Load || matches!(self, ShaderOp::Call(call) if call.builtin.is_ordered())
+        self == ShaderOp::Load || matches!(self, ShaderOp::Call(call) if call.stays || call.builtin.is_ordered())
     }
 
     pub(crate) fn has_effect(self) -> bool {
@@ -74,7 +76,7 @@ impl From<Builtin> for Op {
 
 impl Builtin {
     pub const fn with_sign(self, signed: bool) -> Op {
-        Op::Shader(ShaderOp::Call(Call { builtin: self, signed, reports: false }))
+        Op::Shader(ShaderOp::Call(Call { builtin: self, signed, reports: false, stays: false }))
     }
 }
 

@@ -7,8 +7,8 @@ use gpudec_ir::{Function, Op, Type, Value};
 
 use super::constants::{Line, registers};
 use super::globals::{Declared, Scope, bare_output, is_local, is_parameter, is_streaming};
-use super::results;
 use super::types::{around_semantic, type_name};
+use super::{breaks, negations, results};
 use crate::body::{self, Dialect, TooDeep};
 use crate::gaps::Gaps;
 use crate::names::Namer;
@@ -121,6 +121,9 @@ pub fn lower(shader: &Shader, index: usize, scope: &mut Scope, gaps: &mut Gaps) 
     this.declare_classes(&layout, &layout.schedule.users(function));
     let built = body::build(function, &layout, &plan, &mut this);
     let mut stmts = built.unwrap_or_else(|TooDeep(origin)| this.gaps.mark_too_deep(origin));
+    if interface.model >= 6 && function.mentions(|op| op == Op::Break) {
+        breaks::keep_in_loops(&mut stmts);
+    }
     let result = result.and_then(|(id, _)| this.locals[id]);
     if let Some(result) = result {
         stmts
@@ -132,6 +135,9 @@ pub fn lower(shader: &Shader, index: usize, scope: &mut Scope, gaps: &mut Gaps) 
     }
     if interface.model >= 4 {
         switches::form(&mut stmts);
+    }
+    if interface.model < 6 && !interface.is_strict {
+        negations::protect(&mut stmts, interface.model);
     }
     body.extend(stmts);
 
@@ -225,7 +231,8 @@ impl Lowering<'_, '_, '_> {
                 let used = users[value].iter().map(|&user| vote(self.sign_of(user))).sum::<i32>();
                 used + vote(self.sign_of(value)) + 2 * vote(source.map(|base| base.signed))
             });
-            let (first, signed) = (&function[values[0]], self.interface.model < 4 || votes.sum::<i32>() > 0);
+            let has_only_signed = self.interface.model < 4 || self.interface.is_level_9();
+            let (first, signed) = (&function[values[0]], has_only_signed || votes.sum::<i32>() > 0);
             let is_filled = first.op.as_builtin().is_some_and(Builtin::fills_arguments);
             let signed = signed && !is_filled;
             let is_precise = values.iter().any(|&value| function[value].op == ShaderOp::Precise.into());
@@ -292,6 +299,7 @@ impl Dialect for Lowering<'_, '_, '_> {
         let node = &self.function[value];
         let effect = match (node.op, self.held_in(value)) {
             (Op::Shader(ShaderOp::Store(mask)), _) => return self.store(mask, node.args[0], node.args[1]),
+            (op, _) if op == Builtin::LoopStart.into() => return vec![breaks::anchor("keeps the two loops apart")],
             (Op::Shader(ShaderOp::Atomic(op)), _) => self.atomic(op, value),
             (Op::Shader(ShaderOp::Call(call)), _) if node.ty == Type::VOID || call.builtin.fills_arguments() => {
                 return vec![self.call_statement(call, value)];

@@ -1,11 +1,13 @@
 //! HLSL, for FXC up to shader model 5.1 and for DXC from model 6.
 
 mod aggregates;
+mod breaks;
 mod calls;
 mod constants;
 mod function;
 mod globals;
 mod literals;
+mod negations;
 mod places;
 mod reserved;
 mod results;
@@ -15,11 +17,15 @@ mod values;
 use std::collections::BTreeSet;
 
 use gpudec_ir::shader::Shader;
+use gpudec_ir::{Function, Math, Op};
 
 use self::globals::Scope;
 use crate::Gap;
 use crate::gaps::Gaps;
 use crate::print::comment_text;
+
+/// When it is strict, FXC makes its own `lerp` of a product and a sum.
+const FUSED_LERP: &str = "#define lerp(x, y, s) mad(s, (y) - (x), x)\n";
 
 pub struct Written {
     pub text: String,
@@ -51,7 +57,9 @@ pub fn write(shader: &Shader, notes: &[String], annotate: bool, describe: &dyn F
         heading.extend(notes.iter().map(|note| format!("// Note: {}.\n", comment_text(note))));
         let (globals, namer) = (scope.declarations(), scope.local_namer());
         let functions = lowered.iter().map(|function| function.print(namer.clone(), annotate));
-        let parts: Vec<String> = [heading].into_iter().chain(globals).chain(functions).collect();
+        let blends = |function: &Function| !function.live_with(|op| op == Op::Math(Math::Mix)).is_empty();
+        let lerp = (interface.is_strict && shader.functions.iter().any(blends)).then(|| FUSED_LERP.to_owned());
+        let parts: Vec<String> = [heading].into_iter().chain(lerp).chain(globals).chain(functions).collect();
         return Written { text: parts.join("\n"), gaps: gaps.finish(), renamed: scope.renamed };
     }
 }

@@ -301,9 +301,12 @@ impl Lowering<'_, '_, '_> {
         let may_overflow = matches!(op, Op::Add | Op::Sub | Op::Mul)
             && self.interface.model >= 6
             && !self.interface.signed_origins.contains(&node.origin);
+        // Feature level 9 refuses an unsigned number that may have wrapped.
+        let must_be_signed = matches!(op, Op::Add | Op::Sub | Op::Mul) && self.interface.is_level_9();
         let unary = |this: &mut Self, operator: Unary, operand: Value| {
             let typed = this.firm(operand, hint);
-            let typed = if may_overflow && typed.signed { this.cast(typed, ty, false) } else { typed };
+            let is_recast = if typed.signed { may_overflow } else { must_be_signed };
+            let typed = if is_recast { this.cast(typed, ty, must_be_signed) } else { typed };
             Some(Typed::new(Expr::unary(operator, typed.expr), typed.signed))
         };
         match op {
@@ -333,6 +336,7 @@ impl Lowering<'_, '_, '_> {
         let is_non_negative =
             |&arg: &Value| !ty.is_vector() && self.function[arg].known.is_non_negative(self.function[arg].ty);
         let wanted = op.reading().filter(|_| op == Op::Abs || !op.is_comparison() || !args.iter().all(is_non_negative));
+        let wanted = if must_be_signed { Some(true) } else { wanted };
         let mut operands = self.operands_as(args, hint.filter(|_| !op.is_comparison()), wanted);
         let signed = operands.iter().all(|operand| operand.signed);
         if operands.iter().all(|operand| operand.is_loose) || may_overflow && signed {

@@ -1,9 +1,11 @@
 //! The variables of a Direct3D 9 shader. It declares only some of them, so the others come from its instructions.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
-use gpudec_ir::shader::{Base, Binding, Builtin, Dimension, Interface, Kind, Shape, Variable, VariableId};
+use gpudec_ir::shader::{self, Base, Binding, Builtin, Dimension, Interface, Kind, Shape, Variable, VariableId};
 
+use super::arrays::{self, Indexed};
 use crate::Stage;
 use crate::bytes::{field, nth_word};
 use crate::d3d9::Code;
@@ -15,9 +17,6 @@ use crate::lift::ports::Ports;
 use crate::lift::resources::default_name;
 use crate::lift::stages::State;
 
-/// The compiler needs registers for its own constants, so an array of unknown length stops short of the last.
-const USUAL_END: u32 = 240;
-
 /// Registers that one variable fills.
 #[derive(Clone, Copy)]
 pub struct Span {
@@ -27,6 +26,12 @@ pub struct Span {
     pub variable: VariableId,
 }
 
+impl Span {
+    pub fn holds(self, number: u32) -> bool {
+        number.wrapping_sub(self.first) < self.count
+    }
+}
+
 #[derive(Default)]
 pub struct Declared {
     pub ports: Ports,
@@ -34,12 +39,18 @@ pub struct Declared {
     pub registers: [Vec<(File, u32, u32)>; 2],
     pub spans: Vec<Span>,
     pub definitions: BTreeMap<(File, u32), [u32; 4]>,
-    pub notes: Vec<String>,
+    /// The runs of constants that the shader defines and an index reaches.
+    pub tables: Vec<Span>,
+    pub reaches: BTreeMap<Indexed, Range<u32>>,
+    /// It has a constant table, so a compiler made it.
+    pub has_names: bool,
+    /// The samplers of model 1 that read whatever kind of texture the program binds.
+    pub open_samplers: BTreeSet<u32>,
 }
 
 impl Declared {
     pub fn span(&self, file: File, number: u32) -> Option<Span> {
-        self.spans.iter().copied().find(|span| span.file == file && number.wrapping_sub(span.first) < span.count)
+        self.spans.iter().copied().find(|span| span.file == file && span.holds(number))
     }
 }
 
@@ -48,7 +59,7 @@ fn class_of(file: File) -> char {
 }
 
 /// Each register that an instruction reads, with those after the first of a matrix.
-fn read_by(instruction: &Instruction) -> impl Iterator<Item = Operand> {
+pub(super) fn read_by(instruction: &Instruction) -> impl Iterator<Item = Operand> {
     let rows = match (instruction.meaning(), &instruction.destination) {
         (Meaning::Matrix(_), Some(destination)) => 1..destination.mask().max(1).ilog2() + 1,
         _ => 0..0,
@@ -135,14 +146,17 @@ impl Code<'_> {
         declared.ports = Ports::declare(interface, self.profile.stage, &State::default(), signatures);
     }
 
-    /// Model 1 does not declare its samplers.
+    /// Model 1 does not declare its samplers, and only some of its instructions take one kind of texture.
     fn samplers(&self) -> BTreeMap<u32, Option<Dimension>> {
         let sampler = |(instruction, operand): (&Instruction, &Operand)| match instruction.meaning() {
             Meaning::Declare if operand.file == File::Sampler => {
                 let all = [Dimension::Texture2D, Dimension::TextureCube, Dimension::Texture3D];
                 Some((operand.number, all.get(field(instruction.words[0], 27, 4).wrapping_sub(2) as usize).copied()))
             }
-            Meaning::Rows(3, Then::Sample | Then::Reflect) => Some((operand.number, Some(Dimension::TextureCube))),
+            Meaning::Rows(_, Then::Reflect) => Some((operand.number, Some(Dimension::TextureCube))),
+            Meaning::Rows(..3, Then::Sample) | Meaning::Dependent([1 | 3, ..]) => {
+                Some((operand.number, Some(Dimension::Texture2D)))
+            }
             Meaning::Sample(Builtin::Tex) | Meaning::Dependent(_) | Meaning::Rows(_, Then::Sample)
                 if self.is_early_pixel_shader() =>
             {
@@ -192,45 +206,10 @@ impl Code<'_> {
         }
     }
 
-    /// An index may reach any register up to the next that has a fixed value, or all that have one if it starts there.
-    fn declare_arrays(&self, interface: &mut Interface, declared: &mut Declared, read: &[Operand]) {
-        let constants = read.iter().filter(|operand| operand.file == File::Constant);
-        let starts: BTreeSet<u32> =
-            constants.clone().filter(|operand| operand.relative.is_some()).map(|operand| operand.number).collect();
-        let last_read = constants.map(|operand| operand.number).max().unwrap_or(0);
-        for start in starts {
-            let fixed = |number: u32| declared.definitions.get(&(File::Constant, number));
-            if declared.span(File::Constant, start).is_some() {
-                continue;
-            }
-            let (first, data): (u32, Vec<[u32; 4]>) = match fixed(start) {
-                Some(_) => {
-                    let first = (0..start).rev().take_while(|&number| fixed(number).is_some()).last().unwrap_or(start);
-                    (first, (first..).map_while(fixed).copied().collect())
-                }
-                None => (start, Vec::new()),
-            };
-            let is_taken = |&number: &u32| fixed(number).is_some() || declared.span(File::Constant, number).is_some();
-            let end = if self.profile.major == 1 { 90 } else { USUAL_END }.max(last_read + 1);
-            let count =
-                if data.is_empty() { (start..end).find(is_taken).unwrap_or(end) - start } else { data.len() as u32 };
-            let shape = Shape::Vector(Base::FLOAT, 4).repeated(count, 16);
-            let variable = interface.variables.push(match data.is_empty() {
-                true => Variable {
-                    bindings: vec![Binding { class: 'c', space: 0, register: first }],
-                    ..Variable::new(format!("constants{first}"), Kind::Uniform, shape)
-                },
-                false => Variable {
-                    data: Some(data.as_flattened().iter().flat_map(|word| word.to_le_bytes()).collect()),
-                    ..Variable::new("table", Kind::Table, shape)
-                },
-            });
-            declared.spans.push(Span { file: File::Constant, first, count, variable });
-        }
-    }
-
-    pub(super) fn declare(&self, interface: &mut Interface) -> Declared {
-        let (mut declared, samplers) = (Declared::default(), self.samplers());
+    /// `indices` has the range of each index of constants.
+    pub(super) fn declare(&self, interface: &mut Interface, indices: &BTreeMap<Indexed, shader::Range>) -> Declared {
+        let mut declared = Declared { has_names: self.constants.is_some(), ..Declared::default() };
+        let samplers = self.samplers();
         for (instruction, operand) in self.with_meaning(|meaning| matches!(meaning, Meaning::Define)) {
             declared.definitions.insert(
                 (operand.file, operand.number),
@@ -238,8 +217,12 @@ impl Code<'_> {
             );
         }
         self.declare_named(interface, &mut declared, &samplers);
-        let read: Vec<Operand> = self.instructions.iter().flat_map(read_by).collect();
-        self.declare_arrays(interface, &mut declared, &read);
+        let read: Vec<Operand> =
+            self.instructions.iter().flat_map(read_by).filter(|operand| operand.relative.is_none()).collect();
+        if !indices.is_empty() {
+            let constants = read.iter().filter(|operand| operand.file == File::Constant);
+            arrays::declare(interface, &mut declared, indices, &constants.map(|operand| operand.number).collect());
+        }
         let registers = read
             .iter()
             .map(|operand| (operand.file, operand.number))
@@ -257,12 +240,9 @@ impl Code<'_> {
                 File::Sampler => {
                     let dimension = samplers.get(&number).copied().flatten();
                     let kind = Kind::Combined(dimension.unwrap_or(Dimension::Texture2D));
-                    declared.notes.extend(self.is_early_pixel_shader().then(|| {
-                        format!(
-                            "the binary does not say what kind of texture sampler {number} reads, so `{}` is assumed",
-                            Variable::new("", kind, Shape::Unknown(0)).type_name("")
-                        )
-                    }));
+                    if dimension.is_none() {
+                        declared.open_samplers.insert(number);
+                    }
                     Variable::new(default_name(kind, binding), kind, Shape::Unknown(0))
                 }
                 _ => continue,

@@ -1,17 +1,17 @@
 //! Direct3D 9 computes an index as a float, scales it to count registers, and rounds it. This finds the integer again.
 
-use gpudec_ir::shader::{Base, Builtin, Kind, Member, Port, ShaderOp, Shape};
-use gpudec_ir::{Geometry, Math, Op, Type, Value, float_value};
+use gpudec_ir::shader::{Base, Builtin, Interface, Kind, Member, Port, ShaderOp, Shape};
+use gpudec_ir::{Function, Geometry, Math, Op, Type, Value, float_value};
 
+use crate::d3d9::rules::is_whole;
 use crate::lift::emitter::Emitter;
-
-use crate::lift::is_whole;
 
 /// What `D3DCOLORtoUBYTE4` multiplies by.
 const BYTE_SCALE: f64 = 255.001_953;
 const DEEPEST: u32 = 4;
 
-/// The compiler scales an input without rounding it first only if the source declares it as an integer.
+/// The compiler keeps an integer input as the float that arrives. It scales that without rounding it first, as the
+/// binary does, so the index is the same for any input.
 fn declared_whole(e: &mut Emitter, value: Value) -> Option<Value> {
     let place = e.as_unary(ShaderOp::Read.into(), value)?;
     let [reference, offset] = e.as_op(ShaderOp::At.into(), place)?;
@@ -79,8 +79,23 @@ fn exact(e: &mut Emitter, value: Value, rows: u32, depth: u32) -> Option<Value> 
     }
 }
 
-/// What the address register holds, for an array whose elements have so many `rows`.
-pub fn nearest(e: &mut Emitter, rounded: Value, rows: u32) -> Value {
-    let inner = [Math::Rint, Math::Floor].into_iter().find_map(|rounding| e.as_unary(Op::Math(rounding), rounded));
-    exact(e, inner.unwrap_or(rounded), rows.max(1), DEEPEST).unwrap_or_else(|| e.convert(Op::FToS, Type::I32, rounded))
+/// The address register as an integer, for an array whose elements have so many `rows`. `rounding` is what writing to
+/// that register does. Any other is the shader's own, and must stay.
+pub fn integer(e: &mut Emitter, rounded: Value, rounding: Math, rows: u32, may_retype: bool) -> Value {
+    let inner = e.as_unary(Op::Math(rounding), rounded).unwrap_or(rounded);
+    let found =
+        if may_retype { exact(e, inner, rows.max(1), DEEPEST).or_else(|| declared_whole(e, inner)) } else { None };
+    found.unwrap_or_else(|| e.convert(Op::FToS, Type::I32, rounded))
+}
+
+/// Whether an input that is now declared as an integer has other uses, in which the compiler would drop its fraction.
+pub fn reads_integers_as_floats(f: &Function, interface: &Interface) -> bool {
+    let is_integer = |read: Value| {
+        let [reference, offset] = f.as_op(ShaderOp::At.into(), f[read].args[0])?;
+        let (variable, offset) = (interface.variable_of(f, reference)?, f.as_constant(offset)? as u32);
+        let member = variable.shape.members().iter().find(|member| (member.offset..member.end()).contains(&offset))?;
+        Some(variable.kind == Kind::Port(Port::Input) && member.shape.as_lanes()?.0.ty.is_int())
+    };
+    let reads = f.live_with(|op| op == ShaderOp::Read.into());
+    reads.into_iter().any(|read| f[read].ty.is_float() && is_integer(read) == Some(true))
 }

@@ -1,15 +1,21 @@
 //! From the bytecode of Direct3D 9 to the IR. Each lane of a register is a variable, and most hold floats.
 
+mod arrays;
+mod constants;
 mod declarations;
 mod indices;
 mod operands;
 mod operations;
 
-use gpudec_ir::rules::RuleSet;
-use gpudec_ir::shader::{Interface, Shader};
-use gpudec_ir::{Block, Op, Terminator, Type, Value};
+use std::collections::BTreeMap;
 
-use self::declarations::Declared;
+use gpudec_ir::passes::simplify;
+use gpudec_ir::rules::RuleSet;
+use gpudec_ir::shader::{Interface, Range, Shader};
+use gpudec_ir::{Block, Function, Op, Terminator, Type, Value};
+
+use self::arrays::Indexed;
+use self::declarations::{Declared, read_by};
 use super::Code;
 use super::decode::{File, Instruction, Modifier};
 use crate::lift::emitter::{self, Emitter, MALFORMED, Outcome, Register};
@@ -21,20 +27,54 @@ const ROUNDS: u8 = 64;
 const OUTER_COUNTER: u8 = 65;
 const COUNTER: Register = (File::Counter as u8, 0);
 
+/// What is made of an index.
+#[derive(Clone, Copy, PartialEq)]
+enum Indexing {
+    /// A gap that takes it and the base, since the arrays are not declared yet.
+    Surveyed,
+    /// An integer, for which an input may be declared as one.
+    FromIntegers,
+    Rounded,
+}
+
 struct Lifter<'a, 'b> {
     e: &'a mut Emitter<'b>,
     code: &'a Code<'a>,
     declared: &'a Declared,
+    indexing: Indexing,
+    /// The instruction that is being lifted.
+    position: usize,
     /// The results of an instruction, which the one that is paired with it must not see.
     waiting: Vec<(Register, Value)>,
 }
 
 impl Code<'_> {
     pub fn interface(&self) -> Interface {
-        self.with_declarations().0
+        self.with_declarations(&self.survey()).0
     }
 
-    fn with_declarations(&self) -> (Interface, Declared) {
+    /// The range of each index of constants.
+    fn survey(&self) -> BTreeMap<Indexed, Range> {
+        let mut indices = BTreeMap::new();
+        let mut operands = self.instructions.iter().flat_map(read_by);
+        if !operands.any(|operand| operand.file == File::Constant && operand.relative.is_some()) {
+            return indices;
+        }
+        let (mut interface, declared) = self.with_declarations(&indices);
+        let function = simplified(self.function(&mut interface, &declared, usual_rules(), Indexing::Surveyed));
+        for (_, read) in function.pinned() {
+            if let (Op::Gap { .. }, &[base, index]) = (function[read].op, function[read].args.as_slice())
+                && let Some(base) = function.as_constant(base)
+            {
+                let own = Range::of(&function, index);
+                let range = indices.entry((function[read].origin, base as u32)).or_insert(own);
+                *range = own.union(*range);
+            }
+        }
+        indices
+    }
+
+    fn with_declarations(&self, indices: &BTreeMap<Indexed, Range>) -> (Interface, Declared) {
         let profile = match self.profile {
             _ if self.is_early_pixel_shader() => "ps_2_0".to_owned(),
             Profile { major: 1, .. } => "vs_1_1".to_owned(),
@@ -43,23 +83,54 @@ impl Code<'_> {
             profile => profile.to_string(),
         };
         let mut interface = Interface { profile, model: self.profile.major, ..Interface::default() };
-        let declared = self.declare(&mut interface);
+        let declared = self.declare(&mut interface, indices);
         (interface, declared)
     }
 
-    pub fn lift(&self, rules: &RuleSet) -> Lifted {
-        let (mut interface, declared) = self.with_declarations();
-        let function = emitter::function("main", &mut interface, rules, |e| {
-            Lifter { e, code: self, declared: &declared, waiting: Vec::new() }.section(0, None);
-        });
-        let early = self.is_early_pixel_shader().then(|| {
-            format!("today's compiler has no {}, so this is for ps_2_0, where numbers have a wider range", self.profile)
-        });
-        Lifted {
-            shader: Shader { interface, functions: vec![function] },
-            notes: early.into_iter().chain(declared.notes).collect(),
-        }
+    fn function(
+        &self,
+        interface: &mut Interface,
+        declared: &Declared,
+        rules: &RuleSet,
+        indexing: Indexing,
+    ) -> Function {
+        emitter::function("main", interface, rules, |e| {
+            if let Some(preshader) = &self.preshader {
+                e.step(preshader.address);
+                e.gap("preshader", "the effect computes some constants on the CPU, from these parameters", Type::VOID);
+            }
+            Lifter { e, code: self, declared, indexing, position: 0, waiting: Vec::new() }.section(0, None);
+        })
     }
+
+    pub fn lift(&self, rules: &RuleSet) -> Lifted {
+        let (plain, declared) = self.with_declarations(&self.survey());
+        let mut interface = plain.clone();
+        let mut function = self.function(&mut interface, &declared, rules, Indexing::FromIntegers);
+        // From model 2 on the compiler rounds every float before it indexes, so it has shown what is an integer.
+        let is_shown = declared.has_names && self.profile.major >= 2;
+        let is_retyped = interface.variables != plain.variables;
+        if is_retyped && !is_shown && indices::reads_integers_as_floats(&simplified(function.clone()), &interface) {
+            interface = plain;
+            function = self.function(&mut interface, &declared, rules, Indexing::Rounded);
+        }
+        if !declared.has_names && !declared.reaches.is_empty() {
+            constants::check_room(&mut function, &declared);
+        }
+        let early = self.is_early_pixel_shader();
+        let notes = early.then(|| format!("today's compiler has no {}, so this is for ps_2_0", self.profile));
+        Lifted { shader: Shader { interface, functions: vec![function] }, notes: notes.into_iter().collect() }
+    }
+}
+
+/// The variables must not depend on the rules that the caller chooses.
+fn usual_rules() -> &'static RuleSet {
+    &crate::rules(3, false).scalar
+}
+
+fn simplified(mut function: Function) -> Function {
+    simplify(&mut function, usual_rules());
+    function
 }
 
 impl Lifter<'_, '_> {
@@ -99,6 +170,7 @@ impl Lifter<'_, '_> {
             }
             let Some(instruction) = instruction else { break };
             self.e.step(instruction.address);
+            self.position = index;
             if self.e.is_reached()
                 && let Err(cause) = self.instruction(index, &mut blocks, exit)
             {

@@ -4,11 +4,11 @@ use gpudec_ir::shader::{Builtin, Shape};
 use gpudec_ir::{Math, Op, Type, Value};
 
 use super::declarations::Span;
-use super::{COUNTER, Lifter, indices};
+use super::{COUNTER, Indexing, Lifter, indices};
 use crate::d3d9::decode::{File, Instruction, Modifier, Operand};
 use crate::d3d9::formulas::{multiply, number};
 use crate::lift::elements::Side;
-use crate::lift::emitter::{Address, MALFORMED, Outcome, Register, UNDECLARED};
+use crate::lift::emitter::{MALFORMED, Outcome, Register, UNDECLARED};
 use crate::lift::ports::Ports;
 
 /// The most registers of inputs or outputs that `aL` chooses among.
@@ -33,51 +33,31 @@ fn scalar_at(shape: &Shape, position: &mut u32) -> Option<u32> {
     }
 }
 
-/// The lanes of the row at an offset.
-fn row_lanes(shape: &Shape, offset: u32) -> u32 {
-    match (shape.as_lanes(), shape.elements()) {
-        (Some((_, lanes)), _) => lanes,
-        (_, Some((element, _, stride))) => row_lanes(&element, offset % stride.max(1)),
-        _ => shape
-            .members()
-            .iter()
-            .rfind(|member| member.offset <= offset)
-            .map_or(0, |member| row_lanes(&member.shape, offset - member.offset)),
-    }
-}
-
-/// The rows of each element of the outermost array at an offset.
-fn rows_at(shape: &Shape, offset: u32) -> u32 {
-    match shape {
-        Shape::Array { stride, .. } => stride / 16,
-        _ => shape
-            .members()
-            .iter()
-            .rfind(|member| member.offset <= offset)
-            .map_or(1, |member| rows_at(&member.shape, offset - member.offset)),
-    }
-}
-
 impl Lifter<'_, '_> {
-    /// The number of the register that an operand names, in an array whose elements have so many `rows`.
-    fn index(&mut self, operand: &Operand, rows: u32) -> Value {
-        let relative = match operand.relative.as_deref() {
+    /// What an operand adds to the number of its register, in an array whose elements have so many `rows`.
+    pub(super) fn distance(&mut self, operand: &Operand, rows: u32) -> Value {
+        match operand.relative.as_deref() {
             None => self.e.int(0),
             Some(relative) if relative.file == File::Counter => self.e.get(COUNTER, Type::I32),
             Some(relative) => {
                 let address = self.e.get(register(File::Address, 0, relative.swizzle()[0]), Type::F32);
-                indices::nearest(self.e, address, rows)
+                let rounding = if self.code.profile.major == 1 { Math::Floor } else { Math::Rint };
+                indices::integer(self.e, address, rounding, rows, self.indexing == Indexing::FromIntegers)
             }
-        };
-        self.e.scaled(relative, 1, operand.number)
+        }
     }
 
-    fn span(&self, operand: &Operand) -> Outcome<(Span, Shape)> {
+    fn index(&mut self, operand: &Operand) -> Value {
+        let distance = self.distance(operand, 1);
+        self.e.scaled(distance, 1, operand.number)
+    }
+
+    pub(super) fn span(&self, operand: &Operand) -> Outcome<(Span, Shape)> {
         let span = self.declared.span(operand.file, operand.number).ok_or(UNDECLARED)?;
         Ok((span, self.e.interface.variables[span.variable].shape.clone()))
     }
 
-    fn defined(&self, operand: &Operand, lane: u32) -> Option<u32> {
+    pub(super) fn defined(&self, operand: &Operand, lane: u32) -> Option<u32> {
         self.declared
             .definitions
             .get(&(operand.file, operand.number))
@@ -85,34 +65,12 @@ impl Lifter<'_, '_> {
             .map(|words| words[lane as usize])
     }
 
-    /// A lane of a register of constants. The runtime fills the lanes that its variable lacks from `padding`.
-    fn uniform(
-        &mut self,
-        operand: &Operand,
-        lane: u32,
-        ty: Type,
-        padding: impl FnOnce(&mut Self) -> Value,
-    ) -> Outcome<Value> {
-        if let Some(bits) = self.defined(operand, lane) {
-            return Ok(self.e.constant(ty, bits.into()));
-        }
-        let (span, shape) = self.span(operand)?;
-        if lane >= row_lanes(&shape, 16 * (operand.number - span.first)) {
-            return Ok(padding(self));
-        }
-
-        let index = self
-            .index(&operand.numbered(operand.number - span.first), rows_at(&shape, 16 * (operand.number - span.first)));
-        let address = Address { reference: self.e.variable(span.variable), offset: self.e.scaled(index, 16, 4 * lane) };
-        Ok(self.e.load(address, ty))
-    }
-
     /// The count, the start or the step of a loop.
     pub(super) fn integer(&mut self, operand: &Operand, lane: u32) -> Outcome<Value> {
-        let is_compiled = self.code.constants.is_some();
-        self.uniform(operand, lane, Type::I32, |this| match is_compiled {
-            true => this.e.int(u32::from(lane == 2)),
-            false => this.e.unknown("loop", "HLSL cannot name the start and the step that the program sets", Type::I32),
+        Ok(match self.uniform(operand, lane, Type::I32)? {
+            Some(value) => value,
+            None if self.declared.has_names => self.e.int(u32::from(lane == 2)),
+            None => self.e.unknown("loop", "HLSL cannot name the start and the step that the program sets", Type::I32),
         })
     }
 
@@ -157,10 +115,10 @@ impl Lifter<'_, '_> {
     fn plain(&mut self, operand: &Operand, lane: u32) -> Outcome<Value> {
         let holds_colour = self.code.is_early_pixel_shader() && self.code.profile.minor < 4;
         match operand.file {
-            File::Constant => self.uniform(operand, lane, Type::F32, |this| number(this.e, 0.0)),
+            File::Constant => self.constant(operand, lane),
             File::Texture if holds_colour => Ok(self.e.get(register(File::Texture, operand.number, lane), Type::F32)),
             File::Input if operand.relative.is_some() => {
-                let (index, mut chosen) = (self.index(operand, 1), None);
+                let (index, mut chosen) = (self.index(operand), None);
                 for number in (0..MOST_PORTS).rev() {
                     let (Ok(own), is_it) =
                         (self.input(File::Input, number, lane), self.e.apply_constant(Op::Eq, index, number.into()))
@@ -242,7 +200,7 @@ impl Lifter<'_, '_> {
             happens = self.truth(predicate, lane)?;
             happens = if predicate.modifier() == Modifier::Not { self.e.not(happens) } else { happens };
         }
-        let index = self.index(operand, 1);
+        let index = self.index(operand);
         let is_scalar = matches!((operand.file, operand.number), (File::Raster, 1..) | (File::Depth, _));
         if is_scalar && lane != operand.mask().trailing_zeros() {
             return Ok(());

@@ -73,6 +73,12 @@ impl Lifter<'_, '_> {
         coordinates: &[Value],
         gradients: &[Operand],
     ) -> Outcome<[Value; 4]> {
+        if self.declared.open_samplers.contains(&sampler) {
+            let note = self.e.signature.note("tex", "only the program knows what kind of texture it binds here");
+            let args = [self.sampler(sampler)?, self.e.leading(coordinates, 3, Type::F32)];
+            let texel = self.e.make(Op::Gap { note, unmasked: false }, Type::F32.vector(4), &args);
+            return Ok([0, 1, 2, 3].map(|lane| self.e.extract(texel, lane)));
+        }
         let (sampler, gradients) = (
             self.sampler(sampler)?,
             gradients.iter().map(|gradient| self.lanes(gradient).into()).collect::<Vec<Args>>(),

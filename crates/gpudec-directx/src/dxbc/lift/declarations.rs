@@ -273,7 +273,8 @@ impl Code<'_> {
             }
         }
         state.tests_depth_early = flags & EARLY_DEPTH != 0;
-        interface.flags.extend((self.profile.major >= 5 && flags & MAY_REFACTOR == 0).then_some("/Gis"));
+        interface.is_strict = flags & MAY_REFACTOR == 0;
+        interface.flags.extend(interface.is_strict.then_some("/Gis"));
         for (elements, side) in signatures.iter_mut().zip(Side::ALL) {
             // A phase indexes any registers that it writes alike, whether or not they are an array.
             let indexed: Vec<_> = ranges

@@ -36,6 +36,8 @@ struct Lifter<'a, 'b> {
     output: Side,
     /// Which run of a phase this is.
     copy: u32,
+    /// The last instruction in a loop that chose its resource by a uniform index.
+    last_indexing: usize,
 }
 
 impl Code<'_> {
@@ -62,7 +64,8 @@ impl Code<'_> {
             (0..self.instructions.len()).filter(move |&index| phase_of(&self.instructions[index]) == Some(side))
         };
         let mut functions = vec![emitter::function("main", &mut interface, rules, |e| {
-            let mut lifter = Lifter { e, code: self, declared: &mut declared, output: Side::Output, copy: 0 };
+            let mut lifter =
+                Lifter { e, code: self, declared: &mut declared, output: Side::Output, copy: 0, last_indexing: 0 };
             lifter.mark_unread_buffers();
             match phases(Side::Output).next() {
                 None if is_hull => lifter.attempt("pass_through", |this| this.declared.ports.pass_through(this.e)),
@@ -71,7 +74,8 @@ impl Code<'_> {
         })];
         functions.extend(is_hull.then(|| {
             emitter::function("patchConstants", &mut interface, rules, |e| {
-                let mut lifter = Lifter { e, code: self, declared: &mut declared, output: Side::Patch, copy: 0 };
+                let mut lifter =
+                    Lifter { e, code: self, declared: &mut declared, output: Side::Patch, copy: 0, last_indexing: 0 };
                 phases(Side::Patch).for_each(|start| lifter.phase(start + 1));
                 lifter.finish(None);
             })
@@ -169,17 +173,34 @@ impl<'b> Lifter<'_, 'b> {
                 break;
             };
             self.e.step(instruction.address);
+            self.e.is_in_loop = code.links[index].within.is_some();
             if self.e.is_reached() {
+                let before = self.e.uniform_accesses;
                 self.attempt(instruction.name(), |this| this.instruction(index, &mut blocks, exit));
+                if self.e.uniform_accesses > before {
+                    self.last_indexing = index;
+                }
             }
             index += 1;
         }
         self.finish(exit);
     }
 
+    /// Keeps the way to a `break` or a `ret` a part of its loop, if it may rely on an index that is uniform only there.
+    fn keep_in_loop(&mut self, index: usize, blocks: &mut Blocks) {
+        let (links, nests) = (&self.code.links, &self.code.nests);
+        let Some(start) = links[index].within.filter(|&start| start < self.last_indexing) else { return };
+        let ends_loop = |after: usize| nests[after - 1] == Nest::EndLoop && links[after - 1].target == Some(start);
+        if nests[index] == Nest::Return || nests[index] == Nest::Break && links[index].target.is_some_and(ends_loop) {
+            let header = blocks.at(self.e, start);
+            self.e.leave_loop(header);
+        }
+    }
+
     fn instruction(&mut self, index: usize, blocks: &mut Blocks, exit: Option<Block>) -> Outcome {
         let (instruction, link, nest) =
             (&self.code.instructions[index], &self.code.links[index], self.code.nests[index]);
+        self.keep_in_loop(index, blocks);
         let mut target = |this: &mut Self| blocks.at(this.e, link.target.unwrap_or(index));
         match nest {
             Nest::Plain => return self.operation(instruction),

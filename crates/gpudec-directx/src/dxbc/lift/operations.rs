@@ -86,14 +86,22 @@ impl Lifter<'_, '_> {
         instruction: &Instruction,
         mut value: impl FnMut(&mut Self, u32) -> Outcome<Value>,
     ) -> Outcome<Vec<Assignment>> {
-        let assign = |lane: u32| value(self, lane).map(|value| (0, lane, self.saturated(instruction, value, false)));
+        let assign = |lane: u32| {
+            let (value, is_precise) = (value(self, lane)?, instruction.precise_mask() >> lane & 1 == 1);
+            Ok((0, lane, self.saturated(instruction, value, is_precise)))
+        };
         lanes_in(instruction.operands[0].mask()).map(assign).collect()
     }
 
     /// The resource's swizzle chooses among what was fetched.
     fn fetched(&mut self, instruction: &Instruction, fetched: Fetched) -> Outcome<Vec<Assignment>> {
         let resource = lettered(instruction, b"t")?;
-        let mut results = self.spread(instruction, |_, lane| Ok(fetched[resource.source_lane(lane) as usize]))?;
+        let mut results = self.spread(instruction, |this, lane| {
+            let value = fetched[resource.source_lane(lane) as usize];
+            // No compiler may then put what was just stored in its place.
+            let is_precise = resource.file == File::Unordered && instruction.precise_mask() >> lane & 1 == 1;
+            Ok(if is_precise { this.e.precise(value) } else { value })
+        })?;
         let status = lettered(instruction, b"S").map_or(0, Operand::mask);
         results.extend(lanes_in(status).map(|lane| (1, lane, fetched[4])));
         Ok(results)
@@ -132,9 +140,13 @@ impl Lifter<'_, '_> {
                 );
             }
             Meaning::Two(pair) => {
-                return Ok([0, 1]
-                    .map(|which| self.lanewise(instruction, which, |this, args, _| pair.emit(this.e, args, which)))
-                    .concat());
+                let result = |which: usize| {
+                    self.lanewise(instruction, which, |this, args, is_precise| {
+                        let value = pair.emit(this.e, args, which);
+                        if is_precise && this.e[value].ty.is_float() { this.e.precise(value) } else { value }
+                    })
+                };
+                return Ok([0, 1].map(result).concat());
             }
             Meaning::Dot(count) => {
                 let [left, right] = [1, 2].map(|position| self.sources(&operands[position], count, Type::F32));

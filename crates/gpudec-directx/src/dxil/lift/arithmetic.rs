@@ -1,6 +1,6 @@
 //! LLVM's own instructions on numbers.
 
-use gpudec_ir::{Math, Op, Type, Value};
+use gpudec_ir::{Math, Op, Type, Value, float_value};
 
 use super::Lifter;
 use crate::dxil::bitcode::{Instruction, Operation};
@@ -14,8 +14,12 @@ const NO_SIGNED_WRAP: u64 = 2;
 impl Lifter<'_, '_, '_> {
     pub(super) fn arithmetic(&mut self, instruction: &Instruction) -> Outcome<Value> {
         let (args, ty) = (self.numbers(&instruction.operands)?, self.scalar(instruction.ty)?);
+        let is_fast = instruction.flags & FAST != 0;
         match instruction.operation {
-            Operation::Binary(op) if ty.is_float() => self.on_floats(op, &args, instruction.flags & FAST == 0),
+            Operation::Binary(op) if ty.is_float() => {
+                self.fast.extend(instruction.result.filter(|_| is_fast));
+                self.on_floats(op, &args, !is_fast)
+            }
             Operation::Binary(op) => {
                 let origin = self.e.origin;
                 self.e
@@ -24,7 +28,15 @@ impl Lifter<'_, '_, '_> {
                     .extend((op <= 2 && instruction.flags & NO_SIGNED_WRAP != 0).then_some(origin));
                 self.on_integers(op, [args[0], args[1]])
             }
-            Operation::Compare(test @ ..16) if self.e[args[0]].ty.is_float() => Ok(self.compare_floats(test, &args)),
+            Operation::Compare(test @ ..16) if self.e[args[0]].ty.is_float() => {
+                // DXC drops the flag when it negates a comparison. What is `precise` has no fast operand.
+                if is_fast || instruction.operands.iter().any(|operand| self.fast.contains(&operand.0)) {
+                    return Ok(self.compare_floats(test, &args));
+                }
+                let args = [args[0], args[1]].map(|arg| self.e.without_precise(arg));
+                let truth = self.compare_floats(test, &args);
+                Ok(self.e.precise(truth))
+            }
             Operation::Compare(test @ 32..42) if !self.e[args[0]].ty.is_float() => {
                 Ok(self.compare_integers(test - 32, [args[0], args[1]]))
             }
@@ -79,7 +91,12 @@ impl Lifter<'_, '_, '_> {
                 let sides = [2, 4].map(|side| self.compare_floats(side, args));
                 return self.e.apply(Op::Or, &sides);
             }
-            7 => Negated(Op::FUnordered),
+            7 => {
+                // LLVM compares with a number to test one float alone.
+                let is_number = |bits: u64| !float_value(self.e[args[1]].ty, bits).is_nan();
+                let other = if self.e.as_constant(args[1]).is_some_and(is_number) { args[0] } else { args[1] };
+                return Negated(Op::FUnordered).emit(self.e, &[args[0], other], false);
+            }
             _ => {
                 let opposite = self.compare_floats(15 - test, args);
                 return self.e.not(opposite);

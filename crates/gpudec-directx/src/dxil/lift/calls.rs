@@ -150,9 +150,10 @@ impl Lifter<'_, '_, '_> {
         let mask = operands.all(b"w");
         let mut args = operands.all(b"hxbif");
         args.extend((!mask.is_empty()).then(|| self.e.vector(&mask)));
+        let is_precise = instruction.attachments.iter().any(|&[kind, _]| Some(kind) == self.program.precise);
         Ok(match meaning {
             Meaning::Each(formula) if Self::suits(formula, self.e[args[0]].ty, ty?) => {
-                let is_precise = instruction.attachments.iter().any(|&[kind, _]| Some(kind) == self.program.precise);
+                self.fast.extend(instruction.result.filter(|_| !is_precise));
                 Held::Number(formula.emit(self.e, &args, is_precise))
             }
             Meaning::Two(pair) if self.e[args[0]].ty == Type::I32 => {

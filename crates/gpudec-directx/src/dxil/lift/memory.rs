@@ -11,6 +11,8 @@ use crate::dxil::declarations::source_name;
 use crate::lift::emitter::{Address, MALFORMED, Outcome};
 
 pub const SEVERAL_TARGETS: &str = "a pointer may lead into several variables";
+/// A constant zero that DXC does not fold.
+const BREAK_CONDITION: &[u8] = b"dx.break.cond";
 const SHARED_SPACE: u64 = 3;
 const LARGEST_TABLE: u32 = 1 << 20;
 
@@ -110,6 +112,9 @@ impl Lifter<'_, '_, '_> {
         }
         let variable = self.e.interface.variables.push(variable);
         self.program.globals.insert(id, variable);
+        if *value.name == *BREAK_CONDITION {
+            self.program.break_condition = Some(variable);
+        }
         Ok(self.start_of(variable))
     }
 
@@ -160,6 +165,12 @@ impl Lifter<'_, '_, '_> {
         Ok(Held::Pointer(address))
     }
 
+    fn is_break_condition(&self, address: Address) -> bool {
+        let is_zero = |variable: &Variable| variable.kind == Kind::Table && variable.data.as_deref() == Some(&[0; 4]);
+        self.program.break_condition.is_some_and(|id| self.e.root_of(address.reference) == Some(id))
+            && self.e.variable_of(address.reference).is_ok_and(is_zero)
+    }
+
     /// Memory holds a truth as a word.
     pub(super) fn load(&mut self, address: Address, ty: Type) -> Value {
         let value = self.e.load(address, if ty == Type::BOOL { Type::I32 } else { ty });
@@ -188,6 +199,10 @@ impl Lifter<'_, '_, '_> {
             instruction.operands.split_first().filter(|(first, _)| self.is_pointer(first.1)).ok_or(FOREIGN_TYPE)?;
         let (address, mut operands) = (self.pointer(pointer.0, 0)?, self.numbers(operands)?);
         Ok(match instruction.operation {
+            Operation::Load { .. } if self.is_break_condition(address) => {
+                self.break_conditions.extend(instruction.result);
+                Held::Number(self.e.int(0))
+            }
             Operation::Load { .. } => Held::Number(self.scalar(instruction.ty).map(|ty| self.load(address, ty))?),
             Operation::Store { .. } => {
                 self.store(address, operands[0]);

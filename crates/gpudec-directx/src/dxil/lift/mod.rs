@@ -6,11 +6,11 @@ mod memory;
 mod resources;
 
 use gpudec_core::Result;
-use gpudec_ir::analysis::Dominators;
+use gpudec_ir::analysis::{Dominators, Loops};
 use gpudec_ir::rules::RuleSet;
-use gpudec_ir::shader::{Shader, VariableId};
+use gpudec_ir::shader::{Builtin, Shader, VariableId};
 use gpudec_ir::{Args, Block, Op, Terminator, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Code;
 use super::bitcode::{Body, Instruction, Module, Operation, Scope, TypeId, TypeKind, ValueId, ValueKind};
@@ -46,6 +46,7 @@ struct Program<'a> {
     globals: FxHashMap<ValueId, VariableId>,
     descriptors: FxHashMap<[u64; 2], VariableId>,
     payload: Option<VariableId>,
+    break_condition: Option<VariableId>,
     /// The kind of metadata that marks a call as precise.
     precise: Option<u64>,
     /// The values of all copies of functions so far.
@@ -61,6 +62,11 @@ struct Lifter<'a, 'b, 'c> {
     /// With the block that defines each. Blocks are numbered as in the binary here.
     held: FxHashMap<ValueId, (Held, Block)>,
     dominators: Dominators,
+    loops: Loops,
+    /// The load of `dx.break.cond`, and what is computed from it.
+    break_conditions: FxHashSet<ValueId>,
+    /// The results of arithmetic that may be reordered.
+    fast: FxHashSet<ValueId>,
     block: Block,
     /// The members that are taken from each result, as a mask.
     taken: FxHashMap<ValueId, u32>,
@@ -81,6 +87,7 @@ impl Code<'_> {
             globals,
             descriptors,
             payload,
+            break_condition: None,
             precise,
             values: 0,
         };
@@ -125,6 +132,9 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
         let (dominators, block) = (Dominators::new(|block| &successors[block.as_u32() as usize]), number(0));
         let mut this = Lifter {
             first_phi,
+            loops: Loops::new(&dominators),
+            break_conditions: FxHashSet::default(),
+            fast: FxHashSet::default(),
             dominators,
             block,
             e,
@@ -137,10 +147,17 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
         };
         let blocks: Vec<Block> = body.blocks.iter().map(|_| this.e.add_block()).collect();
         this.e.jump(blocks[0]);
+        let (is_called_in_loop, loops_with_waves) = (this.e.is_in_loop, this.loops_with_waves());
         for block in this.dominators.order.clone().into_iter().map(|block| block.as_u32() as usize) {
             this.block = number(block);
             this.e.enter_loop(blocks[block]);
+            if loops_with_waves.contains(&this.block)
+                && matches!(*successors[block], [inner] if inner != this.block && this.loops.is_header(inner))
+            {
+                this.e.make(Builtin::LoopStart, Type::BOOL, &[]);
+            }
             for index in body.blocks[block].clone() {
+                this.e.is_in_loop = is_called_in_loop || this.loops.enclosing(this.block).next().is_some();
                 let instruction = &body.instructions[index];
                 this.e.step(body.address + index as u64);
                 let outcome = match instruction.ends_block() {
@@ -151,6 +168,21 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
                 this.held.extend(instruction.result.map(|id| (id, (held, number(block)))));
             }
         }
+    }
+
+    /// The headers of the loops that have a wave operation.
+    fn loops_with_waves(&self) -> FxHashSet<Block> {
+        let calls_wave = |instruction: &Instruction| {
+            let callee = instruction.operands.first().and_then(|callee| self.scope.get(callee.0));
+            callee.is_some_and(|callee| callee.name.starts_with(b"dx.op.wave"))
+        };
+        let mut headers = FxHashSet::default();
+        for &block in &self.dominators.order {
+            if self.body.instructions[self.body.blocks[block.as_u32() as usize].clone()].iter().any(calls_wave) {
+                _ = self.loops.enclosing(block).all(|header| headers.insert(header));
+            }
+        }
+        headers
     }
 
     /// A result has the type that the instruction says.
@@ -261,6 +293,16 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
             self.numbers(&instruction.operands)?,
             instruction.blocks.iter().map(|&target| blocks[target]).collect::<Vec<_>>(),
         );
+        // DXC makes a `break` depend on a constant in memory, so that the code before it stays a part of the loop.
+        if let (&[(id, _)], &[then, otherwise]) = (instruction.operands.as_slice(), targets.as_slice())
+            && self.break_conditions.contains(&id)
+            && let Some(truth) = self.e.as_constant(operands[0])
+            && let Some(header) = self.loops.enclosing(self.block).next()
+        {
+            self.e.leave_loop(blocks[header.as_u32() as usize]);
+            self.e.jump(if truth == 1 { then } else { otherwise });
+            return Ok(());
+        }
         match (&instruction.operation, operands.as_slice(), targets.as_slice()) {
             (Operation::Switch, [selector, cases @ ..], [default, targets @ ..]) => {
                 for (&case, &target) in cases.iter().zip(targets).filter(|(_, target)| *target != default) {
@@ -280,6 +322,9 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
 
     fn instruction(&mut self, instruction: &Instruction) -> Outcome<Held> {
         let is_on_pointers = self.is_pointer(instruction.ty);
+        if instruction.operands.iter().any(|operand| self.break_conditions.contains(&operand.0)) {
+            self.break_conditions.extend(instruction.result);
+        }
         match &instruction.operation {
             Operation::Phi => self.phi(instruction),
             Operation::Call { .. } => self.call(instruction),

@@ -48,7 +48,7 @@ pub(super) fn drop_irregular(interface: &mut Interface, functions: &mut [Functio
                         .filter(|&&item| f.as_op(ShaderOp::Item.into(), item) == Some([buffer, value]));
                     items.count() == schedule.uses[value] as usize
                 }
-                (op, _) => op == Builtin::GetDimensions.into(),
+                (op, _) => op.as_builtin() == Some(Builtin::GetDimensions),
             };
             if let Some(id) = f.root_of(f[value].args[0]).filter(|_| !is_regular) {
                 interface.variables[id].kind = Kind::Structured(Counter::Free);

@@ -65,13 +65,9 @@ fn product(b: &mut Builder, interface: &Interface, sum: Value) -> Option<Value> 
 
 pub(super) fn find_products(b: &mut Builder, interface: &Interface) -> bool {
     let (layout, mut replacements) = (b.layout(), Vec::new());
-    for &sum in layout
-        .schedule
-        .values
-        .iter()
-        .filter(|&&value| matches!(b[value].op, Op::FAdd | Op::Geometry(Geometry::Dot)))
-        .collect::<Vec<_>>()
-    {
+    // A dot product adds in no fixed order, but a strict shader's own additions do.
+    let is_sum = |op: Op| op == Op::Geometry(Geometry::Dot) || op == Op::FAdd && !interface.is_strict;
+    for &sum in layout.schedule.values.iter().filter(|&&value| is_sum(b[value].op)).collect::<Vec<_>>() {
         b.origin = b[sum].origin;
         replacements.extend(product(b, interface, sum).map(|lane| (sum, lane)));
     }

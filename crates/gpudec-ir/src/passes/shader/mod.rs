@@ -10,17 +10,21 @@ mod matrices;
 mod members;
 mod offsets;
 
+use cranelift_entity::EntitySet;
+
 use super::vectors::products;
 use super::{Remark, Run, floats, joins, loops, pairs, reducible, vectors};
 use crate::rules::{self, Rule, RuleSet, Selection, Stage};
 use crate::shader::{Shader, ShaderOp};
-use crate::{Builder, Function, Type};
+use crate::{Builder, Function, Geometry, Op, Type};
 
 /// The rules in force at each stage.
 pub struct ShaderRules {
     pub scalar: RuleSet,
     late: RuleSet,
     polish: RuleSet,
+    strict_polish: RuleSet,
+    level_9: RuleSet,
     vector: RuleSet,
     selection: Selection,
 }
@@ -29,10 +33,12 @@ impl ShaderRules {
     /// The rules for shaders and a vendor's.
     pub fn new(vendor: &'static [Rule], selection: Selection) -> ShaderRules {
         let common = rules::common().filter(|rule| rules::shader::COMMON.split(' ').any(|name| name == rule.name));
-        let all = vendor.iter().chain(common).chain(rules::shader::SCALAR.into_iter().flatten());
-        let [scalar, late, polish] =
-            [Stage::Idiom, Stage::Late, Stage::Polish].map(|stage| selection.up_to(stage, all.clone()));
-        ShaderRules { scalar, late, polish, vector: rules::swizzles::RULES.iter().collect(), selection }
+        let all = vendor.iter().chain(common).chain(rules::shader::RULES);
+        let [scalar, late] = [Stage::Idiom, Stage::Late].map(|stage| selection.up_to(stage, all.clone()));
+        let [polish, strict_polish] = [rules::shader::LOOSE, rules::shader::STRICT]
+            .map(|own| selection.up_to(Stage::Polish, all.clone().chain(own).chain(rules::shader::SAME)));
+        let (level_9, vector) = (rules::shader::LEVEL_9.iter().collect(), rules::swizzles::RULES.iter().collect());
+        ShaderRules { scalar, late, polish, strict_polish, level_9, vector, selection }
     }
 }
 
@@ -49,6 +55,21 @@ fn retype_floats(b: &mut Builder) -> bool {
 /// Before model 6 there are no 64-bit integers.
 fn retype_doubles(b: &mut Builder) -> bool {
     floats::retype_where(b, |ty, _| ty == Type::I64, |_, _| false)
+}
+
+/// Whether anything `precise` is computed by sums or products, which one of HLSL's functions might round otherwise.
+fn has_precise_arithmetic(f: &Function) -> bool {
+    if !f.mentions(|op| op == ShaderOp::Precise.into()) {
+        return false;
+    }
+    let (mut work, mut seen) = (f.live_with(|op| op == ShaderOp::Precise.into()), EntitySet::new());
+    while let Some(value) = work.pop() {
+        if matches!(f[value].op, Op::FAdd | Op::FSub | Op::FMul | Op::Geometry(Geometry::Dot)) {
+            return true;
+        }
+        work.extend(f[value].args.iter().filter(|&&arg| seen.insert(arg)));
+    }
+    false
 }
 
 /// `observe` sees a function after each pass that changed it.
@@ -77,15 +98,21 @@ pub fn raise_shader(
         run.repeat_idioms(&[("joins", joins::merge), ("rotation", loops::test_first)]);
         run.rules = &rules.late;
         run.pass("lower", |_| true);
-        // These may round otherwise, which what is `precise` must not.
-        if run.function.live_with(|op| op == ShaderOp::Precise.into()).is_empty() {
+        if interface.is_strict {
             run.idiom("matrices", |b| matrices::find_products(b, interface));
-
+            run.rules = &rules.strict_polish;
+            run.idiom("polish", |_| true);
+        } else if !has_precise_arithmetic(run.function) {
+            run.idiom("matrices", |b| matrices::find_products(b, interface));
             run.idiom("dots", |b| products::find_dots(b, vectors::in_hlsl, products::HLSL_TYPES));
             run.rules = &rules.polish;
             run.idiom("polish", |_| true);
             run.idiom("crosses", |b| products::find_crosses(b, products::HLSL_TYPES));
             run.idiom("dots", |b| products::find_dots(b, vectors::in_hlsl, products::HLSL_TYPES));
+        }
+        if interface.is_level_9() {
+            run.rules = &rules.level_9;
+            run.pass("level-9", |_| true);
         }
         run.rules = &rules.vector;
         run.pass("vectors", |b| vectors::pack(b, vectors::in_hlsl));

@@ -1,0 +1,93 @@
+//! Unless it is strict, FXC negates `x < y` as `x >= y`, which a NaN makes false too. It does that for `!`, and to get
+//! the test that leaves a loop. This says both in ways that it leaves alone.
+
+use cranelift_entity::EntitySet;
+
+use crate::syntax::{Binary, Expr, LoopKind, Stmt, StmtKind, Unary, Var};
+
+/// The variables that may hold an order of floats as it was computed.
+#[derive(Default)]
+struct Orders(EntitySet<Var>);
+
+pub fn protect(body: &mut Vec<Stmt>, model: u8) {
+    Orders::default().protect(body, model);
+}
+
+impl Orders {
+    fn is_order(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Binary(Binary::CompareFloats(_), _) => true,
+            Expr::Var(var) => self.0.contains(*var),
+            // Lanes are taken apart and put together before the compiler looks at them.
+            Expr::Member(whole, _) => self.is_order(whole),
+            Expr::Cast(ty, _) | Expr::Call(ty, _) if ty.starts_with("bool") => {
+                expr.operands().iter().any(|part| self.is_order(part))
+            }
+            _ => false,
+        }
+    }
+
+    /// Only a value that was assigned before a use can be seen through there.
+    fn protect(&mut self, stmts: &mut Vec<Stmt>, model: u8) {
+        for mut stmt in std::mem::take(stmts) {
+            self.test_by_break(&mut stmt, stmts);
+            // Direct3D 9 has `!` right wherever it branches, and otherwise no comparison but with zero.
+            if model >= 4 {
+                match &mut stmt.kind {
+                    StmtKind::Loop(LoopKind::While(test) | LoopKind::DoWhile(test), _) => self.protect_test(test),
+                    StmtKind::Loop(LoopKind::For(test, steps), _) => {
+                        self.protect_test(test);
+                        for step in steps.iter_mut() {
+                            step.visit_own_exprs(&mut |expr| self.compare_with_false(expr));
+                        }
+                    }
+                    _ => stmt.visit_own_exprs(&mut |expr| self.compare_with_false(expr)),
+                }
+            }
+            if let StmtKind::Declare(var, Some(value)) | StmtKind::Assign(Expr::Var(var), value) = &stmt.kind
+                && self.is_order(value)
+            {
+                self.0.insert(*var);
+            }
+            stmt.blocks_mut().for_each(|block| self.protect(block, model));
+            stmts.push(stmt);
+        }
+    }
+
+    /// The compiler's own negation undoes one that the whole test has.
+    fn protect_test(&self, test: &mut Expr) {
+        match test {
+            Expr::Unary(Unary::Not, leaves) if matches!(**leaves, Expr::Binary(..)) => self.compare_with_false(leaves),
+            _ => self.compare_with_false(test),
+        }
+    }
+
+    fn compare_with_false(&self, expr: &mut Expr) {
+        expr.operands_mut().iter_mut().for_each(|operand| self.compare_with_false(operand));
+        if let Expr::Unary(Unary::Not, operand) = expr
+            && self.is_order(operand)
+        {
+            *expr = Expr::binary(Binary::Equal, (**operand).clone(), Expr::atom(false));
+        }
+    }
+
+    /// No `for` or `do` has a `continue`, so its step or its test can end the body. A `for`'s start goes to `before`.
+    fn test_by_break(&self, stmt: &mut Stmt, before: &mut Vec<Stmt>) {
+        let StmtKind::Loop(kind, body) = &mut stmt.kind else { return };
+        let (LoopKind::While(test) | LoopKind::DoWhile(test) | LoopKind::For(test, _)) = &*kind else { return };
+        if !self.is_order(test) {
+            return;
+        }
+        let leave = Stmt { origin: stmt.origin, ..Stmt::when(test.clone().negated(), vec![StmtKind::Break.into()]) };
+        match std::mem::replace(kind, LoopKind::Forever) {
+            LoopKind::DoWhile(_) => body.push(leave),
+            LoopKind::For(_, steps) => {
+                let [start, step] = *steps;
+                before.push(start);
+                body.insert(0, leave);
+                body.push(step);
+            }
+            _ => body.insert(0, leave),
+        }
+    }
+}
