@@ -1,13 +1,11 @@
 """Kernels that work across lanes, which no OpenCL runtime here can run.
 
-The lockstep interpreter runs each kernel's machine code, and again that of its decompiled and recompiled source. Both
-must give the values that NumPy works out. Build the interpreter with `cargo build --example lockstep`.
+`gpudec run` runs each kernel's machine code, and again that of its decompiled and recompiled source. Both
+must give the values that NumPy works out.
 """
 
 import argparse
 import functools
-import shlex
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -82,15 +80,13 @@ def cases() -> list[Case]:
 def interpret(command: str, binary: Path, case: Case, what: str) -> None:
     _, kernel, items, buffers, expected = case
     with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, str(index)) for index in range(len(buffers))]
+        files = [Path(folder, f"{index}.npy") for index in range(len(buffers))]
         for file, buffer in zip(files, buffers, strict=True):
-            buffer.tofile(file)
-        done = subprocess.run(
-            [*shlex.split(command), binary, kernel, str(items), *files], capture_output=True, text=True
-        )
-        if done.returncode:
-            raise Failed("broken", f"{what}: {product.first_error(done.stderr)}")
-        differ = np.count_nonzero(np.fromfile(files[-1], expected.dtype) != expected.ravel())
+            np.save(file, np.ascontiguousarray(buffer))
+        grid = ["--global", items, "--local", items]
+        product.call(command, "run", binary, "--function", kernel, *grid, "-o", Path(folder, "out"), *files)
+        written = np.load(Path(folder, "out", files[-1].name))
+        differ = np.count_nonzero(written.ravel().view(expected.dtype) != expected.ravel())
     if differ:
         raise Failed("wrong", f"{what}: {differ} values differ")
 
@@ -100,9 +96,9 @@ def check(args: argparse.Namespace, case: Case) -> Result:
     wave, features = BUILDS[build]
     try:
         binary = compilers.compile_kernel(SOURCE, build, f"-DWAVE={wave}", *[f"-D{name}" for name in features])
-        interpret(args.lockstep, binary, case, "the binary")
+        interpret(args.gpudec, binary, case, "the binary")
         output = product.call(args.gpudec, "decompile", "--function", kernel, binary)
-        interpret(args.lockstep, compilers.compile_kernel(output, build), case, "the recompiled output")
+        interpret(args.gpudec, compilers.compile_kernel(output, build), case, "the recompiled output")
         return Result(kernel, build, "same")
     except Failed as error:
         # Every source here must compile.
@@ -110,11 +106,8 @@ def check(args: argparse.Namespace, case: Case) -> Result:
 
 
 def main() -> int:
-    parser = product.options(__doc__)
-    parser.add_argument("--lockstep", default="target/debug/examples/lockstep", help="the interpreter's command")
-    args = parser.parse_args()
+    args = product.options(__doc__).parse_args()
     product.require(args.gpudec)
-    product.require(args.lockstep)
     return product.finish(product.run_all(functools.partial(check, args), cases(), args.jobs), args.need)
 
 

@@ -92,6 +92,11 @@ impl Gpu {
         Gpu { chip, sramecc: None, xnack: None }
     }
 
+    /// Whether compilers for OpenCL flush denormal floats unless they are told otherwise.
+    pub fn flushes_by_default(self) -> bool {
+        self.isa().is(GFX9.before()) && self.chip.name != "gfx801"
+    }
+
     pub fn all() -> impl Iterator<Item = Gpu> {
         CHIPS.iter().map(Gpu::of)
     }

@@ -19,8 +19,12 @@ pub struct Program<'a> {
     /// In the order of their addresses.
     pub functions: Vec<Function<'a>>,
     pub(crate) data: Data<'a>,
-    /// The variables at program scope.
-    pub(crate) variables: Data<'a>,
+    /// The variables at program scope, and the constants that a host may fill.
+    pub(crate) variables: Vec<Data<'a>>,
+    /// It is not OpenCL's, so a host can reach those by their symbols.
+    pub(crate) has_host_variables: bool,
+    /// One of its kernels has them.
+    pub(crate) has_partial_groups: bool,
     /// Every eight bytes of the constant data that the loader writes addresses into.
     pub(crate) pointers: BTreeMap<u64, Entry>,
     pub(crate) prints: Vec<Print>,
@@ -75,6 +79,9 @@ pub(crate) struct Kernel {
     pub arguments: Vec<Argument>,
     pub group_size: Option<[u32; 3]>,
     pub max_group_items: Option<u32>,
+    pub has_partial_groups: bool,
+    /// The size of its local memory is given at launch, with no argument for it.
+    pub has_dynamic_local_memory: bool,
     pub setup: Setup,
     pub is_compiled: bool,
     pub passes_structs_by_address: bool,
@@ -123,8 +130,10 @@ pub(crate) enum Role {
         type_name: Option<String>,
     },
     WorkItem(Query, u8),
-    /// The size of a partial work-group at the grid's edge.
-    Remainder,
+    /// Along an axis: the number of whole work-groups, and the size of a partial one at the grid's edge.
+    WholeGroups(u8),
+    Remainder(u8),
+    SharedBytes,
     Aperture(Space),
     /// Something else that the runtime adds, by name.
     Hidden(String),
@@ -152,6 +161,12 @@ impl<'a> Function<'a> {
 
     pub fn is_kernel(&self) -> bool {
         self.kernel.is_some()
+    }
+
+    /// Whether the binary names the types of its arguments, as OpenCL's do.
+    pub fn has_typed_arguments(&self) -> bool {
+        let mut arguments = self.kernel.iter().flat_map(|kernel| &kernel.arguments);
+        arguments.any(|argument| matches!(argument.role, Role::Explicit { type_name: Some(_), .. }))
     }
 
     /// Clang keeps a callable copy of each kernel, which would say nothing new.
@@ -187,6 +202,8 @@ impl<'a> Program<'a> {
             Default::default();
         let (is_compiled, has_new_hidden_arguments) = (false, false);
         Program {
+            has_host_variables: false,
+            has_partial_groups: functions.iter().flat_map(|own| &own.kernel).any(|kernel| kernel.has_partial_groups),
             is_compiled,
             has_new_hidden_arguments,
             container: container.into(),
@@ -220,7 +237,9 @@ impl<'a> Program<'a> {
             gpu: self.gpu,
             functions: functions.collect(),
             data: self.data.into_owned(),
-            variables: self.variables.into_owned(),
+            variables: self.variables.into_iter().map(Data::into_owned).collect(),
+            has_host_variables: self.has_host_variables,
+            has_partial_groups: self.has_partial_groups,
             pointers: self.pointers,
             prints: self.prints,
             relocations: self.relocations,

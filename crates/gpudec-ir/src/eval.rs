@@ -5,6 +5,7 @@ use half::f16;
 use crate::{Geometry, Math, Op, Type};
 
 /// The number that the bits of a float of type `ty` stand for.
+#[inline]
 pub fn float_value(ty: Type, bits: u64) -> f64 {
     match ty.bits() {
         16 => f16::from_bits(bits as u16).into(),
@@ -25,6 +26,12 @@ pub fn float_bits(ty: Type, number: f64) -> u64 {
 
 /// The result's bits, or `None` for an operation that needs more than its arguments. `source` is the first one's type.
 pub fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
+    eval_inline(op, ty, source, args)
+}
+
+/// With a constant operation and types, only that operation's code is left.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn eval_inline(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
     let arg = |index: usize| args.get(index).copied().unwrap_or(0);
     let (a, b, c) = (arg(0), arg(1), arg(2));
     let (signed_a, signed_b) = (source.signed(a), source.signed(b));
@@ -110,6 +117,7 @@ pub fn eval(op: Op, ty: Type, source: Type, args: &[u64]) -> Option<u64> {
     Some(bits & ty.mask())
 }
 
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
     let [x, y, z] = args.map(|bits| float_value(ty, bits));
     let number = match function {

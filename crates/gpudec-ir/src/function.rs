@@ -177,6 +177,19 @@ impl Function {
         self.nodes.values().any(|node| is_wanted(node.op))
     }
 
+    /// Whether it matters to it what becomes of denormals.
+    pub fn computes_with_floats(&self) -> bool {
+        let computes = |&value: &Value| {
+            let node = &self[value];
+            let is_arithmetic = matches!(node.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FConvert)
+                || matches!(node.op, Op::FEq | Op::FLt | Op::FLe | Op::Math(_) | Op::Geometry(_));
+            is_arithmetic && [value, node.args[0]].iter().any(|&own| self[own].ty.lane() == Type::F32)
+        };
+        self.live
+            .as_ref()
+            .map_or_else(|| Live::of(self).values.iter().any(computes), |live| live.values.iter().any(computes))
+    }
+
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
         self.blocks.keys()
     }
@@ -188,6 +201,14 @@ impl Function {
 
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
+    }
+
+    /// Marks the whole function as not translated.
+    pub fn add_gap(&mut self, origin: u64, name: &str, cause: &str) {
+        let note = self.signature.note(name, cause);
+        let gap = self.add_node(Op::Gap { note, unmasked: true }, Type::I32, &[], origin);
+        self[Function::ENTRY].body.insert(0, gap);
+        self.forget_layout();
     }
 
     /// Makes a node that stands in no block yet.

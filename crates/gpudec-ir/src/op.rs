@@ -23,6 +23,8 @@ pub enum Op {
     },
     /// A work-item function, with its dimension.
     WorkItem(Query, u8),
+    /// The size of the local memory that the launch adds to the kernel's own.
+    SharedBytes,
     Address(ObjectId),
     /// The high half of the generic addresses in local or private memory.
     Aperture(Space),
@@ -217,7 +219,10 @@ pub enum Query {
     LocalId,
     GroupId,
     GlobalSize,
+    /// Of this group, which may be a partial one.
     LocalSize,
+    /// Of the whole groups. Only a function that may have partial ones asks for it.
+    EnqueuedLocalSize,
     NumGroups,
     WorkDim,
 }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::interpret::LaneFunction;
+use crate::interpret::{Argument, LaneFunction};
 use crate::{Element, Query, Space, Type};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -33,6 +33,14 @@ pub struct Signature {
     pub group_size: Option<[u32; 3]>,
     /// The most work-items that a group may have, if the binary limits them.
     pub max_group_items: Option<u32>,
+    /// Whether a launch may end in groups that are smaller than the rest.
+    pub has_partial_groups: bool,
+    /// The offset and the size of each parameter in the block that a host fills, where the binary says.
+    pub param_places: Vec<(u32, u32)>,
+    /// Whether a host finds the program's variables by their symbols.
+    pub has_host_variables: bool,
+    /// Gives the words of the descriptor that the code finds for an image or a sampler.
+    pub describe: Option<fn(&Argument) -> Vec<u32>>,
     /// The lanes of a wavefront, where the code was written for one.
     pub wave_size: Option<u32>,
     /// Arithmetic on 32-bit floats takes and gives zero in place of a denormal, throughout the function.
@@ -168,6 +176,11 @@ pub struct Field {
 pub enum Source {
     Param(u32),
     WorkItem(Query, u8),
+    /// Along an axis: how many groups are whole, and how many work-items are left for a partial one.
+    WholeGroups(u8),
+    Remainder(u8),
+    /// The size of the local memory that a launch adds.
+    SharedBytes,
     /// The address of another object.
     Address(ObjectId),
     Aperture(Space),

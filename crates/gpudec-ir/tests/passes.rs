@@ -1,14 +1,14 @@
 //! The text form, the verifier, the interpreter, and the rules on random expressions.
 
-use gpudec_ir::interpret::{Argument, Fault, Launch, run};
+use gpudec_ir::interpret::{Argument, Cause, Launch, run};
 use gpudec_ir::passes::{Rules, raise};
 use gpudec_ir::{Function, Violation, parse, verify};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-fn launch(words: &[u32], items: u32, lanes: usize) -> Launch {
-    let arguments = vec![Argument::Buffer(words.iter().flat_map(|word| word.to_le_bytes()).collect())];
-    Launch { groups: [1; 3], group_size: [items, 1, 1], offset: [0; 3], dimensions: 1, lanes, arguments }
+fn launch(words: &[u32], items: u32) -> Launch {
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    Launch::linear(items, items, vec![Argument::buffer(bytes)])
 }
 
 /// A kernel on one buffer, with `%at` pointing to this work-item's word and `%x` holding it.
@@ -47,12 +47,12 @@ const HALVING: &str = "mask bool:1 before
 
 #[test]
 fn masked_loop_runs_in_lockstep_and_becomes_a_plain_loop() {
-    let (wave, expected) = (kernel(HALVING), launch(&[6, 5, 0, 7], 4, 1).arguments);
+    let (wave, expected) = (kernel(HALVING), launch(&[6, 5, 0, 7], 4).arguments);
     let item = raised(&wave);
     assert!(!item.to_string().contains("mask") && !item.to_string().contains("active"), "{item}");
-    for (function, lanes) in [(&wave, 64), (&wave, 1), (&item, 1)] {
-        let buffers = run(function, &launch(&[100, 10, 1, 1000], 4, lanes)).unwrap();
-        assert_eq!(buffers.into_iter().map(Argument::Buffer).collect::<Vec<_>>(), expected);
+    for (function, lanes) in [(&wave, 4), (&wave, 1), (&item, 64), (&item, 1)] {
+        let buffers = run(function, &launch(&[100, 10, 1, 1000], 4), lanes).unwrap();
+        assert_eq!(buffers.into_iter().map(Argument::buffer).collect::<Vec<_>>(), expected);
     }
 }
 
@@ -78,13 +78,11 @@ fn verifier_finds_each_kind_of_fault() {
 
 #[test]
 fn interpreter_reports_faults() {
-    let fault = |body: &str, items: u32| run(&kernel(body), &launch(&[0, 1], items, 64)).unwrap_err();
-    assert!(matches!(fault("%s = void store plain %at %x\nreturn", 3), Fault::OutOfBounds(..)));
-    assert!(matches!(
-        fault("%c = bool eq %x i32:0\nbranch %c a b\na:\nreturn\nb:\nreturn", 2),
-        Fault::DivergentBranch(_)
-    ));
-    assert_eq!(fault("jump a\na:\njump a", 1), Fault::Endless);
+    let fault = |body: &str, items: u32| run(&kernel(body), &launch(&[0, 1], items), 64).unwrap_err().cause;
+    assert!(matches!(fault("%s = void store plain %at %x\nreturn", 3), Cause::BadAccess { .. }));
+    let in_wave_form = "%c = bool eq %x i32:0\nmask bool:1 all\nall:\nbranch %c a b\na:\nreturn\nb:\nreturn";
+    assert!(matches!(fault(in_wave_form, 2), Cause::Meaningless(_)));
+    assert_eq!(fault("jump a\na:\njump a", 1), Cause::Endless);
 }
 
 #[test]
@@ -161,9 +159,9 @@ proptest! {
 
     #[test]
     fn rules_keep_the_value_of_any_expression(steps in proptest::collection::vec(any::<[u16; 6]>(), 1..7), words: [u32; 8]) {
-        let (before, launch) = (kernel(&expression(&steps)), launch(&[&EDGES[..], &words].concat(), 24, 24));
+        let (before, launch) = (kernel(&expression(&steps)), launch(&[&EDGES[..], &words].concat(), 24));
         let after = raised(&before);
-        prop_assert!(run(&before, &launch).unwrap() == run(&after, &launch).unwrap(), "{before}\n{after}");
+        prop_assert!(run(&before, &launch, 24).unwrap() == run(&after, &launch, 24).unwrap(), "{before}\n{after}");
     }
 }
 
@@ -197,9 +195,9 @@ proptest! {
 
     #[test]
     fn loops_keep_their_results(dice: [usize; 8], words: [u32; 8]) {
-        let (before, launch) = (kernel(&counted_loop(dice)), launch(&words, 8, 1));
+        let (before, launch) = (kernel(&counted_loop(dice)), launch(&words, 8));
         let after = raised(&before);
-        prop_assert!(run(&before, &launch).unwrap() == run(&after, &launch).unwrap(), "{before}\n{after}");
+        prop_assert!(run(&before, &launch, 1).unwrap() == run(&after, &launch, 1).unwrap(), "{before}\n{after}");
     }
 }
 

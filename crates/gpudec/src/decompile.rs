@@ -72,6 +72,16 @@ impl fmt::Display for Diagnostic {
     }
 }
 
+pub(crate) fn check_size(functions: &[&gpudec_amd::Function], most: Option<u64>) -> Result<(), Error> {
+    let most = most.unwrap_or(MOST_FUNCTION_BYTES);
+    let Some(function) = functions.iter().find(|function| function.code.len() as u64 > most) else { return Ok(()) };
+    Err(Place::Whole.error(format!(
+        "`{}` has {} bytes of code, past the limit of {most} that --max-function raises",
+        function.name,
+        function.code.len()
+    )))
+}
+
 impl Program<'_> {
     /// A shader as HLSL, or the kernels as OpenCL C. A function that kernels call is written into them unless it is large.
     /// The others come before them.
@@ -84,16 +94,10 @@ impl Program<'_> {
                 return Err(Place::Whole.error("Intel code can only be disassembled; `gpudec disasm` lists it"));
             }
         };
-        let chosen = chosen.into_iter().map(|number| &program.functions[number]);
-        let most = options.most_function_bytes.unwrap_or(MOST_FUNCTION_BYTES);
-        if let Some(function) = chosen.clone().find(|function| function.code.len() as u64 > most) {
-            return Err(Place::Whole.error(format!(
-                "`{}` has {} bytes of code, past the limit of {most} that --max-function raises",
-                function.name,
-                function.code.len()
-            )));
-        }
-        let (kernels, others): (Vec<_>, Vec<_>) = chosen.partition(|function| function.is_kernel() || program.is_raw());
+        let chosen: Vec<_> = chosen.into_iter().map(|number| &program.functions[number]).collect();
+        check_size(&chosen, options.most_function_bytes)?;
+        let (kernels, others): (Vec<_>, Vec<_>) =
+            chosen.into_iter().partition(|function| function.is_kernel() || program.is_raw());
         if let (true, Some(stage)) = (kernels.is_empty(), others.iter().find_map(|function| function.stage.as_ref())) {
             return Err(Place::Whole.error(format!(
                 "this is a stage of a pipeline (`{}`), which can be disassembled but not decompiled",

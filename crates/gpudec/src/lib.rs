@@ -19,6 +19,26 @@
 //! # }
 //! ```
 //!
+//! A kernel's machine code runs on the CPU, alone or beside what it decompiles to:
+//!
+//! ```
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let bytes = std::fs::read("../../samples/gravity.hsaco")?;
+//! let program = &gpudec::read(&bytes, &gpudec::ReadOptions::default())?.programs[0];
+//! let bodies = [0.0f32, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0].map(f32::to_le_bytes).concat();
+//! let bodies = gpudec::Argument::Array(gpudec::Array::new("<f4", &[2, 4], bodies));
+//! let mut launch = gpudec::Launch::default();
+//! (launch.global, launch.local, launch.arguments) = (vec![2], vec![2], vec![bodies.clone(), bodies, "2".parse()?]);
+//! let ran = program.run(&launch, &gpudec::RunOptions::default())?;
+//! assert_eq!(ran.arrays[1].as_ref().unwrap().bytes()[..4], 1.0f32.to_le_bytes());
+//!
+//! program.verify(&[], &gpudec::VerifyOptions::default(), &mut |verdict, _| {
+//!     assert_eq!(verdict.agreement, gpudec::Agreement::Same);
+//! })?;
+//! # Ok(())
+//! # }
+//! ```
+//!
 //! Bare machine code needs the name of its GPU:
 //!
 //! ```
@@ -37,8 +57,11 @@ mod disassembly;
 mod intel;
 mod program;
 mod read;
+mod rebuild;
+mod run;
 mod shaders;
 mod translation;
+mod verify;
 
 pub use decompile::{DecompileOptions, Decompiled, Diagnostic, DiagnosticKind};
 pub use disassembly::{Disassembly, GraphFormat, Instruction, explain, write_graph};
@@ -49,3 +72,5 @@ pub use gpudec_core::{
 };
 pub use program::Program;
 pub use read::{Contents, Extracted, ReadOptions, Unreadable, extract, read};
+pub use run::{Argument, Array, Fault, FaultKind, Launch, Ran, RunOptions};
+pub use verify::{Agreement, Verdict, VerifyOptions};

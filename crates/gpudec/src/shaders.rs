@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use gpudec_directx::{Lifted, Profile, Program, container};
-use gpudec_ir::passes::raise_shader;
+use gpudec_ir::passes::{raise_shader, simplify};
+use gpudec_ir::rules::{RuleSet, common};
+use gpudec_ir::shader::Shader;
 use gpudec_source::hlsl;
 
 use crate::program::Code;
@@ -33,7 +35,25 @@ pub fn find<'a>(bytes: &'a [u8], options: &ReadOptions) -> Option<Result<Vec<Fou
     Some(options.counted(all).and_then(|all| choose(all.into_iter().map(read).collect(), options, fits)))
 }
 
+/// With only the rules that the lifters need, so that no other can hide a fault of its own.
+pub fn as_lifted(program: &Program) -> Result<Shader, Error> {
+    let rules: RuleSet = common().filter(|rule| ["constant-operands", "decided-select"].contains(&rule.name)).collect();
+    let mut shader = program.lift(&rules)?.shader;
+    shader.functions.iter_mut().for_each(|function| simplify(function, &rules));
+    Ok(shader)
+}
+
+/// What the source is written from, and the first gap in that.
+pub fn as_raised(program: &Program, literal: bool) -> Result<(Shader, Option<Diagnostic>), Error> {
+    let (shader, decompiled) = translate(program, &DecompileOptions { literal, ..DecompileOptions::default() })?;
+    Ok((shader, decompiled.diagnostics.into_iter().find(|diagnostic| diagnostic.kind == DiagnosticKind::Gap)))
+}
+
 pub fn decompile(program: &Program, options: &DecompileOptions) -> Result<Decompiled, Error> {
+    Ok(translate(program, options)?.1)
+}
+
+fn translate(program: &Program, options: &DecompileOptions) -> Result<(Shader, Decompiled), Error> {
     let (rules, describe) = (program.rules(options.literal), program.describer());
     let Lifted { mut shader, mut notes } = program.lift(&rules.scalar)?;
     let remarks = raise_shader(&mut shader, rules, &mut |_, _| {});
@@ -53,5 +73,6 @@ pub fn decompile(program: &Program, options: &DecompileOptions) -> Result<Decomp
     let notes = notes.iter().map(|note| diagnostic(DiagnosticKind::Note, None, note));
     let remarks = remarks.iter().map(|remark| diagnostic(DiagnosticKind::Note, Some(remark.origin), remark.message));
     let gaps = written.gaps.iter().map(|gap| diagnostic(DiagnosticKind::Gap, Some(gap.origin), &gap.cause));
-    Ok(Decompiled { diagnostics: notes.chain(remarks).chain(gaps).collect(), source: written.text })
+    let diagnostics = notes.chain(remarks).chain(gaps).collect();
+    Ok((shader, Decompiled { diagnostics, source: written.text }))
 }

@@ -1,6 +1,6 @@
 //! Takes a program's functions through lifting, the passes and the writer: callees first, and side by side where they can be.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gpudec_amd::lift::{self, Library, Lifted};
 use gpudec_amd::{Function, Program};
@@ -8,9 +8,11 @@ use gpudec_core::demangle;
 use gpudec_ir::Op;
 use gpudec_ir::passes::{self, Remark, Rules};
 use gpudec_ir::rules::Selection;
+use gpudec_source::Gap;
 use gpudec_source::opencl::{Unit, Written};
 use rayon::prelude::*;
 
+use crate::rebuild::Rebuild;
 use crate::{DecompileOptions, Decompiled, Diagnostic, DiagnosticKind};
 
 /// Writing shares names and tables, so it goes one function at a time. This bounds how many wait for it.
@@ -19,7 +21,19 @@ const WAITING_PER_FURTHER_THREAD: usize = 5;
 struct Raised {
     lifted: Lifted,
     remarks: Vec<Remark>,
+    divides_exactly: bool,
 }
+
+/// A kernel that has been written, with the IR that it was written from.
+pub struct Finished<'a> {
+    pub function: &'a Function<'a>,
+    pub raised: gpudec_ir::Function,
+    /// The first, if it has any.
+    pub gap: Option<Gap>,
+}
+
+/// The IR of the functions that stand alone, by name.
+pub type Callees = BTreeMap<String, gpudec_ir::Function>;
 
 pub struct Translation<'a> {
     program: &'a Program<'a>,
@@ -30,27 +44,53 @@ pub struct Translation<'a> {
     inlined: BTreeSet<u64>,
     /// The functions that have been written, or left out for a cause that has been given.
     settled: BTreeSet<u64>,
+    rebuild: Rebuild,
 }
 
 impl<'a> Translation<'a> {
     /// `None` if there is nothing that can be written.
     pub fn run(
         program: &'a Program,
-        kernels: &[&Function],
-        others: &[&Function],
+        kernels: &[&'a Function],
+        others: &[&'a Function],
         options: &DecompileOptions,
+    ) -> Option<Decompiled> {
+        Translation::start(program, kernels, others, options, &mut drop)
+    }
+
+    /// Hands over the kernels a few at a time, as they are written.
+    pub fn observe(
+        program: &'a Program,
+        kernels: &[&'a Function],
+        options: &DecompileOptions,
+        observer: &mut dyn FnMut(&[Finished], &Callees),
+    ) {
+        let mut callees = Callees::new();
+        Translation::start(program, kernels, &[], options, &mut |mut batch| {
+            let called = batch.extract_if(.., |own| own.raised.signature.frame.is_some());
+            callees.extend(called.map(|own| (own.function.name.clone(), own.raised)));
+            observer(&batch, &callees);
+        });
+    }
+
+    fn start(
+        program: &'a Program,
+        kernels: &[&'a Function],
+        others: &[&'a Function],
+        options: &DecompileOptions,
+        take: &mut dyn FnMut(Vec<Finished<'a>>),
     ) -> Option<Decompiled> {
         let rules = Rules::new(lift::HABITS, Selection { literal: options.literal, ..Selection::default() });
         let (library, levels) = Library::plan(program, kernels, others);
         let unit = Unit::new(kernels.iter().map(|kernel| kernel.name.as_str()), options.annotate);
-        let (diagnostics, inlined, settled) = Default::default();
-        let mut this = Translation { program, rules, library, unit, diagnostics, inlined, settled };
+        let ((diagnostics, inlined, settled), rebuild) = (Default::default(), Rebuild::new(program.gpu));
+        let mut this = Translation { program, rules, library, unit, diagnostics, inlined, settled, rebuild };
         let asked_for: BTreeSet<u64> = others.iter().map(|other| other.address).collect();
         let is_wanted = |function: &Function| kernels.is_empty() && asked_for.contains(&function.address);
         for level in &levels {
-            this.translate(&level.iter().map(|&function| (function, is_wanted(function))).collect::<Vec<_>>());
+            this.translate(&level.iter().map(|&function| (function, is_wanted(function))).collect::<Vec<_>>(), take);
         }
-        this.translate(&kernels.iter().map(|&kernel| (kernel, true)).collect::<Vec<_>>());
+        this.translate(&kernels.iter().map(|&kernel| (kernel, true)).collect::<Vec<_>>(), take);
         for function in others.iter().filter(|function| !function.is_kernel_copy()) {
             let fate = match () {
                 () if this.settled.contains(&function.address) => continue,
@@ -60,51 +100,64 @@ impl<'a> Translation<'a> {
             };
             this.report(DiagnosticKind::Note, function, None, fate);
         }
+        let first_line = this.rebuild.first_line(this.unit.needs_version_2());
         (!kernels.is_empty() || !levels.is_empty())
-            .then(|| Decompiled { source: this.unit.finish(), diagnostics: this.diagnostics })
+            .then(|| Decompiled { source: first_line + &this.unit.finish(), diagnostics: this.diagnostics })
     }
 
     /// Each function comes with whether it is written even with gaps. Any other is then left to be inlined, where more is
     /// known about it.
-    fn translate(&mut self, functions: &[(&Function, bool)]) {
+    fn translate(&mut self, functions: &[(&'a Function, bool)], take: &mut dyn FnMut(Vec<Finished<'a>>)) {
         for batch in functions.chunks(1 + WAITING_PER_FURTHER_THREAD * (rayon::current_num_threads() - 1)) {
             let raise = |&(function, _): &(&Function, bool)| self.raise(function, true);
             let all: Vec<Option<Raised>> =
                 if let [only] = batch { vec![raise(only)] } else { batch.par_iter().map(raise).collect() };
+            let mut finished = Vec::new();
             for (&(function, is_wanted), raised) in batch.iter().zip(all) {
-                raised.into_iter().for_each(|raised| self.write(function, raised, is_wanted));
+                finished.extend(raised.and_then(|raised| self.write(function, raised, is_wanted)));
             }
+            take(finished);
         }
     }
 
     fn raise(&self, function: &Function, calls: bool) -> Option<Raised> {
         let mut lifted = self.library.lift(self.program, function, &self.rules.wave, calls)?;
+        let divides_exactly = lift::divides_exactly(&lifted.function);
         let remarks = passes::raise(&mut lifted.function, &self.rules, &mut |_, _| {});
-        Some(Raised { lifted, remarks })
+        Some(Raised { lifted, remarks, divides_exactly })
     }
 
-    fn write(&mut self, function: &Function, raised: Raised, is_wanted: bool) {
+    fn write(&mut self, function: &'a Function, mut raised: Raised, is_wanted: bool) -> Option<Finished<'a>> {
+        if let Some(cause) = self.rebuild.admit(&raised.lifted.function, raised.divides_exactly) {
+            raised.lifted.function.add_gap(function.address, "kernel", cause);
+        }
         let (program, ir) = (self.program, &raised.lifted.function);
         let written = self.unit.add(ir, demangle(&function.name).as_deref(), &|address| program.describe(address));
-        let Some(gap) = written.gaps.first() else { return self.keep(function, raised, written) };
+        let Some(gap) = written.gaps.first() else { return Some(self.keep(function, raised, written)) };
         if !is_wanted {
             self.unit.remove_last();
             let message = format!("not written on its own, since at {:#x} {}", gap.origin, gap.cause);
             self.settled.insert(function.address);
-            return self.report(DiagnosticKind::Note, function, None, &message);
+            self.report(DiagnosticKind::Note, function, None, &message);
+            return None;
         }
         // The gap may come from what was assumed of a callee.
         let has_calls = ir.pinned().any(|(_, value)| matches!(ir[value].op, Op::Invoke(_)));
         match has_calls.then(|| self.raise(function, false)).flatten() {
             Some(again) => {
                 self.unit.remove_last();
-                self.write(function, again, true);
+                self.write(function, again, true)
             }
-            None => self.keep(function, raised, written),
+            None => Some(self.keep(function, raised, written)),
         }
     }
 
-    fn keep(&mut self, function: &Function, Raised { lifted, remarks }: Raised, written: Written) {
+    fn keep(
+        &mut self,
+        function: &'a Function,
+        Raised { lifted, remarks, .. }: Raised,
+        written: Written,
+    ) -> Finished<'a> {
         let (signature, mut notes) = (&lifted.function.signature, lifted.assumptions);
         if signature.frame.is_none() {
             let implicit =
@@ -117,10 +170,6 @@ impl<'a> Translation<'a> {
             notes.extend(
                 names.map(|name| format!("takes `{name}` as a further parameter, which the driver passed unasked")),
             );
-            notes.extend(
-                (written.name != function.name)
-                    .then(|| format!("renamed `{}`, since OpenCL C cannot take its name", written.name)),
-            );
         } else if written.gaps.is_empty() {
             self.library.finish(function, &lifted.function);
         }
@@ -131,6 +180,7 @@ impl<'a> Translation<'a> {
         written.gaps.iter().for_each(|gap| self.report(DiagnosticKind::Gap, function, Some(gap.origin), &gap.cause));
         self.inlined.extend(lifted.callees);
         self.settled.insert(function.address);
+        Finished { function, raised: lifted.function, gap: written.gaps.into_iter().next() }
     }
 
     fn report(&mut self, kind: DiagnosticKind, function: &Function, address: Option<u64>, message: &str) {

@@ -100,12 +100,12 @@ fn text_from_the_input_stays_text() {
         .replace(".arg count", ".arg barrier");
     let decompiled = try_decompile(hostile.as_bytes()).unwrap();
     assert!(decompiled.source.contains("void a__b__2J(__global uint *values, uint my_barrier)"));
-    assert!(decompiled.diagnostics[0].to_string().starts_with("a*/b\\u{1b}[2J: renamed"));
+    assert!(decompiled.source.contains(r#" __asm__("a\052\057b\033\1332J");"#), "{}", decompiled.source);
 }
 
 #[test]
 fn binary_of_the_driver() {
-    let expected = "__kernel __attribute__((reqd_work_group_size(64, 1, 1)))\nvoid fill(__global int *out, int value)\n{\n    out[0] = value;\n}\n";
+    let expected = "// gpudec: language=opencl target=gfx803\n__kernel __attribute__((reqd_work_group_size(64, 1, 1)))\nvoid fill(__global int *out, int value)\n{\n    out[0] = value;\n}\n";
     assert_eq!(decompile(&driver_binary()), expected);
 }
 

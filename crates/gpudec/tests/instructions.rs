@@ -13,12 +13,11 @@ fn result(body: &str, input: u32) -> u32 {
     let rules = Rules::new(lift::HABITS, Default::default());
     let mut function = lift::lift(&program, &program.functions[0], &rules.wave).unwrap().function;
     let arguments =
-        vec![Argument::Buffer(input.to_le_bytes().repeat(128)), Argument::Value(input.to_le_bytes().to_vec())];
-    let launch =
-        Launch { groups: [1; 3], group_size: [128, 1, 1], offset: [0; 3], dimensions: 1, lanes: 64, arguments };
-    let lifted = run(&function, &launch).unwrap();
+        vec![Argument::buffer(input.to_le_bytes().repeat(128)), Argument::Value(input.to_le_bytes().to_vec())];
+    let launch = Launch::linear(128, 128, arguments);
+    let lifted = run(&function, &launch, 64).unwrap();
     raise(&mut function, &rules, &mut |_, _| {});
-    assert_eq!(run(&function, &Launch { lanes: 1, ..launch }).unwrap(), lifted, "{body}");
+    assert_eq!(run(&function, &launch, 1).unwrap(), lifted, "{body}");
     support::decompile(text.as_bytes());
     u32::from_le_bytes(lifted[0][..4].try_into().unwrap())
 }

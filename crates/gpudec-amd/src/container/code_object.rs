@@ -74,7 +74,15 @@ pub(super) fn read<'a>(image: &Image<'a>, gpu: Gpu) -> Result<Program<'a>> {
     choose_wave_sizes(&mut functions);
     let mut program = Program::new(container, gpu, functions);
     let rename: fn(&str) -> &str = |name| name.rsplit('.').find(|part| part.parse::<u64>().is_err()).unwrap_or(name);
-    (program.data, program.variables) = (image.data(b".rodata", &descriptors, rename), image.variables(rename));
+    program.data = image.data(b".rodata", &descriptors, rename);
+    // HIP's kernels name OpenCL C as their language too, but their arguments have no types.
+    program.has_host_variables = !described.is_empty() && !program.functions.iter().any(Function::has_typed_arguments);
+    program.variables = if program.has_host_variables {
+        vec![image.variables(|name| name), image.host_constants(&program.data)]
+    } else {
+        vec![image.variables(rename)]
+    };
+    program.variables.retain(|variables| variables.size > 0);
     if program.data.size == 0 {
         program.data = image.objects(|section| section.is_code, rename);
     }

@@ -99,6 +99,9 @@ fn parse_as<Header: FileHeader<Endian = LE>>(bytes: &[u8], start: u64) -> Result
             .filter(|&index| index < image.sections.len());
         let base = section.filter(|_| !is_linked).map_or(0, |index| image.sections[index].address);
         let address = base.wrapping_add(symbol.st_value(LE).into());
+        if symbol.st_type() == elf::STT_OBJECT && symbol.is_local() {
+            image.local_objects.insert(address);
+        }
         image.symbols.push(Symbol { name, kind: symbol.st_type(), section, address, size: symbol.st_size(LE).into() });
     }
 

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use gpudec_core::{Error, Place, Result};
 use gpudec_ir::{Part, little_endian};
 use object::elf::STT_OBJECT;
+use rustc_hash::FxHashSet;
 
 use super::Fields;
 use crate::program::{Data, Entry, Relocation};
@@ -41,6 +42,8 @@ pub struct Image<'a> {
     pub sections: Vec<Section<'a>>,
     /// In the order of the symbol table.
     pub symbols: Vec<Symbol>,
+    /// The addresses of the objects whose symbols are not seen outside the file.
+    pub local_objects: FxHashSet<u64>,
     pub notes: Vec<Note<'a>>,
     pub patches: Vec<Patch>,
 }
@@ -156,6 +159,30 @@ impl<'a> Image<'a> {
             (name.starts_with(b".data") || name.starts_with(b".bss")) && !name.starts_with(b".data.rel.ro")
         };
         self.objects(|section| is_writable(section.name), rename)
+    }
+
+    /// The part of the constants that a host may write to by symbol, as it does to HIP's `__constant__` variables.
+    pub(super) fn host_constants(&self, constants: &Data) -> Data<'a> {
+        let is_for_host = |symbol: &&Symbol| {
+            let is_the_librarys =
+                ["__hip_cuid", "__oclc_", "__ocml", "__ockl"].iter().any(|own| symbol.name.starts_with(own));
+            let start = symbol.address.wrapping_sub(constants.address);
+            symbol.kind == STT_OBJECT
+                && start.saturating_add(symbol.size) <= constants.size as u64
+                && !(symbol.size == 0 || is_the_librarys || symbol.name.ends_with(".kd"))
+                && !self.local_objects.contains(&symbol.address)
+        };
+        let symbols = self.symbols.iter().filter(is_for_host);
+        let Some(address) = symbols.clone().map(|symbol| symbol.address).min() else { return Data::default() };
+        let part = |symbol: &Symbol| Part {
+            name: symbol.name.clone(),
+            offset: (symbol.address - address) as u32,
+            size: symbol.size as u32,
+        };
+        let parts: Vec<Part> = symbols.map(part).collect();
+        let size = parts.iter().map(|part| (part.offset + part.size) as usize).max().unwrap_or(0);
+        let bytes = constants.bytes()[(address - constants.address) as usize..][..size].to_vec();
+        Data { address, size, pieces: vec![(0, Cow::Owned(bytes))], parts, ..Data::default() }
     }
 
     /// From the first object in such sections to the last. Nothing if one starts as an address.

@@ -1,7 +1,7 @@
 //! Kernel metadata: MessagePack from code object version 3 on, and YAML with other key names in version 2.
 
 use gpudec_core::Result;
-use gpudec_ir::{Param, Print, Qualifiers, Query, Space};
+use gpudec_ir::{Param, ParamKind, Print, Qualifiers, Query, Space};
 use serde::Deserialize;
 
 use super::pal::Pipeline;
@@ -35,6 +35,12 @@ pub(super) struct KernelMetadata {
     group_size: Option<[u32; 3]>,
     #[serde(rename = ".max_flat_workgroup_size")]
     max_group_items: Option<u32>,
+    #[serde(rename = ".uniform_work_group_size")]
+    uniform_groups: Option<Flag>,
+    #[serde(rename = ".language", alias = "Language")]
+    language: String,
+    #[serde(rename = ".language_version", alias = "LanguageVersion")]
+    language_version: Vec<u32>,
     #[serde(rename = ".sgpr_count")]
     scalar_registers: Option<u32>,
     #[serde(rename = ".vgpr_count")]
@@ -43,6 +49,13 @@ pub(super) struct KernelMetadata {
     attributes: Limits,
     #[serde(rename = "CodeProps")]
     properties: Limits,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Flag {
+    Truth(bool),
+    Number(u32),
 }
 
 /// Version 2 keeps these one level down.
@@ -165,6 +178,9 @@ impl KernelMetadata {
         let group_size = self.group_size.or(self.attributes.group_size).filter(|size| !size.contains(&0));
         let max_group_items = self.max_group_items.or(self.properties.max_group_items).filter(|&items| items > 0);
         let mut kernel = Kernel { group_size, max_group_items, setup, ..Kernel::default() };
+        let is_before_2 = self.language == "OpenCL C" && self.language_version.first() == Some(&1);
+        let is_uniform = matches!(self.uniform_groups, Some(Flag::Truth(true) | Flag::Number(1..)));
+        kernel.has_partial_groups = !(is_uniform || is_before_2 || self.language.is_empty());
         let mut end = 0u32;
         for argument in &self.arguments {
             let offset =
@@ -176,19 +192,17 @@ impl KernelMetadata {
                 kernel.defect = Some("its metadata gives an argument an impossible place");
                 break;
             }
-            end = offset + argument.size;
-            kernel.arguments.push(Argument { offset, size: argument.size, role: argument.role() });
+            let previous_end = std::mem::replace(&mut end, offset + argument.size);
+            kernel.arguments.push(Argument { offset, size: argument.size, role: argument.role(previous_end, offset) });
         }
         let has = |kind: &str| self.arguments.iter().any(|argument| keyword(&argument.kind) == kind);
-        if has("hiddendynamicldssize") && !has("dynamicsharedpointer") {
-            kernel.defect = Some("the size of its local memory is given at launch, with no argument for it");
-        }
+        kernel.has_dynamic_local_memory = has("hiddendynamicldssize") && !has("dynamicsharedpointer");
         kernel
     }
 }
 
 impl ArgumentMetadata {
-    fn role(&self) -> Role {
+    fn role(&self, previous_end: u32, offset: u32) -> Role {
         let (kind, type_name) = (keyword(&self.kind), self.type_name.as_deref());
         if let Some(hidden) = kind.strip_prefix("hidden") {
             let axis = ["x", "y", "z"]
@@ -197,10 +211,11 @@ impl ArgumentMetadata {
                 .find_map(|(axis, dimension)| Some((hidden.strip_suffix(axis)?, dimension)));
             return match axis.unwrap_or((hidden, 0)) {
                 ("globaloffset", dimension) => Role::WorkItem(Query::GlobalOffset, dimension),
-                ("blockcount", dimension) => Role::WorkItem(Query::NumGroups, dimension),
+                ("blockcount", dimension) => Role::WholeGroups(dimension),
                 ("groupsize", dimension) => Role::WorkItem(Query::LocalSize, dimension),
                 ("griddims", _) => Role::WorkItem(Query::WorkDim, 0),
-                ("remainder", _) => Role::Remainder,
+                ("remainder", dimension) => Role::Remainder(dimension),
+                ("dynamicldssize", _) => Role::SharedBytes,
                 ("sharedbase", _) => Role::Aperture(Space::Local),
                 ("privatebase", _) => Role::Aperture(Space::Private),
                 _ => Role::Hidden(self.kind.clone()),
@@ -210,6 +225,10 @@ impl ArgumentMetadata {
         let constant = self.is_const || self.type_name.is_none() && self.actual_access == "read_only";
         let qualifiers = Qualifiers { constant, volatile: self.is_volatile, restrict: self.is_restrict };
         let kind = match kind.as_str() {
+            // Only a struct can lie elsewhere than a number of its size would.
+            "byvalue" if type_name.is_none() && previous_end.next_multiple_of(self.size.max(1)) != offset => {
+                ParamKind::Struct { name: None, size: self.size }
+            }
             "byvalue" => arguments::by_value(type_name, self.size),
             "dynamicsharedpointer" => arguments::pointer(type_name, Space::Local, qualifiers),
             "globalbuffer" if keyword(&self.space) == "constant" => {

@@ -24,11 +24,11 @@ impl Lifter<'_> {
 
     /// Where an address of the program ends up when it is loaded.
     pub(super) fn program_address(&mut self, address: u64) -> Value {
-        let variables = &self.program.variables;
-        match self.memory.variables.filter(|_| address.wrapping_sub(variables.address) < variables.size as u64) {
-            Some(object) => {
+        let mut areas = self.program.variables.iter().zip(&self.memory.variables);
+        match areas.find(|(area, _)| address.wrapping_sub(area.address) < area.size as u64) {
+            Some((area, &object)) => {
                 let start = self.object_address(object);
-                self.b.apply_constant(Op::Add, start, address - variables.address)
+                self.b.apply_constant(Op::Add, start, address - area.address)
             }
             None if self.is_code(address) => self.b.constant(Type::I64, CODE | address),
             None => self.relative_address(address),

@@ -26,6 +26,8 @@ mod state;
 mod survey;
 mod system;
 
+use std::borrow::Cow;
+
 use gpudec_ir::rules::RuleSet;
 use gpudec_ir::{Builder, Op};
 
@@ -34,6 +36,7 @@ pub use self::rules::HABITS;
 use self::state::Lifter;
 use self::survey::Surveys;
 use crate::isa::{Instruction, Meaning};
+use crate::program::Kernel;
 use crate::{Function, Program};
 
 /// Each round can find the jump tables in code that the round before did not reach.
@@ -54,6 +57,30 @@ pub struct Lifted {
 /// wave form.
 pub fn lift(program: &Program, function: &Function, rules: &RuleSet) -> Option<Lifted> {
     Library::default().lift(program, function, rules, false)
+}
+
+/// As [`lift`], for running: nothing is taken for granted of a compiler or of a launch.
+pub fn lift_exactly(program: &Program, function: &Function, rules: &RuleSet) -> Option<Lifted> {
+    let kernel = function.kernel.clone().map(|kernel| Kernel {
+        is_compiled: false,
+        has_partial_groups: true,
+        has_dynamic_local_memory: false,
+        ..kernel
+    });
+    let (name, code, stage) = (function.name.clone(), Cow::Borrowed(&*function.code), None);
+    lift(program, &Function { name, code, kernel, stage, ..*function }, rules)
+}
+
+/// What a kernel takes.
+pub fn signature(program: &Program, function: &Function) -> Option<gpudec_ir::Signature> {
+    Some(abi::signature(program, function, &abi::describe(program, function)?.0).0)
+}
+
+/// Whether a function, as it was lifted, has the steps of a correctly rounded division of floats.
+pub fn divides_exactly(function: &gpudec_ir::Function) -> bool {
+    let is_last_step = |op: Op| op == Op::Intrinsic(&floats::DIV_FMAS);
+    function.mentions(is_last_step)
+        && function.live_with(is_last_step).iter().any(|&step| function[step].ty == gpudec_ir::Type::F32)
 }
 
 impl Library {

@@ -171,8 +171,9 @@ fn work_item(function: &Function, query: Query, dimension: u8) -> Known {
     let side = u64::from(required.unwrap_or(signature.group_items()));
     match query {
         Query::LocalId => Known::at_most(side.saturating_sub(1)),
-        Query::LocalSize if required.is_some() => Known::bits(!side, side),
-        Query::LocalSize => Known::at_most(side),
+        Query::LocalSize if required.is_some() && !signature.has_partial_groups => Known::bits(!side, side),
+        Query::EnqueuedLocalSize if required.is_some() => Known::bits(!side, side),
+        Query::LocalSize | Query::EnqueuedLocalSize => Known::at_most(side),
         Query::WorkDim => Known::at_most(3),
         _ => Known::NOTHING,
     }

@@ -1,128 +1,214 @@
 //! The address spaces. Each buffer and object lies far from the others, so that a stray access is a fault.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::SecondaryMap;
 
-use super::{Argument, Item, Launch};
-use crate::{Contents, Field, Function, ObjectId, Source, Space};
+use super::{Argument, Launch, Location, Machine, Owner, Region, Settings, mix};
+use crate::{Contents, Field, Function, ObjectId, Part, Source, Space};
 
-const GLOBAL_SPACING: u64 = 1 << 36;
-const LOCAL_SPACING: u64 = 1 << 20;
-/// Buffers start just below a 4 GiB boundary, so that a lost carry shows.
-const BUFFER_SKEW: u64 = (1 << 32) - 256;
+const REGION_BITS: u32 = 36;
+/// Between the arrays of local or private memory.
+const GAP_BYTES: u64 = 128;
+const PRINT_BYTES: u32 = 1 << 20;
 
-pub(super) struct Memory<'a> {
-    function: &'a Function,
-    launch: &'a Launch,
-    global: BTreeMap<u64, Vec<u8>>,
-    local: BTreeMap<u64, Vec<u8>>,
-    private: BTreeMap<[u32; 3], BTreeMap<u64, Vec<u8>>>,
+pub(super) fn region_address(index: usize) -> u64 {
+    ((index as u64 + 1) << REGION_BITS) + (1 << 32) - 256
 }
 
-impl<'a> Memory<'a> {
-    pub fn new(function: &'a Function, launch: &'a Launch) -> Memory<'a> {
-        let (global, local, private) = Default::default();
-        let mut memory = Memory { function, launch, global, local, private };
-        for (index, argument) in launch.arguments.iter().enumerate() {
-            if let Argument::Buffer(bytes) = argument {
-                memory.global.insert(memory.argument_address(index), bytes.clone());
-            }
+#[derive(Clone)]
+pub struct Memory {
+    /// Those of the arguments, and then those of the objects.
+    pub(super) global: Vec<Option<Region>>,
+    /// In the order of their addresses.
+    pub(super) local: Vec<Region>,
+    /// The start and the size of each array that a work-item has.
+    pub(super) private: Vec<(u64, u64)>,
+    /// What a kernel finds in each parameter.
+    pub(super) params: Vec<Vec<u8>>,
+    /// For each function.
+    pub(super) objects: Vec<SecondaryMap<ObjectId, u64>>,
+    pub(super) junk: Arc<[u8]>,
+    /// The region of each variable, and its place in that.
+    variables: Vec<(usize, Part)>,
+}
+
+impl Memory {
+    pub(super) fn new(machine: &Machine, launch: &Launch, settings: &Settings) -> Memory {
+        let junk = (0..8).flat_map(|word| if settings.junk == 0 { 0 } else { mix(settings.junk + word) }.to_le_bytes());
+        let (global, local, private, params, objects, variables) = Default::default();
+        let mut memory = Memory { global, local, private, params, objects, junk: junk.collect(), variables };
+        memory.global.resize(launch.arguments.len(), None);
+        let mut data = Vec::new();
+        for (number, code) in machine.codes.iter().enumerate() {
+            memory.add_objects(code.function, launch, if number == 0 { launch.shared_bytes } else { 0 }, &mut data);
         }
-        for (id, object) in &function.signature.objects {
-            let bytes = match &object.contents {
-                Contents::Bytes { bytes, .. } => bytes.to_vec(),
-                Contents::Record(fields) => memory.record(fields, object.size),
-                Contents::Uninitialized | Contents::Prints(_) => continue,
-            };
-            memory.global.insert(memory.object_address(id), bytes);
+        launch.arguments.iter().for_each(|argument| memory.add_argument(argument));
+        for (number, code) in machine.codes.iter().enumerate() {
+            for (id, object) in &code.function.signature.objects {
+                let Contents::Record(fields) = &object.contents else { continue };
+                let mut record = vec![0; object.size as usize];
+                for field in fields {
+                    let bytes = memory.field(code.function, number, field, launch, settings);
+                    let slots = record.iter_mut().skip(field.offset as usize).take(field.size as usize);
+                    slots.zip(bytes).for_each(|(slot, byte)| *slot = byte);
+                }
+                let address = memory.objects[number][id];
+                memory.global[(address >> REGION_BITS) as usize - 1] =
+                    Some(Region::new(Owner::Constants, address, object.size.into(), record.into()));
+            }
         }
         memory
     }
 
-    fn record(&self, fields: &[Field], size: u32) -> Vec<u8> {
-        let mut record = vec![0; size as usize];
-        for field in fields {
-            let bytes = match field.source {
-                Source::Param(index) => self.argument_bytes(index as usize),
-                Source::WorkItem(query, dimension) => {
-                    self.launch.query(Item { group: [0; 3], local: [0; 3] }, query, dimension).to_le_bytes().to_vec()
+    fn add_global(&mut self, owner: Owner, size: u64, bytes: Arc<[u8]>) -> u64 {
+        let address = region_address(self.global.len());
+        self.global.push(Some(Region::new(owner, address, size, bytes)));
+        address
+    }
+
+    fn add_local(&mut self, owner: Owner, size: u64) -> u64 {
+        let address = self.local.last().map_or(0, |last| (last.address + last.size + GAP_BYTES).next_multiple_of(128));
+        self.local.push(Region::new(owner, address, size, self.junk.clone()));
+        address
+    }
+
+    /// `data` has the variables that earlier functions have placed, since all functions share them.
+    fn add_objects(&mut self, function: &Function, launch: &Launch, dynamic: u32, data: &mut Vec<(Arc<[u8]>, u64)>) {
+        let mut addresses = SecondaryMap::new();
+        for (id, object) in &function.signature.objects {
+            let size = u64::from(object.size);
+            addresses[id] = match (&object.contents, object.space) {
+                // The first of a space is where its addresses count from. Any others were cut from that one.
+                (Contents::Uninitialized, Space::Local) => {
+                    self.add_local(Owner::Local, size + if self.local.is_empty() { dynamic.into() } else { 0 })
                 }
-                Source::Address(object) => self.object_address(object).to_le_bytes().to_vec(),
-                Source::Aperture(space) => space.aperture().to_le_bytes().to_vec(),
-                Source::Constant(bits) => bits.to_le_bytes().to_vec(),
-                Source::Descriptor { .. } | Source::Opaque(_) => continue,
+                (Contents::Uninitialized, _) => {
+                    let end = self.private.last().map_or(0, |(start, size)| start + size + GAP_BYTES);
+                    self.private.push((end.next_multiple_of(16), size));
+                    end.next_multiple_of(16)
+                }
+                (Contents::Bytes { bytes, parts }, Space::Global) => {
+                    match data.iter().find(|(placed, _)| Arc::ptr_eq(placed, bytes)) {
+                        Some(&(_, address)) => address,
+                        None => {
+                            let address = self.add_variables(bytes, parts, launch);
+                            data.push((bytes.clone(), address));
+                            address
+                        }
+                    }
+                }
+                (Contents::Bytes { bytes, .. }, _) => self.add_global(Owner::Constants, size, bytes.clone()),
+                (Contents::Record(_), _) => self.add_global(Owner::Constants, 0, Arc::default()),
+                (Contents::Prints(_), _) => {
+                    let header = [0, PRINT_BYTES].map(u32::to_le_bytes).concat();
+                    self.add_global(Owner::Nothing, u64::from(PRINT_BYTES) + 8, header.into())
+                }
             };
-            let slots = record.iter_mut().skip(field.offset as usize).take(field.size as usize);
-            slots.zip(bytes).for_each(|(slot, byte)| *slot = byte);
         }
-        record
+        if self.local.is_empty() {
+            self.add_local(Owner::Local, dynamic.into());
+        }
+        self.objects.push(addresses);
     }
 
-    pub fn begin_group(&mut self) {
-        self.private.clear();
-        self.local = self.fresh(Space::Local);
-        for (index, argument) in self.launch.arguments.iter().enumerate() {
-            if let Argument::Local(size) = *argument {
-                self.local.insert(self.argument_address(index), vec![0; size as usize]);
+    fn add_variables(&mut self, bytes: &Arc<[u8]>, parts: &[Part], launch: &Launch) -> u64 {
+        let mut bytes = bytes.clone();
+        for part in parts {
+            self.variables.push((self.global.len(), part.clone()));
+            for (_, set) in launch.variables.iter().filter(|(name, _)| *name == part.name) {
+                let slots = Arc::make_mut(&mut bytes).iter_mut().skip(part.offset as usize).take(part.size as usize);
+                slots.zip(set).for_each(|(slot, &byte)| *slot = byte);
             }
         }
+        self.add_global(Owner::Variables, bytes.len() as u64, bytes)
     }
 
-    fn fresh(&self, space: Space) -> BTreeMap<u64, Vec<u8>> {
-        let objects = self.function.signature.objects.iter().filter(|(_, object)| object.space == space);
-        objects.map(|(id, object)| (self.object_address(id), vec![0; object.size as usize])).collect()
-    }
-
-    fn argument_address(&self, index: usize) -> u64 {
-        match self.launch.arguments[index] {
-            Argument::Local(_) => LOCAL_SPACING * (index as u64 + 1),
-            _ => GLOBAL_SPACING * (index as u64 + 1) + BUFFER_SKEW,
-        }
-    }
-
-    pub fn argument_bytes(&self, index: usize) -> Vec<u8> {
-        match &self.launch.arguments[index] {
-            Argument::Value(bytes) => bytes.clone(),
-            _ => self.argument_address(index).to_le_bytes().to_vec(),
-        }
-    }
-
-    pub fn object_address(&self, id: ObjectId) -> u64 {
-        match self.function.signature.objects[id].contents {
-            // The first of a space is where its addresses count from. Any others were cut from that one.
-            Contents::Uninitialized => {
-                let (objects, space) = (&self.function.signature.objects, self.function.signature.objects[id].space);
-                objects
-                    .values()
-                    .take(id.index())
-                    .filter(|earlier| earlier.space == space)
-                    .map(|earlier| u64::from(earlier.size) + 64)
-                    .sum()
-            }
-            _ => GLOBAL_SPACING * (self.launch.arguments.len() + id.index() + 1) as u64,
-        }
-    }
-
-    pub fn bytes(&mut self, space: Space, item: Item, address: u64, length: usize) -> Option<&mut [u8]> {
-        let inside = [Space::Local, Space::Private].into_iter().find(|inner| inner.aperture() == address >> 32);
-        if let (Space::Generic, Some(inner)) = (space, inside) {
-            return self.bytes(inner, item, address & u64::from(u32::MAX), length);
-        }
-        if space == Space::Private && !self.private.contains_key(&item.local) {
-            self.private.insert(item.local, self.fresh(space));
-        }
-        let regions = match space {
-            Space::Global | Space::Constant | Space::Generic => &mut self.global,
-            Space::Local => &mut self.local,
-            Space::Private => self.private.get_mut(&item.local)?,
+    fn add_argument(&mut self, argument: &Argument) {
+        let (index, owner) = (self.params.len(), Owner::Argument(self.params.len()));
+        let mut place = |size: u64, bytes: &Arc<[u8]>| {
+            self.global[index] = Some(Region::new(owner, region_address(index), size, bytes.clone()));
+            region_address(index)
         };
-        let (start, region) = regions.range_mut(..=address).next_back()?;
-        region.get_mut(usize::try_from(address - start).ok()?..)?.get_mut(..length)
+        let number = match argument {
+            Argument::Value(bytes) => return self.params.push(bytes.clone()),
+            Argument::Buffer { bytes, size } => place(*size, bytes),
+            Argument::Image(image) => place(image.byte_count(), &image.bytes),
+            &Argument::Alias(earlier) => region_address(earlier),
+            &Argument::Local(size) => self.add_local(owner, size.into()),
+            &Argument::Sampler(flags) => flags.into(),
+        };
+        self.params.push(number.to_le_bytes().to_vec());
     }
 
-    pub fn into_buffers(self) -> Vec<Vec<u8>> {
-        let addresses = (0..self.launch.arguments.len()).map(|index| self.argument_address(index));
-        addresses.filter_map(|address| self.global.get(&address).cloned()).collect()
+    fn field(&self, function: &Function, code: usize, field: &Field, launch: &Launch, settings: &Settings) -> Vec<u8> {
+        let number = match field.source {
+            Source::Param(param) | Source::Descriptor { param, .. } => {
+                let start = if let Source::Descriptor { offset, .. } = field.source { offset } else { 0 };
+                return self.param_bytes(function, launch, param).into_iter().skip(start as usize).collect();
+            }
+            Source::WorkItem(query, dimension) => launch.query(&launch.group(0), 0, query, dimension),
+            Source::WholeGroups(axis) => (launch.global[axis as usize] / launch.local[axis as usize]).into(),
+            Source::Remainder(axis) => (launch.global[axis as usize] % launch.local[axis as usize]).into(),
+            Source::Address(object) => self.objects[code][object],
+            Source::Aperture(space) => space.aperture(),
+            Source::Constant(bits) => bits.into(),
+            Source::SharedBytes => launch.shared_bytes.into(),
+            Source::Opaque(_) => mix(settings.unknown),
+        };
+        number.to_le_bytes().to_vec()
+    }
+
+    /// For an image or a sampler, those of its descriptor.
+    pub(super) fn param_bytes(&self, function: &Function, launch: &Launch, param: u32) -> Vec<u8> {
+        match (launch.arguments.get(param as usize), function.signature.describe) {
+            (Some(handle @ (Argument::Image(_) | Argument::Sampler(_))), Some(describe)) => {
+                describe(handle).into_iter().flat_map(u32::to_le_bytes).collect()
+            }
+            _ => self.params.get(param as usize).cloned().unwrap_or_default(),
+        }
+    }
+
+    /// The region that an address lies in or nearest to.
+    #[inline]
+    pub(super) fn region(&mut self, space: Space, address: u64) -> Result<&mut Region, Location> {
+        let found = if space == Space::Local {
+            let after = self.local.partition_point(|region| region.address <= address);
+            self.local.get_mut(after.saturating_sub(1))
+        } else {
+            self.global.get_mut(((address >> REGION_BITS) as usize).wrapping_sub(1)).and_then(Option::as_mut)
+        };
+        found.ok_or(Location { owner: Owner::Nothing, offset: address as i64, size: 0 })
+    }
+
+    /// The buffer or the image that an argument is.
+    pub fn argument(&self, index: usize) -> Option<&Region> {
+        self.global.get(index)?.as_ref().filter(|region| region.owner == Owner::Argument(index))
+    }
+
+    /// Each variable of the program, with the region that it is a part of.
+    pub fn variables(&self) -> impl Iterator<Item = (&Part, &Region)> {
+        self.variables.iter().filter_map(|(index, part)| Some((part, self.global[*index].as_ref()?)))
+    }
+
+    /// Whether two runs of one launch have left the same in global memory.
+    pub fn holds_the_same(&self, other: &Memory) -> bool {
+        let word = |region: &Region, offset: u64| {
+            let mut bytes = [0; 4];
+            region.read(offset, &mut bytes);
+            bytes
+        };
+        self.global.iter().flatten().zip(other.global.iter().flatten()).all(|(own, other)| {
+            own.written_words().chain(other.written_words()).all(|offset| word(own, offset) == word(other, offset))
+        })
+    }
+
+    pub(super) fn touched_bytes(&self) -> u64 {
+        self.global.iter().flatten().map(|region| region.touched_bytes).sum()
+    }
+
+    /// As [`Region::merge`].
+    pub(super) fn merge(&mut self, other: Memory) -> bool {
+        self.global.iter_mut().flatten().zip(other.global.into_iter().flatten()).all(|(own, other)| own.merge(other))
     }
 }

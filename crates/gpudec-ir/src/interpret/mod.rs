@@ -1,118 +1,132 @@
-//! Runs a function over a grid. It is the oracle of every pass: memory must end the same before and after.
+//! Runs a function over a grid. It is behind `run` and `verify`, and is the oracle of every pass.
 //!
-//! With one lane to a wavefront it runs work-items one at a time, which is what item form means. With more it runs them
-//! in lockstep, which is what wave form means.
+//! In wave form all lanes follow each branch, and a mask says which are active. In item form lanes part at a branch and
+//! meet again as early as they can; those that leave a loop wait for the rest at its exit.
 
+mod access;
+mod arithmetic;
 mod builtins;
+mod code;
+mod fault;
+mod groups;
+mod images;
+mod lanes;
+mod launch;
 mod memory;
+mod races;
+mod region;
 pub mod shader;
 mod storage;
+mod trace;
 mod wave;
+mod wave_functions;
 
-use memory::Memory;
-use wave::{Progress, Wave};
+pub use arithmetic::Noise;
+use code::Code;
+pub use fault::{Cause, Fault, Location, Owner, Race, Site};
+pub use images::{Channel, Image};
+pub use lanes::{LaneFunction, Lanes};
+pub use launch::{Argument, Launch};
+pub use memory::Memory;
+pub use races::Races;
+pub use region::Region;
+pub use trace::{Comparison, Trace};
 
-use crate::analysis::Layout;
-use crate::{Function, Query, Type, Value};
+use crate::{Function, Op};
 
-/// The arguments of a call in all the lanes of a wavefront.
-pub struct Lanes<'a> {
-    pub name: &'a str,
-    pub result: Type,
-    pub types: Vec<Type>,
-    pub wave_size: usize,
-    /// A bit for each lane that takes part.
-    pub active: u64,
-    /// Takes the numbers of an argument, a lane and a component.
-    pub bits: &'a dyn Fn(usize, usize, usize) -> u64,
+/// How a launch is run. None of it changes what a correct kernel writes, apart from rounding.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Chooses the order of groups, of wavefronts, and of the lanes of an atomic. With zero they go by their numbers.
+    pub order: u64,
+    /// Chooses what registers and memory hold before they are set.
+    pub junk: u64,
+    /// Chooses the values that the function cannot express.
+    pub unknown: u64,
+    pub noise: Option<Noise>,
+    /// How many operations the wavefronts of one group may run.
+    pub most_steps: u64,
+    /// How many bytes of its buffers a launch may touch.
+    pub most_bytes: u64,
+    pub is_parallel: bool,
+    pub is_traced: bool,
 }
 
-/// Gives one component of a call's result in one lane, or `None` for a form whose meaning is not known.
-pub type LaneFunction = fn(&Lanes, usize, usize) -> Option<u64>;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Argument {
-    /// The bytes of a number, a vector or a struct.
-    Value(Vec<u8>),
-    /// A buffer in global or constant memory.
-    Buffer(Vec<u8>),
-    /// So many bytes of local memory.
-    Local(u32),
-}
-
-#[derive(Clone, Debug)]
-pub struct Launch {
-    pub groups: [u32; 3],
-    pub group_size: [u32; 3],
-    pub offset: [u64; 3],
-    pub dimensions: u32,
-    /// How many work-items run in lockstep, at most 64.
-    pub lanes: usize,
-    pub arguments: Vec<Argument>,
-}
-
-#[derive(Debug, thiserror::Error, PartialEq, Eq)]
-pub enum Fault {
-    #[error("{0} accesses address {1:#x}, which is in no buffer")]
-    OutOfBounds(Value, u64),
-    #[error("{0} has no meaning here")]
-    Meaningless(Value),
-    #[error("lanes in lockstep disagree on the branch condition {0}")]
-    DivergentBranch(Value),
-    #[error("the kernel traps")]
-    Trap,
-    #[error("the kernel does not end")]
-    Endless,
-}
-
-/// A work-item's place in the grid.
-#[derive(Clone, Copy)]
-struct Item {
-    group: [u32; 3],
-    local: [u32; 3],
-}
-
-impl Launch {
-    fn query(&self, item: Item, query: Query, dimension: u8) -> u64 {
-        let axis = usize::from(dimension);
-        let [group, local, size, groups] =
-            [item.group, item.local, self.group_size, self.groups].map(|sizes| u64::from(sizes[axis]));
-        match query {
-            Query::GlobalId => self.offset[axis].wrapping_add(group * size + local),
-            Query::GlobalOffset => self.offset[axis],
-            Query::GridId => group * size + local,
-            Query::LocalId => local,
-            Query::GroupId => group,
-            Query::GlobalSize => groups * size,
-            Query::LocalSize => size,
-            Query::NumGroups => groups,
-            Query::WorkDim => self.dimensions.into(),
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            order: 0,
+            junk: 0,
+            unknown: 0,
+            noise: None,
+            most_steps: 100_000_000,
+            most_bytes: u64::MAX,
+            is_parallel: false,
+            is_traced: false,
         }
     }
 }
 
-fn grid([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
-    (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
+/// What came of a launch, up to its fault if it had one.
+pub struct Outcome {
+    pub memory: Memory,
+    pub fault: Option<Fault>,
+    pub races: Races,
+    pub trace: Trace,
+    pub steps: u64,
 }
 
-/// Returns the buffers' final contents, in the order of the arguments.
-pub fn run(function: &Function, launch: &Launch) -> Result<Vec<Vec<u8>>, Fault> {
-    let schedule = Layout::of(function).schedule;
-    let mut memory = Memory::new(function, launch);
-    for group in grid(launch.groups) {
-        let items: Vec<Item> = grid(launch.group_size).map(|local| Item { group, local }).collect();
-        let mut waves: Vec<Wave> =
-            items.chunks(launch.lanes).map(|items| Wave::new(function, &schedule, launch, items)).collect();
-        memory.begin_group();
-        while !waves.is_empty() {
-            let mut waiting = Vec::new();
-            for mut wave in waves {
-                if wave.run(&mut memory, &mut |value, _| Err(Fault::Meaningless(value)))? == Progress::AtBarrier {
-                    waiting.push(wave);
+/// A kernel, ready for any number of launches.
+pub struct Machine<'a> {
+    /// The kernel, and then the functions that it calls.
+    codes: Vec<Code<'a>>,
+    lanes: usize,
+}
+
+impl<'a> Machine<'a> {
+    /// `callees` are the functions that [`Op::Invoke`] may name.
+    pub fn new(kernel: &'a Function, callees: impl Fn(&str) -> Option<&'a Function>) -> Machine<'a> {
+        let mut codes = vec![Code::new(kernel)];
+        let mut next = 0;
+        while let Some(caller) = codes.get(next).map(|code| code.function) {
+            for callee in caller.signature.callees.values().filter_map(|callee| callees(&callee.name)) {
+                if codes.iter().all(|code| code.function.signature.name != callee.signature.name) {
+                    codes.push(Code::new(callee));
                 }
             }
-            waves = waiting;
+            next += 1;
         }
+        Machine { codes, lanes: kernel.signature.wave_size.map_or(code::MOST_LANES, |lanes| lanes as usize) }
     }
-    Ok(memory.into_buffers())
+
+    /// With so many work-items in lockstep, in place of a wavefront.
+    pub fn with_lanes(self, lanes: usize) -> Machine<'a> {
+        Machine { lanes: lanes.clamp(1, code::MOST_LANES), ..self }
+    }
+
+    pub fn kernel(&self) -> &'a Function {
+        self.codes[0].function
+    }
+
+    /// A value that the kernel cannot express and that might reach a result, with why.
+    pub fn first_unknown_value(&self) -> Option<(Site, &'a str)> {
+        let (kernel, value) = (self.kernel(), self.codes[0].first_unknown_value()?);
+        let Op::Opaque(note) = kernel[value].op else { return None };
+        Some((Site { origin: kernel[value].origin, item: [0; 3] }, &kernel.signature.notes[note].cause))
+    }
+}
+
+/// The buffers' final contents, in the order of the arguments, with `lanes` work-items in lockstep.
+pub fn run(function: &Function, launch: &Launch, lanes: usize) -> Result<Vec<Vec<u8>>, Fault> {
+    let Outcome { memory, fault, .. } =
+        Machine::new(function, |_| None).with_lanes(lanes).run(launch, &Settings::default());
+    let buffers = (0..launch.arguments.len()).filter_map(|index| memory.argument(index));
+    fault.map_or_else(|| Ok(buffers.map(Region::to_vec).collect()), Err)
+}
+
+/// Stirs the bits of a number.
+pub fn mix(number: u64) -> u64 {
+    let stir = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+    let bits = stir(stir(number.wrapping_add(0x9e37_79b9_7f4a_7c15)));
+    bits ^ bits >> 32
 }

@@ -1,25 +1,26 @@
-//! Runs a shader as a lifter made it, to compare it with another.
+//! Runs a shader, to compare it with another.
 //!
-//! There are no pixels, textures or other lanes. A function that needs those stands for a smooth function of its
-//! arguments, which the seed chooses, so two shaders agree only if they call it alike.
+//! There are no pixels or textures. A function that needs those stands for a smooth function of its arguments, which the
+//! seed chooses, so two shaders agree only if they call it alike.
 
 use std::collections::BTreeMap;
 
 use smallvec::smallvec;
 
-use super::memory::Memory;
+use super::groups::Run;
 pub use super::storage::Inputs;
 use super::storage::{Place, Written};
-use super::wave::{Datum, JUNK, Progress, Wave};
-use super::{Fault, Item, Launch, builtins, grid};
-use crate::analysis::Layout;
+use super::wave::{Datum, JUNK};
+use super::{Cause, Fault, Launch, Machine, Memory, Settings, Trace, builtins, wave_functions};
 use crate::shader::{Builtin, Call, Interface, Kind, Port, Shader, ShaderOp, Shape, Variable, VariableId};
-use crate::{AtomicOp, Function, Op, Type, Value, eval, float_bits, float_value, little_endian};
+use crate::{Function, Type, Value, float_bits, float_value, little_endian};
 
 /// Of a larger group, only the first run.
-const MOST_THREADS: usize = 64;
+const MOST_THREADS: u32 = 64;
+const WAVE_LANES: usize = 32;
 /// Random inputs may make a loop that accesses memory all but endless.
 const MOST_REFERENCES: usize = 1 << 19;
+const MOST_STEPS: u64 = 20_000_000;
 
 /// What a shader has written where others see it.
 pub struct Results(Written);
@@ -38,8 +39,10 @@ struct Pipeline<'a> {
     memory: [Written; 2],
     /// How often each thing has happened, by a name for it.
     counts: BTreeMap<String, u32>,
-    item: Item,
-    thread: usize,
+    local_id: [u32; 3],
+    thread: u32,
+    /// Each thread is another vertex or pixel.
+    has_own_inputs: bool,
 }
 
 impl Pipeline<'_> {
@@ -58,6 +61,7 @@ impl Pipeline<'_> {
                 "output 0 of thread ".to_owned()
             }
             (Kind::Port(Port::Output(stream)), _) => format!("output {stream} of thread {}", self.thread),
+            (Kind::Port(Port::Input | Port::System), _) if self.has_own_inputs => format!("input {}", self.thread),
             (Kind::Port(Port::Input | Port::System), _) => "input".to_owned(),
             (Kind::Port(port), _) => format!("{port:?}"),
             (Kind::Private, _) => format!("{id} of thread {}", self.thread),
@@ -96,8 +100,8 @@ impl Pipeline<'_> {
         }
         let (variable, (place, ty)) = (&self.interface.variables[reference.variable], self.place(reference, ty));
         let old = match (place.0.strip_prefix("input SV_"), &variable.data) {
-            (Some("GROUPTHREADID0" | "DISPATCHTHREADID0"), _) => self.item.local[place.1 as usize / 4 % 3].into(),
-            (Some("GROUPINDEX0" | "OUTPUTCONTROLPOINTID0"), _) => self.thread as u64,
+            (Some("GROUPTHREADID0" | "DISPATCHTHREADID0"), _) => self.local_id[place.1 as usize / 4 % 3].into(),
+            (Some("GROUPINDEX0" | "OUTPUTCONTROLPOINTID0"), _) => self.thread.into(),
             (_, Some(data)) => little_endian(
                 data.get(place.1 as usize..).and_then(|rest| rest.get(..ty.bytes() as usize)).unwrap_or_default(),
             ),
@@ -218,30 +222,22 @@ impl Pipeline<'_> {
         Some((0..function[value].ty.lanes.into()).map(lane).collect())
     }
 
-    fn compute(&mut self, function: &Function, value: Value, args: &[&Datum]) -> Result<Datum, Fault> {
-        let (node, meaningless) = (&function[value], Err(Fault::Meaningless(value)));
-        if self.references.len() > MOST_REFERENCES {
-            return Err(Fault::Endless);
-        }
+    fn compute(&mut self, function: &Function, value: Value, args: &[&Datum]) -> Option<Datum> {
+        let node = &function[value];
         let index = args.last().map_or(0, |datum| datum[0] as u32);
-        let op = match node.op.as_shader() {
-            Some(ShaderOp::Variable(id) | ShaderOp::FromHeap(id)) => {
-                return Ok(self.refer(id, self.name_of(id, index), 0));
-            }
-            Some(ShaderOp::NonUniform | ShaderOp::Precise) => return Ok(args[0].clone()),
-            Some(ShaderOp::Call(call)) if call.builtin == Builtin::Mul => {
-                return self.product(function, value, args).ok_or(Fault::Meaningless(value));
-            }
-            Some(ShaderOp::Call(call)) => return Ok(self.call(function, call, value, args)),
-            Some(ShaderOp::Status) => return Ok(smallvec![1]),
-            None => return meaningless,
-            Some(op) => op,
+        let op = match node.op.as_shader()? {
+            ShaderOp::Variable(id) | ShaderOp::FromHeap(id) => return Some(self.refer(id, self.name_of(id, index), 0)),
+            ShaderOp::NonUniform | ShaderOp::Precise => return Some(args[0].clone()),
+            ShaderOp::Call(call) if call.builtin == Builtin::Mul => return self.product(function, value, args),
+            ShaderOp::Call(call) => return Some(self.call(function, call, value, args)),
+            ShaderOp::Status => return Some(smallvec![1]),
+            op => op,
         };
-        let Reference { variable, place: (name, offset) } = self.references[args[0][0] as usize].clone();
+        let Reference { variable, place: (name, offset) } = self.references.get(args[0][0] as usize)?.clone();
         let (ty, outer) = (function.accessed_type(value).lane(), self.interface.shape_of(function, node.args[0]));
         let at = |lane: u32| Reference { variable, place: (name.clone(), offset.wrapping_add(lane * ty.bytes())) };
         let is_port = matches!(self.interface.variables[variable].kind, Kind::Port(_));
-        Ok(match op {
+        Some(match op {
             ShaderOp::Element if name.ends_with(' ') => self.refer(variable, format!("{name}{index}"), 0),
             ShaderOp::Element | ShaderOp::Item if is_port || op == ShaderOp::Item => {
                 self.refer(variable, format!("{name}{:?}", args[1].as_slice()), 0)
@@ -263,16 +259,7 @@ impl Pipeline<'_> {
             }
             ShaderOp::Atomic(op) => {
                 let old = self.read(&at(0), ty);
-                let new = match op {
-                    AtomicOp::CompareExchange => {
-                        if old == args[1][0] {
-                            args[2][0]
-                        } else {
-                            old
-                        }
-                    }
-                    _ => op.arithmetic().and_then(|op: Op| eval(op, ty, ty, &[old, args[1][0]])).unwrap_or(args[1][0]),
-                };
+                let new = super::access::updated(op, ty, old, args[1][0], args[args.len() - 1][0]);
                 self.write(&at(0), ty, new);
                 smallvec![old]
             }
@@ -281,42 +268,69 @@ impl Pipeline<'_> {
     }
 }
 
-/// Runs one group, one patch, or one vertex or pixel. The functions must be simplified.
-pub fn run(Shader { interface, functions }: &Shader, inputs: &mut Inputs) -> Result<Results, Fault> {
-    let item = Item { group: [0; 3], local: [0; 3] };
-    let mut pipeline = Pipeline {
-        interface,
-        inputs,
-        references: Vec::new(),
-        memory: Default::default(),
-        counts: BTreeMap::new(),
-        item,
-        thread: 0,
-    };
-    for (position, function) in functions.iter().enumerate() {
-        let group_size = match (interface.numbers("numthreads"), interface.numbers("outputcontrolpoints")) {
-            (&[x, y, z], _) => [x, y, z],
-            (_, &[points]) if position == 0 => [points, 1, 1],
-            _ => [1; 3],
+/// A shader, ready for any number of runs.
+pub struct Stage<'a> {
+    interface: &'a Interface,
+    /// One for each of its functions.
+    pub machines: Vec<Machine<'a>>,
+}
+
+impl<'a> Stage<'a> {
+    /// The functions must be simplified. Threads go one by one, unless they work together as a wave.
+    pub fn new(Shader { interface, functions }: &'a Shader) -> Stage<'a> {
+        let machine = |function: &'a Function| {
+            let is_wave = function.mentions(|op| op.as_builtin().is_some_and(wave_functions::needs_wave));
+            Machine::new(function, |_| None).with_lanes(if is_wave { WAVE_LANES } else { 1 })
         };
-        let launch =
-            Launch { groups: [1; 3], group_size, offset: [0; 3], dimensions: 3, lanes: 1, arguments: Vec::new() };
-        let (schedule, mut memory) = (Layout::of(function).schedule, Memory::new(function, &launch));
-        let items: Vec<Item> = grid(group_size).take(MOST_THREADS).map(|local| Item { local, ..item }).collect();
-        let mut waves: Vec<_> =
-            items.chunks(1).map(|own| Wave::new(function, &schedule, &launch, own)).enumerate().collect();
-        while !waves.is_empty() {
-            let mut waiting = Vec::new();
-            for (thread, mut wave) in waves {
-                (pipeline.thread, pipeline.item) = (thread, items[thread]);
-                let progress = wave.run(&mut memory, &mut |value, args| pipeline.compute(function, value, args))?;
-                waiting.extend((progress == Progress::AtBarrier).then_some((thread, wave)));
-            }
-            waves = waiting;
-        }
+        Stage { interface, machines: functions.iter().map(machine).collect() }
     }
-    let [seen, _] = pipeline.memory;
-    Ok(Results(seen))
+
+    /// Runs one group, one patch, or the vertices or pixels of one wave. Gives a trace for each function, and the
+    /// number of steps.
+    pub fn run(&self, inputs: &mut Inputs, settings: &Settings) -> (Result<(Results, Vec<Trace>), Fault>, u64) {
+        let (interface, (references, memory, counts, local_id, thread, has_own_inputs)) =
+            (self.interface, Default::default());
+        let mut pipeline = Pipeline { interface, inputs, references, memory, counts, local_id, thread, has_own_inputs };
+        let (mut traces, mut steps) = (Vec::new(), 0);
+        for (position, machine) in self.machines.iter().enumerate() {
+            let declared = match (interface.numbers("numthreads"), interface.numbers("outputcontrolpoints")) {
+                (&[x, y, z], _) => Some([x, y, z].map(|side| side.clamp(1, 1024))),
+                (_, &[points]) => Some([if position == 0 { points.max(1) } else { 1 }, 1, 1]),
+                _ => None,
+            };
+            pipeline.has_own_inputs = declared.is_none() && machine.lanes > 1;
+            let size = declared.unwrap_or([machine.lanes as u32, 1, 1]);
+            let launch = Launch { global: size, local: size, dimensions: 3, ..Launch::linear(1, 1, Vec::new()) };
+            let (function, group) = (machine.kernel(), launch.group(0));
+            let mut run = Run::new(machine, &launch, settings, Memory::new(machine, &launch, settings));
+            let mut compute = |value: Value, threads: &[u32], args: &[Vec<Datum>]| {
+                if pipeline.references.len() > MOST_REFERENCES {
+                    return Err(Cause::Endless);
+                }
+                let lanes: Vec<usize> = threads.iter().map(|&thread| thread as usize % WAVE_LANES).collect();
+                let each = threads.iter().zip(args).enumerate().map(|(own, (&thread, operands))| {
+                    (pipeline.thread, pipeline.local_id) = (thread, group.local_id(thread));
+                    wave_functions::compute(function, value, &lanes, args, own, WAVE_LANES)
+                        .or_else(|| pipeline.compute(function, value, &operands.iter().collect::<Vec<_>>()))
+                });
+                each.collect::<Option<_>>().ok_or_else(Cause::no_meaning)
+            };
+            let ended = run.run_group(group, group.items().min(MOST_THREADS), &mut Vec::new(), &mut compute);
+            steps += run.steps;
+            if let Err(fault) = ended {
+                return (Err(fault), steps);
+            }
+            traces.push(run.trace);
+        }
+        let [seen, _] = pipeline.memory;
+        (Ok((Results(seen), traces)), steps)
+    }
+}
+
+/// As [`Stage::run`].
+pub fn run(shader: &Shader, inputs: &mut Inputs) -> Result<Results, Fault> {
+    let settings = Settings { most_steps: MOST_STEPS, ..Settings::default() };
+    Ok(Stage::new(shader).run(inputs, &settings).0?.0)
 }
 
 fn are_close(ty: Type, [own, other]: [u64; 2]) -> bool {

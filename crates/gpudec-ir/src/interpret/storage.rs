@@ -14,6 +14,8 @@ pub(super) type Place = (String, u32);
 pub struct Inputs {
     seed: u64,
     bytes: FxHashMap<Place, u8>,
+    floats: Vec<f64>,
+    integers: Vec<i64>,
 }
 
 /// What a shader has written.
@@ -30,7 +32,12 @@ fn places((name, offset): &Place, ty: Type) -> impl Iterator<Item = Place> {
 
 impl Inputs {
     pub fn new(seed: u64) -> Inputs {
-        Inputs { seed, bytes: FxHashMap::default() }
+        Inputs::among(seed, &[], &[])
+    }
+
+    /// A third of the numbers are among these.
+    pub fn among(seed: u64, floats: &[f64], integers: &[i64]) -> Inputs {
+        Inputs { seed, bytes: FxHashMap::default(), floats: floats.to_vec(), integers: integers.to_vec() }
     }
 
     /// From 0 to 1.
@@ -41,7 +48,12 @@ impl Inputs {
     /// Integers are small, since they may count the rounds of a loop.
     pub(super) fn read(&mut self, place: &Place, ty: Type) -> u64 {
         let random = self.random(place);
-        let fresh = if ty.is_float() { float_bits(ty, random * 3.0 - 1.0) } else { (random * 6.0) as u64 };
+        let choice = |count: usize| (self.random((place, "among")) * 3.0 * count as f64) as usize;
+        let fresh = if ty.is_float() {
+            float_bits(ty, self.floats.get(choice(self.floats.len())).copied().unwrap_or(random * 3.0 - 1.0))
+        } else {
+            self.integers.get(choice(self.integers.len())).map_or((random * 6.0) as u64, |&number| number as u64)
+        };
         let bytes =
             places(place, ty).zip(fresh.to_le_bytes()).map(|(place, byte)| *self.bytes.entry(place).or_insert(byte));
         little_endian(&bytes.collect::<Vec<_>>())

@@ -1,217 +1,396 @@
 //! One wavefront's lanes, stepping together.
 
-use cranelift_entity::SecondaryMap;
-use smallvec::{SmallVec, smallvec};
+use std::collections::BTreeMap;
 
-use super::memory::Memory;
-use super::{Fault, Item, Lanes, Launch};
-use crate::analysis::Schedule;
-use crate::eval::{eval, geometry};
+use smallvec::SmallVec;
+
+use super::code::{Code, Edge, Exit, MOST_LANES, Operand, Step};
+use super::groups::Run;
+use super::races::Horizon;
+use super::{Cause, Fault, Machine, mix};
+use crate::eval::geometry;
 use crate::shader::Builtin;
 use crate::types::low_bits;
-use crate::{AtomicOp, Block, CalleeId, Function, Op, Terminator, Type, Value, little_endian};
+use crate::{Fences, Op, Type, Value, little_endian};
 
-const MOST_BLOCKS_RUN: u32 = 2_000_000;
 /// What is undefined: a correct program ignores it, and it is unlikely to be right by chance.
 pub(super) const JUNK: u64 = 0xdead_beef_dead_beef;
+/// The functions that stand alone never call themselves.
+const MOST_CALL_DEPTH: usize = 64;
 
 /// A value in one lane, with an entry for each component.
-pub(super) type Datum = SmallVec<[u64; 1]>;
+pub(super) type Datum = SmallVec<[u64; 4]>;
 
-/// Gives the result of an operation that only shaders have, from its arguments.
-pub(super) type Pipeline<'a> = dyn FnMut(Value, &[&Datum]) -> Result<Datum, Fault> + 'a;
+/// Gives the results of an operation that only shaders have. It takes the numbers of the active work-items, and the
+/// arguments of each.
+pub(super) type Pipeline<'a> = dyn FnMut(Value, &[u32], &[Vec<Datum>]) -> Result<Vec<Datum>, Cause> + 'a;
 
 #[derive(PartialEq, Eq)]
 pub(super) enum Progress {
+    Paused,
     AtBarrier,
     Finished,
 }
 
-pub(super) struct Wave<'a> {
-    function: &'a Function,
-    schedule: &'a Schedule,
-    launch: &'a Launch,
-    items: &'a [Item],
-    values: SecondaryMap<Value, Vec<Datum>>,
-    active: u64,
-    block: Block,
-    position: usize,
-    blocks_run: u32,
+/// Lanes that stand at one step.
+#[derive(Clone, Copy)]
+struct Party {
+    block: usize,
+    step: usize,
+    lanes: u64,
 }
 
-fn to_bytes(ty: Type, datum: &Datum) -> Vec<u8> {
+pub(super) struct Wave<'a> {
+    pub code: &'a Code<'a>,
+    pub code_number: usize,
+    pub width: usize,
+    rows: Vec<u64>,
+    /// The number in the group of the work-item in the first lane.
+    pub first_item: u32,
+    /// The lanes that have a work-item.
+    pub present: u64,
+    /// The lanes that have effects.
+    pub active: u64,
+    /// The lanes whose values a step may change. The others are elsewhere in the code.
+    writable: u64,
+    ready: BTreeMap<(usize, usize), Party>,
+    at_barrier: Vec<(Party, Fences)>,
+    /// For local and for global memory.
+    pub horizons: [Horizon; 2],
+    pub private: Vec<Vec<u8>>,
+    /// Of a call: its depth, the rows of its arguments, and the rows of its result.
+    depth: usize,
+    arguments: Vec<u64>,
+    results: Vec<u64>,
+    moved: Vec<u64>,
+}
+
+pub(super) fn each_lane(mut lanes: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (lanes != 0).then(|| lanes.trailing_zeros() as usize);
+        lanes &= lanes.wrapping_sub(1);
+        lane
+    })
+}
+
+fn to_bytes(ty: Type, datum: &Datum) -> SmallVec<[u8; 32]> {
     datum.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(ty.lane().bytes() as usize)).collect()
 }
 
 fn from_bytes(ty: Type, bytes: &[u8]) -> Datum {
-    let components = bytes.chunks(ty.lane().bytes() as usize).take(ty.lanes.into());
-    components.map(little_endian).collect()
+    let components = bytes.chunks(ty.lane().bytes().max(1) as usize).map(little_endian);
+    components.chain(std::iter::repeat(0)).take(ty.lanes.into()).collect()
 }
 
 impl<'a> Wave<'a> {
-    pub fn new(function: &'a Function, schedule: &'a Schedule, launch: &'a Launch, items: &'a [Item]) -> Wave<'a> {
-        let (values, active, block) = (SecondaryMap::new(), low_bits(items.len() as u32), Function::ENTRY);
-        Wave { function, schedule, launch, items, values, active, block, position: 0, blocks_run: 0 }
-    }
-
-    pub fn run(&mut self, memory: &mut Memory, pipeline: &mut Pipeline) -> Result<Progress, Fault> {
-        while self.blocks_run < MOST_BLOCKS_RUN {
-            while let Some(&value) = self.schedule.list(self.block).get(self.position) {
-                self.position += 1;
-                let op = self.function[value].op;
-                if matches!(op, Op::Barrier(_)) || op.as_builtin().is_some_and(Builtin::waits) {
-                    return Ok(Progress::AtBarrier);
-                }
-                self.values[value] = (0..self.items.len())
-                    .map(|lane| self.compute(memory, pipeline, value, lane))
-                    .collect::<Result<_, _>>()?;
-            }
-            let next = match self.function[self.block].terminator {
-                Terminator::Return => return Ok(Progress::Finished),
-                Terminator::Jump(next) => next,
-                Terminator::Mask(condition, next) => {
-                    self.active = self.ballot(condition);
-                    next
-                }
-                Terminator::Branch(condition, [then, otherwise]) => {
-                    match self.ballot(condition).count_ones() as usize {
-                        0 => otherwise,
-                        count if count == self.items.len() => then,
-                        _ => return Err(Fault::DivergentBranch(condition)),
-                    }
-                }
-            };
-            self.enter(next);
+    pub fn new(machine: &'a Machine<'a>, code_number: usize) -> Wave<'a> {
+        let (code, width) = (&machine.codes[code_number], machine.lanes);
+        Wave {
+            code,
+            code_number,
+            width,
+            rows: vec![0; code.rows * width],
+            first_item: 0,
+            present: 0,
+            active: 0,
+            writable: 0,
+            ready: BTreeMap::new(),
+            at_barrier: Vec::new(),
+            horizons: Default::default(),
+            private: vec![Vec::new(); width],
+            depth: 0,
+            arguments: Vec::new(),
+            results: Vec::new(),
+            moved: Vec::new(),
         }
-        Err(Fault::Endless)
     }
 
-    fn enter(&mut self, next: Block) {
-        let phis = self.function[next].phis.iter().filter(|&&phi| self.schedule.is_live(phi));
-        let passed: Vec<_> =
-            phis.map(|&phi| (phi, self.values[self.function.incoming(phi, next, self.block)].clone())).collect();
-        passed.into_iter().for_each(|(phi, data)| self.values[phi] = data);
-        (self.block, self.position, self.blocks_run) = (next, 0, self.blocks_run + 1);
+    pub fn start(&mut self, first_item: u32, items: u32, horizon: Horizon) {
+        (self.first_item, self.present, self.horizons) = (first_item, low_bits(items), [horizon; 2]);
+        self.private.iter_mut().for_each(Vec::clear);
+        self.ready = BTreeMap::from([((0, 0), Party { block: 0, step: 0, lanes: self.present })]);
     }
 
-    fn ballot(&self, condition: Value) -> u64 {
-        self.values[condition].iter().enumerate().fold(0, |mask, (lane, datum)| mask | datum[0] << lane)
+    /// Gives the memory that the barrier orders.
+    pub fn leave_barrier(&mut self) -> Fences {
+        let fences = self.at_barrier.first().map_or(Fences::Both, |waiting| waiting.1);
+        for (party, _) in self.at_barrier.drain(..) {
+            self.ready.entry((party.block, 1 + party.step)).and_modify(|own| own.lanes |= party.lanes).or_insert(party);
+        }
+        fences
     }
 
-    fn compute(&self, memory: &mut Memory, pipeline: &mut Pipeline, value: Value, lane: usize) -> Result<Datum, Fault> {
-        let node = &self.function[value];
-        let arg = |index: usize| &self.values[node.args[index]][lane];
-        let is_active = self.active >> lane & 1 == 1;
-        let filled = |bits: u64| smallvec![bits & node.ty.mask(); node.ty.lanes.into()];
-        Ok(match node.op {
-            op if op.is_masked() && !is_active => filled(0),
-
-            Op::Undef | Op::Opaque(_) if node.ty != Type::BOOL => filled(JUNK),
-            Op::Undef | Op::Fence(_) | Op::WaveBarrier => filled(0),
-            Op::Expect(_) if arg(0)[0] == 1 => filled(0),
-            Op::Param(index) => from_bytes(node.ty, &memory.argument_bytes(index as usize)),
-            Op::Member { param, offset } => {
-                from_bytes(node.ty, &memory.argument_bytes(param as usize)[offset as usize..])
-            }
-            Op::WorkItem(query, dimension) => filled(self.launch.query(self.items[lane], query, dimension)),
-            Op::Address(object) => filled(memory.object_address(object)),
-            Op::Vector | Op::Join => (0..node.args.len()).flat_map(arg).copied().collect(),
-            Op::Swizzle(lanes) => lanes[..node.ty.lanes.into()].iter().map(|&own| arg(0)[usize::from(own)]).collect(),
-            Op::Geometry(function) => {
-                let args = [0, node.args.len() - 1].map(|index| arg(index).as_slice());
-                (0..node.ty.lanes.into()).map(|own| geometry(function, node.ty.lane(), args, own)).collect()
-            }
-            Op::Extract(component) => filled(arg(0)[usize::from(component)]),
-            Op::Bitcast => from_bytes(node.ty, &to_bytes(self.function[node.args[0]].ty, arg(0))),
-            op if op.accesses_memory() => self.access(memory, value, lane)?,
-            Op::Shader(_) => pipeline(value, &(0..node.args.len()).map(arg).collect::<SmallVec<[_; 4]>>())?,
-            Op::Break => filled(1),
-            Op::Active => filled(is_active.into()),
-            Op::Trap => return Err(Fault::Trap),
-            Op::Call(callee) => self.call(callee, value, lane).ok_or(Fault::Meaningless(value))?,
-            op => match self.cross_lane(value, lane) {
-                Some(bits) => filled(bits),
-                None => {
-                    let source = node.args.first().map_or(node.ty, |&first| self.function[first].ty).lane();
-                    let component = |at: usize| {
-                        let args: SmallVec<[u64; 4]> =
-                            (0..node.args.len()).map(|index| arg(index)[at % arg(index).len()]).collect();
-                        eval(op, node.ty.lane(), source, &args).ok_or(Fault::Meaningless(value))
-                    };
-                    (0..node.ty.lanes.into()).map(component).collect::<Result<_, _>>()?
-                }
-            },
-        })
+    #[inline]
+    pub fn row(&self, row: usize) -> &[u64] {
+        &self.rows[row * self.width..][..self.width]
     }
 
-    fn call(&self, callee: CalleeId, value: Value, lane: usize) -> Option<Datum> {
-        let (node, signature) = (&self.function[value], &self.function.signature);
-        let lanes = Lanes {
-            name: &signature.callees[callee].name,
-            result: node.ty,
-            types: node.args.iter().map(|&arg| self.function[arg].ty).collect(),
-            wave_size: signature.wave_size.filter(|&lanes| lanes as usize == self.launch.lanes)? as usize,
-            active: self.active,
-            bits: &|arg, lane, component| self.values[node.args[arg]].get(lane).map_or(0, |datum| datum[component]),
-        };
-        (0..node.ty.lanes.into()).map(|component| (signature.callees[callee].eval)(&lanes, lane, component)).collect()
+    #[inline]
+    pub fn set_row(&mut self, row: usize, new: &[u64]) {
+        let (lanes, own) = (self.writable, &mut self.rows[row * self.width..][..self.width]);
+        if lanes == u64::MAX {
+            own.copy_from_slice(&new[..self.width]);
+        } else {
+            each_lane(lanes).for_each(|lane| own[lane] = new[lane]);
+        }
     }
 
-    fn cross_lane(&self, value: Value, lane: usize) -> Option<u64> {
-        let node = &self.function[value];
-        let of = |index: usize, lane: usize| self.values[node.args[index]].get(lane).map_or(0, |datum| datum[0]);
-        // A work-item that runs alone keeps the lane that the hardware would give it.
-        let ([x, y, z], [width, height, _]) = (self.items[lane].local, self.launch.group_size);
-        let size = self.function.signature.wave_size.unwrap_or(64);
-        let number = ((z * height + y) * width + x) % size;
-        let first = number.saturating_sub(lane as u32);
-        Some(match node.op {
-            Op::AnyActive => (self.active != 0).into(),
-            Op::Ballot => self.ballot(node.args[0]) << first,
-            Op::LaneBit => of(0, lane) >> number,
-            Op::LanesBelow => (of(0, lane) & low_bits(number)).count_ones().into(),
-            Op::AnyBits => (of(0, lane) != 0).into(),
-            Op::Any => (self.ballot(node.args[0]) & self.active != 0).into(),
-            Op::AnyLane => (self.ballot(node.args[0]) != 0).into(),
-            Op::ReadFirst => of(0, self.active.trailing_zeros() as usize % 64),
-            Op::ReadLane => of(0, (of(1, lane) % u64::from(size)).wrapping_sub(first.into()) as usize),
-            Op::WriteLane => of(usize::from(of(2, lane) % u64::from(size) == u64::from(number)), lane),
-            Op::Reduce(op) | Op::Scan(op) => {
-                let end = if node.op == Op::Scan(op) { lane } else { self.items.len() };
-                let mut lanes = (0..end).filter(|&lane| of(1, lane) == 1);
-                lanes.try_fold(op.identity(node.ty), |total, lane| {
-                    eval(op.arithmetic()?, node.ty, node.ty, &[total, of(0, lane)])
-                })?
-            }
-            _ => return None,
-        })
+    pub fn set_each(&mut self, row: usize, bits: impl Fn(&Self, usize) -> u64) {
+        let mut new = [0; MOST_LANES];
+        new[..self.width].iter_mut().enumerate().for_each(|(lane, own)| *own = bits(self, lane));
+        self.set_row(row, &new);
     }
 
-    fn access(&self, memory: &mut Memory, value: Value, lane: usize) -> Result<Datum, Fault> {
-        let node = &self.function[value];
-        let arg = |index: usize| &self.values[node.args[index]][lane];
-        let ty = self.function.accessed_type(value);
-        let (space, address) = (self.function[node.args[0]].ty.space().unwrap_or_default(), arg(0)[0]);
-        let Some(bytes) = memory.bytes(space, self.items[lane], address, ty.bytes() as usize) else {
-            // A load that runs for no active lane is a guess of the compiler's, and may miss.
-            return if self.active == 0 {
-                Ok(smallvec![0; ty.lanes.into()])
-            } else {
-                Err(Fault::OutOfBounds(value, address))
+    pub fn fill(&mut self, result: Operand, bits: u64) {
+        let new = [bits & result.ty.mask(); MOST_LANES];
+        result.components().for_each(|component| self.set_row(result.row(component), &new));
+    }
+
+    pub fn datum(&self, operand: Operand, lane: usize) -> Datum {
+        operand.components().map(|component| self.row(operand.row(component))[lane]).collect()
+    }
+
+    #[inline]
+    pub fn set_component(&mut self, row: usize, lane: usize, bits: u64) {
+        self.rows[row * self.width + lane] = bits;
+    }
+
+    pub fn set_datum(&mut self, result: Operand, lane: usize, datum: &[u64]) {
+        result.components().zip(datum).for_each(|(own, &bits)| self.set_component(result.row(own), lane, bits));
+    }
+
+    /// The lanes in which a condition holds.
+    pub fn ballot(&self, row: usize) -> u64 {
+        self.row(row).iter().enumerate().fold(0, |mask, (lane, &truth)| mask | (truth & 1) << lane)
+    }
+
+    /// The lanes whose values mean something.
+    pub fn visible(&self) -> u64 {
+        if self.code.is_wave_form { low_bits(self.width as u32) } else { self.active }
+    }
+
+    pub fn fault(&self, run: &Run, origin: u64, lane: usize, cause: Cause) -> Fault {
+        Fault { cause, site: run.site(origin, self.first_item + lane as u32) }
+    }
+
+    fn first_lane(&self) -> usize {
+        self.active.trailing_zeros() as usize % MOST_LANES
+    }
+
+    /// Goes on until the launch has run so many steps.
+    pub fn run(&mut self, run: &mut Run<'a>, until: u64, pipeline: &mut Pipeline) -> Result<Progress, Fault> {
+        let code = self.code;
+        'parties: while run.steps < until {
+            let Some((_, party)) = self.ready.pop_first() else {
+                return Ok(if self.at_barrier.is_empty() { Progress::Finished } else { Progress::AtBarrier });
             };
-        };
-        let old = from_bytes(ty, bytes);
-        let new = match node.op {
-            Op::Load(_) => return Ok(old),
-            Op::Atomic(AtomicOp::CompareExchange) => if old == *arg(1) { arg(2) } else { &old }.clone(),
-            Op::Atomic(AtomicOp::CountUp) => smallvec![if old[0] >= arg(1)[0] { 0 } else { old[0] + 1 }],
-            Op::Atomic(AtomicOp::CountDown) => smallvec![old[0].wrapping_sub(1).min(arg(1)[0])],
-            Op::Atomic(op) if op != AtomicOp::Exchange => {
-                op.arithmetic().and_then(|op| eval(op, ty, ty, &[old[0], arg(1)[0]])).into_iter().collect()
+            let is_alone = self.ready.is_empty() && self.at_barrier.is_empty();
+            (self.active, self.writable) = (party.lanes, if is_alone { u64::MAX } else { party.lanes });
+            let block = &code.blocks[party.block];
+            run.steps += (block.steps.end - party.step) as u64 + 1;
+            if run.steps > run.last_step {
+                return Err(self.fault(run, block.origin, self.first_lane(), Cause::Endless));
             }
-            _ => arg(1).clone(),
+            if run.settings.is_traced && self.active != 0 {
+                run.trace.enter(self.code_number, party.block);
+            }
+            for (step, number) in code.steps[party.step..block.steps.end].iter().zip(party.step..) {
+                let waits = step.op.as_builtin().is_some_and(Builtin::waits).then_some(Fences::Both);
+                if let Some(fences) = if let Op::Barrier(fences) = step.op { Some(fences) } else { waits } {
+                    self.at_barrier.push((Party { step: number + 1, ..party }, fences));
+                    continue 'parties;
+                }
+                self.step(run, step, number, pipeline)?;
+            }
+            self.leave(run, party)?;
+        }
+        Ok(Progress::Paused)
+    }
+
+    fn leave(&mut self, run: &Run, party: Party) -> Result<(), Fault> {
+        let block = &self.code.blocks[party.block];
+        match &block.exit {
+            Exit::Return => {}
+            Exit::Jump(edge) => self.follow(edge, party.lanes),
+            Exit::Mask(test, edge) => {
+                // Later the code may switch on lanes that have no work-item, as the hardware lets it.
+                self.follow(edge, self.ballot(*test) & if party.block == 0 { self.present } else { u64::MAX });
+            }
+            Exit::Branch(test, edges) if self.code.is_wave_form => {
+                let taken = self.ballot(*test) & self.present;
+                if taken != 0 && taken != self.present {
+                    let cause = Cause::Meaningless("lanes in lockstep disagree on a branch".to_owned());
+                    return Err(self.fault(run, block.origin, 0, cause));
+                }
+                self.follow(&edges[usize::from(taken == 0)], party.lanes);
+            }
+            Exit::Branch(test, edges) => {
+                let taken = self.ballot(*test) & party.lanes;
+                for (edge, lanes) in edges.iter().zip([taken, party.lanes & !taken]).filter(|side| side.1 != 0) {
+                    self.writable = if lanes == party.lanes { self.writable } else { lanes };
+                    self.follow(edge, lanes);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn follow(&mut self, edge: &Edge, lanes: u64) {
+        let mut moved = std::mem::take(&mut self.moved);
+        moved.clear();
+        edge.moves.iter().for_each(|&(_, source)| moved.extend_from_slice(self.row(source)));
+        edge.moves.iter().zip(moved.chunks(self.width)).for_each(|(&(phi, _), row)| self.set_row(phi, row));
+        self.moved = moved;
+        let party = Party { block: edge.target, step: self.code.blocks[edge.target].steps.start, lanes };
+        self.ready.entry(edge.key).and_modify(|own| own.lanes |= lanes).or_insert(party);
+    }
+
+    #[inline]
+    fn step(&mut self, run: &mut Run<'a>, step: &Step, number: usize, pipeline: &mut Pipeline) -> Result<(), Fault> {
+        let Some(arithmetic) = &step.arithmetic else {
+            return self.special(run, step, number, pipeline).map_err(|(lane, cause)| match cause {
+                Stop::Own(cause) => self.fault(run, self.code.function[step.value].origin, lane, cause),
+                Stop::Callees(fault) => fault,
+            });
         };
-        bytes.copy_from_slice(&to_bytes(ty, &new));
-        Ok(old)
+        let mut new = [0; MOST_LANES];
+        for component in step.result.components() {
+            let args: SmallVec<[&[u64]; 3]> = step.args.iter().map(|arg| self.row(arg.row(component))).collect();
+            arithmetic.compute(&mut new[..self.width], &args, run.settings.noise);
+            if run.settings.is_traced && step.op.is_comparison() {
+                run.trace.compare(self.code_number, number, step, &args, &new, self.active & self.present);
+            }
+            drop(args);
+            self.set_row(step.result.row(component), &new);
+        }
+        Ok(())
+    }
+
+    fn special(&mut self, run: &mut Run<'a>, step: &Step, number: usize, pipeline: &mut Pipeline) -> Stepped {
+        let (result, args, signature) = (step.result, &step.args, &self.code.function.signature);
+        let meaningless = |lane: usize, cause: &str| Err((lane, Stop::Own(Cause::Meaningless(cause.to_owned()))));
+        match step.op {
+            op if op.is_masked() && self.active == 0 => self.fill(result, 0),
+            Op::Const(bits) => self.fill(result, bits),
+            Op::Undef if run.settings.junk != 0 => self.fill(result, mix(run.settings.junk)),
+            Op::Undef => self.fill(result, if result.ty == Type::BOOL { 0 } else { JUNK }),
+            Op::Opaque(_) => self.fill(result, mix(run.settings.unknown)),
+            Op::Break => self.fill(result, 1),
+            Op::SharedBytes => self.fill(result, run.launch.shared_bytes.into()),
+            Op::Aperture(space) => self.fill(result, space.aperture()),
+            Op::Address(object) => self.fill(result, run.memory.objects[self.code_number][object]),
+            Op::Handle(_) | Op::Fence(..) | Op::Print(_) => self.fill(result, 0),
+            Op::WaveBarrier => {
+                let time = run.tick();
+                self.horizons.iter_mut().for_each(|horizon| horizon.wave_barrier = time);
+            }
+            Op::Param(param) if self.depth > 0 => {
+                let position = self.code.passed_params.iter().position(|&passed| passed == param).unwrap_or(0);
+                self.set_each(result.row(0), |this, lane| this.arguments[position * this.width + lane]);
+            }
+            Op::Param(param) | Op::Member { param, .. } => {
+                let start = if let Op::Member { offset, .. } = step.op { offset as usize } else { 0 };
+                let bytes = run.memory.param_bytes(self.code.function, run.launch, param);
+                for (component, bits) in
+                    from_bytes(result.ty, bytes.get(start..).unwrap_or(&[])).into_iter().enumerate()
+                {
+                    self.set_row(result.row(component), &[bits; MOST_LANES]);
+                }
+            }
+            Op::WorkItem(query, axis) => self.set_each(result.row(0), |this, lane| {
+                let item = (this.first_item + lane as u32).min(run.group.items() - 1);
+                run.launch.query(&run.group, item, query, axis) & result.ty.mask()
+            }),
+            Op::Vector | Op::Join => {
+                let rows = args.iter().flat_map(|arg| arg.components().map(|component| arg.row(component)));
+                rows.zip(result.components()).for_each(|(row, own)| self.copy_row(result.row(own), row));
+            }
+            Op::Swizzle(lanes) => {
+                result.components().for_each(|own| self.copy_row(result.row(own), args[0].row(lanes[own].into())))
+            }
+            Op::Extract(component) => self.copy_row(result.row(0), args[0].row(component.into())),
+            Op::Bitcast => {
+                for lane in each_lane(self.visible()) {
+                    let datum = from_bytes(result.ty, &to_bytes(args[0].ty, &self.datum(args[0], lane)));
+                    self.set_datum(result, lane, &datum);
+                }
+            }
+            Op::Geometry(function) => {
+                for lane in each_lane(self.visible()) {
+                    let [x, y] = [args[0], args[args.len() - 1]].map(|arg| self.datum(arg, lane));
+                    let component = |own: usize| geometry(function, result.ty.lane(), [&x, &y], own);
+                    let noisy =
+                        |bits: u64| run.settings.noise.map_or(bits, |noise| noise.add_to(bits, result.ty.lane()));
+                    let datum: Datum = result.components().map(component).map(noisy).collect();
+                    self.set_datum(result, lane, &datum);
+                }
+            }
+            Op::Load(_) | Op::Store(_) | Op::Atomic(_) => return self.access(run, step, number),
+            Op::Image(op) => return self.image(run, step, number, op),
+            Op::Trap => return Err((self.first_lane(), Stop::Own(Cause::Trap))),
+            Op::Gap { note, .. } => return meaningless(self.first_lane(), &signature.notes[note].cause),
+            Op::Expect(note) => {
+                if let Some(lane) = each_lane(self.active & !self.ballot(args[0].row(0))).next() {
+                    return meaningless(lane, &signature.notes[note].cause);
+                }
+            }
+            Op::Invoke(callee) => return self.invoke(run, step, &signature.callees[callee].name, pipeline),
+            Op::Yield => {
+                self.results.resize(args[0].components().len() * self.width, 0);
+                for (component, lane) in
+                    args[0].components().flat_map(|own| each_lane(self.active).map(move |lane| (own, lane)))
+                {
+                    self.results[component * self.width + lane] = self.rows[args[0].row(component) * self.width + lane];
+                }
+            }
+            Op::Shader(_) => {
+                let lanes: Vec<usize> = each_lane(self.active).collect();
+                let items: Vec<u32> = lanes.iter().map(|&lane| self.first_item + lane as u32).collect();
+                let operands = |&lane: &usize| args.iter().map(|&arg| self.datum(arg, lane)).collect();
+                let data = pipeline(step.value, &items, &lanes.iter().map(operands).collect::<Vec<_>>());
+                let data = data.map_err(|cause| (self.first_lane(), Stop::Own(cause)))?;
+                lanes.into_iter().zip(data).for_each(|(lane, datum)| self.set_datum(result, lane, &datum));
+            }
+            _ if self.across_lanes(step).is_some() => {}
+            _ => return Err((self.first_lane(), Stop::Own(Cause::no_meaning()))),
+        }
+        Ok(())
+    }
+
+    fn copy_row(&mut self, to: usize, from: usize) {
+        let mut copy = [0; MOST_LANES];
+        copy[..self.width].copy_from_slice(self.row(from));
+        self.set_row(to, &copy);
+    }
+
+    fn invoke(&mut self, run: &mut Run<'a>, step: &Step, name: &str, pipeline: &mut Pipeline) -> Stepped {
+        let stop = |cause: &str| Err((0, Stop::Own(Cause::Meaningless(format!("the function `{name}` {cause}")))));
+        let number = run.machine.codes.iter().position(|code| code.function.signature.name == name);
+        let Some(number) = number.filter(|_| self.depth < MOST_CALL_DEPTH) else { return stop("is not known") };
+        let mut callee = Wave {
+            first_item: self.first_item,
+            present: self.present,
+            ready: BTreeMap::from([((0, 0), Party { block: 0, step: 0, lanes: self.active })]),
+            horizons: self.horizons,
+            private: std::mem::take(&mut self.private),
+            depth: self.depth + 1,
+            arguments: step.args.iter().flat_map(|arg| self.row(arg.row(0))).copied().collect(),
+            ..Wave::new(run.machine, number)
+        };
+        if callee.run(run, u64::MAX, pipeline).map_err(|fault| (0, Stop::Callees(fault)))? != Progress::Finished {
+            return stop("has a barrier");
+        }
+        (self.horizons, self.private) = (callee.horizons, callee.private);
+        let rows = callee.results.chunks(self.width).zip(step.result.components());
+        rows.for_each(|(row, component)| self.set_row(step.result.row(component), row));
+        Ok(())
     }
 }
+
+pub(super) enum Stop {
+    Own(Cause),
+    Callees(Fault),
+}
+
+/// A stop comes with its lane.
+pub(super) type Stepped = Result<(), (usize, Stop)>;

@@ -7,7 +7,9 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Linear, Term};
-use crate::{Builder, Contents, Field, Function, ObjectId, Op, ParamKind, Source, Space, Type, Value, little_endian};
+use crate::{
+    Builder, Contents, Field, Function, ObjectId, Op, ParamKind, Query, Source, Space, Type, Value, little_endian,
+};
 
 const MOST_CHOICES: usize = 64;
 
@@ -221,6 +223,9 @@ fn array_around(f: &Function, fields: &[Field], start: u32) -> Option<Range<u32>
     let home = fields.iter().find(|field| bytes(field).contains(&start));
     let belongs = |field: &&Field| match (home.map(|home| &home.source), &field.source) {
         (Some(Source::WorkItem(home, _)), Source::WorkItem(query, _)) => home == query,
+        (Some(Source::WholeGroups(_)), Source::WholeGroups(_)) | (Some(Source::Remainder(_)), Source::Remainder(_)) => {
+            true
+        }
         (Some(Source::Param(_)) | None, &Source::Param(index)) => {
             f.signature.params[index as usize].kind.value_type().is_none_or(Type::is_vector)
         }
@@ -290,7 +295,9 @@ fn word(b: &mut Builder, fields: &[Field], offset: u32) -> Value {
 fn piece_size(b: &Builder, field: &Field) -> u32 {
     let declared = match field.source {
         Source::Param(index) => b.signature.params[index as usize].kind.value_type().map(|ty| ty.lane().bytes()),
-        Source::WorkItem(..) => Some(1 << field.size.trailing_zeros().min(3)),
+        Source::WorkItem(..) | Source::WholeGroups(_) | Source::Remainder(_) => {
+            Some(1 << field.size.trailing_zeros().min(3))
+        }
         Source::Address(_) => Some(8),
         _ => None,
     };
@@ -312,6 +319,13 @@ fn piece(b: &mut Builder, field: &Field, start: u32, size: u32) -> Value {
             let value = b.build(Op::WorkItem(query, dimension), query.result_type(), &[]);
             b.resize(bits, value, false)
         }
+        Source::WholeGroups(axis) | Source::Remainder(axis) => {
+            let sizes = [Query::GlobalSize, Query::EnqueuedLocalSize];
+            let sizes = sizes.map(|query| b.build(Op::WorkItem(query, axis), Type::I32, &[]));
+            let value = b.apply(if matches!(field.source, Source::Remainder(_)) { Op::URem } else { Op::UDiv }, &sizes);
+            b.resize(bits, value, false)
+        }
+        Source::SharedBytes => b.build(Op::SharedBytes, bits, &[]),
         Source::Param(param) => {
             match (&b.signature.params[param as usize].kind, b.signature.params[param as usize].kind.value_type()) {
                 (ParamKind::Struct { .. }, _) => b.build(Op::Member { param, offset: start }, bits, &[]),

@@ -75,6 +75,11 @@ impl Selection {
         !(self.literal && matches!(stage, Stage::Idiom | Stage::Polish) || self.disabled.iter().any(|own| own == name))
     }
 
+    /// The common rules and a vendor's that apply in wave form.
+    pub fn wave_rules(&self, vendor: &'static [Rule]) -> RuleSet {
+        self.up_to(Stage::Wave, vendor.iter().chain(common()))
+    }
+
     pub(crate) fn up_to(&self, stage: Stage, rules: impl Iterator<Item = &'static Rule>) -> RuleSet {
         rules.filter(|rule| rule.stage <= stage && self.allows(rule.name, rule.stage)).collect()
     }

@@ -1,6 +1,4 @@
 //! The work-item functions that the hardware does not supply, and that code therefore computes.
-//!
-//! Work-groups are taken to be of one size, as OpenCL 1.2 requires.
 
 use smallvec::SmallVec;
 
@@ -11,12 +9,19 @@ use crate::{Builder, Function, Op, Query, Type, Value};
 pub(super) const RULES: &[Rule] = &[
     rule("global-id", Stage::Item, &[Op::Add, Op::Or], global_id),
     rule("group-exists", Stage::Wave, &[Op::ULt], group_exists),
-    rule("last-group-is-whole", Stage::Item, &[Op::UMin], last_group_is_whole),
+    rule("size-of-this-group", Stage::Item, &[Op::UMin], size_of_this_group),
+    rule("whole-size-or-remainder", Stage::Item, &[Op::Select], whole_size_or_remainder),
+    rule("groups-with-partial-one", Stage::Item, &[Op::Add, Op::AddCarry], groups_with_partial_one),
     rule("grid-in-groups", Stage::Item, &[Op::UDiv, Op::URem, Op::Mul], grid_in_groups),
 ];
 
 fn query(b: &mut Builder, query: Query, dimension: u8) -> Value {
     b.build(Op::WorkItem(query, dimension), query.result_type(), &[])
+}
+
+/// The size of all groups but a partial one.
+fn whole_size(function: &Function) -> Query {
+    if function.signature.has_partial_groups { Query::EnqueuedLocalSize } else { Query::LocalSize }
 }
 
 /// The dimension, if `value` is this query, perhaps converted without loss.
@@ -46,7 +51,7 @@ fn global_id(b: &mut Builder, site: &Site) -> Option<Value> {
     let terms = sum.terms.len();
     for dimension in dimensions {
         let [local, group, size, grid, offset, global] =
-            [Query::LocalId, Query::GroupId, Query::LocalSize, Query::GridId, Query::GlobalOffset, Query::GlobalId]
+            [Query::LocalId, Query::GroupId, whole_size(b), Query::GridId, Query::GlobalOffset, Query::GlobalId]
                 .map(|wanted| query(b, wanted, dimension));
         let [local, group, size, grid] = [local, group, size, grid].map(|value| b.resize(site.ty, value, false));
         let start = b.apply(Op::Mul, &[group, size]);
@@ -80,19 +85,54 @@ fn group_exists(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 /// `min(global_size - group_id * local_size, local_size)`.
-fn last_group_is_whole(b: &mut Builder, site: &Site) -> Option<Value> {
+fn size_of_this_group(b: &mut Builder, site: &Site) -> Option<Value> {
     site.either_order().find_map(|[left, size]| {
         let [total, start] = b.as_op(Op::Sub, left).filter(|_| site.ty == Type::I32)?;
         let dimension = as_query(b, Query::GlobalSize, total)?;
-        let group = query(b, Query::GroupId, dimension);
+        let [group, whole, own] = [Query::GroupId, whole_size(b), Query::LocalSize].map(|own| query(b, own, dimension));
         let expected = b.apply(Op::Mul, &[group, size]);
-        (size == query(b, Query::LocalSize, dimension) && Linear::congruent(b, start, expected, site.ty))
-            .then_some(size)
+        (size == whole && Linear::congruent(b, start, expected, site.ty)).then_some(own)
     })
 }
 
-/// The global size is the number of groups times their size.
+/// The dimension, if `value` is the quotient or the remainder of the grid's size and a whole group's.
+fn as_share_of_grid(b: &mut Builder, op: Op, value: Value) -> Option<u8> {
+    let value = b.with_exactly(Op::And, value, 0xffff).filter(|_| op == Op::URem).unwrap_or(value);
+    let [total, size] = b.as_op(op, value)?;
+    let dimension = as_query(b, Query::GlobalSize, total)?;
+    (size == query(b, Query::EnqueuedLocalSize, dimension)).then_some(dimension)
+}
+
+/// `group_id < whole_groups ? enqueued_size : remainder`.
+fn whole_size_or_remainder(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [is_whole, size, remainder] = site.args().filter(|_| b.signature.has_partial_groups)?;
+    let [group, count] = b.as_op(Op::ULt, is_whole)?;
+    let dimension = as_share_of_grid(b, Op::UDiv, count)?;
+    let [own_group, whole, own] =
+        [Query::GroupId, Query::EnqueuedLocalSize, Query::LocalSize].map(|own| query(b, own, dimension));
+    (group == own_group && size == whole && as_share_of_grid(b, Op::URem, remainder)? == dimension).then_some(own)
+}
+
+/// `whole_groups + (remainder != 0)`.
+fn groups_with_partial_one(b: &mut Builder, site: &Site) -> Option<Value> {
+    if !b.signature.has_partial_groups {
+        return None;
+    }
+    let mut parts = site.args.iter().copied().filter(|&part| !b.is_constant(part, 0));
+    let (first, second, None) = (parts.next()?, parts.next()?, parts.next()) else { return None };
+    [[first, second], [second, first]].into_iter().find_map(|[count, one]| {
+        let dimension = as_share_of_grid(b, Op::UDiv, count)?;
+        let is_even = b.as_unary(Op::Not, b.as_unary(Op::ZExt, one).unwrap_or(one))?;
+        let remainder = b.with_exactly(Op::Eq, is_even, 0)?;
+        (as_share_of_grid(b, Op::URem, remainder)? == dimension).then(|| query(b, Query::NumGroups, dimension))
+    })
+}
+
+/// Where all groups are whole, the global size is their number times their size.
 fn grid_in_groups(b: &mut Builder, site: &Site) -> Option<Value> {
+    if b.signature.has_partial_groups {
+        return None;
+    }
     let (orders, from, to) = match site.op {
         Op::Mul => (2, Query::NumGroups, Query::GlobalSize),
         _ => (1, Query::GlobalSize, Query::NumGroups),

@@ -45,7 +45,7 @@ pub struct Lowering<'a> {
     /// The variable of each class of the plan, with its type.
     classes: Vec<(Var, Element)>,
     /// The type of each member that is read of each struct parameter, by offset.
-    members: BTreeMap<(u32, u32), Element>,
+    pub(super) members: BTreeMap<(u32, u32), Element>,
 }
 
 pub fn lower(unit: &mut Unit, function: &Function, describe: &dyn Fn(u64) -> String) -> Lowered {
@@ -74,7 +74,9 @@ pub fn lower(unit: &mut Unit, function: &Function, describe: &dyn Fn(u64) -> Str
     this.declare_classes();
     let stmts = body::build(function, &layout, &plan, &mut this)
         .unwrap_or_else(|TooDeep(origin)| this.gaps.mark_too_deep(origin));
-    let mut body = this.arrays.iter().map(|&array| StmtKind::Declare(array, None).into()).chain(stmts).collect();
+    let misfit = this.keep_interface();
+    let arrays = this.arrays.iter().map(|&array| StmtKind::Declare(array, None).into());
+    let mut body = arrays.chain(misfit).chain(stmts).collect();
     if function.signature.frame.is_some_and(|frame| frame.result != Type::VOID) {
         drop_plain_returns(&mut body);
     }
@@ -193,12 +195,12 @@ impl Lowering<'_> {
                     let name = function.signature.pointee_names.get(&index).map_or("Item", String::as_str);
                     pointer_to_named(
                         *space,
-                        &size.map_or_else(|| type_name(pointee), |size| self.define_struct(index, name, size)),
+                        &size.map_or_else(|| type_name(pointee), |size| self.define_struct(index, name, size, None)),
                         own,
                     )
                 }
                 ParamKind::Struct { name, size } => {
-                    self.define_struct(index, name.as_deref().unwrap_or("Params"), *size)
+                    self.define_struct(index, name.as_deref().unwrap_or("Params"), *size, self.alignment_for(index))
                 }
                 ParamKind::Handle(name) => (*name).to_owned(),
             };
@@ -209,24 +211,6 @@ impl Lowering<'_> {
                 .map_or_else(|| format!("arg{index}"), str::to_owned);
             self.params.push(self.variables.push(Variable { is_declared: true, ..Variable::new(role, ty) }));
         }
-    }
-
-    /// A struct of the right size, with a member for each part that is read. Each is named after its offset.
-    fn define_struct(&mut self, param: u32, name: &str, size: u32) -> String {
-        let (mut fields, mut end) = (String::new(), 0);
-        let members =
-            self.members.range((param, 0)..=(param, u32::MAX)).map(|(&(_, offset), &element)| (offset, Some(element)));
-        for (offset, element) in members.chain([(size, None)]) {
-            if end < offset {
-                fields += &format!("    uchar unused{end}[{}];\n", offset - end);
-            }
-            if let Some(element) = element {
-                self.unit.preamble.extend((element.ty == Type::F64).then_some(super::Preamble::Doubles));
-                fields += &format!("    {} field{offset};\n", type_name(element));
-                end = offset + element.stride();
-            }
-        }
-        self.unit.define(name, [format!("typedef struct {{\n{fields}}} "), ";\n".to_owned()])
     }
 
     pub(super) fn member(&self, param: u32, offset: u32, wanted: Element) -> Option<Typed> {

@@ -1,9 +1,10 @@
-//! OpenCL C. The output is defined C for a device with 64-bit addresses. It builds as OpenCL C 1.2 unless it has variables
-//! at program scope, and anywhere unless it works across lanes.
+//! OpenCL C. The output is defined C for a device with 64-bit addresses. It uses clang's built-in functions and attributes
+//! only for what the language has no word for.
 
 mod atomics;
 mod images;
 mod integers;
+mod interface;
 mod kernel;
 mod lanes;
 mod memory;
@@ -83,6 +84,9 @@ pub struct Unit {
     /// The name in the output for each in the binary.
     names: BTreeMap<String, String>,
     kernels: Vec<String>,
+    needs_version_2: bool,
+    /// The symbols of the variables that a host reaches, each with the directives that place it.
+    symbols: BTreeMap<String, String>,
     /// What there was before the last function was added.
     earlier: (BTreeSet<Preamble>, usize),
 }
@@ -102,6 +106,8 @@ impl Unit {
             visible,
             names,
             kernels: Vec::new(),
+            needs_version_2: false,
+            symbols: BTreeMap::new(),
             earlier: Default::default(),
         }
     }
@@ -114,20 +120,23 @@ impl Unit {
         let lowered = kernel::lower(self, function, describe);
         let mark = self.visible.mark();
         let mut printer = Printer::new(&lowered.variables, &mut self.visible, self.annotate);
-        let start = match (function.signature.frame, function.signature.group_size) {
+        let start = match (function.signature.frame, interface::group_attribute(&function.signature)) {
             (Some(frame), _) => format!("{} {name}(", typed::type_name(Element::plain(frame.result))),
-            (_, Some([x, y, z])) => {
-                format!("__kernel __attribute__((reqd_work_group_size({x}, {y}, {z})))\nvoid {name}(")
-            }
+            (_, Some(attribute)) => format!("__kernel __attribute__(({attribute}))\nvoid {name}("),
             _ => format!("__kernel void {name}("),
         };
         let indent = start.lines().last().map_or(0, str::len).min(40);
         let params: Vec<String> = lowered.params.iter().map(|&param| printer.declaration(param)).collect();
         printer.block(&lowered.body);
         let title = title.map_or(String::new(), |title| format!("/* {} */\n", comment_text(title)));
-        self.kernels.push(format!("{title}{})\n{{\n{}}}\n", wrap_list(&start, params, indent), printer.text));
+        let (head, symbol) = (wrap_list(&start, params, indent), &function.signature.name);
+        let is_renamed = function.signature.frame.is_none() && name != *symbol && !symbol.is_empty();
+        let label =
+            if is_renamed { format!("{head}) __asm__(\"{}\");\n", interface::escaped(symbol)) } else { String::new() };
+        self.kernels.push(format!("{title}{label}{head})\n{{\n{}}}\n", printer.text));
+        self.needs_version_2 |= function.signature.has_partial_groups;
         self.visible.release(mark);
-        Written { name, gaps: lowered.gaps }
+        Written { gaps: lowered.gaps }
     }
 
     /// Takes the last function out again, with what was defined for it.
@@ -165,16 +174,23 @@ impl Unit {
     }
 
     fn define_table(&mut self, wish: &str, space: Space, element: Element, bytes: &Arc<[u8]>) -> String {
+        self.needs_version_2 |= space == Space::Global;
         let text =
             self.tables.entry((space, element, bytes.clone())).or_insert_with(|| table_text(space, element, bytes));
         let text = text.clone();
         self.define(wish, text)
     }
 
+    /// Whether it must be compiled as OpenCL C 2.0, for its variables or to take partial groups.
+    pub fn needs_version_2(&self) -> bool {
+        self.needs_version_2
+    }
+
     pub fn finish(self) -> String {
         let preamble: String = self.preamble.iter().map(|part| part.text()).collect();
         let definitions = self.definitions.iter().map(|([before, after], name)| format!("{before}{name}{after}"));
-        let parts = [preamble.trim_start().to_owned()].into_iter().chain(definitions).chain(self.kernels);
+        let parts = [preamble.trim_start().to_owned()].into_iter().chain(definitions);
+        let parts = parts.chain([self.symbols.into_values().collect()]).chain(self.kernels);
         parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
     }
 }
@@ -198,7 +214,5 @@ fn table_text(space: Space, element: Element, bytes: &[u8]) -> Definition {
 
 /// What came of adding a function.
 pub struct Written {
-    /// Differs from the function's only if that is no legal name, or is taken.
-    pub name: String,
     pub gaps: Vec<Gap>,
 }

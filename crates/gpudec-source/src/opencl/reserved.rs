@@ -14,7 +14,7 @@ const KEYWORDS: &str = "asm auto bool break case const constant continue default
 const BUILT_INS: &str = "abs add_sat barrier bitselect clamp clz float_to_half \
     half_to_float isnan isunordered max mem_fence min mul_hi popcount printf rotate sub_sat \
     upsample get_global_id get_global_offset get_global_size get_group_id get_local_id \
-    get_local_size get_num_groups get_work_dim INFINITY NAN FLT_MAX FLT_MIN DBL_MAX DBL_MIN INT_MIN LONG_MIN CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE";
+    get_local_size get_enqueued_local_size get_num_groups get_work_dim INFINITY NAN FLT_MAX FLT_MIN DBL_MAX DBL_MIN INT_MIN LONG_MIN CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE";
 
 const ATOMICS: &str = "add sub inc dec and or xor min max xchg cmpxchg";
 const NUMBERS: &str = "char uchar short ushort int uint long ulong half float double";

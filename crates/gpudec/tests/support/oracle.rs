@@ -38,20 +38,14 @@ fn launch(function: &Function, seed: u64) -> Launch {
         ParamKind::Value(element) => Argument::Value(random.bytes(element.ty, 1, true)),
         ParamKind::Pointer { space: Space::Local, .. } => Argument::Local(4096),
         ParamKind::Pointer { pointee, .. } => {
-            Argument::Buffer(random.bytes(pointee.map_or(Type::F32, |element| element.ty), ELEMENTS, false))
+            Argument::buffer(random.bytes(pointee.map_or(Type::F32, |element| element.ty), ELEMENTS, false))
         }
         ParamKind::Struct { size, .. } => Argument::Value(random.bytes(Type::F32, size.div_ceil(4), true)),
         ParamKind::Handle(_) => Argument::Value(vec![0; 8]),
     });
-    let group_size = function.signature.group_size.unwrap_or([128, 1, 1]);
-    Launch {
-        groups: [2, 1, 1],
-        group_size,
-        offset: [seed % 2 * 3, 0, 0],
-        dimensions: 3,
-        lanes: function.signature.wave_size.map_or(64, |lanes| lanes as usize),
-        arguments: arguments.collect(),
-    }
+    let local = function.signature.group_size.unwrap_or([128, 1, 1]);
+    let (global, offset) = ([2 * local[0], local[1], local[2]], [seed % 2 * 3, 0, 0]);
+    Launch { global, local, offset, dimensions: 3, ..Launch::linear(1, 1, arguments.collect()) }
 }
 
 /// Only floats may differ, and only in their last few digits.
@@ -79,17 +73,17 @@ pub fn check(name: &str, bytes: &[u8], literal: bool, seed: u64) -> usize {
     for lifted in program.functions.iter().filter_map(|function| lift::lift(&program, function, &rules.wave)) {
         let mut function = lifted.function;
         assert_eq!(verify(&function), Ok(()), "{name}, as lifted");
-        let lockstep = launch(&function, seed);
-        let mut expected = run(&function, &lockstep).unwrap_or_else(|fault| panic!("{name}, as lifted: {fault}"));
+        let (lockstep, wave) = (launch(&function, seed), function.signature.wave_size.unwrap() as usize);
+        let mut expected = run(&function, &lockstep, wave).unwrap_or_else(|fault| panic!("{name}, as lifted: {fault}"));
         let initial = lockstep.arguments.iter().filter_map(|argument| match argument {
-            Argument::Buffer(bytes) => Some(bytes),
+            Argument::Buffer { bytes, .. } => Some(&bytes[..]),
             _ => None,
         });
-        assert!(initial.ne(&expected), "{name} writes nothing to compare");
+        assert!(initial.ne(expected.iter().map(Vec::as_slice)), "{name} writes nothing to compare");
 
         let mut compare = |pass: &str, function: &Function, lanes: usize| {
             assert_eq!(verify(function), Ok(()), "{name}, after {pass}");
-            let actual = run(function, &Launch { lanes, ..lockstep.clone() });
+            let actual = run(function, &lockstep, lanes);
             let actual = actual.unwrap_or_else(|fault| panic!("{name}, after {pass}: {fault}\n{function}"));
             if ROUNDING.contains(&pass) && !literal && are_close(function, &expected, &actual) {
                 expected = actual.clone();
@@ -101,11 +95,11 @@ pub fn check(name: &str, bytes: &[u8], literal: bool, seed: u64) -> usize {
             let has_masks = function.blocks().any(|block| matches!(function[block].terminator, Terminator::Mask(..)));
             // One work-item at a time is right only once any deleted barriers are back.
             let is_local = |param: &gpudec_ir::Object| param.space == Space::Local;
-            let lacks_barriers = function.signature.group_items() as usize <= lockstep.lanes
+            let lacks_barriers = function.signature.group_items() as usize <= wave
                 && function.signature.objects.values().any(is_local)
                 && function.live_with(|op| matches!(op, Op::Barrier(_))).is_empty();
             if has_masks || !lacks_barriers {
-                compare(pass, function, if has_masks { lockstep.lanes } else { 1 });
+                compare(pass, function, if has_masks { wave } else { 1 });
             }
         });
         compare("all passes", &function, 1);

@@ -23,8 +23,9 @@ pub(super) fn environment(has_new_layout: bool) -> Kernel {
     let mut fields: Vec<(u32, u32, Role)> =
         sizes(Query::GlobalOffset, if has_new_layout { 40 } else { 0 }, 8).collect();
     if has_new_layout {
-        fields.extend(sizes(Query::NumGroups, 0, 4).chain(sizes(Query::LocalSize, 12, 2)));
-        fields.extend([(18, 2), (20, 2), (22, 2)].map(|(offset, size)| (offset, size, Role::Remainder)));
+        fields.extend(sizes(Query::LocalSize, 12, 2));
+        fields.extend((0..3).map(|axis| (4 * u32::from(axis), 4, Role::WholeGroups(axis))));
+        fields.extend((0..3).map(|axis| (18 + 2 * u32::from(axis), 2, Role::Remainder(axis))));
         fields.extend([
             (64, 2, Role::WorkItem(Query::WorkDim, 0)),
             (192, 4, Role::Aperture(Space::Private)),

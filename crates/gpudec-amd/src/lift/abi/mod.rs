@@ -2,6 +2,7 @@
 
 mod assumed;
 mod catalyst;
+mod descriptors;
 pub(super) mod functions;
 
 use gpudec_ir::passes::read_fixed;
@@ -49,7 +50,8 @@ pub(super) const DRIVER_WORDS: u32 = 64;
 pub(super) struct Memory {
     /// Addresses of code count from this too.
     pub data: ObjectId,
-    pub variables: Option<ObjectId>,
+    /// One for each area of the program's.
+    pub variables: Vec<ObjectId>,
     pub scratch_descriptor: Option<[Value; 4]>,
     /// The pointer parameters that the code sees as 32-bit offsets.
     pub short_pointers: Vec<u32>,
@@ -73,6 +75,28 @@ fn add_record(signature: &mut Signature, fields: Vec<Field>) -> ObjectId {
 
 fn add_data(signature: &mut Signature, space: Space, data: &Data) -> ObjectId {
     add_object(signature, space, data.size as u32, Contents::Bytes { bytes: data.bytes(), parts: data.parts.clone() })
+}
+
+fn add_variables(signature: &mut Signature, area: &Data) -> ObjectId {
+    let id = add_data(signature, Space::Global, area);
+    // Every kernel must declare them alike.
+    let (is_symbol, object) = (signature.has_host_variables, &mut signature.objects[id]);
+    object.element = Some(gpudec_ir::Element::plain(Type::I32));
+    let only = area.parts.first().filter(|only| only.size == object.size && !is_symbol);
+    object.name = only.map(|only| only.name.clone());
+    id
+}
+
+/// The runtime gives all groups the size of a whole one.
+fn tell_enqueued_sizes(signature: &mut Signature) {
+    for object in signature.objects.values_mut() {
+        let Contents::Record(fields) = &mut object.contents else { continue };
+        for field in fields {
+            if let Source::WorkItem(query @ Query::LocalSize, _) = &mut field.source {
+                *query = Query::EnqueuedLocalSize;
+            }
+        }
+    }
 }
 
 fn memory_pointer() -> ParamKind {
@@ -100,7 +124,11 @@ fn unknown(signature: &mut Signature, name: &str) -> gpudec_ir::NoteId {
 }
 
 pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel) -> (Signature, Memory) {
+    let has_partial_groups = kernel.has_partial_groups || !function.is_kernel() && program.has_partial_groups;
     let mut signature = Signature {
+        has_partial_groups,
+        has_host_variables: program.has_host_variables,
+        describe: descriptors::describer(kernel, function.isa),
         name: function.name.clone(),
         group_size: kernel.group_size,
         max_group_items: kernel.max_group_items,
@@ -121,6 +149,7 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
         let source = match &argument.role {
             Role::Explicit { param, type_name } => {
                 let index = signature.params.len() as u32;
+                signature.param_places.push((argument.offset, argument.size));
                 let pointee =
                     type_name.as_deref().and_then(|name| name.strip_suffix('*')?.split_whitespace().next_back());
                 signature
@@ -149,7 +178,11 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
                 }
             }
             Role::WorkItem(query, dimension) => Source::WorkItem(*query, *dimension),
-            Role::Remainder => Source::Constant(0),
+            Role::WholeGroups(axis) if has_partial_groups => Source::WholeGroups(*axis),
+            Role::WholeGroups(axis) => Source::WorkItem(Query::NumGroups, *axis),
+            Role::Remainder(axis) if has_partial_groups => Source::Remainder(*axis),
+            Role::Remainder(_) => Source::Constant(0),
+            Role::SharedBytes => Source::SharedBytes,
             Role::Aperture(space) => Source::Aperture(*space),
             Role::Hidden(_) if argument.role.is_print_buffer() && !program.prints.is_empty() => {
                 Source::Address(add_object(&mut signature, Space::Global, 0, Contents::Prints(program.prints.clone())))
@@ -181,7 +214,7 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
     let (user_data, short_pointers) = bindings.unzip();
     let memory = Memory {
         data: add_data(&mut signature, Space::Constant, &program.data),
-        variables: (program.variables.size > 0).then(|| add_data(&mut signature, Space::Global, &program.variables)),
+        variables: program.variables.iter().map(|area| add_variables(&mut signature, area)).collect(),
         scratch_descriptor: None,
         short_pointers: short_pointers.unwrap_or_default(),
         dispatch_packet: add_record(&mut signature, packet),
@@ -189,12 +222,12 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
         arguments,
         queue,
     };
-    if let Some(variables) = memory.variables {
-        // Every kernel must declare them alike.
-        let object = &mut signature.objects[variables];
-        object.element = Some(gpudec_ir::Element::plain(Type::I32));
-        object.name =
-            program.variables.parts.first().filter(|only| only.size == object.size).map(|only| only.name.clone());
+    if has_partial_groups {
+        tell_enqueued_sizes(&mut signature);
+    }
+    // Only metadata says where a host puts the arguments.
+    if kernel.unknown.is_some() || kernel.max_group_items.is_none() {
+        signature.param_places.clear();
     }
     (signature, memory)
 }
@@ -294,7 +327,9 @@ impl Lifter<'_> {
             self.receive_arguments(frame);
         }
         let other_rounding = (setup.resources[0] >> 12 & 15 != 0).then_some("it rounds floats other than to nearest");
-        if let Some(cause) = self.kernel.defect.or(other_rounding) {
+        let dynamic_memory = "the size of its local memory is given at launch, with no argument for it";
+        let dynamic_memory = self.kernel.has_dynamic_local_memory.then_some(dynamic_memory);
+        if let Some(cause) = self.kernel.defect.or(dynamic_memory).or(other_rounding) {
             self.gap("kernel", format!("the kernel cannot be translated faithfully, because {cause}"), &[], true);
         }
     }

@@ -10,8 +10,8 @@ use crate::lift::abi::DRIVER_WORDS;
 pub const COORDINATE: Intrinsic = Intrinsic { name: "coordinate", eval: |_, args| args[0] };
 
 /// HSA's number for each of OpenCL's channel types, from the first, and the same for the orders of channels.
-const DATA_TYPES: (u64, &[u64]) = (0x10d0, &[0, 1, 2, 3, 6, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 4]);
-const ORDERS: (u64, &[u64]) = (0x10b0, &[1, 0, 3, 5, 6, 8, 9, 10, 16, 17, 2, 4, 7, 18, 19, 12, 13, 14, 15, 11]);
+pub const DATA_TYPES: (u64, &[u64]) = (0x10d0, &[0, 1, 2, 3, 6, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 4]);
+pub const ORDERS: (u64, &[u64]) = (0x10b0, &[1, 0, 3, 5, 6, 8, 9, 10, 16, 17, 2, 4, 7, 18, 19, 12, 13, 14, 15, 11]);
 
 /// The parameter and its type, if the operation reads a word at this offset in a descriptor.
 fn descriptor_word(f: &Function, op: Op, wanted: u32) -> Option<(u32, &'static str)> {

@@ -10,7 +10,7 @@ pub(super) use classes::{CLASS, FINITE_AND_NOT_ZERO};
 use gpudec_ir::passes::Habits;
 use gpudec_ir::rules::{Rule, Stage, rule};
 use gpudec_ir::{Math, Op};
-pub(super) use images::COORDINATE;
+pub(super) use images::{COORDINATE, DATA_TYPES, ORDERS};
 
 pub const HABITS: Habits = Habits { rules: RULES, routines: routines::ROUTINES };
 

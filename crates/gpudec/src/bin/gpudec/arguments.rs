@@ -7,16 +7,20 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gpudec::{DecompileOptions, ReadOptions};
 
+use crate::running::{Run, Verify};
+
 const AFTER_HELP: &str = "\
 Examples:
   gpudec kernel.hsaco                           Decompile to OpenCL C
   gpudec shader.cso -o shader.hlsl              Decompile to HLSL
+  gpudec verify kernel.hsaco                    Check the decompiled source against it
   gpudec view kernel.hsaco -o page.html         Explore it in a browser
   gpudec dump -o sources                        Decompile a whole folder
   gpudec disasm librocrand.so --target gfx90a   List one GPU's code
   gpudec explain --target gfx1100 v_fma_f32     Describe an instruction
 
-Exit status: 0 complete, 1 error, 2 usage, 3 written with marked gaps.";
+Exit status: 0 complete, 1 error, 2 usage, 3 written with marked gaps, or could not tell,
+4 the kernel faulted, or the two sides differ.";
 
 /// Decompiles and disassembles GPU binaries. Without a command, it decompiles.
 #[derive(Parser)]
@@ -40,6 +44,10 @@ pub enum Command {
     Decompile(Decompile),
     /// List the machine code
     Disasm(Disasm),
+    /// Run a kernel's machine code on the CPU, on .npy files
+    Run(Run),
+    /// Check that a binary does the same as its decompiled source, or as another binary
+    Verify(Verify),
     /// Say what a file contains
     Info(Info),
     /// Write each program in a file as a file of its own
@@ -125,6 +133,12 @@ pub struct Files {
     /// Replace read-only files, binaries and links, though never an input
     #[arg(long)]
     pub force: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Reading {
     /// The GPU or profile, such as gfx803, tgllp or ps_5_0: to choose a program, or to name the GPU where the input does not
     #[arg(long, value_name = "GPU")]
     target: Option<String>,
@@ -142,17 +156,23 @@ pub struct Files {
     max_count: Option<usize>,
 }
 
-fn in_bytes(mebibytes: u32) -> u64 {
+pub fn in_bytes(mebibytes: u32) -> u64 {
     u64::from(mebibytes) << 20
 }
 
-impl Files {
+impl Reading {
     pub fn options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
         (options.target, options.raw, options.wave_size) = (self.target.clone(), self.raw, self.wave_size);
         options.most_unpacked_bytes = self.max_unpacked.map(in_bytes);
         options.most_count = self.max_count;
         options
+    }
+}
+
+impl Files {
+    pub fn options(&self) -> ReadOptions {
+        self.reading.options()
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {

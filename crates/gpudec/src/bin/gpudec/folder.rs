@@ -60,7 +60,7 @@ pub fn run(
         job.progress.set_length(inputs().count() as u64);
     }
 
-    let (waiting, passed_over, counts) = (Mutex::new(inputs()), AtomicU64::new(0), [const { AtomicU64::new(0) }; 3]);
+    let (waiting, passed_over, counts) = (Mutex::new(inputs()), AtomicU64::new(0), [const { AtomicU64::new(0) }; 4]);
     let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = || {
         for entry in std::iter::from_fn(next) {
@@ -75,7 +75,7 @@ pub fn run(
     })?;
     job.progress.finish_and_clear();
 
-    let [complete, partial, failed] = counts.map(AtomicU64::into_inner);
+    let [complete, partial, _, failed] = counts.map(AtomicU64::into_inner);
     report::tell(&format!(
         "{complete} complete, {partial} partial, {failed} failed; {} passed over",
         passed_over.into_inner()

@@ -11,6 +11,7 @@ mod output;
 mod page;
 mod process;
 mod report;
+mod running;
 mod sources;
 mod tasks;
 mod temporary;
@@ -40,6 +41,14 @@ fn main() {
     let mut report = Report::default();
     match (&command, command.files()) {
         (_, Some(files)) => run(&command, files, &mut report),
+        (Command::Run(arguments), _) => {
+            let result = running::run(arguments, &mut report);
+            report.conclude(result, Some(&arguments.output));
+        }
+        (Command::Verify(arguments), _) => {
+            let result = running::verify(arguments, &mut report);
+            report.conclude(result, arguments.output.as_deref());
+        }
         (Command::Ocloc { words }, _) => ocloc::run(words, &mut report),
         (Command::Explain(explain), _) => {
             report.input = explain.target.clone();
@@ -64,6 +73,7 @@ fn main() {
         Outcome::Complete => 0,
         Outcome::Failed => 1,
         Outcome::WithGaps => 3,
+        Outcome::Faulted => 4,
     })
 }
 

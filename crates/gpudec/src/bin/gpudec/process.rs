@@ -71,7 +71,7 @@ fn write_results(
 }
 
 /// The programs for the newest GPU. The other GPUs are named.
-fn newest<'a>(programs: Vec<&'a Program<'a>>, contents: &Contents, report: &mut Report) -> Vec<&'a Program<'a>> {
+pub fn newest<'a>(programs: Vec<&'a Program<'a>>, contents: &Contents, report: &mut Report) -> Vec<&'a Program<'a>> {
     let target = programs
         .iter()
         .reduce(|newest, program| if program.is_newer_than(newest) { program } else { newest })

@@ -15,6 +15,8 @@ pub enum Outcome {
     #[default]
     Complete,
     WithGaps,
+    /// The kernel faulted, or two sides differ.
+    Faulted,
     Failed,
 }
 
@@ -82,7 +84,7 @@ pub fn tell(message: &str) {
 
 impl Report {
     fn say(&mut self, outcome: Outcome, subject: &str, message: impl Display) {
-        let kind = ["note", "gap", "error"][outcome as usize];
+        let kind = ["note", "gap", "fault", "error"][outcome as usize];
         if !self.is_quiet || outcome == Outcome::Failed {
             let write = || tell(&format!("{kind}: {subject}: {message}"));
             self.progress.as_ref().map_or_else(write, |progress| progress.suspend(write));
@@ -96,6 +98,10 @@ impl Report {
 
     pub fn gap(&mut self, message: impl Display) {
         self.say(Outcome::WithGaps, &self.input.clone(), message);
+    }
+
+    pub fn fault(&mut self, message: impl Display) {
+        self.say(Outcome::Faulted, &self.input.clone(), message);
     }
 
     /// Returns whether more can be written. A reader that has closed the pipe has all that it wants.

@@ -1,0 +1,333 @@
+//! Runs two forms of each kernel on launch after launch, and keeps those that reach new code to make more from.
+
+use std::collections::BTreeMap;
+
+use gpudec_amd::{Function, Program, lift};
+use gpudec_core::Place;
+use gpudec_ir::interpret::{Argument, Cause, Launch, Machine, Outcome, Settings, Trace, mix};
+use rayon::prelude::*;
+
+use super::comparison::{Finding, Judge};
+use super::data::Random;
+use super::launches::{Fixed, Inventor};
+use super::profile::Profile;
+use super::{Agreement, LEAST_COVERAGE, Verdict, VerifyOptions, interface, replay};
+use crate::run::arguments::Kernel;
+use crate::run::faults::Narrator;
+use crate::run::machine_code;
+use crate::translation::{Callees, Finished, Translation};
+use crate::{DecompileOptions, Error};
+
+/// Effort is counted in steps, so that a verdict does not depend on the machine. A kernel gets the first many, and up to
+/// the second while it has not passed.
+const STEPS: [u64; 2] = [3_000_000, 40_000_000];
+/// What making and comparing a launch costs beside its steps.
+const STEPS_PER_LAUNCH: u64 = 3_000;
+const FIRST_GROUP_STEPS: u64 = 60_000;
+const MOST_TOUCHED_BYTES: u64 = 4 << 20;
+/// It stops after so many launches without anything new, by whether it has passed.
+const PATIENCE: [usize; 2] = [400, 64];
+const FIXED_LAUNCH_ORDERS: usize = 4;
+
+pub(super) type Namesakes<'a> = BTreeMap<&'a str, (&'a Program<'a>, &'a Function<'a>)>;
+
+pub(super) fn verify(
+    program: &Program,
+    kernels: &[&Function],
+    namesakes: Option<&Namesakes>,
+    options: &VerifyOptions,
+    report: &mut dyn FnMut(Verdict, usize),
+) -> Result<(), Error> {
+    crate::decompile::check_size(kernels, options.most_function_bytes)?;
+    let verdict = |finished: &Finished, callees: &Callees| {
+        let name = finished.function.name.as_str();
+        let second = namesakes.and_then(|namesakes| namesakes.get(name).copied());
+        if namesakes.is_some() && second.is_none() {
+            return Ok(Verdict::new(name, Agreement::Different, "the other has no such kernel"));
+        }
+        verify_kernel(program, finished, callees, second, options)
+            .map_err(|cause| Place::Whole.error(format!("{name}: {cause}")))
+    };
+    let mut result = Ok(());
+    let decompiling = DecompileOptions { literal: options.literal, ..DecompileOptions::default() };
+    Translation::observe(program, kernels, &decompiling, &mut |batch, callees| {
+        let verdicts: Vec<_> = match batch {
+            _ if result.is_err() => Vec::new(),
+            [only] => vec![verdict(only, callees)],
+            _ => batch.par_iter().map(|finished| verdict(finished, callees)).collect(),
+        };
+        let reported = verdicts.into_iter().try_for_each(|own| own.map(|own| report(own, kernels.len())));
+        result = result.clone().and(reported);
+    });
+    result
+}
+
+/// An error is a launch that the user gave and the kernel does not take.
+fn verify_kernel(
+    program: &Program,
+    finished: &Finished,
+    callees: &Callees,
+    other: Option<(&Program, &Function)>,
+    options: &VerifyOptions,
+) -> Result<Verdict, String> {
+    let (function, raised) = (finished.function, &finished.raised);
+    let unknown = |detail: String| Ok(Verdict::new(&function.name, Agreement::Unknown, detail));
+    let kernel = Kernel { signature: &raised.signature, has_types: function.has_typed_arguments() };
+    let mut group_items = kernel.signature.group_items().min(1024);
+    if kernel.signature.group_size.is_some_and(|size| size.contains(&0)) || kernel.signature.group_items() > 1024 {
+        return unknown("it requires groups that no GPU has".to_owned());
+    }
+    if let (None, Some(gap)) = (other, &finished.gap) {
+        return unknown(format!("the source has a gap at {:#x}: {}", gap.origin, gap.cause));
+    }
+    if let Some((other, namesake)) = other
+        && let Some(signature) = lift::signature(other, namesake)
+    {
+        let modes = || interface::mode_difference(kernel.signature, &signature, raised.computes_with_floats());
+        let difference = interface::difference(kernel, Kernel { signature: &signature, ..kernel });
+        if let Some(difference) = difference.or_else(|| (program.gpu.rank() == other.gpu.rank()).then(modes)?) {
+            return Ok(Verdict::new(&function.name, Agreement::Different, format!("in the other, {difference}")));
+        }
+        group_items = group_items.min(signature.group_items());
+    }
+    let rebuilt = other.map(|(other, namesake)| machine_code(other, namesake));
+    let (Some(original), Some(Some(_)) | None) = (machine_code(program, function), &rebuilt) else {
+        return unknown("nothing says how it starts".to_owned());
+    };
+    let second = rebuilt.iter().flatten().next().map_or(raised, |rebuilt| &rebuilt.function);
+    let machines = [Machine::new(&original.function, |_| None), Machine::new(second, |name| callees.get(name))];
+
+    let given = &options.launch;
+    let fixed = Fixed {
+        grid: (!given.global.is_empty()).then(|| kernel.bind_grid(given)).transpose()?,
+        arguments: (!given.arguments.is_empty()).then(|| kernel.bind_arguments(&given.arguments)).transpose()?,
+        variables: kernel.bind_variables(&given.variables)?,
+    };
+    let profile = Profile::of(raised);
+    let mut search = Search {
+        programs: [program, other.map_or(program, |(other, _)| other)],
+        machines: [&machines[0], &machines[1]],
+        is_source: other.is_none(),
+        inventor: Inventor { kernel, profile: &profile, fixed: &fixed, group_items, random: Random(mix(options.seed)) },
+        seen: Trace::new(&machines[0]),
+        kept: Vec::new(),
+        obstacles: BTreeMap::new(),
+        tallies: Default::default(),
+        group_steps: options.most_steps.unwrap_or(FIRST_GROUP_STEPS),
+        steps: 0,
+        agreed: 0,
+    };
+    Ok(search.run(&function.name, options))
+}
+
+fn has_alias(launch: &Launch) -> bool {
+    launch.arguments.iter().any(|argument| matches!(argument, Argument::Alias(_)))
+}
+
+/// Why a launch does not count, from the least telling to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Obstacle {
+    Silent,
+    Open,
+    Race,
+    Endless,
+    Fault,
+    Unsupported,
+}
+
+enum Trial {
+    /// With the race that only the second side has, if any.
+    Agreed(Option<String>),
+    Void(Obstacle, String),
+    Differs(String),
+}
+
+/// A launch that a kernel was never written for may have a race that lockstep or luck hides on the first side. So races on
+/// the second side alone are a difference only if most launches of a kind have them.
+#[derive(Default)]
+struct Tally {
+    launches: usize,
+    with_race: usize,
+    first: Option<(String, crate::Launch)>,
+}
+
+struct Search<'a> {
+    programs: [&'a Program<'a>; 2],
+    machines: [&'a Machine<'a>; 2],
+    /// The second side is the decompiled form of the first.
+    is_source: bool,
+    inventor: Inventor<'a>,
+    seen: Trace,
+    /// The launches that reached something new.
+    kept: Vec<(Launch, Trace)>,
+    /// How often each has come up, and its first case.
+    obstacles: BTreeMap<Obstacle, (usize, String)>,
+    /// Of the tame launches, and of those that pass a buffer twice.
+    tallies: [Tally; 2],
+    group_steps: u64,
+    steps: u64,
+    agreed: usize,
+}
+
+impl Search<'_> {
+    fn run(&mut self, name: &str, options: &VerifyOptions) -> Verdict {
+        let is_fixed = self.inventor.fixed.grid.is_some() && self.inventor.fixed.arguments.is_some();
+        if is_fixed {
+            self.group_steps = options.most_steps.unwrap_or(Settings::default().most_steps);
+        }
+        let (mut idle, mut coverage) = (0, 0.0);
+        for round in 0.. {
+            let has_passed = self.agreed > 0 && coverage >= LEAST_COVERAGE;
+            let is_spent = self.steps > STEPS[usize::from(!has_passed)] && round >= FIXED_LAUNCH_ORDERS;
+            if is_spent || idle == PATIENCE[usize::from(has_passed)] || is_fixed && round == FIXED_LAUNCH_ORDERS {
+                break;
+            }
+            let (launch, is_tame) = self.next_launch(round);
+            let settings = Settings {
+                order: if round == 0 { 0 } else { mix(round as u64) << 2 | round as u64 & 1 },
+                most_steps: self.group_steps,
+                most_bytes: if is_fixed { u64::MAX } else { MOST_TOUCHED_BYTES },
+                is_traced: true,
+                ..Settings::default()
+            };
+            let first = self.machines[0].run(&launch, &settings);
+            self.steps += first.steps + STEPS_PER_LAUNCH;
+            idle += 1;
+            let (trial, second) = self.try_second(&launch, &settings, &first, is_tame);
+            let (kernel, profile) = (self.inventor.kernel, self.inventor.profile);
+            let replay = || replay::launch(&launch, kernel, profile, [&first, second.as_ref().unwrap_or(&first)]);
+            let counts = match trial {
+                Trial::Agreed(race) => {
+                    self.agreed += 1;
+                    if is_tame || is_fixed || has_alias(&launch) {
+                        let tally = &mut self.tallies[usize::from(has_alias(&launch))];
+                        (tally.launches, tally.with_race) =
+                            (tally.launches + 1, tally.with_race + usize::from(race.is_some()));
+                        tally.first = tally.first.take().or_else(|| Some((race?, replay())));
+                    }
+                    true
+                }
+                Trial::Void(obstacle, cause) => {
+                    let count = &mut self.obstacles.entry(obstacle).or_insert((0, cause)).0;
+                    *count += 1;
+                    if obstacle == Obstacle::Endless && !has_passed && options.most_steps.is_none() && *count % 6 == 0 {
+                        self.group_steps = STEPS[1].min(4 * self.group_steps);
+                    }
+                    obstacle == Obstacle::Silent
+                }
+                Trial::Differs(detail) => return self.difference(name, detail, replay()),
+            };
+            if counts && self.seen.absorb(&first.trace) {
+                (idle, coverage) = (0, self.seen.coverage(self.machines[0]));
+                self.kept.push((launch, first.trace));
+            }
+        }
+        let mut racy =
+            self.tallies.iter_mut().filter(|tally| tally.with_race >= 3 && 2 * tally.with_race > tally.launches);
+        if let Some((race, launch)) = racy.find_map(|tally| tally.first.take()) {
+            return self.difference(name, race, launch);
+        }
+        let unsupported = self.obstacles.get(&Obstacle::Unsupported);
+        let obstacle = unsupported.or(self.obstacles.values().max_by_key(|(count, _)| count));
+        let verdict = Verdict::without_difference(name, coverage, self.agreed, obstacle.map(|own| own.1.as_str()));
+        // A part of the code that launches reach and that cannot be run is no matter of luck.
+        match unsupported {
+            Some((_, cause)) => Verdict { agreement: Agreement::Unknown, detail: cause.clone(), ..verdict },
+            None => verdict,
+        }
+    }
+
+    fn difference(&self, name: &str, detail: String, launch: crate::Launch) -> Verdict {
+        let (coverage, verdict) =
+            (self.seen.coverage(self.machines[0]), Verdict::new(name, Agreement::Different, detail));
+        Verdict { coverage, launches: self.agreed, counterexample: Some(launch), ..verdict }
+    }
+
+    /// With whether it has only small numbers.
+    fn next_launch(&mut self, round: usize) -> (Launch, bool) {
+        let random = &mut self.inventor.random;
+        if self.kept.is_empty() || round < 4 || random.one_in(3) {
+            let is_tame = round < 2 || random.one_in(if self.agreed == 0 { 2 } else { 4 });
+            return (self.inventor.fresh(is_tame), is_tame);
+        }
+        // Later ones have come further.
+        let (launch, trace) = &self.kept[random.below(self.kept.len()).max(random.below(self.kept.len()))];
+        (self.inventor.mutated(launch.clone(), &trace.open_comparisons(&self.seen)), false)
+    }
+
+    fn narrator(&self, side: usize, launch: &Launch) -> Narrator<'_> {
+        Narrator { program: self.programs[side], kernel: self.inventor.kernel, dimensions: launch.dimensions }
+    }
+
+    fn try_second(
+        &mut self,
+        launch: &Launch,
+        own: &Settings,
+        first: &Outcome,
+        is_tame: bool,
+    ) -> (Trial, Option<Outcome>) {
+        if let Some(fault) = first.fault.as_ref().filter(|fault| fault.cause != Cause::Trap) {
+            let obstacle = match fault.cause {
+                Cause::Meaningless(_) => Obstacle::Unsupported,
+                Cause::Endless => Obstacle::Endless,
+                _ => Obstacle::Fault,
+            };
+            return (Trial::Void(obstacle, self.narrator(0, launch).fault(fault).message), None);
+        }
+        // A build without optimisation takes that much longer.
+        let most_steps = own.most_steps.max(first.steps.saturating_mul(64));
+        let other = Settings { most_steps, most_bytes: own.most_bytes.saturating_mul(2), is_traced: false, ..*own };
+        let second = self.machines[1].run(launch, &other);
+        let (kernel, profile) = (self.inventor.kernel, self.inventor.profile);
+        let mut judge = Judge { machines: self.machines, kernel, profile, launch, settings: [*own, other], steps: 0 };
+        let trial = self.judge(&mut judge, [first, &second], is_tame);
+        self.steps += second.steps + judge.steps;
+        (trial, Some(second))
+    }
+
+    fn judge(&self, judge: &mut Judge, [first, second]: [&Outcome; 2], is_tame: bool) -> Trial {
+        let (launch, side) = (judge.launch, if self.is_source { "the source" } else { "the other" });
+        let race = first.races.on_hardware.map(|race| self.narrator(0, launch).race(&race).message);
+        match (&first.fault, &second.fault) {
+            (Some(trap), Some(other)) if other.cause == trap.cause => {
+                return Trial::Void(Obstacle::Silent, self.narrator(0, launch).fault(trap).message);
+            }
+            (_, Some(fault)) => {
+                let message = format!("in {side}, {}", self.narrator(1, launch).fault(fault).message);
+                return match fault.cause {
+                    Cause::Meaningless(_) => Trial::Void(Obstacle::Unsupported, message),
+                    Cause::TooLarge => Trial::Void(Obstacle::Fault, message),
+                    // An optimiser may have worked out a long loop.
+                    Cause::Endless if !(self.is_source || is_tame) => Trial::Void(Obstacle::Fault, message),
+                    _ if race.is_some() || first.fault.is_some() || judge.is_fault_open() => {
+                        Trial::Void(Obstacle::Fault, message)
+                    }
+                    _ => Trial::Differs(message),
+                };
+            }
+            (Some(trap), None) => {
+                return Trial::Differs(format!("{}, but not in {side}", self.narrator(0, launch).fault(trap).message));
+            }
+            (None, None) => {}
+        }
+        if let Some(race) = race {
+            return match judge.compare_plainly([first, second]) {
+                true => Trial::Agreed(None),
+                false => Trial::Void(Obstacle::Race, race),
+            };
+        }
+        let between_lanes = second.races.between_lanes.filter(|_| self.is_source && !has_alias(launch));
+        let race = second.races.on_hardware.or(between_lanes).filter(|_| !first.races.has_polled);
+        let race = race.map(|race| format!("in {side}, {}", self.narrator(1, launch).race(&race).message));
+        match judge.compare([first, second]) {
+            Finding::Differs(detail) => Trial::Differs(format!("in {side}, {detail}")),
+            Finding::Agreed { same: 0, open: 0 } => Trial::Void(Obstacle::Silent, "nothing was written".to_owned()),
+            Finding::Agreed { same, open } if same < open => Trial::Void(
+                Obstacle::Open,
+                "most of what is written depends on rounding, on the order of atomics or on what was never set"
+                    .to_owned(),
+            ),
+            Finding::Agreed { .. } => Trial::Agreed(race),
+        }
+    }
+}
