@@ -66,8 +66,8 @@ fn signed_magic(b: &mut Builder, site: &Site) -> Option<Value> {
             })
         })?;
         // Rounding up a negative quotient allows the same error as one dividend less does for a positive one.
-        let largest =
-            b[x].known.signed_range(site.ty).0.unsigned_abs().max(b[x].known.signed_range(site.ty).1 as u64 + 1);
+        let (least, most) = b[x].known.signed_range(site.ty);
+        let largest = least.unsigned_abs().max(most.max(0).unsigned_abs() + 1);
         let divisor = exact_divisor(multiplier.into(), width + shift as u32, largest - 1)?;
         let excess = u128::from(multiplier) * u128::from(divisor) - (1 << (width + shift as u32));
         (excess * u128::from(largest) <= 1 << (width + shift as u32)).then(|| b.apply_constant(Op::SDiv, x, divisor))

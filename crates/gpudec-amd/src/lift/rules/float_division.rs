@@ -4,6 +4,7 @@ use gpudec_ir::analysis::Linear;
 use gpudec_ir::rules::Site;
 use gpudec_ir::{Builder, Function, Math, Op, Type, Value, float_bits, float_value};
 
+use super::{CLASS, FINITE_AND_NOT_ZERO};
 use crate::lift::floats::{DIV_FIXUP, DIV_FMAS, DIV_SCALE, DIV_SCALED};
 
 /// The `x` of `1 / x`.
@@ -83,14 +84,29 @@ fn is_half_quotient(b: &mut Builder, estimate: Value, divisor: Value, dividend: 
 pub(super) fn fix_half_quotient(b: &mut Builder, site: &Site) -> Option<Value> {
     let [estimate, divisor, dividend] =
         site.args().filter(|_| site.op == Op::Intrinsic(&DIV_FIXUP) && site.ty == Type::F16)?;
-    let (exact, classes) =
-        (b.apply(Op::FDiv, &[dividend, divisor]), b.constant(Type::I32, super::classes::FINITE_AND_NOT_ZERO));
-    let is_ordinary = b.build(Op::Intrinsic(&super::CLASS), Type::BOOL, &[exact, classes]);
+    let (exact, classes) = (b.apply(Op::FDiv, &[dividend, divisor]), b.constant(Type::I32, FINITE_AND_NOT_ZERO));
+    let is_ordinary = b.build(Op::Intrinsic(&CLASS), Type::BOOL, &[exact, classes]);
     let signed = b.math(Math::CopySign, &[estimate, exact]);
     Some(b.select(is_ordinary, signed, exact))
 }
 
-/// `s * (x * (1 / (y * s)))`, where `s` is `2^-32` for a huge `y` and otherwise one. It is accurate to 2.5 ulp.
+/// Whether a float cannot be less than zero.
+fn is_never_negative(f: &Function, value: Value, depth: u32) -> bool {
+    let holds_for = |arg: &Value| depth > 0 && is_never_negative(f, *arg, depth - 1);
+    let is_product = |x: Value, y: Value| x == y || holds_for(&x) && holds_for(&y);
+    match (f[value].op, f[value].args.as_slice()) {
+        (Op::Const(bits), _) => bits & f[value].ty.sign_bit() == 0,
+        (Op::UToF | Op::Math(Math::Fabs | Math::Sqrt | Math::Exp2), _) => true,
+        (Op::FAdd | Op::FConvert | Op::Math(Math::Fmin | Math::Fmax), args) => args.iter().all(holds_for),
+        (Op::Select, args) => args[1..].iter().all(holds_for),
+        (Op::FMul, &[x, y]) => is_product(x, y),
+        (Op::Math(Math::Fma), &[x, y, addend]) => is_product(x, y) && holds_for(&addend),
+        _ => false,
+    }
+}
+
+/// `s * (x * (1 / (y * s)))`, where `s` is `2^-32` for a huge `y` and otherwise one. It is accurate to 2.5 ulp, unless
+/// `y` is a denormal, whose reciprocal overflows.
 pub(super) fn scaled(b: &mut Builder, site: &Site) -> Option<Value> {
     let one = b.float(site.ty, 1.0);
     let is_power = |value: Value, power: i32| b.is_constant(value, float_bits(Type::F32, 2f64.powi(power)));
@@ -100,11 +116,21 @@ pub(super) fn scaled(b: &mut Builder, site: &Site) -> Option<Value> {
         let [_, magnitude] = b.as_op(Op::FLt, is_huge).filter(|&[limit, _]| is_power(limit, 96))?;
         b.either_order(Op::FMul, product).chain([[one, product]]).find_map(|[dividend, reciprocal]| {
             let divisor = b.partner(Op::FMul, reciprocal_of(b, reciprocal)?, scale)?;
-            (b.as_unary(Op::Math(Math::Fabs), magnitude) == Some(divisor) || magnitude == divisor)
-                .then_some([dividend, divisor])
+            let is_scaled = b.as_unary(Op::Math(Math::Fabs), magnitude) == Some(divisor)
+                || magnitude == divisor && is_never_negative(b, divisor, 4);
+            (is_scaled && (b.signature.flushes_denormals || dividend == one)).then_some([dividend, divisor])
         })
     })?;
     Some(b.apply(Op::FDiv, &operands))
+}
+
+/// The `x` and `-e` of `ldexp(x, -e)`, where `e` is the exponent that `frexp` gives for `x`.
+fn as_mantissa(f: &Function, value: Value) -> Option<[Value; 2]> {
+    let [whole, down] = f.as_op(Op::Math(Math::Ldexp), value)?;
+    let [is_ordinary, exponent, zero] = f.as_op(Op::Select, f.as_negation(down)?)?;
+    let logarithm = f.as_unary(Op::Math(Math::Ilogb), f.with_exactly(Op::Add, exponent, 1)?)?;
+    let tested = f.with_exactly(Op::Intrinsic(&CLASS), is_ordinary, FINITE_AND_NOT_ZERO)?;
+    (logarithm == whole && tested == whole && f.is_constant(zero, 0)).then_some([whole, down])
 }
 
 /// `ldexp(m / n, e - f)`, where `frexp` has split the dividend into `m` and `e`, and the divisor into `n` and `f`.
@@ -116,9 +142,12 @@ pub(super) fn of_mantissas(b: &mut Builder, site: &Site) -> Option<Value> {
     let mantissas = factors.find_map(|[top, reciprocal]| Some([top, reciprocal_of(b, reciprocal)?]))?;
     let (mut operands, mut powers) = (mantissas, vec![(exponent, 1)]);
     for (operand, sign) in operands.iter_mut().zip([1, u64::MAX]) {
-        if let Some([whole, down]) = b.as_op(Op::Math(Math::Ldexp), *operand) {
+        if let Some([whole, down]) = as_mantissa(b, *operand) {
             *operand = whole;
             powers.push((down, sign));
+        } else if !(0.5..=1.0).contains(&float_value(site.ty, b.as_constant(*operand)?).abs()) {
+            // Only a quotient of mantissas can neither overflow nor underflow.
+            return None;
         }
     }
     // A constant was split by the compiler, and is what its exponent leaves over.

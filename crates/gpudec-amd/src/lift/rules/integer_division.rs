@@ -75,11 +75,14 @@ fn is_reciprocal(b: &mut Builder, value: Value, y: Value) -> bool {
     })
 }
 
-/// Floats divide integers below this exactly, after one correction.
+/// Floats of 32 bits divide integers below this exactly, after one correction.
 const SHORT_LIMIT: i64 = 1 << 21;
 
 /// The integer that a float was made from, widened, if it is certainly short.
 fn short_integer(b: &mut Builder, float: Value) -> Option<Value> {
+    if b[float].ty != Type::F32 {
+        return None;
+    }
     let signed = b[float].op == Op::SToF;
     let integer =
         b.as_unary(if signed { Op::SToF } else { Op::UToF }, float).filter(|&integer| b[integer].ty.bits() <= 32)?;

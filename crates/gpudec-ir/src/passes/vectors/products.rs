@@ -43,6 +43,17 @@ pub(crate) fn sum_of_products(f: &Function, sum: Value) -> Option<Products> {
     Some(products)
 }
 
+/// Whether the products are added one after the other in this order, as `dot` does. Another order cancels otherwise.
+fn is_summed_in_order(f: &Function, sum: Value, products: &[[Value; 2]]) -> bool {
+    let before = |sum: Value, last: &[Value; 2]| match f.as_op(Op::Math(Math::Fma), sum) {
+        Some([x, y, rest]) => ([x, y] == *last).then_some(rest),
+        None => {
+            f.either_order(Op::FAdd, sum).find(|terms| f.as_op(Op::FMul, terms[0]) == Some(*last)).map(|terms| terms[1])
+        }
+    };
+    products[2..].iter().rev().try_fold(sum, before).is_some()
+}
+
 /// A number that grows with the lane of a vector that a scalar seems to be. What the lanes share adds the same to each.
 fn lane_of(f: &Function, value: Value, depth: u32) -> Option<u32> {
     match f[value].op {
@@ -63,6 +74,9 @@ impl Packer<'_> {
     /// The two vectors, if both cost nothing to say.
     fn dot(&self, sum: Value) -> Option<[Args; 2]> {
         let (products, mut columns) = (sum_of_products(self.f, sum)?, [Args::new(), Args::new()]);
+        if !is_summed_in_order(self.f, sum, &products) {
+            return None;
+        }
         let fit = |x: Value, y: Value| self.affinity(products[0][0], x, 2) + self.affinity(products[0][1], y, 2);
         for &[x, y] in &products {
             let factors = if fit(y, x) > fit(x, y) { [y, x] } else { [x, y] };
