@@ -18,7 +18,7 @@ const RULES: &[Rule] = &[
     rule("amd-exact-float-division", Stage::Item, &[Op::Intrinsic(&CLASS)], float_division::exact),
     rule("amd-scaled-float-division", Stage::Idiom, &[Op::FMul], float_division::scaled),
     rule("amd-mantissa-division", Stage::Idiom, &[Op::Math(Math::Ldexp)], float_division::of_mantissas),
-    rule("amd-radians", Stage::Polish, &[Op::Math(Math::SinPi)], routines::in_radians),
+    rule("amd-half-turns", Stage::Polish, &[Op::Math(Math::SinPi)], routines::in_half_turns),
     rule("amd-unfolded-guard", Stage::Idiom, &[Op::Select], routines::unfolded_guard),
     rule("amd-integer-division", Stage::Idiom, &[Op::Select, Op::UMin], integer_division::by_refined_reciprocal),
     rule("amd-short-division", Stage::Idiom, &[Op::Add], integer_division::by_float_quotient),

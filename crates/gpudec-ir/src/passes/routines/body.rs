@@ -3,23 +3,24 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::probes::{self, Domain, Probe};
+use super::accounts::{Accounts, Role};
+use super::description::Description;
+use super::probes::{self, Domain, Match, Probe};
 use super::trial::{Catalogue, Step, Trial, go_on};
 use super::{Form, Routine};
 use crate::analysis::Layout;
 use crate::function::copy_args;
-use crate::{Args, Block, Function, Op, Terminator, Type, Value, eval, float_bits};
+use crate::{Args, Block, Function, Op, Terminator, Type, Value, eval};
 
 /// The most blocks on all the ways from a branch to the join whose phi it decides.
 const MOST_BLOCKS: u32 = 32;
-/// Shifts, exponents and their biases are no larger.
-const SMALL: u32 = 2200;
 
 pub(super) struct Body<'a> {
     f: &'a Function,
     layout: &'a Layout,
     catalogue: &'a Catalogue,
     routine: &'a Routine,
+    description: &'a Description,
     /// Its place in the catalogue.
     number: usize,
     arguments: Vec<Domain>,
@@ -87,43 +88,6 @@ pub(super) fn operands(f: &Function, layout: &Layout, value: Value) -> Option<Ar
     }
 }
 
-impl Routine {
-    fn has_number(&self, magnitude: impl Fn(u64) -> bool) -> bool {
-        self.numbers.iter().copied().flatten().any(|&number| magnitude(float_bits(self.ty, number)))
-    }
-
-    /// Whether a value is a constant that is not zero, infinite or one of its own.
-    pub(super) fn is_foreign_limit(&self, f: &Function, value: Value) -> bool {
-        let magnitude = f.as_constant(value).map_or(0, |bits| bits & !f[value].ty.sign_bit());
-        magnitude != 0
-            && magnitude != float_bits(f[value].ty, f64::INFINITY)
-            && !self.has_number(|own| own == magnitude)
-    }
-
-    /// Floats of few digits, small integers and masks are in any code.
-    fn may_have(&self, ty: Type, bits: u64) -> bool {
-        let magnitude = bits & !ty.sign_bit();
-        let is_run = |word: u32| word.wrapping_add(word & word.wrapping_neg()) & word == 0;
-        let is_allowed = |word: u32| {
-            let is_half = |whole: u64| [whole as u32, (whole >> 32) as u32].iter().any(|&half| (half ^ word) << 1 == 0);
-            word.min(word.wrapping_neg()) <= SMALL
-                || is_run(word)
-                || is_run(!word)
-                || word.trailing_zeros() >= 20
-                || self.words.iter().copied().any(is_half)
-                || self.has_number(is_half)
-        };
-        match ty {
-            Type::F32 | Type::F64 if magnitude.trailing_zeros() >= if ty == Type::F32 { 20 } else { 49 } => true,
-            Type::F32 if self.words.contains(&magnitude) => true,
-            Type::F32 | Type::F64 => {
-                self.numbers.iter().copied().flatten().any(|&number| float_bits(ty, number) == magnitude)
-            }
-            _ => is_allowed(bits as u32) && is_allowed((bits >> 32) as u32),
-        }
-    }
-}
-
 impl<'a> Body<'a> {
     pub fn new(
         f: &'a Function,
@@ -137,15 +101,18 @@ impl<'a> Body<'a> {
             op: Op::Undef,
             ty: f[argument].ty,
             args: smallvec![],
-            is_suspect: false,
+            role: Role::Argument,
         });
-        let numbers = arguments.iter().enumerate().map(|(number, &argument)| (argument, Some(number))).collect();
+        // The body may have a constant of its own that equals an argument.
+        let variables = arguments.iter().enumerate().filter(|&(_, &argument)| f.as_constant(argument).is_none());
+        let numbers = variables.map(|(number, &argument)| (argument, Some(number))).collect();
         let forms = routine.meanings.iter().flat_map(|&meaning| Form::all(meaning, arguments.len()));
         let mut body = Body {
             f,
             layout,
             catalogue,
             routine,
+            description: catalogue.description(number),
             number,
             steps: steps.collect(),
             numbers,
@@ -175,37 +142,39 @@ impl<'a> Body<'a> {
         step
     }
 
+    pub fn role_of(&mut self, value: Value) -> Option<Role> {
+        self.take_in(value).map(|step| self.steps[step].role)
+    }
+
     fn translate(&mut self, value: Value) -> Option<usize> {
         let (f, node) = (self.f, &self.f[value]);
         match node.op {
-            Op::Const(bits) => {
-                self.routine.may_have(node.ty, bits).then(|| self.push(node.op, node.ty, smallvec![]))?
-            }
+            Op::Const(bits) if self.may_have(node.ty, bits) => self.push(node.op, node.ty, smallvec![]),
             Op::Undef if !node.ty.is_vector() => self.push(Op::Const(0), node.ty, smallvec![]),
             Op::Phi => self.choose(&Gate::of(f, self.layout, value)?, node.ty),
             op => {
                 let mut args = SmallVec::new();
                 for &arg in &operands(f, self.layout, value)? {
-                    args.push(self.take_in(arg)?);
+                    // The entry for a comparison has its constant, which is not allowed elsewhere for that.
+                    let is_limit =
+                        f.as_constant(arg).is_some() && self.routine.is_test(op) && self.routine.ty.is_float();
+                    args.push(if is_limit { self.push(f[arg].op, f[arg].ty, smallvec![]) } else { self.take_in(arg) }?);
                 }
-                let step = self.push(op, node.ty, args)?;
-
-                self.steps[step].is_suspect =
-                    op.is_comparison() && node.args.iter().any(|&arg| self.routine.is_foreign_limit(f, arg));
-                Some(step)
+                self.push(op, node.ty, args)
             }
         }
+    }
+
+    fn may_have(&self, ty: Type, bits: u64) -> bool {
+        let constants: SmallVec<[u64; 4]> = self.arguments.iter().filter_map(|argument| argument.constant).collect();
+        self.description.has_constant(self.routine.ty, ty, bits, &constants)
     }
 
     fn choose(&mut self, gate: &Gate, ty: Type) -> Option<usize> {
         match gate {
             Gate::Input(value) => self.take_in(*value),
             Gate::Choice(test, sides) => {
-                let args: SmallVec<[usize; 3]> =
-                    smallvec![self.take_in(*test)?, self.choose(&sides[0], ty)?, self.choose(&sides[1], ty)?];
-                // A division has no special cases, so a branch that no probe takes is the caller's.
-
-                self.steps[args[0]].is_suspect |= self.routine.ty.is_int();
+                let args = smallvec![self.take_in(*test)?, self.choose(&sides[0], ty)?, self.choose(&sides[1], ty)?];
                 self.push(Op::Select, ty, args)
             }
         }
@@ -213,9 +182,20 @@ impl<'a> Body<'a> {
 
     fn push(&mut self, op: Op, ty: Type, args: SmallVec<[usize; 3]>) -> Option<usize> {
         let source = args.first().map_or(ty, |&first| self.steps[first].ty);
-        let fits = self.steps.len() < self.routine.most_operations && args.len() <= 4;
-        eval(op, ty, source, &[0; 4]).filter(|_| fits && op != Op::Stale)?;
-        self.steps.push(Step { op, ty, args, is_suspect: false });
+        if self.steps.len() >= self.routine.most_operations || op == Op::Stale {
+            return None;
+        }
+        eval(op, ty, source, &[0; 4])?;
+        let accounts = Accounts::new(self.routine, &self.steps);
+        let role = accounts.role(op, ty, &args);
+        // This only ends the search early. What a flag compares is known once the body is whole.
+        if role != Role::Flag
+            && let Some(entry) = accounts.entry(op, ty, &args)
+            && !self.description.lists(entry)
+        {
+            return None;
+        }
+        self.steps.push(Step { op, ty, args, role });
         Some(self.steps.len() - 1)
     }
 
@@ -223,7 +203,11 @@ impl<'a> Body<'a> {
     pub fn form_of(&mut self, step: usize) -> Option<Form> {
         let (routine, steps) = (self.routine, &self.steps[..=step]);
         let (own, found) = (routine.ty, steps[step].ty);
-        (found.bits() == own.bits() || own.is_int()).then_some(())?;
+        // An argument is no call.
+        if step < self.arguments.len() || found.bits() != own.bits() && own.is_float() {
+            return None;
+        }
+        let flushes = own == Type::F32 && self.f.signature.flushes_denormals;
         let mut forms = self.forms.iter_mut().filter(|(form, _)| form.fits(own, found));
         forms.find_map(|(form, answers)| {
             let agrees = self.runs.iter_mut().enumerate().all(|(probe, run)| {
@@ -231,14 +215,15 @@ impl<'a> Body<'a> {
                     go_on(steps, run);
                 }
                 if probe == answers.len() {
-                    answers.push(probes::answers(routine.ty, *form, &run[..self.arguments.len()]));
+                    answers.push(probes::answers(own, *form, flushes, &run[..self.arguments.len()]));
                 }
-                probes::accepts(routine, answers[probe], run[step])
+                probes::compare(routine, flushes, answers[probe], run[step]) != Match::Wrong
             });
-            // An argument is no call.
-            let is_computed = step >= self.arguments.len();
-            (agrees && is_computed && self.catalogue.judge(Trial::new(self.number, *form, &self.arguments, steps)))
-                .then_some(*form)
+            if agrees {
+                self.catalogue.judge(Trial::new(self.number, *form, flushes, &self.arguments, steps))
+            } else {
+                None
+            }
         })
     }
 }

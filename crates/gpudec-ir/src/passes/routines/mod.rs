@@ -1,12 +1,16 @@
 //! Finds the bodies of library functions that a compiler wrote into their callers.
 //!
-//! The instructions of one function differ with the compiler, the GPU and what was known of its arguments. What stays is
-//! its shape: a bounded graph of pure operations on the arguments alone, with that function's constants and no others.
-//! A graph of that shape is taken for the function if it also computes it, within the language's error bound, on
-//! arguments that cover the special values and both sides of every comparison.
+//! The instructions of one function differ with the compiler, the GPU and what was known of its arguments, so there is
+//! no one sequence to match. A graph of pure operations on the arguments alone is taken for a function in two steps:
+//!
+//! 1. The routine's [`description`] must account for every constant, every comparison, and every operation that is not
+//!    a sum, a product or a move. So the graph cuts the domain where the library does, and nowhere else.
+//! 2. A [`trial`] must find the function's values in those pieces, and on both sides of each limit of the arguments.
 
+mod accounts;
 mod arguments;
 mod body;
+mod description;
 mod division;
 mod probes;
 mod trial;
@@ -16,11 +20,12 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use self::accounts::Role;
 pub use self::arguments::Arguments;
 use self::body::Body;
 pub(super) use self::trial::Catalogue;
 use crate::analysis::Users;
-use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value, float_bits};
+use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value, float_bits, float_value};
 
 /// Functions of one library that share a body, or the start of one.
 pub struct Routine {
@@ -29,10 +34,10 @@ pub struct Routine {
     /// What every such body has, and little else does.
     pub anchor: Anchor,
     pub arguments: Arguments,
-    /// The magnitudes of the floats that it may have, besides plain ones such as powers of two.
-    pub numbers: &'static [&'static [f64]],
-    /// The integers that it may have, besides small ones and masks.
-    pub words: &'static [u64],
+    /// All that its body may have, in the notation of `description.rs`.
+    pub parts: &'static [&'static str],
+    /// The vendor's test of a float's class against a constant mask.
+    pub class: Op,
     pub most_operations: usize,
     /// How many units in the last place the language allows.
     pub ulps: u64,
@@ -64,6 +69,8 @@ struct Form {
     /// Of a vector. Of a quotient: the whole, the low half or the high half.
     lane: usize,
     is_negated: bool,
+    /// It gives a positive zero in place of a negative one.
+    adds_zero: bool,
 }
 
 impl Form {
@@ -74,7 +81,13 @@ impl Form {
             Meaning::Geometry(function) => (1, if function == Geometry::Length { 1 } else { count }),
         };
         let with = move |is_negated| {
-            (0..signs * lanes).map(move |at| Form { meaning, signs: at % signs, lane: at / signs, is_negated })
+            (0..signs * lanes).map(move |at| Form {
+                meaning,
+                signs: at % signs,
+                lane: at / signs,
+                is_negated,
+                adds_zero: false,
+            })
         };
         with(false).chain(with(true).filter(move |_| !matches!(meaning, Meaning::Division(_))))
     }
@@ -118,7 +131,8 @@ impl Form {
                 b.extract(result, self.lane as u32)
             }
         };
-        if self.is_negated { b.apply(Op::FNeg, &[result]) } else { result }
+        let signed = if self.is_negated { b.apply(Op::FNeg, &[result]) } else { result };
+        if self.adds_zero { b.apply_constant(Op::FAdd, signed, 0) } else { signed }
     }
 }
 
@@ -137,6 +151,10 @@ fn marks_of(f: &Function, value: Value) -> SmallVec<[Mark; 4]> {
 }
 
 impl Routine {
+    fn is_test(&self, op: Op) -> bool {
+        op.is_comparison() || op == self.class
+    }
+
     /// Its anchor has one of these.
     fn marks(&self) -> [Mark; 2] {
         match self.anchor {
@@ -165,25 +183,29 @@ impl Routine {
             found.extend(form.filter(|_| !is_bare_call).map(|form| (value, form)));
             // What the caller does with a result is not the routine's, even where the probes cannot tell.
             let last = if is_bare_call && self.ty == Type::F64 { None } else { form.or(earlier) };
-            let goes_on =
-                |user: Value| last.is_none_or(|last| last.takes_magnitude() || self.is_last_step(f, value, user));
-            queue.extend(
-                users[value].iter().filter(|&&user| goes_on(user) && seen.insert(user)).map(|&user| (user, last)),
-            );
+            for &user in &users[value] {
+                let goes_on = last.is_none_or(|last| last.takes_magnitude() || self.is_last_step(f, &mut body, user));
+                if goes_on && seen.insert(user) {
+                    queue.push_back((user, last));
+                }
+            }
         }
         found
     }
 
     /// Whether a use of a result that is already right may still belong to the body: it guards against a special
-    /// argument, moves halves, or joins a short cut.
-    fn is_last_step(&self, f: &Function, result: Value, user: Value) -> bool {
+    /// argument, undoes the scaling of one, moves halves, or joins a short cut.
+    fn is_last_step(&self, f: &Function, body: &mut Body, user: Value) -> bool {
         match (f[user].op, f[user].args.as_slice()) {
-            (Op::Select, &[test, ..]) if self.ty.is_float() => {
-                let is_limit = || {
-                    matches!(f[test].op, Op::FLt | Op::FLe)
-                        && f[test].args.iter().any(|&arg| self.is_foreign_limit(f, arg))
+            (Op::Select, &[test, then, otherwise]) if self.ty.is_float() => {
+                let is_finite = |arm: Value| {
+                    f[arm].ty.is_float()
+                        && f.as_constant(arm).is_some_and(|bits| float_value(self.ty, bits).is_finite())
                 };
-                !f.depends_on(&[test], &[result]) && !is_limit()
+                !is_finite(then) && !is_finite(otherwise) && body.role_of(test) == Some(Role::Guard)
+            }
+            (Op::FMul | Op::FSub | Op::Math(Math::Ldexp), &[_, scale]) => {
+                f[scale].op == Op::Select && body.role_of(scale) == Some(Role::Guard)
             }
             (Op::Phi, _) => self.ty.is_int(),
             (op, _) => op == Op::Pack || self.ty == Type::F64 && matches!(op, Op::Bitcast | Op::Trunc | Op::High),

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Form, Meaning, Routine, division};
 use crate::analysis::Known;
 use crate::eval::geometry;
-use crate::{Function, Math, Op, Type, Value, eval, float_bits, float_value};
+use crate::{Function, Geometry, Math, Op, Type, Value, eval, float_bits, float_value};
 
 /// The bits of each argument.
 pub(super) type Probe = SmallVec<[u64; 4]>;
@@ -42,6 +42,7 @@ impl Kinds {
         match node.op {
             _ if !node.ty.is_float() => Kinds::all(),
             Op::Const(bits) => Kinds::of_number(node.ty, bits),
+            Op::UToF | Op::SToF if node.ty == Type::F16 => Kinds::all(),
             Op::UToF => Kinds::empty(),
             Op::SToF => Kinds::NEGATIVE,
             Op::Math(Math::Fabs) => arg(0) - Kinds::NEGATIVE,
@@ -79,7 +80,7 @@ pub(super) struct Domain {
     pub ty: Type,
     pub known: Known,
     kinds: Kinds,
-    constant: Option<u64>,
+    pub constant: Option<u64>,
     /// The position of the first argument that is the same value.
     first: usize,
 }
@@ -122,31 +123,35 @@ pub(super) fn first(routine: &Routine, arguments: &[Domain]) -> Vec<Probe> {
     )
 }
 
-pub(super) fn all(routine: &Routine, arguments: &[Domain]) -> Vec<Probe> {
+/// Both sides of each limit and of each border between classes, in every combination, and a sample of what lies between.
+pub(super) fn all(routine: &Routine, limits: &[u64], arguments: &[Domain]) -> Vec<Probe> {
     if routine.ty.is_int() {
         return division::probes(arguments, 3..2 * RANDOM_PROBES);
     }
     let (ty, count) = (routine.ty, arguments.len());
     let [infinity, one] = [f64::INFINITY, 1.0].map(|number| float_bits(ty, number));
     let fraction_bits = infinity.trailing_zeros();
-    let plain = [0.0, 0.5, 1.0, 2.0, 2.5, 3.0, f64::INFINITY, f64::NAN].map(|number| float_bits(ty, number));
-    let mut special: Vec<u64> = plain.into_iter().chain([3 << (fraction_bits - 4), infinity - 1]).collect();
+    let plain = [0.5, 1.0, 2.0, 2.5, 3.0, f64::NAN].map(|number| float_bits(ty, number));
+    let around = |bits: u64| [bits.saturating_sub(1), bits, bits + 1];
+    let mut special: Vec<u64> = limits.iter().chain(&[infinity]).copied().flat_map(around).collect();
     if count == 1 {
-        let own = routine
-            .numbers
-            .iter()
-            .copied()
-            .flatten()
-            .filter(|number| number.abs() > 0.5)
-            .map(|&number| float_bits(ty, number));
-        special.extend(own.chain([1, 1 << fraction_bits]));
-        special = special.into_iter().flat_map(|bits| [bits.saturating_sub(1), bits, bits + 1]).collect();
+        special.extend(plain.into_iter().chain([1 << fraction_bits]).flat_map(around));
+    } else {
+        special.extend(plain.into_iter().chain([(1 << fraction_bits) - 1]));
     }
     special = special.into_iter().flat_map(|bits| [bits, bits | ty.sign_bit()]).collect();
+    special.sort_unstable();
+    special.dedup();
     let mut probes: Vec<Probe> = match count {
         1 => special.iter().map(|&bits| smallvec![bits]).collect(),
         _ => special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y, y, x][..count].into())).collect(),
     };
+    if count > 2 {
+        // The lanes of a vector are compared only with zero.
+        let sides = [-2.5, 0.0, 0.5, f64::NAN].map(|number| float_bits(ty, number));
+        let lanes = |number: usize| (0..count).map(|lane| sides[number >> (2 * lane) & 3]).collect();
+        probes.extend((0..1 << (2 * count)).map(lanes));
+    }
     probes.extend((0..RANDOM_PROBES).map(|number| {
         let random = |position: usize| random(number, position);
         // A quarter have any exponent, and the others one near that of one.
@@ -161,32 +166,59 @@ pub(super) fn all(routine: &Routine, arguments: &[Domain]) -> Vec<Probe> {
     fitted(ty, arguments, probes)
 }
 
-/// The right results for the arguments as they are, and with denormals taken for zero.
-pub(super) fn answers(ty: Type, form: Form, arguments: &[u64]) -> [u64; 2] {
+/// The right results for the arguments as they are, and as they are taken where denormals are flushed.
+pub(super) fn answers(ty: Type, form: Form, flushes: bool, arguments: &[u64]) -> [u64; 2] {
     let plain = expected(ty, form, arguments);
-    if ty.is_int() || arguments.iter().all(|&bits| flushed(ty, bits) == bits) {
+    // Libraries give the zeros that lie between the turns either sign.
+    if matches!(form.meaning, Meaning::Math(Math::SinPi | Math::CosPi))
+        && float_value(ty, plain) == 0.0
+        && flushed(ty, arguments[0]) & !ty.sign_bit() != 0
+    {
+        return [0, ty.sign_bit()];
+    }
+    if !flushes || arguments.iter().all(|&bits| flushed(ty, bits) == bits) {
         return [plain; 2];
     }
     [plain, expected(ty, form, &arguments.iter().map(|&bits| flushed(ty, bits)).collect::<Vec<_>>())]
 }
 
-#[inline]
-pub(super) fn accepts(routine: &Routine, [plain, flushed]: [u64; 2], found: u64) -> bool {
-    is_near(routine, plain, found) || flushed != plain && is_near(routine, flushed, found)
+/// From the best to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Match {
+    Right,
+    /// The right result is a negative zero.
+    PositiveZero,
+    Wrong,
 }
 
-/// A denormal result may be taken for zero, and a zero may have either sign.
 #[inline]
-fn is_near(routine: &Routine, answer: u64, found: u64) -> bool {
+pub(super) fn compare(routine: &Routine, flushes: bool, answers: [u64; 2], found: u64) -> Match {
     let ty = routine.ty;
-    if ty.is_int() {
-        return answer == found;
-    }
-    let (magnitude, infinity) = (ty.mask() >> 1, float_bits(ty, f64::INFINITY));
-    match (answer & magnitude > infinity, found & magnitude > infinity) {
-        (false, false) => answer.abs_diff(found) <= routine.ulps || found & magnitude == 0 && answer & infinity == 0,
-        (is_nan, is_found_nan) => is_nan == is_found_nan,
-    }
+    let with = |answer: u64| {
+        if answer == found {
+            return Match::Right;
+        }
+        if ty.is_int() {
+            return Match::Wrong;
+        }
+        let is_nan = |bits: u64| bits & !ty.sign_bit() > float_bits(ty, f64::INFINITY);
+        let least = if flushes { flushed(ty, answer) } else { answer };
+        match (is_nan(answer), is_nan(found)) {
+            (true, true) => Match::Right,
+            (false, false) if answer.abs_diff(found) <= routine.ulps || found == least => Match::Right,
+            (false, false) if found == 0 && (1..=routine.ulps).contains(&(answer ^ ty.sign_bit())) => Match::Right,
+            (false, false) if found == 0 && least == ty.sign_bit() => Match::PositiveZero,
+            _ => Match::Wrong,
+        }
+    };
+    if answers[0] == answers[1] { with(answers[0]) } else { with(answers[0]).min(with(answers[1])) }
+}
+
+/// A vector of the same direction whose length can neither overflow nor underflow.
+fn rescaled(ty: Type, lanes: &[u64]) -> Probe {
+    let largest = lanes.iter().map(|&bits| float_value(ty, bits).abs()).fold(0.0, f64::max);
+    let power = if largest.is_finite() { -libm::frexp(largest).1 } else { 0 };
+    lanes.iter().map(|&bits| float_bits(ty, libm::ldexp(float_value(ty, bits), power))).collect()
 }
 
 fn expected(ty: Type, form: Form, arguments: &[u64]) -> u64 {
@@ -198,6 +230,9 @@ fn expected(ty: Type, form: Form, arguments: &[u64]) -> u64 {
     let result = match form.meaning {
         Meaning::Math(function) => apply(Op::Math(function), args),
         Meaning::Division(op) => division::expected(op, form.lane, args),
+        Meaning::Geometry(Geometry::Normalize) => {
+            geometry(Geometry::Normalize, ty, [&rescaled(ty, args), &[]], form.lane)
+        }
         Meaning::Geometry(function) => geometry(function, ty, [args, &[]], form.lane),
     };
     if form.is_negated { apply(Op::FNeg, &[result]) } else { result }

@@ -1,11 +1,13 @@
 //! Runs a body on all the probes. A program has the same few bodies many times, so verdicts are remembered.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::probes::{self, Domain};
+use super::accounts::{Accounts, Role, is_corrected};
+use super::description::Description;
+use super::probes::{self, Domain, Match};
 use super::{Form, Routine};
 use crate::{Op, Type, eval};
 
@@ -18,15 +20,15 @@ pub(super) struct Step {
     pub ty: Type,
     /// The numbers of earlier steps.
     pub args: SmallVec<[usize; 3]>,
-    /// It compares with a constant that is not particular to the routine, so the probes must show what that is for.
-    pub is_suspect: bool,
+    pub role: Role,
 }
 
 /// Appends the results of the steps that a run does not have yet.
 pub(super) fn go_on(steps: &[Step], run: &mut Vec<u64>) {
+    let mut args = SmallVec::<[u64; 4]>::new();
     for step in steps.iter().skip(run.len()) {
-        let mut args = [0; 4];
-        args.iter_mut().zip(&step.args).for_each(|(bits, &arg)| *bits = run[arg]);
+        args.clear();
+        step.args.iter().for_each(|&arg| args.push(run[arg]));
         let source = step.args.first().map_or(step.ty, |&first| steps[first].ty);
         run.push(eval(step.op, step.ty, source, &args).unwrap_or(0));
     }
@@ -38,13 +40,15 @@ pub(super) struct Trial {
     /// Its place among the vendor's routines.
     routine: usize,
     form: Form,
+    /// The arithmetic takes denormals for zero.
+    flushes: bool,
     arguments: Vec<Domain>,
     steps: Vec<Step>,
 }
 
 impl Trial {
     /// Keeps only the steps that the last needs.
-    pub fn new(routine: usize, form: Form, arguments: &[Domain], steps: &[Step]) -> Trial {
+    pub fn new(routine: usize, form: Form, flushes: bool, arguments: &[Domain], steps: &[Step]) -> Trial {
         let mut is_needed = vec![false; steps.len()];
         for (number, step) in steps.iter().enumerate().rev() {
             is_needed[number] |= number < arguments.len() || number + 1 == steps.len();
@@ -59,49 +63,59 @@ impl Trial {
                 kept.push(Step { args: step.args.iter().map(|&arg| numbers[arg]).collect(), ..*step });
             }
         }
-        Trial { routine, form, arguments: arguments.to_vec(), steps: kept }
+        Trial { routine, form, flushes, arguments: arguments.to_vec(), steps: kept }
     }
 
-    /// Agreeing on the probes means much only if the results vary, and no comparison hides a case from them.
-    fn holds(&self, routine: &Routine) -> bool {
-        // An estimate of a quotient is right nearly always, but only its corrections make it so.
-        if routine.ty.is_int() && self.steps.iter().filter(|step| step.op == Op::Select).count() < 2 {
-            return false;
+    /// The form in which it holds. Agreeing on the probes means something only for steps that are all accounted for.
+    fn verdict(&self, routine: &Routine, description: &Description) -> Option<Form> {
+        let entries = Accounts::new(routine, &self.steps).entries();
+        if routine.ty.is_int() && !is_corrected(&entries) || !description.covers(&entries) {
+            return None;
         }
-        let suspects = (0..self.steps.len()).filter(|&number| self.steps[number].is_suspect);
-        let mut outcomes: Vec<(usize, [bool; 2])> = suspects.map(|number| (number, [false; 2])).collect();
-        let (mut run, mut results) = (Vec::new(), FxHashSet::default());
-        for probe in probes::first(routine, &self.arguments).into_iter().chain(probes::all(routine, &self.arguments)) {
+        let (mut run, mut results, mut form) = (Vec::new(), FxHashSet::default(), self.form);
+        let mut has_negative_zero = false;
+        let all = probes::all(routine, &description.limits, &self.arguments);
+        for probe in probes::first(routine, &self.arguments).into_iter().chain(all) {
             run.splice(.., probe.iter().copied());
             go_on(&self.steps, &mut run);
-            let found = run[run.len() - 1];
-            if !probes::accepts(routine, probes::answers(routine.ty, self.form, &probe), found) {
-                return false;
+            let (found, answers) = (run[run.len() - 1], probes::answers(routine.ty, self.form, self.flushes, &probe));
+            match probes::compare(routine, self.flushes, answers, found) {
+                Match::Wrong => return None,
+                Match::PositiveZero => form.adds_zero = true,
+                Match::Right => has_negative_zero |= routine.ty.is_float() && found == routine.ty.sign_bit(),
             }
             results.extend((results.len() < FEWEST_RESULTS).then_some(found));
-            outcomes.iter_mut().for_each(|(number, seen)| seen[run[*number] as usize] = true);
         }
-        results.len() == FEWEST_RESULTS && outcomes.iter().all(|outcome| outcome.1 == [true; 2])
+        (results.len() == FEWEST_RESULTS && !(form.adds_zero && has_negative_zero)).then_some(form)
     }
 }
 
 /// A vendor's routines, with what has been found out about the bodies of one program.
 pub(in crate::passes) struct Catalogue {
     pub(super) routines: &'static [Routine],
-    verdicts: Mutex<FxHashMap<Trial, bool>>,
+    descriptions: Vec<OnceLock<Description>>,
+    verdicts: Mutex<FxHashMap<Trial, Option<Form>>>,
 }
 
 impl Catalogue {
     pub fn new(routines: &'static [Routine]) -> Catalogue {
-        Catalogue { routines, verdicts: Mutex::default() }
+        Catalogue {
+            routines,
+            descriptions: routines.iter().map(|_| OnceLock::new()).collect(),
+            verdicts: Mutex::default(),
+        }
     }
 
-    pub(super) fn judge(&self, trial: Trial) -> bool {
+    pub(super) fn description(&self, routine: usize) -> &Description {
+        self.descriptions[routine].get_or_init(|| Description::of(&self.routines[routine]))
+    }
+
+    pub(super) fn judge(&self, trial: Trial) -> Option<Form> {
         let verdicts = || self.verdicts.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&verdict) = verdicts().get(&trial) {
             return verdict;
         }
-        let verdict = trial.holds(&self.routines[trial.routine]);
+        let verdict = trial.verdict(&self.routines[trial.routine], self.description(trial.routine));
         let mut verdicts = verdicts();
         if verdicts.len() < MOST_VERDICTS {
             verdicts.insert(trial, verdict);

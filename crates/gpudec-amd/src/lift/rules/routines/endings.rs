@@ -1,13 +1,14 @@
 //! What compilers and the hardware do around a function of the library.
 
 use gpudec_ir::rules::Site;
-use gpudec_ir::{Builder, Math, Op, Value, eval, float_bits, float_value};
+use gpudec_ir::{Builder, Math, Op, Value, eval, float_bits};
 
-use super::numbers::{double, single};
 use crate::lift::rules::CLASS;
 
 /// The most operations of the caller that are taken out of a guard.
 const MOST_MOVED: usize = 4;
+/// Past these, an exponential of a float or a double is zero or infinite.
+const EXP_LIMITS: [f64; 5] = [88.72284, 103.27893, 87.33655, 1024.0, 1075.0];
 
 /// A body ends in `guard ? special : result`, and compilers move the caller's next operations into both sides of that.
 /// This takes them out again.
@@ -21,30 +22,24 @@ pub fn unfolded_guard(b: &mut Builder, site: &Site) -> Option<Value> {
     };
     let is_of_class =
         b[guard].op == Op::Intrinsic(&CLASS) || matches!(b[guard].op, Op::FLt | Op::FEq) && has(&[f64::INFINITY]);
-    let is_of_range = matches!(b[guard].op, Op::FLt | Op::FLe)
-        && has(&[single::EXP[0], single::EXP[1], single::EXP[4], 1024.0, double::EXP[0]]);
+    let is_of_range = matches!(b[guard].op, Op::FLt | Op::FLe) && has(&EXP_LIMITS);
     let guarded = |b: &mut Builder, result: Value, special: u64| {
         let mut sides = [result; 2];
         sides[side] = b.constant(site.ty, special);
         b.select(guard, sides[0], sides[1])
     };
     let moved = [otherwise, then][side];
-    if is_of_class && float_value(site.ty, folded).is_nan() {
-        let tested = b[guard].args[0];
-        let tested = b.as_unary(Op::Math(Math::Fabs), tested).unwrap_or(tested);
-        let source = b.as_unary(Op::Bitcast, tested).unwrap_or(tested);
-        // A sine gets its sign as bits, and any arithmetic passes a NaN on.
-        let is_sine = |b: &Builder, value: Value| {
-            (b[value].op == Op::Bitcast && b[b[value].args[0]].op == Op::Xor && b.depends_on(&[value], &[source]))
-                .then_some(folded)
+    // Arithmetic passes a quiet NaN on as it is.
+    let quiet = float_bits(site.ty, f64::NAN);
+    if is_of_class && folded & quiet == quiet {
+        // A sine gets its sign as bits.
+        let of_sine = |b: &Builder, value: Value, path: &[Value]| {
+            let is_sine = b.as_unary(Op::Bitcast, value).is_some_and(|bits| b[bits].op == Op::Xor);
+            let negations = path.iter().filter(|&&outer| b[outer].op == Op::FNeg).count();
+            let sign = if negations % 2 == 1 { site.ty.sign_bit() } else { 0 };
+            (is_sine && !path.is_empty()).then_some(folded ^ sign)
         };
-        return rebuilt(
-            b,
-            moved,
-            &|b, value, _| is_sine(b, value).filter(|_| value != moved),
-            &guarded,
-            &mut Vec::new(),
-        );
+        return rebuilt(b, moved, &of_sine, &guarded, &mut Vec::new());
     }
     let gives = |b: &Builder, value: Value, path: &[Value]| {
         let outward = |(inner, bits): (Value, u64), &outer: &Value| {
@@ -66,7 +61,7 @@ pub fn unfolded_guard(b: &mut Builder, site: &Site) -> Option<Value> {
 
 type Special<'a> = dyn Fn(&Builder, Value, &[Value]) -> Option<u64> + 'a;
 
-/// Looks down through arithmetic for the result of the body, and guards that. `special` gives what it is to be in the
+/// Looks down through arithmetic for results of bodies, and guards those. `special` gives what one is to be in the
 /// guarded case, from the operations that lead to it.
 fn rebuilt(
     b: &mut Builder,
@@ -79,21 +74,25 @@ fn rebuilt(
         return Some(guarded(b, value, bits));
     }
     let node = b[value].clone();
-    (path.len() < MOST_MOVED
-        && matches!(node.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNeg | Op::Math(Math::Fma)))
-    .then_some(())?;
+    let is_arithmetic = matches!(node.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNeg | Op::Math(Math::Fma));
+    if !is_arithmetic || path.len() == MOST_MOVED {
+        return None;
+    }
     path.push(value);
-    let found = node.args.iter().find_map(|&arg| Some((arg, rebuilt(b, arg, special, guarded, path)?)));
+    let args: Vec<Value> =
+        node.args.iter().map(|&arg| rebuilt(b, arg, special, guarded, path).unwrap_or(arg)).collect();
     path.pop();
-    let (old, new) = found?;
-    Some(b.apply(node.op, &node.args.iter().map(|&arg| if arg == old { new } else { arg }).collect::<Vec<_>>()))
+    (args != node.args[..]).then(|| b.apply(node.op, &args))
 }
 
-/// The hardware's sine takes turns, so `native_sin` divides by a full angle first.
-pub fn in_radians(b: &mut Builder, site: &Site) -> Option<Value> {
-    let (_, function) =
-        [(Math::SinPi, Math::Sin), (Math::CosPi, Math::Cos)].into_iter().find(|pair| site.op == Op::Math(pair.0))?;
+/// The hardware's sine takes turns, so `native_sin` divides by a full angle first. That is no `sin`: the rounding of
+/// the quotient grows with the angle. This only joins the two factors, of which one is exact.
+pub fn in_half_turns(b: &mut Builder, site: &Site) -> Option<Value> {
+    if !matches!(site.op, Op::Math(Math::SinPi | Math::CosPi)) {
+        return None;
+    }
     let turns = b.with_exactly(Op::FMul, site.args[0], float_bits(site.ty, 2.0))?;
     let angle = b.with_exactly(Op::FMul, turns, float_bits(site.ty, std::f64::consts::TAU.recip()))?;
-    Some(b.math(function, &[angle]))
+    let half_turns = b.apply_constant(Op::FMul, angle, float_bits(site.ty, std::f64::consts::FRAC_1_PI));
+    Some(b.apply(site.op, &[half_turns]))
 }

@@ -1,7 +1,7 @@
 //! The functions of AMD's device library that are found again in their callers.
 
 mod endings;
-mod numbers;
+mod parts;
 
 use gpudec_ir::Math::*;
 use gpudec_ir::passes::Anchor::{self, Call, Number, Word};
@@ -10,44 +10,37 @@ use gpudec_ir::passes::{Arguments, Meaning, Routine};
 
 use gpudec_ir::{Geometry, Op, Type};
 
-pub(super) use self::endings::{in_radians, unfolded_guard};
-use self::numbers::{double as d, single as s};
-use crate::lift::floats::TWO_OVER_PI;
+pub(super) use self::endings::{in_half_turns, unfolded_guard};
+use self::parts::{double as d, single as s, *};
+use super::CLASS;
 
 /// The classes of a float that is its own square root.
 const ZERO_OR_INFINITY: u64 = 0x260;
 /// The float that scales the reciprocal of a 64-bit divisor.
 const BELOW_2_TO_64: u64 = 0x5f7f_fffc;
-/// The bits of this one are a mask that splits a positive float.
-const SPLITTER: &[f64] = &[1.99951171875];
-const THIRD: &[f64] = &[1.0 / 3.0];
 
-type Numbers = &'static [&'static [f64]];
+type Parts = &'static [&'static str];
 
-const fn single(meanings: &'static [Meaning], ulps: u64, anchor: Anchor, numbers: Numbers) -> Routine {
+const fn single(meanings: &'static [Meaning], ulps: u64, anchor: Anchor, parts: Parts) -> Routine {
     let most_operations = if matches!(anchor, Number(_)) { 500 } else { 80 };
     Routine {
         meanings,
         ty: Type::F32,
         anchor,
         arguments: Arguments::Cut(1),
-        numbers,
-        words: &[],
+        parts,
+        class: Op::Intrinsic(&CLASS),
         most_operations,
         ulps,
     }
 }
 
-const fn double(meanings: &'static [Meaning], ulps: u64, anchor: Anchor, numbers: Numbers) -> Routine {
-    Routine { ty: Type::F64, ..single(meanings, ulps, anchor, numbers) }
+const fn double(meanings: &'static [Meaning], ulps: u64, anchor: Anchor, parts: Parts) -> Routine {
+    Routine { ty: Type::F64, ..single(meanings, ulps, anchor, parts) }
 }
 
 const fn taking(arguments: Arguments, routine: Routine) -> Routine {
     Routine { arguments, ..routine }
-}
-
-const fn reducing(routine: Routine) -> Routine {
-    Routine { words: &TWO_OVER_PI, ..routine }
 }
 
 const CIRCULAR: &[Meaning] = &[Is(Sin), Is(Cos), Is(Tan)];
@@ -56,50 +49,51 @@ const LENGTHS: &[Meaning] = &[Of(Geometry::Length), Of(Geometry::Normalize)];
 
 /// Where the code for GPUs with a slow `fma` has other constants, it has a row of its own.
 #[rustfmt::skip]
+#[expect(clippy::approx_constant, reason = "they are the library's roundings, to the bit")]
 pub(super) const ROUTINES: &[Routine] = &[
-    reducing(single(CIRCULAR, 5, Number(s::REDUCTION[0]), &[s::REDUCTION, s::SINE, s::TANGENT, SPLITTER])),
-    single(&[Is(SinPi), Is(CosPi)], 4, Number(s::HALF_TURNS[1]), &[s::HALF_TURNS, s::ANGLES]),
-    single(&[Is(Asin), Is(Acos)], 4, Number(s::ARCSINE[0]), &[s::ARCSINE, s::ANGLES]),
-    single(&[Is(Atan)], 5, Number(s::ARCTANGENT[0]), &[s::ARCTANGENT, s::ANGLES]),
-    taking(Arguments::Cut(2), single(&[Is(Atan2)], 6, Number(s::ARCTANGENT[0]), &[s::ARCTANGENT, s::ANGLES])),
-    single(&[Is(Sinh), Is(Cosh)], 4, Number(s::SINH[4]), &[s::SINH, s::EXP, s::LONG_LOG]),
-    single(&[Is(Tanh)], 5, Number(s::TANH[0]), &[s::TANH, s::EXP]),
-    single(&[Is(Asinh), Is(Acosh), Is(Atanh), Is(Log1p)], 5, Number(s::LONG_LOG[4]), &[s::LONG_LOG, s::LOG, &[1.0 / 16777216.0]]),
-    single(&[Is(Exp)], 3, Number(s::EXP[3]), &[s::EXP]),
-    single(&[Is(Exp)], 3, Number(s::EXP[6]), &[s::EXP]),
-    single(&[Is(Exp10)], 3, Number(s::EXP10[3]), &[s::EXP10]),
-    single(&[Is(Exp10)], 3, Number(s::EXP10[6]), &[s::EXP10]),
-    single(&[Is(Exp2)], 3, Call(Exp2), &[&[126.0]]),
-    single(&[Is(Expm1)], 3, Number(s::EXPM1[2]), &[s::EXPM1, s::EXP, s::LONG_LOG]),
-    single(&[Is(Log)], 3, Number(s::LOG[1]), &[s::LOG]),
-    single(&[Is(Log)], 3, Number(s::LOG[4]), &[s::LOG]),
-    single(&[Is(Log10)], 3, Number(s::LOG10[1]), &[s::LOG10]),
-    single(&[Is(Log10)], 3, Number(s::LOG10[4]), &[s::LOG10]),
-    single(&[Is(Log2)], 3, Call(Log2), &[]),
-    taking(Arguments::Power, single(&[Is(Pow), Is(Powr)], 16, Number(s::EXP[0]), &[s::POW, s::LONG_LOG, s::LOG, s::EXP])),
-    single(&[Is(Sqrt)], 3, Call(Sqrt), &[]),
-    single(&[Is(Sqrt)], 3, Word(ZERO_OR_INFINITY), &[]),
-    single(&[Is(Rsqrt)], 2, Call(Rsqrt), &[]),
-    single(&[Is(Cbrt)], 2, Call(Exp2), &[THIRD]),
-    taking(Arguments::Cut(2), single(&[Is(Hypot)], 4, Call(Sqrt), &[])),
-    single(&[Is(Erf)], 16, Number(s::ERF[7]), &[s::ERF, s::EXP]),
-    single(&[Is(Erfc)], 16, Number(s::ERFC[1]), &[s::ERFC, s::EXP]),
-    single(&[Is(Round)], 0, Call(Trunc), &[]),
-    taking(Arguments::Squared, single(LENGTHS, 6, Number(s::TINY[0]), &[s::TINY])),
+    single(CIRCULAR, 5, Number(0.63661975), &[s::REDUCTION, s::LONG_REDUCTION, s::SINE, s::TANGENT, s::SPLIT]),
+    single(&[Is(SinPi), Is(CosPi)], 4, Number(0.04977919), &[s::HALF_TURNS, s::ANGLES]),
+    single(&[Is(Asin), Is(Acos)], 4, Number(0.03811803), &[s::ARCSINE, s::ANGLES]),
+    single(&[Is(Atan)], 5, Number(0.0026422944), &[s::ARCTANGENT, s::ANGLES, ARCTANGENT_OF_ONE]),
+    taking(Arguments::Cut(2), single(&[Is(Atan2)], 6, Number(0.0026422944), &[s::ARCTANGENT, s::ANGLES, ARCTANGENT_OF_TWO])),
+    single(&[Is(Sinh), Is(Cosh)], 4, Number(0.0013744964), &[s::SINH, s::LN2, s::SPLIT]),
+    single(&[Is(Tanh)], 5, Number(0.0057000206), &[s::TANH, s::EXP, s::EXP2, s::EXP_OF_PRODUCT, s::SPLIT]),
+    single(&[Is(Asinh), Is(Acosh), Is(Atanh), Is(Log1p)], 5, Number(0.3035711), &[s::INVERSE_HYPERBOLIC, MANTISSA_LOG, s::LONG_LOG, s::LN2, s::SPLIT]),
+    single(&[Is(Exp)], 3, Number(1.9259629e-8), &[s::EXP, s::EXP2, s::EXP_LIMITS]),
+    single(&[Is(Exp)], 3, Number(0.00031222837), &[s::EXP, s::EXP2, s::EXP_LIMITS, s::SPLIT]),
+    single(&[Is(Exp10)], 3, Number(7.059537e-8), &[s::EXP10, s::EXP2]),
+    single(&[Is(Exp10)], 3, Number(0.00063903234), &[s::EXP10, s::EXP2, s::SPLIT]),
+    single(&[Is(Exp2)], 3, Call(Exp2), &[s::SCALED_EXP2]),
+    single(&[Is(Expm1)], 3, Number(0.0001995105), &[s::EXPM1, s::LN2]),
+    single(&[Is(Log)], 3, Number(5.769999e-8), &[s::LOG, s::LOG2]),
+    single(&[Is(Log)], 3, Number(3.1946183e-5), &[s::LOG, s::LOG2, s::SPLIT]),
+    single(&[Is(Log10)], 3, Number(1.5481332e-8), &[s::LOG10, s::LOG2]),
+    single(&[Is(Log10)], 3, Number(4.6050386e-6), &[s::LOG10, s::LOG2, s::SPLIT]),
+    single(&[Is(Log2)], 3, Call(Log2), &[s::LOG2]),
+    taking(Arguments::Power, single(&[Is(Pow), Is(Powr)], 16, Number(88.72284), &[s::POW, POWER, ODD, MANTISSA_LOG, s::LONG_LOG, s::LN2, s::EXP, s::EXP2, s::EXP_OF_SUM, s::SPLIT])),
+    single(&[Is(Sqrt)], 3, Call(Sqrt), &[s::SQRT]),
+    single(&[Is(Sqrt)], 3, Word(ZERO_OR_INFINITY), &[s::SQRT, s::EXACT_SQRT]),
+    single(&[Is(Rsqrt)], 2, Call(Rsqrt), &[s::RSQRT]),
+    single(&[Is(Cbrt)], 2, Call(Exp2), &[s::CBRT]),
+    taking(Arguments::Cut(2), single(&[Is(Hypot)], 4, Call(Sqrt), &[s::HYPOT, FREXP])),
+    single(&[Is(Erf)], 16, Number(0.0005618018), &[s::ERF, s::EXP, s::EXP2, s::EXP_OF_SUM, s::SPLIT]),
+    single(&[Is(Erfc)], 16, Number(0.00041002606), &[s::ERFC, s::EXP, s::EXP2, s::EXP_OF_PRODUCT, s::SPLIT]),
+    single(&[Is(Round)], 0, Call(Trunc), &[ROUND]),
+    taking(Arguments::Squared, single(LENGTHS, 6, Number(1.1754944e-38), &[s::SQUARES, LENGTH, NORMALIZE, s::SQRT, s::RSQRT])),
 
-    Routine { ty: Type::I64, arguments: Arguments::Division, words: &[BELOW_2_TO_64], most_operations: 300, ..single(DIVISIONS, 0, Word(BELOW_2_TO_64), &[]) },
+    Routine { ty: Type::I64, arguments: Arguments::Division, most_operations: 300, ..single(DIVISIONS, 0, Word(BELOW_2_TO_64), &[DIVISION]) },
 
-    reducing(double(CIRCULAR, 5, Number(d::REDUCTION[0]), &[d::REDUCTION, d::SINE, d::TANGENT])),
-    double(&[Is(Asin), Is(Acos)], 4, Number(d::ARCSINE[0]), &[d::ARCSINE, d::ANGLES]),
-    double(&[Is(Atan)], 5, Number(d::ARCTANGENT[0]), &[d::ARCTANGENT, d::ANGLES]),
-    taking(Arguments::Cut(2), double(&[Is(Atan2)], 6, Number(d::ARCTANGENT[0]), &[d::ARCTANGENT, d::ANGLES])),
-    double(&[Is(Sinh), Is(Cosh), Is(Tanh)], 5, Number(d::HYPERBOLIC[2]), &[d::HYPERBOLIC, d::EXP]),
-    double(&[Is(Exp), Is(Exp2), Is(Exp10)], 3, Number(d::EXP[4]), &[d::EXP, d::BASES]),
-    double(&[Is(Expm1)], 3, Number(d::EXPM1[2]), &[d::EXPM1, d::EXP]),
-    double(&[Is(Log), Is(Log2), Is(Log10), Is(Log1p)], 3, Number(d::LOG[1]), &[d::LOG, d::EXP, d::BASES]),
-    taking(Arguments::Power, double(&[Is(Pow), Is(Powr)], 16, Number(d::EXP[1]), &[d::POW, d::LOG, d::EXP])),
-    double(&[Is(Sqrt), Is(Rsqrt)], 1, Call(Rsqrt), &[]),
-    taking(Arguments::Cut(2), double(&[Is(Hypot)], 4, Call(Rsqrt), &[])),
-    double(&[Is(Round)], 0, Call(Trunc), &[]),
-    taking(Arguments::Squared, double(LENGTHS, 6, Number(f64::MIN_POSITIVE), &[&[f64::MIN_POSITIVE]])),
+    double(CIRCULAR, 5, Number(0.6366197723675814), &[d::REDUCTION, d::LONG_REDUCTION, d::RINT, d::SINE, d::TANGENT]),
+    double(&[Is(Asin), Is(Acos)], 4, Number(0.031932998438794935), &[d::ARCSINE, d::ANGLES]),
+    double(&[Is(Atan)], 5, Number(1.3180111349713125e-5), &[d::ARCTANGENT, d::ANGLES, ARCTANGENT_OF_ONE]),
+    taking(Arguments::Cut(2), double(&[Is(Atan2)], 6, Number(1.3180111349713125e-5), &[d::ARCTANGENT, d::ANGLES, ARCTANGENT_OF_TWO])),
+    double(&[Is(Sinh), Is(Cosh), Is(Tanh)], 5, Number(0.693147180559663), &[d::HYPERBOLIC, d::EXP, d::RINT]),
+    double(&[Is(Exp), Is(Exp2), Is(Exp10)], 3, Number(2.502232256764614e-8), &[d::EXP, d::EXP_LIMITS, d::BASES, d::RINT]),
+    double(&[Is(Expm1)], 3, Number(2.0896469682249346e-9), &[d::EXPM1, d::EXP, d::RINT]),
+    double(&[Is(Log), Is(Log2), Is(Log10), Is(Log1p)], 3, Number(0.15367016165258582), &[d::LOG, MANTISSA_LOG, d::LONG_LOG, d::BASES]),
+    taking(Arguments::Power, double(&[Is(Pow), Is(Powr)], 16, Number(1.4426950408889634), &[d::POW, POWER, ODD, MANTISSA_LOG, d::LONG_LOG, d::EXP, d::RINT, d::TRUNC])),
+    double(&[Is(Sqrt), Is(Rsqrt)], 1, Call(Rsqrt), &[d::SQRT, d::RSQRT]),
+    taking(Arguments::Cut(2), double(&[Is(Hypot)], 4, Call(Rsqrt), &[d::HYPOT, FREXP])),
+    double(&[Is(Round)], 0, Call(Trunc), &[ROUND]),
+    taking(Arguments::Squared, double(LENGTHS, 6, Number(f64::MIN_POSITIVE), &[d::SQUARES, LENGTH, NORMALIZE, d::SQRT, d::SQRT, d::SQRT, d::RSQRT])),
 ];

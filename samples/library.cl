@@ -1,0 +1,40 @@
+// Each function of the library by itself, and then code that is almost one of them.
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+#define KERNEL(name, T, value) __kernel void name(__global T *out, T x, T y) { *out = value; }
+#define SINGLE(f) KERNEL(f##_float, float, f(x))
+#define BOTH(f) SINGLE(f) KERNEL(f##_double, double, f(x))
+// As far as the compiler knows, it differs from lane to lane.
+#define VARYING(y) ({ __asm("" : "+v"(y)); y; })
+#define OF_TWO(f) KERNEL(f##_float, float, f(x, VARYING(y))) KERNEL(f##_double, double, f(x, VARYING(y)))
+
+BOTH(sin) BOTH(cos) BOTH(tan) BOTH(asin) BOTH(acos) BOTH(sinh) BOTH(cosh) BOTH(tanh)
+BOTH(exp) BOTH(exp2) BOTH(exp10) BOTH(expm1) BOTH(log) BOTH(log2) BOTH(log10) BOTH(log1p) BOTH(sqrt) BOTH(rsqrt)
+SINGLE(atan) SINGLE(round) SINGLE(sinpi) SINGLE(cospi) SINGLE(asinh) SINGLE(acosh) SINGLE(atanh)
+SINGLE(cbrt) SINGLE(erf) SINGLE(erfc)
+OF_TWO(atan2) OF_TWO(pow) OF_TWO(hypot)
+KERNEL(length_float, float, length((float2)(x, y)))
+KERNEL(length_double, double, length((double2)(x, y)))
+KERNEL(normalize_float, float, normalize((float2)(x, y)).x)
+KERNEL(normalize_double, double, normalize((double2)(x, y)).x)
+KERNEL(quotient_long, long, x / y)
+KERNEL(quotient_ulong, ulong, x / y)
+KERNEL(remainder_long, long, x % y)
+KERNEL(remainder_ulong, ulong, x % y)
+
+KERNEL(one_point, float, x - 7.0f == 0 ? 1.0f : exp(x))
+KERNEL(narrow_band, float, floor(fabs(x - 5.0f) * 256.0f) == 0 ? 2.0f : exp(x))
+KERNEL(plain_constants, float, x * x * x == x * x + x ? 1.0f : x * x - x == 2.0f ? 1.0f : log(x))
+KERNEL(other_argument, float, tanh(x * 3.0f == 0.75f ? 0.0f : x))
+KERNEL(tiny_offset, float, exp(x + 0x1p-30f) - 0x1p-140f)
+KERNEL(far_clamp, float, fmin(sinh(x), 0x1.8p127f))
+KERNEL(early_zero, float, x < -100.0f ? 0.0f : exp(x))
+KERNEL(positive_zero, float, x == 0 ? 0.0f : sin(x))
+KERNEL(no_nan, float, isnan(x) ? 0.0f : atan(x))
+KERNEL(own_power, float, x + y == 5.0f ? 0.0f : pow(x, y))
+KERNEL(double_point, double, x - 7.0 == 0 ? 1.0 : exp(x))
+KERNEL(zero_divisor, ulong, y == 0 ? 1 : x / y)
+KERNEL(near_operands, ulong, (x ^ y) == 1 ? 2 : x / y)
+KERNEL(overflow, long, x == LONG_MIN && y == -1 ? LONG_MAX : x / y)
+KERNEL(turns, float, native_sin(x))
+KERNEL(scaled_quotient, float, ldexp(ldexp(x, (int)y) * native_recip(y), -(int)y))
