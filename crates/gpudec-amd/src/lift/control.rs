@@ -49,6 +49,7 @@ impl<'a> Lifter<'a> {
         if let Some(summary) = summary.filter(|_| self.join(returns)) {
             self.give_result(summary);
         }
+        self.confirm_alignments();
     }
 
     /// Goes on from the current block, and gives the ways back to the caller.
@@ -179,6 +180,25 @@ impl<'a> Lifter<'a> {
         taken(self);
         self.resume(Edge { block: sides[1], registers });
         true
+    }
+
+    /// The words that `lift` gives where a scalar condition holds, and zeros elsewhere. It must write no register.
+    pub(super) fn only_if(&mut self, condition: Value, lift: impl FnOnce(&mut Self) -> Vec<Value>) -> Vec<Value> {
+        self.end_detour();
+        let [then, otherwise, after] = [(); 3].map(|()| self.b.add_block());
+        self.end_block(Terminator::Branch(condition, [then, otherwise]));
+        self.block = then;
+        let values = lift(self);
+        self.end_block(Terminator::Jump(after));
+        self.b.terminate(otherwise, Terminator::Jump(after));
+        self.block = after;
+        let phis = values.into_iter().map(|value| {
+            let (ty, origin) = (self.b[value].ty, self.b.origin);
+            let (phi, zero) = (self.b.add_phi(after, ty, origin), self.b.constant(ty, 0));
+            self.b[phi].args = [value, zero][..].into();
+            phi
+        });
+        phis.collect()
     }
 
     fn lift_block(&mut self, frame: &mut Frame<'a>, mut address: u64) {

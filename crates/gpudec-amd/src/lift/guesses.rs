@@ -76,6 +76,32 @@ impl Lifter<'_> {
         merge.map_or(value, |[_, written, _]| written)
     }
 
+    /// As [`Self::likely`], but it ends where ways meet.
+    pub(super) fn copied_from(&self, value: Value) -> Value {
+        let source = |&value: &Value| match self.b[value].op {
+            Op::Phi => None,
+            _ => self.source_of(value).or_else(|| self.first_source(value)),
+        };
+        std::iter::successors(Some(value), source).take(MOST_STEPS as usize).last().unwrap_or(value)
+    }
+
+    /// A word as a constant, if it seems to have only one value and that is worth expecting.
+    pub(super) fn settled(&mut self, word: Value, is_usual: fn(u64) -> bool, name: &str, cause: &str) -> Value {
+        if self.b.as_constant(word).is_some() {
+            return word;
+        }
+        let Some(Choices { values, is_certain }) = self.choices(word) else { return word };
+        let [only] = *values else { return word };
+        if !is_certain && !is_usual(only) {
+            return word;
+        }
+        let constant = self.b.constant(self.b[word].ty, only);
+        if !is_certain {
+            self.expect_equal(word, constant, name, cause);
+        }
+        constant
+    }
+
     /// What a word is on the first way that leads here.
     pub(super) fn likely(&self, value: Value) -> Value {
         let sources =

@@ -6,10 +6,14 @@ use gpudec_ir::{Access, AtomicOp, Op, Space, Type, Value};
 use super::addresses::CODE;
 use super::operands::ir_type;
 use super::state::{ACTIVE, Lifter};
-use crate::isa::sets::GFX6_7;
-use crate::isa::{Class, Half, Immediate, Instruction, Meaning, Modifier, OperandKind, Slot, buffer_formats};
+use crate::isa::sets::{GFX6_7, GFX9};
+use crate::isa::{Class, Half, Immediate, Instruction, Meaning, Modifier, OperandKind, Slot, buffer_formats, code};
+
+/// All the local memory that a group has on gfx6, and that Catalyst gives one later.
+const USUAL_LOCAL_BYTES: u32 = 32 << 10;
 
 /// Where an access goes.
+#[derive(Clone, Copy)]
 pub(super) struct Place {
     pub space: Space,
     pub address: Value,
@@ -18,16 +22,21 @@ pub(super) struct Place {
 }
 
 impl Lifter<'_> {
-    fn place(&mut self, instruction: &Instruction) -> Option<Place> {
+    /// One place for an access of so many bytes, or one for each of its words.
+    fn places(&mut self, instruction: &Instruction, bytes: u32) -> Option<Vec<Place>> {
         let is_special = |modifier: Modifier| instruction.has(modifier);
         if [Modifier::Gds, Modifier::Lds, Modifier::Tfe, Modifier::ScaleOffset].into_iter().any(is_special) {
             return None;
         }
+        let mut displacement = instruction.displacement() as u64;
         let (space, parts) = match instruction.row.class {
-            Class::Mubuf | Class::Mtbuf => return self.buffer_place(instruction),
-            Class::Smem if instruction.row.has(Slot::Resource) => return self.buffer_place(instruction),
+            Class::Mubuf | Class::Mtbuf => return self.buffer_places(instruction, bytes),
+            Class::Smem if instruction.row.has(Slot::Resource) => return self.buffer_places(instruction, bytes),
             Class::Smem => {
-                (Space::Global, [self.address_part(instruction, Slot::Address), self.scalar_offset(instruction)])
+                let (base, offset) = (self.address_part(instruction, Slot::Address)?, self.scalar_offset(instruction)?);
+                let unit = bytes.min(4);
+                displacement &= !u64::from(unit - 1);
+                (Space::Global, [self.aligned(base, unit, true), self.aligned(offset, unit, false)].map(Some))
             }
             class => {
                 let space = match class {
@@ -42,10 +51,29 @@ impl Lifter<'_> {
         };
         let parts = [parts[0]?, parts[1]?].map(|part| self.b.resize(space.address_type(), part, false));
         let sum = self.b.apply(Op::Add, &parts);
-        let address = self.b.apply_constant(Op::Add, sum, instruction.displacement() as u64);
+        let address = self.b.apply_constant(Op::Add, sum, displacement);
         // Data that lies among a function's instructions is not kept.
         let is_in_code = |part: &Value| self.b.as_constant(*part).is_some_and(|bits| bits >> 32 == CODE >> 32);
-        (!parts.iter().any(is_in_code)).then_some(Place { space, address, is_inside: None })
+        if parts.iter().any(is_in_code) {
+            return None;
+        }
+        let place = Place { space, address, is_inside: None };
+        Some(vec![self.moved(place, 0)])
+    }
+
+    /// A place so many bytes on. Before gfx9, local memory ends where M0 says.
+    fn moved(&mut self, place: Place, bytes: u32) -> Place {
+        let address = self.b.apply_constant(Op::Add, place.address, bytes.into());
+        if place.space != Space::Local || self.isa.is(GFX9.onward()) {
+            return Place { address, ..place };
+        }
+        let end = self.registers[code::M0];
+        let end =
+            self.settled(end, |end| end >= USUAL_LOCAL_BYTES.into(), "m0", "the end of local memory is not known");
+        let least = if self.b[self.likely(end)].op == Op::Undef { u64::MAX } else { self.b[end].known.ones };
+        let covers_all = least >= self.kernel.setup.local_bytes.max(USUAL_LOCAL_BYTES).into();
+        let is_inside = if covers_all { None } else { Some(self.b.apply(Op::ULt, &[address, end])) };
+        Place { address, is_inside, ..place }
     }
 
     /// Zero if the instruction has no such part.
@@ -83,6 +111,9 @@ impl Lifter<'_> {
     fn access(&mut self, instruction: &Instruction, place: &Place, op: Op, ty: Type, operands: &[Value]) -> Value {
         let op = self.ordered(instruction, place.space, op);
         let args = [&[self.pointer(place.space, place.address)], operands].concat();
+        if instruction.row.class.is_scalar() {
+            return self.scalar_access(place, op, ty, &args);
+        }
         let Some(is_inside) = place.is_inside else { return self.pinned(op, ty, &args) };
         self.end_detour();
         let lanes = self.b.apply(Op::And, &[self.registers[ACTIVE], is_inside]);
@@ -92,6 +123,21 @@ impl Lifter<'_> {
         }
         let (lanes, zero) = (self.b.lanes(result), self.b.constant(ty.lane(), 0));
         let lanes: Vec<Value> = lanes.into_iter().map(|lane| self.b.select(is_inside, lane, zero)).collect();
+        self.b.vector(&lanes)
+    }
+
+    /// It does not depend on EXEC, so only a branch can pass over it.
+    fn scalar_access(&mut self, place: &Place, op: Op, ty: Type, args: &[Value]) -> Value {
+        let access = |this: &mut Self| {
+            let access = this.pinned(op, ty, args);
+            this.note_scalar_access(access);
+            access
+        };
+        let Some(is_inside) = place.is_inside else { return access(self) };
+        let lanes = self.only_if(is_inside, |this| {
+            let loaded = access(this);
+            this.b.lanes(loaded)
+        });
         self.b.vector(&lanes)
     }
 
@@ -140,29 +186,30 @@ impl Lifter<'_> {
         if let Some(format) = instruction.setting(Modifier::BufferFormat) {
             (buffer_formats::plain_words(format, self.isa)? * 32 == data.bits()).then_some(())?;
         }
-        let place = self.place(instruction)?;
-        let (ty, offsets) = match meaning {
+        let mut places = self.places(instruction, data.bits() / 8)?;
+        let place = places[0];
+        let ty = match meaning {
             Meaning::LoadPair(stride) | Meaning::StorePair(stride) => {
                 let ty = Type::int(data.bits() / if result.is_some() { 2 } else { 1 });
                 let bytes = |offset: Modifier| instruction.modifier(offset) * ty.bytes() * u32::from(stride);
-                (ty, [Some(bytes(Modifier::Offset0)), Some(bytes(Modifier::Offset1))])
+                places = [Modifier::Offset0, Modifier::Offset1].map(|offset| self.moved(place, bytes(offset))).into();
+                ty
             }
-            _ => (ir_type(data), [Some(0), None]),
+            _ if places.len() > 1 => Type::I32,
+            _ => ir_type(data),
         };
-        let mut loaded = Vec::new();
-        for (offset, slot) in offsets.into_iter().flatten().zip([Slot::Data, Slot::Data1]) {
-            let place = Place { address: self.b.apply_constant(Op::Add, place.address, offset.into()), ..place };
-            if result.is_some() {
-                loaded.push(self.load(instruction, &place, ty));
-                continue;
-            }
-            let mut words = self.words(instruction, slot)?;
+        let Some(result) = result else {
+            let mut words = self.words(instruction, Slot::Data)?;
+            words.extend(self.words(instruction, Slot::Data1).into_iter().flatten());
             if meaning == Meaning::StoreHigh {
                 words[0] = self.b.apply_constant(Op::LShr, words[0], 16);
             }
-            self.store(instruction, &place, &words, ty);
-        }
-        let Some(result) = result else { return Some(()) };
+            for (place, words) in places.iter().zip(words.chunks(ty.bytes().div_ceil(4) as usize)) {
+                self.store(instruction, place, words, ty);
+            }
+            return Some(());
+        };
+        let loaded: Vec<Value> = places.iter().map(|place| self.load(instruction, place, ty)).collect();
         if let Meaning::LoadInto(half) = meaning {
             let value = self.b.resize(Type::I16, loaded[0], data.is_signed());
             return self.write_half(result, half == Half::High, value);
@@ -180,7 +227,6 @@ impl Lifter<'_> {
     }
 
     pub(super) fn atomic(&mut self, instruction: &Instruction, mut op: AtomicOp) -> Option<()> {
-        let place = self.place(instruction)?;
         let mut words = self.words(instruction, Slot::Data)?;
         let second = self.words(instruction, Slot::Data1);
         // Only the older local form names the expected value first.
@@ -188,6 +234,7 @@ impl Lifter<'_> {
         words.extend(second.into_iter().flatten());
         let count = if op == AtomicOp::CompareExchange { 2 } else { 1 };
         let bits = words.len() as u32 / count * 32;
+        let [place] = *self.places(instruction, bits / 8)? else { return None };
         let ty = if matches!(op, AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax) {
             Type::float(bits)
         } else {

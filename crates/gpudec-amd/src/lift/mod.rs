@@ -4,6 +4,7 @@
 
 pub(crate) mod abi;
 mod addresses;
+mod alignment;
 mod alu;
 mod arithmetic;
 mod buffers;

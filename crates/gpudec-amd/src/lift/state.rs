@@ -6,6 +6,7 @@
 use gpudec_ir::{Block, Builder, Function, Op, Type, Value};
 
 use super::abi::Memory;
+use super::alignment::Unconfirmed;
 use super::exec::Detour;
 use super::guesses::Guesses;
 use super::library::Library;
@@ -47,6 +48,7 @@ pub(super) struct Lifter<'a> {
     /// Without one, every call is inlined.
     pub library: Option<&'a Library>,
     pub guesses: Guesses,
+    pub unconfirmed: Vec<Unconfirmed>,
     pub ordering: super::ordering::Pending,
     pub block: Block,
     pub registers: Registers,
@@ -91,6 +93,7 @@ impl<'a> Lifter<'a> {
             surveys,
             library: None,
             guesses,
+            unconfirmed: Vec::new(),
             ordering: Default::default(),
             block: Function::ENTRY,
             registers,

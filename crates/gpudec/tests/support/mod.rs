@@ -1,6 +1,7 @@
 #![allow(dead_code, reason = "each test file uses a part of this")]
 
 pub mod any_input;
+pub mod bodies;
 pub mod drivers;
 pub mod dumps;
 pub mod oracle;
