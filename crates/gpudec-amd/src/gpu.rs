@@ -152,6 +152,11 @@ impl Gpu {
         self.chip == other.chip && agree(self.xnack, other.xnack) && agree(self.sramecc, other.sramecc)
     }
 
+    /// Whether its registers have ECC. `None` if the code is for devices with and without.
+    pub(crate) fn has_ecc(self) -> Option<bool> {
+        if self.isa().is(GFX906.to(GFX950)) { self.sramecc } else { Some(false) }
+    }
+
     /// With the wavefront size that compilers choose by default.
     pub fn isa(self) -> Isa {
         Isa::new(self.chip.set)

@@ -18,10 +18,20 @@ pub fn float_value(ty: Type, bits: u64) -> f64 {
 #[inline]
 pub fn float_bits(ty: Type, number: f64) -> u64 {
     match ty.bits() {
-        16 => f16::from_f64(number).to_bits().into(),
+        16 => f16::from_f32(round_to_odd(number)).to_bits().into(),
         32 => (number as f32).to_bits().into(),
         _ => number.to_bits(),
     }
+}
+
+/// A float that rounds to the same half as `number` does, which the nearest float may not.
+fn round_to_odd(number: f64) -> f32 {
+    let nearest = number as f32;
+    if f64::from(nearest) == number || !nearest.is_finite() {
+        return nearest;
+    }
+    let toward_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > number.abs());
+    f32::from_bits(toward_zero | 1)
 }
 
 /// The result's bits, or `None` for an operation that needs more than its arguments. `source` is the first one's type.
@@ -169,6 +179,9 @@ fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
             t * t * (3.0 - 2.0 * t)
         }
         Math::Fmod => x % y,
+        // Of two zeros the negative one is the less.
+        Math::Fmin if x == y => return args[0] | args[1],
+        Math::Fmax if x == y => return args[0] & args[1],
         Math::Fmin => x.min(y),
         Math::Fmax => x.max(y),
         Math::Fma if ty == Type::F32 => (x as f32).mul_add(y as f32, z as f32).into(),

@@ -38,7 +38,7 @@ fn check(gpu: &str, [upper, flags, records]: [u32; 3], code: &str, expected: &[u
     Body::new(gpu, &spelled(gpu, &format!("{start}; {code}; {store}"))).check(&numbers(), records, expected);
 
     let start = descriptors(gpu, 0, 0);
-    let read = "s_mov_b32 s2, 4096; s_load_dwordx2 s[2:3], s[10:11], s2; s_or_b32 s17, s17, s2; s_mov_b32 s19, s3";
+    let read = "s_add_u32 s6, s10, 4096; s_addc_u32 s7, s11, 0; s_load_dwordx2 s[2:3], s[6:7], 0; s_or_b32 s17, s17, s2; s_mov_b32 s19, s3";
     let data = [numbers(), vec![upper, flags]].concat();
     Body::new(gpu, &spelled(gpu, &format!("{start}; {read}; {code}; {store}"))).check(&data, records, expected);
 }

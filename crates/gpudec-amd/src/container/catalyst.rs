@@ -70,7 +70,9 @@ fn apply_settings(kernel: &mut Kernel, settings: &FxHashMap<u32, u32>) {
     const MOST_USER_DATA: u32 = 16;
     let (setting, setup) = (|key: u32| settings.get(&key).copied().unwrap_or(0), &mut kernel.setup);
     (setup.vector_registers, setup.scalar_registers) = (setting(0x8000_1041), setting(0x8000_1042));
-    setup.resources = [(setting(0x8000_1043) & 0xff) << 12, setting(0x2e13)];
+    // No setting says how NaN is clamped, so it is taken to become zero, as with every other driver.
+    let modes = (setting(0x8000_1043) & 0xff) << 12 | 1 << 21 | (setting(0x8000_1044) & 1) << 23;
+    setup.resources = [modes, setting(0x2e13)];
     for first in (0..setting(USER_DATA).min(MOST_USER_DATA)).map(|index| USER_DATA + 1 + 4 * index) {
         let bindings = kernel.bindings.get_or_insert_default();
         bindings.add_user_data(|class, _| class == setting(first), setting(first + 1), setting(first + 2));

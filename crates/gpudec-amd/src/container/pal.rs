@@ -53,6 +53,11 @@ struct Stage {
     private_bytes: u32,
     #[serde(rename = ".threadgroup_dimensions")]
     group_size: Option<[u32; 3]>,
+    /// From version 3 on, in place of the register.
+    #[serde(rename = ".float_mode")]
+    float_mode: Option<u8>,
+    #[serde(rename = ".ieee_mode")]
+    is_ieee: bool,
 }
 
 /// Says which function is which stage, and how each is started.
@@ -94,7 +99,12 @@ pub(super) fn describe_stages(image: &Image, documents: &[Document], functions: 
             |lanes| lanes == 32,
         );
         let &Stage { scalar_registers, vector_registers, local_bytes, private_bytes, group_size, .. } = stage;
-        let resources = [register(COMPUTE_RESOURCES), register(COMPUTE_RESOURCES + 1)];
+        let mut resources = [register(COMPUTE_RESOURCES), register(COMPUTE_RESOURCES + 1)];
+        if resources[0] == 0 {
+            let usual = crate::lift::usual_modes(function.isa);
+            let named = |mode: u8| u32::from(mode) << 12 | usual & 1 << 21 | u32::from(stage.is_ieee) << 23;
+            resources[0] = stage.float_mode.map_or(usual, named);
+        }
         let setup = Setup {
             resources,
             is_wave32,

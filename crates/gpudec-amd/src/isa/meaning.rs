@@ -43,6 +43,7 @@ pub enum Meaning {
     GetHardwareRegister,
     SetHardwareRegister,
     SetRounding,
+    SetDenormals,
     ReadFirstLane,
     ReadLane,
     WriteLane,
@@ -123,7 +124,7 @@ pub enum Alu {
     PickWords,
     /// Limits two signed halves to bytes.
     SaturateHalves,
-    /// Shifts two sources right and limits them to signed or unsigned bytes.
+    /// Shifts two sources right and limits them to signed or unsigned bytes, in one half of the register.
     ShiftToBytes(bool),
     /// The first operation on two sources, and the second on that result and the third source.
     Then(&'static Alu, &'static Alu),
@@ -151,6 +152,8 @@ pub enum Alu {
     TruthTable,
     Not,
     ShiftLeft,
+    /// Takes three bits of the count, and does not shift for more than four.
+    ShortShiftLeft,
     ShiftRight,
     /// Offset and width are two sources, or packed into one.
     ExtractField,

@@ -3,15 +3,45 @@
 //! A pointer that the kernel is given, or reads from memory, counts as aligned. What the code adds to it does not.
 
 use gpudec_ir::analysis::{Linear, Term};
-use gpudec_ir::{Op, Type, Value};
+use gpudec_ir::{Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::state::Lifter;
 
 const MOST_STEPS: u32 = 4096;
 const MOST_DEPTH: u32 = 200;
-/// In place of a number of pointers: more than an aligned sum can have.
-const UNALIGNED: u32 = 2;
+
+/// What a sum has beside multiples of the unit.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Terms {
+    /// How many values that may be pointers. Of two, one is an offset.
+    pointers: u32,
+    has_other: bool,
+}
+
+impl Terms {
+    const NONE: Terms = Terms { pointers: 0, has_other: false };
+    const POINTER: Terms = Terms { pointers: 1, has_other: false };
+    const OTHER: Terms = Terms { pointers: 0, has_other: true };
+    const UNKNOWN: Terms = Terms { pointers: 1, has_other: true };
+
+    fn is_aligned(self, is_pointer: bool) -> bool {
+        !self.has_other && self.pointers <= u32::from(is_pointer)
+    }
+
+    fn plus(self, other: Terms) -> Terms {
+        Terms { pointers: (self.pointers + other.pointers).min(2), has_other: self.has_other || other.has_other }
+    }
+
+    /// Where one way brings a pointer, another that brings a mere number does not lead to the access.
+    fn or(self, other: Terms) -> Terms {
+        match (self.pointers, other.pointers) {
+            (0, 1..) => other,
+            (1.., 0) => self,
+            (own, others) => Terms { pointers: own.max(others), has_other: self.has_other || other.has_other },
+        }
+    }
+}
 
 /// A part of an address that is aligned in a loop's first round. The later rounds are known only at the end.
 pub(super) struct Unconfirmed {
@@ -26,7 +56,9 @@ pub(super) struct Unconfirmed {
 #[derive(Default)]
 struct Walk {
     low_bits: u32,
-    phis: FxHashMap<Value, u32>,
+    /// For the loops that the walk is in, what a round starts with.
+    phis: FxHashMap<Value, Terms>,
+    has_loop: bool,
     steps: u32,
 }
 
@@ -34,8 +66,8 @@ impl Lifter<'_> {
     /// A part of an address, rounded down to a multiple of `unit`.
     pub(super) fn aligned(&mut self, part: Value, unit: u32, is_pointer: bool) -> Value {
         let mut walk = Walk { low_bits: unit.ilog2(), ..Walk::default() };
-        if self.pointers_in(part, &mut walk, 0) <= u32::from(is_pointer) {
-            if walk.phis.keys().any(|phi| self.guesses.open_phis.contains(phi)) {
+        if self.terms_of(part, &mut walk, 0).is_aligned(is_pointer) {
+            if walk.has_loop {
                 let instruction = self.instructions;
                 self.unconfirmed.push(Unconfirmed { part, unit, is_pointer, instruction, accesses: Vec::new() });
             }
@@ -87,7 +119,7 @@ impl Lifter<'_> {
     pub(super) fn confirm_alignments(&mut self) {
         for Unconfirmed { part, unit, is_pointer, accesses, .. } in std::mem::take(&mut self.unconfirmed) {
             let mut walk = Walk { low_bits: unit.ilog2(), ..Walk::default() };
-            if self.pointers_in(part, &mut walk, 0) <= u32::from(is_pointer) {
+            if self.terms_of(part, &mut walk, 0).is_aligned(is_pointer) {
                 continue;
             }
             for access in accesses {
@@ -100,43 +132,46 @@ impl Lifter<'_> {
         }
     }
 
-    /// How many values that may be pointers a sum has beside multiples of the unit.
-    fn pointers_in(&self, value: Value, walk: &mut Walk, depth: u32) -> u32 {
+    fn terms_of(&self, value: Value, walk: &mut Walk, depth: u32) -> Terms {
         let value = self.copied_from(value);
         let node = &self.b[value];
         if node.known.trailing_zeros() >= walk.low_bits || node.op == Op::Undef {
-            return 0;
+            return Terms::NONE;
         }
-        if let Some(&count) = walk.phis.get(&value) {
-            return count;
+        if let Some(&terms) = walk.phis.get(&value) {
+            return terms;
         }
         walk.steps += 1;
         if walk.steps > MOST_STEPS || depth > MOST_DEPTH {
-            return UNALIGNED;
+            return Terms::UNKNOWN;
         }
-        let count = |index: usize, walk: &mut Walk| self.pointers_in(node.args[index], walk, depth + 1);
+        let of = |index: usize, walk: &mut Walk| self.terms_of(node.args[index], walk, depth + 1);
         match node.op {
-            Op::PtrToInt if self.start_of(value).trailing_zeros() < walk.low_bits => UNALIGNED,
-            Op::PtrToInt | Op::Load(_) | Op::Param(_) | Op::Member { .. } | Op::Extract(_) | Op::ReadLane => 1,
-            Op::High if self.b[node.args[0]].ty == Type::I64 && self.b[node.args[0]].op != Op::Add => 1,
-            Op::Trunc | Op::ZExt | Op::SExt | Op::Pack | Op::Bitcast => count(0, walk),
-            Op::Add | Op::Sub | Op::Or | Op::Xor => (count(0, walk) + count(1, walk)).min(UNALIGNED),
-            Op::And => count(0, walk).min(count(1, walk)),
-            Op::Shl | Op::Mul if count(0, walk) == 0 => 0,
-            Op::Mul if count(1, walk) == 0 => 0,
-            Op::Select | Op::Pick => (1..node.args.len()).map(|index| count(index, walk)).max().unwrap_or(0),
-            Op::Phi => {
-                // A loop that comes back with no more than it started with has that many in every round.
-                walk.phis.insert(value, 0);
-                let first = count(0, walk);
-                walk.phis.insert(value, first);
-                let most = (1..node.args.len()).map(|index| count(index, walk)).fold(first, u32::max);
-                let grows = most > first && self.guesses.open_phis.contains(&value);
-                let total = if grows && self.b[node.args[0]].op != Op::Undef { UNALIGNED } else { most };
-                walk.phis.insert(value, total);
-                total
+            Op::PtrToInt if self.start_of(value).trailing_zeros() < walk.low_bits => Terms::UNKNOWN,
+            Op::PtrToInt | Op::Load(_) | Op::Param(_) | Op::Member { .. } | Op::Extract(_) | Op::ReadLane => {
+                Terms::POINTER
             }
-            _ => UNALIGNED,
+            Op::High if matches!(self.b[node.args[0]].op, Op::Load(_) | Op::Extract(_)) => Terms::POINTER,
+            Op::Trunc | Op::ZExt | Op::SExt | Op::Pack | Op::Bitcast => of(0, walk),
+            Op::Add | Op::Sub | Op::Or | Op::Xor => of(0, walk).plus(of(1, walk)),
+            Op::Shl | Op::Mul | Op::And if of(0, walk) == Terms::NONE => Terms::NONE,
+            Op::Mul | Op::And if of(1, walk) == Terms::NONE => Terms::NONE,
+            Op::Select | Op::Pick => (1..node.args.len()).map(|index| of(index, walk)).fold(Terms::NONE, Terms::or),
+            Op::Phi if self.guesses.open_phis.contains(&value) => {
+                // If a round that starts with these terms ends with no more, every round has them.
+                let mut terms = Terms::NONE;
+                loop {
+                    walk.phis.insert(value, terms);
+                    let next = (0..node.args.len()).map(|index| of(index, walk)).fold(terms, Terms::or);
+                    if std::mem::replace(&mut terms, next) == next {
+                        walk.phis.remove(&value);
+                        walk.has_loop = true;
+                        return terms;
+                    }
+                }
+            }
+            Op::Phi => (0..node.args.len()).map(|index| of(index, walk)).fold(Terms::NONE, Terms::or),
+            _ => Terms::OTHER,
         }
     }
 }

@@ -61,6 +61,9 @@ impl Lifter<'_> {
                 _ => self.b.is_nonzero(value),
             };
         }
+        if matches!(alu, Alu::ShiftToBytes(_)) {
+            return self.write_half(&instruction.operands[0], instruction.modifier(Modifier::OpSel) & 8 != 0, value);
+        }
         self.write_result(instruction, value)?;
         if instruction.row.class == Class::Sop2 && traits.contains(Traits::READS_SCC) {
             self.settle_address(instruction.operands[0].registers().start);
@@ -90,14 +93,14 @@ impl Lifter<'_> {
             (Alu::Pack(&each), &[x, y]) => {
                 let types = Types { result: super::packed::part_type(result).unwrap_or(source), ..types };
                 let halves = [x, y].map(|half| self.compute(instruction, each, types, &[half]));
-                let halves = [halves[0]?, halves[1]?].map(|half| self.clamped(instruction, half));
+                let halves = [self.clamped(instruction, halves[0]?)?, self.clamped(instruction, halves[1]?)?];
                 Some(self.side_by_side(halves))
             }
             (Alu::TruthTable, &[x, y, z]) => {
                 Some(self.truth_table(instruction.modifier(Modifier::TruthTable), &[x, y, z]))
             }
             (Alu::Move, &[x]) => Some(x),
-            _ if source.is_float() || result.is_float() => self.float_operation(alu, source, result, args),
+            _ if source.is_float() || result.is_float() => self.float_in_mode(alu, source, result, args),
             _ if !instruction.has(Modifier::Clamp) => self.integer_operation(alu, source, result, args),
             (Alu::Add, [_, _]) => Some(self.b.apply(if source.is_signed() { Op::SAddSat } else { Op::UAddSat }, args)),
             (Alu::Sub, [_, _]) => Some(self.b.apply(if source.is_signed() { Op::SSubSat } else { Op::USubSat }, args)),
@@ -128,7 +131,7 @@ impl Lifter<'_> {
     fn carry_out(&mut self, alu: Alu, source: DataType, args: &[Value], result: Value) -> Option<Value> {
         let none = self.b.boolean(false);
         Some(match alu {
-            Alu::DivScale => self.b.build(Op::Intrinsic(&super::floats::DIV_SCALED), Type::BOOL, args),
+            Alu::DivScale => self.b.build(Op::Intrinsic(&super::division::DIV_SCALED), Type::BOOL, args),
             Alu::MulAdd if source.is_signed() => {
                 let note = self.b.signature.note("overflow", "the overflow of a signed multiply-add is not translated");
                 self.b.build(Op::Opaque(note), Type::BOOL, &[])
@@ -160,6 +163,8 @@ impl Lifter<'_> {
         let float = scalar_float(instruction.row.name);
         let [left, right] = [left, right].map(|operand| float.map_or(operand, |float| self.retyped(operand, float)));
         let ty = float.unwrap_or(ty);
+        let is_arithmetic = ty.is_float() && condition != Condition::OfClass;
+        let [left, right] = if is_arithmetic { self.compared([left, right])? } else { [left, right] };
         if !instruction.row.class.is_scalar() {
             let mut holds = self.condition(condition, ty, left, right)?;
             if let Some(is_written) = self.lanes_written(instruction) {

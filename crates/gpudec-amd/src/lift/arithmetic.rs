@@ -74,6 +74,12 @@ impl Lifter<'_> {
                 let count = self.b.resize(Type::I32, count, false);
                 self.b.apply(if alu == Alu::ShiftLeft { Op::Shl } else { by_sign(Op::LShr, Op::AShr) }, &[x, count])
             }
+            (Alu::ShortShiftLeft, &[x, count]) => {
+                let (count, zero) = (self.b.apply_constant(Op::And, count, 7), self.b.constant(Type::I32, 0));
+                let is_supported = self.b.apply_constant(Op::ULt, count, 5);
+                let count = self.b.select(is_supported, count, zero);
+                self.b.apply(Op::Shl, &[x, count])
+            }
             (Alu::ExtractField, &[x, offset, width]) => {
                 let width = self.b.apply_constant(Op::And, width, 31);
                 self.extract_field(x, offset, width, signed)
@@ -187,7 +193,7 @@ impl Lifter<'_> {
     }
 
     /// The nearest number of a narrower type.
-    fn saturate(&mut self, x: Value, signed: bool, ty: Type, to_signed: bool) -> Value {
+    pub(super) fn saturate(&mut self, x: Value, signed: bool, ty: Type, to_signed: bool) -> Value {
         let (least, most) = if to_signed { (ty.signed(ty.sign_bit()) as u64, ty.mask() >> 1) } else { (0, ty.mask()) };
         let raised = if signed { self.b.apply_constant(Op::SMax, x, least) } else { x };
         let limited = self.b.apply_constant(if signed { Op::SMin } else { Op::UMin }, raised, most);

@@ -345,9 +345,11 @@ impl Lifter<'_> {
             places.push(Place { space: Space::Global, address: address(self, start), is_inside });
         }
         let first = places[0];
-        let is_whole = places.iter().zip((0..).step_by(4)).all(|(place, start)| {
-            place.is_inside == first.is_inside && place.address == self.b.apply_constant(Op::Add, first.address, start)
-        });
+        let is_whole = !is_divisible
+            || places.iter().zip((0..).step_by(4)).all(|(place, start)| {
+                place.is_inside == first.is_inside
+                    && place.address == self.b.apply_constant(Op::Add, first.address, start)
+            });
         if is_whole { vec![first] } else { places }
     }
 

@@ -2,26 +2,15 @@
 
 use gpudec_ir::{Intrinsic, Math, Op, Type, Value, float_bits, float_value};
 
+pub(super) use super::division::{DIV_FIXUP, DIV_FMAS, DIV_SCALE, DIV_SCALED};
+use super::division::{FLUSHING_DIV_FIXUP, flush_single};
 use super::operands::ir_type;
 use super::state::Lifter;
 use crate::isa::{Alu, DataType};
 
-// The steps of a correctly rounded division. The hardware scales the operands so that no step overflows, and undoes
-// that at the end. The interpreter leaves the scaling out, which gives the same for operands of ordinary size.
-pub(super) const DIV_SCALE: Intrinsic = Intrinsic { name: "div_scale", eval: |_, args| args[0] };
-pub(super) const DIV_SCALED: Intrinsic = Intrinsic { name: "div_scaled", eval: |_, _| 0 };
-pub(super) const DIV_FMAS: Intrinsic = Intrinsic {
-    name: "div_fmas",
-    eval: |ty, args| {
-        float_bits(ty, float_value(ty, args[0]).mul_add(float_value(ty, args[1]), float_value(ty, args[2])))
-    },
-};
-pub(super) const DIV_FIXUP: Intrinsic = Intrinsic {
-    name: "div_fixup",
-    eval: |ty, args| {
-        let exact = float_value(ty, args[2]) / float_value(ty, args[1]);
-        if exact.is_normal() && float_value(ty, args[0]).is_normal() { args[0] } else { float_bits(ty, exact) }
-    },
+const FLUSHING_CLASS: Intrinsic = Intrinsic {
+    eval: |ty, args| (super::rules::CLASS.eval)(ty, &[flush_single(ty, args[0]), args[1]]),
+    ..super::rules::CLASS
 };
 
 /// The 1,201 bits of 2/π that the hardware holds, from the first after the point.
@@ -48,6 +37,7 @@ pub(super) const TWO_OVER_PI: [u64; 19] = [
 ];
 
 impl Lifter<'_> {
+    /// With the IR's own treatment of denormals, whatever the mode is.
     pub(super) fn float_operation(
         &mut self,
         alu: Alu,
@@ -64,10 +54,6 @@ impl Lifter<'_> {
                 self.b.bitcast(ty, bits)
             }
             (Alu::Convert, &[x]) => self.convert(source, result, x),
-            (Alu::ConvertHigh, &[x]) => {
-                let half = self.part(x, 16, Type::F16);
-                self.b.convert(Op::FConvert, ty, half)
-            }
             (Alu::ConvertTowardZero, &[x]) => self.narrow_toward_zero(x),
             (Alu::ConvertByte(byte), &[x]) => {
                 let byte = self.field(x, u64::from(byte) * 8, 8, false);
@@ -81,13 +67,11 @@ impl Lifter<'_> {
             }
             (Alu::Add, _) => self.b.apply(Op::FAdd, args),
             (Alu::Sub, _) => self.b.apply(Op::FSub, args),
-            (Alu::Mul | Alu::MulAdd | Alu::LegacyMul, &[x, y, ref addend @ ..]) => {
-                let mut product = self.b.apply(Op::FMul, &[x, y]);
-                if alu == Alu::LegacyMul {
-                    let (has_zero, zero) = (self.has_zero([x, y]), self.b.constant(ty, 0));
-                    product = self.b.select(has_zero, zero, product);
-                }
-                self.fold(Op::FAdd, &[&[product], addend].concat())?
+            (Alu::Mul, _) => self.b.apply(Op::FMul, args),
+            (Alu::LegacyMul, &[x, y]) => {
+                let (has_zero, zero) = (self.has_zero([x, y]), self.b.constant(ty, 0));
+                let product = self.b.apply(Op::FMul, args);
+                self.b.select(has_zero, zero, product)
             }
             (Alu::Min | Alu::Max, _) => self.fold(if alu == Alu::Min { min } else { max }, args)?,
             (Alu::LegacyFma, &[x, y, addend]) => {
@@ -131,6 +115,7 @@ impl Lifter<'_> {
             }
             (Alu::DivScale, _) => self.b.apply(Op::Intrinsic(&DIV_SCALE), args),
             (Alu::DivFmas, _) => self.b.apply(Op::Intrinsic(&DIV_FMAS), args),
+            (Alu::DivFixup, _) if self.ir_flushes(Type::F32) => self.b.apply(Op::Intrinsic(&FLUSHING_DIV_FIXUP), args),
             (Alu::DivFixup, _) => self.b.apply(Op::Intrinsic(&DIV_FIXUP), args),
             (Alu::TwoOverPi, &[x, segment]) => self.two_over_pi(x, segment),
             _ => return None,
@@ -200,7 +185,9 @@ impl Lifter<'_> {
     /// As `frexp` gives it, and zero for infinities and NaN.
     fn exponent(&mut self, x: Value) -> Value {
         let classes = self.b.constant(Type::I32, super::rules::FINITE_AND_NOT_ZERO);
-        let (is_ordinary, zero) = (self.is_of_class(x, classes), self.b.constant(Type::I32, 0));
+        let test = if self.ir_flushes(self.b[x].ty) { &FLUSHING_CLASS } else { &super::rules::CLASS };
+        let is_ordinary = self.b.build(Op::Intrinsic(test), Type::BOOL, &[x, classes]);
+        let zero = self.b.constant(Type::I32, 0);
         let logarithm = self.b.build(Op::Math(Math::Ilogb), Type::I32, &[x]);
         let exponent = self.b.apply_constant(Op::Add, logarithm, 1);
         self.b.select(is_ordinary, exponent, zero)
@@ -208,6 +195,11 @@ impl Lifter<'_> {
 
     /// The mask has a bit for signalling and quiet NaN, and then for each class from negative to positive infinity.
     pub(super) fn is_of_class(&mut self, x: Value, mask: Value) -> Value {
+        // The instruction never flushes. A spare bit of the mask tells it from the test in `exponent`, which does.
+        let mut mask = mask;
+        if self.ir_flushes(self.b[x].ty) && self.b.is_constant(mask, super::rules::FINITE_AND_NOT_ZERO) {
+            mask = self.b.apply_constant(Op::Or, mask, 1 << 10);
+        }
         self.b.build(Op::Intrinsic(&super::rules::CLASS), Type::BOOL, &[x, mask])
     }
 

@@ -212,7 +212,8 @@ impl Lifter<'_> {
         let loaded: Vec<Value> = places.iter().map(|place| self.load(instruction, place, ty)).collect();
         if let Meaning::LoadInto(half) = meaning {
             let value = self.b.resize(Type::I16, loaded[0], data.is_signed());
-            return self.write_half(result, half == Half::High, value);
+            let old = self.beside_loaded_half(result.registers().next()?, half);
+            return self.write_half_over(result, half == Half::High, value, old);
         }
         let value =
             if ty.bytes() < 4 { self.b.resize(Type::I32, loaded[0], data.is_signed()) } else { self.b.vector(&loaded) };
@@ -224,6 +225,22 @@ impl Lifter<'_> {
             self.guesses.load(address, &words);
         }
         self.write(result, value)
+    }
+
+    /// With ECC a load writes the whole register, so the other half becomes zero.
+    fn beside_loaded_half(&mut self, register: u16, half: Half) -> Value {
+        let old = self.register(register);
+        let other = if half == Half::High { 0xffff } else { 0xffff_0000 };
+        match self.program.gpu.has_ecc() {
+            Some(false) => old,
+            None if self.b[old].op != Op::Undef && self.b[old].known.possible() & other != 0 => {
+                let cause =
+                    "the other half is kept or cleared as the device has ECC off or on, and the code is for either";
+                let note = self.b.signature.note("sramecc", cause);
+                self.b.build(Op::Opaque(note), Type::I32, &[])
+            }
+            _ => self.b.constant(Type::I32, 0),
+        }
     }
 
     pub(super) fn atomic(&mut self, instruction: &Instruction, mut op: AtomicOp) -> Option<()> {
@@ -240,6 +257,10 @@ impl Lifter<'_> {
         } else {
             Type::int(bits)
         };
+        // No atomic of a source language has a mode of its own.
+        if ty.is_float() && place.space == Space::Local && self.mode()?.flushes_inputs(ty) != self.ir_flushes(ty) {
+            return None;
+        }
         let mut operands: Vec<Value> = (0..count).map(|index| self.b.slice(&words, index * ty.bytes(), ty)).collect();
         if !is_expected_first {
             operands.reverse();

@@ -143,7 +143,13 @@ impl Lifter<'_> {
     }
 
     pub(super) fn write_half(&mut self, operand: &Operand, is_high: bool, value: Value) -> Option<()> {
-        let (old, bits) = (self.register(operand.registers().next()?), self.b.to_bits(value));
+        let old = self.register(operand.registers().next()?);
+        self.write_half_over(operand, is_high, value, old)
+    }
+
+    /// The other half comes from `old`.
+    pub(super) fn write_half_over(&mut self, operand: &Operand, is_high: bool, value: Value, old: Value) -> Option<()> {
+        let bits = self.b.to_bits(value);
         let (kept, bits) = (
             self.b.apply_constant(Op::And, old, if is_high { 0xffff } else { 0xffff_0000 }),
             self.b.resize(Type::I32, bits, false),
@@ -153,28 +159,11 @@ impl Lifter<'_> {
         self.write(operand, word)
     }
 
-    /// Limits a float to between zero and one, if the instruction says so.
-    pub(super) fn clamped(&mut self, instruction: &Instruction, value: Value) -> Value {
-        let ty = self.b[value].ty;
-        let limits = [(Math::Fmax, 0.0), (Math::Fmin, 1.0)]
-            .into_iter()
-            .filter(|_| ty.is_float() && instruction.has(Modifier::Clamp));
-        limits.fold(value, |value, (function, limit)| {
-            let limit = self.b.float(ty, limit);
-            self.b.math(function, &[value, limit])
-        })
-    }
-
     /// Writes an ALU result through the output modifiers. Integer clamping is left to the operation.
     pub(super) fn write_result(&mut self, instruction: &Instruction, mut value: Value) -> Option<()> {
-        let (operand, ty) = (instruction.operands.first().filter(|first| first.slot.is_written())?, self.b[value].ty);
-        if instruction.has(Modifier::Scale) {
-            // The hardware ignores the scale in IEEE mode, and for types whose denormals are kept.
-            (ty == Type::F32 && self.kernel.setup.resources[0] & (1 << 23 | 3 << 16) == 0).then_some(())?;
-            let factor = self.b.float(ty, [1.0, 2.0, 4.0, 0.5][instruction.modifier(Modifier::Scale) as usize]);
-            value = self.b.apply(Op::FMul, &[value, factor]);
-        }
-        value = self.clamped(instruction, value);
+        let operand = instruction.operands.first().filter(|first| first.slot.is_written())?;
+        value = self.scaled(instruction, value)?;
+        value = self.clamped(instruction, value)?;
         if let Some((offset, width)) = part(instruction, Modifier::DstSel) {
             const SIGN_EXTEND: u32 = 1;
             const PRESERVE: u32 = 2;

@@ -5,7 +5,8 @@ use gpudec_ir::{Math, Op, Type, Value};
 use super::alu::Types;
 use super::operands::ir_type;
 use super::state::Lifter;
-use crate::isa::{Alu, DataType, Half, Instruction, Modifier, Operand, Slot, Traits};
+use crate::isa::sets::{GFX12, UNIFIED_REGISTERS};
+use crate::isa::{Alu, Class, DataType, Half, Instruction, Modifier, Operand, OperandKind, Slot, Traits};
 
 /// The type of each part of a pair.
 pub(super) fn part_type(pair: DataType) -> Option<DataType> {
@@ -65,7 +66,7 @@ impl Lifter<'_> {
                 .map(|source| self.chosen_part(instruction, source, is_high))
                 .collect::<Option<_>>()?;
             args.swap(0, reversed.into());
-            self.compute(instruction, alu, types, &args).map(|part| self.clamped(instruction, part))
+            self.compute(instruction, alu, types, &args).and_then(|part| self.clamped(instruction, part))
         });
         let value = self.side_by_side([parts[0]?, parts[1]?]);
         self.write(instruction.operand(Slot::Dst)?, value)
@@ -73,36 +74,66 @@ impl Lifter<'_> {
 
     fn dot_product(&mut self, instruction: &Instruction, count: u32, types: Types) -> Option<()> {
         let &[left, right, addend] = sources(instruction).collect::<Vec<_>>().as_slice() else { return None };
-        let (ty, mut sum) = (ir_type(types.result), self.read(instruction, addend)?);
+        let (ty, start) = (ir_type(types.result), self.read(instruction, addend)?);
         let is_negated = flag(instruction, Modifier::NegLo, addend) == Some(true);
-        (ty.is_float() || !is_negated && !instruction.has(Modifier::Clamp)).then_some(())?;
-        sum = self.signed(sum, false, is_negated, ty);
+        let sum = if ty.is_float() {
+            let start = self.signed(start, false, is_negated, ty);
+            self.float_dot_product(instruction, [left, right], start)?
+        } else if is_negated {
+            return None;
+        } else {
+            self.integer_dot_product(instruction, [left, right], start, count, types)?
+        };
+        self.write_result(instruction, sum)
+    }
+
+    fn float_dot_product(&mut self, instruction: &Instruction, pairs: [&Operand; 2], mut sum: Value) -> Option<Value> {
+        // From CDNA 2 on it has no denormals, whatever the mode says.
+        let mode = if self.isa.is(UNIFIED_REGISTERS) { self.mode()?.flushing() } else { self.mode()? };
+        let repeats_constants = instruction.row.class == Class::Vopd || self.isa.is(GFX12);
+        if !mode.rounds_to_nearest(Type::F32) {
+            return None;
+        }
+        for is_high in [false, true] {
+            let [x, y] = pairs.map(|&pair| {
+                let is_repeated = repeats_constants && matches!(pair.kind, OperandKind::Inline(_));
+                let ty = if is_repeated { DataType::F16Twice } else { pair.ty };
+                let half = self.chosen_part(instruction, &Operand { ty, ..pair }, is_high)?;
+                self.float_with(mode, Alu::Convert, DataType::F16, DataType::F32, &[half])
+            });
+            sum = self.float_with(mode, Alu::Float(Math::Fma), DataType::F32, DataType::F32, &[x?, y?, sum])?;
+        }
+        Some(sum)
+    }
+
+    fn integer_dot_product(
+        &mut self,
+        instruction: &Instruction,
+        words: [&Operand; 2],
+        start: Value,
+        count: u32,
+        types: Types,
+    ) -> Option<Value> {
+        let (clamps, is_signed) = (instruction.has(Modifier::Clamp), types.result.is_signed());
+        let ty = if clamps { Type::I64 } else { Type::I32 };
+        let mut sum = self.b.resize(ty, start, is_signed);
         for index in 0..count {
-            let factors = [left, right].map(|operand| {
-                if count == 2 {
+            let [x, y] = words.map(|operand| {
+                if part_type(operand.ty).is_some() {
                     let part = self.chosen_part(instruction, operand, index == 1)?;
-                    return Some(if ty.is_float() {
-                        self.b.convert(Op::FConvert, ty, part)
-                    } else {
-                        self.b.resize(ty, part, types.source.is_signed())
-                    });
+                    return Some(self.b.resize(ty, part, is_signed));
                 }
                 // Where each source has a sign of its own, the flag for negation gives it.
                 let has_own_sign = instruction.row.name.contains("_iu");
-                let signed =
-                    if has_own_sign { flag(instruction, Modifier::NegLo, operand)? } else { types.source.is_signed() };
+                let signed = if has_own_sign { flag(instruction, Modifier::NegLo, operand)? } else { is_signed };
                 let bits = self.read_bits(operand)?;
-                Some(self.field(bits, (index * 32 / count).into(), 32 / count, signed))
+                let part = self.field(bits, (index * 32 / count).into(), 32 / count, signed);
+                Some(self.b.resize(ty, part, signed))
             });
-            let factors = [factors[0]?, factors[1]?];
-            sum = if ty.is_float() {
-                self.b.math(Math::Fma, &[factors[0], factors[1], sum])
-            } else {
-                let product = self.b.apply(Op::Mul, &factors);
-                self.b.apply(Op::Add, &[sum, product])
-            };
+            let product = self.b.apply(Op::Mul, &[x?, y?]);
+            sum = self.b.apply(Op::Add, &[sum, product]);
         }
-        self.write_result(instruction, sum)
+        Some(if clamps { self.saturate(sum, true, Type::I32, is_signed) } else { sum })
     }
 
     pub(super) fn mixed(&mut self, instruction: &Instruction, alu: Alu, half: Half) -> Option<()> {
@@ -113,19 +144,19 @@ impl Lifter<'_> {
             let float = if is_half {
                 let part =
                     self.part(bits, if flag(instruction, Modifier::OpSel, operand)? { 16 } else { 0 }, Type::F16);
-                self.b.convert(Op::FConvert, Type::F32, part)
+                self.float_in_mode(Alu::Convert, DataType::F16, DataType::F32, &[part])?
             } else {
                 bits
             };
             Some(self.signed(float, operand.abs, operand.neg, Type::F32))
         });
         let args: Vec<Value> = args.collect::<Option<_>>().filter(|_| !instruction.reads_other_lanes())?;
-        let value = self.float_operation(alu, DataType::F32, DataType::F32, &args)?;
-        let (value, result) = (self.clamped(instruction, value), instruction.operand(Slot::Dst)?);
+        let value = self.float_in_mode(alu, DataType::F32, DataType::F32, &args)?;
+        let (value, result) = (self.clamped(instruction, value)?, instruction.operand(Slot::Dst)?);
         if half == Half::NoChoice {
             return self.write(result, value);
         }
-        let narrow = self.b.convert(Op::FConvert, Type::F16, value);
+        let narrow = self.float_in_mode(Alu::Convert, DataType::F32, DataType::F16, &[value])?;
         self.write_half(result, half == Half::High, narrow)
     }
 }

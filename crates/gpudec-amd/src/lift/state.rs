@@ -10,6 +10,7 @@ use super::alignment::Unconfirmed;
 use super::exec::Detour;
 use super::guesses::Guesses;
 use super::library::Library;
+use super::modes::{MODE, Mode};
 use super::survey::{RegisterSet, Surveys};
 use crate::Program;
 use crate::isa::{Isa, code};
@@ -83,6 +84,7 @@ impl<'a> Lifter<'a> {
         let all_active = b.boolean(true);
         (registers[code::SCC], registers[ACTIVE]) = (b.undef(Type::BOOL), all_active);
         registers[code::NULL] = b.constant(Type::I32, 0);
+        registers[MODE] = b.constant(Type::I32, Mode::of(&kernel.setup, isa).bits());
         let (guesses, unmerged, exec, next_exec, detour, indexing, calls, instructions) = Default::default();
         Lifter {
             b,

@@ -9,6 +9,7 @@ use gpudec_ir::Block;
 use gpudec_ir::analysis::{Dominators, Loops};
 use rustc_hash::FxHashMap;
 
+use super::modes::MODE;
 use super::state::{ACTIVE, REGISTERS};
 use crate::isa::{self, Alu, Class, Instruction, Meaning, Operand, Slot, Taken, Traits, code};
 use crate::listing::addresses::Addresses;
@@ -262,6 +263,9 @@ impl Surveyor<'_> {
                 RESULT_REGISTERS.into_iter().for_each(|results| run.clobbered.insert(results))
             }
             Meaning::Call => run.clobbered.insert(0..REGISTERS),
+            Meaning::SetHardwareRegister | Meaning::SetRounding | Meaning::SetDenormals => {
+                written.insert(MODE..MODE + 1)
+            }
             Meaning::MoveToIndexed if instruction.row.class.is_scalar() => written.insert(0..code::SGPRS),
             Meaning::MoveToIndexed | Meaning::Indexing(_) => written.insert(code::VGPR..code::AGPR),
             _ => {}
@@ -274,7 +278,7 @@ fn only_computes(meaning: Meaning) -> bool {
     matches!(
         meaning,
         Nothing | Alu(_) | Reversed(_) | Mixed(..) | Compare(_) | Swap | SaveExec(_) | WriteExec(_) | Branch(_) | SetPc
-    )
+    ) || meaning == SetDenormals
 }
 
 /// A bit for each of the first 32 vector registers that an operand names.

@@ -2,11 +2,12 @@
 
 use gpudec_ir::{Op, Space, Type};
 
+use super::modes::MODE;
 use super::state::Lifter;
 use crate::isa::sets::{GFX9, GFX10, GFX11};
 use crate::isa::{Instruction, Meaning, Slot};
 
-const MODE: u64 = 1;
+const MODE_REGISTER: u64 = 1;
 const MEMORY_BASES: u64 = 15;
 const FLAT_SCRATCH: [u64; 2] = [20, 21];
 const RELEASE_REGISTERS: u64 = 3;
@@ -24,13 +25,25 @@ impl Lifter<'_> {
             instruction.operand(Slot::Imm).or(instruction.operand(Slot::Src0)).and_then(|operand| operand.constant());
         match (instruction.row.meaning, number) {
             (Meaning::Trap, Some(ABORT)) => drop(self.pinned(Op::Trap, Type::VOID, &[])),
-            (Meaning::Trap, Some(DEBUG_TRAP)) | (Meaning::SetRounding, Some(0)) => {}
+            (Meaning::Trap, Some(DEBUG_TRAP)) => {}
+            (meaning @ (Meaning::SetRounding | Meaning::SetDenormals), Some(bits)) => {
+                let bits = self.b.constant(Type::I32, bits);
+                self.set_mode(if meaning == Meaning::SetRounding { 0 } else { 4 }, 4, bits);
+            }
             (Meaning::Send, Some(RELEASE_REGISTERS)) if self.isa.is(GFX11.onward()) => {}
-            (Meaning::SetHardwareRegister, Some(operand)) => {
-                // The output leaves denormals to the language, and addresses private memory from zero.
-                let (register, first, width) = hardware_field(operand);
-                let sets_denormals = register == MODE && first >= 4 && first + u64::from(width) <= 8;
-                (sets_denormals || FLAT_SCRATCH.contains(&register) && self.isa.is(GFX10.to(GFX11))).then_some(())?;
+            (Meaning::SetHardwareRegister, Some(operand)) => match hardware_field(operand) {
+                (MODE_REGISTER, first, width) => {
+                    let value = self.read_bits(instruction.operands.last()?)?;
+                    self.set_mode(first, width, value);
+                }
+                // The output addresses private memory from zero.
+                (register, ..) if FLAT_SCRATCH.contains(&register) && self.isa.is(GFX10.to(GFX11)) => {}
+                _ => return None,
+            },
+            (Meaning::GetHardwareRegister, Some(operand)) if hardware_field(operand).0 == MODE_REGISTER => {
+                let (_, first, width) = hardware_field(operand);
+                let value = self.field(self.registers[MODE], first, width, false);
+                self.write(instruction.operand(Slot::Dst)?, value)?;
             }
             (Meaning::GetHardwareRegister, Some(operand)) if self.isa.is(GFX9.to(GFX11)) => {
                 let space = match hardware_field(operand) {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Rule, Site, Stage, rule};
 use crate::analysis::Known;
-use crate::eval::eval;
+use crate::eval::{eval, float_value};
 use crate::{Builder, Math, Op, Value};
 
 pub(super) const RULES: &[Rule] = &[
@@ -34,7 +34,9 @@ fn constant_operands(b: &mut Builder, site: &Site) -> Option<Value> {
     let source = b[*site.args.first().filter(|&&first| b.as_constant(first).is_some())?].ty;
     let args: SmallVec<[u64; 3]> = site.args.iter().map(|&arg| b.as_constant(arg)).collect::<Option<_>>()?;
     // Float arithmetic stays, since its rounding, NaNs and denormals are the GPU's to decide.
-    let moves_bits = matches!(site.op, Op::Bitcast | Op::FNeg | Op::Math(Math::Fabs) | Op::FConvert);
+    let is_tiny = || (f64::MIN_POSITIVE..f32::MIN_POSITIVE.into()).contains(&float_value(source, args[0]).abs());
+    let moves_bits = matches!(site.op, Op::Bitcast | Op::FNeg | Op::Math(Math::Fabs))
+        || site.op == Op::FConvert && !(b.signature.flushes_denormals && is_tiny());
     if source.is_float() && !moves_bits
         || site.ty.space().is_some()
         || site.ty.is_vector()

@@ -24,8 +24,12 @@ const SWITCHES: [&str; 7] = [
     ".use_private_segment_size",
 ];
 
+/// Denormal halves and doubles, and no denormal floats.
+const USUAL_FLOAT_MODE: u32 = 0xc0;
+const DX10_CLAMP: u32 = 1 << 21;
+
 /// Settings that the decompiled code does not depend on, or that the resource words repeat.
-const IGNORED: &str = ".priority .dx10clamp .debugmode .privmode .exceptions .gdssize .sampler .vectypehint \
+const IGNORED: &str = ".priority .debugmode .privmode .exceptions .gdssize .sampler .vectypehint \
     .work_group_size_hint .userdatanum .codeversion .machine .kernel_code_entry_offset .kernel_code_prefetch_offset \
     .kernel_code_prefetch_size .max_scratch_backing_memory .private_elem_size .use_ptr64 .use_ordered_append_gds \
     .use_debug_enabled .use_xnack_enabled .kernarg_segment_size .workgroup_fbarrier_count .wavefront_sgpr_count \
@@ -42,6 +46,7 @@ fn numbers(text: &str) -> Result<Vec<u32>, String> {
 pub(super) struct Config {
     format: Format,
     kernel: Kernel,
+    float_mode: u32,
     /// The arguments of an HSA kernel.
     metadata: KernelMetadata,
     /// For Catalyst: the user data, each argument's place in its table where that is given, the constant samplers, and
@@ -56,10 +61,13 @@ impl Config {
     pub fn new(format: Format, is_hsa: bool, has_long_pointers: bool) -> Config {
         let mut kernel = Kernel::default();
         kernel.setup.user_registers = (format == Format::Amdcl2 && !is_hsa).into();
+        // Catalyst's binaries have no word for it.
+        kernel.setup.resources[0] = if format == Format::Catalyst { DX10_CLAMP } else { 0 };
         let bindings = Bindings { has_long_pointers, ..Bindings::default() };
         Config {
             format,
             kernel,
+            float_mode: USUAL_FLOAT_MODE,
             metadata: KernelMetadata::default(),
             bindings,
             slots: Vec::new(),
@@ -103,7 +111,8 @@ impl Config {
             }
             ".pgmrsrc1" => setup.resources[0] |= number()?,
             ".pgmrsrc2" => setup.resources[1] |= number()?,
-            ".floatmode" => setup.resources[0] |= (number()? & 0xff) << 12,
+            ".floatmode" => self.float_mode = number()? & 0xff,
+            ".dx10clamp" => setup.resources[0] |= DX10_CLAMP,
             ".ieeemode" => setup.resources[0] |= 1 << 23,
             ".tgsize" => setup.resources[1] |= 1 << 10,
             ".sgprsnum" => setup.scalar_registers = number()?,
@@ -224,6 +233,7 @@ impl Config {
 
     pub fn finish(&self) -> Kernel {
         let mut kernel = self.kernel.clone();
+        kernel.setup.resources[0] |= self.float_mode << 12;
         match self.format {
             Format::Rocm => {
                 kernel = Kernel {

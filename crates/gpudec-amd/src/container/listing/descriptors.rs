@@ -19,6 +19,7 @@ const DESCRIPTOR: Fields = &[
     ("float_denorm_mode_16_64", RESOURCES + 18, 2, 3),
     ("dx10_clamp", RESOURCES + 21, 1, 1),
     ("ieee_mode", RESOURCES + 23, 1, 1),
+    ("fp16_overflow", RESOURCES + 26, 1, 0),
     ("system_sgpr_private_segment_wavefront_offset", FLAGS, 1, 0),
     ("enable_private_segment", FLAGS, 1, 0),
     ("user_sgpr_count", FLAGS + 1, 5, 0),

@@ -70,7 +70,7 @@ rows! {
         s_wait_idle                  {GFX10: 0x22, GFX11-GFX12: 0x0a} () [] Wait;
         s_waitcnt_depctr             {GFX10: 0x23, GFX11: 0x08} (Imm Number(Dependencies)) [] Nothing;
         s_round_mode                 {GFX10: 0x24, GFX11-GFX12: 0x11} (Imm Number(Unsigned)) [] SetRounding;
-        s_denorm_mode                {GFX10: 0x25, GFX11-GFX12: 0x12} (Imm Number(Count)) [] Nothing;
+        s_denorm_mode                {GFX10: 0x25, GFX11-GFX12: 0x12} (Imm Number(Count)) [] SetDenormals;
         s_ttracedata_imm             {GFX10: 0x28, GFX11-GFX12: 0x3b} (Imm Number(Unsigned)) [] Nothing;
         s_set_inst_prefetch_distance {GFX11: 0x04} (Imm Number(Unsigned)) [] Nothing;
         s_delay_alu                  {GFX11-GFX12: 0x07} (Imm Number(Delay)) [] Nothing;

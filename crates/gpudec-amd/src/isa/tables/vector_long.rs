@@ -113,7 +113,7 @@ rows! {
         v_sub_i16                    {GFX9: 0x29f} (Dst I16, Src0 I16, Src1 I16) [CLAMP SELECT] Alu(Sub);
         v_pack_b32_f16               {GFX9: 0x2a0, GFX10-GFX12: 0x311} (Dst U32, Src0 F16, Src1 F16) [DPP CLAMP SELECT] Alu(Pack(&Move));
         v_mul_legacy_f32             {GFX90A-GFX950: 0x2a1} (Dst F32, Src0 F32, Src1 F32) [CLAMP SCALE] Alu(LegacyMul);
-        v_lshl_add_u64               {GFX94: 0x208} (Dst U64, Src0 U64, Src1 U32, Src2 U64) [] Alu(Then(&ShiftLeft, &Add));
+        v_lshl_add_u64               {GFX94: 0x208} (Dst U64, Src0 U64, Src1 U32, Src2 U64) [] Alu(Then(&ShortShiftLeft, &Add));
         v_cvt_pk_fp8_f32             {GFX942-GFX950: 0x2a2, GFX12: 0x369} (Dst F32, Src0 F32, Src1 F32) [KEEPS_DST DPP SELECT] Untranslated;
         v_cvt_pk_bf8_f32             {GFX942-GFX950: 0x2a3, GFX12: 0x36a} (Dst U32, Src0 F32, Src1 F32) [KEEPS_DST DPP SELECT] Untranslated;
         v_cvt_sr_fp8_f32             {GFX942-GFX950: 0x2a4} (Dst F32, Src0 F32, Src1 U32) [KEEPS_DST SELECT_BYTE] Untranslated;
@@ -167,8 +167,8 @@ rows! {
         v_cvt_scalef32_pk32_bf16_fp6 {GFX950: 0x261} (Dst Words(16), Src0:Vector Words(6), Src1 U32) [] Untranslated;
         v_cvt_scalef32_pk32_f16_bf6  {GFX950: 0x262} (Dst Words(16), Src0:Vector Words(6), Src1 U32) [] Untranslated;
         v_cvt_scalef32_pk32_bf16_bf6 {GFX950: 0x263} (Dst Words(16), Src0:Vector Words(6), Src1 U32) [] Untranslated;
-        v_ashr_pk_i8_i32             {GFX950: 0x265} (Dst I32, Src0 I32, Src1 I32, Src2 I32) [SELECT] Alu(ShiftToBytes(true));
-        v_ashr_pk_u8_i32             {GFX950: 0x266} (Dst U32, Src0 I32, Src1 I32, Src2 I32) [SELECT] Alu(ShiftToBytes(false));
+        v_ashr_pk_i8_i32             {GFX950: 0x265} (Dst I32, Src0 I32, Src1 I32, Src2 I32) [KEEPS_DST SELECT] Alu(ShiftToBytes(true));
+        v_ashr_pk_u8_i32             {GFX950: 0x266} (Dst U32, Src0 I32, Src1 I32, Src2 I32) [KEEPS_DST SELECT] Alu(ShiftToBytes(false));
         v_cvt_pk_f16_f32             {GFX950: 0x267} (Dst F16x2, Src0 F32, Src1 F32) [CLAMP SCALE] Alu(Pack(&Convert));
         v_cvt_pk_bf16_f32            {GFX950: 0x268} (Dst Bf16x2, Src0 F32, Src1 F32) [CLAMP SCALE] Untranslated;
         v_cvt_scalef32_pk_bf16_fp8   {GFX950: 0x269} (Dst Bf16x2, Src0 U32, Src1 F32) [SELECT] Untranslated;

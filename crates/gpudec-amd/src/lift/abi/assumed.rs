@@ -7,6 +7,7 @@ use gpudec_ir::{Element, Param, ParamKind, Type};
 
 use crate::isa::sets::GFX6_7;
 use crate::isa::{self, Class, Decoded, Instruction, OperandKind, Slot, code};
+use crate::lift::modes::usual_modes;
 use crate::program::{Argument, Kernel, Role, Setup, Unknown};
 use crate::{Function, Program};
 
@@ -24,7 +25,7 @@ pub(in crate::lift) fn describe<'a>(
 ) -> Option<(Cow<'a, Kernel>, Vec<String>)> {
     let Some(kernel) = &function.kernel else {
         if program.is_compiled {
-            return Some((Cow::Owned(super::functions::environment(program.has_new_hidden_arguments)), Vec::new()));
+            return Some((Cow::Owned(super::functions::environment(program)), Vec::new()));
         }
         return program.is_raw().then(|| bare(function)).map(|(kernel, assumptions)| (Cow::Owned(kernel), assumptions));
     };
@@ -132,7 +133,7 @@ fn bare(function: &Function) -> (Kernel, Vec<String>) {
         user_registers: u16::from(has_descriptor)
             | (((1 << pairs_before.min(2)) - 1) * DISPATCH_PACKET)
             | if has_arguments { ARGUMENTS } else { 0 },
-        resources: [1 << 23, u32::from(groups) << 1 | 7 << 7 | 2 << 11],
+        resources: [usual_modes(function.isa), u32::from(groups) << 1 | 7 << 7 | 2 << 11],
         local_bytes: uses(&[Class::Ds, Class::DsPair], LOCAL_BYTES),
         private_bytes: if inputs.has_scratch_descriptor {
             PRIVATE_BYTES

@@ -2,9 +2,11 @@
 
 use gpudec_ir::{Callee, Contents, Element, Frame, Op, Param, ParamKind, Query, Signature, Space, Type, Value};
 
+use crate::Program;
 use crate::isa::code;
 use crate::isa::sets::{GFX11, GFX94};
 use crate::lift::library::Summary;
+use crate::lift::modes::{MODE, Mode, usual_modes};
 use crate::lift::state::Lifter;
 use crate::program::{Argument, Kernel, Role, Setup};
 
@@ -14,9 +16,17 @@ const IDS: u16 = 31;
 /// The parameters that come before those for the registers.
 const FRAME_PARAMS: u32 = 3;
 
+/// A function that stands alone is written for the modes of the program's first kernel.
+fn shared_modes(program: &Program) -> u32 {
+    const MODES: u32 = 0xff << 12 | 1 << 21 | 1 << 23 | 1 << 26;
+    let first = program.functions.iter().find_map(|function| function.kernel.as_ref());
+    first.map_or(usual_modes(program.gpu.isa()), |kernel| kernel.setup.resources[0] & MODES)
+}
+
 /// A function finds the descriptor of private memory, then four pointers, and then the group ids. The third pointer is
 /// to the arguments that the runtime adds, whose layout changed with version 5.
-pub(super) fn environment(has_new_layout: bool) -> Kernel {
+pub(super) fn environment(program: &Program) -> Kernel {
+    let has_new_layout = program.has_new_hidden_arguments;
     let sizes = |query: Query, offset: u32, size: u32| {
         (0..3).map(move |axis| (offset + size * u32::from(axis), size, Role::WorkItem(query, axis)))
     };
@@ -34,7 +44,7 @@ pub(super) fn environment(has_new_layout: bool) -> Kernel {
     }
     let setup = Setup {
         user_registers: 0b1_1111,
-        resources: [1 << 23, 12 << 1 | 7 << 7],
+        resources: [shared_modes(program), 12 << 1 | 7 << 7],
         vector_registers: 256,
         ..Setup::default()
     };
@@ -73,6 +83,8 @@ impl Lifter<'_> {
     }
 
     pub(in crate::lift) fn give_result(&mut self, summary: &Summary) {
+        let mode = self.b.constant(Type::I32, Mode::of(&self.kernel.setup, self.isa).bits());
+        self.expect_equal(self.registers[MODE], mode, "mode", "the function changes its caller's mode for floats");
         let (words, ty) = (summary.result_words(), summary.result_type());
         let word = |number: u32| {
             if number < words { self.registers[code::VGPR + number as u16] } else { self.registers[code::NULL] }
@@ -104,6 +116,10 @@ impl Lifter<'_> {
     /// Calls a function that stands alone, unless it is to be inlined.
     pub(in crate::lift) fn invoke(&mut self, address: u64) -> Option<()> {
         let (summary, params) = self.library?.interface(address, self.b.signature.frame.is_none())?;
+        let setup = Setup { resources: [shared_modes(self.program), 0], ..Setup::default() };
+        if self.mode()? != Mode::of(&setup, self.isa) {
+            return None;
+        }
         let args = params.iter().map(|&param| match param.checked_sub(FRAME_PARAMS) {
             Some(number) => self.registers[code::VGPR + number as u16],
             None if param == FRAME_PARAMS - 1 => {

@@ -33,27 +33,37 @@ fn class_bit(kind: usize, is_negative: bool) -> usize {
 
 pub(super) fn lower(b: &mut Builder, site: &Site) -> Option<Value> {
     let [x, mask] = site.args().filter(|_| site.op == Op::Intrinsic(&CLASS))?;
-    Some(b.as_constant(mask).and_then(|mask| by_comparison(b, x, mask & 0x3ff)).unwrap_or_else(|| by_bits(b, x, mask)))
+    let Some(classes) = b.as_constant(mask) else { return Some(by_bits(b, x, mask)) };
+    // Where comparisons take a denormal for zero, only the test that `frexp` makes may do so too.
+    let needs_bits = b.signature.flushes_denormals && b[x].ty == Type::F32 && classes != FINITE_AND_NOT_ZERO;
+    Some(by_comparison(b, x, classes & 0x3ff, needs_bits).unwrap_or_else(|| by_bits(b, x, mask)))
 }
 
 /// Serves the masks that treat both NaNs alike, both zeros alike, and denormals as normals.
-fn by_comparison(b: &mut Builder, x: Value, mask: u64) -> Option<Value> {
+fn by_comparison(b: &mut Builder, x: Value, mask: u64, needs_bits: bool) -> Option<Value> {
     let ty = b[x].ty;
     if mask & 3 == 3 && mask != 3 {
-        return by_comparison(b, x, !mask & 0x3ff).map(|opposite| b.not(opposite));
+        return by_comparison(b, x, !mask & 0x3ff, needs_bits).map(|opposite| b.not(opposite));
     }
     let (magnitude, zero) = (b.math(Math::Fabs, &[x]), b.float(ty, 0.0));
     let [infinity, negative_infinity] = [f64::INFINITY, f64::NEG_INFINITY].map(|number| b.float(ty, number));
-    let (is_finite, is_zero) = (b.apply(Op::FLt, &[magnitude, infinity]), b.apply(Op::FEq, &[x, zero]));
-    let mut finite_and = |low: Value, high: Value| {
-        let is_ordered = b.apply(Op::FLt, &[low, high]);
-        b.apply(Op::And, &[is_ordered, is_finite])
+    let is_finite = b.apply(Op::FLt, &[magnitude, infinity]);
+    let [is_zero, is_not_zero, is_positive, is_negative] = if needs_bits {
+        let (bits, none) = (b.to_bits(x), b.constant(Type::I32, 0));
+        let rest = b.apply_constant(Op::And, bits, !ty.sign_bit());
+        let is_zero = b.apply(Op::Eq, &[rest, none]);
+        let sign = b.constant(Type::I32, ty.sign_bit());
+        [is_zero, b.not(is_zero), b.apply(Op::SLt, &[none, bits]), b.apply(Op::ULt, &[sign, bits])]
+    } else {
+        [(Op::FEq, [x, zero]), (Op::FLt, [zero, magnitude]), (Op::FLt, [zero, x]), (Op::FLt, [x, zero])]
+            .map(|(op, operands)| b.apply(op, &operands))
     };
+    let mut finite_and = |test: Value| b.apply(Op::And, &[test, is_finite]);
     let finite = [
         (0x1f8, is_finite),
-        (0x198, finite_and(zero, magnitude)),
-        (0x180, finite_and(zero, x)),
-        (0x18, finite_and(x, zero)),
+        (0x198, finite_and(is_not_zero)),
+        (0x180, finite_and(is_positive)),
+        (0x18, finite_and(is_negative)),
     ];
     let others = [
         (0x60, is_zero),
