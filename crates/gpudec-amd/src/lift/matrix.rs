@@ -1,13 +1,14 @@
 //! Matrix products over a whole wavefront, MFMA and WMMA, as calls of clang's built-in functions.
 
-use gpudec_ir::interpret::Lanes;
-use gpudec_ir::{Type, Value, float_bits, float_value};
+use gpudec_ir::interpret::LaneFunction;
+use gpudec_ir::{Type, Value};
 
+use super::products::{Brain, Byte, Double, Flushed, Half, Mini, Single, Truncated, integer_wmma, mfma_of, wmma};
 use super::state::Lifter;
-use crate::isa::sets::GFX12;
+use crate::isa::sets::{GFX12, GFX90A, GFX942};
 use crate::isa::{Class, DataType, Instruction, Modifier, Slot};
 
-/// What a mnemonic such as `v_mfma_f32_32x32x4_2b_f16` says, or the name of its built-in function.
+/// What a mnemonic such as `v_mfma_f32_32x32x4_2b_f16` says.
 struct Name<'a> {
     result: &'a str,
     shape: &'a str,
@@ -67,12 +68,17 @@ impl Lifter<'_> {
         let operands = [(Slot::Src0, input_type), (Slot::Src1, input_type), (Slot::Src2, ty)];
         let mut args: Vec<Value> =
             operands.into_iter().map(|(slot, ty)| self.matrix_operand(instruction, slot, ty)).collect::<Option<_>>()?;
+        let (mut chosen_half, registers) = (None, |slot: Slot| instruction.operand(slot).map(|own| own.registers()));
         let name = if is_mfma {
-            let settings = [Modifier::Cbsz, Modifier::Abid, Modifier::Blgp];
+            // For doubles the field negates, where it does anything.
+            if ty.lane() == Type::F64 && instruction.has(Modifier::Blgp) {
+                return None;
+            }
+            let last = if instruction.has(Modifier::Neg) { Modifier::Neg } else { Modifier::Blgp };
+            let settings = [Modifier::Cbsz, Modifier::Abid, last];
             args.extend(settings.map(|setting| self.b.constant(Type::I32, instruction.modifier(setting).into())));
             // The functions keep the names that the instructions had when they were new.
             let suffix = match (input.trim_end_matches("_1k"), input_words) {
-                _ if instruction.has(Modifier::Neg) => return None,
                 ("bf16", 4) => return None,
                 ("bf16", 2) => "bf16_1k".to_owned(),
                 (input @ ("f32" | "f64" | "bf16"), _) | (input @ "f16", 2) | (input @ "i8", 1) => input.to_owned(),
@@ -81,6 +87,7 @@ impl Lifter<'_> {
             format!("mfma_{result}_{shape}{suffix}")
         } else {
             let (signs, is_new) = (instruction.modifier(Modifier::NegLo), self.isa.is(GFX12));
+            let mut tied = "";
             if input.starts_with("iu") {
                 let [first, second, clamps] =
                     [signs & 1 != 0, signs & 2 != 0, instruction.has(Modifier::Clamp)].map(|flag| self.b.boolean(flag));
@@ -88,35 +95,84 @@ impl Lifter<'_> {
             } else if signs != 0 || instruction.has(Modifier::NegHi) {
                 return None;
             } else if ty.bits() == 16 && !is_new {
-                args.push(self.b.boolean(instruction.modifier(Modifier::OpSel) & 4 != 0));
+                let is_high = instruction.modifier(Modifier::OpSel) & 4 != 0;
+                args.push(self.b.boolean(is_high));
+                // The other halves of the result's registers stay. One function promises that, if they are those of C.
+                if registers(Slot::Dst) == registers(Slot::Src2) {
+                    tied = "_tied";
+                } else {
+                    chosen_half = Some(is_high);
+                }
             }
-            format!("wmma_{result}_{shape}_{input}_w{}{}", self.isa.wave_size(), if is_new { "_gfx12" } else { "" })
+            format!(
+                "wmma_{result}_{shape}_{input}{tied}_w{}{}",
+                self.isa.wave_size(),
+                if is_new { "_gfx12" } else { "" }
+            )
         };
-        let product = self.call_builtin(&name, true, product, ty, &args)?;
-        let words = self.b.bitcast(Type::I32.vector(ty.bytes() / 4), product);
-        self.write(instruction.operand(Slot::Dst)?, if ty.bits() < 32 { words } else { product })
+        let (side, depth) = (shape.split('x').next()?.parse().ok()?, shape.rsplit('x').next()?);
+        let eval = match (is_mfma, self.isa.is(GFX12)) {
+            (true, _) => self.mfma_function(input, side)?,
+            (false, true) => wmma_function::<true>(input, depth)?,
+            (false, false) => wmma_function::<false>(input, depth)?,
+        };
+        let mut product = self.call_builtin(&name, true, eval, ty, &args)?;
+        if ty.bits() < 32 {
+            product = self.b.bitcast(Type::I32.vector(ty.bytes() / 4), product);
+        }
+        if let Some(is_high) = chosen_half {
+            let pairs = self.words(instruction, Slot::Dst)?.into_iter().zip(self.b.lanes(product));
+            let words = pairs.map(|(old, new)| {
+                let [low, high] = if is_high { [old, new] } else { [new, old] };
+                let halves = [self.part(low, 0, Type::I16), self.part(high, 16, Type::I16)];
+                self.side_by_side(halves)
+            });
+            let words: Vec<Value> = words.collect();
+            product = self.b.vector(&words);
+        }
+        self.write(instruction.operand(Slot::Dst)?, product)
+    }
+
+    fn mfma_function(&mut self, input: &str, side: usize) -> Option<LaneFunction> {
+        Some(match input.trim_end_matches("_1k") {
+            "f64" => mfma_of::<Double, Double>(side),
+            // Only these follow the mode, and the function can only follow that of the whole kernel.
+            "f32" if self.mode()?.flushes_inputs(Type::F32) != self.ir_flushes(Type::F32) => return None,
+            "f32" if self.ir_flushes(Type::F32) => mfma_of::<Flushed<Single, -126>, Flushed<Single, -126>>(side),
+            "f32" => mfma_of::<Single, Single>(side),
+            "xf32" => mfma_of::<Truncated, Truncated>(side),
+            "f16" if self.isa.is(GFX90A) => mfma_of::<Flushed<Half, -14>, Flushed<Half, -14>>(side),
+            "bf16" if self.isa.is(GFX90A) => mfma_of::<Flushed<Brain, -126>, Flushed<Brain, -126>>(side),
+            "f16" => mfma_of::<Half, Half>(side),
+            "bf16" => mfma_of::<Brain, Brain>(side),
+            "i8" => mfma_of::<Byte, Byte>(side),
+            _ if self.isa.is(GFX942) => mini_mfma_function::<true>(input, side)?,
+            _ => mini_mfma_function::<false>(input, side)?,
+        })
     }
 }
 
-/// The interpreter knows the products of single square blocks of floats or halves, into floats.
-fn product(lanes: &Lanes, lane: usize, component: usize) -> Option<u64> {
-    let (name, input) = (Name::of(lanes.name)?, lanes.types[0]);
-    let sizes: Vec<usize> = name.shape.split('x').filter_map(|size| size.parse().ok()).collect();
-    let (&[side, _, depth], items) = (sizes.as_slice(), usize::from(input.lanes)) else { return None };
-    let is_plain = (3..lanes.types.len()).all(|setting| (lanes.bits)(setting, lane, 0) == 0);
-    let is_one_block = side * side == lanes.wave_size * usize::from(lanes.result.lanes);
-    (is_plain && is_one_block && input.lane().is_float() && lanes.result.lane() == Type::F32).then_some(())?;
-    // Each group of `side` lanes holds a part of the depth, and some of the rows of the result.
-    let (column, group, groups) = (lane % side, lane / side, lanes.wave_size / side);
-    let row = match (lanes.name.contains("mfma"), lanes.name.ends_with("gfx12"), lanes.wave_size) {
-        (true, ..) => component % 4 + 4 * (group + groups * (component / 4)),
-        (_, false, _) => component * groups + group,
-        (_, true, 32) => group * 8 + component,
+fn mini_mfma_function<const IS_CDNA3: bool>(input: &str, side: usize) -> Option<LaneFunction> {
+    Some(match input {
+        "fp8_fp8" => mfma_of::<Mini<3, IS_CDNA3>, Mini<3, IS_CDNA3>>(side),
+        "fp8_bf8" => mfma_of::<Mini<3, IS_CDNA3>, Mini<2, IS_CDNA3>>(side),
+        "bf8_fp8" => mfma_of::<Mini<2, IS_CDNA3>, Mini<3, IS_CDNA3>>(side),
+        "bf8_bf8" => mfma_of::<Mini<2, IS_CDNA3>, Mini<2, IS_CDNA3>>(side),
         _ => return None,
-    };
-    let element = |matrix: usize, index: usize, k: usize| {
-        float_value(input.lane(), (lanes.bits)(matrix, index + side * (k / items), k % items))
-    };
-    let sum: f64 = (0..depth).map(|k| element(0, row, k) * element(1, column, k)).sum();
-    Some(float_bits(Type::F32, sum + float_value(Type::F32, (lanes.bits)(2, lane, component))))
+    })
+}
+
+fn wmma_function<const IS_GFX12: bool>(input: &str, depth: &str) -> Option<LaneFunction> {
+    Some(match (input, depth) {
+        ("f16", _) => wmma::<Half, Half, IS_GFX12>,
+        ("bf16", _) => wmma::<Brain, Brain, IS_GFX12>,
+        ("fp8_fp8", _) => wmma::<Mini<3, false>, Mini<3, false>, IS_GFX12>,
+        ("fp8_bf8", _) => wmma::<Mini<3, false>, Mini<2, false>, IS_GFX12>,
+        ("bf8_fp8", _) => wmma::<Mini<2, false>, Mini<3, false>, IS_GFX12>,
+        ("bf8_bf8", _) => wmma::<Mini<2, false>, Mini<2, false>, IS_GFX12>,
+        ("iu8", _) => integer_wmma::<8, 16, IS_GFX12>,
+        ("iu4", "16") => integer_wmma::<4, 16, IS_GFX12>,
+        ("iu4", _) => integer_wmma::<4, 32, IS_GFX12>,
+        _ => return None,
+    })
 }

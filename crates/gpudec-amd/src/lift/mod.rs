@@ -26,6 +26,7 @@ mod modes;
 mod operands;
 mod ordering;
 mod packed;
+mod products;
 mod rules;
 mod state;
 mod survey;
