@@ -24,7 +24,10 @@ fn descriptors(gpu: &str, upper: u32, flags: u32) -> String {
 }
 
 fn spelled(gpu: &str, code: &str) -> String {
-    let code = code.replace("NONE", if gpu.starts_with("gfx12") { "null" } else { "0" });
+    let mut code = code.replace("NONE", if gpu.starts_with("gfx12") { "null" } else { "0" });
+    if gpu.starts_with("gfx12") {
+        code = code.replace("s_add_u32", "s_add_co_u32").replace("s_addc_u32", "s_add_co_ci_u32");
+    }
     if !gpu.starts_with("gfx11") && !gpu.starts_with("gfx12") {
         return code;
     }

@@ -21,7 +21,7 @@ fn on_pairs(target: &str, code: &str) -> Body {
 
 /// `cases` has what `v2` and `v3` start with, and what `v2` ends with.
 fn check(target: &str, code: &str, cases: &[[u32; 3]]) {
-    let data: Vec<u32> = cases.iter().flat_map(|case| [case[0], case[1]]).collect();
+    let data: Vec<u32> = cases.iter().cycle().take(64).flat_map(|case| [case[0], case[1]]).collect();
     let actual = on_pairs(target, code).run(&data, 0);
     for (case, actual) in cases.iter().zip(actual.chunks(2)) {
         let is_nan = |bits: u32| f32::from_bits(bits).is_nan();
@@ -58,9 +58,11 @@ fn each_denormal_mode_for_floats() {
     for (mode, small, large) in [(1, 0, 0x8080_0000), (2, 0x40_0000, 0x8000_0000), (3, 0x40_0000, 0x8080_0000)] {
         let cases = [[halved[0], halved[1], small], [doubled[0], doubled[1], large]];
         check(&format!("gfx900, float_denorm_mode_32 {mode}"), "v_mul_f32 v2, v2, v3", &cases);
-        check("gfx1030, float_denorm_mode_32 0", &format!("s_denorm_mode {mode}; v_mul_f32 v2, v2, v3"), &cases);
+        check("gfx1030, float_denorm_mode_32 3", &format!("s_denorm_mode {mode}; v_mul_f32 v2, v2, v3"), &cases);
     }
     let cases = [[halved[0], halved[1], 0], [doubled[0], doubled[1], 0x8000_0000]];
+    let kept = [[halved[0], halved[1], 0x40_0000], [doubled[0], doubled[1], 0x8080_0000]];
+    check("gfx1030, float_denorm_mode_32 0", "s_denorm_mode 3; v_mul_f32 v2, v2, v3", &kept);
     let flush = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 0";
     check("gfx900, float_denorm_mode_32 3", &format!("{flush}; v_mul_f32 v2, v2, v3"), &cases);
     let compare = "v_cmp_lt_f32 vcc, 0, v2; v_cndmask_b32 v2, 0, 1, vcc";

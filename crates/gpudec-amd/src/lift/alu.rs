@@ -2,8 +2,10 @@
 
 use gpudec_ir::{Op, Type, Value};
 
+use super::exchange::Skipped;
 use super::operands::ir_type;
 use super::state::Lifter;
+use crate::isa::sets::{GFX94, GFX115};
 use crate::isa::{Alu, Class, Condition, DataType, Instruction, Modifier, Slot, Traits, code};
 
 /// The types of an operation's operands and of its result.
@@ -27,6 +29,11 @@ impl Lifter<'_> {
         if instruction.reads_other_lanes() && alu == Alu::Move {
             return self.move_across_lanes(instruction);
         }
+        // No manual says what a choice of halves does to a whole word.
+        if matches!(alu, Alu::Funnel(_)) && instruction.has(Modifier::OpSel) && instruction.operands[3].ty.bits() == 32
+        {
+            return None;
+        }
         let mut args = self.sources(instruction)?;
         if types.source != source {
             args[0] = self.retyped(args[0], types.source);
@@ -44,11 +51,15 @@ impl Lifter<'_> {
         }
 
         let mut value = self.compute(instruction, alu, types, &args)?;
+        let mut skipped = None;
         if instruction.reads_other_lanes() {
-            value = self.unless_write_is_skipped(instruction, value)?;
+            (value, skipped) = self.unless_write_is_skipped(instruction, value)?;
         }
         if let Some(carry) = instruction.operand(Slot::CarryDst).filter(|carry| carry.registers().start != code::NULL) {
-            let bit = self.carry_out(alu, source, &args, value)?;
+            let mut bit = self.carry_out(alu, source, &args, value)?;
+            if let Some(Skipped { is_written, .. }) = skipped {
+                bit = self.b.apply(Op::And, &[is_written, bit]);
+            }
             let mask = self.ballot(bit);
             self.write(carry, mask)?;
         }
@@ -56,6 +67,10 @@ impl Lifter<'_> {
             self.registers[code::SCC] = match alu {
                 Alu::Add | Alu::Sub | Alu::ScaledAdd(_) => self.carry_out(alu, source, &args, value)?,
                 Alu::Min => self.condition(Condition::Lt, source, args[0], args[1])?,
+                // The manuals up to RDNA 3 and CDNA 2 take the second of two equal sources, and later ones the first.
+                Alu::Max if self.isa.is(GFX94.or(GFX115.onward())) => {
+                    self.condition(Condition::Ge, source, args[0], args[1])?
+                }
                 Alu::Max => self.condition(Condition::Gt, source, args[0], args[1])?,
                 Alu::Bitwise(_) | Alu::Not => self.any_bits(value),
                 _ => self.b.is_nonzero(value),
@@ -65,6 +80,10 @@ impl Lifter<'_> {
             return self.write_half(&instruction.operands[0], instruction.modifier(Modifier::OpSel) & 8 != 0, value);
         }
         self.write_result(instruction, value)?;
+        if let Some(Skipped { is_written, register, old }) = skipped {
+            let word = self.b.select(is_written, self.registers[register], old);
+            self.set_register(register, word);
+        }
         if instruction.row.class == Class::Sop2 && traits.contains(Traits::READS_SCC) {
             self.settle_address(instruction.operands[0].registers().start);
         }
@@ -104,7 +123,7 @@ impl Lifter<'_> {
             _ if !instruction.has(Modifier::Clamp) => self.integer_operation(alu, source, result, args),
             (Alu::Add, [_, _]) => Some(self.b.apply(if source.is_signed() { Op::SAddSat } else { Op::UAddSat }, args)),
             (Alu::Sub, [_, _]) => Some(self.b.apply(if source.is_signed() { Op::SSubSat } else { Op::USubSat }, args)),
-            _ => None,
+            _ => self.clamped_integer(alu, source, result, args),
         }
     }
 
@@ -132,9 +151,11 @@ impl Lifter<'_> {
         let none = self.b.boolean(false);
         Some(match alu {
             Alu::DivScale => self.b.build(Op::Intrinsic(&super::division::DIV_SCALED), Type::BOOL, args),
+            // The 65th bit of the sum is its true sign.
             Alu::MulAdd if source.is_signed() => {
-                let note = self.b.signature.note("overflow", "the overflow of a signed multiply-add is not translated");
-                self.b.build(Op::Opaque(note), Type::BOOL, &[])
+                let product = self.b.apply(Op::Sub, &[result, args[2]]);
+                let exact = self.b.apply(Op::SAddSat, &[product, args[2]]);
+                self.b.apply_constant(Op::SLt, exact, 0)
             }
             Alu::MulAdd => self.b.apply(Op::ULt, &[result, args[2]]),
             Alu::ScaledAdd(shift) => {

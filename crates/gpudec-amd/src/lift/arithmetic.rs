@@ -141,6 +141,31 @@ impl Lifter<'_> {
         })
     }
 
+    /// An operation whose exact result is limited to the range of its type.
+    pub(super) fn clamped_integer(
+        &mut self,
+        alu: Alu,
+        source: DataType,
+        result: DataType,
+        args: &[Value],
+    ) -> Option<Value> {
+        let (signed, ty) = (source.is_signed(), ir_type(result));
+        let wide: Vec<Value> = args.iter().map(|&arg| self.b.resize(Type::I64, arg, signed)).collect();
+        let exact = match (alu, args) {
+            (Alu::Add | Alu::Sub, _) => self.fold(if alu == Alu::Add { Op::Add } else { Op::Sub }, &wide)?,
+            (Alu::Mul, _) if matches!(source, DataType::I24 | DataType::U24) => self.b.apply(Op::Mul, &wide),
+            (Alu::MulAdd, _) if ty != Type::I64 => self.integer_operation(alu, source, DataType::I64, &wide)?,
+            (Alu::SumOfDifferences(..), &[x, y, addend]) => {
+                let zero = self.b.constant(ty, 0);
+                let sum = self.integer_operation(alu, source, result, &[x, y, zero])?;
+                return Some(self.b.apply(Op::UAddSat, &[sum, addend]));
+            }
+            (Alu::Min | Alu::Max | Alu::Median, _) => return self.integer_operation(alu, source, result, args),
+            _ => return None,
+        };
+        Some(self.saturate(exact, true, ty, signed))
+    }
+
     pub(super) fn fold(&mut self, op: Op, values: &[Value]) -> Option<Value> {
         values.iter().copied().reduce(|all, value| self.b.apply(op, &[all, value]))
     }

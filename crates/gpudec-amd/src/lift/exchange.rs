@@ -4,11 +4,19 @@ use gpudec_ir::interpret::{LaneFunction, Lanes};
 use gpudec_ir::{Callee, Op, Type, Value};
 
 use super::state::{ACTIVE, Lifter};
-use crate::isa::sets::{GFX9, RDNA};
+use crate::isa::sets::{GFX9, GFX10, GFX11};
 use crate::isa::{Instruction, Modifier, Route, Slot};
 
 /// The control under which each lane reads itself.
 const SAME_LANE: u32 = 0xe4;
+
+/// A result's register, which keeps its old word in the lanes that are not written.
+#[derive(Clone, Copy)]
+pub(super) struct Skipped {
+    pub is_written: Value,
+    pub register: u16,
+    pub old: Value,
+}
 
 impl Lifter<'_> {
     /// `None` while lanes are switched on that the program has left behind, which source code cannot do.
@@ -87,30 +95,48 @@ impl Lifter<'_> {
         Some(self.b.is_nonzero(flag))
     }
 
-    pub(super) fn unless_write_is_skipped(&mut self, instruction: &Instruction, value: Value) -> Option<Value> {
-        let result = instruction.operand(Slot::Dst)?;
-        let (old, ty) = (self.read(instruction, result)?, self.b[value].ty);
+    /// The result for a lane that may be skipped. Where no choice of results can say that, the register is to be restored.
+    pub(super) fn unless_write_is_skipped(
+        &mut self,
+        instruction: &Instruction,
+        value: Value,
+    ) -> Option<(Value, Option<Skipped>)> {
+        let (register, ty) = (instruction.operand(Slot::Dst)?.registers().next()?, self.b[value].ty);
+        let old = self.register(register);
+        let is_plain = ty.bits() == 32
+            && !instruction.row.has(Slot::CarryDst)
+            && ![Modifier::Clamp, Modifier::Scale].into_iter().any(|modifier| instruction.has(modifier));
         // The fetch gives zero to a lane that is skipped, so adding it to the old value needs no test.
         let is_idle = matches!(self.b[value].op, Op::Add | Op::Or | Op::Xor | Op::UMax)
             && self
                 .b
                 .partner(self.b[value].op, value, old)
                 .is_some_and(|fetched| matches!(self.b[fetched].op, Op::Call(_)) && fetched != old);
-        if is_idle && !instruction.row.has(Slot::CarryDst) {
-            return Some(value);
+        if is_plain && is_idle {
+            return Some((value, None));
         }
-        let Some(is_written) = self.lanes_written(instruction) else { return Some(value) };
-        let is_plain = ![Modifier::Clamp, Modifier::Scale].into_iter().any(|modifier| instruction.has(modifier));
-        let old = (is_plain && self.b[old].ty.bits() == ty.bits()).then(|| self.b.bitcast(ty, old))?;
-        Some(self.b.select(is_written, value, old))
+        let Some(is_written) = self.lanes_written(instruction) else { return Some((value, None)) };
+        if !is_plain {
+            return Some((value, Some(Skipped { is_written, register, old })));
+        }
+        let old = self.b.bitcast(ty, old);
+        Some((self.b.select(is_written, value, old), None))
     }
 
     pub(super) fn exchange(&mut self, instruction: &Instruction, route: Route) -> Option<()> {
+        if route == Route::AcrossHalves && self.isa.wave_size() == 32 {
+            return Some(());
+        }
+        // These read lanes that are switched off, which have what they had before.
+        if route == Route::AcrossHalves || instruction.modifier(Modifier::OpSel) & 1 == 1 {
+            self.merge_vector_writes();
+        }
         let (result, mut args) = (instruction.operand(Slot::Dst)?, self.sources(instruction)?);
         let (name, eval): (&str, LaneFunction) = match route {
             Route::Gather | Route::Scatter => {
                 args[0] = self.b.apply_constant(Op::Add, args[0], instruction.displacement() as u64);
-                match (route, self.isa.is(RDNA)) {
+                // Before gfx12, each half of a wavefront of 64 is on its own.
+                match (route, self.isa.wave_size() == 32 || self.isa.is(GFX10.to(GFX11))) {
                     (Route::Gather, false) => ("ds_bpermute", gather::<64>),
                     (Route::Gather, true) => ("ds_bpermute", gather::<32>),
                     (_, false) => ("ds_permute", scatter::<64>),
@@ -130,9 +156,7 @@ impl Lifter<'_> {
                     ("permlanex16", permute_row::<16>)
                 }
             }
-            Route::AcrossHalves => {
-                ("permlane64", |lanes, lane, _| Some((lanes.bits)(0, (lane ^ 32) % lanes.wave_size, 0)))
-            }
+            Route::AcrossHalves => ("permlane64", |lanes, lane, _| Some((lanes.bits)(0, lane ^ 32, 0))),
         };
         let value =
             self.call_builtin(name, false, eval, Type::I32, &args).filter(|_| !instruction.has(Modifier::Gds))?;

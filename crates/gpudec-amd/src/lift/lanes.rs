@@ -44,8 +44,11 @@ impl Lifter<'_> {
         self.indexing = 0;
         if is_on {
             let index = self.read_bits(instruction.operand(Slot::Src0)?)?;
-            self.registers[code::M0] = self.b.apply_constant(Op::And, index, 0xff);
-            self.indexing = instruction.operand(Slot::Imm)?.constant()? as u32;
+            self.indexing = instruction.operand(Slot::Imm)?.constant()? as u32 & 15;
+            let kept = self.b.apply_constant(Op::And, self.registers[code::M0], !0xf0ff);
+            let kept = self.b.apply_constant(Op::Or, kept, u64::from(self.indexing) << 12);
+            let index = self.b.apply_constant(Op::And, index, 0xff);
+            self.registers[code::M0] = self.b.apply(Op::Or, &[kept, index]);
         }
         Some(())
     }
@@ -69,8 +72,13 @@ impl Lifter<'_> {
             }
             _ => 0..code::SGPRS,
         };
-        let (offset, skipped) =
+        let (mut offset, skipped) =
             (self.register(code::M0), base.checked_sub(file.start).filter(|_| file.contains(&base))?);
+        if self.indexing != 0 && !instruction.row.class.is_scalar() {
+            let mut parts = self.b.either_order(Op::Or, offset);
+            let low = parts.find(|&[rest, _]| self.b[rest].known.possible() & 0xff == 0).map_or(offset, |[_, low]| low);
+            offset = self.b.apply_constant(Op::And, low, 0xff);
+        }
         let index = self.b.apply_constant(Op::Add, offset, skipped.into());
         let registers: Vec<Value> = file.clone().map(|register| self.register(register)).collect();
         if is_read {
