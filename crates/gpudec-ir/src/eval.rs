@@ -133,6 +133,8 @@ fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
     let number = match function {
         Math::Fabs => return args[0] & !ty.sign_bit(),
         Math::CopySign => return args[0] & !ty.sign_bit() | args[1] & ty.sign_bit(),
+        // It serves only `frexp`, whose exponent is one more, and zero for a denormal that was flushed.
+        Math::Ilogb if x == 0.0 => return u64::MAX,
         Math::Ilogb => return libm::ilogb(x) as u64,
         Math::Floor => x.floor(),
         Math::Ceil => x.ceil(),

@@ -82,7 +82,12 @@ fn the_sine_of_a_huge_angle_is_zero() {
 #[test]
 fn a_fused_half_is_rounded_once() {
     // 3 * 683 is halfway between two halves, and the least denormal decides.
-    check("gfx900", "v_mov_b32 v3, 0x4200; v_mov_b32 v4, 1; v_fma_f16 v2, v2, v3, v4", 0x6156, &[0x6801]);
+    check(
+        "gfx900",
+        "v_mov_b32 v3, 0x4200; v_mov_b32 v4, 1; v_fma_f16 v2, v2, v3, v4; v_add_f16 v2, 0, v2",
+        0x6156,
+        &[0x6801],
+    );
 }
 
 #[test]

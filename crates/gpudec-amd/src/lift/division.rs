@@ -20,7 +20,7 @@ pub(super) const FLUSHING_DIV_FIXUP: Intrinsic = Intrinsic {
 };
 
 /// The bits of a float of any width, with zero in place of a denormal if it has 32 bits.
-pub(super) fn flush_single(ty: Type, bits: u64) -> u64 {
+fn flush_single(ty: Type, bits: u64) -> u64 {
     if ty == Type::F32 && exponent(ty, bits) == 0 { bits & ty.sign_bit() } else { bits }
 }
 

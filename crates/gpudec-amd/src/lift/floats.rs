@@ -1,17 +1,12 @@
 //! The float operation families.
 
-use gpudec_ir::{Intrinsic, Math, Op, Type, Value, float_bits, float_value};
+use gpudec_ir::{Math, Op, Type, Value, float_bits, float_value};
 
+use super::division::FLUSHING_DIV_FIXUP;
 pub(super) use super::division::{DIV_FIXUP, DIV_FMAS, DIV_SCALE, DIV_SCALED};
-use super::division::{FLUSHING_DIV_FIXUP, flush_single};
 use super::operands::ir_type;
 use super::state::Lifter;
 use crate::isa::{Alu, DataType};
-
-const FLUSHING_CLASS: Intrinsic = Intrinsic {
-    eval: |ty, args| (super::rules::CLASS.eval)(ty, &[flush_single(ty, args[0]), args[1]]),
-    ..super::rules::CLASS
-};
 
 /// The 1,201 bits of 2/π that the hardware holds, from the first after the point.
 pub(super) const TWO_OVER_PI: [u64; 19] = [
@@ -185,8 +180,7 @@ impl Lifter<'_> {
     /// As `frexp` gives it, and zero for infinities and NaN.
     fn exponent(&mut self, x: Value) -> Value {
         let classes = self.b.constant(Type::I32, super::rules::FINITE_AND_NOT_ZERO);
-        let test = if self.ir_flushes(self.b[x].ty) { &FLUSHING_CLASS } else { &super::rules::CLASS };
-        let is_ordinary = self.b.build(Op::Intrinsic(test), Type::BOOL, &[x, classes]);
+        let is_ordinary = self.b.build(Op::Intrinsic(&super::rules::CLASS), Type::BOOL, &[x, classes]);
         let zero = self.b.constant(Type::I32, 0);
         let logarithm = self.b.build(Op::Math(Math::Ilogb), Type::I32, &[x]);
         let exponent = self.b.apply_constant(Op::Add, logarithm, 1);
@@ -195,7 +189,7 @@ impl Lifter<'_> {
 
     /// The mask has a bit for signalling and quiet NaN, and then for each class from negative to positive infinity.
     pub(super) fn is_of_class(&mut self, x: Value, mask: Value) -> Value {
-        // The instruction never flushes. A spare bit of the mask tells it from the test in `exponent`, which does.
+        // The instruction never flushes. A spare bit of the mask tells it from the test in `exponent`, which may.
         let mut mask = mask;
         if self.ir_flushes(self.b[x].ty) && self.b.is_constant(mask, super::rules::FINITE_AND_NOT_ZERO) {
             mask = self.b.apply_constant(Op::Or, mask, 1 << 10);
