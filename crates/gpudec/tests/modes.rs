@@ -58,11 +58,11 @@ fn each_denormal_mode_for_floats() {
     for (mode, small, large) in [(1, 0, 0x8080_0000), (2, 0x40_0000, 0x8000_0000), (3, 0x40_0000, 0x8080_0000)] {
         let cases = [[halved[0], halved[1], small], [doubled[0], doubled[1], large]];
         check(&format!("gfx900, float_denorm_mode_32 {mode}"), "v_mul_f32 v2, v2, v3", &cases);
-        check("gfx1030, float_denorm_mode_32 3", &format!("s_denorm_mode {mode}; v_mul_f32 v2, v2, v3"), &cases);
+        for target in ["gfx1030, float_denorm_mode_32 0", "gfx1030, float_denorm_mode_32 3"] {
+            check(target, &format!("s_denorm_mode {mode}; v_mul_f32 v2, v2, v3"), &cases);
+        }
     }
     let cases = [[halved[0], halved[1], 0], [doubled[0], doubled[1], 0x8000_0000]];
-    let kept = [[halved[0], halved[1], 0x40_0000], [doubled[0], doubled[1], 0x8080_0000]];
-    check("gfx1030, float_denorm_mode_32 0", "s_denorm_mode 3; v_mul_f32 v2, v2, v3", &kept);
     let flush = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 0";
     check("gfx900, float_denorm_mode_32 3", &format!("{flush}; v_mul_f32 v2, v2, v3"), &cases);
     let compare = "v_cmp_lt_f32 vcc, 0, v2; v_cndmask_b32 v2, 0, 1, vcc";
@@ -102,6 +102,12 @@ fn a_class_test_sees_denormals_in_any_mode() {
         let code = format!("v_mov_b32 v3, {mask}; v_cmp_class_f32 vcc, v2, v3; v_cndmask_b32 v2, 0, 1, vcc");
         check("gfx900, float_denorm_mode_32 0", &code, &[[1, 0, of_denormal], [0, 0, of_zero]]);
     }
+}
+
+#[test]
+fn a_flushed_denormal_has_the_exponent_of_zero() {
+    check("gfx900, float_denorm_mode_32 0", "v_frexp_exp_i32_f32 v2, v2", &[[1, 0, 0]]);
+    check("gfx900, float_denorm_mode_32 3", "v_frexp_exp_i32_f32 v2, v2", &[[1, 0, -148i32 as u32]]);
 }
 
 #[test]
@@ -145,7 +151,11 @@ fn a_division_that_turns_denormals_on_is_still_a_division() {
     let set = |mode: u32| format!("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), {mode}");
     let division = DIVISION.replace("ON", &set(3)).replace("OFF", &set(0));
     let rounds = format!(".Lagain:; {division}; v_mov_b32 v3, 4.0; s_sub_u32 s12, s12, 1; s_cbranch_scc0 .Lagain");
-    check("gfx900, float_denorm_mode_32 0", &rounds, &[[bits(1.0), bits(3.0), bits(1.0 / 3.0)]]);
+    check(
+        "gfx900, float_denorm_mode_32 0",
+        &rounds,
+        &[[bits(1.0), bits(3.0), bits(1.0 / 3.0)], [LEAST_NORMAL, 1, INFINITY], [LEAST_NORMAL, bits(2.0), 0]],
+    );
 }
 
 /// Numbers of every size, with more of them near the ends of the range.

@@ -145,7 +145,7 @@ fn what_has_no_translation_is_a_gap_in_its_place() {
         gap("v_cubeid_f32 v1, v1, v1, v1").contains("v_cubeid_f32 v1, v1, v1, v1: the instruction is not translated")
     );
     assert!(gap(".int 0xffffffff").contains("no instruction"));
-    assert!(gap("s_setreg_imm32_b32 hwreg(mode, 0, 2), 3").contains("modifiers"));
+    assert!(gap("s_setreg_imm32_b32 hwreg(mode, 0, 2), 3; v_add_f32 v1, 1.0, v1").contains("modifiers"));
     assert!(gap("buffer_load_dword v1, v0, s[8:11], 0 offen").contains("not translated with these operands"));
     assert!(gap("s_load_dword s3, s[4:5], 0x40; v_mov_b32 v1, s3").contains("launch data"));
     assert!(gap("s_swappc_b64 s[30:31], s[0:1]").contains("target is not known"));

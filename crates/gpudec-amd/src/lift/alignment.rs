@@ -95,11 +95,10 @@ impl Lifter<'_> {
 
     /// The address in the program that a pointer has, or zero if it points elsewhere.
     fn start_of(&self, pointer: Value) -> u64 {
-        match self.b[self.b[pointer].args[0]].op {
-            Op::Address(object) if object == self.memory.data => self.program.data.address,
-            Op::Address(object) if Some(object) == self.memory.variables => self.program.variables.address,
-            _ => 0,
-        }
+        let Op::Address(object) = self.b[self.b[pointer].args[0]].op else { return 0 };
+        let variables = self.memory.variables.iter().zip(&self.program.variables);
+        let mut objects = variables.chain([(&self.memory.data, &self.program.data)]);
+        objects.find(|&(&own, _)| own == object).map_or(0, |(_, data)| data.address)
     }
 
     /// It subtracts, since an address must stay a sum for its pointer to be found.

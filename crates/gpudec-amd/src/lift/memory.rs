@@ -117,12 +117,12 @@ impl Lifter<'_> {
         let Some(is_inside) = place.is_inside else { return self.pinned(op, ty, &args) };
         self.end_detour();
         let lanes = self.b.apply(Op::And, &[self.registers[ACTIVE], is_inside]);
-        let result = self.with_lanes(lanes, |this| this.pinned(op, ty, &args));
+        let (result, takes_part) = self.with_lanes(lanes, |this| (this.pinned(op, ty, &args), this.registers[ACTIVE]));
         if ty == Type::VOID {
             return result;
         }
         let (lanes, zero) = (self.b.lanes(result), self.b.constant(ty.lane(), 0));
-        let lanes: Vec<Value> = lanes.into_iter().map(|lane| self.b.select(is_inside, lane, zero)).collect();
+        let lanes: Vec<Value> = lanes.into_iter().map(|lane| self.b.select(takes_part, lane, zero)).collect();
         self.b.vector(&lanes)
     }
 

@@ -95,11 +95,11 @@ amdhsa.kernels:
         let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
         let mut data = data.to_vec();
         data.resize(data.len().max(OUT_WORDS), 0);
-        let buffers = [&[UNTOUCHED; OUT_WORDS][..], &data].map(|words| Argument::Buffer(bytes(words)));
+        let buffers = [&[UNTOUCHED; OUT_WORDS][..], &data].map(|words| Argument::buffer(bytes(words)));
         let arguments = buffers.into_iter().chain([Argument::Value(bytes(&[n]))]).collect();
-        let (group_size, lanes) = ([self.lanes, 1, 1], lanes as usize);
-        let launch = Launch { groups: [1; 3], group_size, offset: [0; 3], dimensions: 1, lanes, arguments };
-        let buffers = run(function, &launch).unwrap_or_else(|fault| panic!("{fault} in {}", self.listing));
+        let launch = Launch::linear(self.lanes, self.lanes, arguments);
+        let buffers =
+            run(function, &launch, lanes as usize).unwrap_or_else(|fault| panic!("{fault} in {}", self.listing));
         buffers[0].chunks(4).map(|word| gpudec_ir::little_endian(word) as u32).collect()
     }
 }
