@@ -25,7 +25,7 @@ mod verify;
 pub use builder::Builder;
 pub use eval::{eval, float_bits, float_value};
 pub use function::{Args, Block, BlockData, Function, Node, Terminator, Value};
-pub use op::{Access, AtomicOp, Fences, Geometry, ImageOp, Intrinsic, Math, Op, Query};
+pub use op::{Access, AtomicOp, Fence, Fences, Geometry, ImageOp, Intrinsic, Math, Op, Order, Query, Scope, Wait};
 pub use signature::{
     Callee, CalleeId, Contents, Field, Frame, Note, NoteId, Object, ObjectId, Param, ParamKind, Part, Print,
     Qualifiers, Signature, Source,

@@ -148,7 +148,7 @@ pub enum Op {
     Barrier(Fences),
     /// As `Barrier`, for all memory, but only among the lanes of a wavefront that reach it together.
     WaveBarrier,
-    Fence(Fences),
+    Fence(Fence),
     /// Takes the image first.
     Image(ImageOp),
     /// Calls another function of the program, which may touch any memory.
@@ -383,12 +383,13 @@ impl AtomicOp {
 pub enum Access {
     #[default]
     Plain,
+    /// It happens where it stands, and is coherent with the whole system. A relaxed atomic access is no more than that.
     Volatile,
     /// Made once for the wavefront, whichever lanes are active.
     Unmasked,
 }
 
-/// The memory whose accesses a barrier or fence orders.
+/// The memory whose accesses a barrier orders.
 #[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq, Hash)]
 #[strum(serialize_all = "lowercase")]
 pub enum Fences {
@@ -396,6 +397,60 @@ pub enum Fences {
     Global,
     #[default]
     Both,
+}
+
+/// What orders one work-item's accesses to all memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fence {
+    Orders(Order, Scope),
+    /// An instruction that may or may not be there to order anything. The passes decide which.
+    Wait(Wait),
+}
+
+impl Default for Fence {
+    fn default() -> Fence {
+        Fence::Orders(Order::AcquireRelease, Scope::System)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq, Hash)]
+#[strum(serialize_all = "snake_case")]
+pub enum Order {
+    Acquire,
+    Release,
+    AcquireRelease,
+}
+
+impl Order {
+    pub(crate) fn union(self, other: Order) -> Order {
+        if self == other { self } else { Order::AcquireRelease }
+    }
+}
+
+/// The work-items that see an order.
+#[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[strum(serialize_all = "lowercase")]
+pub enum Scope {
+    Group,
+    Device,
+    /// The host and other devices too.
+    System,
+}
+
+/// The accesses that a wavefront waits for, until none is under way.
+#[derive(Clone, Copy, Debug, Display, EnumString, PartialEq, Eq, Hash)]
+#[strum(serialize_all = "snake_case")]
+pub enum Wait {
+    /// Loads and stores, but not of local memory.
+    Memory,
+    /// The same, where the next instruction uses a register that a load may have filled.
+    Operand,
+    /// Only the stores among those.
+    Stores,
+    /// Any of those, where the instruction just before is a store.
+    LastStore,
+    /// Accesses to local memory, and loads of scalars.
+    Local,
 }
 
 /// A pure operation that a vendor's crate defines. Its name identifies it.

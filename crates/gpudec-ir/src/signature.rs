@@ -45,6 +45,8 @@ pub struct Signature {
     pub wave_size: Option<u32>,
     /// Arithmetic on 32-bit floats takes and gives zero in place of a denormal, throughout the function.
     pub flushes_denormals: bool,
+    /// Some atomic operation on global memory is one for the host and other devices too.
+    pub has_system_atomics: bool,
     /// The binary says that a compiler made it, and not an assembler alone.
     pub is_compiled: bool,
     pub objects: PrimaryMap<ObjectId, Object>,

@@ -158,7 +158,7 @@ fn has_fitting_types(function: &Function, value: Value) -> bool {
         (Atomic(_), [pointer, operands @ ..]) => {
             pointer.space().is_some() && operands.iter().all(|&operand| operand == ty)
         }
-        (Barrier(_) | Fence(_) | Trap | Handle(_), []) | (Expect(_), [Type::BOOL]) => ty == Type::VOID,
+        (Barrier(_) | WaveBarrier | Fence(_) | Trap | Handle(_), []) | (Expect(_), [Type::BOOL]) => ty == Type::VOID,
         (Active | AnyActive, [])
         | (Break, _)
         | (LaneBit, [Type::I32 | Type::I64])

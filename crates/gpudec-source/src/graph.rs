@@ -85,8 +85,11 @@ impl Graph {
 
     fn skip_empty_nodes(&mut self) {
         let dominators = self.dominators();
+        let has_lanes = self.nodes.values().any(|node| node.is_convergent);
         for &block in dominators.order.iter().rev() {
             let skip = |target: Block| match self.nodes[target].exit {
+                // If two loops became one, lanes would no longer meet where the inner one ends.
+                Exit::Jump(_) if has_lanes && dominators.is_header(target) => target,
                 Exit::Jump(next) if self.nodes[target].stmts.is_empty() => next,
                 _ => target,
             };
@@ -125,8 +128,7 @@ impl Graph {
                     .all(|stmt| matches!(&stmt.kind, StmtKind::Assign(Expr::Var(_), value) if value.size() <= 3));
             let is_passed_over =
                 || dominators.predecessors[next].iter().any(|&from| from != block && dominators.dominates(owner, from));
-            let is_header =
-                |block: Block| dominators.predecessors[block].iter().any(|&from| dominators.goes_back(from, block));
+            let is_header = |block: Block| dominators.is_header(block);
             if entries[block].len() < 2 || !is_small || is_header(block) || is_header(next) || !is_passed_over() {
                 continue;
             }

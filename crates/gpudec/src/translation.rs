@@ -6,7 +6,7 @@ use gpudec_amd::lift::{self, Library, Lifted};
 use gpudec_amd::{Function, Program};
 use gpudec_core::demangle;
 use gpudec_ir::Op;
-use gpudec_ir::passes::{self, Remark, Rules};
+use gpudec_ir::passes::{self, Rules};
 use gpudec_ir::rules::Selection;
 use gpudec_source::Gap;
 use gpudec_source::opencl::{Unit, Written};
@@ -20,7 +20,6 @@ const WAITING_PER_FURTHER_THREAD: usize = 5;
 
 struct Raised {
     lifted: Lifted,
-    remarks: Vec<Remark>,
     divides_exactly: bool,
 }
 
@@ -123,8 +122,8 @@ impl<'a> Translation<'a> {
     fn raise(&self, function: &Function, calls: bool) -> Option<Raised> {
         let mut lifted = self.library.lift(self.program, function, &self.rules.wave, calls)?;
         let divides_exactly = lift::divides_exactly(&lifted.function);
-        let remarks = passes::raise(&mut lifted.function, &self.rules, &mut |_, _| {});
-        Some(Raised { lifted, remarks, divides_exactly })
+        passes::raise(&mut lifted.function, &self.rules, &mut |_, _| {});
+        Some(Raised { lifted, divides_exactly })
     }
 
     fn write(&mut self, function: &'a Function, mut raised: Raised, is_wanted: bool) -> Option<Finished<'a>> {
@@ -152,12 +151,7 @@ impl<'a> Translation<'a> {
         }
     }
 
-    fn keep(
-        &mut self,
-        function: &'a Function,
-        Raised { lifted, remarks, .. }: Raised,
-        written: Written,
-    ) -> Finished<'a> {
+    fn keep(&mut self, function: &'a Function, Raised { lifted, .. }: Raised, written: Written) -> Finished<'a> {
         let (signature, mut notes) = (&lifted.function.signature, lifted.assumptions);
         if signature.frame.is_none() {
             let implicit =
@@ -174,9 +168,6 @@ impl<'a> Translation<'a> {
             self.library.finish(function, &lifted.function);
         }
         notes.iter().for_each(|note| self.report(DiagnosticKind::Note, function, None, note));
-        remarks
-            .iter()
-            .for_each(|remark| self.report(DiagnosticKind::Note, function, Some(remark.origin), remark.message));
         written.gaps.iter().for_each(|gap| self.report(DiagnosticKind::Gap, function, Some(gap.origin), &gap.cause));
         self.inlined.extend(lifted.callees);
         self.settled.insert(function.address);

@@ -126,20 +126,6 @@ fn real_cross_lane_work_stays_work_across_lanes() {
 }
 
 #[test]
-fn scalar_that_other_lanes_set_is_a_gap() {
-    for body in [
-        "s_mov_b32 s3, 0; v_cmp_gt_i32 vcc, 0, v1; s_and_saveexec_b64 s[8:9], vcc; s_cbranch_execz .L1; s_mov_b32 s3, 1
-        .L1:; s_mov_b64 exec, s[8:9]; v_mov_b32 v1, s3",
-        "s_mov_b32 s3, 0; s_mov_b64 s[8:9], exec; .L1:; s_add_u32 s3, s3, 1; v_cmpx_lt_u32 vcc, s3, v0; s_cbranch_execnz .L1
-        s_mov_b64 exec, s[8:9]; v_mov_b32 v1, s3",
-    ] {
-        assert!(gap(body).contains("only other lanes"), "{body}");
-    }
-    let uses_scc = "v_cmp_gt_i32 vcc, 0, v1; s_and_saveexec_b64 s[8:9], vcc; s_cselect_b32 s3, 1, 2; s_mov_b64 exec, s[8:9]; v_mov_b32 v1, s3";
-    assert!(gap(uses_scc).contains("other lanes are active"));
-}
-
-#[test]
 fn what_has_no_translation_is_a_gap_in_its_place() {
     assert!(
         gap("v_cubeid_f32 v1, v1, v1, v1").contains("v_cubeid_f32 v1, v1, v1, v1: the instruction is not translated")

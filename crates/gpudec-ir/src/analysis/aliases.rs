@@ -1,7 +1,7 @@
 //! Where accesses lead. Until addresses are indices, only their spaces tell them apart.
 
-use super::Linear;
-use crate::{Access, Function, Op, ParamKind, Space, Value};
+use super::{Linear, Term};
+use crate::{Access, Function, Op, ParamKind, Qualifiers, Space, Value};
 
 /// An element of an array.
 pub(crate) struct Spot {
@@ -23,17 +23,52 @@ impl Spot {
 
     /// How many elements further the other is, if that is a constant.
     pub(crate) fn distance(&self, other: &Spot) -> Option<i64> {
-        let is_parallel =
-            (self.base, self.stride) == (other.base, other.stride) && self.index.terms == other.index.terms;
+        if self.base == other.base { self.offset_from(other) } else { None }
+    }
+
+    /// The same, if both arrays started at one address.
+    pub(crate) fn offset_from(&self, other: &Spot) -> Option<i64> {
+        let is_parallel = self.stride == other.stride && self.index.terms == other.index.terms;
         is_parallel.then(|| self.index.ty.signed(other.index.constant.wrapping_sub(self.index.constant)))
     }
 }
 
-fn root(f: &Function, mut pointer: Value) -> Value {
+pub(crate) fn root(f: &Function, mut pointer: Value) -> Value {
     while f[pointer].op.is_offset() {
         pointer = f[pointer].args[0];
     }
     pointer
+}
+
+/// Those of a pointer that is a parameter. Any other has none.
+pub(crate) fn qualifiers(f: &Function, pointer: Value) -> Qualifiers {
+    let Op::Param(index) = f[pointer].op else { return Qualifiers::default() };
+    match f.signature.params[index as usize].kind {
+        ParamKind::Pointer { qualifiers, .. } => qualifiers,
+        _ => Qualifiers::default(),
+    }
+}
+
+/// While addresses are numbers: the one pointer that an access counts from, if that is plain to see.
+pub(crate) fn base_of(f: &Function, access: Value) -> Option<Value> {
+    let address = f.as_unary(Op::IntToPtr, f[access].args[0])?;
+    let sum = Linear::of(f, address, f[address].ty);
+    let mut bases = sum.values().filter_map(|(value, _)| f.as_unary(Op::PtrToInt, value));
+    let base = bases.next()?;
+    bases.next().is_none().then_some(base)
+}
+
+/// While addresses are numbers: whether two accesses from one base can have a byte in common, in any two work-items.
+pub(crate) fn may_overlap(f: &Function, pair: [Value; 2]) -> bool {
+    let bytes = |access: Value| {
+        let address = f.as_unary(Op::IntToPtr, f[access].args[0])?;
+        let mut offset = Linear::of(f, address, f[address].ty);
+        offset.terms.retain(|term| !matches!(term.0, Term::Value(base) if f[base].op == Op::PtrToInt));
+        let (least, most) = offset.range(f);
+        Some(least..most.saturating_add(f.accessed_type(access).bytes().into()))
+    };
+    let [Some(first), Some(second)] = pair.map(bytes) else { return true };
+    first.start < second.end && second.start < first.end
 }
 
 /// Whether two pinned operations do the same in either order.
@@ -46,12 +81,7 @@ pub(crate) fn commute(f: &Function, pair: [Value; 2]) -> bool {
     }
     let roots = pair.map(|access| root(f, f[access].args[0]));
     let spaces = roots.map(|root| f[root].ty.space());
-    let is_restricted = |&root: &Value| match f[root].op {
-        Op::Param(index) => {
-            matches!(f.signature.params[index as usize].kind, ParamKind::Pointer { qualifiers, .. } if qualifiers.restrict)
-        }
-        op => matches!(op, Op::Address(_)),
-    };
+    let is_restricted = |&root: &Value| qualifiers(f, root).restrict || matches!(f[root].op, Op::Address(_));
     let are_named =
         roots[0] != roots[1] && roots.iter().all(|&root| matches!(f[root].op, Op::Param(_) | Op::Address(_)));
     let distance = || Spot::of(f, pair[0])?.distance(&Spot::of(f, pair[1])?);

@@ -94,6 +94,11 @@ impl Dominators {
         self.position[to] <= self.position[from]
     }
 
+    /// Whether any edge to a block runs against the order.
+    pub fn is_header(&self, block: Block) -> bool {
+        self.predecessors[block].iter().any(|&from| self.goes_back(from, block))
+    }
+
     /// The immediate dominator. The entry is its own.
     pub fn parent(&self, block: Block) -> Block {
         self.parent[block]

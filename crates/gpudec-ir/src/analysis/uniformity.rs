@@ -59,6 +59,11 @@ impl<'a> Uniformity<'a> {
         !self.partial_blocks.contains(block)
     }
 
+    /// Whether lanes may leave a loop in different rounds.
+    pub fn is_ragged(&self, header: Block) -> bool {
+        self.ragged_loops.contains(header)
+    }
+
     fn diverges(&self, value: Value) -> bool {
         let (node, home) = (&self.function[value], self.schedule.earliest(value));
         let has_divergent_operand = || node.args.iter().any(|&arg| !self.is_uniform(arg, home));

@@ -1,22 +1,24 @@
 //! Restores the atomic operations that a compiler combined into one for the wavefront.
 
+use rustc_hash::FxHashSet;
+
+use crate::analysis::aliases::base_of;
 use crate::analysis::{Linear, Uniformity, Users};
 use crate::{Access, AtomicOp, Block, Builder, Function, Op, Terminator, Type, Value};
 
 /// How many operations may lie between a count of lanes and the operand that is made from it.
 const DEPTH: u32 = 8;
+/// The most pairs of values that are held against each other.
+const MOST_COMPARED: usize = 64;
 
 /// The first active lane does one atomic for all: `if (lanes_below(ballot(true)) == 0) atomic(address, total)`.
 struct Election {
     block: Block,
-
     rank: Value,
     /// An atomic, or the load that stands for one that changes nothing.
     access: Value,
     /// Where the elected lane hands the old value to the others.
     broadcast: Option<Value>,
-    /// The phis that only the elected lane gives something else, each with what the others give it.
-    junk: Vec<(Value, Value)>,
 }
 
 /// Gives each lane its own atomic again.
@@ -40,10 +42,7 @@ pub(super) fn uncombine(b: &mut Builder) -> bool {
         let Some(share) = share(b, election, counts, *is_uniform) else { continue };
         replacements.extend(own_results(b, election, share, &users));
         if let Share::Reduced(_, own) | Share::Uniform(_, own) = share {
-            let total = std::mem::replace(&mut b[election.access].args[1], own);
-            for &(phi, others) in &election.junk {
-                b[phi].args.iter_mut().filter(|arg| **arg == total).for_each(|arg| *arg = others);
-            }
+            b[election.access].args[1] = own;
         }
         b.decide_branch(election.block, true);
         changed = true;
@@ -66,13 +65,12 @@ fn election(f: &Function, block: Block, users: &Users) -> Option<Election> {
         .iter()
         .copied()
         .filter(|&value| f[value].op.has_effect() || f[value].op.is_convergent())
+        .filter(|&value| !matches!(f[value].op, Op::Fence(_)))
         .collect();
     let &[access] = effects.as_slice() else { return None };
 
     let (skipped, join) = f.skip_empty(block, others);
-    let (mut broadcast, mut junk) = (None, Vec::new());
-    let is_reload = |load: Value| matches!(f[load].op, Op::Load(_)) && f[load].args[0] == f[access].args[0];
-    let reloads = |value: Value| f[elected].body.iter().any(|&load| is_reload(load) && f.depends_on(&[value], &[load]));
+    let mut broadcast = None;
     match f[elected].terminator {
         Terminator::Return if f[join].terminator == Terminator::Return && f[join].body.is_empty() => {}
         Terminator::Jump(next) => {
@@ -81,10 +79,7 @@ fn election(f: &Function, block: Block, users: &Users) -> Option<Election> {
                 let [new, old] = [done, skipped].map(|from| f.incoming(phi, join, from));
                 match &users[phi] {
                     _ if new == old || matches!(f[old].op, Op::Undef | Op::Stale) && new != access => {}
-                    // A compiler may load again after the atomic only in the lane that did it, since the others would race with it.
-                    _ if f.signature.is_compiled && reloads(new) && !f.depends_on(&[new], &[access]) => {}
-                    // Only a compiler loops over the lanes, and it has no use for the total afterwards.
-                    _ if matches!(f[new].op, Op::Reduce(_)) && f[old].args.is_empty() => junk.push((phi, old)),
+                    _ if is_same_reading(f, elected, new, old) => {}
                     &[read]
                         if new == access
                             && f[read].op == Op::ReadFirst
@@ -99,7 +94,40 @@ fn election(f: &Function, block: Block, users: &Users) -> Option<Election> {
         }
         _ => return None,
     }
-    Some(Election { block, rank, access, broadcast, junk })
+    Some(Election { block, rank, access, broadcast })
+}
+
+/// Whether the elected lane only works a value out again, from an array that the function never writes. Compilers do that
+/// after an atomic that might have changed the array. If it had, the other lanes' reads would have raced with it.
+fn is_same_reading(f: &Function, elected: Block, new: Value, old: Value) -> bool {
+    let is_never_written = |load: Value| {
+        let is_write = |value: &Value| matches!(f[*value].op, Op::Store(_) | Op::Atomic(_) | Op::Invoke(_));
+        let mut writes = f.pinned().map(|(_, value)| value).filter(is_write);
+        let Some(base) = base_of(f, load) else { return false };
+        writes.all(|write| {
+            f[write].op.accesses_memory()
+                && (f[f[write].args[0]].ty != f[f[load].args[0]].ty || base_of(f, write).is_some_and(|own| own != base))
+        })
+    };
+    let (mut work, mut seen) = (vec![(new, old)], FxHashSet::default());
+    while let Some((new, old)) = work.pop() {
+        if new == old || !seen.insert((new, old)) {
+            continue;
+        }
+        let is_alike = f[new].op == f[old].op && f[new].ty == f[old].ty && f[new].args.len() == f[old].args.len();
+        match f[new].op {
+            _ if seen.len() > MOST_COMPARED => return false,
+            _ if f[old].op == Op::Phi => work.extend(f[old].args.iter().map(|&input| (new, input))),
+            Op::Load(Access::Plain) if is_alike && f[elected].body.contains(&new) && is_never_written(new) => {
+                work.push((f[new].args[0], f[old].args[0]));
+            }
+            op if is_alike && !op.is_pinned() => {
+                work.extend(f[new].args.iter().copied().zip(f[old].args.iter().copied()))
+            }
+            _ => return false,
+        }
+    }
+    true
 }
 
 /// Each lane's part in the combined operand.

@@ -1,5 +1,6 @@
 //! Finds the loops in which scalar code visits each lane of a mask in turn to combine their values.
 
+use crate::analysis::Uniformity;
 use crate::{AtomicOp, Block, Builder, Function, Op, Terminator, Type, Value};
 
 struct LaneLoop {
@@ -15,9 +16,16 @@ struct LaneLoop {
 }
 
 pub(super) fn fold(b: &mut Builder) -> bool {
-    let mut changed = false;
-    for block in b.blocks() {
-        let Some(found) = recognise(b, block) else { continue };
+    if b.blocks().all(|block| recognise(b, block, |_| true).is_none()) {
+        return false;
+    }
+    let layout = b.layout();
+    let uniformity = Uniformity::new(b, &layout);
+    let loops =
+        b.blocks().filter_map(|block| Some((block, recognise(b, block, |value| uniformity.is_uniform(value, block))?)));
+    let loops: Vec<(Block, LaneLoop)> = loops.collect();
+    let changed = !loops.is_empty();
+    for (block, found) in loops {
         let ty = b[found.total].ty;
         b.origin = b[found.total].origin;
         b.decide_branch(block, true);
@@ -35,7 +43,6 @@ pub(super) fn fold(b: &mut Builder) -> bool {
             let part = half.map_or(scan, |half| b.build(half, Type::I32, &[scan]));
             b.replace(register, part);
         }
-        changed = true;
     }
     changed
 }
@@ -46,30 +53,42 @@ fn as_half(f: &Function, word: Value) -> (Value, Option<Op>) {
     half.unwrap_or((word, None))
 }
 
-fn recognise(f: &Function, block: Block) -> Option<LaneLoop> {
+fn recognise(f: &Function, block: Block, is_scalar: impl Fn(Value) -> bool) -> Option<LaneLoop> {
     let Terminator::Branch(is_done, [_, again]) = f[block].terminator else { return None };
     let (latch, _) =
         Some(f.skip_empty(block, again)).filter(|edge| edge.1 == block && f[block].predecessors.len() == 2)?;
     let entry = *f[block].predecessors.iter().find(|&&from| from != latch)?;
     let along = |phi: Value, from: Block| f[block].phis.contains(&phi).then(|| f.incoming(phi, block, from));
 
-    let &[read] = f[block].body.as_slice() else { return None };
-    let ([operand, lane], rest) = (f.as_op(Op::ReadLane, read)?, f.with_exactly(Op::Eq, is_done, 0)?);
+    let rest = f.with_exactly(Op::Eq, is_done, 0)?;
+    let (mask, one, lane) = f.either_order(Op::And, rest).find_map(|[mask, others]| {
+        let [one, lane] = f.as_op(Op::Shl, f.as_unary(Op::Not, others)?)?;
+        Some((mask, one, lane))
+    })?;
     let [_, _, lowest] = f.as_op(Op::Select, lane)?;
-    let mask = f.as_unary(Op::Ctz, as_half(f, lowest).0)?;
-    let [one, position] = f.as_op(Op::Shl, f.as_unary(Op::Not, f.partner(Op::And, rest, mask)?)?)?;
-    if !f.is_constant(one, 1) || position != lane || along(mask, latch) != Some(rest) {
+    if f.as_unary(Op::Ctz, as_half(f, lowest).0) != Some(mask)
+        || !f.is_constant(one, 1)
+        || along(mask, latch) != Some(rest)
+    {
         return None;
     }
     let takes_part = f.as_unary(Op::Ballot, along(mask, entry)?)?;
 
-    let (op, running, total) = f[block].phis.iter().find_map(|&phi| {
+    // An operand that all lanes share may be in a scalar register, which needs no read.
+    let read = match *f[block].body {
+        [] => None,
+        [read] if f.as_op(Op::ReadLane, read).is_some_and(|[_, own]| own == lane) => Some(read),
+        _ => return None,
+    };
+    let (op, running, total, term) = f[block].phis.iter().find_map(|&phi| {
         let total = along(phi, latch)?;
         let op =
             AtomicOp::from_arithmetic(f[total].op).filter(|_| f[total].op.is_commutative() && f[total].ty.is_int())?;
         let starts_neutral = f.is_constant(along(phi, entry)?, op.identity(f[phi].ty));
-        (starts_neutral && f.partner(f[total].op, total, phi) == Some(read)).then_some((op, phi, total))
+        let term = f.partner(f[total].op, total, phi)?;
+        (starts_neutral && read.is_none_or(|read| read == term)).then_some((op, phi, total, term))
     })?;
+    let operand = read.map_or(term, |read| f[read].args[0]);
     let mut scans = Vec::new();
     for &phi in &f[block].phis {
         let next = along(phi, latch)?;
@@ -87,8 +106,8 @@ fn recognise(f: &Function, block: Block) -> Option<LaneLoop> {
             );
         }
     }
-    let varying = [&f[block].phis[..], &[read]].concat();
-    (!f.depends_on(&[operand], &varying)).then_some(LaneLoop {
+    let varying = [&f[block].phis[..], read.as_slice()].concat();
+    (!f.depends_on(&[operand], &varying) && (read.is_some() || is_scalar(operand))).then_some(LaneLoop {
         op,
         operands: [operand, takes_part],
         total,

@@ -64,8 +64,7 @@ impl Lanes {
             let edges = b[phi].args.clone().into_iter().zip(b[self.homes[phi]].predecessors.clone());
             let inputs = edges.map(|(register, from)| match self.scalar(b, register, lane) {
                 Ok(scalar) => scalar,
-                // A compiler reads a spilled scalar only after it has written it.
-                Err(register) if b.signature.is_compiled || b[register].op == Op::Undef => b.undef(Type::I32),
+                Err(register) if b[register].op == Op::Undef => b.undef(Type::I32),
                 Err(register) => {
                     let number = b.constant(Type::I32, lane);
                     b.append(from, Op::ReadLane, Type::I32, &[register, number])

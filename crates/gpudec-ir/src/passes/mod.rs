@@ -1,7 +1,6 @@
 //! The way from lifted machine code to the program of one work-item, with typed memory.
 
 mod atomics;
-mod barriers;
 mod demand;
 mod elements;
 mod exchange_loops;
@@ -14,13 +13,16 @@ mod joins;
 mod lane_loops;
 mod lane_spills;
 mod local_numbers;
+mod lockstep;
 mod loops;
 mod masks;
+mod ordering;
 mod pairs;
 mod pointers;
 mod prints;
 mod records;
 mod reducible;
+mod rounds;
 mod routines;
 mod selects;
 mod shader;
@@ -99,6 +101,7 @@ type Pass = fn(&mut Builder) -> bool;
 const CONTROL_FLOW: &[(&str, Pass)] = &[
     ("unused-operands", demand::drop_unused_operands),
     ("junk", thread::remove_junk),
+    ("idle-breaks", rounds::drop_idle_breaks),
     ("waterfalls", votes::unwind_waterfalls),
     ("exchange-loops", exchange_loops::fold),
     ("uniform-votes", votes::drop_uniform),
@@ -109,8 +112,12 @@ const CONTROL_FLOW: &[(&str, Pass)] = &[
 ];
 
 /// The passes that find what the lanes work out together for one atomic.
-const LANE_WORK: &[(&str, Pass)] =
-    &[("wide-reads", wide_reads::join), ("pairs", pairs::join_phis), ("lane-loops", lane_loops::fold)];
+const LANE_WORK: &[(&str, Pass)] = &[
+    ("halved-votes", votes::join_halves),
+    ("wide-reads", wide_reads::join),
+    ("pairs", pairs::join_phis),
+    ("lane-loops", lane_loops::fold),
+];
 
 struct Run<'a> {
     function: &'a mut Function,
@@ -151,19 +158,8 @@ impl Run<'_> {
     }
 }
 
-/// Takes a function in either form to the item form that source code is written from.
-/// `observe` sees the function after each pass that changed it.
-pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'static str, &Function)) -> Vec<Remark> {
-    let mut run = Run { function, rules: &rules.wave, selection: &rules.selection, observe };
-    run.pass("simplify-wave", |_| true);
-    run.pass("register-saves", slots::promote_whole_registers);
-    run.pass("lane-spills", lane_spills::forward);
-    run.repeat(&[("records", records::read_fixed_fields)]);
-    run.pass("masks", |builder| generic::resolve_known(builder) | masks::to_booleans(builder));
-
-    run.rules = &rules.item;
-    // One simplification serves both for what this leaves and for the new rules, so it follows in any case.
-    run.pass("thread-masks", |builder| thread::remove_masks(&mut Builder::new(builder, &rules.wave)) | true);
+/// Finds the program of one work-item in what removing the masks leaves.
+fn find_control_flow(run: &mut Run) {
     run.pass("reducible", reducible::give_loops_one_entry);
     run.repeat(CONTROL_FLOW);
     run.pass("generic", generic::resolve_known);
@@ -176,10 +172,34 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
         run.repeat(&[&[("combined-atomics", atomics::uncombine as Pass)], CONTROL_FLOW].concat());
         run.pass("narrow-reads", wide_reads::split);
     }
-    let mut remarks = Vec::new();
-    if run.pass("trust-compiler", |builder| shortcuts::trust_compiler(builder, &mut remarks)) {
-        run.repeat(CONTROL_FLOW);
+    if run.pass("stale-scalars", shortcuts::settle_by_vote) {
+        run.repeat(&[&[("stale-scalars", shortcuts::settle_by_vote as Pass)], CONTROL_FLOW].concat());
     }
+}
+
+/// Takes a function in either form to the item form that source code is written from.
+/// `observe` sees the function after each pass that changed it.
+pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'static str, &Function)) {
+    let mut run = Run { function, rules: &rules.wave, selection: &rules.selection, observe };
+    run.pass("simplify-wave", |builder| ordering::sort_waits(builder) | true);
+    run.pass("register-saves", slots::promote_whole_registers);
+    run.pass("lane-spills", lane_spills::forward);
+    run.repeat(&[("records", records::read_fixed_fields)]);
+    run.pass("masks", |builder| generic::resolve_known(builder) | masks::to_booleans(builder));
+
+    run.rules = &rules.item;
+    let wave_form = thread::remove_masks(&mut Builder::new(run.function, &rules.wave));
+    // One simplification serves both for what that leaves and for the new rules, so it follows in any case.
+    run.pass("thread-masks", |_| true);
+    find_control_flow(&mut run);
+    if let Some(wave_form) = wave_form
+        && lockstep::is_needed(run.function)
+    {
+        *run.function = wave_form;
+        run.pass("lockstep", lockstep::predicate);
+        find_control_flow(&mut run);
+    }
+    run.pass("lane-reads", lockstep::hoist_lane_reads);
     run.repeat(&[("pairs", pairs::join_phis)]);
 
     run.rules = &rules.late;
@@ -196,6 +216,7 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     }
     run.pass("launch-spills", slots::drop_spilled_launch_addresses);
     run.pass("generic-dispatch", generic::dispatch);
+    run.pass("polls", ordering::keep_polling);
     run.pass("local-numbers", local_numbers::number_escaping_arguments);
     run.idiom("switches", switches::compare_for_equality);
     if run.idiom("joins", joins::merge) {
@@ -225,9 +246,10 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     if run.idiom("cursors", loops::index_from_start) {
         run.idiom("induction", loops::count_with_one_variable);
     }
-    run.pass("restore-barriers", |builder| barriers::restore(builder, &mut remarks));
-    run.pass("barrier-fences", barriers::drop_fences);
-    run.pass("narrow-fences", barriers::narrow_fences);
+    run.pass("restore-barriers", ordering::restore_local_barriers);
+    run.pass("exchanges", ordering::separate_exchanges);
+    run.pass("fences", ordering::settle_fences);
+    run.pass("narrow-fences", ordering::narrow_fences);
     run.idiom("early-returns", joins::copy_last_store);
     run.repeat_idioms(&[("unrolled", loops::roll_up)]);
     run.idiom("arrays", elements::separate_arrays);
@@ -244,7 +266,4 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.rules = &rules.vector;
     run.idiom("vectors", |builder| vectors::pack(builder, vectors::in_opencl));
     run.idiom("vector-steps", |builder| elements::count_in_vectors(&mut Builder::new(builder, &rules.lower)));
-
-    votes::remark_on_partial_exchange(run.function, &mut remarks);
-    remarks
 }

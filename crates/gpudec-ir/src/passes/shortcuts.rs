@@ -2,16 +2,14 @@
 //!
 //! The lane that takes such a short cut alone would, among others, idle through the code instead. That is the same
 //! unless the code sets a scalar that the lane uses afterwards, which no compiler does but a person can. So each such
-//! scalar is marked [`Op::Stale`] on the short cut. A mark that cannot be shown to be unused is reported.
-
-use std::collections::BTreeSet;
+//! scalar is marked [`Op::Stale`] on the short cut. Where a mark cannot be shown to be unused, a vote tells
+//! whether any lane ran the code. If one remains even so, the kernel keeps its [lockstep](super::lockstep).
 
 use cranelift_entity::EntitySet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Remark;
-use crate::analysis::{Liveness, Uniformity};
-use crate::{Block, Builder, Op, Terminator, Type, Value};
+use crate::analysis::{Layout, Liveness, Uniformity};
+use crate::{Block, Builder, Function, Op, Terminator, Type, Value};
 
 pub(super) struct Scalars {
     /// The values that are the same in all lanes, active or not.
@@ -19,13 +17,15 @@ pub(super) struct Scalars {
     /// For an edge out of a loop, the scalars that the loop goes on changing for the lanes that stay.
     pub stale_on: FxHashMap<(Block, Block), Vec<Value>>,
     pub ever_stale: EntitySet<Value>,
+    /// The address at which "any lane is active" is first used as a value.
+    pub asking: Option<u64>,
 }
 
 /// Marks the arguments of phis itself, and leaves to threading the marks that need new phis.
 pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
     let layout = b.layout();
     let (uniform, stale_on, ever_stale) = Default::default();
-    let mut scalars = Scalars { uniform, stale_on, ever_stale };
+    let mut scalars = Scalars { uniform, stale_on, ever_stale, asking: None };
     let uniformity = Uniformity::new(b, &layout);
     scalars
         .uniform
@@ -38,11 +38,7 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
 
     // Only a branch may ask whether any lane is active. As a value, the answer is about the other lanes.
     let operands = layout.schedule.values.iter().flat_map(|&user| &b[user].args).copied();
-    let votes: BTreeSet<Value> = operands.filter(|&arg| matches!(b[arg].op, Op::AnyActive)).collect();
-    for &vote in &votes {
-        let note = b.signature.note("any_active", "whether other lanes are active is used as a value");
-        b[vote].op = Op::Gap { note, unmasked: true };
-    }
+    scalars.asking = operands.filter(|&arg| matches!(b[arg].op, Op::AnyActive)).map(|vote| b[vote].origin).min();
 
     let mut marked = Vec::new();
     for &block in &layout.dominators.order {
@@ -60,17 +56,19 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
         }
         let (from, join) = b.skip_empty(block, idle);
         let edges = b[join].predecessors.clone();
-        for phi in b[join].phis.clone().into_iter().filter(|&phi| is_number(b, phi)) {
+        for phi in b[join].phis.clone().into_iter().filter(|&phi| scalars.uniform.contains(phi)) {
             let passed = b.incoming(phi, join, from);
-            let differs =
-                |&other: &Block| layout.dominators.dominates(busy, other) && b.incoming(phi, join, other) != passed;
+            let differs = |&other: &Block| {
+                layout.dominators.dominates(busy, other)
+                    && !only_passes(b, &layout, busy, b.incoming(phi, join, other), passed)
+            };
             if b[busy].predecessors.len() == 1 && edges.iter().any(differs) {
                 marked
                     .extend(edges.iter().position(|&edge| edge == from).map(|index| (phi, index, b[condition].origin)));
             }
         }
     }
-    if !(marked.is_empty() && votes.is_empty()) {
+    if !marked.is_empty() {
         b.forget_layout();
     }
     for (phi, index, origin) in marked {
@@ -81,15 +79,76 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
     scalars
 }
 
-/// A compiler reads such a scalar only where its value does not matter, so there a mark that remains is only remarked on.
-pub(super) fn trust_compiler(b: &mut Builder, remarks: &mut Vec<Remark>) -> bool {
-    let marks = if b.signature.is_compiled { b.live().with(b, |op| op == Op::Stale) } else { Vec::new() };
-    let message =
-        "a scalar that only other lanes may have set is taken to be unused, as in all correctly compiled code";
-    remarks.extend(marks.first().map(|&mark| Remark { origin: b[mark].origin, message }));
-    for &mark in &marks {
-        let unmarked = b[mark].args[0];
-        b.replace(mark, unmarked);
+/// Whether the phis below `start` hand on nothing but `old`. Those of a loop with two entries may not have been merged.
+fn only_passes(f: &Function, layout: &Layout, start: Block, new: Value, old: Value) -> bool {
+    let (mut work, mut seen) = (vec![new], FxHashSet::default());
+    while let Some(value) = work.pop() {
+        if value == old || !seen.insert(value) {
+            continue;
+        }
+        if f[value].op != Op::Phi || !layout.dominators.dominates(start, layout.schedule.block(value)) {
+            return false;
+        }
+        work.extend(&f[value].args);
     }
-    !marks.is_empty()
+    true
+}
+
+/// Where the lanes that passed over some code meet those that ran it, a vote tells whether any did.
+pub(super) fn settle_by_vote(b: &mut Builder) -> bool {
+    if !b.mentions(|op| op == Op::Stale) {
+        return false;
+    }
+    let layout = b.layout();
+    let uniformity = Uniformity::new(b, &layout);
+    let phis = b.blocks().flat_map(|join| b[join].phis.iter().map(move |&phi| (join, phi)));
+    let found: Vec<_> =
+        phis.filter_map(|(join, phi)| Some((join, phi, skip(b, &layout, &uniformity, join, phi)?))).collect();
+    let mut replacements = Vec::new();
+    for &(join, phi, Skip { mark, new, test, runs_if }) in &found {
+        let old = b[mark].args[0];
+        b.origin = b[mark].origin;
+        let has_run = if runs_if { test } else { b.not(test) };
+        let any = b.unplaced(Op::Any, Type::BOOL, &[has_run]);
+        b[join].body.insert(0, any);
+        let scalar = b.select(any, new, old);
+        replacements.push((phi, scalar));
+    }
+    replacements.into_iter().for_each(|(phi, scalar)| b.replace(phi, scalar));
+    !found.is_empty()
+}
+
+/// What the lanes that pass over some code hold, what that code sets, and the condition for running it.
+struct Skip {
+    mark: Value,
+    new: Value,
+    test: Value,
+    runs_if: bool,
+}
+
+/// `None` unless one side of a branch gives the phi a stale input, and all the lanes of the other side come to it too.
+fn skip(f: &Function, layout: &Layout, uniformity: &Uniformity, join: Block, phi: Value) -> Option<Skip> {
+    let is_stale = |arg: Value| f[arg].op == Op::Stale;
+    let (&mark, fork) = (f[phi].args.iter().find(|&&arg| is_stale(arg))?, layout.dominators.parent(join));
+    let Terminator::Branch(test, targets) = f[fork].terminator else { return None };
+    let &new = f[phi].args.iter().find(|&&arg| !is_stale(arg))?;
+    let runs_code = |start: Block| {
+        let mut inputs = f[phi].args.iter().zip(&f[join].predecessors);
+        inputs.all(|(&arg, &from)| arg == if layout.dominators.dominates(start, from) { new } else { mark })
+    };
+    let is_at_hand = layout.dominators.dominates(layout.schedule.earliest(new), fork);
+    let side = targets.iter().position(|&start| runs_code(start))?;
+    if !f[phi].shared || !is_at_hand || uniformity.is_uniform(test, fork) || layout.loops.is_header(join) {
+        return None;
+    }
+    let (mut work, mut seen) = (vec![targets[side]], EntitySet::new());
+    while let Some(block) = work.pop() {
+        if block != join && seen.insert(block) {
+            if f[block].terminator == Terminator::Return || !layout.dominators.dominates(targets[side], block) {
+                return None;
+            }
+            work.extend(f[block].terminator.successors());
+        }
+    }
+    Some(Skip { mark, new, test, runs_if: side == 0 })
 }

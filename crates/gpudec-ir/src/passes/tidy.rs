@@ -18,7 +18,8 @@ pub(super) fn tidy(function: &mut Function) -> (bool, Vec<Block>) {
     }
     let mut order = drop_unreachable(function);
     // Later blocks come first, so that a nest of empty branches collapses from the inside.
-    if order.iter().rev().fold(false, |any, &block| any | bypass_empty_successors(function, block)) {
+    let headers = loop_headers(function, &order);
+    if order.iter().rev().fold(false, |any, &block| any | bypass_empty_successors(function, block, &headers)) {
         (changed, order) = (true, drop_unreachable(function));
     }
     let (count, mut has_absorbed) = (function.blocks.len(), false);
@@ -66,7 +67,17 @@ fn drop_unreachable(function: &mut Function) -> Vec<Block> {
     order
 }
 
-fn bypass_empty_successors(function: &mut Function, block: Block) -> bool {
+fn loop_headers(function: &Function, order: &[Block]) -> EntitySet<Block> {
+    let (mut passed, mut headers) = (EntitySet::new(), EntitySet::new());
+    for &block in order {
+        passed.insert(block);
+        headers.extend(function[block].terminator.successors().iter().copied().filter(|&next| passed.contains(next)));
+    }
+    headers
+}
+
+/// Two loops are not made one, since lanes would no longer meet where the inner one ends.
+fn bypass_empty_successors(function: &mut Function, block: Block, headers: &EntitySet<Block>) -> bool {
     let mut changed = false;
     let before = function[block].terminator;
     for &target in before.successors() {
@@ -74,6 +85,7 @@ fn bypass_empty_successors(function: &mut Function, block: Block) -> bool {
         if let Terminator::Jump(next) = function[target].terminator
             && is_empty
             && next != target
+            && !(headers.contains(target) && headers.contains(next))
             && function[next].phis.is_empty()
             && function[block].terminator.successors().contains(&target)
         {

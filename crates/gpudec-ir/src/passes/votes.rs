@@ -1,8 +1,10 @@
 //! Removes the cross-lane operations that only serve to hand a value to the scalar unit.
 
-use super::Remark;
-use crate::analysis::{Layout, Uniformity};
-use crate::{Block, Builder, Function, Op, Terminator, Value};
+use rustc_hash::FxHashMap;
+
+use super::rounds;
+use crate::analysis::Uniformity;
+use crate::{Block, Builder, Function, Op, Terminator, Type, Value};
 
 /// A vote on a uniform condition is that condition, and the first lane's uniform value is every lane's.
 pub(super) fn drop_uniform(b: &mut Builder) -> bool {
@@ -21,7 +23,35 @@ pub(super) fn drop_uniform(b: &mut Builder) -> bool {
     !votes.is_empty()
 }
 
-/// A waterfall loop repeats until the first lane's values are this lane's own, so afterwards they are.
+/// A ballot of which only the halves' union is tested is a vote.
+pub(super) fn join_halves(b: &mut Builder) -> bool {
+    if !b.pinned().any(|(_, value)| b[value].op == Op::Ballot) {
+        return false;
+    }
+    let ballot_of = |test: Value| {
+        let [low, high] =
+            b.either_order(Op::Or, b.with_exactly(Op::Eq, test, 0)?).find(|halves| b[halves[0]].op == Op::Trunc)?;
+        let mask = b.as_unary(Op::High, high)?;
+        (b[mask].op == Op::Ballot && b[low].args[0] == mask).then_some((mask, test))
+    };
+    let tests: FxHashMap<Value, Value> = b.live_with(|op| op == Op::Eq).into_iter().filter_map(ballot_of).collect();
+    for block in b.blocks().filter(|_| !tests.is_empty()) {
+        for value in std::mem::take(&mut b[block].body) {
+            b[block].body.push(value);
+            if let Some(&test) = tests.get(&value) {
+                let condition = b[value].args[0];
+                b.origin = b[value].origin;
+                let any = b.append(block, Op::Any, Type::BOOL, &[condition]);
+                let none = b.not(any);
+                b.replace(test, none);
+            }
+        }
+    }
+    !tests.is_empty()
+}
+
+/// A waterfall loop repeats until the first lane's values are this lane's own, so afterwards they are. It stays if its
+/// rounds matter to anything else.
 pub(super) fn unwind_waterfalls(b: &mut Builder) -> bool {
     let waterfalls: Vec<(Block, Vec<Value>)> =
         b.blocks().filter_map(|block| Some((block, waterfall_reads(b, block)?))).collect();
@@ -51,7 +81,7 @@ fn waterfall_reads(f: &Function, block: Block) -> Option<Vec<Value>> {
     let is_exact = work.is_empty()
         && compared.iter().all(|read| reads.contains(read))
         && reads.iter().all(|read| compared.contains(read));
-    (waits_unchanged && is_exact && !reads.is_empty()).then_some(compared)
+    (waits_unchanged && is_exact && !reads.is_empty() && !rounds::has_break(f, block)).then_some(compared)
 }
 
 /// The reads that make up `first`, if it is the first lane's `own`.
@@ -63,21 +93,4 @@ fn reads_of(f: &Function, first: Value, own: Value) -> Option<Vec<Value>> {
     let halves = [f.as_unary(Op::ReadFirst, reads[0])?, f.as_unary(Op::ReadFirst, reads[1])?];
     let is_split = f.as_unary(Op::Trunc, halves[0]) == Some(own) && f.as_unary(Op::High, halves[1]) == Some(own);
     (is_split || f.as_op(Op::Pack, own) == Some(halves)).then(|| reads.to_vec())
-}
-
-/// Which lanes run a branch together is up to the next compiler, and so is what a lane that is not there holds.
-pub(super) fn remark_on_partial_exchange(f: &Function, remarks: &mut Vec<Remark>) {
-    let mut exchanges = f
-        .pinned()
-        .filter(|&(_, value)| f[value].op.is_convergent() && !matches!(f[value].op, Op::Barrier(_) | Op::Invoke(_)))
-        .peekable();
-    if exchanges.peek().is_none() {
-        return;
-    }
-    let layout = Layout::of(f);
-    let uniformity = Uniformity::new(f, &layout);
-    let message =
-        "lanes exchange values here while others may be elsewhere; the result depends on which arrive together";
-    let partial = exchanges.find(|&(block, _)| !uniformity.is_converged(block));
-    remarks.extend(partial.map(|(_, value)| Remark { origin: f[value].origin, message }));
 }

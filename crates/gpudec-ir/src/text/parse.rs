@@ -3,7 +3,9 @@ use std::str::{FromStr, SplitWhitespace};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use crate::{Block, Contents, Function, Object, ObjectId, Op, Param, ParamKind, Signature, Terminator, Type, Value};
+use crate::{
+    Block, Contents, Fence, Function, Object, ObjectId, Op, Param, ParamKind, Signature, Terminator, Type, Value,
+};
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 #[error("line {line}: cannot read `{text}`")]
@@ -124,7 +126,13 @@ impl<'a> Parser<'a> {
             Op::Index(element) => *element = next(words)?,
             Op::Load(access) | Op::Store(access) => *access = next(words)?,
             Op::Atomic(kind) | Op::Reduce(kind) | Op::Scan(kind) => *kind = next(words)?,
-            Op::Barrier(fences) | Op::Fence(fences) => *fences = next(words)?,
+            Op::Barrier(fences) => *fences = next(words)?,
+            Op::Fence(fence) => {
+                *fence = match words.next()? {
+                    "wait" => Fence::Wait(next(words)?),
+                    order => Fence::Orders(order.parse().ok()?, next(words)?),
+                }
+            }
             Op::Opaque(note) | Op::Gap { note, .. } | Op::Expect(note) => {
                 *note = self.function.signature.note("note", "")
             }

@@ -1,7 +1,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::analysis::{Dominators, Layout};
-use crate::{Block, Function, Op, ParamKind, Terminator, Value};
+use crate::{Block, Fence, Function, Op, ParamKind, Terminator, Value};
 
 impl Display for Op {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -24,7 +24,9 @@ impl Display for Op {
             Op::Index(element) => write!(f, " {element}"),
             Op::Load(access) | Op::Store(access) => write!(f, " {access}"),
             Op::Atomic(op) | Op::Reduce(op) | Op::Scan(op) => write!(f, " {op}"),
-            Op::Barrier(fences) | Op::Fence(fences) => write!(f, " {fences}"),
+            Op::Barrier(fences) => write!(f, " {fences}"),
+            Op::Fence(Fence::Orders(order, scope)) => write!(f, " {order} {scope}"),
+            Op::Fence(Fence::Wait(wait)) => write!(f, " wait {wait}"),
             _ => Ok(()),
         }
     }

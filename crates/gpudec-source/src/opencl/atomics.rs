@@ -33,7 +33,10 @@ impl Lowering<'_> {
             _ => self.pointee(node.args[0]).signed && emulation(op).is_none(),
         };
         let element = Element { signed, ..self.element_for(node.ty) };
-        let is_step = matches!(op, AtomicOp::Add | AtomicOp::Sub) && self.function.is_constant(node.args[1], 1);
+        let space = self.function[node.args[0]].ty.space().unwrap_or_default();
+        let is_for_system = self.function.signature.has_system_atomics && space != Space::Local;
+        let is_step =
+            matches!(op, AtomicOp::Add | AtomicOp::Sub) && self.function.is_constant(node.args[1], 1) && !is_for_system;
         let name = match op {
             AtomicOp::Add if is_step => "inc",
             AtomicOp::Sub if is_step => "dec",
@@ -44,9 +47,8 @@ impl Lowering<'_> {
             _ => &op.to_string(),
         };
         let name = match emulation(op) {
-            Some((name, update)) => {
-                self.define_atomic(name, update, self.function[node.args[0]].ty.space().unwrap_or_default(), element)
-            }
+            Some((name, update)) => self.define_atomic(name, update, space, element, is_for_system),
+            None if is_for_system => self.define_system_atomic(name, element),
             None => format!("{}_{name}", prefix(node.ty)),
         };
         self.unit.preamble.extend((node.ty.bits() == 64).then_some(Preamble::LongAtomics));
@@ -57,7 +59,33 @@ impl Lowering<'_> {
         Typed::new(Expr::call(name, args), element)
     }
 
-    fn define_atomic(&mut self, name: &str, update: &str, space: Space, element: Element) -> String {
+    /// OpenCL's atomics are for one device. Clang's are for the host and other devices too.
+    fn define_system_atomic(&mut self, name: &str, element: Element) -> String {
+        let ty = type_name(element);
+        let (expected, body) = match name {
+            "cmpxchg" => (
+                format!("{ty} old, "),
+                "__atomic_compare_exchange_n(address, &old, operand, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);\n    return old".to_owned(),
+            ),
+            "xchg" => (String::new(), "return __atomic_exchange_n(address, operand, __ATOMIC_RELAXED)".to_owned()),
+            _ => (String::new(), format!("return __atomic_fetch_{name}(address, operand, __ATOMIC_RELAXED)")),
+        };
+        let rest = format!("(volatile __global {ty} *address, {expected}{ty} operand)\n{{\n    {body};\n}}\n");
+        self.unit.define(&format!("system_atomic_{name}_{ty}"), [format!("{ty} "), rest])
+    }
+
+    fn define_atomic(
+        &mut self,
+        name: &str,
+        update: &str,
+        space: Space,
+        element: Element,
+        is_for_system: bool,
+    ) -> String {
+        let exchange = match is_for_system {
+            true => self.define_system_atomic("cmpxchg", Element::plain(element.ty.to_int())),
+            false => format!("{}_cmpxchg", prefix(element.ty)),
+        };
         let (ty, bits, qualifier) =
             (type_name(element), type_name(Element::plain(element.ty.to_int())), space_name(space));
         let body = [
@@ -65,7 +93,7 @@ impl Lowering<'_> {
             format!("    volatile {qualifier} {bits} *word = (volatile {qualifier} {bits} *)address;"),
             format!("    for ({bits} expected = *word;;) {{"),
             format!("        {ty} old = as_{ty}(expected);"),
-            format!("        {bits} seen = {}_cmpxchg(word, expected, as_{bits}({update}));", prefix(element.ty)),
+            format!("        {bits} seen = {exchange}(word, expected, as_{bits}({update}));"),
             "        if (seen == expected)\n            return old;\n        expected = seen;\n    }\n}\n".to_owned(),
         ];
         self.unit.define(&format!("{space}_atomic_{name}_{ty}"), [format!("{ty} "), body.join("\n")])

@@ -7,7 +7,7 @@ use gpudec_ir::analysis::{Layout, Users};
 use gpudec_ir::{Element, Function, ObjectId, Op, ParamKind, Qualifiers, Query, Type, Value};
 
 use super::Unit;
-use super::memory::{fence_flags, pointer_to_named, pointer_type};
+use super::memory::{pointer_to_named, pointer_type};
 use super::signedness::is_signed;
 use super::typed::{Typed, UINT, type_name};
 use super::values::reinterpret;
@@ -292,8 +292,9 @@ impl Dialect for Lowering<'_> {
                 return vec![Stmt::assign(var, self.compute(value).expr)];
             }
             (_, Some((var, element))) => return vec![Stmt::assign(var, reinterpret(self.compute(value), element))],
-            (Op::Barrier(fences), _) => Expr::call("barrier", [fence_flags(fences)]),
-            (Op::Fence(fences), _) => Expr::call("mem_fence", [fence_flags(fences)]),
+            (Op::Barrier(fences), _) => self.barrier(fences),
+            (Op::WaveBarrier, _) => self.wave_barrier(),
+            (Op::Fence(fence), _) => self.fence(fence),
             (Op::Load(_), None) => Expr::cast("void", self.compute(value).expr),
             (_, None) => self.compute(value).expr,
         };
@@ -316,6 +317,10 @@ impl Dialect for Lowering<'_> {
     // A choice between two 32-bit integers may take the sign of the other, which only a wider variable would show.
     fn may_choose(&self, variable: &Variable) -> bool {
         !variable.ty.contains(['*', '_']) && !variable.ty.contains("long")
+    }
+
+    fn respects_breaks(&self) -> bool {
+        false
     }
 
     fn condition(&mut self, value: Value) -> Expr {

@@ -1,6 +1,6 @@
 //! Pointers, and the accesses through them.
 
-use gpudec_ir::{Access, Contents, Element, Fences, ObjectId, Op, ParamKind, Qualifiers, Space, Type, Value};
+use gpudec_ir::{Access, Contents, Element, ObjectId, Op, ParamKind, Qualifiers, Space, Type, Value};
 
 use super::kernel::Lowering;
 use super::typed::{INT, Typed, UINT, ULONG, fits, space_name, type_name};
@@ -16,15 +16,6 @@ pub fn pointer_to_named(space: Space, pointee: &str, qualifiers: Qualifiers) -> 
     let constant = if qualifiers.constant && space != Space::Constant { "const " } else { "" };
     let restrict = if qualifiers.restrict { "restrict" } else { "" };
     format!("{volatile}{} {constant}{pointee} *{restrict}", space_name(space))
-}
-
-pub fn fence_flags(fences: Fences) -> Expr {
-    let [local, global] = ["CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"].map(Expr::atom);
-    match fences {
-        Fences::Local => local,
-        Fences::Global => global,
-        Fences::Both => Expr::binary(Binary::BitOr, local, global),
-    }
 }
 
 /// An array or pointer, and an index into it.
@@ -235,10 +226,13 @@ impl Lowering<'_> {
     }
 
     /// The type in which an access of type `ty` sees memory: the pointer's own if it is as large, or else its lanes.
-    fn accessed_element(&mut self, pointer: Value, ty: Type) -> Element {
-        let pointee = self.pointee(pointer);
-        let held = self.element_for(ty);
+    fn accessed_element(&mut self, access: Value) -> Element {
+        let (node, ty) = (&self.function[access], self.function.accessed_type(access));
+        let (pointee, held) = (self.pointee(node.args[0]), self.element_for(ty));
+        // `vloadn` and `vstoren` cannot be volatile.
+        let is_volatile = matches!(node.op, Op::Load(Access::Volatile) | Op::Store(Access::Volatile));
         match [ty, ty.lane()].into_iter().find(|&whole| pointee.ty == whole && whole.lane() == held.ty.lane()) {
+            _ if is_volatile && ty.is_vector() && pointee.ty != ty => held,
             Some(_) => pointee,
             None => held.lane(),
         }
@@ -275,7 +269,7 @@ impl Lowering<'_> {
 
     pub(super) fn load(&mut self, load: Value) -> Typed {
         let node = &self.function[load];
-        let (pointer, element) = (node.args[0], self.accessed_element(node.args[0], node.ty));
+        let (pointer, element) = (node.args[0], self.accessed_element(load));
         if element.ty.lanes == node.ty.lanes {
             return Typed::new(self.lvalue(pointer, element, node.op == Op::Load(Access::Volatile)), element);
         }
@@ -315,7 +309,7 @@ impl Lowering<'_> {
     pub(super) fn store(&mut self, store: Value) -> Stmt {
         let node = &self.function[store];
         let (pointer, value, ty) = (node.args[0], node.args[1], self.function[node.args[1]].ty);
-        let element = self.accessed_element(pointer, ty);
+        let element = self.accessed_element(store);
         let narrowed = self.before_narrowing(value);
         let (name, data, element) = match narrowed {
             Some(wide) if ty.is_vector() => (format!("vstore_half{}", ty.lanes), wide, Element::plain(Type::F16)),

@@ -8,6 +8,7 @@ mod interface;
 mod kernel;
 mod lanes;
 mod memory;
+mod ordering;
 mod reserved;
 mod signedness;
 mod typed;

@@ -4,6 +4,7 @@ pub mod any_input;
 pub mod bodies;
 pub mod drivers;
 pub mod dumps;
+pub mod lanes;
 pub mod oracle;
 
 use std::io::Write;

@@ -1,6 +1,6 @@
 //! Builds the function that a plan describes.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::facts::Facts;
@@ -8,6 +8,7 @@ use super::plan::{Plan, Planner, Site, Step};
 use crate::analysis::sized;
 use crate::function::copy_args;
 use crate::passes::shortcuts::Scalars;
+use crate::passes::{lockstep, rounds};
 use crate::rules::RuleSet;
 use crate::{Block, Builder, Function, Op, SsaBuilder, Terminator, Type, Value};
 
@@ -20,14 +21,16 @@ struct Emitter<'a> {
     /// Old values that have one definition. The rest are variables.
     direct: SecondaryMap<Value, Option<Value>>,
     ssa: SsaBuilder<Value>,
+    /// What each pinned operation of an active lane has become.
+    placed: SecondaryMap<Value, Option<Value>>,
 }
 
 pub(super) fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &RuleSet) -> Function {
     let old = planner.function;
     let mut function = Function::with_capacity(old.signature.clone(), old.value_count());
-    let (copies, ssa) = Default::default();
+    let (copies, ssa, placed) = Default::default();
     let direct = sized(old.value_count());
-    let mut emitter = Emitter { planner, scalars, b: Builder::new(&mut function, rules), copies, direct, ssa };
+    let mut emitter = Emitter { planner, scalars, b: Builder::new(&mut function, rules), copies, direct, ssa, placed };
 
     let mut blocks: SecondaryMap<Site, Block> = SecondaryMap::new();
     let mut arrivals: SecondaryMap<Site, u32> = SecondaryMap::new();
@@ -62,7 +65,7 @@ pub(super) fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, ru
         }
     }
 
-    let Emitter { mut b, ssa, .. } = emitter;
+    let Emitter { mut b, ssa, placed, .. } = emitter;
     for (block, variable, phi) in ssa.finish(&mut b) {
         let home = Site { block: planner.layout.schedule.block(variable), active: true };
         b[phi].shared = match scalars {
@@ -70,7 +73,47 @@ pub(super) fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, ru
             None => old[variable].shared && blocks[home] == block,
         };
     }
+
+    let (loops, mut sources) = (&planner.layout.loops, SecondaryMap::new());
+    plan.order.iter().for_each(|&site| sources[blocks[site]] = Some(site.block));
+    let bound = rounds::bound_operations(old, loops).into_iter();
+    let bound = bound.filter_map(|(block, value)| Some((blocks[Site { block, active: true }], placed[value]?)));
+    let bound: Vec<(Block, Value)> = bound.collect();
+    let mut lost = rounds::restore(&mut b, loops, &sources, &bound);
+    if !bound.is_empty() {
+        let slept_in = loops_slept_through(planner, plan);
+        let is_out_of_step = |block: Block| loops.enclosing(block).any(|header| slept_in.contains(header));
+        lost.extend(bound.iter().filter(|own| sources[own.0].is_some_and(is_out_of_step)).map(|own| own.1));
+    }
+    // Only masks can lead the lanes through a loop in turns while each passes once.
+    for value in lost.into_iter().filter(|_| scalars.is_some()) {
+        if b[value].op.is_convergent() {
+            let name = b[value].op.name();
+            let note = b.signature.note(name, lockstep::IN_TURNS);
+            (b[value].op, b[value].args) = (Op::Gap { note, unmasked: false }, Default::default());
+        }
+    }
     function
+}
+
+/// The loops in which a lane that is switched off passes the start of a round and wakes later in it. No loop of the lane's
+/// own then has the wavefront's rounds.
+fn loops_slept_through(planner: &Planner, plan: &Plan) -> EntitySet<Block> {
+    let (loops, mut found) = (&planner.layout.loops, EntitySet::new());
+    for &start in &plan.order {
+        for (end, passed) in plan.anchors[start].routes.iter().filter_map(|route| route.split_last()) {
+            let is_entered = |header: Block| plan.reached.contains(Site { block: header, active: true });
+            let headers =
+                passed.iter().map(|site| site.block).filter(|&block| loops.is_header(block) && is_entered(block));
+            found.extend(headers.filter(|&header| {
+                end.active
+                    && end.block != header
+                    && loops.contains(header, end.block)
+                    && loops.contains(header, start.block)
+            }));
+        }
+    }
+    found
 }
 
 impl Emitter<'_> {
@@ -111,11 +154,16 @@ impl Emitter<'_> {
                 (Some(truth), _) => self.b.boolean(truth),
                 (_, op) if op.is_masked() && !site.active => self.b.undef(node.ty),
                 (_, op) if op.is_convergent() && !site.active => {
-                    let note =
-                        self.b.signature.note(op.name(), "a lane that is switched off uses a value of other lanes");
+                    let note = self.b.signature.note(op.name(), lockstep::IS_OFF);
                     self.b.build(Op::Opaque(note), node.ty, &[])
                 }
-                (_, op) if op.is_pinned() => self.b.append(block, op, node.ty, &args),
+                (_, op) if op.is_pinned() => {
+                    let new = self.b.append(block, op, node.ty, &args);
+                    if site.active {
+                        self.placed[value] = Some(new);
+                    }
+                    new
+                }
                 (_, op) => self.b.build(op, node.ty, &args),
             };
             // A number that is computed from such values alone is the same in every copy.

@@ -130,6 +130,10 @@ impl Search<'_> {
             {
                 bits = of(&[test, if truth { then } else { otherwise }]);
             }
+            if bits != 0 && matches!(node.op, Op::And | Op::Or) {
+                let decides = |&&arg: &&Value| facts.truth(function, arg) == Some(node.op == Op::Or);
+                bits = node.args.iter().find(decides).map_or(bits, |&arg| self.bits[arg]);
+            }
             if bits != 0 && node.op.is_pinned() {
                 used |= bits;
                 if used == all {

@@ -9,19 +9,26 @@ mod facts;
 mod junk;
 mod plan;
 
-use super::shortcuts;
-use crate::{Builder, Terminator};
+use super::{lockstep, rounds, shortcuts};
+use crate::{Builder, Function, Op, Terminator, Type};
 
-pub(super) fn remove_masks(b: &mut Builder) -> bool {
+/// Returns the function as it was, if it had masks.
+pub(super) fn remove_masks(b: &mut Builder) -> Option<Function> {
     if !b.blocks().any(|block| matches!(b[block].terminator, Terminator::Mask(..))) {
-        return false;
+        return None;
     }
+    rounds::separate_loops(b);
     let scalars = shortcuts::mark_stale_scalars(b);
     let layout = b.layout();
     let planner = plan::Planner::new(b, &layout, false);
     let threaded = emit::emit(&planner, &planner.plan(), Some(&scalars), b.rules());
-    **b = threaded;
-    true
+    let wave_form = std::mem::replace(&mut **b, threaded);
+    if let Some(origin) = scalars.asking {
+        let note = b.signature.note("any_active", lockstep::ASKS_FOR_OTHERS);
+        b.origin = origin;
+        b.append(Function::ENTRY, Op::Gap { note, unmasked: true }, Type::VOID, &[]);
+    }
+    Some(wave_form)
 }
 
 pub(super) fn remove_flags(b: &mut Builder) -> bool {

@@ -7,6 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::facts::Facts;
 use crate::analysis::{Layout, Liveness, Marks, sized};
+use crate::passes::rounds;
 use crate::{Block, Function, Op, Terminator, Type, Value};
 
 /// The most computations that passing a block may duplicate.
@@ -129,6 +130,7 @@ impl<'a> Planner<'a> {
         plan.order.iter().any(|&site| {
             let routes = &plan.anchors[site].routes;
             routes.len() < self.function[site.block].terminator.successors().len()
+                && rounds::as_break(self.function, site.block).is_none()
                 || routes.iter().any(|route| route.len() > 1)
         })
     }
@@ -190,6 +192,8 @@ impl<'a> Planner<'a> {
         let (condition, sides) = match self.function[site.block].terminator {
             Terminator::Return => return Step::Return,
             Terminator::Jump(next) => return Step::Go(at(next)),
+            // Emitting puts it back, where it is still needed.
+            Terminator::Branch(test, [next, _]) if self.function[test].op == Op::Break => return Step::Go(at(next)),
             Terminator::Mask(condition, block) => (condition, [true, false].map(|active| Site { block, active })),
             Terminator::Branch(condition, targets) => {
                 let own = self

@@ -1,10 +1,11 @@
 //! Barriers: those that the compiler deleted, and the memory that each must order.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
-use super::Remark;
+use super::{Around, are_own, is_one_row, is_one_wavefront, writes};
+use crate::analysis::aliases::{Spot, qualifiers, root};
 use crate::analysis::{Linear, Term, Uniformity};
-use crate::{Block, Builder, Fences, Function, ImageOp, Op, ParamKind, Query, Space, Type, Value};
+use crate::{Block, Builder, Fences, Function, ImageOp, Op, Query, Space, Type, Value};
 
 /// The addresses that accesses of one kind touch.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -88,10 +89,9 @@ fn is_own_element(f: &Function, access: Value) -> bool {
 
 /// A group that fits one wavefront runs in lockstep, so compilers drop its barriers. This puts one between local
 /// accesses that may conflict, wherever all work-items pass.
-pub(super) fn restore(b: &mut Builder, remarks: &mut Vec<Remark>) -> bool {
-    let items = b.signature.group_items();
-    if items == 1
-        || b.signature.wave_size.is_none_or(|lanes| items > lanes)
+pub(in crate::passes) fn restore_local_barriers(b: &mut Builder) -> bool {
+    if b.signature.group_items() == 1
+        || !is_one_wavefront(b)
         || !b.pinned().any(|(_, value)| accesses(b, value, Space::Local))
     {
         return false;
@@ -104,12 +104,7 @@ pub(super) fn restore(b: &mut Builder, remarks: &mut Vec<Remark>) -> bool {
     for &block in &layout.dominators.order {
         host[block] = if uniformity.is_converged(block) { block } else { host[layout.dominators.parent(block)] };
         for &access in b[block].body.iter().filter(|_| host[block] != block) {
-            let (earlier, traffic) = (&mut divergent[host[block]], Traffic::of(b, access));
-            if earlier.feeds(traffic) && remarks.is_empty() {
-                let message = "work-items may exchange local memory here in lockstep, where no barrier can stand";
-                remarks.push(Remark { origin: b[access].origin, message });
-            }
-            *earlier = earlier.union(traffic);
+            divergent[host[block]] = divergent[host[block]].union(Traffic::of(b, access));
         }
     }
 
@@ -149,63 +144,42 @@ fn separate_conflicts(b: &mut Builder, block: Block, after: Traffic, since_barri
 }
 
 /// The instruction does not say which memory a barrier is for, so it is for all that it can matter to.
-pub(super) fn narrow_fences(b: &mut Builder) -> bool {
+pub(in crate::passes) fn narrow_fences(b: &mut Builder) -> bool {
     // What its callers did is not known.
-    if b.signature.frame.is_some() {
+    if b.signature.frame.is_some() || !b.pinned().any(|(_, value)| b[value].op == Op::Barrier(Fences::Both)) {
         return false;
     }
-    let uses_local = b.pinned().any(|(_, value)| accesses(b, value, Space::Local));
-    let mut after_global = EntitySet::new();
-    let mut work: Vec<Block> =
-        b.pinned().filter(|&(_, value)| touches_writable_global(b, value)).map(|(block, _)| block).collect();
-    while let Some(block) = work.pop() {
-        work.extend(b[block].terminator.successors().iter().filter(|&&next| after_global.insert(next)));
-    }
-    let mut changed = false;
-    for block in b.blocks() {
-        let mut is_after_global = after_global.contains(block);
-        for value in b[block].body.clone() {
-            is_after_global |= touches_writable_global(b, value);
-            if b[value].op == Op::Barrier(Fences::Both) && !(is_after_global && uses_local) {
-                b[value].op = Op::Barrier(if is_after_global { Fences::Global } else { Fences::Local });
-                changed = true;
+    let f: &Function = b;
+    let uses_local = f.pinned().any(|(_, value)| accesses(f, value, Space::Local));
+    let is_unknown = |value: Value| matches!(f[value].op, Op::Gap { .. } | Op::Image(ImageOp::Write) | Op::Invoke(_));
+    let declared = |access: Value| qualifiers(f, root(f, f[access].args[0]));
+    let is_global = |value: Value| accesses(f, value, Space::Global);
+    let writable = Around::new(f, |value| {
+        is_unknown(value) || is_global(value) && (writes(f, value) || !declared(value).constant)
+    });
+    // `const` does not say that no other pointer leads there.
+    let reads = Around::new(f, |value| is_global(value) && !declared(value).restrict);
+    let overwrites =
+        Around::new(f, |value| is_unknown(value) || is_global(value) && writes(f, value) && !declared(value).restrict);
+    let spots: Option<Vec<Spot>> =
+        f.pinned().filter(|&(_, value)| is_global(value)).map(|(_, access)| Spot::of(f, access)).collect();
+    let is_one_row = is_one_row(f);
+    let is_elementwise = spots.is_some_and(|spots| {
+        spots.iter().all(|spot| spot.offset_from(&spots[0]) == Some(0) && are_own(f, [&spots[0], spot], is_one_row))
+    });
+    let mut narrowed = Vec::new();
+    for block in f.blocks() {
+        for (index, &value) in f[block].body.iter().enumerate() {
+            if f[value].op != Op::Barrier(Fences::Both) {
+                continue;
+            }
+            let orders_global = writable.precedes(f, block, index)
+                || !is_elementwise && reads.precedes(f, block, index) && overwrites.follows(f, block, index);
+            if !(orders_global && uses_local) {
+                narrowed.push((value, if orders_global { Fences::Global } else { Fences::Local }));
             }
         }
     }
-    changed
-}
-
-fn touches_writable_global(f: &Function, value: Value) -> bool {
-    if !accesses(f, value, Space::Global) {
-        return matches!(f[value].op, Op::Gap { .. } | Op::Image(ImageOp::Write) | Op::Invoke(_));
-    }
-    let mut base = f[value].args[0];
-    while f[base].op.is_offset() {
-        base = f[base].args[0];
-    }
-    let Op::Param(index) = f[base].op else { return true };
-    let is_const =
-        matches!(f.signature.params[index as usize].kind, ParamKind::Pointer { qualifiers, .. } if qualifiers.constant);
-    !(is_const && matches!(f[value].op, Op::Load(_)))
-}
-
-/// A barrier is a fence already, and one fence is as good as two.
-pub(super) fn drop_fences(b: &mut Builder) -> bool {
-    let mut redundant = Vec::new();
-    for block in b.blocks() {
-        let steps: Vec<Value> = b[block]
-            .body
-            .iter()
-            .copied()
-            .filter(|&step| b[step].op.has_effect() || b[step].op.accesses_memory())
-            .collect();
-        let orders = |step: &Value| matches!(b[*step].op, Op::Fence(_) | Op::Barrier(_));
-        for run in steps.split(|step| !orders(step)) {
-            let has_barrier = run.iter().any(|&step| matches!(b[step].op, Op::Barrier(_)));
-            redundant
-                .extend(run.iter().filter(|&&step| matches!(b[step].op, Op::Fence(_))).skip(usize::from(!has_barrier)));
-        }
-    }
-    redundant.iter().for_each(|&fence| b.remove(fence));
-    !redundant.is_empty()
+    narrowed.iter().for_each(|&(barrier, fences)| b[barrier].op = Op::Barrier(fences));
+    !narrowed.is_empty()
 }

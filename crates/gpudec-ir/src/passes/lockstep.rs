@@ -1,0 +1,149 @@
+//! The way to item form for code that cannot be read for one lane alone. Every lane follows the wavefront through all its
+//! branches, and keeps whether it is active in a variable. That is always right, but does not read like source.
+//!
+//! ```text
+//!     mask %c b1                       jump b1
+//! b1: store plain %p %x       =>   b1: branch %c b2 b3
+//!     branch (anyactive) ..        b2: store plain %p %x
+//!                                  b3: branch (any %c) ..
+//! ```
+
+use crate::analysis::Uniformity;
+use crate::{Block, Builder, Function, Op, SsaBuilder, Terminator, Type, Value};
+
+/// The causes of the gaps that removing the masks may leave.
+pub(super) const IS_OFF: &str = "a lane that is switched off uses a value of other lanes";
+pub(super) const IN_TURNS: &str = "lanes reach this in turns, though none of them repeats it";
+pub(super) const ASKS_FOR_OTHERS: &str = "whether other lanes are active is used as a value";
+
+/// Whether a kernel in item form has lost something that its lanes got from each other.
+pub(super) fn is_needed(f: &mut Function) -> bool {
+    let Some(lanes) = f.signature.wave_size.filter(|_| f.signature.frame.is_none()) else { return false };
+    let live = f.live();
+    let (mut is_lost, mut is_off, mut reads_lanes) = (false, false, false);
+    for &value in &live.values {
+        match f[value].op {
+            Op::Stale => is_lost = true,
+            Op::Opaque(note) | Op::Gap { note, .. } => {
+                let cause = f.signature.notes[note].cause.as_str();
+                is_lost |= cause == IN_TURNS || cause == ASKS_FOR_OTHERS;
+                is_off |= cause == IS_OFF;
+            }
+            Op::Call(_) | Op::ReadLane => reads_lanes = true,
+            _ => {}
+        }
+    }
+    // Such code may switch on lanes that no work-item has, which source code cannot.
+    if is_off && reads_lanes {
+        return f.signature.group_size.is_some() && f.signature.group_items().is_multiple_of(lanes);
+    }
+    // Compilers leave undefined what a lane that is elsewhere holds. To a person it is what the lane put there last.
+    is_lost || is_off || reads_lanes && !f.signature.is_compiled && !reads_of_absent_lanes(f).is_empty()
+}
+
+/// The reads of a lane that may have gone another way.
+fn reads_of_absent_lanes(f: &mut Function) -> Vec<(Block, Value)> {
+    let mut reads: Vec<(Block, Value)> = f.pinned().filter(|&(_, value)| f[value].op == Op::ReadLane).collect();
+    if !reads.is_empty() {
+        let layout = f.layout();
+        let uniformity = Uniformity::new(f, &layout);
+        reads.retain(|&(block, _)| !uniformity.is_converged(block));
+    }
+    reads
+}
+
+/// A read of a lane that may have gone another way moves to where all lanes were last together, if its operands are
+/// there. Otherwise the next compiler could compute them for the present lanes only.
+pub(super) fn hoist_lane_reads(b: &mut Builder) -> bool {
+    let reads = reads_of_absent_lanes(b);
+    if reads.is_empty() {
+        return false;
+    }
+    let layout = b.layout();
+    let (dominators, uniformity) = (&layout.dominators, Uniformity::new(b, &layout));
+    let moves = reads.into_iter().filter_map(|(block, read)| {
+        let mut above =
+            std::iter::successors(Some(block), |&lower| (lower != Function::ENTRY).then(|| dominators.parent(lower)));
+        let host = above.find(|&upper| uniformity.is_converged(upper))?;
+        let is_at_hand = b[read].args.iter().all(|&arg| dominators.dominates(layout.schedule.earliest(arg), host));
+        (is_at_hand && uniformity.is_uniform(b[read].args[1], host)).then_some((block, read, host))
+    });
+    let moves: Vec<_> = moves.collect();
+    for &(block, read, host) in &moves {
+        b[block].body.retain(|&value| value != read);
+        b[host].body.push(read);
+    }
+    !moves.is_empty()
+}
+
+/// Takes wave form to item form.
+pub(super) fn predicate(b: &mut Builder) -> bool {
+    for mark in b.live_with(|op| op == Op::Stale) {
+        let unmarked = b[mark].args[0];
+        b.replace(mark, unmarked);
+    }
+    let (mut ssa, everyone) = (SsaBuilder::default(), b.boolean(true));
+    ssa.write(Function::ENTRY, (), everyone);
+    let mut blocks = Vec::new();
+    for block in b.blocks() {
+        blocks.push((block, ssa.read(b, block, (), Type::BOOL)));
+        if let Terminator::Mask(condition, next) = b[block].terminator {
+            ssa.write(block, (), condition);
+            b[block].terminator = Terminator::Jump(next);
+        }
+    }
+    ssa.finish(b);
+    for (mut block, active) in blocks {
+        for value in std::mem::take(&mut b[block].body) {
+            b.origin = b[value].origin;
+            block = place(b, block, value, active);
+        }
+    }
+    true
+}
+
+/// Appends what an operation is for a lane that may be switched off, and returns the block that goes on.
+fn place(b: &mut Builder, block: Block, value: Value, active: Value) -> Block {
+    let node = b[value].clone();
+    let lanes = b.signature.wave_size.unwrap_or(64);
+    let (mut rest, vote) =
+        (block, |b: &mut Builder, condition: Value| b.append(block, Op::Any, Type::BOOL, &[condition]));
+    let result = match node.op {
+        Op::Active => active,
+        Op::AnyActive => vote(b, active),
+        Op::AnyLane => vote(b, node.args[0]),
+        Op::Any => {
+            let both = b.apply(Op::And, &[node.args[0], active]);
+            vote(b, both)
+        }
+        // With no lane active it is the first of all.
+        Op::ReadFirst => {
+            let mask = b.append(block, Op::Ballot, Type::int(lanes), &[active]);
+            let first = b.apply(Op::Ctz, &[mask]);
+            let first = b.low(first);
+            let first = b.apply_constant(Op::And, first, u64::from(lanes) - 1);
+            b.append(block, Op::ReadLane, node.ty, &[node.args[0], first])
+        }
+        op if op.is_masked() => {
+            let end = b[block].body.len();
+            let guarded = b.add_block();
+            rest = b.split_block(block, end);
+            b.terminate(block, Terminator::Branch(active, [guarded, rest]));
+            b.terminate(guarded, Terminator::Jump(rest));
+            let done = b.append(guarded, op, node.ty, &node.args);
+            if node.ty == Type::VOID {
+                b.remove(value);
+                return rest;
+            }
+            let (phi, junk) = (b.add_phi(rest, node.ty, node.origin), b.undef(node.ty));
+            b[phi].args = [junk, done].into_iter().collect();
+            phi
+        }
+        _ => {
+            b[block].body.push(value);
+            value
+        }
+    };
+    b.replace(value, result);
+    rest
+}

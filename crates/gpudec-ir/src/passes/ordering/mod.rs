@@ -1,0 +1,92 @@
+//! The order of accesses to memory. Much of what a source says about it leaves no instruction of its own, since the
+//! hardware keeps a wavefront's accesses in order. The next compiler must be told again.
+
+mod barriers;
+mod exchanges;
+mod fences;
+mod polls;
+mod rehearsal;
+mod waits;
+
+use cranelift_entity::EntitySet;
+
+pub(super) use self::barriers::{narrow_fences, restore_local_barriers};
+pub(super) use self::exchanges::separate_exchanges;
+pub(super) use self::fences::settle_fences;
+pub(super) use self::polls::keep_polling;
+pub(super) use self::waits::sort_waits;
+use crate::analysis::Term;
+use crate::analysis::aliases::Spot;
+use crate::{Block, Function, Op, Query, Space, Value};
+
+/// The space of an access to memory that other work-items can change.
+fn shared_space(f: &Function, value: Value) -> Option<Space> {
+    if !f[value].op.accesses_memory() {
+        return None;
+    }
+    f[f[value].args[0]].ty.space().filter(|space| !matches!(space, Space::Private | Space::Constant))
+}
+
+fn writes(f: &Function, access: Value) -> bool {
+    matches!(f[access].op, Op::Store(_) | Op::Atomic(_))
+}
+
+/// Whether all the work-items of a group are lanes of one wavefront.
+fn is_one_wavefront(f: &Function) -> bool {
+    f.signature.wave_size.is_some_and(|lanes| f.signature.group_items() <= lanes)
+}
+
+/// Whether work-items are told apart by their first dimension alone.
+fn is_one_row(f: &Function) -> bool {
+    !f.mentions(|op| matches!(op, Op::WorkItem(Query::LocalId | Query::GlobalId | Query::GridId, 1..)))
+}
+
+/// Whether no two work-items of a group meet in these elements, even if their arrays are one: `a[4 * i + 1]` and
+/// `a[4 * i + 2]`, or `a[id]` and `b[id]`.
+fn are_own(f: &Function, [one, other]: [&Spot; 2], is_one_row: bool) -> bool {
+    let Some(distance) = one.offset_from(other) else { return false };
+    let step = one.index.terms.iter().fold(0, |all, term| all | term.1).trailing_zeros();
+    let is_id = |mut value: Value| {
+        while let Op::ZExt | Op::SExt | Op::Trunc = f[value].op
+            && f[value].ty.bits() >= 16
+        {
+            value = f[value].args[0];
+        }
+        matches!(f[value].op, Op::WorkItem(Query::LocalId | Query::GlobalId | Query::GridId, 0))
+    };
+    let is_by_id =
+        matches!(*one.index.terms, [(Term::Value(id), scale)] if is_id(id) && distance.unsigned_abs() < scale);
+    let are_named = [one, other].iter().all(|spot| matches!(f[spot.base].op, Op::Param(_) | Op::Address(_)));
+    are_named && (distance.trailing_zeros() < step || is_by_id && is_one_row)
+}
+
+/// Where some operations may have run already, or may be still to come.
+struct Around<Test> {
+    is_wanted: Test,
+    /// The blocks that can be entered after one, and those that can be left before one.
+    after: EntitySet<Block>,
+    before: EntitySet<Block>,
+}
+
+impl<Test: Fn(Value) -> bool> Around<Test> {
+    fn new(f: &Function, is_wanted: Test) -> Self {
+        let homes: Vec<Block> = f.blocks().filter(|&block| f[block].body.iter().any(|&own| is_wanted(own))).collect();
+        let (mut after, mut work) = (EntitySet::new(), homes.clone());
+        while let Some(block) = work.pop() {
+            work.extend(f[block].terminator.successors().iter().filter(|&&next| after.insert(next)));
+        }
+        let (mut before, mut work) = (EntitySet::new(), homes);
+        while let Some(block) = work.pop() {
+            work.extend(f[block].predecessors.iter().filter(|&&from| before.insert(from)));
+        }
+        Around { is_wanted, after, before }
+    }
+
+    fn precedes(&self, f: &Function, block: Block, index: usize) -> bool {
+        self.after.contains(block) || f[block].body[..index].iter().rev().any(|&value| (self.is_wanted)(value))
+    }
+
+    fn follows(&self, f: &Function, block: Block, index: usize) -> bool {
+        self.before.contains(block) || f[block].body[index + 1..].iter().any(|&value| (self.is_wanted)(value))
+    }
+}
