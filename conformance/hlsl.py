@@ -135,7 +135,7 @@ def main() -> int:
         for source in sources
         for profile in directx.header(source.read_text(), "profiles")
         for stripped in (False, True)
-        if not profile.startswith("lib") or args.listings
+        if args.listings or not (profile.startswith("lib") or directx.header(source.read_text(), "gap"))
     ]
     ready = [file for suite in args.suite for file in sorted(suite.resolve().rglob("*")) if file.is_file()]
     cases += [Case(f"{file.parent.name}/{file.name}", file, "", False, args) for file in ready]

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use gpudec_core::{FunctionInfo, Listing, Place, ProgramInfo, Result, ShaderInfo};
 use gpudec_ir::passes::ShaderRules;
 use gpudec_ir::rules::{RuleSet, Selection};
+use gpudec_ir::shader::Setting;
 
 use crate::bytes::Bytes;
-use crate::container::Container;
+use crate::container::{Container, root_signature};
 use crate::page::Page;
 use crate::{Lifted, Profile, Stage, d3d9, dxbc, dxil, info, lift};
 
@@ -40,6 +41,7 @@ pub struct Program<'a> {
     pub notes: Vec<String>,
     code: Code<'a>,
     parts: Vec<String>,
+    root_signature: Option<Bytes<'a>>,
     /// Where it lies in its file.
     start: usize,
 }
@@ -48,12 +50,14 @@ impl<'a> Program<'a> {
     /// `start` is where the bytes lie in their file.
     pub fn read(bytes: &'a [u8], start: usize) -> Result<Program<'a>> {
         let (bytes, mut notes, mut parts) = (Bytes::new(bytes, start), Vec::new(), Vec::new());
+        let mut root_signature = None;
         let code = if bytes.data.starts_with(b"DXBC") {
             let container = Container::read(bytes)?;
             parts.extend(container.parts.iter().map(|part| part.part.unwrap_or_default().escape_ascii().to_string()));
             notes.extend(container.has_wrong_checksum().then(|| {
                 "the checksum is wrong, so Direct3D would refuse this shader; it may have been patched".to_owned()
             }));
+            root_signature = container.part(&[b"RTS0"]);
             let part = container.code().ok_or_else(|| bytes.error(0, "the container has no part with code"))?;
             let profile =
                 Profile::of_version(part.word(0)?).ok_or_else(|| part.error(0, "the program is for no known stage"))?;
@@ -77,7 +81,15 @@ impl<'a> Program<'a> {
                 (name, address, size, Some(<&str>::from(profile.stage).to_owned()));
             info
         };
-        Ok(Program { profile, functions: functions.into_iter().map(function).collect(), notes, code, parts, start })
+        Ok(Program {
+            profile,
+            functions: functions.into_iter().map(function).collect(),
+            notes,
+            code,
+            parts,
+            root_signature,
+            start,
+        })
     }
 
     fn shader_info(&self) -> ShaderInfo {
@@ -140,10 +152,11 @@ impl<'a> Program<'a> {
             Code::Dxbc(code) => code.lift(rules),
             Code::Dxil(code) => code.lift(rules)?,
         };
-        let has_root_signature = self.parts.iter().any(|part| part == "RTS0");
-        lifted
-            .notes
-            .extend(has_root_signature.then(|| "the root signature that the binary carries is left out".to_owned()));
+        match (self.root_signature.map(root_signature::items), lifted.shader.functions.first_mut()) {
+            (Some(Ok(items)), _) => lifted.shader.interface.set("RootSignature", Setting::Items(items)),
+            (Some(Err(error)), Some(entry)) => entry.add_gap(0, "root_signature", &error.to_string()),
+            _ => {}
+        }
         Ok(lifted)
     }
 }

@@ -54,16 +54,21 @@ pub fn decompile(program: &Program, options: &DecompileOptions) -> Result<Decomp
 }
 
 fn translate(program: &Program, options: &DecompileOptions) -> Result<(Shader, Decompiled), Error> {
-    let (rules, describe) = (program.rules(options.literal), program.describer());
-    let Lifted { mut shader, mut notes } = program.lift(&rules.scalar)?;
-    let remarks = raise_shader(&mut shader, rules, &mut |_, _| {});
-    let written = hlsl::write(&shader, &notes, options.annotate, &describe);
-    notes.extend(
-        written
-            .renamed
-            .iter()
-            .map(|(old, new)| format!("`{old}` is renamed `{new}`, since HLSL cannot take that name here")),
-    );
+    let describe = program.describer();
+    let attempt = |literal: bool| {
+        let rules = program.rules(literal);
+        let Lifted { mut shader, notes } = program.lift(&rules.scalar)?;
+        let remarks = raise_shader(&mut shader, rules, &mut |_, _| {});
+        let written = hlsl::write(&shader, &notes, options.annotate, &describe);
+        Ok::<_, Error>((written, shader, notes, remarks))
+    };
+    let mut best = attempt(options.literal)?;
+    // A variable may have the name of a function that only an idiom calls, such as `length`.
+    if best.0.has_renamed && !options.literal {
+        let plain = attempt(true)?;
+        best = if plain.0.has_renamed { best } else { plain };
+    }
+    let (written, shader, notes, remarks) = best;
     let diagnostic = |kind: DiagnosticKind, address: Option<u64>, message: &str| Diagnostic {
         kind,
         function: shader.functions[0].signature.name.clone(),

@@ -42,8 +42,8 @@ fn assert_has(text: &str, parts: &[&str]) {
 
 #[test]
 fn output() {
-    let sources =
-        names().into_iter().filter(|name| !name.contains("lib")).map(|name| format!("// {name}\n{}", hlsl(&name)));
+    let source = |name: String| format!("// {name}\n{}", run(&[&format!("shaders/{name}.cso")]).1);
+    let sources = names().into_iter().filter(|name| !name.contains("lib")).map(source);
     insta::assert_snapshot!(sources.collect::<Vec<_>>().join("\n"));
 }
 
@@ -103,7 +103,7 @@ fn members_keep_any_name_but_a_keyword() {
         "{source}"
     );
     let (status, source, notes) = run_with(&["-"], &patched(shader("names.ps_5_0"), b"keyword", b"discard"));
-    assert!(status == 0 && source.contains("float4 my_discard;") && notes.contains("`discard` is renamed"), "{notes}");
+    assert!(status == 3 && source.contains("float4 my_discard;") && notes.contains("the name `discard`"), "{notes}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The container of DXBC and DXIL shaders, which is a list of named parts.
 
 pub(crate) mod reflection;
+pub(crate) mod root_signature;
 mod search;
 pub(crate) mod signatures;
 

@@ -90,7 +90,10 @@ impl Reader<'_> {
         let (part, mut members) = (self.part, Vec::new());
         for at in records {
             if let Some(shape) = self.shape(part.word(at + 4 * ty)?, packing, depth)? {
-                members.push(Member::new(part.name(part.word(at)?)?, part.word(at + 4 * offset)?, shape));
+                // Only a buffer's own records have the field.
+                let default = if depth == 0 { self.budget.default_at(part, part.word(at + 20)?, &shape) } else { None };
+                let member = Member::new(part.name(part.word(at)?)?, part.word(at + 4 * offset)?, shape);
+                members.push(Member { default, ..member });
             }
         }
         Ok(members)

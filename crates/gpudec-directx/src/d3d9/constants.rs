@@ -1,5 +1,7 @@
 //! The constant table, which names registers and gives their types.
 
+use std::sync::Arc;
+
 use gpudec_core::Result;
 use gpudec_ir::shader::{Base, Dimension, Member, Packing, Shape};
 
@@ -17,6 +19,8 @@ pub struct Constant {
     /// With a row of 16 bytes for each vector or sampler.
     pub shape: Shape,
     pub dimension: Option<Dimension>,
+    /// With floats for all numbers.
+    pub default: Option<Arc<[u8]>>,
 }
 
 struct Reader<'a> {
@@ -65,16 +69,30 @@ impl Reader<'_> {
     }
 }
 
+/// The registers of integers and truths hold no floats.
+fn whole_default(table: Bytes, at: u32, shape: &Shape) -> Option<Arc<[u8]>> {
+    if at == 0 || !matches!(shape, Shape::Scalar(_)) {
+        return None;
+    }
+    Some((table.word(at as usize).ok()? as i32 as f32).to_le_bytes().into())
+}
+
 pub fn read(table: Bytes) -> Result<Vec<Constant>> {
     let ([_, _, _, count, list], mut reader) =
         (table.words(0)?, Reader { table, budget: Budget::default(), dimension: None });
     let constant = |at: usize| {
-        let [name, place, count, ty] = table.words(at)?;
+        let [name, place, count, ty, default] = table.words(at)?;
         let class = ['b', 'i', 'c', 's']
             .get(field(place, 0, 16) as usize)
             .ok_or_else(|| table.error(at, "a constant is in no known class of registers"))?;
         let shape = reader.shape(ty, 0)?;
+        let default = match class {
+            'c' => reader.budget.default_at(table, default, &shape),
+            's' => None,
+            _ => whole_default(table, default, &shape),
+        };
         Ok(Constant {
+            default,
             name: table.name(name)?,
             class: *class,
             first: place >> 16,

@@ -17,6 +17,7 @@ pub const RULES: &[Rule] = &[
     rule("unreduced-angle", Stage::Idiom, &[Op::Math(Math::Sin)], unreduced_angle),
     rule("idle-magnitude", Stage::Item, &[Op::Math(Math::Fabs)], idle_magnitude),
     rule("rounded-whole", Stage::Item, &[Op::Math(Math::Rint)], rounded_whole),
+    rule("equal-numbers", Stage::Item, &[Op::FEq], equal_numbers),
     TRUNCATED_TWICE,
 ];
 
@@ -67,6 +68,13 @@ fn unreduced_angle(b: &mut Builder, site: &Site) -> Option<Value> {
     let factor = b.float(site.ty, factor / f64::from(TAU.recip() as f32));
     let angle = b.apply(Op::FMul, &[x, factor]);
     Some(b.apply(site.op, &[angle]))
+}
+
+/// The compiler writes a plain `break` as one on `1 != -1`.
+fn equal_numbers(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [x, y] = site.args()?.map(|arg| b.as_constant(arg).map(|bits| f32::from_bits(bits as u32)));
+    let (x, y) = (x?, y?);
+    (x.is_normal() && y.is_normal()).then(|| b.boolean(x == y))
 }
 
 fn idle_magnitude(b: &mut Builder, site: &Site) -> Option<Value> {

@@ -31,6 +31,8 @@ pub struct Declared {
     /// The elements as the code numbers them. Those of converted DXBC may be rows of one of `ports`.
     pub listed: Signatures,
     pub is_converted: bool,
+    /// It is converted, and passes system values between stages that the two compilers pack differently.
+    pub may_pack_otherwise: bool,
     /// By their class and their number in it.
     pub ranges: FxHashMap<(char, u32), VariableId>,
     pub bindings: FxHashMap<Binding, VariableId>,
@@ -286,12 +288,18 @@ impl Code<'_> {
         interface.flags.extend(entry.at(4).tagged(0).filter(|flags| flags.number() & UNOPTIMISED != 0).map(|_| "-Od"));
         let denormals = [("fp32-denorm-mode\0ftz", "-denorm ftz"), ("fp32-denorm-mode\0preserve", "-denorm preserve")];
         interface.flags.extend(denormals.iter().filter(|mode| module.attributes.contains(mode.0)).map(|mode| mode.1));
+        let is_placed_alike = |element: &Element| {
+            let is_not_passed = ["SV_IsFrontFace", "SV_SampleIndex"].iter().any(|name| element.is(name));
+            !element.is_system_value() || element.is("SV_Position") || element.register.is_none() || is_not_passed
+        };
+        let mut packed = signatures.iter().zip(Side::ALL).filter(|(_, side)| side.is_packed(self.profile.stage));
+        let may_pack_otherwise = is_converted && packed.any(|(elements, _)| !elements.iter().all(is_placed_alike));
         let ports = Ports::declare(&mut interface, self.profile.stage, &state, signatures);
         let patch = entry.at(4).tagged(3).map(|hull| hull.at(0).value());
         let patch =
             patch.map(|id| (id.map_or("patchConstants".to_owned(), |id| source_name(&module.values[id].name)), id));
         let functions = [(entry.at(1).text(), entry.at(0).value())].into_iter().chain(patch).collect();
-        Ok((interface, Declared { ports, listed, is_converted, ranges, bindings, functions }))
+        Ok((interface, Declared { ports, listed, is_converted, may_pack_otherwise, ranges, bindings, functions }))
     }
 }
 

@@ -42,3 +42,9 @@ pub(super) fn compute(Call { builtin, signed, .. }: Call, ty: Type, source: Type
     };
     (0..ty.lanes.into()).map(lane).collect()
 }
+
+#[test]
+fn a_half_is_rounded_toward_zero() {
+    let halves = [1.0009, -1.0009, 1e6, f64::INFINITY].map(half_toward_zero);
+    assert_eq!(halves, [0x3c00, 0xbc00, 0x7bff, 0x7c00]);
+}

@@ -57,6 +57,8 @@ pub enum Setting {
     Numbers(Vec<u32>),
     Factor(f32),
     Word(&'static str),
+    /// One string of items with commas between.
+    Items(Vec<String>),
 }
 
 impl std::fmt::Display for Attribute {
@@ -68,6 +70,7 @@ impl std::fmt::Display for Attribute {
                 write!(f, "({})", numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(", "))
             }
             Setting::Factor(factor) => write!(f, "({factor:?})"),
+            Setting::Items(items) => write!(f, "(\n    \"{}\")", items.join(", \"\n    \"")),
             Setting::Word(word) => write!(f, "(\"{word}\")"),
         }
     }

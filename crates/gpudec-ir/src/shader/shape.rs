@@ -100,6 +100,8 @@ pub struct Member {
     pub offset: u32,
     pub shape: Shape,
     pub semantic: Option<Semantic>,
+    /// Of a constant: the bytes that reflection offers the program to set it to.
+    pub default: Option<Arc<[u8]>>,
 }
 
 /// How a value is passed between stages.
@@ -128,7 +130,7 @@ pub enum Interpolation {
 
 impl Member {
     pub fn new(name: impl Into<String>, offset: u32, shape: Shape) -> Member {
-        Member { name: name.into(), offset, shape, semantic: None }
+        Member { name: name.into(), offset, shape, semantic: None, default: None }
     }
 
     pub fn end(&self) -> u32 {

@@ -27,6 +27,8 @@ pub struct Variable {
     pub is_coherent: bool,
     /// The bytes that it starts with.
     pub data: Option<Arc<[u8]>>,
+    /// Of a constant of Direct3D 9, as [`Member::default`](super::Member::default).
+    pub default: Option<Arc<[u8]>>,
     pub semantic: Option<Semantic>,
 }
 
@@ -173,6 +175,7 @@ impl Variable {
             usage: if is_written { Use::Write } else { Use::Read },
             is_coherent: false,
             data: None,
+            default: None,
             semantic: None,
         }
     }

@@ -2,6 +2,8 @@
 
 use gpudec_ir::shader::{Binding, Block, Flavour, Interface, Member, Packing, Shape, Variable};
 
+use super::literals::default_value;
+
 /// The most registers that are kept from the constants outside any buffer, to give those theirs.
 const MOST_RESERVED: u32 = 64;
 
@@ -104,8 +106,9 @@ pub fn declaration(interface: &Interface, variable: &Variable, block: Block, nam
             None if !is_in_order => format!(" : packoffset(c{row}{lane})"),
             _ => String::new(),
         };
+        let default = default_value(interface, &member.shape, member.default.as_deref());
         let text = in_namespaces(name.strip_prefix(outer).unwrap_or(name), |name| {
-            format!("{ty} {name}{dimensions}{}{place};\n", registers(bindings))
+            format!("{ty} {name}{dimensions}{}{place}{default};\n", registers(bindings))
         });
         if loose.is_some() { text } else { format!("    {text}") }
     };

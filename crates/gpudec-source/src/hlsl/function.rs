@@ -7,6 +7,7 @@ use gpudec_ir::{Function, Op, Type, Value};
 
 use super::constants::{Line, registers};
 use super::globals::{Declared, Scope, bare_output, is_local, is_parameter, is_streaming};
+use super::literals::default_value;
 use super::types::{around_semantic, type_name};
 use super::{breaks, negations, results};
 use crate::body::{self, Dialect, TooDeep};
@@ -45,6 +46,8 @@ pub struct Lowering<'a, 'scope, 'gaps> {
     pub(super) statuses: SecondaryMap<Value, Option<Var>>,
     /// A matrix that a part of is being written, and what stands for it there.
     pub(super) written: Option<(Value, Expr)>,
+    /// The stores to such a matrix that leave some of it as it is.
+    pub(super) partial_stores: EntitySet<Value>,
     plan: &'a Plan,
     /// The variable of each class of the plan, and whether it is signed.
     classes: Vec<(Var, bool)>,
@@ -81,6 +84,7 @@ pub fn lower(shader: &Shader, index: usize, scope: &mut Scope, gaps: &mut Gaps) 
         bare_output,
         statuses,
         written: None,
+        partial_stores: EntitySet::new(),
         plan: &plan,
         classes,
     };
@@ -88,16 +92,18 @@ pub fn lower(shader: &Shader, index: usize, scope: &mut Scope, gaps: &mut Gaps) 
     for (id, variable) in &interface.variables {
         match variable.kind {
             Kind::Constants(Block::Parameters) if index == 0 => {
-                let members = this.scope.declared[id].members.iter();
-                params.extend(members.map(|Line { name, ty, dimensions, .. }| {
-                    Parameter::Uniform(format!("uniform {ty} {name}{dimensions}"))
+                let members = this.scope.declared[id].members.iter().zip(variable.shape.members());
+                params.extend(members.map(|(Line { name, ty, dimensions, .. }, member)| {
+                    let default = default_value(interface, &member.shape, member.default.as_deref());
+                    Parameter::Uniform(format!("uniform {ty} {name}{dimensions}{default}"))
                 }));
             }
             _ if is_parameter(variable) => {
                 let Declared { name, ty, dimensions, .. } = &this.scope.declared[id];
                 params.push(Parameter::Uniform(format!(
-                    "uniform {ty} {name}{dimensions}{}",
-                    registers(&variable.bindings)
+                    "uniform {ty} {name}{dimensions}{}{}",
+                    registers(&variable.bindings),
+                    default_value(interface, &variable.shape, variable.default.as_deref())
                 )));
             }
             Kind::Private | Kind::Port(Port::Output(_) | Port::PatchOutput) if is_local(variable) => {
@@ -118,6 +124,14 @@ pub fn lower(shader: &Shader, index: usize, scope: &mut Scope, gaps: &mut Gaps) 
             _ => {}
         }
     }
+    // Every parameter after one with a default value must have one too.
+    params.sort_by_key(|param| matches!(param, Parameter::Uniform(text) if text.contains(" = ")));
+    for (old, new) in this.scope.renamed.iter().filter(|_| index == 0) {
+        let cause =
+            format!("HLSL cannot take the name `{old}` here, and a program that looks it up would miss `{new}`");
+        body.push(StmtKind::Eval(this.gaps.mark("name", &cause, 0, Vec::new())).into());
+    }
+    this.partial_stores = this.find_partial_stores();
     this.declare_classes(&layout, &layout.schedule.users(function));
     let built = body::build(function, &layout, &plan, &mut this);
     let mut stmts = built.unwrap_or_else(|TooDeep(origin)| this.gaps.mark_too_deep(origin));
@@ -298,6 +312,10 @@ impl Dialect for Lowering<'_, '_, '_> {
     fn define(&mut self, value: Value) -> Vec<Stmt> {
         let node = &self.function[value];
         let effect = match (node.op, self.held_in(value)) {
+            _ if self.partial_stores.contains(value) => {
+                let args = node.args.iter().map(|&arg| self.value(arg, None).expr).collect();
+                self.gaps.mark("store", "DXC cannot write only a part of a 16-bit matrix", node.origin, args)
+            }
             (Op::Shader(ShaderOp::Store(mask)), _) => return self.store(mask, node.args[0], node.args[1]),
             (op, _) if op == Builtin::LoopStart.into() => return vec![breaks::anchor("keeps the two loops apart")],
             (Op::Shader(ShaderOp::Atomic(op)), _) => self.atomic(op, value),

@@ -7,7 +7,7 @@ use gpudec_ir::shader::{Block, Interface, Kind, Member, Port, Shader, Shape, Use
 
 use super::aggregates::{self, Aggregate};
 use super::constants::{self, Line, in_namespaces, registers, split_namespaces};
-use super::literals::initializer;
+use super::literals::{default_value, initializer};
 use super::reserved::is_reserved;
 use super::types::Structs;
 use crate::names::Namer;
@@ -242,7 +242,8 @@ impl<'a> Scope<'a> {
                 }
                 _ if !variable.bindings.is_empty() => {
                     resources += &in_namespaces(name, |name| {
-                        format!("{ty} {name}{dimensions}{};\n", registers(&variable.bindings))
+                        let default = default_value(self.interface, &variable.shape, variable.default.as_deref());
+                        format!("{ty} {name}{dimensions}{}{default};\n", registers(&variable.bindings))
                     });
                 }
                 _ if !self.used.contains(id) => {}
@@ -265,7 +266,7 @@ impl<'a> Scope<'a> {
         if data.iter().all(|&byte| byte == 0) && variable.usage == Use::Write {
             return start + ";\n";
         }
-        let (variables, value) = (Default::default(), initializer(&variable.shape, data));
+        let (variables, value) = (Default::default(), initializer(&variable.shape, data, false));
         let mut namer = Namer::new(is_reserved);
         let mut printer = Printer::new(&variables, &mut namer, false);
         match variable.shape {

@@ -1,10 +1,12 @@
 //! Numbers as HLSL spells them.
 
 use gpudec_ir::passes::is_fragile;
-use gpudec_ir::shader::Shape;
+use gpudec_ir::shader::{Interface, Shape};
 use gpudec_ir::{Type, float_bits, float_value, little_endian};
 
-use crate::print::digits;
+use super::reserved::is_reserved;
+use crate::names::Namer;
+use crate::print::{Printer, digits};
 use crate::syntax::Expr;
 
 #[derive(Clone)]
@@ -64,17 +66,46 @@ pub fn literal(ty: Type, bits: u64, signed: bool, is_mask: bool) -> Typed {
     Typed { expr, signed, is_loose: suffix.is_empty() }
 }
 
-/// The value of data in a shape. Bytes past its end are zero.
-pub fn initializer(shape: &Shape, bytes: &[u8]) -> Expr {
-    let from = |offset: u32| bytes.get(offset as usize..).unwrap_or_default();
-    if let Shape::Scalar(base) = shape {
-        let bits = little_endian(&bytes[..bytes.len().min(base.size as usize)]) & base.ty.mask();
-        return literal(base.ty, bits, base.signed, false).expr;
-    }
-    Expr::Initializer(match shape.elements() {
-        Some((element, count, stride)) => {
-            (0..count).map(|index| initializer(&element, from(index.saturating_mul(stride)))).collect()
+/// The value of data in a shape. Bytes past its end are zero. In Direct3D 9 it `has_only_floats`.
+pub fn initializer(shape: &Shape, bytes: &[u8], has_only_floats: bool) -> Expr {
+    let part = |shape: &Shape, offset: u32| {
+        initializer(shape, bytes.get(offset as usize..).unwrap_or_default(), has_only_floats)
+    };
+    Expr::Initializer(match (shape, shape.elements()) {
+        (&Shape::Scalar(base), _) => {
+            let bits = little_endian(&bytes[..bytes.len().min(base.size as usize)]);
+            let bits =
+                if has_only_floats && !base.ty.is_float() { float_value(Type::F32, bits) as i64 as u64 } else { bits };
+            let bits = if base.ty == Type::BOOL { u64::from(bits != 0) } else { bits & base.ty.mask() };
+            return literal(base.ty, bits, base.signed, false).expr;
         }
-        None => shape.members().iter().map(|member| initializer(&member.shape, from(member.offset))).collect(),
+        // However a default value is stored, FXC takes its list by rows for Direct3D 9, and later by columns.
+        (&Shape::Matrix { base, rows, columns, is_row_major, stride }, _) => {
+            let cell = |position: u32| {
+                let [row, column] = if has_only_floats {
+                    [position / columns, position % columns]
+                } else {
+                    [position % rows, position / rows]
+                };
+                let [vector, lane] = if is_row_major { [row, column] } else { [column, row] };
+                part(&Shape::Scalar(base), vector * stride + lane * base.size)
+            };
+            (0..rows * columns).map(cell).collect()
+        }
+        (_, Some((element, count, stride))) => {
+            (0..count).map(|index| part(&element, index.saturating_mul(stride))).collect()
+        }
+        _ => {
+            let members = shape.members().iter().filter(|member| member.shape.size() > 0);
+            members.map(|member| part(&member.shape, member.offset)).collect()
+        }
     })
+}
+
+/// What follows the declaration of a constant.
+pub fn default_value(interface: &Interface, shape: &Shape, default: Option<&[u8]>) -> String {
+    let Some(bytes) = default else { return String::new() };
+    let (variables, mut namer) = (Default::default(), Namer::new(is_reserved));
+    let value = initializer(shape, bytes, interface.model < 4);
+    format!(" = {}", Printer::new(&variables, &mut namer, false).expr(value))
 }

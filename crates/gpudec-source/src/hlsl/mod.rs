@@ -30,8 +30,8 @@ const FUSED_LERP: &str = "#define lerp(x, y, s) mad(s, (y) - (x), x)\n";
 pub struct Written {
     pub text: String,
     pub gaps: Vec<Gap>,
-    /// The names of the binary that HLSL cannot take, each with the one in the text.
-    pub renamed: Vec<(String, String)>,
+    /// Some of the gaps are names of the binary that HLSL cannot take.
+    pub has_renamed: bool,
 }
 
 /// Writes a shader that [`gpudec_ir::passes::raise_shader`] has finished. `notes` go below the first line as comments,
@@ -60,6 +60,6 @@ pub fn write(shader: &Shader, notes: &[String], annotate: bool, describe: &dyn F
         let blends = |function: &Function| !function.live_with(|op| op == Op::Math(Math::Mix)).is_empty();
         let lerp = (interface.is_strict && shader.functions.iter().any(blends)).then(|| FUSED_LERP.to_owned());
         let parts: Vec<String> = [heading].into_iter().chain(lerp).chain(globals).chain(functions).collect();
-        return Written { text: parts.join("\n"), gaps: gaps.finish(), renamed: scope.renamed };
+        return Written { text: parts.join("\n"), gaps: gaps.finish(), has_renamed: !scope.renamed.is_empty() };
     }
 }

@@ -30,7 +30,7 @@ impl Orders {
     /// Only a value that was assigned before a use can be seen through there.
     fn protect(&mut self, stmts: &mut Vec<Stmt>, model: u8) {
         for mut stmt in std::mem::take(stmts) {
-            self.test_by_break(&mut stmt, stmts);
+            self.test_by_break(&mut stmt, stmts, model);
             // Direct3D 9 has `!` right wherever it branches, and otherwise no comparison but with zero.
             if model >= 4 {
                 match &mut stmt.kind {
@@ -71,23 +71,35 @@ impl Orders {
         }
     }
 
-    /// No `for` or `do` has a `continue`, so its step or its test can end the body. A `for`'s start goes to `before`.
-    fn test_by_break(&self, stmt: &mut Stmt, before: &mut Vec<Stmt>) {
+    /// Moves the orders out of a loop's test. In Direct3D 9 that goes for those beside a count too, which the compiler
+    /// takes out of the test. No `for` or `do` has a `continue`, so its step or its test can end the body. A `for`'s
+    /// start goes to `before`.
+    fn test_by_break(&self, stmt: &mut Stmt, before: &mut Vec<Stmt>, model: u8) {
         let StmtKind::Loop(kind, body) = &mut stmt.kind else { return };
-        let (LoopKind::While(test) | LoopKind::DoWhile(test) | LoopKind::For(test, _)) = &*kind else { return };
-        if !self.is_order(test) {
+        let is_tested_last = matches!(kind, LoopKind::DoWhile(_));
+        let (LoopKind::While(test) | LoopKind::DoWhile(test) | LoopKind::For(test, _)) = kind else { return };
+        let parts = if model < 4 { conjuncts(test) } else { vec![test.clone()] };
+        let (orders, others): (Vec<Expr>, Vec<Expr>) = parts.into_iter().partition(|part| self.is_order(part));
+        if orders.is_empty() {
             return;
         }
-        let leave = Stmt { origin: stmt.origin, ..Stmt::when(test.clone().negated(), vec![StmtKind::Break.into()]) };
-        match std::mem::replace(kind, LoopKind::Forever) {
-            LoopKind::DoWhile(_) => body.push(leave),
-            LoopKind::For(_, steps) => {
-                let [start, step] = *steps;
-                before.push(start);
-                body.insert(0, leave);
-                body.push(step);
-            }
-            _ => body.insert(0, leave),
+        let leave =
+            |order: Expr| Stmt { origin: stmt.origin, ..Stmt::when(order.negated(), vec![StmtKind::Break.into()]) };
+        let position = if is_tested_last { body.len() } else { 0 };
+        body.splice(position..position, orders.into_iter().map(leave));
+        if let Some(rest) = others.into_iter().reduce(|all, own| Expr::binary(Binary::And, all, own)) {
+            *test = rest;
+        } else if let LoopKind::For(_, steps) = std::mem::replace(kind, LoopKind::Forever) {
+            let [start, step] = *steps;
+            before.push(start);
+            body.push(step);
         }
+    }
+}
+
+fn conjuncts(test: &Expr) -> Vec<Expr> {
+    match test {
+        Expr::Binary(Binary::And, sides) => sides.iter().flat_map(conjuncts).collect(),
+        _ => vec![test.clone()],
     }
 }

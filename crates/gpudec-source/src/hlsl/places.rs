@@ -1,7 +1,10 @@
 //! References, and reading and writing what they name.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use cranelift_entity::EntitySet;
 use gpudec_ir::shader::{Base, Flavour, Kind, ShaderOp, Shape};
-use gpudec_ir::{AtomicOp, Op, Type, Value};
+use gpudec_ir::{AtomicOp, Block, Op, Type, Value};
 
 use super::function::Lowering;
 use super::globals::wrapped;
@@ -182,6 +185,32 @@ impl Lowering<'_, '_, '_> {
         let lanes = lanes.unwrap_or(&[0, 1, 2, 3][..ty.lanes.min(4).into()]);
         let (base, expr) = (self.base_at(reference)?, self.lanes_at(reference, lanes));
         Some(self.as_read(expr, base, ty.vector(lanes.len() as u32)))
+    }
+
+    /// A part of a 16-bit matrix is written by writing the whole again, which is right only if the block writes all its
+    /// parts. Otherwise another thread's part could be lost.
+    pub(super) fn find_partial_stores(&self) -> EntitySet<Value> {
+        let (f, mut partial) = (self.function, EntitySet::new());
+        let mut matrices: BTreeMap<(Block, Value), Vec<(Value, u8)>> = BTreeMap::new();
+        for (block, store) in f.pinned().filter(|_| self.interface.has_native_halves) {
+            if let Op::Shader(ShaderOp::Store(mask)) = f[store].op
+                && let Some(matrix) = f.path_of(f[store].args[0]).find(|&part| self.is_fragile_matrix(part))
+            {
+                matrices.entry((block, matrix)).or_default().push((store, mask));
+            }
+        }
+        for ((_, matrix), stores) in matrices {
+            let Some(Shape::Matrix { base, rows, columns, .. }) = self.interface.shape_of(f, matrix) else { continue };
+            let cells = stores.iter().flat_map(|&(store, mask)| {
+                let vector = f.as_op(ShaderOp::Element.into(), f[store].args[0]).filter(|parts| parts[0] == matrix);
+                let index = vector.and_then(|[_, index]| f.as_constant(index));
+                (0..4).filter(move |lane| mask >> lane & 1 == 1).filter_map(move |lane| Some((index?, lane)))
+            });
+            if base.size == 2 && cells.collect::<BTreeSet<_>>().len() < (rows * columns) as usize {
+                partial.extend(stores.iter().map(|&(store, _)| store));
+            }
+        }
+        partial
     }
 
     pub(super) fn store(&mut self, mask: u8, reference: Value, value: Value) -> Vec<Stmt> {

@@ -41,11 +41,7 @@ impl Run {
 
     /// It must be there for a reason, yet only an index from elsewhere can reach all of it.
     fn is_unexplained(&self) -> bool {
-        match self.owner {
-            Owner::Program => false,
-            Owner::Shader => !self.is_indexed && self.read < self.count(),
-            Owner::Named(_) => !self.is_indexed && self.read == 0,
-        }
+        self.owner == Owner::Shader && !self.is_indexed && self.read < self.count()
     }
 }
 
@@ -84,9 +80,7 @@ impl Runs {
     /// The compiler adds what is constant in an index to the base, which may so land behind its array.
     fn named_reach(&self, base: u32) -> Option<Range<u32>> {
         let is_array = |run: &Run| run.owner != Owner::Program && run.count() > 1;
-        let home = self.0[..=self.position(base)].iter().rposition(is_array)?;
-        let below = self.0[..home].iter().rev().take_while(|run| run.is_unexplained()).last();
-        Some(below.unwrap_or(&self.0[home]).registers.start..self.0[home].registers.end)
+        Some(self.0[..=self.position(base)].iter().rfind(|run| is_array(run))?.registers.clone())
     }
 
     /// An array is either all the shader's, or all the program's up to the shader's next literals. Values that the

@@ -1,10 +1,10 @@
 //! Reading the registers of constants, which the program sets unless the shader defines them.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-use gpudec_ir::rules::RuleSet;
 use gpudec_ir::shader::Shape;
-use gpudec_ir::{Builder, Function, Math, Op, Type, Value};
+use gpudec_ir::{Function, Math, Op, Type, Value};
 
 use super::arrays::REGISTERS;
 use super::declarations::{Declared, Span};
@@ -42,6 +42,11 @@ fn rows_at(shape: &Shape, offset: u32) -> u32 {
     }
 }
 
+/// The offset of a register in its array, or of one like it if it lies outside.
+fn offset_like(span: Span, number: u32) -> u32 {
+    16 * (number.wrapping_sub(span.first) as i32).rem_euclid(span.count as i32) as u32
+}
+
 /// Registers that one variable or one definition fills, up to `end`.
 struct Part {
     first: u32,
@@ -50,16 +55,18 @@ struct Part {
 }
 
 impl Lifter<'_, '_> {
-    /// A lane of the register that lies `distance` behind the one of this number. `None` if the variable lacks it.
-    fn lane_in(&mut self, span: Span, number: u32, distance: Value, lane: u32, ty: Type) -> Option<Value> {
-        let row = number.wrapping_sub(span.first);
-        let alike = (row as i32).rem_euclid(span.count as i32) as u32;
-        if lane >= row_lanes(&self.e.interface.variables[span.variable].shape, 16 * alike) {
+    /// A lane of a row of a variable, which is like the register of this number. `None` if that lacks the lane.
+    fn lane_in(&mut self, span: Span, number: u32, row: Value, lane: u32, ty: Type) -> Option<Value> {
+        if lane >= row_lanes(&self.e.interface.variables[span.variable].shape, offset_like(span, number)) {
             return None;
         }
-        let (reference, row) = (self.e.variable(span.variable), self.e.scaled(distance, 1, row));
-        let offset = self.e.scaled(row, 16, 4 * lane);
+        let (reference, offset) = (self.e.variable(span.variable), self.e.scaled(row, 16, 4 * lane));
         Some(self.e.load(Address { reference, offset }, ty))
+    }
+
+    fn fixed_lane_in(&mut self, span: Span, number: u32, lane: u32, ty: Type) -> Option<Value> {
+        let row = self.e.int(number - span.first);
+        self.lane_in(span, number, row, lane, ty)
     }
 
     /// A lane of an operand without an index. `None` if its variable lacks that lane.
@@ -67,8 +74,8 @@ impl Lifter<'_, '_> {
         if let Some(bits) = self.defined(operand, lane) {
             return Ok(Some(self.e.constant(ty, bits.into())));
         }
-        let ((span, _), zero) = (self.span(operand)?, self.e.int(0));
-        Ok(self.lane_in(span, operand.number, zero, lane, ty))
+        let (span, _) = self.span(operand)?;
+        Ok(self.fixed_lane_in(span, operand.number, lane, ty))
     }
 
     pub(super) fn constant(&mut self, operand: &Operand, lane: u32) -> Outcome<Value> {
@@ -145,16 +152,26 @@ impl Lifter<'_, '_> {
     fn indexed(&mut self, operand: &Operand, lane: u32) -> Outcome<Value> {
         let parts = self.parts(operand)?;
         let rows = parts.last().and_then(|part| part.span).map_or(1, |span| {
-            let row = (operand.number.wrapping_sub(span.first) as i32).rem_euclid(span.count as i32);
-            rows_at(&self.e.interface.variables[span.variable].shape, 16 * row as u32)
+            rows_at(&self.e.interface.variables[span.variable].shape, offset_like(span, operand.number))
         });
-        let (distance, zero, count) = (self.distance(operand, rows), self.e.int(0), parts.len());
+        let may_retype = self.indexing == Indexing::FromIntegers && parts.len() == 1;
+        let (distance, count) = (self.distance(operand, rows, may_retype), parts.len());
         let (position, mut sum) = (self.e.convert(Op::SToF, Type::F32, distance), number(self.e, 0.0));
         for (part, order) in parts.into_iter().zip(1..) {
-            let is_single = part.end - part.first == 1;
             let value = match part.span {
-                Some(span) if is_single => self.lane_in(span, part.first, zero, lane, Type::F32),
-                Some(span) => self.lane_in(span, operand.number, distance, lane, Type::F32),
+                Some(span) if part.end - part.first == 1 => self.fixed_lane_in(span, part.first, lane, Type::F32),
+                Some(span) => {
+                    // Each part is read whatever its weight, so its index must stay inside it. And the compiler takes
+                    // an index that is never positive for zero, unless a limit hides it.
+                    let counts_down = !self.declared.has_names && part.end - 1 <= operand.number && order == count;
+                    let limits =
+                        [(order > 1 || counts_down, Op::SMax, part.first), (order < count, Op::SMin, part.end - 1)];
+                    let mut row = self.e.scaled(distance, 1, operand.number.wrapping_sub(span.first));
+                    for (_, op, limit) in limits.into_iter().filter(|limit| limit.0) {
+                        row = self.e.apply_constant(op, row, (limit - span.first).into());
+                    }
+                    self.lane_in(span, operand.number, row, lane, Type::F32)
+                }
                 None => {
                     let words = self.declared.definitions[&(File::Constant, part.first)];
                     Some(self.e.constant(Type::F32, words[lane as usize].into()))
@@ -183,11 +200,12 @@ pub fn check_room(function: &mut Function, declared: &Declared) {
     };
     let literals: BTreeSet<u64> = lifted.live_with(|_| true).into_iter().filter_map(literal).collect();
     let is_free = |&number: &u32| declared.span(File::Constant, number).is_none();
-    if (0..REGISTERS).filter(is_free).count() < literals.len().div_ceil(4) {
+    // A choice among parts needs a register for each definition, and some for its limits.
+    let is_defined = |number: u32| declared.definitions.contains_key(&(File::Constant, number));
+    let is_mixed = |reach: &Range<u32>| reach.clone().any(is_defined) && !reach.clone().all(is_defined);
+    let for_parts = if declared.reaches.values().any(is_mixed) { declared.definitions.len() + 2 } else { 0 };
+    if (0..REGISTERS).filter(is_free).count() < literals.len().div_ceil(4).max(for_parts) {
         let cause = "nothing says where this array ends, and it leaves no register for the literals";
-        let (note, no_rules) = (function.signature.note("array_length", cause), RuleSet::default());
-        let mut b = Builder::new(function, &no_rules);
-        b.origin = declared.reaches.keys().next().map_or(0, |&(address, _)| address);
-        b.append(Function::ENTRY, Op::Gap { note, unmasked: false }, Type::VOID, &[]);
+        function.add_gap(declared.reaches.keys().next().map_or(0, |&(address, _)| address), "array_length", cause);
     }
 }

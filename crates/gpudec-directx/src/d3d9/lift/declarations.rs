@@ -197,6 +197,9 @@ impl Code<'_> {
                     _ => plain,
                 })
             });
+            if constant.default.is_some() {
+                interface.variables[variable].default.clone_from(&constant.default);
+            }
             interface.variables[variable].bindings.push(Binding {
                 class: constant.class,
                 space: 0,

@@ -4,7 +4,7 @@ use gpudec_ir::shader::{Builtin, Shape};
 use gpudec_ir::{Math, Op, Type, Value};
 
 use super::declarations::Span;
-use super::{COUNTER, Indexing, Lifter, indices};
+use super::{COUNTER, Lifter, indices};
 use crate::d3d9::decode::{File, Instruction, Modifier, Operand};
 use crate::d3d9::formulas::{multiply, number};
 use crate::lift::elements::Side;
@@ -35,20 +35,20 @@ fn scalar_at(shape: &Shape, position: &mut u32) -> Option<u32> {
 
 impl Lifter<'_, '_> {
     /// What an operand adds to the number of its register, in an array whose elements have so many `rows`.
-    pub(super) fn distance(&mut self, operand: &Operand, rows: u32) -> Value {
+    pub(super) fn distance(&mut self, operand: &Operand, rows: u32, may_retype: bool) -> Value {
         match operand.relative.as_deref() {
             None => self.e.int(0),
             Some(relative) if relative.file == File::Counter => self.e.get(COUNTER, Type::I32),
             Some(relative) => {
                 let address = self.e.get(register(File::Address, 0, relative.swizzle()[0]), Type::F32);
                 let rounding = if self.code.profile.major == 1 { Math::Floor } else { Math::Rint };
-                indices::integer(self.e, address, rounding, rows, self.indexing == Indexing::FromIntegers)
+                indices::integer(self.e, address, rounding, rows, may_retype)
             }
         }
     }
 
     fn index(&mut self, operand: &Operand) -> Value {
-        let distance = self.distance(operand, 1);
+        let distance = self.distance(operand, 1, false);
         self.e.scaled(distance, 1, operand.number)
     }
 

@@ -104,10 +104,12 @@ impl Code<'_> {
                 }
             })
         };
-        let functions = entries.iter().enumerate().map(lift).collect();
-        let converted = "this was converted from DXBC, and DXC may give system values other registers than FXC did";
-        let notes = program.declared.is_converted.then(|| converted.to_owned()).into_iter().collect();
-        Ok(Lifted { shader: Shader { interface, functions }, notes })
+        let mut functions: Vec<_> = entries.iter().enumerate().map(lift).collect();
+        if let Some(entry) = functions.first_mut().filter(|_| program.declared.may_pack_otherwise) {
+            let cause = "this was converted from DXBC, and DXC may give its system values other registers than FXC did";
+            entry.add_gap(0, "signature", cause);
+        }
+        Ok(Lifted { shader: Shader { interface, functions }, notes: Vec::new() })
     }
 }
 

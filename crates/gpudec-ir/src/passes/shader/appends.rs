@@ -53,7 +53,11 @@ pub(super) fn drop_irregular(interface: &mut Interface, functions: &mut [Functio
             if let Some(id) = f.root_of(f[value].args[0]).filter(|_| !is_regular) {
                 interface.variables[id].kind = Kind::Structured(Counter::Free);
                 let message = "this is neither an append nor a consume, so its buffer is declared with a counter";
-                remarks.push(Remark { origin: f[value].origin, message });
+                // Before Direct3D 12, that needs another kind of view.
+                match interface.model < 6 && !interface.profile.ends_with("5_1") {
+                    true => f.add_gap(f[value].origin, "counter", message),
+                    false => remarks.push(Remark { origin: f[value].origin, message }),
+                }
             }
         }
     }

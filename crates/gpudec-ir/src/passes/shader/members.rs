@@ -1,8 +1,11 @@
 //! Turns scalar accesses at byte offsets into accesses to the vectors that hold them, and gathers the stores to one.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use super::offsets::{Offset, Place, Stuck, locate};
+use crate::analysis::{Layout, Users};
 use crate::rules::shader::mask_of;
 use crate::shader::{Base, Flavour, Interface, Kind, Port, ShaderOp, Shape};
 use crate::{AtomicOp, Builder, Op, Type, Value};
@@ -24,6 +27,8 @@ struct Stores {
 struct Resolver<'a, 'b> {
     b: &'a mut Builder<'b>,
     interface: &'a Interface,
+    layout: &'a Layout,
+    users: OnceCell<Users>,
     /// The new body of the block.
     body: Vec<Value>,
     /// What has been loaded since the last effect.
@@ -33,7 +38,15 @@ struct Resolver<'a, 'b> {
 
 pub(super) fn resolve(b: &mut Builder, interface: &Interface) -> bool {
     let layout = b.layout();
-    let mut this = Resolver { b, interface, body: Vec::new(), loads: FxHashMap::default(), waiting: Vec::new() };
+    let mut this = Resolver {
+        b,
+        interface,
+        layout: &layout,
+        users: OnceCell::new(),
+        body: Vec::new(),
+        loads: FxHashMap::default(),
+        waiting: Vec::new(),
+    };
     let mut replaced = Vec::new();
     for &value in &layout.schedule.values {
         if !this.b[value].op.is_pinned() {
@@ -78,6 +91,16 @@ impl Resolver<'_, '_> {
 
     fn kind_of(&self, reference: Value) -> Option<Kind> {
         self.interface.variable_of(self.b, reference).map(|variable| variable.kind)
+    }
+
+    /// Compilers only compare a truth in memory with zero, or pass it on.
+    fn is_computed_with(&self, access: Value) -> bool {
+        let users = self.users.get_or_init(|| self.layout.schedule.users(self.b));
+        users[access].iter().any(|&user| match self.b[user].op {
+            Op::Eq => !self.b[user].args.iter().any(|&arg| self.b.is_constant(arg, 0)),
+            Op::Select | Op::Phi | Op::Or | Op::Vector | Op::Shader(ShaderOp::Store(_)) => false,
+            _ => true,
+        })
     }
 
     fn pin(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
@@ -156,6 +179,12 @@ impl Resolver<'_, '_> {
             _ if has_only_floats && base.ty.is_int() => self.b.convert(Op::SToF, ty, lane),
             // FXC keeps a truth in a structured buffer as it is in a register.
             Some(Kind::Structured(_)) if base.ty == Type::BOOL && self.interface.model < 6 => mask_of(self.b, lane),
+            Some(Kind::Constants(_) | Kind::Structured(_))
+                if base.ty == Type::BOOL && self.is_computed_with(access) =>
+            {
+                let note = self.b.signature.note("bits", "HLSL cannot compute with the bits of a `bool`");
+                self.b.build(Op::Opaque(note), Type::I32, &[])
+            }
             _ if base.ty == Type::BOOL => self.b.convert(Op::ZExt, Type::I32, lane),
             _ if converts(base, ty) => resized(self.b, lane, ty.bits(), base.signed),
             _ => lane,
