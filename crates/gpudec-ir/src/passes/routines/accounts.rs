@@ -9,7 +9,8 @@
 //! | `remainder` | anything else in a division |
 //! | `input` | what goes into `sqrt`, `rsqrt` or `ilogb`, scaled or not |
 //! | `fraction` | a number less its whole part |
-//! | `bit` | one bit of an integer |
+//! | `residual` | an `input` less a product |
+//! | `quadrant` | one or both of the lowest two bits of an integer |
 //! | `sum` | any other sum, difference or `fma` |
 
 use super::Routine;
@@ -124,9 +125,9 @@ impl<'a> Accounts<'a> {
                 Op::Const(bits) => Term::Constant(if ty.is_float() { bits & !ty.sign_bit() } else { bits }),
                 _ if self.inputs.get(step) == Some(&true) => Term::Name("input"),
                 _ if self.is_fraction(step) => Term::Name("fraction"),
-                Op::And if matches!(self.steps[args[1]].op, Op::Const(mask) if mask.is_power_of_two()) => {
-                    Term::Name("bit")
-                }
+                Op::Math(Math::Fma) if self.inputs.get(args[2]) == Some(&true) => Term::Name("residual"),
+                Op::Select if args[1..].iter().all(|&arm| self.is_quadrant(arm)) => Term::Name("quadrant"),
+                _ if self.is_quadrant(step) => Term::Name("quadrant"),
                 Op::FAdd | Op::FSub | Op::Math(Math::Fma) => Term::Name("sum"),
                 _ if self.keeps_magnitude(op, ty, args) => {
                     step = args[0];
@@ -135,6 +136,10 @@ impl<'a> Accounts<'a> {
                 _ => Term::Name(name(op)),
             };
         }
+    }
+
+    fn is_quadrant(&self, step: usize) -> bool {
+        self.steps[step].op == Op::And && matches!(self.steps[self.steps[step].args[1]].op, Op::Const(1..=3))
     }
 
     /// Special cases may have put a constant in its place.
@@ -161,7 +166,7 @@ impl<'a> Accounts<'a> {
         match (op, left, right) {
             (_, ARGUMENT, _) if is_sign => class("class", ARGUMENT),
             _ if is_sign && first.op == Op::High && self.term(first.args[0]) == ARGUMENT => class("class", ARGUMENT),
-            (Op::FUnordered, ARGUMENT, ARGUMENT) => class("class", ARGUMENT),
+            (Op::FUnordered, ..) if left == right => class("infinite", left),
             (Op::Intrinsic(_), _, Term::Constant(mask)) => {
                 let finite = [0, 1, float_bits(ty, 1.0)].into_iter().flat_map(|bits| [bits, bits | ty.sign_bit()]);
                 let members = finite.filter(|&bits| eval(op, Type::BOOL, ty, &[bits, mask]) == Some(1)).count();

@@ -51,8 +51,8 @@ const LENGTHS: &[Meaning] = &[Of(Geometry::Length), Of(Geometry::Normalize)];
 #[rustfmt::skip]
 #[expect(clippy::approx_constant, reason = "they are the library's roundings, to the bit")]
 pub(super) const ROUTINES: &[Routine] = &[
-    single(CIRCULAR, 5, Number(0.63661975), &[s::REDUCTION, s::LONG_REDUCTION, s::SINE, s::TANGENT, s::SPLIT]),
-    single(&[Is(SinPi), Is(CosPi)], 4, Number(0.04977919), &[s::HALF_TURNS, s::ANGLES]),
+    single(CIRCULAR, 5, Number(0.63661975), &[s::REDUCTION, QUADRANT, s::LONG_REDUCTION, s::SINE, s::TANGENT, s::SPLIT]),
+    single(&[Is(SinPi), Is(CosPi)], 4, Number(0.04977919), &[s::HALF_TURNS, QUADRANT, s::ANGLES]),
     single(&[Is(Asin), Is(Acos)], 4, Number(0.03811803), &[s::ARCSINE, s::ANGLES]),
     single(&[Is(Atan)], 5, Number(0.0026422944), &[s::ARCTANGENT, s::ANGLES, ARCTANGENT_OF_ONE]),
     taking(Arguments::Cut(2), single(&[Is(Atan2)], 6, Number(0.0026422944), &[s::ARCTANGENT, s::ANGLES, ARCTANGENT_OF_TWO])),
@@ -79,11 +79,11 @@ pub(super) const ROUTINES: &[Routine] = &[
     single(&[Is(Erf)], 16, Number(0.0005618018), &[s::ERF, s::EXP, s::EXP2, s::EXP_OF_SUM, s::SPLIT]),
     single(&[Is(Erfc)], 16, Number(0.00041002606), &[s::ERFC, s::EXP, s::EXP2, s::EXP_OF_PRODUCT, s::SPLIT]),
     single(&[Is(Round)], 0, Call(Trunc), &[ROUND]),
-    taking(Arguments::Squared, single(LENGTHS, 6, Number(1.1754944e-38), &[s::SQUARES, LENGTH, NORMALIZE, s::SQRT, s::RSQRT])),
+    taking(Arguments::Squared, single(LENGTHS, 6, Number(1.1754944e-38), &[s::SQUARES, LENGTH, NORMALIZE, s::SQRT, s::RSQRT, s::EXACT_LENGTH])),
 
     Routine { ty: Type::I64, arguments: Arguments::Division, most_operations: 300, ..single(DIVISIONS, 0, Word(BELOW_2_TO_64), &[DIVISION]) },
 
-    double(CIRCULAR, 5, Number(0.6366197723675814), &[d::REDUCTION, d::LONG_REDUCTION, d::RINT, d::SINE, d::TANGENT]),
+    double(CIRCULAR, 5, Number(0.6366197723675814), &[d::REDUCTION, QUADRANT, d::LONG_REDUCTION, d::RINT, d::SINE, d::TANGENT]),
     double(&[Is(Asin), Is(Acos)], 4, Number(0.031932998438794935), &[d::ARCSINE, d::ANGLES]),
     double(&[Is(Atan)], 5, Number(1.3180111349713125e-5), &[d::ARCTANGENT, d::ANGLES, ARCTANGENT_OF_ONE]),
     taking(Arguments::Cut(2), double(&[Is(Atan2)], 6, Number(1.3180111349713125e-5), &[d::ARCTANGENT, d::ANGLES, ARCTANGENT_OF_TWO])),

@@ -4,7 +4,9 @@
 /// A float's exponent, and the float scaled by it.
 pub const FREXP: &str = "ilogb add sub ldexp";
 /// The steps of a logarithm in two floats.
-pub const MANTISSA_LOG: &str = "0.5 2.0 ilogb add*2 sub subborrow stof fdiv ldexp*5";
+pub const MANTISSA_LOG: &str = "0.5 2.0 ilogb add*2 sub*2 subborrow stof fdiv ldexp*5";
+/// Which quarter of a turn an angle is in.
+pub const QUADRANT: &str = "2 3 30 31 shl equal(quadrant,0)*2 less(quadrant,1)";
 pub const ARCTANGENT_OF_ONE: &str = "fdiv limit(1.0)";
 pub const ARCTANGENT_OF_TWO: &str = "fdiv fmin fmax limit(x)";
 /// The special cases of a power.
@@ -15,7 +17,7 @@ pub const ROUND: &str = "0.5 trunc less(fraction,0.5)";
 /// The sum of squares may overflow.
 pub const LENGTH: &str = "infinite(input)*2";
 /// Infinite lanes count as one.
-pub const NORMALIZE: &str = "infinite(fmul)*8 infinite(ldexp)*8";
+pub const NORMALIZE: &str = "31 infinite(fmul)*8 infinite(ldexp)*8";
 /// An estimate of the reciprocal, two Newton steps, the product and two corrections.
 pub const DIVISION: &str = "2 31 2^32 2^-32 1.844674e19 utof*2 fdiv trunc ftou*2 udiv urem add*40 sub*16 mul*32
     umulhi*16 carry*6 addcarry*4 borrow*2 subborrow*2 ashr*3 sext*3 equal(remainder,x)*2 less(remainder,x)*4";
@@ -43,16 +45,15 @@ pub mod single {
     pub const POW: &str = "0.24098541 0.28507054 0.40000865 0.6666666 3.5443044e-9 0.99999994 2^-17
         less(fraction,0.99999994) equal(select,88.72284)";
     pub const REDUCTION: &str = "0.63661975 1.5707963 7.5497894e-8 5.3903025e-15 0.0004837513 1.5703125 2.5579538e-12
-        7.5495336e-8 rint ftos limit(131072.0) equal(bit,0)*2 2 30";
+        7.5495336e-8 rint ftos limit(131072.0)";
     /// Of a large angle, by the bits of 2/π.
     pub const LONG_REDUCTION: &str = "0xa2f9836e 0x4e441529 0xfc2757d1 0xf534ddc0 0xdb629599 0x3c439041 0xfe5163ab
-        0x3f000000 0x33800000 0x33000000 0x7fffff 0x800000 0xff800000 9 23 29 31 33 -32 -64 -120 add*28 sub*7 mul*22
-        umulhi*8 lshr*17 shl*7 clz*2 less(add,31)*2 less(add,63) equal(add,0) equal(sub,trunc)";
+        0x3f000000 0x33800000 0x33000000 0x7fffff 0xc07fffff 0x800000 0xff800000 9 23 29 31 33 -32 -64 -120 add*28 sub*7
+        mul*22 umulhi*8 lshr*17 shl*7 clz*2 less(add,31)*2 less(add,63) equal(add,0) equal(sub,trunc)";
     pub const SINE: &str = "0.00019464458 0.00833172 0.16666646 2.5668742e-5 0.001390911 0.041667905 0.50000024";
     pub const TANGENT: &str = "0.017203247 0.38529608 0.018442392 0.5139651 1.1558882 fdiv*2";
     pub const HALF_TURNS: &str = "0.99999994 0.04977919 0.22283407 1.3345292 4.0586944 4.934802 0.23990728 0.6216544
-        2.5512214 5.1677313 0.5 2.0 2 30 floor rint ftos shl infinite(fmul) less(fraction,0.99999994) equal(bit,0)*2
-        limit(1.0)";
+        2.5512214 5.1677313 0.5 2.0 floor fmin rint ftos infinite(fmul)*2 less(fraction,0.99999994) limit(1.0)";
     pub const ANGLES: &str = "3.1415927 1.5707964 2.3561945 0.7853982";
     pub const ARCSINE: &str = "0.03811803 0.013658011 0.032055125 0.044496242 0.07500416 0.16666669 0.5 2.0 sqrt
         limit(0.5)";
@@ -67,10 +68,12 @@ pub mod single {
         0.16603084 0.09276398 0.27697837 fdiv*2 limit(10.054195)";
     pub const SQRT: &str = "2^32 2^-16 -16 sqrt ldexp*2 limit(2^-126)";
     /// Correctly rounded.
-    pub const EXACT_SQRT: &str = "0.5 rsqrt add*2 less(sum,0.0)*2 class(input) limit(2^-96)";
+    pub const EXACT_SQRT: &str = "0.5 rsqrt add*2 less(residual,0.0)*2 class(input) limit(2^-96)";
     pub const RSQRT: &str = "2^24 2^12 2^100 2^50 rsqrt limit(2^-126) limit(2^-100)";
     pub const CBRT: &str = "0.33333334 2^24 2^-8 24 -8 log2 exp2 fdiv ldexp*2 limit(2^-126)";
     pub const HYPOT: &str = "fmax sqrt ilogb ldexp*2 class(input) infinite(input)";
+    /// Three correctly rounded roots: for tiny, ordinary and huge vectors.
+    pub const EXACT_LENGTH: &str = "add*6 less(residual,0.0)*6 class(input)*3 less(input,2^-96)*3";
     pub const SQUARES: &str = "2^86 2^-86 2^65 2^-65 2^66 2^-66 sqrt*2 ldexp*4 less(input,2^-126)*3 less(input,2^-100)";
 }
 
@@ -98,14 +101,14 @@ pub mod double {
         3.688788345026595e-17 0.9999999999999999 0.6666666666666666 ilogb less(fraction,0.9999999999999999)
         less(select,1024.0) less(select,1075.0) infinite(pack)";
     pub const REDUCTION: &str = "0.6366197723675814 1.5707963267948966 6.123233995736757e-17 8.478427660368898e-32
-        0.9999999999999999 6.123233995736766e-17 0.5 2.0 2 30 shl limit(2^30) equal(bit,0)*2";
+        0.9999999999999999 6.123233995736766e-17 0.5 2.0 limit(2^30)";
     /// Of a large angle, by the bits of 2/π.
     pub const LONG_REDUCTION: &str = "0xa2f9836e 0x4e441529 0xfc2757d1 0xf534ddc0 0xdb629599 0x3c439041 0xfe5163ab
         0xdebbc561 0xb7246e3a 0x424dd2e0 0x06492eea 0x09d1921c 0xfe1deb1c 0xb129a73e 0xe88235f5 0x2ebb4484 0xe99c7026
         0xb45f7e41 0x3991d639 0x835339f4 0x9c845f8b 0xbdf9283b 0x1ff897ff 0xde05980f 0xef2f118b 0x5a0a6d1f 0x6d367ecf
         0x27cb09b7 0x4f463f66 0x9e5fea2d 0x7527bac7 0xebe5f17b 0x3d0739f7 0x8a5292ea 0x6bfb5fb1 0x1f8d5d08 0x56033046
         0xfc7b0000 4.0 0.25 6 11 19 20 53 106 -53 75 1077 0x7ff -2 -128 pick*6 usubsat umin*6 add*6 sub*3 addcarry
-        lshr*13 shl*3 utof*3 ldexp*6 floor ftos stof infinite(ldexp) less(lshr,1968) less(and,1968)
+        lshr*13 shl*3 utof*3 ldexp*6 floor fmin trunc ftos stof infinite(ldexp)*2 less(lshr,1968) less(and,1968)
         less(fraction,0.9999999999999999) less(sum,0.0) less(sum,0.5) limit(2^945)";
     pub const SINE: &str = "1.5918144304485914e-10 2.5051132068021698e-8 2.7557316103728802e-6 0.00019841269836761127
         0.00833333333333095 0.16666666666666666 1.1382639806794487e-11 2.0876146382232963e-9 2.755731727234419e-7
