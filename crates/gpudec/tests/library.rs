@@ -55,9 +55,8 @@ fn number_type(function: &Function) -> Type {
 fn result(function: &Function, arguments: [u64; 2]) -> u64 {
     let size = number_type(function).bytes() as usize;
     let [x, y] = arguments.map(|bits| Argument::Value(bits.to_le_bytes()[..size].to_vec()));
-    let arguments = vec![Argument::Buffer(vec![0xaa; size]), x, y];
-    let launch = Launch { groups: [1; 3], group_size: [1; 3], offset: [0; 3], dimensions: 1, lanes: 1, arguments };
-    little_endian(&run(function, &launch).unwrap()[0])
+    let launch = Launch::linear(1, 1, vec![Argument::buffer(vec![0xaa; size]), x, y]);
+    little_endian(&run(function, &launch, 1).unwrap()[0])
 }
 
 /// Each kernel whose function is more than one instruction, just before that is recognised.
@@ -251,5 +250,17 @@ fn a_scaled_reciprocal_is_a_division_only_if_it_cannot_overflow() {
     {
         let function = on_lanes(&body(tested, dividend));
         assert_eq!(function[stored(&function)].op == Op::FDiv, is_division, "{function}");
+    }
+}
+
+#[test]
+fn a_denormal_times_one_is_zero_where_denormals_are_flushed() {
+    for (flushes, expected) in [(false, 0x8000_0001), (true, 0x8000_0000)] {
+        let text = "kernel test(global f32)\nstart:\n%out = global param 0\n%r = f32 fmul f32:0x80000001 f32:0x3f800000
+            %done = void store plain %out %r\nreturn";
+        let mut function = parse(text).unwrap();
+        function.signature.flushes_denormals = flushes;
+        let function = raised(function, &rules());
+        assert_eq!(function.as_constant(stored(&function)), Some(expected));
     }
 }

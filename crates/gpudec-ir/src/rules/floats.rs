@@ -1,7 +1,7 @@
 //! Float operations that compilers do on the bits, or leave in a roundabout form.
 
 use super::{Rule, Site, Stage, rule};
-use crate::{Builder, Function, Math, Op, Value, float_bits};
+use crate::{Builder, Function, Math, Op, Type, Value, float_bits};
 
 pub(super) const RULES: &[Rule] = &[
     rule("double-negation", Stage::Wave, &[Op::FNeg], |b, site| b.as_unary(Op::FNeg, site.args[0])),
@@ -39,15 +39,22 @@ fn sign_bit_logic(b: &mut Builder, site: &Site) -> Option<Value> {
     Some(b.to_bits(float))
 }
 
-/// Compilers multiply by one to quieten a NaN or flush a denormal, neither of which the language lets a program see.
-pub(super) fn times_one(b: &mut Builder, site: &Site) -> Option<Value> {
-    let (x, bits) = site.with_constant(b)?;
-    (bits == float_bits(site.ty, 1.0)).then_some(x)
+/// Whether a value is a constant that the function's arithmetic takes for zero. Libraries find out the mode with one.
+fn is_flushed(function: &Function, value: Value) -> bool {
+    function.signature.flushes_denormals
+        && function[value].ty == Type::F32
+        && function.as_constant(value).is_some_and(|bits| f32::from_bits(bits as u32).is_subnormal())
 }
 
-/// `fmax(x, x)` serves the same purpose.
-fn quieting_maximum(_: &mut Builder, site: &Site) -> Option<Value> {
-    site.args().filter(|[x, y]| x == y && site.op == Op::Math(Math::Fmax)).map(|[x, _]| x)
+/// Compilers multiply by one to quieten a NaN or flush a denormal. The language leaves both to the next compiler.
+pub(super) fn times_one(b: &mut Builder, site: &Site) -> Option<Value> {
+    let [x, _] = site.either_order().find(|&[_, one]| b.is_constant(one, float_bits(site.ty, 1.0)))?;
+    Some(if is_flushed(b, x) { b.constant(site.ty, b.as_constant(x)? & site.ty.sign_bit()) } else { x })
+}
+
+/// `fmax(x, x)` serves the same purpose, though only some GPUs flush in it.
+fn quieting_maximum(b: &mut Builder, site: &Site) -> Option<Value> {
+    site.args().filter(|&[x, y]| x == y && site.op == Op::Math(Math::Fmax) && !is_flushed(b, x)).map(|[x, _]| x)
 }
 
 fn added_negation(b: &mut Builder, site: &Site) -> Option<Value> {

@@ -15,6 +15,11 @@ pub(super) use images::{COORDINATE, DATA_TYPES, ORDERS};
 pub const HABITS: Habits = Habits { rules: RULES, routines: routines::ROUTINES };
 
 const RULES: &[Rule] = &[
+    rule("amd-class-of-constant", Stage::Item, &[Op::Intrinsic(&CLASS)], |b, site| {
+        let [x, mask] = site.args().filter(|_| site.op == Op::Intrinsic(&CLASS))?;
+        let is_member = (CLASS.eval)(b[x].ty, &[b.as_constant(x)?, b.as_constant(mask)?]);
+        Some(b.boolean(is_member == 1))
+    }),
     rule("amd-exact-float-division", Stage::Item, &[Op::Intrinsic(&CLASS)], float_division::exact),
     rule("amd-scaled-float-division", Stage::Idiom, &[Op::FMul], float_division::scaled),
     rule("amd-mantissa-division", Stage::Idiom, &[Op::Math(Math::Ldexp)], float_division::of_mantissas),
