@@ -175,3 +175,12 @@ fn local_memory_ends_at_m0_before_gfx9() {
     check("gfx803", [0, GCN, 0], code, &[0, 4, 8, 0, 0]);
     check("gfx900", [0, GCN, 0], code, &[0, 4, 8, 12, 16]);
 }
+
+#[test]
+fn loads_can_go_straight_to_local_memory() {
+    let read = "s_waitcnt vmcnt(0); s_barrier; ds_read_b32 v4, v1 offset:24";
+    let buffer = format!("s_mov_b32 m0, 16; buffer_load_dword v1, s[16:19], 0 offen offset:4 lds; {read}");
+    check("gfx90a", [0, GCN, 20], &buffer, &[102, 103, 104, 0]);
+    let wide = "s_mov_b32 m0, 0; v_lshlrev_b32 v2, 5, v0; global_load_lds_dwordx4 v2, s[10:11]";
+    check("gfx950", [0, GCN, 0], &format!("{wide}; {read}"), &[110, 111, 116, 117]);
+}

@@ -94,3 +94,8 @@ fn a_fused_half_is_rounded_once() {
 fn a_dot_product_repeats_an_inline_constant_on_gfx12() {
     check("gfx1201", "v_dot2_f32_f16 v2, v2, 2.0, 0", 0x3c00_4000, &[6f32.to_bits()]);
 }
+
+#[test]
+fn halves_of_registers_move_on_gfx12() {
+    check("gfx1201", "v_mov_b16 v2.h, v0.l", 0x1234_5678, &[0x5678, 0x1_5678]);
+}

@@ -93,6 +93,8 @@ fn some_instructions_never_have_denormals() {
     check(target, "v_dot2_f32_f16 v2, v2, v3, 0", &[[0x3c00_0001, 0x4000_7800, bits(2.0)]]);
     check(target, "v_rcp_f32 v2, v2", &[[0x7f_0000, 0, INFINITY], [0x7f00_0000, 0, 0]]);
     check(target, "v_exp_f32 v2, v2", &[[bits(-130.0), 0, 0]]);
+    let chosen = "v_cmp_lt_f32 vcc, v2, v3; v_cndmask_b32 v3, 0, v3, vcc; v_add_f32 v2, v2, v3; v_exp_f32 v2, v2";
+    check(target, chosen, &[[bits(-130.0), bits(1.0), 0]]);
     check(target, "v_sqrt_f32 v2, v2", &[[2, 0, 0]]);
 }
 

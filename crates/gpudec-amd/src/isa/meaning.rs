@@ -2,7 +2,7 @@
 
 use gpudec_ir::{AtomicOp, Math};
 
-use super::Half;
+use super::{DataType, Half};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
@@ -58,6 +58,8 @@ pub enum Meaning {
     Store,
     /// Keeps the other half of the register.
     LoadInto(Half),
+    /// Into local memory, each lane after the one before it, from where M0 says.
+    LoadToLocal(DataType),
     StoreHigh,
     /// At two offsets, which count in so many elements.
     LoadPair(u8),

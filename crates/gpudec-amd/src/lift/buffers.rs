@@ -83,8 +83,7 @@ impl Lifter<'_> {
             return Some(vec![Place { space: Space::Global, address, is_inside: None }]);
         }
 
-        let (zero, all) = (self.b.constant(Type::I32, 0), self.b.constant(self.mask_type(), u64::MAX));
-        let lane = self.b.build(Op::LanesBelow, Type::I32, &[all]);
+        let (zero, lane) = (self.b.constant(Type::I32, 0), self.lane_number());
         let lane = self.b.select(adds_lane, lane, zero);
         let request = Request {
             has_index: index.is_some(),

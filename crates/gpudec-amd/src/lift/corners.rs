@@ -62,6 +62,13 @@ impl Lifter<'_> {
                 if !self.is_unguarded(x) {
                     return self.float_operation(alu, source, result, args);
                 }
+                // A denormal power gives one either way, and no result is negative.
+                if alu == Alu::Float(Math::Exp2) && !self.ir_flushes(ty) {
+                    let power = self.b.math(Math::Exp2, args);
+                    let [least, zero] = [f32::MIN_POSITIVE, 0.0].map(|number| self.b.float(ty, number.into()));
+                    let is_tiny = self.b.apply(Op::FLt, &[power, least]);
+                    return Some(self.b.select(is_tiny, zero, power));
+                }
                 mode = mode.flushing();
             }
             _ => {}
@@ -159,13 +166,36 @@ impl Lifter<'_> {
             return false;
         }
         let node = &self.b[self.as_computed(x)];
-        let is_choice = |value: Value| {
-            let value = self.as_computed(value);
-            self.b[self.b.as_unary(Op::Bitcast, value).unwrap_or(value)].op == Op::Select
+        let choices = |value: Value| {
+            let value = self.as_computed(self.b.as_negation(value).unwrap_or(value));
+            self.b.as_op::<3>(Op::Select, self.b.as_unary(Op::Bitcast, value).unwrap_or(value))
         };
-        let is_scaled = matches!(node.op, Op::FAdd | Op::FMul | Op::Math(Math::Ldexp))
-            && node.args.iter().any(|&arg| is_choice(arg) || self.b.as_negation(arg).is_some_and(is_choice));
-        !(is_scaled || is_choice(x) || node.op == Op::Intrinsic(&DIV_SCALE))
+        let is_constant = |value: Value| self.b.as_constant(value).is_some();
+        // By one of two constants, or by a number's own exponent.
+        let is_scale = |value: Value| {
+            choices(value).is_some_and(|[_, then, otherwise]| {
+                is_constant(otherwise) && (is_constant(then) || node.op == Op::Math(Math::Ldexp))
+            })
+        };
+        let is_scaled = match node.op {
+            Op::FAdd | Op::FMul | Op::Math(Math::Ldexp) => node.args.iter().any(|&arg| is_scale(arg)),
+            op => op == Op::Intrinsic(&DIV_SCALE),
+        };
+        // A choice between a number and a multiple of it, or the fraction of a number.
+        let is_chosen = choices(x).is_some_and(|[_, then, otherwise]| {
+            let [then, otherwise] = [then, otherwise].map(|side| self.b.as_unary(Op::Bitcast, side).unwrap_or(side));
+            let is_multiple = |multiple: Value, plain: Value| {
+                self.b
+                    .with_constant(Op::FMul, multiple)
+                    .is_some_and(|(factor, _)| self.b.as_unary(Op::Bitcast, factor).unwrap_or(factor) == plain)
+            };
+            is_multiple(then, otherwise) || is_multiple(otherwise, then) || self.is_fraction(otherwise)
+        });
+        !is_scaled && !is_chosen
+    }
+
+    fn is_fraction(&self, x: Value) -> bool {
+        self.b.as_op(Op::FSub, x).is_some_and(|[_, whole]| self.b[whole].op == Op::Math(Math::Floor))
     }
 
     /// Whether it came from anywhere but arithmetic, which gives no signalling NaN.

@@ -13,6 +13,11 @@ fn first_register(instruction: &Instruction, slot: Slot) -> Option<u16> {
 }
 
 impl Lifter<'_> {
+    pub(super) fn lane_number(&mut self) -> Value {
+        let all = self.b.constant(self.mask_type(), u64::MAX);
+        self.b.build(Op::LanesBelow, Type::I32, &[all])
+    }
+
     pub(super) fn move_lane(&mut self, instruction: &Instruction) -> Option<()> {
         let (meaning, result) = (instruction.row.meaning, instruction.operands.first()?);
         if meaning == Meaning::ReadFirstLane {

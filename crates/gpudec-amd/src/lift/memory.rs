@@ -6,8 +6,10 @@ use gpudec_ir::{Access, AtomicOp, Op, Space, Type, Value};
 use super::addresses::CODE;
 use super::operands::ir_type;
 use super::state::{ACTIVE, Lifter};
-use crate::isa::sets::{GFX6_7, GFX9};
-use crate::isa::{Class, Half, Immediate, Instruction, Meaning, Modifier, OperandKind, Slot, buffer_formats, code};
+use crate::isa::sets::{GFX6_7, GFX9, GFX94};
+use crate::isa::{
+    Class, DataType, Half, Immediate, Instruction, Meaning, Modifier, OperandKind, Slot, buffer_formats, code,
+};
 
 /// All the local memory that a group has on gfx6, and that Catalyst gives one later.
 const USUAL_LOCAL_BYTES: u32 = 32 << 10;
@@ -25,7 +27,7 @@ impl Lifter<'_> {
     /// One place for an access of so many bytes, or one for each of its words.
     fn places(&mut self, instruction: &Instruction, bytes: u32) -> Option<Vec<Place>> {
         let is_special = |modifier: Modifier| instruction.has(modifier);
-        if [Modifier::Gds, Modifier::Lds, Modifier::Tfe, Modifier::ScaleOffset].into_iter().any(is_special) {
+        if [Modifier::Gds, Modifier::Tfe, Modifier::ScaleOffset].into_iter().any(is_special) {
             return None;
         }
         let mut displacement = instruction.displacement() as u64;
@@ -182,6 +184,9 @@ impl Lifter<'_> {
 
     pub(super) fn transfer(&mut self, instruction: &Instruction) -> Option<()> {
         let (result, meaning) = (instruction.operand(Slot::Dst), instruction.row.meaning);
+        if instruction.has(Modifier::Lds) {
+            return self.load_to_local(instruction, instruction.row.operands.iter().find(|own| own.0 == Slot::Dst)?.1);
+        }
         let data = result.or(instruction.operand(Slot::Data))?.ty;
         if let Some(format) = instruction.setting(Modifier::BufferFormat) {
             (buffer_formats::plain_words(format, self.isa)? * 32 == data.bits()).then_some(())?;
@@ -225,6 +230,23 @@ impl Lifter<'_> {
             self.guesses.load(address, &words);
         }
         self.write(result, value)
+    }
+
+    pub(super) fn load_to_local(&mut self, instruction: &Instruction, data: DataType) -> Option<()> {
+        let places = self.places(instruction, data.bits() / 8)?;
+        let ty = if places.len() > 1 { Type::I32 } else { ir_type(data) };
+        let loaded: Vec<Value> = places.iter().map(|place| self.load(instruction, place, ty)).collect();
+        let value =
+            if ty.bytes() < 4 { self.b.resize(Type::I32, loaded[0], data.is_signed()) } else { self.b.vector(&loaded) };
+
+        let start_bits = if self.isa.is(GFX94) { 0x3_fffc } else { 0xfffc };
+        let (start, lane) = (self.b.apply_constant(Op::And, self.registers[code::M0], start_bits), self.lane_number());
+        let own = self.b.apply_constant(Op::Shl, lane, if data.bits() > 32 { 4 } else { 2 });
+        let sum = self.b.apply(Op::Add, &[start, own]);
+        let address = self.b.apply_constant(Op::Add, sum, instruction.displacement() as u64);
+        let place = Place { space: Space::Local, address, is_inside: None };
+        self.access(instruction, &place, Op::Store(Access::Plain), Type::VOID, &[value]);
+        Some(())
     }
 
     /// With ECC a load writes the whole register, so the other half becomes zero.

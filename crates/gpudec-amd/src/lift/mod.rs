@@ -150,6 +150,7 @@ impl Lifter<'_> {
             Meaning::MatrixProduct => self.matrix_product(instruction),
             Meaning::Image(imaging) => self.image(instruction, imaging),
             Meaning::Load | Meaning::LoadInto(_) | Meaning::LoadPair(_) => self.transfer(instruction),
+            Meaning::LoadToLocal(data) => self.load_to_local(instruction, data),
             Meaning::Store | Meaning::StoreHigh | Meaning::StorePair(_) => self.transfer(instruction),
             Meaning::Atomic(op) => self.atomic(instruction, op),
             Meaning::CompareStore => self.atomic(instruction, gpudec_ir::AtomicOp::CompareExchange),

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::modes::MODE;
 use super::state::{ACTIVE, REGISTERS};
-use crate::isa::{self, Alu, Class, Instruction, Meaning, Operand, Slot, Taken, Traits, code};
+use crate::isa::{self, Alu, Class, Instruction, Meaning, Modifier, Operand, Slot, Taken, Traits, code};
 use crate::listing::addresses::Addresses;
 use crate::{Function, Program};
 
@@ -193,6 +193,8 @@ impl Surveyor<'_> {
                 run.facts.instructions += 1;
                 run.facts.uses_local_memory |= matches!(instruction.row.class, Class::Ds | Class::DsPair);
                 let meaning = instruction.row.meaning;
+                run.facts.uses_local_memory |= matches!(meaning, Meaning::LoadToLocal(_))
+                    || instruction.row.traits.contains(Traits::MAY_FILL_LDS) && instruction.has(Modifier::Lds);
                 run.facts.reaches_out |= !only_computes(meaning);
                 if meaning == Meaning::SetPc {
                     run.jump = Some(at);
