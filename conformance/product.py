@@ -4,6 +4,8 @@ import argparse
 import collections
 import concurrent.futures
 import dataclasses
+import functools
+import itertools
 import os
 import shlex
 import shutil
@@ -71,14 +73,22 @@ def call(command: str, *args: object, partial_ok: bool = False) -> str:
     raise Failed(verdict, f"exit {done.returncode}: {first_error(done.stderr.decode(errors='replace'))}")
 
 
-def run_all(check: Callable[[Case], Result], cases: Sequence[Case], jobs: int) -> list[Result]:
+def run_batches(check: Callable[[Case], list[Result]], cases: Sequence[Case], jobs: int) -> list[Result]:
     results = []
     with concurrent.futures.ProcessPoolExecutor(jobs) as pool:
-        for result in pool.map(check, cases):
+        for result in itertools.chain.from_iterable(pool.map(check, cases)):
             if result.verdict != "same":
                 print(result, flush=True)
             results.append(result)
     return results
+
+
+def _alone(check: Callable[[Case], Result], case: Case) -> list[Result]:
+    return [check(case)]
+
+
+def run_all(check: Callable[[Case], Result], cases: Sequence[Case], jobs: int) -> list[Result]:
+    return run_batches(functools.partial(_alone, check), cases, jobs)
 
 
 def tally(results: Sequence[Result]) -> str:

@@ -1,0 +1,281 @@
+"""Random AMD machine code that no compiler would write: masks, lane operations, buffers, local memory and waits.
+
+Each program is a kernel `(uint *out, uint *data, uint n)`. Its work-items race only in lockstep, so its result is defined.
+"""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+
+VECTORS = ["v2", "v3", "v4", "v5"]
+SCALARS = ["s16", "s17", "s18"]
+FIRST_MASK = 32
+
+
+@dataclass(frozen=True)
+class Target:
+    gpu: str
+    lanes: int
+
+    @property
+    def generation(self) -> int:
+        return int(self.gpu[3:-2])
+
+
+TARGETS = [
+    Target("gfx900", 64),
+    Target("gfx90a", 64),
+    Target("gfx942", 64),
+    Target("gfx1030", 32),
+    Target("gfx1030", 64),
+    Target("gfx1100", 32),
+    Target("gfx1201", 32),
+]
+
+
+class Writer:
+    def __init__(self, seed: int, target: Target) -> None:
+        self.random, self.target, self.name = random.Random(seed), target, f"k{seed}"
+        self.bits = f"b{target.lanes}"
+        self.exec, self.vcc = ("exec", "vcc") if target.lanes == 64 else ("exec_lo", "vcc_lo")
+        self.add = "v_add_u32" if target.generation == 9 else "v_add_nc_u32"
+        self.items = self.random.choice([target.lanes, 128, 128, 0])  # zero leaves the size to the launch
+        self.labels = 0
+
+    def label(self) -> str:
+        self.labels += 1
+        return f".L{self.name}_{self.labels}"
+
+    def mask(self, depth: int, which: int = 0) -> str:
+        first = FIRST_MASK + 6 * depth + 2 * which
+        return f"s[{first}:{first + 1}]" if self.target.lanes == 64 else f"s{first}"
+
+    def vector(self) -> str:
+        return self.random.choice(VECTORS)
+
+    def scalar(self) -> str:
+        return self.random.choice(SCALARS)
+
+    def operand(self) -> str:
+        return self.random.choice([self.vector(), self.vector(), self.scalar(), str(self.random.randrange(40)), "v0"])
+
+    def wait(self) -> list[str]:
+        if self.target.generation >= 12:
+            return ["s_wait_loadcnt 0", "s_wait_dscnt 0", "s_wait_kmcnt 0"]
+        return ["s_waitcnt vmcnt(0) lgkmcnt(0)"]
+
+    def compare(self) -> list[str]:
+        relation = self.random.choice(["lt", "gt", "eq", "ne", "ge"])
+        bits, limit = self.random.choice([(1, 1), (3, 2), (7, 3), (63, 9), (63, 62)])
+        source = self.random.choice([*VECTORS, "v0"])
+        return [f"v_and_b32 v6, {bits}, {source}", f"v_cmp_{relation}_u32 {self.vcc}, {limit}, v6"]
+
+    def arithmetic(self, depth: int) -> list[str]:
+        name = self.random.choice([self.add, self.add, "v_xor_b32", "v_max_u32", "v_lshrrev_b32", "v_mul_u32_u24"])
+        return [f"{name} {self.vector()}, {self.operand()}, {self.vector()}"]
+
+    def scalar_arithmetic(self, depth: int) -> list[str]:
+        name, source = (
+            self.random.choice(["s_add_u32", "s_xor_b32", "s_mul_i32"]),
+            self.random.choice([*SCALARS, "s12"]),
+        )
+        return [f"{name} {self.scalar()}, {source}, {self.random.randrange(1, 60)}"]
+
+    def choose(self, depth: int) -> list[str]:
+        mask = self.mask(depth)
+        combined = self.random.choice(["mov", "not", "not", "brev"])
+        return [
+            *self.compare(),
+            f"s_{combined}_{self.bits} {mask}, {self.vcc}",
+            f"v_cndmask_b32 {self.vector()}, {self.vector()}, {self.vector()}, {mask}",
+        ]
+
+    def vote(self, depth: int) -> list[str]:
+        source = self.random.choice([self.vcc, self.exec])
+        first = source.replace("_lo", "") + "_lo"
+        count = self.random.choice(
+            [
+                [f"s_bcnt1_i32_{self.bits} {self.scalar()}, {source}"],
+                [f"s_ff1_i32_{self.bits} {self.scalar()}, {source}"],
+                [f"s_mov_b32 {self.scalar()}, {first}"],
+                [f"v_mbcnt_lo_u32_b32 {self.vector()}, {first}, 0"],
+                [f"s_and_{self.bits} {self.mask(depth)}, {source}, {source}", f"s_cselect_b32 {self.scalar()}, 3, 8"],
+            ]
+        )
+        return [*self.compare(), *count]
+
+    def move_lanes(self, depth: int) -> list[str]:
+        to, source, lane = self.vector(), self.vector(), self.random.randrange(self.target.lanes)
+        control = self.random.choice(["quad_perm:[1,0,3,2]", "row_shr:1", "row_shl:3", "row_ror:5", "row_mirror"])
+        bound = self.random.choice(["", " bound_ctrl:1"])
+        return self.random.choice(
+            [
+                [f"v_readfirstlane_b32 {self.scalar()}, {source}"],
+                [f"v_readlane_b32 {self.scalar()}, {source}, {lane}"],
+                [f"v_writelane_b32 {to}, {self.scalar()}, {lane}"],
+                [f"v_mov_b32_dpp {to}, {source} {control} row_mask:0xf bank_mask:{self.random.choice([15, 5])}{bound}"],
+                [f"{self.add}_dpp {to}, {source}, {self.vector()} {control} row_mask:0xf bank_mask:0xf{bound}"],
+                [f"v_lshlrev_b32 v6, 2, {self.vector()}", f"ds_bpermute_b32 {to}, v6, {source}", *self.wait()],
+                [f"ds_swizzle_b32 {to}, {source} offset:{0x1F | self.random.randrange(32) << 10}", *self.wait()],
+            ]
+        )
+
+    def local_memory(self, depth: int) -> list[str]:
+        """A lane's neighbours are in its own wavefront, unless barriers stand around the read."""
+        is_far = depth == 0 and self.items > 0 and self.random.random() < 0.3
+        barrier = ["s_barrier_signal -1", "s_barrier_wait -1"] if self.target.generation >= 12 else ["s_barrier"]
+        fence = [*self.wait(), *barrier] if is_far else self.wait() * self.random.randrange(2)
+        other = self.items - 1 if is_far else self.random.choice([0, 1, 2, 15])
+        return [
+            "v_lshlrev_b32 v6, 2, v0",
+            f"ds_write_b32 v6, {self.vector()}",
+            *fence,
+            f"v_xor_b32 v6, {4 * other}, v6",
+            f"ds_read_b32 {self.vector()}, v6",
+            *self.wait(),
+            *fence * is_far,
+        ]
+
+    def global_memory(self, depth: int) -> list[str]:
+        own = f"v7, {self.vector()}, s[8:9] offset:{self.random.choice([16, 20])}"
+        return self.random.choice(
+            [
+                [f"global_store_dword {own}", *self.wait() * self.random.randrange(2)],
+                [f"global_atomic_add {own}"],
+                [f"global_load_dword {self.vector()}, v7, s[8:9] offset:16", *self.wait()],
+                [
+                    f"v_and_b32 v6, 0xfc, {self.vector()}",
+                    f"global_load_dword {self.vector()}, v6, s[10:11]",
+                    *self.wait(),
+                ],
+                ["s_and_b32 s19, s16, 60", f"s_load_dword {self.scalar()}, s[10:11], s19", *self.wait()],
+            ]
+        )
+
+    def buffer(self, depth: int) -> list[str]:
+        is_store, is_indexed = self.random.random() < 0.3, self.random.random() < 0.3
+        base, stride = 8 if is_store else 10, self.random.choice([8, 12]) if is_indexed and not is_store else 0
+        flags = 0x27000 if self.target.generation == 9 else 0x01014000 | self.random.randrange(4) << 28
+        size = self.random.choice(["s12", "-1", str(self.random.randrange(300)), str(self.random.randrange(4000))])
+        lines = [f"s_mov_b32 s20, s{base}", f"s_and_b32 s21, s{base + 1}, 0xffff", f"s_or_b32 s21, s21, {stride << 16}"]
+        lines += [f"s_mov_b32 s22, {size}", f"s_mov_b32 s23, {flags}"]
+        if is_store:
+            return [
+                *lines,
+                "s_mov_b32 s19, 8",
+                f"buffer_store_dword {self.vector()}, v7, s[20:23], s19 offen offset:16",
+            ]
+        load = self.random.choice(
+            [f"dword {self.vector()}", f"ubyte {self.vector()}", "dwordx2 v[2:3]", "dwordx4 v[2:5]"]
+        )
+        return [
+            *lines,
+            f"s_mov_b32 s19, {self.random.choice([0, 0, 16, 40])}",
+            f"v_and_b32 v6, {31 if stride else 0xFC}, {self.vector()}",
+            f"buffer_load_{load}, v6, s[20:23], s19 {'idxen' if stride else 'offen'} offset:{self.random.choice([0, 4, 8])}",
+            *self.wait(),
+        ]
+
+    def condition(self, depth: int) -> list[str]:
+        saved, middle, end = self.mask(depth), self.label(), self.label()
+        lines = [*self.compare(), f"s_and_saveexec_{self.bits} {saved}, {self.vcc}"]
+        lines += [f"s_cbranch_execz {middle}"] * self.random.randrange(2) + [*self.block(depth + 1), f"{middle}:"]
+        if self.random.random() < 0.5:
+            lines += [f"s_{self.random.choice(['andn2', 'xor'])}_{self.bits} {self.exec}, {saved}, {self.exec}"]
+            lines += [f"s_cbranch_execz {end}"] * self.random.randrange(2) + [*self.block(depth + 1), f"{end}:"]
+        restore = self.random.choice([f"s_mov_{self.bits} {self.exec}", f"s_or_{self.bits} {self.exec}, {self.exec}"])
+        return [*lines, f"{restore}, {saved}"]
+
+    def odd_mask(self, depth: int) -> list[str]:
+        saved, other = self.mask(depth), self.mask(depth, 1)
+        change = self.random.choice(
+            [
+                [f"s_and_{self.bits} {self.exec}, {self.exec}, {self.random.getrandbits(31)}"],
+                [f"s_lshl_{self.bits} {other}, {self.vcc}, 1", f"s_and_{self.bits} {self.exec}, {self.exec}, {other}"],
+                [f"s_andn2_{self.bits} {self.exec}, {self.exec}, {self.vcc}"],
+                # These switch on lanes that were off, which need a work-item each.
+                *[[f"s_mov_{self.bits} {self.exec}, -1"], [f"s_not_{self.bits} {self.exec}, {self.vcc}"]]
+                * bool(self.items),
+            ]
+        )
+        start = [*self.compare(), f"s_mov_{self.bits} {saved}, {self.exec}", *change]
+        return [*start, *self.block(depth + 1), f"s_mov_{self.bits} {self.exec}, {saved}"]
+
+    def scalar_branch(self, depth: int) -> list[str]:
+        end = self.label()
+        test = self.random.choice(
+            [
+                [f"s_bitcmp1_b32 {self.scalar()}, {self.random.randrange(3)}", f"s_cbranch_scc1 {end}"],
+                [*self.compare(), f"s_cbranch_{self.random.choice(['vccz', 'vccnz'])} {end}"],
+            ]
+        )
+        return [*test, *self.block(depth + 1), f"{end}:"]
+
+    def counted_loop(self, depth: int) -> list[str]:
+        top, counter = self.label(), f"s{FIRST_MASK + 6 * depth + 4}"
+        body = [f"{top}:", *self.block(depth + 1), f"s_sub_u32 {counter}, {counter}, 1", f"s_cbranch_scc0 {top}"]
+        return [f"s_and_b32 {counter}, s12, 3", *body]
+
+    def lane_loop(self, depth: int) -> list[str]:
+        """Each lane leaves when its own count ends, or in the round in which its key is the first lane's."""
+        top, saved, served, key = self.label(), self.mask(depth), self.mask(depth, 1), f"v{8 + depth}"
+        lines = [f"v_and_b32 {key}, 3, {self.vector()}", f"s_mov_{self.bits} {saved}, {self.exec}", f"{top}:"]
+        if self.random.random() < 0.5:
+            lines += [*self.block(depth + 1), f"{self.add} {key}, -1, {key}", f"v_cmp_gt_i32 {self.vcc}, 0, {key}"]
+            lines += [f"s_andn2_{self.bits} {self.exec}, {self.exec}, {self.vcc}"]
+        else:
+            first = self.scalar()
+            lines += [f"v_readfirstlane_b32 {first}, {key}", f"v_cmp_eq_u32 {self.vcc}, {first}, {key}"]
+            lines += [f"s_and_saveexec_{self.bits} {served}, {self.vcc}", *self.block(depth + 1)]
+            lines += [f"s_xor_{self.bits} {self.exec}, {self.exec}, {served}"]
+        return [*lines, f"s_cbranch_execnz {top}", f"s_mov_{self.bits} {self.exec}, {saved}"]
+
+    def block(self, depth: int) -> list[str]:
+        kinds: list[Callable[[int], list[str]]] = [self.arithmetic] * 4 + [self.scalar_arithmetic, self.choose]
+        kinds += [self.vote, self.move_lanes, self.local_memory, self.global_memory, self.buffer]
+        if depth < 2:
+            kinds += [self.condition] * 3 + [self.odd_mask, self.scalar_branch, self.counted_loop, self.lane_loop]
+        count = self.random.randint(2, 4) if depth == 0 else self.random.randint(1, 2)
+        return [line for _ in range(count) for line in self.random.choice(kinds)(depth)]
+
+    def code(self) -> list[str]:
+        """v0 is the local id, v7 is 32 times a number that no other work-item has, and s12 is n."""
+        group = "ttmp9" if self.target.generation >= 12 else "s2"
+        lines = ["s_load_dwordx4 s[8:11], s[0:1], 0", "s_load_dword s12, s[0:1], 16", "v_and_b32 v0, 0x3ff, v0"]
+        lines += [f"v_lshl_add_u32 v7, {group}, 8, v0", "v_lshlrev_b32 v7, 4, v7", *self.wait()]
+        lines += ["global_load_dwordx4 v[2:5], v7, s[10:11]", "v_lshlrev_b32 v7, 1, v7", *self.wait()]
+        lines += ["s_mov_b32 s16, s12", "s_mov_b32 s17, 5", f"s_mov_b32 s18, {group}", "v_lshlrev_b32 v6, 2, v0"]
+        lines += ["ds_write_b32 v6, v0", *self.wait(), *self.block(0)]
+        lines += [f"{self.add} {self.vector()}, {scalar}, v2" for scalar in SCALARS if self.random.random() < 0.5]
+        return [*lines, "global_store_dwordx4 v7, v[2:5], s[8:9]", "s_endpgm"]
+
+    def kernel(self) -> str:
+        name, lanes = self.name, self.target.lanes
+        settings = ["kernarg_size 20", "user_sgpr_kernarg_segment_ptr 1", "group_segment_fixed_size 1024"]
+        settings += ["next_free_vgpr 16", "next_free_sgpr 56"]
+        settings += [f"wavefront_size32 {int(lanes == 32)}"] * (self.target.generation >= 10)
+        settings += ["accum_offset 16"] * (self.target.gpu in ("gfx90a", "gfx942"))
+        return "\n".join(
+            [f".text\n.globl {name}\n.p2align 8\n.type {name},@function\n{name}:", *self.code()]
+            + [f".size {name}, .-{name}\n.rodata\n.p2align 6\n.amdhsa_kernel {name}"]
+            + [*(f".amdhsa_{setting}" for setting in settings), ".end_amdhsa_kernel\n"]
+        )
+
+    def metadata(self) -> str:
+        buffer = ".size: 8, .type_name: 'uint*', .value_kind: global_buffer, .address_space: global"
+        required = f".reqd_workgroup_size: [{self.items}, 1, 1], " * bool(self.items)
+        return (
+            f"  - {{ .name: {self.name}, .symbol: {self.name}.kd, .kernarg_segment_size: 20, .kernarg_segment_align: 8,"
+            f" .group_segment_fixed_size: 1024, .private_segment_fixed_size: 0, .wavefront_size: {self.target.lanes},"
+            f" .sgpr_count: 56, .vgpr_count: 16, {required}.max_flat_workgroup_size: {self.items or 256},"
+            f" .args: [{{ .offset: 0, {buffer} }}, {{ .offset: 8, {buffer} }},"
+            " { .offset: 16, .size: 4, .type_name: uint, .value_kind: by_value }] }\n"
+        )
+
+
+def generate(seeds: range, target: Target, claims_clang: bool) -> str:
+    """A listing with a kernel for each seed. It may say that clang made it, as one with inline assembly does."""
+    writers = [Writer(seed, target) for seed in seeds]
+    kernels = "".join(writer.kernel() for writer in writers) + '.ident "clang version 22"\n' * claims_clang
+    metadata = "".join(writer.metadata() for writer in writers)
+    return f"{kernels}.amdgpu_metadata\n---\namdhsa.version: [1, 2]\namdhsa.kernels:\n{metadata}...\n.end_amdgpu_metadata\n"
