@@ -1,5 +1,6 @@
 //! Operations across the lanes of a wavefront.
 
+use super::Noise;
 use super::code::{MOST_LANES, Step};
 use super::wave::{JUNK, Wave, each_lane};
 use crate::types::low_bits;
@@ -22,7 +23,7 @@ pub type LaneFunction = fn(&Lanes, usize, usize) -> Option<u64>;
 
 impl Wave<'_> {
     /// `None` for any other operation.
-    pub(super) fn across_lanes(&mut self, step: &Step) -> Option<()> {
+    pub(super) fn across_lanes(&mut self, step: &Step, noise: Option<Noise>) -> Option<()> {
         let (result, active, visible) = (step.result, self.active, self.visible());
         let rows = |index: usize| step.args[index].row(0);
         // With fewer lanes than a wavefront, each work-item keeps the lane that the hardware would give it.
@@ -44,7 +45,13 @@ impl Wave<'_> {
             Op::ReadLane => {
                 return set(&|this, lane| {
                     let source = (this.row(rows(1))[lane] as usize % size).wrapping_sub(first);
-                    if source < this.width && visible >> source & 1 == 1 { this.row(rows(0))[source] } else { JUNK }
+                    let has = |lanes: u64| source < this.width && lanes >> source & 1 == 1;
+                    match noise {
+                        _ if has(visible) => this.row(rows(0))[source],
+                        // Nothing defines what a lane without a work-item holds.
+                        Some(noise) if !has(this.present) => noise.seed,
+                        _ => JUNK,
+                    }
                 });
             }
             Op::WriteLane => {

@@ -351,7 +351,7 @@ impl<'a> Wave<'a> {
                 let data = data.map_err(|cause| (self.first_lane(), Stop::Own(cause)))?;
                 lanes.into_iter().zip(data).for_each(|(lane, datum)| self.set_datum(result, lane, &datum));
             }
-            _ if self.across_lanes(step).is_some() => {}
+            _ if self.across_lanes(step, run.settings.noise).is_some() => {}
             _ => return Err((self.first_lane(), Stop::Own(Cause::no_meaning()))),
         }
         Ok(())

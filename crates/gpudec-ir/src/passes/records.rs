@@ -67,6 +67,9 @@ fn read(b: &mut Builder, load: Value, with_indices: bool) -> Option<Value> {
     sources.trace(b, address, &[0])?;
     let Contents::Record(fields) = b.signature.objects[sources.record?].contents.clone() else { return None };
     let offset = offset_in_record(b, address, &mut sources.offsets);
+    if let either @ Some(_) = read_at_either_offset(b, &fields, offset, ty) {
+        return either;
+    }
     let Some(start) = Some(Linear::of(b, offset, Type::I64)).filter(|sum| sum.terms.is_empty()) else {
         let reaches = sources.starts.iter().map(|&start| array_around(b, &fields, start));
         let reach = reaches.reduce(|all, one| Some(hull(all?, one?)))??;
@@ -74,6 +77,20 @@ fn read(b: &mut Builder, load: Value, with_indices: bool) -> Option<Value> {
     };
     let start = u32::try_from(start.constant).ok().filter(|start| *start < 1 << 24)?;
     Some(read_at(b, &fields, start, ty))
+}
+
+/// For an offset that is one of two constants.
+fn read_at_either_offset(b: &mut Builder, fields: &[Field], offset: Value, ty: Type) -> Option<Value> {
+    let sum = Linear::of(b, offset, Type::I32);
+    let [(Term::Value(choice), scale)] = *sum.terms else { return None };
+    let [condition, first, second] = b.as_op(Op::Select, choice).filter(|_| !ty.is_vector())?;
+    let start = |side: Value| Some(b.as_constant(side)?.wrapping_mul(scale).wrapping_add(sum.constant) as u32);
+    let starts = [start(first)?, start(second)?];
+    if starts.iter().any(|start| *start >= 1 << 24) {
+        return None;
+    }
+    let [then, otherwise] = starts.map(|start| read_at(b, fields, start, ty));
+    Some(b.select(condition, then, otherwise))
 }
 
 /// Where an address comes from. Compilers merge the loads of several branches into one load from a chosen address.

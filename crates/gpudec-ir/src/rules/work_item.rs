@@ -95,9 +95,15 @@ fn size_of_this_group(b: &mut Builder, site: &Site) -> Option<Value> {
     })
 }
 
+/// The runtime passes the sizes of groups in 16 bits, which hold them whole.
+fn without_narrowing(function: &Function, value: Value) -> Value {
+    let narrow = function.as_unary(Op::Trunc, value).filter(|_| function[value].ty == Type::I16);
+    narrow.or(function.with_exactly(Op::And, value, 0xffff)).unwrap_or(value)
+}
+
 /// The dimension, if `value` is the quotient or the remainder of the grid's size and a whole group's.
 fn as_share_of_grid(b: &mut Builder, op: Op, value: Value) -> Option<u8> {
-    let value = b.with_exactly(Op::And, value, 0xffff).filter(|_| op == Op::URem).unwrap_or(value);
+    let value = if op == Op::URem { without_narrowing(b, value) } else { value };
     let [total, size] = b.as_op(op, value)?;
     let dimension = as_query(b, Query::GlobalSize, total)?;
     (size == query(b, Query::EnqueuedLocalSize, dimension)).then_some(dimension)
@@ -110,10 +116,11 @@ fn whole_size_or_remainder(b: &mut Builder, site: &Site) -> Option<Value> {
     let dimension = as_share_of_grid(b, Op::UDiv, count)?;
     let [own_group, whole, own] =
         [Query::GroupId, Query::EnqueuedLocalSize, Query::LocalSize].map(|own| query(b, own, dimension));
-    (group == own_group && size == whole && as_share_of_grid(b, Op::URem, remainder)? == dimension).then_some(own)
+    let is_match = group == own_group && without_narrowing(b, size) == whole;
+    (is_match && as_share_of_grid(b, Op::URem, remainder)? == dimension).then(|| b.resize(site.ty, own, false))
 }
 
-/// `whole_groups + (remainder != 0)`.
+/// `whole_groups + (remainder != 0)`, or `whole_groups + (whole_groups * enqueued_size < global_size)`.
 fn groups_with_partial_one(b: &mut Builder, site: &Site) -> Option<Value> {
     if !b.signature.has_partial_groups {
         return None;
@@ -122,9 +129,18 @@ fn groups_with_partial_one(b: &mut Builder, site: &Site) -> Option<Value> {
     let (first, second, None) = (parts.next()?, parts.next()?, parts.next()) else { return None };
     [[first, second], [second, first]].into_iter().find_map(|[count, one]| {
         let dimension = as_share_of_grid(b, Op::UDiv, count)?;
-        let is_even = b.as_unary(Op::Not, b.as_unary(Op::ZExt, one).unwrap_or(one))?;
-        let remainder = b.with_exactly(Op::Eq, is_even, 0)?;
-        (as_share_of_grid(b, Op::URem, remainder)? == dimension).then(|| query(b, Query::NumGroups, dimension))
+        let has_rest = b.as_unary(Op::ZExt, one).unwrap_or(one);
+        let is_match = match b.as_op(Op::ULt, has_rest) {
+            Some([covered, total]) => {
+                let [own_total, size] = b.as_op(Op::UDiv, count)?;
+                total == own_total && b.partner(Op::Mul, covered, count) == Some(size)
+            }
+            None => {
+                let remainder = b.with_exactly(Op::Eq, b.as_unary(Op::Not, has_rest)?, 0)?;
+                as_share_of_grid(b, Op::URem, remainder)? == dimension
+            }
+        };
+        is_match.then(|| query(b, Query::NumGroups, dimension))
     })
 }
 

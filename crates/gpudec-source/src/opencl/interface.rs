@@ -1,6 +1,7 @@
 //! What a host relies on: symbols, the places of the arguments, and the sizes of groups.
 
-use gpudec_ir::{Contents, Element, ParamKind, Signature, Space, Type};
+use gpudec_ir::analysis::Linear;
+use gpudec_ir::{Contents, Element, Op, ParamKind, Signature, Space, Type};
 
 use super::Preamble;
 use super::kernel::Lowering;
@@ -82,11 +83,29 @@ impl Lowering<'_> {
         self.unit.define(name, [format!("typedef struct {attribute}{{\n{fields}}} "), ";\n".to_owned()])
     }
 
+    /// HIP's local memory of dynamic size starts where the kernel's own ends, and nothing else in the binary need say so.
+    fn reaches_past_local_memory(&self) -> bool {
+        let f = self.function;
+        self.layout.schedule.values.iter().any(|&pointer| {
+            let (Op::Index(element), &[base, index]) = (f[pointer].op, f[pointer].args.as_slice()) else {
+                return false;
+            };
+            let Op::Address(object) = f[base].op else { return false };
+            let (object, sum) = (&f.signature.objects[object], Linear::of(f, index, f[index].ty));
+            let start = i128::from(sum.ty.signed(sum.constant)) * i128::from(element.stride());
+            let only_rises = sum.terms.iter().all(|&(_, scale)| sum.ty.signed(scale) > 0);
+            object.space == Space::Local && start >= object.size.into() && only_rises
+        })
+    }
+
     /// Gives the variables their symbols. Returns a gap if the source cannot keep something that a host relies on.
     pub(super) fn keep_interface(&mut self) -> Option<Stmt> {
         let signature = &self.function.signature;
         let moved = (0..signature.param_places.len() as u32).find(|&param| self.alignment_for(param).is_none());
         let mut cause = moved.map(|param| format!("no parameter of OpenCL C lies where argument {} does", param + 1));
+        if signature.has_host_variables && self.reaches_past_local_memory() {
+            cause = Some("it uses local memory whose size is given at launch, with no argument for it".to_owned());
+        }
         for object in signature.objects.values().filter(|_| signature.has_host_variables) {
             let (Contents::Bytes { bytes, parts }, Space::Global) = (&object.contents, object.space) else { continue };
             let array = self.unit.define_table("globals", object.space, Element::plain(Type::I32), bytes);
