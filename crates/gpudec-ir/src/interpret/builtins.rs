@@ -2,7 +2,7 @@
 
 use super::wave::Datum;
 use crate::shader::{Builtin, Call};
-use crate::{Type, float_bits, float_value};
+use crate::{Geometry, Type, float_bits, float_value};
 
 /// Direct3D narrows a float toward zero, so a finite one never becomes infinite.
 fn half_toward_zero(x: f64) -> u64 {

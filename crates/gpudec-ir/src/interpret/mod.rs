@@ -81,6 +81,7 @@ pub struct Machine<'a> {
     /// The kernel, and then the functions that it calls.
     codes: Vec<Code<'a>>,
     lanes: usize,
+    is_shader: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -96,7 +97,11 @@ impl<'a> Machine<'a> {
             }
             next += 1;
         }
-        Machine { codes, lanes: kernel.signature.wave_size.map_or(code::MOST_LANES, |lanes| lanes as usize) }
+        Machine {
+            codes,
+            is_shader: false,
+            lanes: kernel.signature.wave_size.map_or(code::MOST_LANES, |lanes| lanes as usize),
+        }
     }
 
     /// With so many work-items in lockstep, in place of a wavefront.

@@ -12,7 +12,7 @@ pub use super::storage::Inputs;
 use super::storage::{Place, Written};
 use super::wave::{Datum, JUNK};
 use super::{Cause, Fault, Launch, Machine, Memory, Settings, Trace, builtins, wave_functions};
-use crate::shader::{Builtin, Call, Interface, Kind, Port, Shader, ShaderOp, Shape, Variable, VariableId};
+use crate::shader::{Base, Builtin, Call, Interface, Kind, Port, Shader, ShaderOp, Shape, Variable, VariableId};
 use crate::{Function, Type, Value, float_bits, float_value, little_endian};
 
 /// Of a larger group, only the first run.
@@ -39,10 +39,24 @@ struct Pipeline<'a> {
     memory: [Written; 2],
     /// How often each thing has happened, by a name for it.
     counts: BTreeMap<String, u32>,
+    /// For a variable that was filled by consuming, the item.
+    consumed: BTreeMap<String, Reference>,
     local_id: [u32; 3],
     thread: u32,
     /// Each thread is another vertex or pixel.
     has_own_inputs: bool,
+}
+
+/// A number by its value.
+fn convert(bits: u64, from: Type, to: Type, is_signed: bool) -> u64 {
+    match (from.is_float(), to.is_float()) {
+        (true, _) if to == Type::BOOL => (float_value(from, bits) != 0.0).into(),
+        (true, true) => float_bits(to, float_value(from, bits)),
+        (true, false) => float_value(from, bits).round() as i64 as u64 & to.mask(),
+        (false, true) => float_bits(to, if from == Type::BOOL { bits as f64 } else { from.signed(bits) as f64 }),
+        _ if to == Type::BOOL => (bits != 0).into(),
+        _ => (if is_signed { from.signed(bits) as u64 } else { bits }) & to.mask(),
+    }
 }
 
 impl Pipeline<'_> {
@@ -94,10 +108,73 @@ impl Pipeline<'_> {
         &mut self.memory[usize::from(matches!(variable.kind, Kind::Shared | Kind::Private))]
     }
 
-    fn read(&mut self, reference: &Reference, ty: Type) -> u64 {
-        if self.interface.model < 4 && ty.is_int() {
-            return float_value(Type::F32, self.read(reference, Type::F32)).round() as i32 as u32 as u64;
+    /// The type that is declared for the number at a place.
+    fn declared(&self, reference: &Reference) -> Option<Base> {
+        let (mut shape, mut offset) = (self.interface.variables[reference.variable].shape.clone(), reference.place.1);
+        loop {
+            if let Some((base, _)) = shape.as_lanes() {
+                return Some(base);
+            }
+            (shape, offset) = match shape.elements() {
+                Some((element, _, stride)) => (element, offset.checked_rem(stride)?),
+                None => {
+                    let member =
+                        shape.members().iter().find(|member| (member.offset..member.end()).contains(&offset))?;
+                    (member.shape.clone(), offset - member.offset)
+                }
+            };
         }
+    }
+
+    /// The type in which memory holds what is accessed as `ty`, if that is another.
+    fn held_as(&self, reference: &Reference, ty: Type) -> Option<Type> {
+        let is_uniform = self.interface.variables[reference.variable].kind == Kind::Uniform;
+        let is_widened = || self.declared(reference).is_some_and(|base| base.size == 4 && base.ty.bits() == 16);
+        match ty {
+            Type::BOOL | Type::I32 if is_uniform || self.interface.model < 4 => Some(Type::F32),
+            Type::BOOL => Some(Type::I32),
+            Type::F16 if is_widened() => Some(Type::F32),
+            Type::I16 if is_widened() => Some(Type::I32),
+            _ => None,
+        }
+    }
+
+    fn read(&mut self, reference: &Reference, ty: Type) -> u64 {
+        let reference = &self.resolve(reference);
+        if let Some(held) = self.held_as(reference, ty) {
+            let bits = self.read_as_held(reference, held);
+            return convert(bits, held, ty, false);
+        }
+        self.read_as_held(reference, ty)
+    }
+
+    /// What was consumed lies in its buffer.
+    fn resolve(&self, reference: &Reference) -> Reference {
+        match self.consumed.get(&reference.place.0) {
+            Some(item) => Reference { variable: item.variable, place: (item.place.0.clone(), reference.place.1) },
+            None => reference.clone(),
+        }
+    }
+
+    /// What a program stores for a truth is one of two values, and for a count in Direct3D 9 a whole number.
+    fn as_stored(&self, reference: &Reference, ty: Type, bits: u64) -> u64 {
+        match self.declared(reference).map(|base| base.ty) {
+            Some(Type::BOOL) if ty == Type::F32 => float_bits(ty, (bits & 1) as f64),
+            Some(Type::BOOL) => self.truth(reference, bits & 1 == 1) & ty.mask(),
+            Some(Type::I32) if ty == Type::F32 && self.interface.model < 4 => {
+                float_bits(ty, (float_value(ty, bits).abs() * 3.0).floor().min(64.0))
+            }
+            _ => bits,
+        }
+    }
+
+    /// FXC keeps a truth in a structured buffer as it is in a register.
+    fn truth(&self, reference: &Reference, holds: bool) -> u64 {
+        let is_structured = matches!(self.interface.variables[reference.variable].kind, Kind::Structured(_));
+        u64::from(holds) * if is_structured && self.interface.model < 6 { Type::I32.mask() } else { 1 }
+    }
+
+    fn read_as_held(&mut self, reference: &Reference, ty: Type) -> u64 {
         let (variable, (place, ty)) = (&self.interface.variables[reference.variable], self.place(reference, ty));
         let old = match (place.0.strip_prefix("input SV_"), &variable.data) {
             (Some("GROUPTHREADID0" | "DISPATCHTHREADID0"), _) => self.local_id[place.1 as usize / 4 % 3].into(),
@@ -106,12 +183,22 @@ impl Pipeline<'_> {
                 data.get(place.1 as usize..).and_then(|rest| rest.get(..ty.bytes() as usize)).unwrap_or_default(),
             ),
             _ if matches!(variable.kind, Kind::Shared | Kind::Private) => 0,
-            _ => self.inputs.read(&place, ty),
+            _ => {
+                let fresh = self.inputs.read(&place, ty);
+                self.as_stored(reference, ty, fresh)
+            }
         };
         self.memory_of(variable).read(&place, ty, old)
     }
 
     fn write(&mut self, reference: &Reference, ty: Type, bits: u64) {
+        let (ty, bits) = match self.held_as(reference, ty) {
+            Some(Type::I32) if ty == Type::BOOL => (Type::I32, self.truth(reference, bits == 1)),
+            Some(held) if bits != JUNK & ty.mask() => {
+                (held, convert(bits, ty, held, self.declared(reference).is_some_and(|base| base.signed)))
+            }
+            _ => (ty, bits),
+        };
         let (variable, (place, ty)) = (&self.interface.variables[reference.variable], self.place(reference, ty));
         if bits != JUNK & ty.mask() {
             self.memory_of(variable).write(place, ty, bits);
@@ -142,11 +229,39 @@ impl Pipeline<'_> {
         }
     }
 
+    /// Appends to a buffer or consumes from one, as a step of its counter and accesses would. Returns whether it is one.
+    fn pass_item(&mut self, builtin: Builtin, [buffer, item]: [Reference; 2]) -> bool {
+        if !matches!(self.interface.variables[buffer.variable].kind, Kind::Structured(_)) {
+            return false;
+        }
+        let counter = format!("IncrementCounter {:?}", buffer.place);
+        let index =
+            if builtin == Builtin::Append { self.count(counter, 1) } else { self.count(counter, -1).wrapping_sub(1) };
+        let name = format!("{}{:?}", buffer.place.0, [index]);
+        if builtin == Builtin::Consume {
+            self.consumed.insert(item.place.0, Reference { place: (name, 0), ..buffer });
+            return true;
+        }
+        let parts = self.memory[1].types.iter().filter(|(place, _)| place.0 == item.place.0);
+        for (place, ty) in parts.map(|(place, &ty)| (place.clone(), ty)).collect::<Vec<_>>() {
+            let (bits, to) =
+                (self.memory[1].read(&place, ty, 0), Reference { place: (name.clone(), place.1), ..buffer });
+            let is_truth = self.declared(&to).is_some_and(|base| base.ty == Type::BOOL);
+            self.write(&to, if is_truth { Type::BOOL } else { ty }, bits);
+        }
+        true
+    }
+
     fn call(&mut self, function: &Function, call: Call, value: Value, args: &[&Datum]) -> Datum {
         let (node, mut name, mut numbers) = (&function[value], call.builtin.name().to_owned(), Vec::new());
         let source = node.args.first().map_or(Type::F32, |&first| function[first].ty.lane());
         if let Some(result) = builtins::compute(call, node.ty, source, args).filter(|_| node.ty != Type::VOID) {
             return result;
+        }
+        if let (Builtin::Append | Builtin::Consume, &[buffer, item]) = (call.builtin, args)
+            && self.pass_item(call.builtin, [buffer, item].map(|own| self.references[own[0] as usize].clone()))
+        {
+            return smallvec![0];
         }
         let passes_data = matches!(call.builtin, Builtin::Append | Builtin::DispatchMesh);
         for (&arg, datum) in node.args.iter().zip(args).take(args.len() - usize::from(passes_data)) {
@@ -235,8 +350,16 @@ impl Pipeline<'_> {
         };
         let Reference { variable, place: (name, offset) } = self.references.get(args[0][0] as usize)?.clone();
         let (ty, outer) = (function.accessed_type(value).lane(), self.interface.shape_of(function, node.args[0]));
-        let at = |lane: u32| Reference { variable, place: (name.clone(), offset.wrapping_add(lane * ty.bytes())) };
-        let is_port = matches!(self.interface.variables[variable].kind, Kind::Port(_));
+        let is_raw = function[node.args[0]].op == ShaderOp::At.into();
+        let stride =
+            outer.as_ref().and_then(Shape::as_lanes).filter(|_| !is_raw).map_or(ty.bytes(), |(base, _)| base.size);
+        let at = |lane: u32| Reference { variable, place: (name.clone(), offset.wrapping_add(lane * stride)) };
+        // The vertices of a port are told apart by name, and all else in it by semantic.
+        let is_port = function.path_of(node.args[0]).count() == 1
+            && matches!(
+                self.interface.variables[variable].kind,
+                Kind::Port(Port::Vertices(_) | Port::InputPatch | Port::OutputPatch | Port::Mesh(_))
+            );
         Some(match op {
             ShaderOp::Element if name.ends_with(' ') => self.refer(variable, format!("{name}{index}"), 0),
             ShaderOp::Element | ShaderOp::Item if is_port || op == ShaderOp::Item => {
@@ -253,8 +376,9 @@ impl Pipeline<'_> {
                 self.refer(variable, name, offset + outer.map_or(0, |shape| shape.members()[field as usize].offset))
             }
             ShaderOp::At => self.refer(variable, name, offset.wrapping_add(index)),
-            ShaderOp::Store(_) => {
-                args[1].iter().zip(0..).for_each(|(&bits, lane)| self.write(&at(lane), ty, bits));
+            ShaderOp::Store(mask) => {
+                let lanes = (0..).filter(|&lane| is_raw || mask.checked_shr(lane).is_none_or(|rest| rest & 1 == 1));
+                args[1].iter().zip(lanes).for_each(|(&bits, lane)| self.write(&at(lane), ty, bits));
                 smallvec![0]
             }
             ShaderOp::Atomic(op) => {
@@ -280,7 +404,10 @@ impl<'a> Stage<'a> {
     pub fn new(Shader { interface, functions }: &'a Shader) -> Stage<'a> {
         let machine = |function: &'a Function| {
             let is_wave = function.mentions(|op| op.as_builtin().is_some_and(wave_functions::needs_wave));
-            Machine::new(function, |_| None).with_lanes(if is_wave { WAVE_LANES } else { 1 })
+            Machine {
+                is_shader: true,
+                ..Machine::new(function, |_| None).with_lanes(if is_wave { WAVE_LANES } else { 1 })
+            }
         };
         Stage { interface, machines: functions.iter().map(machine).collect() }
     }
@@ -288,9 +415,10 @@ impl<'a> Stage<'a> {
     /// Runs one group, one patch, or the vertices or pixels of one wave. Gives a trace for each function, and the
     /// number of steps.
     pub fn run(&self, inputs: &mut Inputs, settings: &Settings) -> (Result<(Results, Vec<Trace>), Fault>, u64) {
-        let (interface, (references, memory, counts, local_id, thread, has_own_inputs)) =
+        let (interface, (references, memory, counts, consumed, local_id, thread, has_own_inputs)) =
             (self.interface, Default::default());
-        let mut pipeline = Pipeline { interface, inputs, references, memory, counts, local_id, thread, has_own_inputs };
+        let mut pipeline =
+            Pipeline { interface, inputs, references, memory, counts, consumed, local_id, thread, has_own_inputs };
         let (mut traces, mut steps) = (Vec::new(), 0);
         for (position, machine) in self.machines.iter().enumerate() {
             let declared = match (interface.numbers("numthreads"), interface.numbers("outputcontrolpoints")) {

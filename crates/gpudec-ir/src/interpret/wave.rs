@@ -318,6 +318,7 @@ impl<'a> Wave<'a> {
             Op::Geometry(function) => {
                 for lane in each_lane(self.visible()) {
                     let [x, y] = [args[0], args[args.len() - 1]].map(|arg| self.datum(arg, lane));
+                    let geometry = if run.machine.is_shader { super::builtins::geometry } else { geometry };
                     let component = |own: usize| geometry(function, result.ty.lane(), [&x, &y], own);
                     let noisy =
                         |bits: u64| run.settings.noise.map_or(bits, |noise| noise.add_to(bits, result.ty.lane()));
