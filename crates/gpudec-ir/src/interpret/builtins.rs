@@ -43,6 +43,16 @@ pub(super) fn compute(Call { builtin, signed, .. }: Call, ty: Type, source: Type
     (0..ty.lanes.into()).map(lane).collect()
 }
 
+/// As [`crate::eval::geometry`], but HLSL's lengths do not scale, and it makes no exception for a length of zero.
+pub(super) fn geometry(function: Geometry, ty: Type, args: [&[u64]; 2], lane: usize) -> u64 {
+    let length = || float_value(ty, crate::eval::geometry(Geometry::Dot, ty, [args[0]; 2], 0)).sqrt();
+    match function {
+        Geometry::Length => float_bits(ty, length()),
+        Geometry::Normalize => float_bits(ty, float_value(ty, args[0][lane]) / length()),
+        _ => crate::eval::geometry(function, ty, args, lane),
+    }
+}
+
 #[test]
 fn a_half_is_rounded_toward_zero() {
     let halves = [1.0009, -1.0009, 1e6, f64::INFINITY].map(half_toward_zero);

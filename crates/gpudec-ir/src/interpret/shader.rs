@@ -301,9 +301,14 @@ impl Pipeline<'_> {
         let signed =
             call.signed && matches!(call.builtin, Builtin::WaveActiveMin | Builtin::WaveActiveMax | Builtin::Unpack);
         let lane = |lane: u8| {
+            let is_alone = call.builtin.is_lanewise();
+            let (own_lane, lane) =
+                if is_alone { (lane.into()..usize::from(lane) + 1, 0) } else { (0..usize::MAX, lane) };
             let weight = |position: usize| self.inputs.random((&name, signed, lane, position));
             let wave = numbers
                 .iter()
+                .skip(own_lane.start)
+                .take(own_lane.len())
                 .zip(1..)
                 .fold(6.0 * weight(0), |sum, (number, position)| sum + weight(position) * number)
                 .sin();
@@ -467,7 +472,8 @@ fn are_close(ty: Type, [own, other]: [u64; 2]) -> bool {
     let [x, y] = [own, other].map(|bits| float_value(float, bits));
     let is_number = ty.is_float()
         || ty == Type::I32 && [x, y].iter().all(|&number| number == 0.0 || (1e-20..1e20).contains(&number.abs()));
-    own == other || is_number && (!x.is_finite() || (x - y).abs() <= tolerance * x.abs().max(1.0))
+    let is_same_nan = x.is_nan() && own ^ other == float.sign_bit();
+    own == other || is_same_nan || is_number && (!x.is_finite() || (x - y).abs() <= tolerance * x.abs().max(1.0))
 }
 
 impl Results {

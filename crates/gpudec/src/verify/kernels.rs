@@ -26,7 +26,7 @@ const STEPS_PER_LAUNCH: u64 = 3_000;
 const FIRST_GROUP_STEPS: u64 = 60_000;
 const MOST_TOUCHED_BYTES: u64 = 4 << 20;
 /// It stops after so many launches without anything new, by whether it has passed.
-const PATIENCE: [usize; 2] = [400, 64];
+const PATIENCE: [usize; 2] = [400, 80];
 const FIXED_LAUNCH_ORDERS: usize = 4;
 
 pub(super) type Namesakes<'a> = BTreeMap<&'a str, (&'a Program<'a>, &'a Function<'a>)>;
@@ -108,7 +108,14 @@ fn verify_kernel(
         programs: [program, other.map_or(program, |(other, _)| other)],
         machines: [&machines[0], &machines[1]],
         is_source: other.is_none(),
-        inventor: Inventor { kernel, profile: &profile, fixed: &fixed, group_items, random: Random(mix(options.seed)) },
+        inventor: Inventor {
+            kernel,
+            profile: &profile,
+            fixed: &fixed,
+            group_items,
+            random: Random(mix(options.seed)),
+            theme: None,
+        },
         seen: Trace::new(&machines[0]),
         kept: Vec::new(),
         obstacles: BTreeMap::new(),
@@ -246,7 +253,7 @@ impl Search<'_> {
     /// With whether it has only small numbers.
     fn next_launch(&mut self, round: usize) -> (Launch, bool) {
         let random = &mut self.inventor.random;
-        if self.kept.is_empty() || round < 4 || random.one_in(3) {
+        if self.kept.is_empty() || round < 4 || random.one_in(2) {
             let is_tame = round < 2 || random.one_in(if self.agreed == 0 { 2 } else { 4 });
             return (self.inventor.fresh(is_tame), is_tame);
         }

@@ -34,11 +34,17 @@ pub(super) struct Inventor<'a> {
     /// The most work-items in a group that both sides take.
     pub group_items: u32,
     pub random: Random,
+    /// The style of all numbers in the launch that is being made, so that they meet each other.
+    pub theme: Option<Style>,
 }
 
 impl Inventor<'_> {
     fn signature(&self) -> &Signature {
         self.kernel.signature
+    }
+
+    fn style(&mut self, is_tame: bool) -> Style {
+        self.theme.unwrap_or_else(|| Style::choose(&mut self.random, is_tame))
     }
 
     fn grid(&mut self, is_tame: bool) -> Launch {
@@ -74,10 +80,10 @@ impl Inventor<'_> {
 
     /// Sizes of the grid are likely to be sizes of the problem.
     fn scalar(&mut self, ty: Type, launch: &Launch, is_tame: bool) -> u64 {
-        let random = &mut self.random;
-        if ty.is_float() || !is_tame && random.one_in(3) {
-            return Style::choose(random, is_tame).number(random, self.profile, ty, 1);
+        if ty.is_float() || !is_tame && self.random.one_in(3) || self.theme.is_some() && !self.random.one_in(4) {
+            return self.style(is_tame).number(&mut self.random, self.profile, ty, 1);
         }
+        let random = &mut self.random;
         let axis = random.below(launch.dimensions as usize);
         let side = u64::from(launch.global[axis]);
         match random.below(10) {
@@ -92,7 +98,7 @@ impl Inventor<'_> {
     }
 
     fn buffer(&mut self, element: &Record, is_tame: bool) -> Argument {
-        let bytes = Style::choose(&mut self.random, is_tame).fill(&mut self.random, self.profile, element);
+        let bytes = self.style(is_tame).fill(&mut self.random, self.profile, element);
         Argument::Buffer { bytes: bytes.into(), size: BUFFER_BYTES }
     }
 
@@ -109,7 +115,7 @@ impl Inventor<'_> {
             1 if is_integer => (Channel::Unsigned(32), Type::I32),
             _ => (Channel::Float(32), Type::F32),
         };
-        let bytes = Style::choose(&mut self.random, is_tame).fill(&mut self.random, self.profile, &Record::of(ty));
+        let bytes = self.style(is_tame).fill(&mut self.random, self.profile, &Record::of(ty));
         Argument::Image(Image { size, layer_axis, channels: 4, channel, bytes: bytes.into() })
     }
 
@@ -152,10 +158,14 @@ impl Inventor<'_> {
             return Launch { arguments: arguments.clone(), ..launch };
         }
         launch.arguments = vec![Argument::Value(vec![0; 8]); self.profile.roles.len()];
+        let bound = self.random.pick(&[2, 4, 16, 100]);
+        let themes = [Style::Signed(bound), Style::Signed(bound), Style::Small(bound), Style::Wide, Style::Compared];
+        self.theme = (!is_tame && self.random.one_in(2)).then(|| themes[self.random.below(themes.len())]);
         for (index, role) in self.profile.roles.iter().enumerate().take(self.kernel.explicit_params()) {
             let is_tame = is_tame || self.random.one_in(3);
             launch.arguments[index] = self.argument(role, &mut launch, is_tame);
         }
+        self.theme = None;
         if self.signature().has_host_variables && launch.variables.is_empty() && !self.random.one_in(4) {
             let kernel = self.kernel;
             for part in kernel.variables().take(MOST_SET_VARIABLES) {
