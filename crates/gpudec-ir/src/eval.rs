@@ -175,7 +175,7 @@ fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
         Math::Hypot => libm::hypot(x, y),
         Math::Round => x.round(),
         Math::Clamp => x.max(y).min(z),
-        Math::Mix => x + (y - x) * z,
+        Math::Mix => float_value(ty, float_bits(ty, y - x)).mul_add(z, x),
         Math::SmoothStep => {
             let t = saturate((z - x) / (y - x));
             t * t * (3.0 - 2.0 * t)
@@ -207,12 +207,16 @@ pub(crate) fn saturate(x: f64) -> f64 {
 /// One lane of the result. `lane_type` is that of the arguments' lanes, and the second may be empty.
 pub(crate) fn geometry(function: Geometry, lane_type: Type, args: [&[u64]; 2], lane: usize) -> u64 {
     let [x, y] = args.map(|bits| bits.iter().map(|&bits| float_value(lane_type, bits)).collect::<Vec<_>>());
-    let dot = x.iter().zip(&y).map(|(x, y)| x * y).sum::<f64>();
+    // Each step overflows and cancels as it does in the type itself.
+    let rounded = |number: f64| float_value(lane_type, float_bits(lane_type, number));
+    let dot = x.iter().zip(&y).fold(-0.0, |sum, (x, &y)| rounded(x.mul_add(y, sum)));
     let length =
         |x: &[f64]| if x.iter().any(|x| x.is_nan()) { f64::NAN } else { x.iter().copied().fold(0.0, libm::hypot) };
     let number = match function {
         Geometry::Dot => dot,
-        Geometry::Cross => x[(lane + 1) % 3] * y[(lane + 2) % 3] - x[(lane + 2) % 3] * y[(lane + 1) % 3],
+        Geometry::Cross => {
+            rounded(x[(lane + 1) % 3] * y[(lane + 2) % 3]) - rounded(x[(lane + 2) % 3] * y[(lane + 1) % 3])
+        }
         Geometry::Length => length(&x),
         Geometry::Normalize if length(&x) == 0.0 => x[lane],
         Geometry::Normalize if length(&x).is_infinite() => {

@@ -8,8 +8,9 @@ use super::{Argument, Launch, Location, Machine, Owner, Region, Settings, mix};
 use crate::{Contents, Field, Function, ObjectId, Part, Source, Space};
 
 const REGION_BITS: u32 = 36;
-/// Between the arrays of local or private memory.
-const GAP_BYTES: u64 = 128;
+/// Between the arrays of a space. That of local memory is as much as a group can have.
+const LOCAL_GAP_BYTES: u64 = 160 << 10;
+const PRIVATE_GAP_BYTES: u64 = 128;
 const PRINT_BYTES: u32 = 1 << 20;
 
 pub(super) fn region_address(index: usize) -> u64 {
@@ -68,7 +69,8 @@ impl Memory {
     }
 
     fn add_local(&mut self, owner: Owner, size: u64) -> u64 {
-        let address = self.local.last().map_or(0, |last| (last.address + last.size + GAP_BYTES).next_multiple_of(128));
+        let address =
+            self.local.last().map_or(0, |last| (last.address + last.size + LOCAL_GAP_BYTES).next_multiple_of(128));
         self.local.push(Region::new(owner, address, size, self.junk.clone()));
         address
     }
@@ -84,7 +86,7 @@ impl Memory {
                     self.add_local(Owner::Local, size + if self.local.is_empty() { dynamic.into() } else { 0 })
                 }
                 (Contents::Uninitialized, _) => {
-                    let end = self.private.last().map_or(0, |(start, size)| start + size + GAP_BYTES);
+                    let end = self.private.last().map_or(0, |(start, size)| start + size + PRIVATE_GAP_BYTES);
                     self.private.push((end.next_multiple_of(16), size));
                     end.next_multiple_of(16)
                 }
@@ -173,7 +175,7 @@ impl Memory {
     #[inline]
     pub(super) fn region(&mut self, space: Space, address: u64) -> Result<&mut Region, Location> {
         let found = if space == Space::Local {
-            let after = self.local.partition_point(|region| region.address <= address);
+            let after = self.local.partition_point(|region| region.address <= address + LOCAL_GAP_BYTES / 2);
             self.local.get_mut(after.saturating_sub(1))
         } else {
             self.global.get_mut(((address >> REGION_BITS) as usize).wrapping_sub(1)).and_then(Option::as_mut)

@@ -15,9 +15,10 @@ fn computes_with_half(f: &Function, value: Value) -> bool {
 pub(super) fn widen(b: &mut Builder) -> bool {
     let mut operations = b.live().with(b, |op| !op.is_pinned());
     operations.retain(|&value| computes_with_half(b, value));
-    let rounds =
-        |value: Value| matches!(b[value].op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Math(crate::Math::Fma));
-    let is_chained = |&value: &Value| rounds(value) && b[value].args.iter().any(|&arg| rounds(arg));
+    let rounds = |value: Value| matches!(b[value].op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv);
+    // In floats, a fused operation would round twice.
+    let is_fused = |value: Value| b[value].op == Op::Math(crate::Math::Fma);
+    let is_chained = |&value: &Value| is_fused(value) || rounds(value) && b[value].args.iter().any(|&arg| rounds(arg));
     let takes_half = |kind: &ParamKind| matches!(kind, ParamKind::Value(element) if element.ty.lane() == Type::F16);
     if operations.iter().any(is_chained) || b.signature.params.iter().any(|param| takes_half(&param.kind)) {
         return false;

@@ -1,6 +1,6 @@
 //! The expression of each operation that is neither integer arithmetic nor about memory.
 
-use gpudec_ir::{Contents, Element, Math, Op, ParamKind, Query, Type, Value};
+use gpudec_ir::{Contents, Element, Function, Math, Op, ParamKind, Query, Type, Value, float_value};
 
 use super::Preamble;
 use super::kernel::Lowering;
@@ -12,6 +12,27 @@ const BOOL: Element = Element::plain(Type::BOOL);
 
 pub fn component(lane: u64, lanes: u8) -> String {
     if lanes <= 4 { ["x", "y", "z", "w"][lane as usize % 4].to_owned() } else { format!("s{lane:x}") }
+}
+
+/// How far the operands of a conversion are looked into.
+const NAN_DEPTH: u32 = 4;
+
+fn may_be_nan(function: &Function, value: Value, depth: u32) -> bool {
+    let node = &function[value];
+    let may = |&operand: &Value| depth == 0 || may_be_nan(function, operand, depth - 1);
+    match node.op {
+        Op::Const(bits) => float_value(node.ty, bits).is_nan(),
+        Op::UToF | Op::SToF => false,
+        Op::Math(Math::Fmin | Math::Fmax | Math::Clamp) => node.args.iter().all(may),
+        Op::Math(Math::Floor | Math::Ceil | Math::Trunc | Math::Rint | Math::Round | Math::Fabs) | Op::Vector => {
+            node.args.iter().any(may)
+        }
+        Op::FAdd | Op::FMul => {
+            let factor = function.as_constant(node.args[1]).map(|bits| float_value(node.ty, bits));
+            !factor.is_some_and(f64::is_normal) || may(&node.args[0])
+        }
+        _ => true,
+    }
 }
 
 impl Lowering<'_> {
@@ -191,7 +212,7 @@ impl Lowering<'_> {
             }
             Op::FToU | Op::FToS => {
                 let element = Element { signed: node.op == Op::FToS, ..element };
-                Typed::new(Expr::call(format!("convert_{}_sat", type_name(element)), self.operands::<1>(args)), element)
+                Typed::new(Expr::call(self.conversion(args[0], element), self.operands::<1>(args)), element)
             }
             Op::Math(Math::Ilogb) => Typed::new(Expr::call("ilogb", self.operands::<1>(args)), INT),
             Op::Bitcast => {
@@ -245,6 +266,17 @@ impl Lowering<'_> {
     }
 
     /// A call that no compiler will pass over, with the instruction that it stands for.
+    /// The function that saturates floats to integers, and gives zero for a NaN as the hardware does.
+    fn conversion(&mut self, floats: Value, integers: Element) -> String {
+        let (to, from) = (type_name(integers), type_name(Element::plain(self.function[floats].ty)));
+        if !integers.signed || !may_be_nan(self.function, floats, NAN_DEPTH) {
+            return format!("convert_{to}_sat");
+        }
+        let before = format!("// ROCm's convert_{to}_sat does not give zero for a NaN.\n{to} ");
+        let after = format!("({from} x)\n{{\n    return convert_{to}_sat(isnan(x) ? 0 : x);\n}}\n");
+        self.unit.define(&format!("to_{to}"), [before, after])
+    }
+
     fn gap(&mut self, value: Value) -> Typed {
         let node = &self.function[value];
         let (name, cause) = match node.op {

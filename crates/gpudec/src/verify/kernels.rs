@@ -113,6 +113,8 @@ fn verify_kernel(
             profile: &profile,
             fixed: &fixed,
             group_items,
+            // OpenCL C has no local memory of dynamic size, but for its arguments.
+            may_have_shared_bytes: other.is_some() && !kernel.has_types,
             random: Random(mix(options.seed)),
             theme: None,
         },

@@ -33,6 +33,7 @@ pub(super) struct Inventor<'a> {
     pub fixed: &'a Fixed,
     /// The most work-items in a group that both sides take.
     pub group_items: u32,
+    pub may_have_shared_bytes: bool,
     pub random: Random,
     /// The style of all numbers in the launch that is being made, so that they meet each other.
     pub theme: Option<Style>,
@@ -74,7 +75,7 @@ impl Inventor<'_> {
                 launch.offset[axis] = self.random.pick(&[1, 3, 16, 64, 100]);
             }
         }
-        launch.shared_bytes = LOCAL_BYTES;
+        launch.shared_bytes = if self.may_have_shared_bytes { LOCAL_BYTES } else { 0 };
         launch
     }
 

@@ -326,10 +326,9 @@ impl Lifter<'_> {
         if let Some(frame) = self.b.signature.frame {
             self.receive_arguments(frame);
         }
-        let other_rounding = (setup.resources[0] >> 12 & 15 != 0).then_some("it rounds floats other than to nearest");
         let dynamic_memory = "the size of its local memory is given at launch, with no argument for it";
         let dynamic_memory = self.kernel.has_dynamic_local_memory.then_some(dynamic_memory);
-        if let Some(cause) = self.kernel.defect.or(dynamic_memory).or(other_rounding) {
+        if let Some(cause) = self.kernel.defect.or(dynamic_memory) {
             self.gap("kernel", format!("the kernel cannot be translated faithfully, because {cause}"), &[], true);
         }
     }

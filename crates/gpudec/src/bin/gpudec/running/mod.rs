@@ -178,7 +178,7 @@ impl Listener<'_> {
             ("--global", global.collect()),
             ("--local", local.collect()),
             ("--offset", launch.offset.iter().map(u64::to_string).collect()),
-            ("--shared", vec![launch.shared_bytes.to_string()]),
+            ("--shared", (launch.shared_bytes > 0).then(|| launch.shared_bytes.to_string()).into_iter().collect()),
         ];
         words.extend(sides.iter().filter(|own| !own.1.is_empty()).flat_map(|own| [own.0.to_owned(), own.1.join("x")]));
         for (number, (name, array)) in launch.variables.iter().enumerate() {
