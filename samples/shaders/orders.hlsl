@@ -5,7 +5,7 @@ float4 main(float4 start : TEXCOORD) : SV_Target
     float size = start.x;
     [loop] while (true) {
         [branch] if (size < start.y)
-            size *= 3;
+            size += 0.25;
         else
             break;
     }

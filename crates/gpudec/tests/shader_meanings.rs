@@ -86,9 +86,9 @@ fn only_direct3d_9_drops_the_reduction_of_an_angle() {
 fn fxc_gets_no_order_of_floats_to_negate() {
     assert_sample_reads(
         "orders.ps_5_0",
-        &["while (true) { if ((product < input.texcoord.y) == false) break;", "texcoord.w) == false) discard;"],
+        &["while (true) { if ((sum < input.texcoord.y) == false) break;", "texcoord.w) == false) discard;"],
     );
-    assert_sample_reads("orders.ps_3_0", &["i < 255; ", "if (!(product < input.texcoord.y)) break;"]);
+    assert_sample_reads("orders.ps_3_0", &["i < 255; ", "if (!(sum < input.texcoord.y)) break;"]);
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn an_array_covers_what_its_index_reaches() {
     assert_reads(&source(-3.0, &BOUNDED_INDEX, 8), &["float4 constants5[4] : register(c5);", "* -3.0) + 3, 0)]"]);
     assert_reads(&source(15.0, &BOUNDED_INDEX, 240), &["float4 constants240[16] : register(c240);"]);
     assert_reads(&source(2.0, &FREE_INDEX, 100), &["float4 constants1[255] : register(c1);", "* 2 + 99]"]);
-    assert_sample_reads("reversed.vs_2_0", &["return colours[", " + 8] * tint;"]);
+    assert_sample_reads("reversed.vs_2_0", &["return colours[8 - input.texcoord.x] * tint;"]);
 }
 
 #[test]

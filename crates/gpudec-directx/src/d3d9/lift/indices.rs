@@ -54,6 +54,10 @@ fn exact(e: &mut Emitter, value: Value, rows: u32, depth: u32) -> Option<Value> 
     match (node.op, factor) {
         (Op::Geometry(Geometry::Dot), _) => chosen_lane(e, [node.args[0], node.args[1]], depth),
         (Op::SToF, _) => Some(node.args[0]),
+        (Op::FNeg, _) => {
+            let rest = exact(e, node.args[0], rows, depth).or_else(|| declared_whole(e, node.args[0]))?;
+            Some(e.negate(rest))
+        }
         (_, Some((rest, factor))) if factor.fract() == 0.0 => {
             let rest = exact(e, rest, rows, depth).or_else(|| declared_whole(e, rest))?;
             Some(e.apply_constant(Op::Mul, rest, factor as i64 as u64))
