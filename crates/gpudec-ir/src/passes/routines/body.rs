@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::accounts::{Accounts, Role};
 use super::description::Description;
 use super::probes::{self, Domain, Match, Probe};
-use super::trial::{Catalogue, Step, Trial, go_on};
+use super::trial::{Catalogue, MOST_OPERANDS, Step, Trial, go_on};
 use super::{Form, Routine};
 use crate::analysis::Layout;
 use crate::function::copy_args;
@@ -182,7 +182,7 @@ impl<'a> Body<'a> {
 
     fn push(&mut self, op: Op, ty: Type, args: SmallVec<[usize; 3]>) -> Option<usize> {
         let source = args.first().map_or(ty, |&first| self.steps[first].ty);
-        if self.steps.len() >= self.routine.most_operations || op == Op::Stale {
+        if self.steps.len() >= self.routine.most_operations || args.len() > MOST_OPERANDS || op == Op::Stale {
             return None;
         }
         eval(op, ty, source, &[0; 4])?;

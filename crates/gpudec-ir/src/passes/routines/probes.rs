@@ -144,7 +144,12 @@ pub(super) fn all(routine: &Routine, limits: &[u64], arguments: &[Domain]) -> Ve
     special.dedup();
     let mut probes: Vec<Probe> = match count {
         1 => special.iter().map(|&bits| smallvec![bits]).collect(),
-        _ => special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y, y, x][..count].into())).collect(),
+        2 => special.iter().flat_map(|&x| special.iter().map(move |&y| smallvec![x, y])).collect(),
+        _ => {
+            let others = [0.0, 2.5, -0.5, f64::INFINITY].map(|number| float_bits(ty, number));
+            let both = |x: u64, y: u64| [[x, y, y, x], [y, x, x, y], [x; 4]].map(|lanes| lanes[..count].into());
+            special.iter().flat_map(|&x| others.into_iter().flat_map(move |y| both(x, y))).collect()
+        }
     };
     if count > 2 {
         // The lanes of a vector are compared only with zero.

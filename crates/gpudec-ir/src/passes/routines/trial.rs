@@ -12,6 +12,8 @@ use super::{Form, Routine};
 use crate::{Op, Type, eval};
 
 const FEWEST_RESULTS: usize = 24;
+/// A table that a step picks from is no longer.
+pub(super) const MOST_OPERANDS: usize = 32;
 const MOST_VERDICTS: usize = 4096;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -25,12 +27,12 @@ pub(super) struct Step {
 
 /// Appends the results of the steps that a run does not have yet.
 pub(super) fn go_on(steps: &[Step], run: &mut Vec<u64>) {
-    let mut args = SmallVec::<[u64; 4]>::new();
+    let mut args = [0; MOST_OPERANDS];
     for step in steps.iter().skip(run.len()) {
-        args.clear();
-        step.args.iter().for_each(|&arg| args.push(run[arg]));
+        let args = &mut args[..step.args.len()];
+        args.iter_mut().zip(&step.args).for_each(|(bits, &arg)| *bits = run[arg]);
         let source = step.args.first().map_or(step.ty, |&first| steps[first].ty);
-        run.push(eval(step.op, step.ty, source, &args).unwrap_or(0));
+        run.push(eval(step.op, step.ty, source, args).unwrap_or(0));
     }
 }
 
