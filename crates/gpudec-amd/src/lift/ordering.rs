@@ -102,8 +102,8 @@ impl Lifter<'_> {
         let Some((_, next)) = self.ordering.store_end.and_then(|_| self.after_waits(self.next_address)) else {
             return true;
         };
-        let sources = next.operands.iter().filter(|operand| !next.is_written(operand));
-        let mut registers = sources.flat_map(|operand| operand.registers()).filter(|&register| register >= code::VGPR);
+        let mut registers =
+            next.operands.iter().flat_map(|operand| operand.registers()).filter(|&own| own >= code::VGPR);
         registers.any(|register| self.may_be_loaded(self.registers[register], 4))
     }
 

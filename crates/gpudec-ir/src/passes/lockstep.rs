@@ -13,8 +13,21 @@ use crate::{Block, Builder, Function, Op, SsaBuilder, Terminator, Type, Value};
 
 /// The causes of the gaps that removing the masks may leave.
 pub(super) const IS_OFF: &str = "a lane that is switched off uses a value of other lanes";
-pub(super) const IN_TURNS: &str = "lanes reach this in turns, though none of them repeats it";
+const IN_TURNS: &str = "lanes reach this in turns, though none of them repeats it";
 pub(super) const ASKS_FOR_OTHERS: &str = "whether other lanes are active is used as a value";
+
+/// Makes a gap of the work across lanes that is left at these addresses.
+pub(super) fn mark_out_of_step(b: &mut Builder, mut addresses: Vec<u64>) -> bool {
+    addresses.sort_unstable();
+    let is_lost = |value: &Value| b[*value].op.is_convergent() && addresses.binary_search(&b[*value].origin).is_ok();
+    let lost: Vec<Value> = b.pinned().map(|(_, value)| value).filter(is_lost).collect();
+    for &value in &lost {
+        let name = b[value].op.name();
+        let note = b.signature.note(name, IN_TURNS);
+        b[value].op = Op::Gap { note, unmasked: false };
+    }
+    !lost.is_empty()
+}
 
 /// Whether a kernel in item form has lost something that its lanes got from each other.
 pub(super) fn is_needed(f: &mut Function) -> bool {

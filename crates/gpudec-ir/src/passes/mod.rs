@@ -188,16 +188,17 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.pass("masks", |builder| generic::resolve_known(builder) | masks::to_booleans(builder));
 
     run.rules = &rules.item;
-    let wave_form = thread::remove_masks(&mut Builder::new(run.function, &rules.wave));
+    let unmasked = thread::remove_masks(&mut Builder::new(run.function, &rules.wave));
     // One simplification serves both for what that leaves and for the new rules, so it follows in any case.
     run.pass("thread-masks", |_| true);
     find_control_flow(&mut run);
-    if let Some(wave_form) = wave_form
-        && lockstep::is_needed(run.function)
-    {
-        *run.function = wave_form;
-        run.pass("lockstep", lockstep::predicate);
-        find_control_flow(&mut run);
+    if let Some(thread::Unmasked { wave_form, out_of_step }) = unmasked {
+        run.pass("out-of-step", |builder| lockstep::mark_out_of_step(builder, out_of_step));
+        if lockstep::is_needed(run.function) {
+            *run.function = wave_form;
+            run.pass("lockstep", lockstep::predicate);
+            find_control_flow(&mut run);
+        }
     }
     run.pass("lane-reads", lockstep::hoist_lane_reads);
     run.repeat(&[("pairs", pairs::join_phis)]);

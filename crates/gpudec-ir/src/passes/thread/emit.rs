@@ -25,7 +25,8 @@ struct Emitter<'a> {
     placed: SecondaryMap<Value, Option<Value>>,
 }
 
-pub(super) fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &RuleSet) -> Function {
+/// Also gives the addresses of the operations that have lost their rounds.
+pub(super) fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &RuleSet) -> (Function, Vec<u64>) {
     let old = planner.function;
     let mut function = Function::with_capacity(old.signature.clone(), old.value_count());
     let (copies, ssa, placed) = Default::default();
@@ -85,15 +86,8 @@ pub(super) fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, ru
         let is_out_of_step = |block: Block| loops.enclosing(block).any(|header| slept_in.contains(header));
         lost.extend(bound.iter().filter(|own| sources[own.0].is_some_and(is_out_of_step)).map(|own| own.1));
     }
-    // Only masks can lead the lanes through a loop in turns while each passes once.
-    for value in lost.into_iter().filter(|_| scalars.is_some()) {
-        if b[value].op.is_convergent() {
-            let name = b[value].op.name();
-            let note = b.signature.note(name, lockstep::IN_TURNS);
-            (b[value].op, b[value].args) = (Op::Gap { note, unmasked: false }, Default::default());
-        }
-    }
-    function
+    let lost = lost.into_iter().map(|value| b[value].origin).collect();
+    (function, lost)
 }
 
 /// The loops in which a lane that is switched off passes the start of a round and wakes later in it. No loop of the lane's

@@ -12,8 +12,14 @@ mod plan;
 use super::{lockstep, rounds, shortcuts};
 use crate::{Builder, Function, Op, Terminator, Type};
 
-/// Returns the function as it was, if it had masks.
-pub(super) fn remove_masks(b: &mut Builder) -> Option<Function> {
+/// What removing the masks leaves for the case that it has lost something.
+pub(super) struct Unmasked {
+    pub wave_form: Function,
+    /// The addresses of the operations that lanes reach in turns, though no loop of a single lane says so.
+    pub out_of_step: Vec<u64>,
+}
+
+pub(super) fn remove_masks(b: &mut Builder) -> Option<Unmasked> {
     if !b.blocks().any(|block| matches!(b[block].terminator, Terminator::Mask(..))) {
         return None;
     }
@@ -21,14 +27,14 @@ pub(super) fn remove_masks(b: &mut Builder) -> Option<Function> {
     let scalars = shortcuts::mark_stale_scalars(b);
     let layout = b.layout();
     let planner = plan::Planner::new(b, &layout, false);
-    let threaded = emit::emit(&planner, &planner.plan(), Some(&scalars), b.rules());
+    let (threaded, out_of_step) = emit::emit(&planner, &planner.plan(), Some(&scalars), b.rules());
     let wave_form = std::mem::replace(&mut **b, threaded);
     if let Some(origin) = scalars.asking {
         let note = b.signature.note("any_active", lockstep::ASKS_FOR_OTHERS);
         b.origin = origin;
         b.append(Function::ENTRY, Op::Gap { note, unmasked: true }, Type::VOID, &[]);
     }
-    Some(wave_form)
+    Some(Unmasked { wave_form, out_of_step })
 }
 
 pub(super) fn remove_flags(b: &mut Builder) -> bool {
@@ -41,7 +47,7 @@ pub(super) fn remove_flags(b: &mut Builder) -> bool {
     if !planner.decides_anything(&plan) {
         return false;
     }
-    let threaded = emit::emit(&planner, &plan, None, b.rules());
+    let (threaded, _) = emit::emit(&planner, &plan, None, b.rules());
     **b = threaded;
     true
 }
