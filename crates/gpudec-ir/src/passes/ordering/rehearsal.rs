@@ -427,6 +427,8 @@ impl Wave<'_> {
     fn make_up(&self, value: Value, lane: usize) -> u64 {
         let item = self.wave * self.plan.lanes + lane as u64;
         match self.plan.basis[value] {
+            // Only a path that no lane takes uses it, so it should lead far from everything else.
+            _ if self.plan.f[value].op == Op::Undef => 0x2aaa_aaaa,
             Basis::Data if self.launch.has_permutation && !writes(self.plan.f, value) => item ^ 1,
             Basis::Data => {
                 FxBuildHasher.hash_one((value, self.group, item, self.round)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 34
