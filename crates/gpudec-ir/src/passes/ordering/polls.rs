@@ -110,6 +110,12 @@ fn polling(f: &Function, layout: &Layout, header: Block) -> Option<Polling> {
             work.extend(&f[value].args);
         }
     }
+    // A loop around an atomic that is computed afresh each time tries an update again, and waits for nobody.
+    let is_update =
+        |&value: &Value| matches!(f[value].op, Op::Atomic(_)) && f[value].args[1..].iter().any(|&arg| varies(arg));
+    if tested.iter().any(is_update) {
+        return None;
+    }
     let counts = f[header].phis.iter().any(|phi| tested.contains(phi));
     let written: FxHashSet<Space> =
         accesses().filter(|&value| writes(f, value)).filter_map(|value| shared_space(f, value)).collect();
