@@ -47,6 +47,7 @@ fn rounds_of_an_inner_loop_start_again_with_all_lanes() {
     ));
     let source = assert_result(&listing, key, |id| 3 * peers(id).count() as u32);
     assert_eq!(source.matches("while (").count() + source.matches("for (").count(), 2, "{source}");
+    assert!(source.contains("opaque_true()"), "{source}");
 }
 
 #[test]

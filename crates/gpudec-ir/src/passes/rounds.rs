@@ -85,11 +85,17 @@ fn add_outer_header(b: &mut Builder, header: Block, latches: &[Block]) -> Block 
     edges.retain(|from| !latches.contains(from));
     let passed: Vec<Vec<Value>> = edges.iter().map(|&from| b.redirect(from, header, outer)).collect();
     b.terminate(outer, Terminator::Jump(header));
-    for (index, phi) in b[header].phis.clone().into_iter().enumerate() {
-        let (ty, origin) = (b[phi].ty, b[phi].origin);
-        let merged = b.add_phi(outer, ty, origin);
-        b[merged].args = passed.iter().map(|values| values[index]).collect();
-        b[phi].args.push(merged);
+    for (index, phi) in std::mem::take(&mut b[header].phis).into_iter().enumerate() {
+        let (ty, origin, inputs) = (b[phi].ty, b[phi].origin, passed.iter().map(|values| values[index]).collect());
+        if b[phi].args.iter().all(|&arg| arg == phi) {
+            b[phi].args = inputs;
+            b[outer].phis.push(phi);
+        } else {
+            let merged = b.add_phi(outer, ty, origin);
+            b[merged].args = inputs;
+            b[phi].args.push(merged);
+            b[header].phis.push(phi);
+        }
     }
     b.forget_layout();
     outer

@@ -59,17 +59,18 @@ impl Lowering<'_> {
         Typed::new(Expr::call(name, args), element)
     }
 
-    /// OpenCL's atomics are for one device. Clang's are for the host and other devices too.
+    /// OpenCL's atomics are for one device. Clang's can be for the host and other devices too.
     fn define_system_atomic(&mut self, name: &str, element: Element) -> String {
         let ty = type_name(element);
-        let (expected, body) = match name {
-            "cmpxchg" => (
-                format!("{ty} old, "),
-                "__atomic_compare_exchange_n(address, &old, operand, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);\n    return old".to_owned(),
+        let (order, indent) = ("__ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM", "\n        ");
+        let body = match name {
+            "cmpxchg" => format!(
+                "__scoped_atomic_compare_exchange_n(address, &old, operand, false, __ATOMIC_RELAXED,{indent}{order});\n    return old"
             ),
-            "xchg" => (String::new(), "return __atomic_exchange_n(address, operand, __ATOMIC_RELAXED)".to_owned()),
-            _ => (String::new(), format!("return __atomic_fetch_{name}(address, operand, __ATOMIC_RELAXED)")),
+            "xchg" => format!("return __scoped_atomic_exchange_n(address, operand, {order})"),
+            _ => format!("return __scoped_atomic_fetch_{name}(address, operand, {order})"),
         };
+        let expected = if name == "cmpxchg" { format!("{ty} old, ") } else { String::new() };
         let rest = format!("(volatile __global {ty} *address, {expected}{ty} operand)\n{{\n    {body};\n}}\n");
         self.unit.define(&format!("system_atomic_{name}_{ty}"), [format!("{ty} "), rest])
     }
