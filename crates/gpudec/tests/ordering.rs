@@ -158,3 +158,10 @@ fn cache_bits_are_kept() {
     );
     assert!(!source("gfx900", "global_store_dword v1, v0, s[4:5] glc slc").contains("volatile"));
 }
+
+#[test]
+fn coherent_load_of_two_words_is_not_torn() {
+    let body = format!("v_lshlrev_b32 v4, 3, v0; global_load_dwordx2 v[2:3], v4, s[4:5] glc; s_barrier; {STORE}");
+    let source = assert_result(&kernel("gfx900", 128, &body), input, |id| input(2 * id + 1));
+    assert!(source.matches("volatile").count() == 1 && source.contains("(volatile __global ulong *)"), "{source}");
+}

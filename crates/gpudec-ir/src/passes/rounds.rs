@@ -123,7 +123,9 @@ pub(super) fn restore(
                 (lower != Function::ENTRY).then(|| dominators.parent(lower))
             });
             let mut above = above.take_while(|&upper| sources[upper].is_none_or(|source| old.contains(wanted, source)));
-            let header = above.find(|&upper| loops.is_header(upper) && old_loop(upper) == Some(wanted));
+            let around = loops.enclosing(inside).find(|&header| old_loop(header) == Some(wanted));
+            let header =
+                around.or_else(|| above.find(|&upper| loops.is_header(upper) && old_loop(upper) == Some(wanted)));
             if header.is_none_or(|header| !loops.contains(header, inside)) {
                 let live = live.get_or_insert_with(|| Marks::of(b, &live_values(b, &dominators.order)));
                 if !live.contains(value) {

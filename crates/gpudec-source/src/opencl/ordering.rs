@@ -1,6 +1,6 @@
 //! Barriers and fences.
 
-use gpudec_ir::{Fence, Fences, Op, Order, Scope, Space};
+use gpudec_ir::{Fence, Fences, Order, ParamKind, Scope, Space};
 
 use super::kernel::Lowering;
 use crate::syntax::{Binary, Expr};
@@ -31,12 +31,11 @@ impl Lowering<'_> {
 
     pub(super) fn fence(&mut self, fence: Fence) -> Expr {
         let signature = &self.function.signature;
-        let is_local = |ty: Option<gpudec_ir::Type>| ty.is_some_and(|ty| ty.space() == Some(Space::Local));
-        let has_local = self.function.mentions(|op| match op {
-            Op::Address(object) => signature.objects[object].space == Space::Local,
-            Op::Param(index) => is_local(signature.params[index as usize].kind.value_type()),
-            _ => false,
-        });
+        let has_local = signature.objects.values().any(|object| object.space == Space::Local && object.size > 0)
+            || signature
+                .params
+                .iter()
+                .any(|param| matches!(param.kind, ParamKind::Pointer { space: Space::Local, .. }));
         let flags = flags(if has_local { Fences::Both } else { Fences::Global });
         let (order, scope) = match fence {
             Fence::Orders(_, Scope::Group) => return Expr::call("mem_fence", [flags]),

@@ -21,6 +21,13 @@ pub(super) fn rewrite(b: &mut Builder, access: Value, offset: &Offset, element: 
     }
     // Compilers narrow a load when only some bits are used. Where the element is known to exist, it is read whole.
     let may_widen = declared && matches!(node.op, Op::Load(Access::Plain | Access::Unmasked));
+    // A volatile access may have been an atomic one, which must not be torn.
+    let is_volatile = matches!(node.op, Op::Load(Access::Volatile) | Op::Store(Access::Volatile));
+    let is_whole = is_volatile && [2, 4, 8].contains(&ty.bytes()) && element.stride() < ty.bytes();
+    let element = match is_whole && offset.remainder(b, ty.bytes()) == Some(0) {
+        true => Element::plain(Type::int(ty.bytes() * 8)),
+        false => element,
+    };
     let pieces = cut(b, offset, element, ty.bytes(), may_widen, node.ty == Type::VOID);
     let mut accesses = Vec::new();
     if let Op::Load(_) = node.op {

@@ -173,8 +173,8 @@ pub(in crate::passes) fn narrow_fences(b: &mut Builder) -> bool {
             if f[value].op != Op::Barrier(Fences::Both) {
                 continue;
             }
-            let orders_global = writable.precedes(f, block, index)
-                || !is_elementwise && reads.precedes(f, block, index) && overwrites.follows(f, block, index);
+            let orders_global = writable.precedes(block, index)
+                || !is_elementwise && reads.precedes(block, index) && overwrites.follows(block, index);
             if !(orders_global && uses_local) {
                 narrowed.push((value, if orders_global { Fences::Global } else { Fences::Local }));
             }

@@ -98,9 +98,9 @@ fn drop_idle(b: &mut Builder) {
     for block in f.blocks() {
         for (index, &value) in f[block].body.iter().enumerate() {
             let Op::Fence(Fence::Orders(order, scope)) = f[value].op else { continue };
-            if !accesses.follows(f, block, index) || order == Order::Release && !accesses.precedes(f, block, index) {
+            if !accesses.follows(block, index) || order == Order::Release && !accesses.precedes(block, index) {
                 changes.push((value, None));
-            } else if order == Order::AcquireRelease && !stores.precedes(f, block, index) {
+            } else if order == Order::AcquireRelease && !stores.precedes(block, index) {
                 changes.push((value, Some(Fence::Orders(Order::Acquire, scope))));
             }
         }

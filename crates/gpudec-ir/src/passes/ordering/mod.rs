@@ -8,7 +8,7 @@ mod polls;
 mod rehearsal;
 mod waits;
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 pub(super) use self::barriers::{narrow_fences, restore_local_barriers};
 pub(super) use self::exchanges::separate_exchanges;
@@ -61,16 +61,22 @@ fn are_own(f: &Function, [one, other]: [&Spot; 2], is_one_row: bool) -> bool {
 }
 
 /// Where some operations may have run already, or may be still to come.
-struct Around<Test> {
-    is_wanted: Test,
+struct Around {
+    /// The indices of the first and the last one in each block.
+    spans: SecondaryMap<Block, Option<(usize, usize)>>,
     /// The blocks that can be entered after one, and those that can be left before one.
     after: EntitySet<Block>,
     before: EntitySet<Block>,
 }
 
-impl<Test: Fn(Value) -> bool> Around<Test> {
-    fn new(f: &Function, is_wanted: Test) -> Self {
-        let homes: Vec<Block> = f.blocks().filter(|&block| f[block].body.iter().any(|&own| is_wanted(own))).collect();
+impl Around {
+    fn new(f: &Function, is_wanted: impl Fn(Value) -> bool) -> Around {
+        let mut spans = SecondaryMap::new();
+        for block in f.blocks() {
+            let (body, is_wanted) = (&f[block].body, |&value: &Value| is_wanted(value));
+            spans[block] = body.iter().position(is_wanted).zip(body.iter().rposition(is_wanted));
+        }
+        let homes: Vec<Block> = f.blocks().filter(|&block| spans[block].is_some()).collect();
         let (mut after, mut work) = (EntitySet::new(), homes.clone());
         while let Some(block) = work.pop() {
             work.extend(f[block].terminator.successors().iter().filter(|&&next| after.insert(next)));
@@ -79,14 +85,14 @@ impl<Test: Fn(Value) -> bool> Around<Test> {
         while let Some(block) = work.pop() {
             work.extend(f[block].predecessors.iter().filter(|&&from| before.insert(from)));
         }
-        Around { is_wanted, after, before }
+        Around { spans, after, before }
     }
 
-    fn precedes(&self, f: &Function, block: Block, index: usize) -> bool {
-        self.after.contains(block) || f[block].body[..index].iter().rev().any(|&value| (self.is_wanted)(value))
+    fn precedes(&self, block: Block, index: usize) -> bool {
+        self.after.contains(block) || self.spans[block].is_some_and(|(first, _)| first < index)
     }
 
-    fn follows(&self, f: &Function, block: Block, index: usize) -> bool {
-        self.before.contains(block) || f[block].body[index + 1..].iter().any(|&value| (self.is_wanted)(value))
+    fn follows(&self, block: Block, index: usize) -> bool {
+        self.before.contains(block) || self.spans[block].is_some_and(|(_, last)| last > index)
     }
 }
