@@ -47,6 +47,8 @@ pub struct Signature {
     pub flushes_denormals: bool,
     /// Some atomic operation on global memory is one for the host and other devices too.
     pub has_system_atomics: bool,
+    /// In wave form: some instruction writes a vector register in lanes that the program has switched off.
+    pub writes_idle_lanes: bool,
     /// The binary says that a compiler made it, and not an assembler alone.
     pub is_compiled: bool,
     pub objects: PrimaryMap<ObjectId, Object>,

@@ -36,6 +36,7 @@ impl Lifter<'_> {
                 written.unwrap_or_else(|| self.pinned(Op::ReadLane, Type::I32, &args))
             }
             (_, &[scalar, lane, old]) => {
+                self.b.signature.writes_idle_lanes = true;
                 self.registers[first_register(instruction, Slot::Dst)?] =
                     self.b.apply(Op::WriteLane, &[old, scalar, lane]);
                 return Some(());

@@ -148,6 +148,7 @@ impl<'a> Lifter<'a> {
         match (register, self.detour) {
             (code::NULL, _) => {}
             (code::VGPR.., Some(detour)) => {
+                self.b.signature.writes_idle_lanes = true;
                 self.registers[register] = self.b.select(detour.own_bit, value, self.registers[register]);
             }
             (code::VGPR.., None) => {

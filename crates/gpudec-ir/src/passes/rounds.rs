@@ -17,6 +17,7 @@ use crate::{Block, Builder, Function, Op, Space, Terminator, Type, Value};
 
 /// The operations in loops whose meaning depends on the round, each with its block.
 pub(super) fn bound_operations(f: &Function, loops: &Loops) -> Vec<(Block, Value)> {
+    let exchanging = exchanging_waterfalls(f, loops);
     let (mut bound, mut locks, mut chosen) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
     for &block in loops.order.iter().filter(|&&block| loops.enclosing(block).next().is_some()) {
         let mut read = FxHashSet::default();
@@ -30,6 +31,7 @@ pub(super) fn bound_operations(f: &Function, loops: &Loops) -> Vec<(Block, Value
                 }
                 _ if !op.accesses_memory() => op.is_convergent(),
                 _ if pointer.is_some_and(|pointer| f[pointer].ty.space() == Some(Space::Private)) => false,
+                _ if loops.enclosing(block).any(|header| exchanging.contains(&header)) => true,
                 Op::Load(_) => {
                     if loops.enclosing(block).next().is_some_and(|header| chosen.contains(&header)) {
                         read.insert(pointer);
@@ -48,6 +50,26 @@ pub(super) fn bound_operations(f: &Function, loops: &Loops) -> Vec<(Block, Value
         }
     }
     bound
+}
+
+/// The loops that serve the lanes in turns, in which one turn may read or overwrite what another has stored.
+fn exchanging_waterfalls(f: &Function, loops: &Loops) -> FxHashSet<Block> {
+    let exchanges = |header: &Block| {
+        let work = || loops.body(*header).iter().flat_map(|&block| &f[block].body).copied();
+        let serves =
+            |read: Value| f[read].op == Op::ReadFirst && f.find(Op::Eq, Type::BOOL, &[read, f[read].args[0]]).is_some();
+        if !f[*header].body.iter().any(|&read| serves(read)) {
+            return false;
+        }
+        let spaces = |is_wanted: fn(Op) -> bool| -> Vec<Space> {
+            let accesses = work().filter(|&value| f[value].op.accesses_memory() && is_wanted(f[value].op));
+            accesses.filter_map(|access| f[f[access].args[0]].ty.space()).filter(|&own| own != Space::Private).collect()
+        };
+        let (all, written) = (spaces(|_| true), spaces(|op| !matches!(op, Op::Load(_))));
+        let may_meet = |own: Space, other: Space| own == other || [own, other].contains(&Space::Generic);
+        written.iter().any(|&own| all.iter().filter(|&&other| may_meet(own, other)).count() > 1)
+    };
+    loops.order.iter().copied().filter(|&block| loops.is_header(block)).filter(exchanges).collect()
 }
 
 /// Wave form. Two loops may start at one instruction. The lanes that have left the inner one wait for the rest, so where

@@ -1,8 +1,8 @@
 //! Checks the one assumption behind reading a branch on "any lane is active" for a single lane.
 //!
 //! The lane that takes such a short cut alone would, among others, idle through the code instead. That is the same
-//! unless the code sets a scalar that the lane uses afterwards, which no compiler does but a person can. So each such
-//! scalar is marked [`Op::Stale`] on the short cut. Where a mark cannot be shown to be unused, a vote tells
+//! unless the code sets a scalar, or this lane's part of a vector, that the lane uses afterwards. So each such
+//! value is marked [`Op::Stale`] on the short cut. Where a mark cannot be shown to be unused, a vote tells
 //! whether any lane ran the code. If one remains even so, the kernel keeps its [lockstep](super::lockstep).
 
 use cranelift_entity::EntitySet;
@@ -33,7 +33,11 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
 
     let is_number = |b: &Builder, value: Value| scalars.uniform.contains(value) && b[value].ty != Type::BOOL;
     let varies = |value: Value| layout.loops.enclosing(layout.schedule.earliest(value)).next().is_some();
-    let uses = layout.schedule.use_sites(b, &layout.dominators, |value| is_number(b, value) && varies(value));
+    let is_vector = |b: &Builder, value: Value| {
+        b.signature.writes_idle_lanes && !scalars.uniform.contains(value) && b[value].ty != Type::BOOL
+    };
+    let may_change = |value: Value| (is_number(b, value) || is_vector(b, value)) && varies(value);
+    let uses = layout.schedule.use_sites(b, &layout.dominators, may_change);
     let liveness = Liveness::new(b, &layout.schedule, uses);
 
     // Only a branch may ask whether any lane is active. As a value, the answer is about the other lanes.
@@ -46,21 +50,26 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
         if !matches!(b[condition].op, Op::AnyActive | Op::AnyLane) {
             continue;
         }
+        // Other lanes may be active by now.
+        if b[condition].op == Op::AnyActive && layout.schedule.block(condition) != block {
+            scalars.asking.get_or_insert(b[condition].origin);
+        }
         if let Some(header) = layout.loops.left_between(block, idle).last() {
-            let changed = liveness
-                .live_in(idle)
-                .iter()
-                .filter(|&&value| layout.loops.contains(header, layout.schedule.earliest(value)));
+            let is_inside = |value: Value| layout.loops.contains(header, layout.schedule.earliest(value));
+            let changed = liveness.live_in(idle).iter().filter(|&&value| {
+                is_inside(value) && (is_number(b, value) || !only_passes(b, value, is_inside, |own| !is_inside(own)))
+            });
             scalars.ever_stale.extend(changed.clone().copied());
             scalars.stale_on.insert((block, idle), changed.copied().collect());
         }
         let (from, join) = b.skip_empty(block, idle);
         let edges = b[join].predecessors.clone();
-        for phi in b[join].phis.clone().into_iter().filter(|&phi| scalars.uniform.contains(phi)) {
+        for phi in b[join].phis.clone().into_iter().filter(|&phi| scalars.uniform.contains(phi) || is_vector(b, phi)) {
             let passed = b.incoming(phi, join, from);
+            let is_inside = |value: Value| layout.dominators.dominates(busy, layout.schedule.earliest(value));
             let differs = |&other: &Block| {
                 layout.dominators.dominates(busy, other)
-                    && !only_passes(b, &layout, busy, b.incoming(phi, join, other), passed)
+                    && !only_passes(b, b.incoming(phi, join, other), is_inside, |own| own == passed)
             };
             if b[busy].predecessors.len() == 1 && edges.iter().any(differs) {
                 marked
@@ -79,17 +88,20 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
     scalars
 }
 
-/// Whether the phis below `start` hand on nothing but `old`. Those of a loop with two entries may not have been merged.
-fn only_passes(f: &Function, layout: &Layout, start: Block, new: Value, old: Value) -> bool {
+/// Whether some code hands nothing but old values on to a lane that idles through it. The phis of a loop with two entries
+/// may not have been merged.
+fn only_passes(f: &Function, new: Value, is_inside: impl Fn(Value) -> bool, is_old: impl Fn(Value) -> bool) -> bool {
     let (mut work, mut seen) = (vec![new], FxHashSet::default());
     while let Some(value) = work.pop() {
-        if value == old || !seen.insert(value) {
+        if is_old(value) || !seen.insert(value) {
             continue;
         }
-        if f[value].op != Op::Phi || !layout.dominators.dominates(start, layout.schedule.block(value)) {
-            return false;
+        match (f[value].op, f[value].args.as_slice()) {
+            _ if !is_inside(value) => return false,
+            (Op::Phi, args) => work.extend(args),
+            (Op::Select, &[lanes, _, old]) if f[lanes].op == Op::Active => work.push(old),
+            _ => return false,
         }
-        work.extend(&f[value].args);
     }
     true
 }

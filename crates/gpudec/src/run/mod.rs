@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use gpudec_amd::lift;
 use gpudec_core::{Place, printable};
 use gpudec_ir::interpret::{self, Cause, Machine, Outcome, Settings};
+use gpudec_ir::passes::simplify;
 use gpudec_ir::rules::{RuleSet, Selection};
 
 use self::arguments::Kernel;
@@ -50,7 +51,9 @@ pub struct Ran {
 
 /// What the wavefronts of a kernel do, with no assumption about who made it.
 pub(crate) fn machine_code(program: &gpudec_amd::Program, kernel: &gpudec_amd::Function) -> Option<lift::Lifted> {
-    lift::lift_exactly(program, kernel, &WAVE_RULES)
+    let mut lifted = lift::lift_exactly(program, kernel, &WAVE_RULES)?;
+    simplify(&mut lifted.function, &WAVE_RULES);
+    Some(lifted)
 }
 
 impl<'a> Program<'a> {

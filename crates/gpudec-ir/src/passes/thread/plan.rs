@@ -180,7 +180,6 @@ impl<'a> Planner<'a> {
             // A branch on "any lane is active" only passes over code that the others would idle through.
             let truth = match self.function[value].op {
                 Op::Active | Op::AnyActive => Some(site.active),
-                Op::Any if !site.active => Some(false),
                 _ => facts.truth(self.function, value),
             };
             facts.set(value, truth);
