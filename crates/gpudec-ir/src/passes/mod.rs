@@ -36,6 +36,7 @@ mod thread;
 mod tidy;
 pub(crate) mod vectors;
 mod votes;
+mod waking;
 mod wide_reads;
 
 pub use records::read_fixed;

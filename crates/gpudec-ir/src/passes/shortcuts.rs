@@ -8,6 +8,7 @@
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::waking;
 use crate::analysis::{Layout, Liveness, Uniformity};
 use crate::{Block, Builder, Function, Op, Terminator, Type, Value};
 
@@ -31,12 +32,12 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
         .uniform
         .extend(layout.schedule.values.iter().copied().filter(|&value| uniformity.is_uniform(value, Block::default())));
 
-    let is_number = |b: &Builder, value: Value| scalars.uniform.contains(value) && b[value].ty != Type::BOOL;
+    let is_scalar = |value: Value| scalars.uniform.contains(value);
     let varies = |value: Value| layout.loops.enclosing(layout.schedule.earliest(value)).next().is_some();
     let is_vector = |b: &Builder, value: Value| {
         b.signature.writes_idle_lanes && !scalars.uniform.contains(value) && b[value].ty != Type::BOOL
     };
-    let may_change = |value: Value| (is_number(b, value) || is_vector(b, value)) && varies(value);
+    let may_change = |value: Value| (is_scalar(value) || is_vector(b, value)) && varies(value);
     let uses = layout.schedule.use_sites(b, &layout.dominators, may_change);
     let liveness = Liveness::new(b, &layout.schedule, uses);
 
@@ -50,14 +51,15 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
         if !matches!(b[condition].op, Op::AnyActive | Op::AnyLane) {
             continue;
         }
-        // Other lanes may be active by now.
-        if b[condition].op == Op::AnyActive && layout.schedule.block(condition) != block {
+        // Other lanes may be active by now, or become so.
+        let may_wake = || !b.signature.is_compiled && waking::may_wake(b, &layout, block, [busy, idle]);
+        if b[condition].op == Op::AnyActive && (layout.schedule.block(condition) != block || may_wake()) {
             scalars.asking.get_or_insert(b[condition].origin);
         }
         if let Some(header) = layout.loops.left_between(block, idle).last() {
             let is_inside = |value: Value| layout.loops.contains(header, layout.schedule.earliest(value));
             let changed = liveness.live_in(idle).iter().filter(|&&value| {
-                is_inside(value) && (is_number(b, value) || !only_passes(b, value, is_inside, |own| !is_inside(own)))
+                is_inside(value) && (is_scalar(value) || !only_passes(b, value, is_inside, |own| !is_inside(own)))
             });
             scalars.ever_stale.extend(changed.clone().copied());
             scalars.stale_on.insert((block, idle), changed.copied().collect());

@@ -47,5 +47,5 @@ fn image(image: &Image, is_rdna: bool) -> Vec<u32> {
 fn sampler(flags: u32) -> Vec<u32> {
     let clamp = [2, 2, 6, 0, 1][(flags as usize >> 1 & 7).min(4)];
     let (is_normalized, is_linear) = (flags & 1, flags >> 5 & 1);
-    vec![clamp * 0o111 | (1 - is_normalized) << 15, 0, is_linear << 20 | is_linear << 22, 0]
+    vec![(clamp * 0o111) | (1 - is_normalized) << 15, 0, is_linear << 20 | is_linear << 22, 0]
 }
