@@ -49,6 +49,8 @@ pub struct Signature {
     pub has_system_atomics: bool,
     /// In wave form: some instruction writes a vector register in lanes that the program has switched off.
     pub writes_idle_lanes: bool,
+    /// In item form: every lane follows the wavefront through all its branches.
+    pub keeps_lockstep: bool,
     /// The binary says that a compiler made it, and not an assembler alone.
     pub is_compiled: bool,
     pub objects: PrimaryMap<ObjectId, Object>,

@@ -95,6 +95,7 @@ pub(super) fn predicate(b: &mut Builder) -> bool {
         let unmarked = b[mark].args[0];
         b.replace(mark, unmarked);
     }
+    b.signature.keeps_lockstep = true;
     let (mut ssa, everyone) = (SsaBuilder::default(), b.boolean(true));
     ssa.write(Function::ENTRY, (), everyone);
     let mut blocks = Vec::new();

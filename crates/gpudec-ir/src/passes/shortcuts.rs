@@ -10,8 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::waking;
 use crate::analysis::{Layout, Liveness, Uniformity};
-use crate::{Block, Builder, Function, Op, Terminator, Type, Value};
+use crate::{Block, Builder, Function, Op, Space, Terminator, Type, Value};
 
+#[derive(Default)]
 pub(super) struct Scalars {
     /// The values that are the same in all lanes, active or not.
     pub uniform: EntitySet<Value>,
@@ -20,22 +21,34 @@ pub(super) struct Scalars {
     pub ever_stale: EntitySet<Value>,
     /// The address at which "any lane is active" is first used as a value.
     pub asking: Option<u64>,
+    /// The addresses of work across lanes that a lane misses by its short cut, though it would be switched on for it.
+    pub missed: Vec<u64>,
 }
 
 /// Marks the arguments of phis itself, and leaves to threading the marks that need new phis.
 pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
     let layout = b.layout();
-    let (uniform, stale_on, ever_stale) = Default::default();
-    let mut scalars = Scalars { uniform, stale_on, ever_stale, asking: None };
+    let mut scalars = Scalars::default();
     let uniformity = Uniformity::new(b, &layout);
     scalars
         .uniform
         .extend(layout.schedule.values.iter().copied().filter(|&value| uniformity.is_uniform(value, Block::default())));
 
+    let woken = woken_blocks(b, &layout);
+    for &value in woken.iter().flat_map(|block| &b[block].body) {
+        let (op, origin) = (b[value].op, b[value].origin);
+        scalars.missed.extend(op.is_convergent().then_some(origin));
+        if matches!(op, Op::Store(_) | Op::Atomic(_)) && b[b[value].args[0]].ty.space() != Some(Space::Private) {
+            scalars.asking.get_or_insert(origin);
+        }
+    }
+    let is_idle = |lanes: Value| b[lanes].op == Op::Active && !woken.contains(layout.schedule.block(lanes));
+    let writes_idle_lanes = b.signature.writes_idle_lanes || !woken.is_empty();
+
     let is_scalar = |value: Value| scalars.uniform.contains(value);
     let varies = |value: Value| layout.loops.enclosing(layout.schedule.earliest(value)).next().is_some();
     let is_vector = |b: &Builder, value: Value| {
-        b.signature.writes_idle_lanes && !scalars.uniform.contains(value) && b[value].ty != Type::BOOL
+        writes_idle_lanes && !scalars.uniform.contains(value) && b[value].ty != Type::BOOL
     };
     let may_change = |value: Value| (is_scalar(value) || is_vector(b, value)) && varies(value);
     let uses = layout.schedule.use_sites(b, &layout.dominators, may_change);
@@ -43,7 +56,8 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
 
     // Only a branch may ask whether any lane is active. As a value, the answer is about the other lanes.
     let operands = layout.schedule.values.iter().flat_map(|&user| &b[user].args).copied();
-    scalars.asking = operands.filter(|&arg| matches!(b[arg].op, Op::AnyActive)).map(|vote| b[vote].origin).min();
+    let votes = operands.filter(|&arg| matches!(b[arg].op, Op::AnyActive));
+    scalars.asking = votes.map(|vote| b[vote].origin).chain(scalars.asking).min();
 
     let mut marked = Vec::new();
     for &block in &layout.dominators.order {
@@ -51,15 +65,14 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
         if !matches!(b[condition].op, Op::AnyActive | Op::AnyLane) {
             continue;
         }
-        // Other lanes may be active by now, or become so.
-        let may_wake = || !b.signature.is_compiled && waking::may_wake(b, &layout, block, [busy, idle]);
-        if b[condition].op == Op::AnyActive && (layout.schedule.block(condition) != block || may_wake()) {
+        // Other lanes may be active by now.
+        if b[condition].op == Op::AnyActive && layout.schedule.block(condition) != block {
             scalars.asking.get_or_insert(b[condition].origin);
         }
         if let Some(header) = layout.loops.left_between(block, idle).last() {
             let is_inside = |value: Value| layout.loops.contains(header, layout.schedule.earliest(value));
             let changed = liveness.live_in(idle).iter().filter(|&&value| {
-                is_inside(value) && (is_scalar(value) || !only_passes(b, value, is_inside, |own| !is_inside(own)))
+                is_inside(value) && (is_scalar(value) || !only_passes(b, value, is_idle, is_inside, |own| !is_inside(own)))
             });
             scalars.ever_stale.extend(changed.clone().copied());
             scalars.stale_on.insert((block, idle), changed.copied().collect());
@@ -71,7 +84,7 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
             let is_inside = |value: Value| layout.dominators.dominates(busy, layout.schedule.earliest(value));
             let differs = |&other: &Block| {
                 layout.dominators.dominates(busy, other)
-                    && !only_passes(b, b.incoming(phi, join, other), is_inside, |own| own == passed)
+                    && !only_passes(b, b.incoming(phi, join, other), is_idle, is_inside, |own| own == passed)
             };
             if b[busy].predecessors.len() == 1 && edges.iter().any(differs) {
                 marked
@@ -90,9 +103,24 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
     scalars
 }
 
+/// The blocks in which a lane would be switched on, had it not taken a short cut past them.
+fn woken_blocks(f: &Function, layout: &Layout) -> EntitySet<Block> {
+    let (mut woken, mut loops) = (EntitySet::new(), EntitySet::new());
+    for &fork in &layout.dominators.order {
+        let Terminator::Branch(condition, [busy, idle]) = f[fork].terminator else { continue };
+        match layout.loops.left_between(fork, idle).last() {
+            _ if f[condition].op != Op::AnyActive => {}
+            Some(header) if loops.insert(header) => woken.extend(waking::woken_in_loop(f, layout, header)),
+            Some(_) => {}
+            None => woken.extend(waking::woken_before(f, layout, [fork, busy, f.skip_empty(fork, idle).1])),
+        }
+    }
+    woken
+}
+
 /// Whether some code hands nothing but old values on to a lane that idles through it. The phis of a loop with two entries
 /// may not have been merged.
-fn only_passes(f: &Function, new: Value, is_inside: impl Fn(Value) -> bool, is_old: impl Fn(Value) -> bool) -> bool {
+fn only_passes(f: &Function, new: Value, is_idle: impl Fn(Value) -> bool, is_inside: impl Fn(Value) -> bool, is_old: impl Fn(Value) -> bool) -> bool {
     let (mut work, mut seen) = (vec![new], FxHashSet::default());
     while let Some(value) = work.pop() {
         if is_old(value) || !seen.insert(value) {
@@ -101,7 +129,7 @@ fn only_passes(f: &Function, new: Value, is_inside: impl Fn(Value) -> bool, is_o
         match (f[value].op, f[value].args.as_slice()) {
             _ if !is_inside(value) => return false,
             (Op::Phi, args) => work.extend(args),
-            (Op::Select, &[lanes, _, old]) if f[lanes].op == Op::Active => work.push(old),
+            (Op::Select, &[lanes, _, old]) if is_idle(lanes) => work.push(old),
             _ => return false,
         }
     }

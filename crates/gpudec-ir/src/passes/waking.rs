@@ -1,6 +1,6 @@
 //! Finds code that a branch on "any lane is active" passes over, though it would switch idle lanes on.
 //!
-//! What such a lane does then depends on the other lanes. Compilers only switch on there what they switched off there.
+//! What such a lane does then depends on the other lanes.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -39,60 +39,87 @@ impl Possible {
     }
 }
 
-/// Whether a lane that is idle at `fork` may be switched on along the way from `busy` to `idle`.
-pub(super) fn may_wake(f: &Function, layout: &Layout, fork: Block, [busy, idle]: [Block; 2]) -> bool {
-    let skipped = skipped_blocks(f, layout, fork, [busy, idle]);
-    let masks = skipped.iter().filter(|&&block| matches!(f[block].terminator, Terminator::Mask(..)));
-    let conditions: Vec<Value> = masks.filter_map(|&block| f[block].terminator.condition()).collect();
-    // What a loop's header holds may be from a round in which the lane was active.
-    let is_inside = |value: Value| {
-        let block = layout.schedule.earliest(value);
-        let is_carried = f[value].op == Op::Phi && layout.loops.is_header(block) && layout.loops.contains(block, fork);
-        skipped.contains(&block) && !is_carried
-    };
+/// The blocks of a loop in which a lane may be on, though it was idle at the end of the round before.
+pub(super) fn woken_in_loop(f: &Function, layout: &Layout, header: Block) -> Vec<Block> {
+    woken(f, layout, layout.loops.body(header).iter().copied().collect(), Some(header))
+}
 
-    let (mut work, mut parts) = (conditions.clone(), FxHashSet::default());
+/// The blocks between `fork` and `join` in which a lane may be on, though it came to `busy` idle.
+pub(super) fn woken_before(f: &Function, layout: &Layout, [fork, busy, join]: [Block; 3]) -> Vec<Block> {
+    let (mut work, mut region) = (f[join].predecessors.to_vec(), FxHashSet::default());
+    while let Some(block) = work.pop() {
+        if f[busy].predecessors.len() == 1 && layout.dominators.dominates(busy, block) && region.insert(block) {
+            work.extend(&f[block].predecessors);
+        }
+    }
+    if !region.iter().any(|&block| is_mask(f, block)) {
+        return Vec::new();
+    }
+    // The lane has been idle since the last change of the mask.
+    work.push(fork);
+    while let Some(block) = work.pop() {
+        if region.insert(block) {
+            let is_unchanged = |&&from: &&Block| !is_mask(f, from) && !layout.dominators.goes_back(from, block);
+            work.extend(f[block].predecessors.iter().filter(is_unchanged));
+        }
+    }
+    woken(f, layout, region, None)
+}
+
+fn is_mask(f: &Function, block: Block) -> bool {
+    matches!(f[block].terminator, Terminator::Mask(..))
+}
+
+/// Follows a lane that is idle on each way into `region`, and at the start of each round of the loop at `header`.
+fn woken(f: &Function, layout: &Layout, region: FxHashSet<Block>, header: Option<Block>) -> Vec<Block> {
+    let mut blocks = Vec::from_iter(region.iter().copied());
+    blocks.sort_unstable_by_key(|&block| layout.loops.position(block));
+    let is_inside = |value: Value| region.contains(&layout.schedule.block(value));
+    let masks = blocks.iter().filter(|&&block| is_mask(f, block));
+    let (mut work, mut parts): (Vec<Value>, FxHashSet<Value>) =
+        (masks.filter_map(|&block| f[block].terminator.condition()).collect(), FxHashSet::default());
     while let Some(value) = work.pop() {
-        if f[value].ty == Type::BOOL && parts.insert(value) && is_inside(value) {
+        if f[value].ty == Type::BOOL && parts.insert(value) && (f[value].op != Op::Phi || is_inside(value)) {
             work.extend(&f[value].args);
         }
     }
     let mut parts = Vec::from_iter(parts);
-    parts.sort_unstable();
+    parts.sort_unstable_by_key(|&value| (layout.loops.position(layout.schedule.earliest(value)), value));
 
-    let mut known: FxHashMap<Value, Possible> = FxHashMap::default();
+    let (mut known, mut on) = (FxHashMap::<Value, Possible>::default(), FxHashSet::default());
     let mut is_changed = true;
     while std::mem::take(&mut is_changed) {
         for &value in &parts {
-            let arg = |index: usize| known.get(&f[value].args[index]).copied().unwrap_or_default();
-            let found = match f[value].op {
+            let (node, home) = (&f[value], layout.schedule.block(value));
+            let arg = |index: usize| known.get(&node.args[index]).copied().unwrap_or_default();
+            let incoming = |index: usize| match (region.contains(&f[home].predecessors[index]), Some(home) == header) {
+                (false, true) => Possible::default(),
+                // Any other mask may be from a round in which the lane was active.
+                (true, true) if !matches!(f[node.args[index]].op, Op::Active | Op::Phi) => Possible::EITHER,
+                _ => arg(index),
+            };
+            let found = match node.op {
                 Op::Const(truth) => Possible::only(truth == 1),
                 Op::Undef => Possible::only(false),
-                Op::Active if is_inside(value) || layout.schedule.block(value) == fork => Possible::only(false),
-                _ if !is_inside(value) => Possible::EITHER,
                 Op::Not => arg(0).not(),
                 Op::And => arg(0).and(arg(1)),
                 Op::Or => arg(0).not().and(arg(1).not()).not(),
                 Op::Xor => arg(0).select(arg(1).not(), arg(1)),
                 Op::Select => arg(0).select(arg(1), arg(2)),
-                Op::Phi => (0..f[value].args.len()).map(arg).fold(Possible::default(), Possible::join),
+                Op::Active if is_inside(value) => Possible { yes: on.contains(&home), no: true },
+                Op::Phi if is_inside(value) => (0..node.args.len()).map(incoming).fold(Possible::default(), Possible::join),
                 _ => Possible::EITHER,
             };
             is_changed |= known.insert(value, found) != Some(found);
         }
-    }
-    conditions.iter().any(|condition| known[condition].yes)
-}
-
-fn skipped_blocks(f: &Function, layout: &Layout, fork: Block, [busy, idle]: [Block; 2]) -> FxHashSet<Block> {
-    if let Some(header) = layout.loops.left_between(fork, idle).last() {
-        return layout.loops.body(header).iter().copied().collect();
-    }
-    let (mut work, mut skipped) = (f[f.skip_empty(fork, idle).1].predecessors.to_vec(), FxHashSet::default());
-    while let Some(block) = work.pop() {
-        if f[busy].predecessors.len() == 1 && layout.dominators.dominates(busy, block) && skipped.insert(block) {
-            work.extend(&f[block].predecessors);
+        for &block in &blocks {
+            let leaves_on = |from: &Block| match f[*from].terminator {
+                Terminator::Mask(condition, _) => region.contains(from) && known[&condition].yes,
+                _ => on.contains(from),
+            };
+            is_changed |= f[block].predecessors.iter().any(leaves_on) && on.insert(block);
         }
     }
-    skipped
+    blocks.retain(|block| on.contains(block));
+    blocks
 }

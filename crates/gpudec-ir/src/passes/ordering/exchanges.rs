@@ -28,7 +28,7 @@ pub(in crate::passes) fn separate_exchanges(b: &mut Builder) -> bool {
         return false;
     }
     let layout = b.layout();
-    let suspects = suspects(b, &layout);
+    let mut suspects = suspects(b, &layout);
     if suspects.is_empty() {
         return false;
     }
@@ -41,6 +41,11 @@ pub(in crate::passes) fn separate_exchanges(b: &mut Builder) -> bool {
         b[block].body.iter().enumerate().for_each(|(index, &value)| places[value] = (block, index));
     }
     let rank = |access: Value| (layout.loops.position(places[access].0), places[access].1);
+    // Whether such a lane is on counts as data, of which a rehearsal knows too little. So each access waits for the last.
+    if b.signature.keeps_lockstep {
+        suspects.sort_by_key(|&access| rank(access));
+        exchanges.extend(suspects.windows(2).map(|pair| Exchange { first: pair[0], second: pair[1], in_one_round: true }));
+    }
     exchanges.sort_by_key(|exchange| (!exchange.in_one_round, rank(exchange.second)));
     let (barriers, forks, reached) = Default::default();
     let mut plan = Plan { layout: &layout, converged, places, barriers, forks, reached };

@@ -27,7 +27,8 @@ pub(super) fn remove_masks(b: &mut Builder) -> Option<Unmasked> {
     let scalars = shortcuts::mark_stale_scalars(b);
     let layout = b.layout();
     let planner = plan::Planner::new(b, &layout, false);
-    let (threaded, out_of_step) = emit::emit(&planner, &planner.plan(), Some(&scalars), b.rules());
+    let (threaded, mut out_of_step) = emit::emit(&planner, &planner.plan(), Some(&scalars), b.rules());
+    out_of_step.extend(&scalars.missed);
     let wave_form = std::mem::replace(&mut **b, threaded);
     if let Some(origin) = scalars.asking {
         let note = b.signature.note("any_active", lockstep::ASKS_FOR_OTHERS);

@@ -282,14 +282,22 @@ impl<'a> Rehearsal<'a> {
                 }
             }
         }
-        met.retain(|&Exchange { first, second, .. }, waves| {
+        met.retain(|&Exchange { first, second, in_one_round }, waves| {
             let is_sure = basis(first).max(basis(second)) == Basis::Ids;
             let is_likely = match is_local(first) {
                 true => is_sure || !is_shrunk,
                 // With made-up numbers, a bound that only a few lanes pass must not be taken for a wavefront's.
                 false => !is_shrunk && (is_sure || is_alone || waves.len() > 1 && !launch.has_permutation),
             };
-            is_likely && !spoilt.contains(&first) && !spoilt.contains(&second)
+            // Nothing keeps the sides of a branch in order, and a launch may have one group.
+            let [early, late] = [first, second].map(|access| self.layout.schedule.block(access));
+            let fork = self.layout.dominators.meet(early, late);
+            let is_on_side = |block: Block| {
+                let mut sides = f[fork].terminator.successors().iter();
+                sides.any(|&side| f[side].predecessors.len() == 1 && self.layout.dominators.dominates(side, block))
+            };
+            let is_sideways = in_one_round && is_on_side(early) && is_on_side(late);
+            is_likely && (is_alone && is_sideways || !spoilt.contains(&first) && !spoilt.contains(&second))
         });
         met.into_keys().collect()
     }
