@@ -86,6 +86,8 @@ fn woken(f: &Function, layout: &Layout, region: FxHashSet<Block>, header: Option
     let mut parts = Vec::from_iter(parts);
     parts.sort_unstable_by_key(|&value| (layout.loops.position(layout.schedule.earliest(value)), value));
 
+    // A compiler brings back an older mask there only if it knows that this has no more lanes.
+    let older = if f.signature.is_compiled { Possible::only(false) } else { Possible::EITHER };
     let (mut known, mut on) = (FxHashMap::<Value, Possible>::default(), FxHashSet::default());
     let mut is_changed = true;
     while std::mem::take(&mut is_changed) {
@@ -95,7 +97,7 @@ fn woken(f: &Function, layout: &Layout, region: FxHashSet<Block>, header: Option
             let incoming = |index: usize| match (region.contains(&f[home].predecessors[index]), Some(home) == header) {
                 (false, true) => Possible::default(),
                 // Any other mask may be from a round in which the lane was active.
-                (true, true) if !matches!(f[node.args[index]].op, Op::Active | Op::Phi) => Possible::EITHER,
+                (true, true) if !matches!(f[node.args[index]].op, Op::Active | Op::Phi) => older,
                 _ => arg(index),
             };
             let found = match node.op {
@@ -108,6 +110,7 @@ fn woken(f: &Function, layout: &Layout, region: FxHashSet<Block>, header: Option
                 Op::Select => arg(0).select(arg(1), arg(2)),
                 Op::Active if is_inside(value) => Possible { yes: on.contains(&home), no: true },
                 Op::Phi if is_inside(value) => (0..node.args.len()).map(incoming).fold(Possible::default(), Possible::join),
+                Op::Active | Op::Phi => older,
                 _ => Possible::EITHER,
             };
             is_changed |= known.insert(value, found) != Some(found);
