@@ -47,9 +47,8 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
 
     let is_scalar = |value: Value| scalars.uniform.contains(value);
     let varies = |value: Value| layout.loops.enclosing(layout.schedule.earliest(value)).next().is_some();
-    let is_vector = |b: &Builder, value: Value| {
-        writes_idle_lanes && !scalars.uniform.contains(value) && b[value].ty != Type::BOOL
-    };
+    let is_vector =
+        |b: &Builder, value: Value| writes_idle_lanes && !scalars.uniform.contains(value) && b[value].ty != Type::BOOL;
     let may_change = |value: Value| (is_scalar(value) || is_vector(b, value)) && varies(value);
     let uses = layout.schedule.use_sites(b, &layout.dominators, may_change);
     let liveness = Liveness::new(b, &layout.schedule, uses);
@@ -72,7 +71,8 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
         if let Some(header) = layout.loops.left_between(block, idle).last() {
             let is_inside = |value: Value| layout.loops.contains(header, layout.schedule.earliest(value));
             let changed = liveness.live_in(idle).iter().filter(|&&value| {
-                is_inside(value) && (is_scalar(value) || !only_passes(b, value, is_idle, is_inside, |own| !is_inside(own)))
+                is_inside(value)
+                    && (is_scalar(value) || !only_passes(b, value, is_idle, is_inside, |own| !is_inside(own)))
             });
             scalars.ever_stale.extend(changed.clone().copied());
             scalars.stale_on.insert((block, idle), changed.copied().collect());
@@ -120,7 +120,13 @@ fn woken_blocks(f: &Function, layout: &Layout) -> EntitySet<Block> {
 
 /// Whether some code hands nothing but old values on to a lane that idles through it. The phis of a loop with two entries
 /// may not have been merged.
-fn only_passes(f: &Function, new: Value, is_idle: impl Fn(Value) -> bool, is_inside: impl Fn(Value) -> bool, is_old: impl Fn(Value) -> bool) -> bool {
+fn only_passes(
+    f: &Function,
+    new: Value,
+    is_idle: impl Fn(Value) -> bool,
+    is_inside: impl Fn(Value) -> bool,
+    is_old: impl Fn(Value) -> bool,
+) -> bool {
     let (mut work, mut seen) = (vec![new], FxHashSet::default());
     while let Some(value) = work.pop() {
         if is_old(value) || !seen.insert(value) {

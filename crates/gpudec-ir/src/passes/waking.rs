@@ -109,7 +109,9 @@ fn woken(f: &Function, layout: &Layout, region: FxHashSet<Block>, header: Option
                 Op::Xor => arg(0).select(arg(1).not(), arg(1)),
                 Op::Select => arg(0).select(arg(1), arg(2)),
                 Op::Active if is_inside(value) => Possible { yes: on.contains(&home), no: true },
-                Op::Phi if is_inside(value) => (0..node.args.len()).map(incoming).fold(Possible::default(), Possible::join),
+                Op::Phi if is_inside(value) => {
+                    (0..node.args.len()).map(incoming).fold(Possible::default(), Possible::join)
+                }
                 Op::Active | Op::Phi => older,
                 _ => Possible::EITHER,
             };

@@ -219,7 +219,11 @@ impl Search<'_> {
                 Trial::Void(obstacle, cause) => {
                     let count = &mut self.obstacles.entry(obstacle).or_insert((0, cause)).0;
                     *count += 1;
-                    if obstacle == Obstacle::Endless && !has_passed && options.most_steps.is_none() && count.is_multiple_of(6) {
+                    if obstacle == Obstacle::Endless
+                        && !has_passed
+                        && options.most_steps.is_none()
+                        && count.is_multiple_of(6)
+                    {
                         self.group_steps = STEPS[1].min(4 * self.group_steps);
                     }
                     obstacle == Obstacle::Silent

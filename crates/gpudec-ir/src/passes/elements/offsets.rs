@@ -1,7 +1,7 @@
 //! Dividing a byte offset by the size of an element.
 
 use crate::analysis::{Linear, Term};
-use crate::{Builder, Element, Function, Op, Value};
+use crate::{Builder, Element, Function, Op, Space, Value};
 
 /// The most local memory that a work-group has on any GPU.
 const LOCAL_MEMORY: u32 = 1 << 18;
@@ -79,6 +79,11 @@ impl Offset {
             Op::Param(_) => LOCAL_MEMORY,
             _ => return in_bytes(b),
         };
+        // HIP's local memory of dynamic size follows the array, and must not be folded onto it.
+        let is_past_end = sum.ty.signed(sum.constant) >= size.into() && b[self.base].ty.space() == Some(Space::Local);
+        if is_past_end && b.signature.has_host_variables {
+            return value;
+        }
         b.apply_constant(Op::And, value, u64::from(size.div_ceil(stride)).next_power_of_two() - 1)
     }
 }

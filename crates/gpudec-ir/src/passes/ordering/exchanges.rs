@@ -44,7 +44,11 @@ pub(in crate::passes) fn separate_exchanges(b: &mut Builder) -> bool {
     // Whether such a lane is on counts as data, of which a rehearsal knows too little. So each access waits for the last.
     if b.signature.keeps_lockstep {
         suspects.sort_by_key(|&access| rank(access));
-        exchanges.extend(suspects.windows(2).map(|pair| Exchange { first: pair[0], second: pair[1], in_one_round: true }));
+        exchanges.extend(suspects.windows(2).map(|pair| Exchange {
+            first: pair[0],
+            second: pair[1],
+            in_one_round: true,
+        }));
     }
     exchanges.sort_by_key(|exchange| (!exchange.in_one_round, rank(exchange.second)));
     let (barriers, forks, reached) = Default::default();
