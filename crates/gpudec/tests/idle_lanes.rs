@@ -1,0 +1,49 @@
+//! A lane that is switched off still follows its wavefront, and gets what is written to it on the way.
+
+mod support;
+
+use support::lanes::{assert_result, kernel};
+
+/// Runs `skipped` for the lanes below 8, behind a short cut. `v3` starts as 7, and is the result.
+fn behind_short_cut(skipped: &str) -> String {
+    let body = format!(
+        "v_mov_b32 v3, 7; v_cmp_gt_u32 vcc, 8, v0; s_and_saveexec_b64 s[8:9], vcc; s_cbranch_execz .L1; {skipped}; .L1:
+        s_or_b64 exec, exec, s[8:9]; global_store_dword v1, v3, s[4:5]"
+    );
+    kernel("gfx900", 128, &body)
+}
+
+#[test]
+fn lane_that_is_written_by_its_number_keeps_the_value() {
+    assert_result(&behind_short_cut("v_writelane_b32 v3, s6, 20"), |_| 0, |id| if id == 20 { 3 } else { 7 });
+}
+
+#[test]
+fn skipped_code_may_switch_all_lanes_on() {
+    let work = "s_mov_b64 s[10:11], exec; s_mov_b64 exec, -1; v_mov_b32 v3, 1; s_mov_b64 exec, s[10:11]";
+    assert_result(&behind_short_cut(work), |_| 0, |id| if id < 64 { 1 } else { 7 });
+}
+
+#[test]
+fn inverted_comparison_has_the_idle_lanes() {
+    let work = "v_cmp_gt_u32 vcc, 4, v0; s_mov_b64 s[10:11], exec; s_not_b64 exec, vcc; v_mov_b32 v3, 1
+        s_mov_b64 exec, s[10:11]";
+    assert_result(&behind_short_cut(work), |_| 0, |id| if (4..64).contains(&id) { 1 } else { 7 });
+}
+
+#[test]
+fn vote_counts_for_the_lanes_that_took_no_part() {
+    let body = "v_cmp_gt_u32 vcc, 8, v0; s_and_saveexec_b64 s[8:9], vcc; v_cmp_eq_u32 vcc, 5, v0
+        s_and_b64 s[10:11], vcc, vcc; s_cselect_b32 s12, 1, 2; s_mov_b64 exec, s[8:9]; v_mov_b32 v3, s12
+        global_store_dword v1, v3, s[4:5]";
+    assert_result(&kernel("gfx900", 128, body), |_| 0, |id| if id < 64 { 1 } else { 2 });
+}
+
+#[test]
+fn lane_that_has_left_a_loop_sees_the_vote_of_its_last_round() {
+    let body =
+        "v_and_b32 v2, 1, v0; s_mov_b64 s[8:9], exec; .L1:; v_cmp_eq_u32 vcc, 1, v2; s_and_b64 s[10:11], vcc, vcc
+        s_cselect_b32 s12, 1, 2; v_add_u32 v2, -1, v2; v_cmp_gt_i32 vcc, 0, v2; s_andn2_b64 exec, exec, vcc
+        s_cbranch_execnz .L1; s_mov_b64 exec, s[8:9]; v_mov_b32 v3, s12; global_store_dword v1, v3, s[4:5]";
+    assert_result(&kernel("gfx900", 64, body), |_| 0, |_| 2);
+}
