@@ -1,6 +1,7 @@
 """Random AMD machine code that no compiler would write: masks, lane operations, buffers, local memory and waits.
 
-Each program is a kernel `(uint *out, uint *data, uint n)`. Its work-items race only in lockstep, so its result is defined.
+Each program is a kernel `(uint *out, uint *data, uint n)`. Its work-items race only in lockstep, so its result is
+defined.
 """
 
 import random
@@ -172,7 +173,8 @@ class Writer:
             *lines,
             f"s_mov_b32 s19, {self.random.choice([0, 0, 16, 40])}",
             f"v_and_b32 v6, {31 if stride else 0xFC}, {self.vector()}",
-            f"buffer_load_{load}, v6, s[20:23], s19 {'idxen' if stride else 'offen'} offset:{self.random.choice([0, 4, 8])}",
+            f"buffer_load_{load}, v6, s[20:23], s19 {'idxen' if stride else 'offen'} "
+            f"offset:{self.random.choice([0, 4, 8])}",
             *self.wait(),
         ]
 
@@ -256,9 +258,13 @@ class Writer:
         settings += [f"wavefront_size32 {int(lanes == 32)}"] * (self.target.generation >= 10)
         settings += ["accum_offset 16"] * (self.target.gpu in ("gfx90a", "gfx942"))
         return "\n".join(
-            [f".text\n.globl {name}\n.p2align 8\n.type {name},@function\n{name}:", *self.code()]
-            + [f".size {name}, .-{name}\n.rodata\n.p2align 6\n.amdhsa_kernel {name}"]
-            + [*(f".amdhsa_{setting}" for setting in settings), ".end_amdhsa_kernel\n"]
+            [
+                f".text\n.globl {name}\n.p2align 8\n.type {name},@function\n{name}:",
+                *self.code(),
+                f".size {name}, .-{name}\n.rodata\n.p2align 6\n.amdhsa_kernel {name}",
+                *(f".amdhsa_{setting}" for setting in settings),
+                ".end_amdhsa_kernel\n",
+            ]
         )
 
     def metadata(self) -> str:
@@ -278,4 +284,5 @@ def generate(seeds: range, target: Target, claims_clang: bool) -> str:
     writers = [Writer(seed, target) for seed in seeds]
     kernels = "".join(writer.kernel() for writer in writers) + '.ident "clang version 22"\n' * claims_clang
     metadata = "".join(writer.metadata() for writer in writers)
-    return f"{kernels}.amdgpu_metadata\n---\namdhsa.version: [1, 2]\namdhsa.kernels:\n{metadata}...\n.end_amdgpu_metadata\n"
+    document = f"---\namdhsa.version: [1, 2]\namdhsa.kernels:\n{metadata}...\n"
+    return f"{kernels}.amdgpu_metadata\n{document}.end_amdgpu_metadata\n"

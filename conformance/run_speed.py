@@ -1,7 +1,8 @@
 """Times `gpudec run` beside Oclgrind on the same kernels and launches, and `gpudec verify` on each kernel.
 
-Each kernel's first launch is made --scale times as wide. Both run on one core. Ours is the whole process, with reading and
-lifting the binary; Oclgrind's is the launch alone, of its optimised build, without its race detector.
+Each kernel's first launch is made --scale times as wide. Both run on one core. Ours is the whole process, with
+reading and lifting the binary; Oclgrind's is the launch alone, of its optimised build, without
+its race detector.
 """
 
 import dataclasses
@@ -83,7 +84,8 @@ def main() -> int:
     slowest, longest = min(ratios, key=ratios.__getitem__), max(verifying, key=verifying.__getitem__)
     median = statistics.median(ratios.values())
     print(
-        f"run, {len(ratios)} kernels: median {median:.0f} times as fast as Oclgrind; least {ratios[slowest]:.1f} ({slowest})"
+        f"run, {len(ratios)} kernels: median {median:.0f} times as fast as Oclgrind; "
+        f"least {ratios[slowest]:.1f} ({slowest})"
     )
     print(
         f"run on {len(cores)} cores: median {statistics.median(gains.values()):.1f}x, best {max(gains.values()):.1f}x"
