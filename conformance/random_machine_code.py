@@ -233,7 +233,7 @@ class Writer:
         return [*lines, f"s_cbranch_execnz {top}", f"s_mov_{self.bits} {self.exec}, {saved}"]
 
     def block(self, depth: int) -> list[str]:
-        kinds: list[Callable[[int], list[str]]] = [self.arithmetic] * 4 + [self.scalar_arithmetic, self.choose]
+        kinds: list[Callable[[int], list[str]]] = [*[self.arithmetic] * 4, self.scalar_arithmetic, self.choose]
         kinds += [self.vote, self.move_lanes, self.local_memory, self.global_memory, self.buffer]
         if depth < 2:
             kinds += [self.condition] * 3 + [self.odd_mask, self.scalar_branch, self.counted_loop, self.lane_loop]

@@ -66,10 +66,10 @@ impl Inventor<'_> {
         let local = self.signature().group_size.unwrap_or(free);
         let mut launch = Launch { local, global: local, ..Launch::linear(1, 1, Vec::new()) };
         launch.dimensions = dimensions.max(local.iter().rposition(|&side| side > 1).map_or(1, |axis| axis + 1)) as u32;
-        for axis in 0..dimensions {
+        for (axis, &side) in local.iter().enumerate().take(dimensions) {
             launch.global[axis] *= self.random.pick(if dimensions == 1 { &[2, 2, 2, 3, 1] } else { &[1, 2] });
             if self.signature().has_partial_groups && self.random.one_in(3) {
-                launch.global[axis] -= self.random.below(local[axis] as usize) as u32;
+                launch.global[axis] -= self.random.below(side as usize) as u32;
             }
             if self.profile.uses_offset && self.random.one_in(5) {
                 launch.offset[axis] = self.random.pick(&[1, 3, 16, 64, 100]);

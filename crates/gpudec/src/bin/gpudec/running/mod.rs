@@ -45,10 +45,12 @@ pub fn run(arguments: &Run, report: &mut Report) -> Result<()> {
     if let Some(fault) = &ran.fault {
         let message = format!("{} {fault}", printable(&ran.function));
         match fault.kind {
-            FaultKind::Unsupported => return Ok(report.gap(message)),
-            FaultKind::Race => report.fault(message),
-            FaultKind::Endless => return Ok(report.fault(message + ", which --max-steps raises")),
-            _ => return Ok(report.fault(message)),
+            FaultKind::Unsupported => report.gap(message),
+            FaultKind::Endless => report.fault(message + ", which --max-steps raises"),
+            _ => report.fault(message),
+        }
+        if fault.kind != FaultKind::Race {
+            return Ok(());
         }
     }
     let buffers = arguments.words.iter().zip(&ran.arrays).filter_map(|(word, array)| word.file().zip(array.as_ref()));
