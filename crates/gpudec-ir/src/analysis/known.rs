@@ -98,7 +98,7 @@ fn transfer(function: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Kno
             Known::bits(!0xff_fffc, 0)
         }
         Op::Aperture(_) => Known::bits(0xffff, 0),
-        Op::Copy | Op::ZExt | Op::ReadFirst | Op::Stale => Known { sign_bits: 1, ..a },
+        Op::Copy | Op::ZExt | Op::ReadFirst => Known { sign_bits: 1, ..a },
         Op::Select | Op::Pick => args[1..].iter().map(|&arg| function[arg].known).reduce(Known::join)?,
         Op::And => bitwise(a.zeros | b.zeros, a.ones & b.ones, a.max.min(b.max)),
         Op::Or => bitwise(a.zeros & b.zeros, a.ones | b.ones, a.max.saturating_add(b.max)),

@@ -317,11 +317,13 @@ impl<'a> Wave<'a> {
             }
             Op::Geometry(function) => {
                 for lane in each_lane(self.visible()) {
-                    let [x, y] = [args[0], args[args.len() - 1]].map(|arg| self.datum(arg, lane));
-                    let geometry = if run.machine.is_shader { super::builtins::geometry } else { geometry };
-                    let component = |own: usize| geometry(function, result.ty.lane(), [&x, &y], own);
                     let noisy =
                         |bits: u64| run.settings.noise.map_or(bits, |noise| noise.add_to(bits, result.ty.lane()));
+                    // The products inside are rounded too, which matters where they cancel.
+                    let [x, y]: [Datum; 2] = [args[0], args[args.len() - 1]]
+                        .map(|arg| self.datum(arg, lane).into_iter().map(noisy).collect());
+                    let geometry = if run.machine.is_shader { super::builtins::geometry } else { geometry };
+                    let component = |own: usize| geometry(function, result.ty.lane(), [&x, &y], own);
                     let datum: Datum = result.components().map(component).map(noisy).collect();
                     self.set_datum(result, lane, &datum);
                 }

@@ -49,7 +49,13 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
     let varies = |value: Value| layout.loops.enclosing(layout.schedule.earliest(value)).next().is_some();
     let is_vector =
         |b: &Builder, value: Value| writes_idle_lanes && !scalars.uniform.contains(value) && b[value].ty != Type::BOOL;
-    let may_change = |value: Value| (is_scalar(value) || is_vector(b, value)) && varies(value);
+    // A vector that is computed from a scalar is as new as that, unless an instruction has kept it in a register.
+    let is_formula = |value: Value| {
+        let is_merge = b[value].op == Op::Select && b[b[value].args[0]].op == Op::Active;
+        !b[value].op.is_pinned() && b[value].op != Op::Phi && b[value].ty != Type::BOOL && !is_merge
+    };
+    let formulas = layout.schedule.closure(b, |value| is_scalar(value) && varies(value), is_formula);
+    let may_change = |value: Value| (formulas.contains(value) || is_vector(b, value)) && varies(value);
     let uses = layout.schedule.use_sites(b, &layout.dominators, may_change);
     let liveness = Liveness::new(b, &layout.schedule, uses);
 
@@ -71,8 +77,16 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
         if let Some(header) = layout.loops.left_between(block, idle).last() {
             let is_inside = |value: Value| layout.loops.contains(header, layout.schedule.earliest(value));
             let changed = liveness.live_in(idle).iter().filter(|&&value| {
-                is_inside(value)
-                    && (is_scalar(value) || !only_passes(b, value, is_idle, is_inside, |own| !is_inside(own)))
+                let (mut work, mut seen) = (vec![value], FxHashSet::default());
+                while let Some(part) = work.pop() {
+                    if is_inside(part) && formulas.contains(part) && seen.insert(part) {
+                        if is_scalar(part) {
+                            return true;
+                        }
+                        work.extend(&b[part].args);
+                    }
+                }
+                is_vector(b, value) && !only_passes(b, value, is_idle, is_inside, |own| !is_inside(own))
             });
             scalars.ever_stale.extend(changed.clone().copied());
             scalars.stale_on.insert((block, idle), changed.copied().collect());

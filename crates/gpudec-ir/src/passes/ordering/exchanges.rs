@@ -175,12 +175,15 @@ impl Plan<'_> {
         let [early, late] = [first, second].map(|access| self.places[access]);
         let fork = dominators.meet(early.0, late.0);
         let is_forward = if early.0 == late.0 { early.1 < late.1 } else { self.leads_to(f, early.0, late.0) };
-        if !is_forward && in_one_round {
+        // A loop inside one side counts rounds too.
+        if !is_forward && (in_one_round || !self.leads_to(f, late.0, early.0)) {
             let leader = if f[first].origin <= f[second].origin { early.0 } else { late.0 };
             let sides = f[fork].terminator.successors();
             let side = sides.iter().position(|&side| self.leads_to(f, side, leader)).unwrap_or(0);
             self.forks.entry(fork).or_insert((side, f[second].origin));
-            return;
+            if in_one_round || loops.enclosing(fork).next().is_none() {
+                return;
+            }
         }
         // The places on the way to the second access that the lanes of the first one pass too.
         let mut way = vec![late.0];

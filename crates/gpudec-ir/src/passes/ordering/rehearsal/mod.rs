@@ -96,7 +96,9 @@ impl<'a> Rehearsal<'a> {
         let schedule = &layout.schedule;
         let (mut basis, mut leads_to_access) = (SecondaryMap::new(), EntitySet::new());
         let is_made_up = |value: Value| !is_computed(f, value);
-        let is_data = |value: Value| is_made_up(value) && !uniformity.is_uniform(value, schedule.block(value));
+        let is_data = |value: Value| {
+            is_made_up(value) && (f[value].op == Op::Ballot || !uniformity.is_uniform(value, schedule.block(value)))
+        };
         let numbers = schedule.closure(f, is_made_up, |user| !is_made_up(user));
         let data = schedule.closure(f, is_data, |user| !is_made_up(user));
         for &value in schedule.values.iter().filter(|&&value| numbers.contains(value)) {
@@ -282,7 +284,7 @@ impl<'a> Rehearsal<'a> {
                 }
             }
         }
-        met.retain(|&Exchange { first, second, in_one_round }, waves| {
+        met.retain(|&Exchange { first, second, .. }, waves| {
             let is_sure = basis(first).max(basis(second)) == Basis::Ids;
             let is_likely = match is_local(first) {
                 true => is_sure || !is_shrunk,
@@ -296,7 +298,7 @@ impl<'a> Rehearsal<'a> {
                 let mut sides = f[fork].terminator.successors().iter();
                 sides.any(|&side| f[side].predecessors.len() == 1 && self.layout.dominators.dominates(side, block))
             };
-            let is_sideways = in_one_round && is_on_side(early) && is_on_side(late);
+            let is_sideways = is_on_side(early) && is_on_side(late);
             is_likely && (is_alone && is_sideways || !spoilt.contains(&first) && !spoilt.contains(&second))
         });
         met.into_keys().collect()
