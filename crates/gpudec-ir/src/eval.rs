@@ -142,6 +142,10 @@ fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
         Math::Rint => x.round_ties_even(),
         Math::Sqrt => x.sqrt(),
         Math::Rsqrt => x.sqrt().recip(),
+        Math::Reciprocal => {
+            let flushed = |x: f64| if (x as f32).is_subnormal() { 0f64.copysign(x) } else { x };
+            flushed(flushed(x).recip())
+        }
         Math::Exp2 => libm::exp2(x),
         Math::Log2 => libm::log2(x),
         Math::SinPi => sin_pi(x),

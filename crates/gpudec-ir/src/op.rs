@@ -245,6 +245,8 @@ pub enum Math {
     Rint,
     Sqrt,
     Rsqrt,
+    /// Not OpenCL's. It is for 32-bit floats, and flushes denormals.
+    Reciprocal,
     Exp2,
     Log2,
     SinPi,

@@ -45,6 +45,8 @@ pub struct Signature {
     pub wave_size: Option<u32>,
     /// Arithmetic on 32-bit floats takes and gives zero in place of a denormal, throughout the function.
     pub flushes_denormals: bool,
+    /// The addresses of reciprocals that flush denormals in any case, though the IR's division does not.
+    pub flushing_reciprocals: Vec<u64>,
     /// Some atomic operation on global memory is one for the host and other devices too.
     pub has_system_atomics: bool,
     /// In wave form: some instruction writes a vector register in lanes that the program has switched off.

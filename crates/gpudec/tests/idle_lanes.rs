@@ -47,3 +47,28 @@ fn lane_that_has_left_a_loop_sees_the_vote_of_its_last_round() {
         s_cbranch_execnz .L1; s_mov_b64 exec, s[8:9]; v_mov_b32 v3, s12; global_store_dword v1, v3, s[4:5]";
     assert_result(&kernel("gfx900", 64, body), |_| 0, |_| 2);
 }
+
+#[test]
+fn nothing_is_known_of_a_scalar_that_skipped_code_sets() {
+    let body = "s_mov_b32 s12, 5; v_cmp_gt_u32 vcc, 8, v0; s_and_saveexec_b64 s[8:9], vcc; s_cbranch_execz .L1
+        s_mov_b32 s12, s6; .L1:; s_mov_b64 exec, s[8:9]; s_and_b32 s12, s12, 2; v_mov_b32 v3, s12
+        global_store_dword v1, v3, s[4:5]";
+    assert_result(&kernel("gfx900", 128, body), |_| 0, |id| if id < 64 { 2 } else { 0 });
+}
+
+#[test]
+fn sum_after_a_loop_has_the_scalar_of_the_last_round() {
+    let body =
+        "v_and_b32 v2, 3, v0; s_mov_b64 s[8:9], exec; .L1:; v_readfirstlane_b32 s12, v2; v_cmp_eq_u32 vcc, s12, v2
+        s_and_saveexec_b64 s[10:11], vcc; v_add_u32 v4, s12, v0; s_xor_b64 exec, exec, s[10:11]; s_cbranch_execnz .L1
+        s_mov_b64 exec, s[8:9]; v_add_u32 v3, s12, v0; v_sub_u32 v3, v3, v4; global_store_dword v1, v3, s[4:5]";
+    assert_result(&kernel("gfx900", 64, body), |_| 0, |id| 3 - (id & 3));
+}
+
+#[test]
+fn sides_of_a_branch_exchange_in_order_though_one_has_a_loop() {
+    let body = "v_mov_b32 v3, 0; v_cmp_lt_u32 vcc, 31, v0; s_and_saveexec_b64 s[8:9], vcc; .L1:; v_add_u32 v2, s6, v0
+        ds_write_b32 v1, v2; s_sub_u32 s6, s6, 1; s_cbranch_scc0 .L1; s_andn2_b64 exec, s[8:9], exec
+        ds_read_b32 v3, v1 offset:128; s_waitcnt lgkmcnt(0); s_mov_b64 exec, s[8:9]; global_store_dword v1, v3, s[4:5]";
+    assert_result(&kernel("gfx900", 64, body), |_| 0, |id| if id < 32 { id + 32 } else { 0 });
+}

@@ -2,6 +2,7 @@
 
 mod support;
 
+use gpudec_ir::{Math, Op, Type, eval};
 use std::collections::BTreeMap;
 
 use gpudec::{Agreement, ReadOptions, Verdict, VerifyOptions};
@@ -144,4 +145,18 @@ fn first_line_has_the_modes_that_are_not_clangs_own() {
     assert!(first_line(text.as_bytes()).ends_with("target=gfx803"));
     let keeps = text.replace(".ieeemode", ".ieeemode\n.floatmode 0xf0");
     assert!(first_line(keeps.as_bytes()).ends_with("flags=-Xclang -fdenormal-fp-math-f32=ieee"));
+}
+
+#[test]
+fn reciprocal_of_a_large_number_is_zero() {
+    let body = "global_load_dword v2, v1, s[4:5]; s_waitcnt vmcnt(0); v_ldexp_f32 v2, v2, s6; v_mov_b32 v3, 64
+        v_cmp_eq_u32 vcc, 0, v0; v_cndmask_b32 v3, 0, v3, vcc; v_ldexp_f32 v2, v2, v3; v_rcp_f32 v2, v2
+        global_store_dword v1, v2, s[4:5]";
+    let keeps_denormals = ".amdhsa_float_denorm_mode_32 3\n.end_amdhsa_kernel";
+    let listing = support::lanes::kernel("gfx900", 64, body).replace(".end_amdhsa_kernel", keeps_denormals);
+    let source = support::decompile(listing.as_bytes());
+    assert!(source.contains("as_uint(gpu_reciprocal("), "{source}");
+    let reciprocal = |x: f32| eval(Op::Math(Math::Reciprocal), Type::F32, Type::F32, &[x.to_bits().into()]);
+    let expected = [0.25, 0.0, f32::NEG_INFINITY].map(|x| Some(x.to_bits().into()));
+    assert_eq!([4.0, 1e38, -1e-38].map(reciprocal), expected);
 }

@@ -60,6 +60,10 @@ impl Lifter<'_> {
             (Alu::LegacyFma, _) if self.isa.is(GFX12) => mode = mode.flushing(),
             (_, &[x]) if is_transcendental(alu) && ty == Type::F32 => {
                 if !self.is_unguarded(x) {
+                    if alu == Alu::Reciprocal && !self.ir_flushes(ty) {
+                        let address = self.b.origin;
+                        self.b.signature.flushing_reciprocals.push(address);
+                    }
                     return self.float_operation(alu, source, result, args);
                 }
                 // A denormal power gives one either way, and no result is negative.

@@ -1,5 +1,6 @@
 //! The way from lifted machine code to the program of one work-item, with typed memory.
 
+mod approximations;
 mod atomics;
 mod demand;
 mod elements;
@@ -260,6 +261,7 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.rules = &rules.lower;
     run.pass("lower", simplify::has_work_for_new_rules);
     run.pass("halves", halves::widen);
+    run.pass("reciprocals", approximations::name_reciprocals);
     run.idiom("crosses", |builder| vectors::products::find_crosses(builder, vectors::products::OPENCL_TYPES));
     run.idiom("dots", |builder| {
         vectors::products::find_dots(builder, vectors::in_opencl, vectors::products::OPENCL_TYPES)

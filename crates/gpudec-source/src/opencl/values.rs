@@ -146,6 +146,9 @@ impl Lowering<'_> {
             Op::Math(Math::Ldexp) => {
                 return Some(Expr::call("ldexp", [self.value(args[0]).expr, self.value(args[1]).cast(INT).expr]));
             }
+            Op::Math(Math::Reciprocal) => {
+                return Some(Expr::call(self.reciprocal(element), [self.value(args[0]).expr]));
+            }
             Op::Math(function) => {
                 return Some(Expr::call(
                     function.to_string(),
@@ -265,7 +268,6 @@ impl Lowering<'_> {
         Expr::call("printf", [format].into_iter().chain(args).collect::<Vec<_>>())
     }
 
-    /// A call that no compiler will pass over, with the instruction that it stands for.
     /// The function that saturates floats to integers, and gives zero for a NaN as the hardware does.
     fn conversion(&mut self, floats: Value, integers: Element) -> String {
         let (to, from) = (type_name(integers), type_name(Element::plain(self.function[floats].ty)));
@@ -277,6 +279,18 @@ impl Lowering<'_> {
         self.unit.define(&format!("to_{to}"), [before, after])
     }
 
+    /// ROCm's `native_recip` keeps denormals.
+    fn reciprocal(&mut self, floats: Element) -> String {
+        let ty = type_name(floats);
+        let before = format!("// The hardware's 1 / x, which takes and gives no denormal.\n{ty} ");
+        let after = format!(
+            "({ty} x)\n{{\n    {ty} y = fabs(x) < FLT_MIN ? INFINITY : 1.0f / x;\n    \
+             return copysign(fabs(x) > 0x1p126f ? 0.0f : y, x);\n}}\n"
+        );
+        self.unit.define(&ty.replace("float", "gpu_reciprocal"), [before, after])
+    }
+
+    /// A call that no compiler will pass over, with the instruction that it stands for.
     fn gap(&mut self, value: Value) -> Typed {
         let node = &self.function[value];
         let (name, cause) = match node.op {

@@ -1,7 +1,7 @@
 //! Made-up numbers.
 
 use gpudec_ir::interpret::mix;
-use gpudec_ir::{Type, float_bits};
+use gpudec_ir::{Type, float_bits, float_value};
 
 use super::profile::{Profile, Record};
 
@@ -108,7 +108,9 @@ impl Style {
             Style::Compared => {
                 let bits = float_bits(ty, random.pick(&profile.floats) * random.pick(&[1.0, 1.0, -1.0]));
                 let step = if bits & !ty.sign_bit() == 0 { 0 } else { random.pick(&[0, 0, 0, 1, u64::MAX]) };
-                return bits.wrapping_add(step);
+                // Past infinity lie the signalling NaNs, which OpenCL may take for quiet ones.
+                let neighbour = bits.wrapping_add(step);
+                return if float_value(ty, neighbour).is_nan() { bits } else { neighbour };
             }
             Style::Extreme => sign * random.pick(&[0.0, 1.0, f64::NAN, f64::INFINITY, 1e9, 1e-9, 0.5, 2.5]),
         };

@@ -44,7 +44,6 @@ pub(crate) fn sum_of_products(f: &Function, sum: Value) -> Option<Products> {
 }
 
 /// Whether the products are added one after the other in this order, as `dot` does. Another order cancels otherwise.
-/// A kernel's `dot` rounds only its first product by itself, and which one that is decides what overflows.
 fn is_summed_in_order(f: &Function, sum: Value, products: &[[Value; 2]]) -> bool {
     let before = |sum: Value, last: &[Value; 2]| match f.as_op(Op::Math(Math::Fma), sum) {
         Some([x, y, rest]) => ([x, y] == *last).then_some(rest),
@@ -52,8 +51,7 @@ fn is_summed_in_order(f: &Function, sum: Value, products: &[[Value; 2]]) -> bool
             f.either_order(Op::FAdd, sum).find(|terms| f.as_op(Op::FMul, terms[0]) == Some(*last)).map(|terms| terms[1])
         }
     };
-    let unordered = if f.signature.wave_size.is_some() { 1 } else { 2 };
-    products[unordered..].iter().rev().try_fold(sum, before).is_some()
+    products[2..].iter().rev().try_fold(sum, before).is_some()
 }
 
 /// A number that grows with the lane of a vector that a scalar seems to be. What the lanes share adds the same to each.
