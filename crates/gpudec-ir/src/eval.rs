@@ -82,7 +82,7 @@ pub(crate) fn eval_inline(op: Op, ty: Type, source: Type, args: &[u64]) -> Optio
         Op::LShr => a >> count,
         Op::AShr => (signed_a >> count) as u64,
         Op::RotateLeft => a << count | a >> ((width - count) % width),
-        Op::Clz => (a.leading_zeros() - (64 - width)).into(),
+        Op::Clz => (a << (64 - width)).leading_zeros().min(width).into(),
         Op::Ctz => a.trailing_zeros().min(width).into(),
         Op::PopCount => a.count_ones().into(),
         Op::BitReverse => a.reverse_bits() >> (64 - width),

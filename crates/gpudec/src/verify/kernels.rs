@@ -323,7 +323,9 @@ impl Search<'_> {
             }
             (None, None) => {}
         }
-        if let Some(race) = race {
+        // No kernel is meant for a buffer twice if that makes its work-items race, though lockstep may hide it.
+        let by_alias = second.races.between_lanes.filter(|_| self.is_source && has_alias(launch));
+        if let Some(race) = race.or_else(|| by_alias.map(|race| self.narrator(1, launch).race(&race).message)) {
             return match judge.compare_plainly([first, second]) {
                 true => Trial::Agreed(None),
                 false => Trial::Void(Obstacle::Race, race),
@@ -333,6 +335,10 @@ impl Search<'_> {
         let race = second.races.on_hardware.or(between_lanes).filter(|_| !first.races.has_polled);
         let race = race.map(|race| format!("in {side}, {}", self.narrator(1, launch).race(&race).message));
         match judge.compare([first, second]) {
+            // Whether a load sees another work-item's atomic is open, and is not reported as a race.
+            Finding::Differs(detail) if self.is_source && has_alias(launch) && judge.profile.has_atomics => {
+                Trial::Void(Obstacle::Open, detail)
+            }
             Finding::Differs(detail) => Trial::Differs(format!("in {side}, {detail}")),
             Finding::Agreed { same: 0, open: 0 } => Trial::Void(Obstacle::Silent, "nothing was written".to_owned()),
             Finding::Agreed { same, open } if same < open => Trial::Void(
