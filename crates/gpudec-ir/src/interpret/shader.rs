@@ -23,7 +23,11 @@ const MOST_REFERENCES: usize = 1 << 19;
 const MOST_STEPS: u64 = 20_000_000;
 
 /// What a shader has written where others see it.
-pub struct Results(Written);
+pub struct Results {
+    written: Written,
+    /// A float may be a widened half, and no more exact than that.
+    has_halves: bool,
+}
 
 #[derive(Clone)]
 struct Reference {
@@ -400,6 +404,7 @@ impl Pipeline<'_> {
 /// A shader, ready for any number of runs.
 pub struct Stage<'a> {
     interface: &'a Interface,
+    has_halves: bool,
     /// One for each of its functions.
     pub machines: Vec<Machine<'a>>,
 }
@@ -414,7 +419,8 @@ impl<'a> Stage<'a> {
                 ..Machine::new(function, |_| None).with_lanes(if is_wave { WAVE_LANES } else { 1 })
             }
         };
-        Stage { interface, machines: functions.iter().map(machine).collect() }
+        let has_halves = functions.iter().any(|f| f.nodes.values().any(|node| node.ty.lane() == Type::F16));
+        Stage { interface, has_halves, machines: functions.iter().map(machine).collect() }
     }
 
     /// Runs one group, one patch, or the vertices or pixels of one wave. Gives a trace for each function, and the
@@ -456,7 +462,7 @@ impl<'a> Stage<'a> {
             traces.push(run.trace);
         }
         let [seen, _] = pipeline.memory;
-        (Ok((Results(seen), traces)), steps)
+        (Ok((Results { written: seen, has_halves: self.has_halves }, traces)), steps)
     }
 }
 
@@ -466,9 +472,10 @@ pub fn run(shader: &Shader, inputs: &mut Inputs) -> Result<Results, Fault> {
     Ok(Stage::new(shader).run(inputs, &settings).0?.0)
 }
 
-fn are_close(ty: Type, [own, other]: [u64; 2]) -> bool {
+fn are_close(ty: Type, [own, other]: [u64; 2], has_halves: bool) -> bool {
     // Registers have no types, so a word may be a float's bits.
-    let (float, tolerance) = (Type::float(ty.bits().max(16)), if ty.bits() == 16 { 2e-2 } else { 2e-3 });
+    let is_half = ty.bits() == 16 || has_halves && ty == Type::F32 && (own | other).trailing_zeros() >= 13;
+    let (float, tolerance) = (Type::float(ty.bits().max(16)), if is_half { 2e-2 } else { 2e-3 });
     let [x, y] = [own, other].map(|bits| float_value(float, bits));
     let is_number = ty.is_float()
         || ty == Type::I32 && [x, y].iter().all(|&number| number == 0.0 || (1e-20..1e20).contains(&number.abs()));
@@ -479,7 +486,7 @@ fn are_close(ty: Type, [own, other]: [u64; 2]) -> bool {
 impl Results {
     /// The first thing that another shader left otherwise. That one may set outputs that this leaves undefined.
     pub fn difference(&self, other: &Results) -> Option<String> {
-        let (own, other) = (&self.0, &other.0);
+        let (own, other) = (&self.written, &other.written);
         let differing = own.types.iter().find_map(|(place, &ty)| {
             let [expected, found] = [own, other].map(|memory| memory.read(place, ty, JUNK));
             let double = [own, other].map(|memory| memory.read(&(place.0.clone(), place.1 & !7), Type::F64, JUNK));
@@ -489,7 +496,7 @@ impl Results {
                 && double[0].abs_diff(double[1]) < 64
                 && (1e-9..1e9).contains(&f64::from_bits(double[0]).abs())
                 && expected > 1 << 16;
-            (!are_close(ty, [expected, found]) && !is_rounded)
+            (!are_close(ty, [expected, found], self.has_halves) && !is_rounded)
                 .then(|| format!("{} at byte {}: {found:#x} instead of {expected:#x}", place.0, place.1))
         });
         let is_output = |name: &str| name.contains("utput") || name.contains("Mesh") || name.contains("Append");
@@ -499,6 +506,6 @@ impl Results {
 
     /// How many numbers were written.
     pub fn count(&self) -> usize {
-        self.0.types.len()
+        self.written.types.len()
     }
 }
