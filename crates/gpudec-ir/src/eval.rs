@@ -56,8 +56,8 @@ pub(crate) fn eval_inline(op: Op, ty: Type, source: Type, args: &[u64]) -> Optio
         Op::Mul => a.wrapping_mul(b),
         Op::UDiv => a.checked_div(b).unwrap_or(0),
         Op::URem => a.checked_rem(b).unwrap_or(a),
-        Op::SDiv => (if b == 0 { 0 } else { signed_a.wrapping_div(signed_b) }) as u64,
-        Op::SRem => (if b == 0 { signed_a } else { signed_a.wrapping_rem(signed_b) }) as u64,
+        Op::SDiv => (if signed_b == 0 { 0 } else { signed_a.wrapping_div(signed_b) }) as u64,
+        Op::SRem => (if signed_b == 0 { signed_a } else { signed_a.wrapping_rem(signed_b) }) as u64,
         Op::UMulHi => ((u128::from(a) * u128::from(b)) >> width) as u64,
         Op::SMulHi => ((i128::from(signed_a) * i128::from(signed_b)) >> width) as u64,
         Op::UMin => a.min(b),
@@ -231,4 +231,12 @@ pub(crate) fn geometry(function: Geometry, lane_type: Type, args: [&[u64]; 2], l
         Geometry::Reflect => x[lane] - 2.0 * dot * y[lane],
     };
     float_bits(lane_type, number)
+}
+
+/// The interpreter computes idle lanes too, whose rows may hold what a wider value left there.
+#[test]
+fn bits_above_a_type_do_no_harm() {
+    let results = [Op::SDiv, Op::SRem].map(|op| eval(op, Type::I32, Type::I32, &[7, 1 << 32]));
+    assert_eq!(results, [Some(0), Some(7)]);
+    assert_eq!(eval(Op::Clz, Type::I32, Type::I32, &[1 << 40 | 1]), Some(31));
 }
