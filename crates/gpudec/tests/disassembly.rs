@@ -136,6 +136,14 @@ fn stray_bits_keep_the_instruction_and_its_bytes() {
 }
 
 #[test]
+fn a_move_of_halves_names_them_on_gfx12() {
+    let code = 0x7ed2_3928u32.to_le_bytes();
+    assert_eq!(raw("gfx1201", &code, &["text"]), (0, json!([["v_mov_b16_e32 v105.l, v40.l"]])));
+    let (_, listing, _) = run_with(&["disasm", "--raw", "--target", "gfx1201", "-"], &code);
+    assert!(listing.contains(".long 0x7ed23928"), "LLVM 22 has no text for it:\n{listing}");
+}
+
+#[test]
 fn an_address_width_that_is_not_encoded_is_not_claimed() {
     let code = [0x00, 0x02, 0x00, 0xf1, 0x06, 0x0c, 0x24, 0x00];
     let (status, found) = raw("gfx900", &code, &["text", "registers_known", "operands"]);

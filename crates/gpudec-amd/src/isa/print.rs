@@ -80,6 +80,7 @@ impl Instruction {
         let is_high = || self.operands.iter().any(|operand| operand.half == Half::High);
         let has_list = || self.row.traits.contains(Traits::SELECT) && self.encoding.is_long();
         self.isa().is(GFX11)
+            || self.row.traits.contains(Traits::ONLY_HALVES)
             || self.isa().is(GFX12)
                 && !has_list()
                 && (is_high() || self.has(Modifier::OpSel) && !self.row.traits.contains(Traits::LANE_FLAGS))

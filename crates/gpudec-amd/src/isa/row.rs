@@ -274,5 +274,7 @@ bitflags::bitflags! {
         const HALF_GRADIENTS = 1 << 33;
         /// It cannot use the global data share.
         const LOCAL_SHARE = 1 << 34;
+        /// It has no spelling with whole registers.
+        const ONLY_HALVES = 1 << 35;
     }
 }

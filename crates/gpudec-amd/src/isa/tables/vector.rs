@@ -248,12 +248,12 @@ rows! {
         v_nop                      {GFX11-GFX12: 0x00} () [ONE_FORM] Nothing;
         v_cvt_nearest_i32_f32      {GFX11-GFX12: 0x0c} (Dst I32, Src0 F32) [DPP CLAMP] Alu(ConvertNearest);
         v_cvt_floor_i32_f32        {GFX11-GFX12: 0x0d} (Dst I32, Src0 F32) [DPP CLAMP] Alu(ConvertFloor);
-        v_mov_b16                  {GFX11-GFX12: 0x1c} (Dst U16, Src0 U16) [DPP] Alu(Move);
+        v_mov_b16                  {GFX11-GFX12: 0x1c} (Dst U16, Src0 U16) [DPP ONLY_HALVES] Alu(Move);
         v_clz_i32_u32              {GFX11-GFX12: 0x39} (Dst U32, Src0 U32) [DPP] Alu(FindHighest);
         v_ctz_i32_b32              {GFX11-GFX12: 0x3a} (Dst U32, Src0 U32) [DPP] Alu(FindLowest(true));
         v_cls_i32                  {GFX11-GFX12: 0x3b} (Dst I32, Src0 I32) [DPP] Alu(FindHighest);
         v_sat_pk_u8_i16            {GFX11-GFX12: 0x62} (Dst U16, Src0 I32) [DPP] Alu(SaturateHalves);
-        v_swap_b16                 {GFX11-GFX12: 0x66} (Dst U16, Src0:Vector U16) [SWAPS ONE_FORM] Swap;
+        v_swap_b16                 {GFX11-GFX12: 0x66} (Dst U16, Src0:Vector U16) [SWAPS ONE_FORM ONLY_HALVES] Swap;
         v_permlane64_b32           {GFX11-GFX12: 0x67} (Dst U32, Src0:Vector U32) [ONE_FORM] Exchange(AcrossHalves);
         v_not_b16                  {GFX11-GFX12: 0x69} (Dst U16, Src0 U16) [DPP] Alu(Not);
         v_cvt_i32_i16              {GFX11-GFX12: 0x6a} (Dst I32, Src0 I16) [DPP] Alu(Convert);
