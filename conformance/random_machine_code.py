@@ -188,6 +188,16 @@ class Writer:
         restore = self.random.choice([f"s_mov_{self.bits} {self.exec}", f"s_or_{self.bits} {self.exec}, {self.exec}"])
         return [*lines, f"{restore}, {saved}"]
 
+    def detour(self, depth: int) -> list[str]:
+        """A branch on "no lane is active" whose sides do different things."""
+        saved, idle, end = self.mask(depth), self.label(), self.label()
+        lines = [*self.compare(), f"s_and_saveexec_{self.bits} {saved}, {self.vcc}", f"s_cbranch_execz {idle}"]
+        restore = f"s_mov_{self.bits} {self.exec}, {saved}"
+        if self.random.random() < 0.3:
+            return [*lines, *self.block(depth + 1), *self.ending(), f"{idle}:", restore]
+        lines += [*self.block(depth + 1), f"s_branch {end}", f"{idle}:", *[restore] * self.random.randrange(2)]
+        return [*lines, *self.block(depth + 1), f"{end}:", restore]
+
     def odd_mask(self, depth: int) -> list[str]:
         saved, other = self.mask(depth), self.mask(depth, 1)
         change = self.random.choice(
@@ -236,7 +246,8 @@ class Writer:
         kinds: list[Callable[[int], list[str]]] = [*[self.arithmetic] * 4, self.scalar_arithmetic, self.choose]
         kinds += [self.vote, self.move_lanes, self.local_memory, self.global_memory, self.buffer]
         if depth < 2:
-            kinds += [self.condition] * 3 + [self.odd_mask, self.scalar_branch, self.counted_loop, self.lane_loop]
+            kinds += [self.condition] * 4 + [self.detour, self.odd_mask]
+            kinds += [ self.scalar_branch, self.counted_loop, self.lane_loop]
         count = self.random.randint(2, 4) if depth == 0 else self.random.randint(1, 2)
         return [line for _ in range(count) for line in self.random.choice(kinds)(depth)]
 
@@ -249,7 +260,10 @@ class Writer:
         lines += ["s_mov_b32 s16, s12", "s_mov_b32 s17, 5", f"s_mov_b32 s18, {group}", "v_lshlrev_b32 v6, 2, v0"]
         lines += ["ds_write_b32 v6, v0", *self.wait(), *self.block(0)]
         lines += [f"{self.add} {self.vector()}, {scalar}, v2" for scalar in SCALARS if self.random.random() < 0.5]
-        return [*lines, "global_store_dwordx4 v7, v[2:5], s[8:9]", "s_endpgm"]
+        return [*lines, *self.ending()]
+
+    def ending(self) -> list[str]:
+        return ["global_store_dwordx4 v7, v[2:5], s[8:9]", "s_endpgm"]
 
     def kernel(self) -> str:
         name, lanes = self.name, self.target.lanes

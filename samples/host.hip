@@ -56,3 +56,14 @@ KERNEL both(unsigned *data, unsigned last)
     __builtin_amdgcn_s_barrier();
     data[ID] = slots[last] + own[last];
 }
+
+KERNEL backward(unsigned *data, unsigned count)
+{
+    __attribute__((shared)) unsigned own[64];
+    extern __attribute__((shared)) unsigned slots[];
+    own[ID % 64] = 1;
+    slots[count - 1 - ID] = data[ID];
+    __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "workgroup");
+    __builtin_amdgcn_s_barrier();
+    data[ID] = slots[count - ID] + own[count];
+}

@@ -84,6 +84,8 @@ pub(crate) struct Kernel {
     pub has_dynamic_local_memory: bool,
     pub setup: Setup,
     pub is_compiled: bool,
+    /// What a vector register holds before it is set stays unknown, and is not taken for whatever is simplest.
+    pub keeps_unset_registers: bool,
     pub passes_structs_by_address: bool,
     pub bindings: Option<Bindings>,
     pub unknown: Option<Unknown>,

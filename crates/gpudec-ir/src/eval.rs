@@ -130,6 +130,7 @@ pub(crate) fn eval_inline(op: Op, ty: Type, source: Type, args: &[u64]) -> Optio
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
     let [x, y, z] = args.map(|bits| float_value(ty, bits));
+    let flushed = |x: f64| if (x as f32).is_subnormal() { 0f64.copysign(x) } else { x };
     let number = match function {
         Math::Fabs => return args[0] & !ty.sign_bit(),
         Math::CopySign => return args[0] & !ty.sign_bit() | args[1] & ty.sign_bit(),
@@ -142,10 +143,9 @@ fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
         Math::Rint => x.round_ties_even(),
         Math::Sqrt => x.sqrt(),
         Math::Rsqrt => x.sqrt().recip(),
-        Math::Reciprocal => {
-            let flushed = |x: f64| if (x as f32).is_subnormal() { 0f64.copysign(x) } else { x };
-            flushed(flushed(x).recip())
-        }
+        Math::Flush => flushed(x),
+        Math::Reciprocal => flushed(flushed(x).recip()),
+        Math::FlushingExp2 => flushed(libm::exp2(x)),
         Math::Exp2 => libm::exp2(x),
         Math::Log2 => libm::log2(x),
         Math::SinPi => sin_pi(x),

@@ -245,8 +245,10 @@ pub enum Math {
     Rint,
     Sqrt,
     Rsqrt,
-    /// Not OpenCL's. It is for 32-bit floats, and flushes denormals.
+    /// These three are not OpenCL's. They are for 32-bit floats, and take and give zero in place of a denormal.
+    Flush,
     Reciprocal,
+    FlushingExp2,
     Exp2,
     Log2,
     SinPi,

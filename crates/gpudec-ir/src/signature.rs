@@ -45,8 +45,8 @@ pub struct Signature {
     pub wave_size: Option<u32>,
     /// Arithmetic on 32-bit floats takes and gives zero in place of a denormal, throughout the function.
     pub flushes_denormals: bool,
-    /// The addresses of reciprocals that flush denormals in any case, though the IR's division does not.
-    pub flushing_reciprocals: Vec<u64>,
+    /// The addresses of approximations that flush denormals in any case, though the IR's operations for them do not.
+    pub flushing_approximations: Vec<(u64, crate::Math)>,
     /// Some atomic operation on global memory is one for the host and other devices too.
     pub has_system_atomics: bool,
     /// In wave form: some instruction writes a vector register in lanes that the program has switched off.
@@ -55,6 +55,8 @@ pub struct Signature {
     pub keeps_lockstep: bool,
     /// The binary says that a compiler made it, and not an assembler alone.
     pub is_compiled: bool,
+    /// In wave form: its branches on masks are taken for a compiler's, as those of bare code are too.
+    pub has_compiled_branches: bool,
     pub objects: PrimaryMap<ObjectId, Object>,
     pub callees: PrimaryMap<CalleeId, Callee>,
     /// The formats of `printf`.

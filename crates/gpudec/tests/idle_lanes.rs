@@ -72,3 +72,52 @@ fn sides_of_a_branch_exchange_in_order_though_one_has_a_loop() {
         ds_read_b32 v3, v1 offset:128; s_waitcnt lgkmcnt(0); s_mov_b64 exec, s[8:9]; global_store_dword v1, v3, s[4:5]";
     assert_result(&kernel("gfx900", 64, body), |_| 0, |id| if id < 32 { id + 32 } else { 0 });
 }
+
+#[test]
+fn first_lane_of_none_is_the_first_of_all() {
+    let body = "v_mov_b32 v3, 7; v_cmp_gt_u32 vcc, 8, v0; s_and_saveexec_b64 s[8:9], vcc; v_mov_b32 v3, 1
+        v_readfirstlane_b32 s12, v3; s_mov_b64 exec, s[8:9]; v_mov_b32 v3, s12; global_store_dword v1, v3, s[4:5]";
+    assert_result(&kernel("gfx900", 128, body), |_| 0, |id| if id < 64 { 1 } else { 7 });
+}
+
+#[test]
+fn scalar_is_set_for_lanes_that_use_it_by_lanes_that_do_not() {
+    let body = "s_mov_b32 s12, 5; v_mov_b32 v3, 0; v_cmp_gt_u32 vcc, 8, v0; s_and_saveexec_b64 s[8:9], vcc
+        s_cbranch_execz .L2; s_mov_b64 s[10:11], exec; v_and_b32 v2, 1, v0; .L1:; v_readfirstlane_b32 s13, v2
+        v_cmp_eq_u32 vcc, s13, v2; s_and_saveexec_b64 s[14:15], vcc; s_and_b32 s12, s12, 4
+        s_load_dword s12, s[4:5], s12; s_waitcnt lgkmcnt(0); s_xor_b64 exec, exec, s[14:15]; s_cbranch_execnz .L1
+        s_mov_b64 exec, s[10:11]; .L2:; s_andn2_b64 exec, s[8:9], exec; v_mov_b32 v3, s12; s_mov_b64 exec, s[8:9]
+        global_store_dword v1, v3, s[4:5]";
+    let expected = |id| [0, 9, 5][usize::from(id >= 8) + usize::from(id >= 64)];
+    assert_result(&kernel("gfx900", 128, body), |_| 9, expected);
+}
+
+#[test]
+fn branch_on_no_lane_may_lead_to_other_work() {
+    let store = "global_store_dword v1, v3, s[4:5]";
+    let start = "v_mov_b32 v3, 7; s_mov_b32 s12, 1; v_cmp_gt_u32 vcc, 8, v0; s_and_saveexec_b64 s[8:9], vcc
+        s_cbranch_execz .L1";
+    let restore = "s_mov_b64 exec, s[8:9]";
+    for (rest, first_lanes, first_wave, second_wave) in [
+        (format!("{store}; s_endpgm; .L1:; {restore}; {store}"), 7, 0, 7),
+        (format!("s_branch .L2; .L1:; {restore}; v_mov_b32 v3, 2; .L2:; {restore}; {store}"), 7, 7, 2),
+        (
+            format!("s_branch .L2; .L1:; s_load_dword s12, s[4:5], 800; .L2:; {restore}; v_mov_b32 v3, s12; {store}"),
+            1,
+            1,
+            0,
+        ),
+    ] {
+        let expected = |id| [first_lanes, first_wave, second_wave][usize::from(id >= 8) + usize::from(id >= 64)];
+        assert_result(&kernel("gfx900", 128, &format!("{start}; {rest}")), |_| 0, expected);
+    }
+}
+
+#[test]
+fn lanes_in_lockstep_exchange_from_one_round_to_the_next() {
+    let body = "v_mov_b32 v3, v0; v_xor_b32 v4, 4, v1; v_and_b32 v2, 1, v0; .L1:; s_mov_b64 s[8:9], exec
+        s_mov_b64 exec, -1; ds_write_b32 v1, v3; ds_read_b32 v3, v4; s_waitcnt lgkmcnt(0); s_mov_b64 exec, s[8:9]
+        v_add_u32 v2, -1, v2; v_cmp_gt_i32 vcc, 0, v2; s_andn2_b64 exec, exec, vcc; s_cbranch_execnz .L1
+        s_mov_b64 exec, -1; global_store_dword v1, v3, s[4:5]";
+    assert_result(&kernel("gfx900", 128, body), |_| 0, |id| id);
+}

@@ -144,8 +144,16 @@ fn fences_have_their_orders_and_scopes() {
 
 #[test]
 fn wait_for_a_load_is_no_fence() {
-    let source = publish("gfx900", LOAD, "");
+    let source = publish("gfx900", &format!("{LOAD}; v_add_u32 v2, 1, v2"), "");
     assert!(!source.contains("fence") && !source.contains("CL2.0"), "{source}");
+}
+
+#[test]
+fn wait_for_a_load_that_the_atomic_does_not_need_may_be_a_release() {
+    let body = "global_store_dword v1, v0, s[4:5]; global_load_dword v3, v1, s[4:5] offset:1024; s_waitcnt vmcnt(0)
+        v_add_u32 v3, 1, v3; v_mov_b32 v2, 5; global_atomic_add v1, v2, s[4:5] offset:512
+        global_store_dword v1, v3, s[4:5] offset:1536";
+    assert_in_order(&source("gfx900", body), &["data[lid] = ", "memory_order_release", "atomic_add("]);
 }
 
 #[test]
@@ -164,4 +172,16 @@ fn coherent_load_of_two_words_is_not_torn() {
     let body = format!("v_lshlrev_b32 v4, 3, v0; global_load_dwordx2 v[2:3], v4, s[4:5] glc; s_barrier; {STORE}");
     let source = assert_result(&kernel("gfx900", 128, &body), input, |id| input(2 * id + 1));
     assert!(source.matches("volatile").count() == 1 && source.contains("(volatile __global ulong *)"), "{source}");
+}
+
+#[test]
+fn compiled_barrier_behind_a_short_cut_stays_in_its_branch() {
+    let body = format!(
+        "{LOAD}; v_cmp_gt_u32 vcc, 3, v2; s_and_saveexec_b64 s[8:9], vcc; s_cbranch_execz .L1; ds_write_b32 v1, v2
+        s_waitcnt lgkmcnt(0); s_barrier; v_sub_u32 v4, 508, v1; ds_read_b32 v3, v4; {STORE}; .L1:"
+    );
+    let listing = kernel("gfx900", 128, &body) + ".ident \"clang version 22\"";
+    let source = decompile(listing.as_bytes());
+    assert_in_order(&source, &["if (", "shared[lid] = ", "barrier(", "= shared["]);
+    assert!(!source.contains("amdgcn"), "{source}");
 }

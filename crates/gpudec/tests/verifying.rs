@@ -104,7 +104,7 @@ fn what_a_host_relies_on_is_compared() {
 
 #[test]
 fn shaders_are_verified_too() {
-    for shader in ["lit.ps_3_0.cso", "lit.ps_5_0.cso", "flow.cs_6_0.cso", "patch.hs_5_0.cso"] {
+    for shader in ["lit.ps_3_0.cso", "lit.ps_5_0.cso", "flow.cs_6_0.cso", "patch.hs_5_0.cso", "doubles.cs_6_0.cso"] {
         let (status, report, _) = run(&["verify", &format!("shaders/{shader}")]);
         assert_eq!(status, 0, "{shader}: {report}");
     }
@@ -124,7 +124,7 @@ fn output_keeps_limits_places_and_variables() {
     // Two floats lie at a multiple of four, where one long would not.
     assert!(source.contains("typedef struct {\n    uchar unused0[4];\n    float field4;\n}"));
     let with_gaps: Vec<&str> = decompiled.diagnostics.iter().map(|gap| gap.function.as_str()).collect();
-    assert_eq!(with_gaps, ["mirror", "mirror", "both"]);
+    assert_eq!(with_gaps, ["mirror", "mirror", "both", "backward"]);
 }
 
 #[test]
@@ -159,4 +159,36 @@ fn reciprocal_of_a_large_number_is_zero() {
     let reciprocal = |x: f32| eval(Op::Math(Math::Reciprocal), Type::F32, Type::F32, &[x.to_bits().into()]);
     let expected = [0.25, 0.0, f32::NEG_INFINITY].map(|x| Some(x.to_bits().into()));
     assert_eq!([4.0, 1e38, -1e-38].map(reciprocal), expected);
+}
+
+#[test]
+fn approximations_in_compiled_code_take_a_denormal_for_zero() {
+    let source = |code: &str| {
+        let body = format!("global_load_dword v2, v1, s[4:5]; {code}; global_store_dword v1, v2, s[4:5]");
+        let ending = ".amdhsa_float_denorm_mode_32 3\n.end_amdhsa_kernel\n.ident \"clang version 22\"";
+        support::decompile(support::lanes::kernel("gfx900", 64, &body).replace(".end_amdhsa_kernel", ending).as_bytes())
+    };
+    for (code, expected) in [
+        ("v_log_f32 v2, v2", "log2(flushed("),
+        ("v_rsq_f32 v2, v2", "rsqrt(flushed("),
+        ("v_exp_f32 v2, v2", "as_uint(gpu_exp2("),
+        ("v_add_f32 v2, 1.0, v2; v_sqrt_f32 v2, v2", "sqrt(as_float("),
+    ] {
+        assert!(source(code).contains(expected), "{}", source(code));
+    }
+    let eval = |function: Math, x: f32| eval(Op::Math(function), Type::F32, Type::F32, &[x.to_bits().into()]);
+    assert_eq!([eval(Math::Flush, -1e-40), eval(Math::FlushingExp2, -130.0)], [Some(1 << 31), Some(0)]);
+}
+
+#[test]
+fn register_that_a_lane_never_set_is_no_difference() {
+    let body = |junk: &str| {
+        let body = format!(
+            "{junk}; v_cmp_gt_u32 vcc, 8, v0; s_and_saveexec_b64 s[8:9], vcc; v_add_u32 v3, 1, v0; s_mov_b64 exec, s[8:9]
+            global_store_dword v1, v3, s[4:5]"
+        );
+        support::lanes::kernel("gfx900", 64, &body)
+    };
+    assert_eq!(verdict(&body("s_nop 0"), &body("v_mov_b32 v3, 0")).agreement, Agreement::Unknown);
+    assert_eq!(verdict(&body("v_mov_b32 v3, 1"), &body("v_mov_b32 v3, 0")).agreement, Agreement::Different);
 }

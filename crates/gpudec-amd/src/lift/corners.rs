@@ -60,10 +60,10 @@ impl Lifter<'_> {
             (Alu::LegacyFma, _) if self.isa.is(GFX12) => mode = mode.flushing(),
             (_, &[x]) if is_transcendental(alu) && ty == Type::F32 => {
                 if !self.is_unguarded(x) {
-                    if alu == Alu::Reciprocal && !self.ir_flushes(ty) {
-                        let address = self.b.origin;
-                        self.b.signature.flushing_reciprocals.push(address);
-                    }
+                    self.note_approximation(
+                        if let Alu::Float(function) = alu { function } else { Math::Reciprocal },
+                        x,
+                    );
                     return self.float_operation(alu, source, result, args);
                 }
                 // A denormal power gives one either way, and no result is negative.
@@ -166,9 +166,19 @@ impl Lifter<'_> {
     /// Compilers scale or reduce the source of an approximation, and quieten that of a minimum, unless the language
     /// leaves those cases open. Other code has no such terms, unless it guards the source itself.
     fn is_unguarded(&self, x: Value) -> bool {
-        if self.kernel.is_compiled || self.program.is_raw() {
-            return false;
+        !self.kernel.is_compiled && !self.program.is_raw() && !self.is_guarded(x)
+    }
+
+    /// It may yet turn out to be a step of a division or a library function, so it gets its flushing later.
+    fn note_approximation(&mut self, function: Math, x: Value) {
+        let is_scaled = function != Math::Reciprocal && self.is_guarded(x);
+        if !self.ir_flushes(Type::F32) && !is_scaled && self.may_meet_denormal(function, x) {
+            let address = self.b.origin;
+            self.b.signature.flushing_approximations.push((address, function));
         }
+    }
+
+    fn is_guarded(&self, x: Value) -> bool {
         let node = &self.b[self.as_computed(x)];
         let choices = |value: Value| {
             let value = self.as_computed(self.b.as_negation(value).unwrap_or(value));
@@ -195,7 +205,7 @@ impl Lifter<'_> {
             };
             is_multiple(then, otherwise) || is_multiple(otherwise, then) || self.is_fraction(otherwise)
         });
-        !is_scaled && !is_chosen
+        is_scaled || is_chosen
     }
 
     fn is_fraction(&self, x: Value) -> bool {

@@ -42,6 +42,11 @@ impl Exponents {
         let Exponents { least, most } = self.or(other);
         Exponents { least: least - bits, most: most + 1 }
     }
+
+    /// Only a number of about the constant's size can cancel it.
+    fn plus_constant(self, constant: Exponents, bits: i32) -> Exponents {
+        Exponents { least: constant.least - 1 - bits, ..self.plus(constant, bits) }
+    }
 }
 
 impl Lifter<'_> {
@@ -137,6 +142,16 @@ impl Lifter<'_> {
         self.exponents(x, 0, &mut 0).least < format(self.b[x].ty).0
     }
 
+    /// Whether an approximation of `x` may take a denormal that matters, or give one.
+    pub(super) fn may_meet_denormal(&self, function: Math, x: Value) -> bool {
+        let (Exponents { least, most }, least_normal) = (self.exponents(x, 0, &mut 0), format(Type::F32).0);
+        match function {
+            Math::Exp2 => 2f64.powi(most) > f64::from(-least_normal),
+            Math::Reciprocal => least < least_normal || most > -least_normal,
+            _ => least < least_normal,
+        }
+    }
+
     /// Integer division is done with instructions that flush, on numbers that are nowhere near denormal.
     fn exponents(&self, x: Value, depth: u32, steps: &mut u32) -> Exponents {
         let node = &self.b[self.as_computed(x)];
@@ -147,6 +162,9 @@ impl Lifter<'_> {
             return any;
         }
         let mut of = |index: usize| self.exponents(node.args[index], depth + 1, steps);
+        let is_nonzero = |index: usize| {
+            self.b.as_constant(node.args[index]).is_some_and(|constant| constant & !node.ty.sign_bit() != 0)
+        };
         let own = match node.op {
             Op::Const(constant) => {
                 let magnitude = float_value(node.ty, constant).abs();
@@ -166,7 +184,10 @@ impl Lifter<'_> {
                 let divisor = of(1);
                 of(0).times(Exponents { least: -divisor.most, most: -divisor.least })
             }
+            Op::FAdd | Op::FSub if is_nonzero(0) => of(1).plus_constant(of(0), bits),
+            Op::FAdd | Op::FSub if is_nonzero(1) => of(0).plus_constant(of(1), bits),
             Op::FAdd | Op::FSub => of(0).plus(of(1), bits),
+            Op::Math(Math::Fma) if is_nonzero(2) => of(0).times(of(1)).plus_constant(of(2), 2 * bits),
             Op::Math(Math::Fma) => of(0).times(of(1)).plus(of(2), 2 * bits),
             Op::Math(Math::Sqrt | Math::Rsqrt | Math::Log2) => Exponents { least: any.least / 2 - 1, ..any },
             _ => any,

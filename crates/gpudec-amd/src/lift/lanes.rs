@@ -30,7 +30,11 @@ impl Lifter<'_> {
             *lane = self.b.apply_constant(Op::And, *lane, u64::from(self.isa.wave_size()) - 1);
         }
         let value = match (meaning, args.as_slice()) {
-            (Meaning::ReadFirstLane, _) => self.pinned(Op::ReadFirst, Type::I32, &args),
+            // With no lane active it reads the first of all.
+            (Meaning::ReadFirstLane, &[written]) => {
+                let whole = first_register(instruction, Slot::Src0).map_or(written, |own| self.in_all_lanes(own));
+                self.pinned(Op::ReadFirst, Type::I32, &[whole])
+            }
             (Meaning::ReadLane, &[register, lane]) => {
                 let written = self.b.as_constant(lane).and_then(|lane| self.b.written_lane(register, lane).ok());
                 written.unwrap_or_else(|| self.pinned(Op::ReadLane, Type::I32, &args))

@@ -66,12 +66,22 @@ pub fn lift(program: &Program, function: &Function, rules: &RuleSet) -> Option<L
     Library::default().lift(program, function, rules, false)
 }
 
+/// What a lane finds in a vector register that it has not set.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unset {
+    /// Whatever is simplest, such as what the other lanes have computed.
+    Anything,
+    /// A value of its own, which is slower to run.
+    Unknown,
+}
+
 /// As [`lift`], for running: nothing is taken for granted of a compiler or of a launch.
-pub fn lift_exactly(program: &Program, function: &Function, rules: &RuleSet) -> Option<Lifted> {
+pub fn lift_exactly(program: &Program, function: &Function, rules: &RuleSet, unset: Unset) -> Option<Lifted> {
     let kernel = function.kernel.clone().map(|kernel| Kernel {
         is_compiled: false,
         has_partial_groups: true,
         has_dynamic_local_memory: false,
+        keeps_unset_registers: unset == Unset::Unknown,
         ..kernel
     });
     let (name, code, stage) = (function.name.clone(), Cow::Borrowed(&*function.code), None);

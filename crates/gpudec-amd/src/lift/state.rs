@@ -163,6 +163,14 @@ impl<'a> Lifter<'a> {
         }
     }
 
+    /// A register's value in this lane, even if the lane is switched off.
+    pub fn in_all_lanes(&mut self, register: u16) -> Value {
+        let new = self.register(register);
+        let Some(&(_, old)) = self.unmerged.iter().find(|own| own.0 == register) else { return new };
+        let active = self.pinned(Op::Active, Type::BOOL, &[]);
+        self.b.select(active, new, old)
+    }
+
     /// Makes the vector registers right for the lanes that are switched off too.
     pub fn merge_vector_writes(&mut self) {
         if self.unmerged.is_empty() {

@@ -41,9 +41,9 @@ pub(super) struct Arithmetic {
 fn rounding(op: Op) -> Rounding {
     use Math::*;
     match op {
-        Op::Math(Fabs | Floor | Ceil | Trunc | Rint | Round | Fmin | Fmax | CopySign | Ldexp | Ilogb | Clamp) => {
-            Rounding::Exact
-        }
+        Op::Math(
+            Fabs | Floor | Ceil | Trunc | Rint | Round | Fmin | Fmax | CopySign | Ldexp | Ilogb | Clamp | Flush,
+        ) => Rounding::Exact,
         Op::FAdd | Op::FSub | Op::FMul | Op::Math(Fma) => Rounding::Nearest,
         Op::FDiv | Op::Math(_) | Op::Geometry(_) => Rounding::Approximate,
         Op::UDiv | Op::SDiv | Op::URem | Op::SRem => Rounding::Quotient,

@@ -35,6 +35,8 @@ pub(super) fn compute(Call { builtin, signed, .. }: Call, ty: Type, source: Type
             Builtin::FirstBitLow => position((word != 0).then(|| word.trailing_zeros())),
             Builtin::F16ToF32 => float(float_value(Type::F16, word)),
             Builtin::F32ToF16 => half_toward_zero(x),
+            Builtin::AsDouble => word | bits(1, lane) << 32,
+            Builtin::SplitDouble => bits(0, 0) >> (32 * (lane % 2)) & Type::I32.mask(),
             Builtin::LoopStart => 1,
             Builtin::ColourToBytes => (number(0, [2, 1, 0, 3][lane % 4]) * 255.001_953) as i32 as u32 as u64,
             _ => return None,
@@ -57,4 +59,16 @@ pub(super) fn geometry(function: Geometry, ty: Type, args: [&[u64]; 2], lane: us
 fn a_half_is_rounded_toward_zero() {
     let halves = [1.0009, -1.0009, 1e6, f64::INFINITY].map(half_toward_zero);
     assert_eq!(halves, [0x3c00, 0xbc00, 0x7bff, 0x7c00]);
+}
+
+#[test]
+fn a_double_is_its_two_words() {
+    let call = |builtin: Builtin, ty: Type, source: Type, args: &[&Datum]| {
+        let crate::Op::Shader(crate::shader::ShaderOp::Call(call)) = builtin.into() else { panic!() };
+        compute(call, ty, source, args).unwrap()
+    };
+    let [low, high] = [1, 0x3ff0_0000].map(|word| Datum::from_slice(&[word]));
+    let double = call(Builtin::AsDouble, Type::F64, Type::I32, &[&low, &high]);
+    assert_eq!(double[..], [(1.0 + f64::EPSILON).to_bits()]);
+    assert_eq!(call(Builtin::SplitDouble, Type::I32.vector(2), Type::F64, &[&double])[..], [1, 0x3ff0_0000]);
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Argument, Launch, Location, Machine, Owner, Region, Settings, mix};
+use super::{Argument, Launch, Location, Machine, Owner, Region, Settings, junk_bits, mix};
 use crate::{Contents, Field, Function, ObjectId, Part, Source, Space};
 
 const REGION_BITS: u32 = 36;
@@ -36,7 +36,8 @@ pub struct Memory {
 
 impl Memory {
     pub(super) fn new(machine: &Machine, launch: &Launch, settings: &Settings) -> Memory {
-        let junk = (0..8).flat_map(|word| if settings.junk == 0 { 0 } else { mix(settings.junk + word) }.to_le_bytes());
+        let junk = (0..8)
+            .flat_map(|word| if settings.junk == 0 { 0 } else { junk_bits(settings.junk + 8 * word) }.to_le_bytes());
         let (global, local, private, params, objects, variables) = Default::default();
         let mut memory = Memory { global, local, private, params, objects, junk: junk.collect(), variables };
         memory.global.resize(launch.arguments.len(), None);

@@ -129,6 +129,11 @@ pub fn run(function: &Function, launch: &Launch, lanes: usize) -> Result<Vec<Vec
     fault.map_or_else(|| Ok(buffers.map(Region::to_vec).collect()), Err)
 }
 
+/// Some seeds give numbers near zero, which take other ways through comparisons.
+fn junk_bits(seed: u64) -> u64 {
+    (mix(seed) as i64 >> [63, 0, 0, 60, 0, 56, 0, 48][seed as usize % 8]) as u64
+}
+
 /// Stirs the bits of a number.
 pub fn mix(number: u64) -> u64 {
     let stir = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::code::{Code, Edge, Exit, MOST_LANES, Operand, Step};
 use super::groups::Run;
 use super::races::Horizon;
-use super::{Cause, Fault, Machine, mix};
+use super::{Cause, Fault, Machine, junk_bits};
 use crate::eval::geometry;
 use crate::shader::Builtin;
 use crate::types::low_bits;
@@ -272,9 +272,9 @@ impl<'a> Wave<'a> {
         match step.op {
             op if op.is_masked() && self.active == 0 => self.fill(result, 0),
             Op::Const(bits) => self.fill(result, bits),
-            Op::Undef if run.settings.junk != 0 => self.fill(result, mix(run.settings.junk)),
+            Op::Undef if run.settings.junk != 0 => self.fill(result, junk_bits(run.settings.junk)),
             Op::Undef => self.fill(result, if result.ty == Type::BOOL { 0 } else { JUNK }),
-            Op::Opaque(_) => self.fill(result, mix(run.settings.unknown)),
+            Op::Opaque(_) => self.fill(result, junk_bits(1 + run.settings.unknown)),
             Op::Break => self.fill(result, 1),
             Op::SharedBytes => self.fill(result, run.launch.shared_bytes.into()),
             Op::Aperture(space) => self.fill(result, space.aperture()),

@@ -3,6 +3,7 @@
 mod approximations;
 mod atomics;
 mod demand;
+mod detours;
 mod elements;
 mod exchange_loops;
 mod exits;
@@ -261,7 +262,7 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.rules = &rules.lower;
     run.pass("lower", simplify::has_work_for_new_rules);
     run.pass("halves", halves::widen);
-    run.pass("reciprocals", approximations::name_reciprocals);
+    run.pass("approximations", approximations::flush_denormals);
     run.idiom("crosses", |builder| vectors::products::find_crosses(builder, vectors::products::OPENCL_TYPES));
     run.idiom("dots", |builder| {
         vectors::products::find_dots(builder, vectors::in_opencl, vectors::products::OPENCL_TYPES)

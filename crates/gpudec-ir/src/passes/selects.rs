@@ -36,7 +36,8 @@ fn diamond(f: &Function, block: Block) -> Option<(Value, [Block; 3], Value)> {
     (join == other && [left, right] == targets).then_some(())?;
     let mut chosen = f[join].phis.iter().filter(|&&phi| f.incoming(phi, join, left) != f.incoming(phi, join, right));
     let &phi = chosen.next().filter(|_| chosen.next().is_none())?;
-    Some((condition, [left, right, join], phi))
+    // A vector is selected by a vector of conditions.
+    (!f[phi].ty.is_vector()).then_some((condition, [left, right, join], phi))
 }
 
 /// A flag may only tell which way a join was reached. What is chosen by it, or a test of it, becomes a phi of that join.

@@ -12,14 +12,13 @@ use super::waking;
 use crate::analysis::{Layout, Liveness, Uniformity};
 use crate::{Block, Builder, Function, Op, Space, Terminator, Type, Value};
 
-#[derive(Default)]
 pub(super) struct Scalars {
     /// The values that are the same in all lanes, active or not.
     pub uniform: EntitySet<Value>,
     /// For an edge out of a loop, the scalars that the loop goes on changing for the lanes that stay.
     pub stale_on: FxHashMap<(Block, Block), Vec<Value>>,
     pub ever_stale: EntitySet<Value>,
-    /// The address at which "any lane is active" is first used as a value.
+    /// The first address at which it matters to a lane whether others are active.
     pub asking: Option<u64>,
     /// The addresses of work across lanes that a lane misses by its short cut, though it would be switched on for it.
     pub missed: Vec<u64>,
@@ -28,84 +27,14 @@ pub(super) struct Scalars {
 /// Marks the arguments of phis itself, and leaves to threading the marks that need new phis.
 pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
     let layout = b.layout();
-    let mut scalars = Scalars::default();
-    let uniformity = Uniformity::new(b, &layout);
-    scalars
-        .uniform
-        .extend(layout.schedule.values.iter().copied().filter(|&value| uniformity.is_uniform(value, Block::default())));
-
-    let woken = woken_blocks(b, &layout);
-    for &value in woken.iter().flat_map(|block| &b[block].body) {
-        let (op, origin) = (b[value].op, b[value].origin);
-        scalars.missed.extend(op.is_convergent().then_some(origin));
-        if matches!(op, Op::Store(_) | Op::Atomic(_)) && b[b[value].args[0]].ty.space() != Some(Space::Private) {
-            scalars.asking.get_or_insert(origin);
-        }
-    }
-    let is_idle = |lanes: Value| b[lanes].op == Op::Active && !woken.contains(layout.schedule.block(lanes));
-    let writes_idle_lanes = b.signature.writes_idle_lanes || !woken.is_empty();
-
-    let is_scalar = |value: Value| scalars.uniform.contains(value);
-    let varies = |value: Value| layout.loops.enclosing(layout.schedule.earliest(value)).next().is_some();
-    let is_vector =
-        |b: &Builder, value: Value| writes_idle_lanes && !scalars.uniform.contains(value) && b[value].ty != Type::BOOL;
-    // A vector that is computed from a scalar is as new as that, unless an instruction has kept it in a register.
-    let is_formula = |value: Value| {
-        let is_merge = b[value].op == Op::Select && b[b[value].args[0]].op == Op::Active;
-        !b[value].op.is_pinned() && b[value].op != Op::Phi && b[value].ty != Type::BOOL && !is_merge
-    };
-    let formulas = layout.schedule.closure(b, |value| is_scalar(value) && varies(value), is_formula);
-    let may_change = |value: Value| (formulas.contains(value) || is_vector(b, value)) && varies(value);
-    let uses = layout.schedule.use_sites(b, &layout.dominators, may_change);
-    let liveness = Liveness::new(b, &layout.schedule, uses);
-
-    // Only a branch may ask whether any lane is active. As a value, the answer is about the other lanes.
-    let operands = layout.schedule.values.iter().flat_map(|&user| &b[user].args).copied();
-    let votes = operands.filter(|&arg| matches!(b[arg].op, Op::AnyActive));
-    scalars.asking = votes.map(|vote| b[vote].origin).chain(scalars.asking).min();
-
-    let mut marked = Vec::new();
-    for &block in &layout.dominators.order {
-        let Terminator::Branch(condition, [busy, idle]) = b[block].terminator else { continue };
-        if !matches!(b[condition].op, Op::AnyActive | Op::AnyLane) {
-            continue;
-        }
-        // Other lanes may be active by now.
-        if b[condition].op == Op::AnyActive && layout.schedule.block(condition) != block {
-            scalars.asking.get_or_insert(b[condition].origin);
-        }
-        if let Some(header) = layout.loops.left_between(block, idle).last() {
-            let is_inside = |value: Value| layout.loops.contains(header, layout.schedule.earliest(value));
-            let changed = liveness.live_in(idle).iter().filter(|&&value| {
-                let (mut work, mut seen) = (vec![value], FxHashSet::default());
-                while let Some(part) = work.pop() {
-                    if is_inside(part) && formulas.contains(part) && seen.insert(part) {
-                        if is_scalar(part) {
-                            return true;
-                        }
-                        work.extend(&b[part].args);
-                    }
-                }
-                is_vector(b, value) && !only_passes(b, value, is_idle, is_inside, |own| !is_inside(own))
-            });
-            scalars.ever_stale.extend(changed.clone().copied());
-            scalars.stale_on.insert((block, idle), changed.copied().collect());
-        }
-        let (from, join) = b.skip_empty(block, idle);
-        let edges = b[join].predecessors.clone();
-        for phi in b[join].phis.clone().into_iter().filter(|&phi| scalars.uniform.contains(phi) || is_vector(b, phi)) {
-            let passed = b.incoming(phi, join, from);
-            let is_inside = |value: Value| layout.dominators.dominates(busy, layout.schedule.earliest(value));
-            let differs = |&other: &Block| {
-                layout.dominators.dominates(busy, other)
-                    && !only_passes(b, b.incoming(phi, join, other), is_idle, is_inside, |own| own == passed)
-            };
-            if b[busy].predecessors.len() == 1 && edges.iter().any(differs) {
-                marked
-                    .extend(edges.iter().position(|&edge| edge == from).map(|index| (phi, index, b[condition].origin)));
-            }
-        }
-    }
+    let (uniformity, mut uniform) = (Uniformity::new(b, &layout), EntitySet::new());
+    uniform.extend(layout.schedule.values.iter().copied().filter(|&own| uniformity.is_uniform(own, Block::default())));
+    let skips = Skips::new(b, &layout, &uniform);
+    let (asking, missed) = (skips.first_asking(), skips.missed_lane_work());
+    let stale_on = skips.stale_after_loops();
+    let mut ever_stale = EntitySet::new();
+    ever_stale.extend(stale_on.values().flatten().copied());
+    let marked: Vec<_> = skips.forks().flat_map(|fork| skips.stale_inputs(fork)).collect();
     if !marked.is_empty() {
         b.forget_layout();
     }
@@ -114,7 +43,137 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
         let passed = b[phi].args[index];
         b[phi].args[index] = b.apply(Op::Stale, &[passed]);
     }
-    scalars
+    Scalars { uniform, stale_on, ever_stale, asking, missed }
+}
+
+/// A branch on whether any lane is active, or has some property.
+#[derive(Clone, Copy)]
+struct Fork {
+    block: Block,
+    condition: Value,
+    busy: Block,
+    idle: Block,
+}
+
+/// What the short cuts of a function pass over.
+struct Skips<'a> {
+    f: &'a Function,
+    layout: &'a Layout,
+    uniform: &'a EntitySet<Value>,
+    woken: EntitySet<Block>,
+    writes_idle_lanes: bool,
+}
+
+impl<'a> Skips<'a> {
+    fn new(f: &'a Function, layout: &'a Layout, uniform: &'a EntitySet<Value>) -> Skips<'a> {
+        let woken = woken_blocks(f, layout);
+        Skips { f, layout, uniform, writes_idle_lanes: f.signature.writes_idle_lanes || !woken.is_empty(), woken }
+    }
+
+    fn forks(&self) -> impl Iterator<Item = Fork> {
+        self.layout.dominators.order.iter().filter_map(|&block| {
+            let Terminator::Branch(condition, [busy, idle]) = self.f[block].terminator else { return None };
+            matches!(self.f[condition].op, Op::AnyActive | Op::AnyLane).then_some(Fork { block, condition, busy, idle })
+        })
+    }
+
+    fn woken_work(&self) -> impl Iterator<Item = Value> {
+        self.woken.iter().flat_map(|block| &self.f[block].body).copied()
+    }
+
+    fn missed_lane_work(&self) -> Vec<u64> {
+        let nodes = self.woken_work().map(|value| &self.f[value]);
+        nodes.filter(|node| node.op.is_convergent()).map(|node| node.origin).collect()
+    }
+
+    /// The first address at which it matters to a lane whether others are active.
+    fn first_asking(&self) -> Option<u64> {
+        let (f, schedule) = (self.f, &self.layout.schedule);
+        let stores = self.woken_work().filter(|&value| {
+            matches!(f[value].op, Op::Store(_) | Op::Atomic(_))
+                && f[f[value].args[0]].ty.space() != Some(Space::Private)
+        });
+        let operands = schedule.values.iter().flat_map(|&user| &f[user].args).copied();
+        let votes = operands.filter(|&arg| f[arg].op == Op::AnyActive);
+        // Other lanes may be active by now.
+        let is_outdated = |fork: &Fork| schedule.block(fork.condition) != fork.block;
+        let branches = self.forks().filter(|fork| f[fork.condition].op == Op::AnyActive).filter(is_outdated);
+        stores.chain(votes).chain(branches.map(|fork| fork.condition)).map(|value| f[value].origin).min()
+    }
+
+    /// Whether a value is a vector register that may change in a lane that is switched off.
+    fn is_vector(&self, value: Value) -> bool {
+        self.writes_idle_lanes && !self.uniform.contains(value) && self.f[value].ty != Type::BOOL
+    }
+
+    /// Whether some code hands nothing but old values on to a lane that idles through it. The phis of a loop with two
+    /// entries may not have been merged.
+    fn only_passes(&self, new: Value, is_inside: impl Fn(Value) -> bool, is_old: impl Fn(Value) -> bool) -> bool {
+        let (f, mut work, mut seen) = (self.f, vec![new], FxHashSet::default());
+        let is_idle =
+            |lanes: Value| f[lanes].op == Op::Active && !self.woken.contains(self.layout.schedule.block(lanes));
+        while let Some(value) = work.pop() {
+            if is_old(value) || !seen.insert(value) {
+                continue;
+            }
+            match (f[value].op, f[value].args.as_slice()) {
+                _ if !is_inside(value) => return false,
+                (Op::Phi, args) => work.extend(args),
+                (Op::Select, &[lanes, _, old]) if is_idle(lanes) => work.push(old),
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    fn stale_after_loops(&self) -> FxHashMap<(Block, Block), Vec<Value>> {
+        let (f, Layout { schedule, loops, dominators, .. }) = (self.f, self.layout);
+        let varies = |value: Value| loops.enclosing(schedule.earliest(value)).next().is_some();
+        // A vector that is computed from a scalar is as new as that, unless an instruction has kept it in a register.
+        let is_formula = |value: Value| {
+            let is_merge = f[value].op == Op::Select && f[f[value].args[0]].op == Op::Active;
+            !f[value].op.is_pinned() && f[value].op != Op::Phi && f[value].ty != Type::BOOL && !is_merge
+        };
+        let formulas = schedule.closure(f, |value| self.uniform.contains(value) && varies(value), is_formula);
+        let may_change = |value: Value| (formulas.contains(value) || self.is_vector(value)) && varies(value);
+        let liveness = Liveness::new(f, schedule, schedule.use_sites(f, dominators, may_change));
+        let changes = |value: Value, header: Block| {
+            let is_inside = |value: Value| loops.contains(header, schedule.earliest(value));
+            let (mut work, mut seen) = (vec![value], FxHashSet::default());
+            while let Some(part) = work.pop() {
+                if is_inside(part) && formulas.contains(part) && seen.insert(part) {
+                    if self.uniform.contains(part) {
+                        return true;
+                    }
+                    work.extend(&f[part].args);
+                }
+            }
+            self.is_vector(value) && !self.only_passes(value, is_inside, |own| !is_inside(own))
+        };
+        let exits = self.forks().filter_map(|Fork { block, idle, .. }| {
+            let header = loops.left_between(block, idle).last()?;
+            let changed = liveness.live_in(idle).iter().copied().filter(|&value| changes(value, header));
+            Some(((block, idle), changed.collect()))
+        });
+        exits.collect()
+    }
+
+    /// The phis that a short cut gives something else than the code would, each with that input and the branch's address.
+    fn stale_inputs(&self, Fork { block, condition, busy, idle }: Fork) -> Vec<(Value, usize, u64)> {
+        let (f, Layout { schedule, dominators, .. }) = (self.f, self.layout);
+        let (from, join) = waking::end_of_short_cut(f, block, idle);
+        let edges = &f[join].predecessors;
+        let (Some(index), 1) = (edges.iter().position(|&edge| edge == from), f[busy].predecessors.len()) else {
+            return Vec::new();
+        };
+        let is_inside = |value: Value| dominators.dominates(busy, schedule.earliest(value));
+        let differs = |phi: Value| {
+            let mut inputs = edges.iter().zip(&f[phi].args).filter(|&(&edge, _)| dominators.dominates(busy, edge));
+            inputs.any(|(_, &new)| !self.only_passes(new, is_inside, |own| own == f[phi].args[index]))
+        };
+        let phis = f[join].phis.iter().copied().filter(|&phi| self.uniform.contains(phi) || self.is_vector(phi));
+        phis.filter(|&phi| differs(phi)).map(|phi| (phi, index, f[condition].origin)).collect()
+    }
 }
 
 /// The blocks in which a lane would be switched on, had it not taken a short cut past them.
@@ -126,34 +185,10 @@ fn woken_blocks(f: &Function, layout: &Layout) -> EntitySet<Block> {
             _ if f[condition].op != Op::AnyActive => {}
             Some(header) if loops.insert(header) => woken.extend(waking::woken_in_loop(f, layout, header)),
             Some(_) => {}
-            None => woken.extend(waking::woken_before(f, layout, [fork, busy, f.skip_empty(fork, idle).1])),
+            None => woken.extend(waking::woken_before(f, layout, [fork, busy, waking::end_of_short_cut(f, fork, idle).1])),
         }
     }
     woken
-}
-
-/// Whether some code hands nothing but old values on to a lane that idles through it. The phis of a loop with two entries
-/// may not have been merged.
-fn only_passes(
-    f: &Function,
-    new: Value,
-    is_idle: impl Fn(Value) -> bool,
-    is_inside: impl Fn(Value) -> bool,
-    is_old: impl Fn(Value) -> bool,
-) -> bool {
-    let (mut work, mut seen) = (vec![new], FxHashSet::default());
-    while let Some(value) = work.pop() {
-        if is_old(value) || !seen.insert(value) {
-            continue;
-        }
-        match (f[value].op, f[value].args.as_slice()) {
-            _ if !is_inside(value) => return false,
-            (Op::Phi, args) => work.extend(args),
-            (Op::Select, &[lanes, _, old]) if is_idle(lanes) => work.push(old),
-            _ => return false,
-        }
-    }
-    true
 }
 
 /// Where the lanes that passed over some code meet those that ran it, a vote tells whether any did.

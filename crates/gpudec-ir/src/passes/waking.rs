@@ -41,7 +41,7 @@ impl Possible {
 
 /// The blocks of a loop in which a lane may be on, though it was idle at the end of the round before.
 pub(super) fn woken_in_loop(f: &Function, layout: &Layout, header: Block) -> Vec<Block> {
-    woken(f, layout, layout.loops.body(header).iter().copied().collect(), Some(header))
+    woken(f, layout, layout.loops.body(header).iter().copied().collect(), Some(header), f.signature.is_compiled)
 }
 
 /// The blocks between `fork` and `join` in which a lane may be on, though it came to `busy` idle.
@@ -55,15 +55,37 @@ pub(super) fn woken_before(f: &Function, layout: &Layout, [fork, busy, join]: [B
     if !region.iter().any(|&block| is_mask(f, block)) {
         return Vec::new();
     }
+    woken_after(f, layout, fork, region, f.signature.is_compiled)
+}
+
+/// The blocks of a region in which a lane may be on, though it was idle at `fork`.
+pub(super) fn woken_after(
+    f: &Function,
+    layout: &Layout,
+    fork: Block,
+    mut region: FxHashSet<Block>,
+    is_nested: bool,
+) -> Vec<Block> {
     // The lane has been idle since the last change of the mask.
-    work.push(fork);
+    let mut work = vec![fork];
     while let Some(block) = work.pop() {
         if region.insert(block) {
             let is_unchanged = |&&from: &&Block| !is_mask(f, from) && !layout.dominators.goes_back(from, block);
             work.extend(f[block].predecessors.iter().filter(is_unchanged));
         }
     }
-    woken(f, layout, region, None)
+    woken(f, layout, region, None, is_nested)
+}
+
+/// The edge by which a short cut from `fork` to `idle` comes to a join, or to any effect.
+pub(super) fn end_of_short_cut(f: &Function, mut fork: Block, mut idle: Block) -> (Block, Block) {
+    while let Terminator::Jump(next) = f[idle].terminator
+        && f[idle].predecessors.len() == 1
+        && !f[idle].body.iter().any(|&value| f[value].op.has_effect())
+    {
+        (fork, idle) = (idle, next);
+    }
+    (fork, idle)
 }
 
 fn is_mask(f: &Function, block: Block) -> bool {
@@ -71,7 +93,14 @@ fn is_mask(f: &Function, block: Block) -> bool {
 }
 
 /// Follows a lane that is idle on each way into `region`, and at the start of each round of the loop at `header`.
-fn woken(f: &Function, layout: &Layout, region: FxHashSet<Block>, header: Option<Block>) -> Vec<Block> {
+/// `is_nested` says that no mask from before the region has more lanes, as where a compiler brings one back inside it.
+fn woken(
+    f: &Function,
+    layout: &Layout,
+    region: FxHashSet<Block>,
+    header: Option<Block>,
+    is_nested: bool,
+) -> Vec<Block> {
     let mut blocks = Vec::from_iter(region.iter().copied());
     blocks.sort_unstable_by_key(|&block| layout.loops.position(block));
     let is_inside = |value: Value| region.contains(&layout.schedule.block(value));
@@ -86,8 +115,12 @@ fn woken(f: &Function, layout: &Layout, region: FxHashSet<Block>, header: Option
     let mut parts = Vec::from_iter(parts);
     parts.sort_unstable_by_key(|&value| (layout.loops.position(layout.schedule.earliest(value)), value));
 
-    // A compiler brings back an older mask there only if it knows that this has no more lanes.
-    let older = if f.signature.is_compiled { Possible::only(false) } else { Possible::EITHER };
+    let older = if is_nested { Possible::only(false) } else { Possible::EITHER };
+    // A source has a barrier only where all work-items go, so no lane that takes a short cut misses one.
+    let only_waits = |block: Block| {
+        let mut work = f[block].body.iter().map(|&value| f[value].op).filter(|&op| op != Op::Active);
+        f.signature.has_compiled_branches && matches!((work.next(), work.next()), (Some(Op::Barrier(_)), None))
+    };
     let (mut known, mut on) = (FxHashMap::<Value, Possible>::default(), FxHashSet::default());
     let mut is_changed = true;
     while std::mem::take(&mut is_changed) {
@@ -119,7 +152,7 @@ fn woken(f: &Function, layout: &Layout, region: FxHashSet<Block>, header: Option
         }
         for &block in &blocks {
             let leaves_on = |from: &Block| match f[*from].terminator {
-                Terminator::Mask(condition, _) => region.contains(from) && known[&condition].yes,
+                Terminator::Mask(condition, _) => region.contains(from) && known[&condition].yes && !only_waits(block),
                 _ => on.contains(from),
             };
             is_changed |= f[block].predecessors.iter().any(leaves_on) && on.insert(block);

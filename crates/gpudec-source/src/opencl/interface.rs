@@ -93,8 +93,13 @@ impl Lowering<'_> {
             let Op::Address(object) = f[base].op else { return false };
             let (object, sum) = (&f.signature.objects[object], Linear::of(f, index, f[index].ty));
             let start = i128::from(sum.ty.signed(sum.constant)) * i128::from(element.stride());
-            let only_rises = sum.terms.iter().all(|&(_, scale)| sum.ty.signed(scale) > 0);
-            object.space == Space::Local && start >= object.size.into() && only_rises
+            let (size, stride) = (i128::from(object.size), i128::from(element.stride()));
+            // As in `dynamic[n - 1 - i]`.
+            let rises = sum.terms.iter().any(|&(_, scale)| sum.ty.signed(scale) > 0);
+            let rises_from_last = rises && start > size / 2 && start >= size - stride;
+            object.space == Space::Local
+                && (start >= size || rises_from_last)
+                && sum.range(f).1.saturating_mul(stride) >= size
         })
     }
 

@@ -146,8 +146,8 @@ impl Lowering<'_> {
             Op::Math(Math::Ldexp) => {
                 return Some(Expr::call("ldexp", [self.value(args[0]).expr, self.value(args[1]).cast(INT).expr]));
             }
-            Op::Math(Math::Reciprocal) => {
-                return Some(Expr::call(self.reciprocal(element), [self.value(args[0]).expr]));
+            Op::Math(function @ (Math::Flush | Math::Reciprocal | Math::FlushingExp2)) => {
+                return Some(Expr::call(self.flushing(function, element), [self.value(args[0]).expr]));
             }
             Op::Math(function) => {
                 return Some(Expr::call(
@@ -279,15 +279,31 @@ impl Lowering<'_> {
         self.unit.define(&format!("to_{to}"), [before, after])
     }
 
-    /// ROCm's `native_recip` keeps denormals.
-    fn reciprocal(&mut self, floats: Element) -> String {
+    /// ROCm's `native_*` functions keep denormals.
+    fn flushing(&mut self, function: Math, floats: Element) -> String {
         let ty = type_name(floats);
-        let before = format!("// The hardware's 1 / x, which takes and gives no denormal.\n{ty} ");
-        let after = format!(
-            "({ty} x)\n{{\n    {ty} y = fabs(x) < FLT_MIN ? INFINITY : 1.0f / x;\n    \
-             return copysign(fabs(x) > 0x1p126f ? 0.0f : y, x);\n}}\n"
-        );
-        self.unit.define(&ty.replace("float", "gpu_reciprocal"), [before, after])
+        let (name, comment, body) = match function {
+            Math::Reciprocal => (
+                "gpu_reciprocal",
+                "The hardware's 1 / x, which takes and gives no denormal.",
+                format!(
+                    "{ty} y = fabs(x) < FLT_MIN ? INFINITY : 1.0f / x;\n    \
+                     return copysign(fabs(x) > 0x1p126f ? 0.0f : y, x);"
+                ),
+            ),
+            Math::FlushingExp2 => (
+                "gpu_exp2",
+                "The hardware's exp2, which gives no denormal.",
+                "return x < -126.0f ? 0.0f : exp2(x);".to_owned(),
+            ),
+            _ => (
+                "flushed",
+                "The hardware's approximations take a denormal for zero.",
+                "return fabs(x) < FLT_MIN ? x * 0.0f : x;".to_owned(),
+            ),
+        };
+        let text = [format!("// {comment}\n{ty} "), format!("({ty} x)\n{{\n    {body}\n}}\n")];
+        self.unit.define(&ty.replace("float", &format!("{name}{}", if floats.ty.is_vector() { "_" } else { "" })), text)
     }
 
     /// A call that no compiler will pass over, with the instruction that it stands for.

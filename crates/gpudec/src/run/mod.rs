@@ -6,7 +6,7 @@ pub(crate) mod faults;
 
 use std::sync::LazyLock;
 
-use gpudec_amd::lift;
+use gpudec_amd::lift::{self, Unset};
 use gpudec_core::{Place, printable};
 use gpudec_ir::interpret::{self, Cause, Machine, Outcome, Settings};
 use gpudec_ir::passes::simplify;
@@ -50,8 +50,12 @@ pub struct Ran {
 }
 
 /// What the wavefronts of a kernel do, with no assumption about who made it.
-pub(crate) fn machine_code(program: &gpudec_amd::Program, kernel: &gpudec_amd::Function) -> Option<lift::Lifted> {
-    let mut lifted = lift::lift_exactly(program, kernel, &WAVE_RULES)?;
+pub(crate) fn machine_code(
+    program: &gpudec_amd::Program,
+    kernel: &gpudec_amd::Function,
+    unset: Unset,
+) -> Option<lift::Lifted> {
+    let mut lifted = lift::lift_exactly(program, kernel, &WAVE_RULES, unset)?;
     simplify(&mut lifted.function, &WAVE_RULES);
     Some(lifted)
 }
@@ -85,7 +89,8 @@ impl<'a> Program<'a> {
         };
         let refuse = |cause: String| Place::Whole.error(format!("{}: {cause}", function.name));
         crate::decompile::check_size(&[function], options.most_function_bytes)?;
-        let lifted = machine_code(program, function).ok_or_else(|| refuse("nothing says how it starts".to_owned()))?;
+        let lifted = machine_code(program, function, Unset::Anything)
+            .ok_or_else(|| refuse("nothing says how it starts".to_owned()))?;
         let kernel = Kernel { signature: &lifted.function.signature, has_types: function.has_typed_arguments() };
         let arguments = kernel.bind_arguments(&launch.arguments).map_err(refuse)?;
         let bound = interpret::Launch { arguments, ..kernel.bind_grid(launch).map_err(refuse)? };

@@ -4,6 +4,7 @@
 //! found by running again with just that changed, so no tolerance has to fit all kernels.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use gpudec_ir::interpret::{Argument, Channel, Launch, Machine, Noise, Outcome, Region, Settings, mix};
 use gpudec_ir::{Type, float_value, little_endian};
@@ -14,7 +15,10 @@ use crate::run::arguments::Kernel;
 /// Twice OpenCL's bound for its least exact functions.
 const MOST_ULPS: u64 = 32;
 const MOST_SUSPECTS: usize = 2048;
-const ORDER_RUNS: u64 = 6;
+/// Runs with other junk and orders. A word that has one bit of junk stays the same in half of them, so a difference is
+/// believed only after all.
+const FIRST_RUNS: u64 = 4;
+const ALL_RUNS: u64 = 32;
 const NOISE_RUNS: u64 = 16;
 
 /// A buffer, an image or a variable.
@@ -217,18 +221,7 @@ impl Judge<'_> {
         let mut position = 0..;
         suspects.retain(|suspect| position.next().is_some_and(|own| own % stride == 0) || suspect.offset.is_none());
 
-        let orders = if self.profile.has_atomics { ORDER_RUNS } else { 0 };
-        for round in 0..2 + 2 * orders {
-            if suspects.is_empty() {
-                break;
-            }
-            let side = usize::from(round >= 2 + orders);
-            let again = self.run_again(side, |settings| match round {
-                0 | 1 => (settings.junk, settings.unknown) = (1 + round, 1 + round),
-                _ => settings.order = mix(round) << 2 | round & 3,
-            });
-            suspects.retain(|suspect| again.fault.is_none() && suspect.value_in(&again) == suspect.values[side]);
-        }
+        self.clear_unsteady(&mut suspects, 0..FIRST_RUNS);
         for (round, side) in (0..NOISE_RUNS).flat_map(|round| [(round, 0), (round, 1)]) {
             if suspects.is_empty() {
                 break;
@@ -239,9 +232,30 @@ impl Judge<'_> {
                 suspect.survives(side, value)
             });
         }
+        self.clear_unsteady(&mut suspects, FIRST_RUNS..ALL_RUNS);
         match suspects.first() {
             Some(first) => Finding::Differs(self.describe(first)),
             None => Finding::Agreed { same: same + near, open: all - near },
+        }
+    }
+
+    /// Clears the suspects that depend on what the first side never set, or on the order of atomics.
+    fn clear_unsteady(&mut self, suspects: &mut Vec<Suspect>, rounds: Range<u64>) {
+        let sides = if self.profile.has_atomics { 0..2 } else { 0..1 };
+        for (round, side) in rounds.flat_map(|round| sides.clone().map(move |side| (round, side))) {
+            if suspects.is_empty() {
+                break;
+            }
+            let has_atomics = self.profile.has_atomics;
+            let again = self.run_again(side, |settings| {
+                if side == 0 {
+                    (settings.junk, settings.unknown) = (1 + round, 1 + round);
+                }
+                if has_atomics {
+                    settings.order = mix(round) << 2 | round & 3;
+                }
+            });
+            suspects.retain(|suspect| again.fault.is_none() && suspect.value_in(&again) == suspect.values[side]);
         }
     }
 

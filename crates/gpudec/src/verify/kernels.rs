@@ -1,8 +1,11 @@
 //! Runs two forms of each kernel on launch after launch, and keeps those that reach new code to make more from.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::ops::Deref;
 
-use gpudec_amd::{Function, Program, lift};
+use gpudec_amd::lift::{self, Unset};
+use gpudec_amd::{Function, Program};
 use gpudec_core::Place;
 use gpudec_ir::interpret::{Argument, Cause, Launch, Machine, Outcome, Settings, Trace, mix};
 use rayon::prelude::*;
@@ -90,12 +93,14 @@ fn verify_kernel(
         }
         group_items = group_items.min(signature.group_items());
     }
-    let rebuilt = other.map(|(other, namesake)| machine_code(other, namesake));
-    let (Some(original), Some(Some(_)) | None) = (machine_code(program, function), &rebuilt) else {
+    let rebuilt = other.map(|(other, namesake)| machine_code(other, namesake, Unset::Anything));
+    let (Some(original), Some(Some(_)) | None) = (machine_code(program, function, Unset::Anything), &rebuilt) else {
         return unknown("nothing says how it starts".to_owned());
     };
     let second = rebuilt.iter().flatten().next().map_or(raised, |rebuilt| &rebuilt.function);
     let machines = [Machine::new(&original.function, |_| None), Machine::new(second, |name| callees.get(name))];
+    let wary = LazyCell::new(|| machine_code(program, function, Unset::Unknown));
+    let wary = LazyCell::new(|| Machine::new(&wary.as_ref().unwrap_or(&original).function, |_| None));
 
     let given = &options.launch;
     let fixed = Fixed {
@@ -107,6 +112,7 @@ fn verify_kernel(
     let mut search = Search {
         programs: [program, other.map_or(program, |(other, _)| other)],
         machines: [&machines[0], &machines[1]],
+        wary: &wary,
         is_source: other.is_none(),
         inventor: Inventor {
             kernel,
@@ -120,6 +126,7 @@ fn verify_kernel(
         },
         seen: Trace::new(&machines[0]),
         kept: Vec::new(),
+        alone: None,
         obstacles: BTreeMap::new(),
         tallies: Default::default(),
         group_steps: options.most_steps.unwrap_or(FIRST_GROUP_STEPS),
@@ -163,12 +170,16 @@ struct Tally {
 struct Search<'a> {
     programs: [&'a Program<'a>; 2],
     machines: [&'a Machine<'a>; 2],
+    /// The first side with its unset registers unknown. It is made only to confirm a difference.
+    wary: &'a dyn Deref<Target = Machine<'a>>,
     /// The second side is the decompiled form of the first.
     is_source: bool,
     inventor: Inventor<'a>,
     seen: Trace,
     /// The launches that reached something new.
     kept: Vec<(Launch, Trace)>,
+    /// The last launch again for one work-item, which cannot race through the buffer that it has twice.
+    alone: Option<Launch>,
     /// How often each has come up, and its first case.
     obstacles: BTreeMap<Obstacle, (usize, String)>,
     /// Of the tame launches, and of those that pass a buffer twice.
@@ -202,7 +213,10 @@ impl Search<'_> {
             let first = self.machines[0].run(&launch, &settings);
             self.steps += first.steps + STEPS_PER_LAUNCH;
             idle += 1;
-            let (trial, second) = self.try_second(&launch, &settings, &first, is_tame);
+            let (mut trial, second) = self.try_second(self.machines[0], &launch, &settings, &first, is_tame);
+            if matches!(trial, Trial::Differs(_)) && self.rests_on_unset_register(&launch, &settings, is_tame) {
+                trial = Trial::Void(Obstacle::Open, "it uses a register that it has not set".to_owned());
+            }
             let (kernel, profile) = (self.inventor.kernel, self.inventor.profile);
             let replay = || replay::launch(&launch, kernel, profile, [&first, second.as_ref().unwrap_or(&first)]);
             let counts = match trial {
@@ -217,6 +231,9 @@ impl Search<'_> {
                     true
                 }
                 Trial::Void(obstacle, cause) => {
+                    if matches!(obstacle, Obstacle::Race | Obstacle::Open) && has_alias(&launch) {
+                        self.alone = self.inventor.for_one_item(&launch);
+                    }
                     let count = &mut self.obstacles.entry(obstacle).or_insert((0, cause)).0;
                     *count += 1;
                     if obstacle == Obstacle::Endless
@@ -258,6 +275,9 @@ impl Search<'_> {
 
     /// With whether it has only small numbers.
     fn next_launch(&mut self, round: usize) -> (Launch, bool) {
+        if let Some(launch) = self.alone.take() {
+            return (launch, false);
+        }
         let random = &mut self.inventor.random;
         if self.kept.is_empty() || round < 4 || random.one_in(2) {
             let is_tame = round < 2 || random.one_in(if self.agreed == 0 { 2 } else { 4 });
@@ -272,8 +292,15 @@ impl Search<'_> {
         Narrator { program: self.programs[side], kernel: self.inventor.kernel, dimensions: launch.dimensions }
     }
 
+    fn rests_on_unset_register(&mut self, launch: &Launch, settings: &Settings, is_tame: bool) -> bool {
+        let (wary, settings): (&Machine, _) = (self.wary, Settings { is_traced: false, ..*settings });
+        let (trial, _) = self.try_second(wary, launch, &settings, &wary.run(launch, &settings), is_tame);
+        !matches!(trial, Trial::Differs(_) | Trial::Void(Obstacle::Unsupported, _))
+    }
+
     fn try_second(
         &mut self,
+        machine: &Machine,
         launch: &Launch,
         own: &Settings,
         first: &Outcome,
@@ -292,7 +319,8 @@ impl Search<'_> {
         let other = Settings { most_steps, most_bytes: own.most_bytes.saturating_mul(2), is_traced: false, ..*own };
         let second = self.machines[1].run(launch, &other);
         let (kernel, profile) = (self.inventor.kernel, self.inventor.profile);
-        let mut judge = Judge { machines: self.machines, kernel, profile, launch, settings: [*own, other], steps: 0 };
+        let mut judge =
+            Judge { machines: [machine, self.machines[1]], kernel, profile, launch, settings: [*own, other], steps: 0 };
         let trial = self.judge(&mut judge, [first, &second], is_tame);
         self.steps += second.steps + judge.steps;
         (trial, Some(second))
@@ -336,7 +364,9 @@ impl Search<'_> {
         let race = race.map(|race| format!("in {side}, {}", self.narrator(1, launch).race(&race).message));
         match judge.compare([first, second]) {
             // Whether a load sees another work-item's atomic is open, and is not reported as a race.
-            Finding::Differs(detail) if self.is_source && has_alias(launch) && judge.profile.has_atomics => {
+            Finding::Differs(detail)
+                if self.is_source && has_alias(launch) && judge.profile.has_atomics && launch.global != [1; 3] =>
+            {
                 Trial::Void(Obstacle::Open, detail)
             }
             Finding::Differs(detail) => Trial::Differs(format!("in {side}, {detail}")),

@@ -209,6 +209,12 @@ impl Inventor<'_> {
         launch
     }
 
+    /// `None` if it is that already, or the grid cannot be chosen.
+    pub fn for_one_item(&self, launch: &Launch) -> Option<Launch> {
+        let is_free = self.fixed.grid.is_none() && self.signature().group_size.is_none();
+        (is_free && launch.global != [1; 3]).then(|| Launch { global: [1; 3], local: [1; 3], ..launch.clone() })
+    }
+
     /// Passes an earlier buffer again, if the kernel allows that.
     fn alias(&mut self, launch: &mut Launch, index: usize) -> bool {
         let (earlier, roles) = (self.random.below(index), &self.profile.roles);

@@ -135,6 +135,7 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
         wave_size: Some(function.isa.wave_size()),
         flushes_denormals: kernel.setup.resources[0] >> 16 & 3 == 0,
         is_compiled: kernel.is_compiled,
+        has_compiled_branches: kernel.is_compiled || program.is_raw(),
         ..Signature::default()
     };
     let setup = kernel.setup;
@@ -300,6 +301,11 @@ impl Lifter<'_> {
     }
 
     pub(super) fn set_up_registers(&mut self) {
+        if self.kernel.keeps_unset_registers {
+            let note = self.b.signature.note("register", "uses a register that it has not set");
+            let unknown = self.b.build(Op::Opaque(note), Type::I32, &[]);
+            (code::VGPR..super::state::REGISTERS).for_each(|register| self.registers[register] = unknown);
+        }
         let (setup, isa) = (self.kernel.setup, self.isa);
         let flags = setup.resources[1];
         let mut scalars = self.user_registers(flags >> 1 & 31);

@@ -24,11 +24,13 @@ use crate::{Block, Builder, Fences, Function, Op, Space, Terminator, Type, Value
 const MOST_PENDING: usize = 48;
 
 pub(in crate::passes) fn separate_exchanges(b: &mut Builder) -> bool {
-    if b.signature.wave_size.is_none() || b.signature.group_items() == 1 || b.signature.frame.is_some() {
+    if b.signature.wave_size.is_none() || b.signature.group_items() == 1 {
         return false;
     }
     let layout = b.layout();
     let mut suspects = suspects(b, &layout);
+    let is_callee = b.signature.frame.is_some();
+    suspects.retain(|&access| !is_callee || shared_space(b, access) == Some(Space::Local));
     if suspects.is_empty() {
         return false;
     }
@@ -41,14 +43,20 @@ pub(in crate::passes) fn separate_exchanges(b: &mut Builder) -> bool {
         b[block].body.iter().enumerate().for_each(|(index, &value)| places[value] = (block, index));
     }
     let rank = |access: Value| (layout.loops.position(places[access].0), places[access].1);
-    // Whether such a lane is on counts as data, of which a rehearsal knows too little. So each access waits for the last.
-    if b.signature.keeps_lockstep {
+    // A function's arguments, and whether a lane in lockstep is on, count as data, of which a rehearsal knows too little.
+    // So each access waits for the last.
+    if b.signature.keeps_lockstep || is_callee {
         suspects.sort_by_key(|&access| rank(access));
-        exchanges.extend(suspects.windows(2).map(|pair| Exchange {
-            first: pair[0],
-            second: pair[1],
-            in_one_round: true,
-        }));
+        let in_order = |pair: &[Value]| Exchange { first: pair[0], second: pair[1], in_one_round: true };
+        exchanges.extend(suspects.windows(2).map(in_order));
+        let mut next_rounds = BTreeMap::new();
+        for &access in &suspects {
+            for header in layout.loops.enclosing(places[access].0) {
+                let exchange = Exchange { first: access, second: access, in_one_round: false };
+                next_rounds.entry(header).or_insert(exchange).first = access;
+            }
+        }
+        exchanges.extend(next_rounds.into_values().filter(|exchange| exchange.first != exchange.second));
     }
     exchanges.sort_by_key(|exchange| (!exchange.in_one_round, rank(exchange.second)));
     let (barriers, forks, reached) = Default::default();

@@ -12,10 +12,12 @@ use cranelift_entity::SecondaryMap;
 
 use super::is_one_wavefront;
 use crate::analysis::{Live, Marks, reverse_postorder};
-use crate::{Access, Block, Builder, Fence, Function, Op, Order, Scope, Space, Terminator, Value, Wait};
+use crate::{Access, AtomicOp, Block, Builder, Fence, Function, Op, Order, Scope, Space, Terminator, Value, Wait};
 
 /// How many blocks are searched for what follows a wait. Each change of the mask starts one.
 const MOST_PASSED: usize = 8;
+/// How many of the values that an atomic is made from are searched for a load.
+const MOST_OPERANDS: usize = 256;
 
 /// What may be under way in one counter, on some path.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -115,6 +117,9 @@ fn meaning(f: &Function, wait: Wait, queues: Queues, block: Block, index: usize)
             && f[next].origin == f[f[block].body[index]].origin.wrapping_add(4)
     });
     let may_be_for_load = match wait {
+        Wait::Memory | Wait::Operand if queue.has_load && atomic.is_some() && !starts_write => {
+            atomic.is_some_and(|atomic| awaits_last_loads(f, atomic, &f[block].body[..index]))
+        }
         Wait::Memory => queue.has_load && !starts_write,
         // The compiler may have seen a path with a load on it that the lifter has ruled out.
         Wait::Operand => queue.has_load || !follows_store && !starts_write,
@@ -134,6 +139,25 @@ fn meaning(f: &Function, wait: Wait, queues: Queues, block: Block, index: usize)
         (Wait::LastStore, _) => Some(Fence::Wait(wait)),
         _ => Some(Fence::Wait(Wait::Stores)),
     }
+}
+
+/// Whether an atomic needs a load that came after all stores. Then any compiler waits for them all, release or none.
+fn awaits_last_loads(f: &Function, atomic: Value, before: &[Value]) -> bool {
+    // Its guess is such a load, from before its loop.
+    if f[atomic].op == Op::Atomic(AtomicOp::CompareExchange) && f[f[atomic].args[1]].op == Op::Phi {
+        return true;
+    }
+    let since_store = before.iter().rev().take_while(|&&value| !matches!(f[value].op, Op::Store(_)));
+    let loads: Vec<Value> = since_store.copied().filter(|&value| matches!(f[value].op, Op::Load(_))).collect();
+    let mut work = f[atomic].args.to_vec();
+    for next in 0..MOST_OPERANDS {
+        match work.get(next) {
+            Some(value) if loads.contains(value) => return true,
+            Some(&value) => work.extend(&f[value].args),
+            None => break,
+        }
+    }
+    false
 }
 
 /// The next access, barrier or fence, if no branch comes first.

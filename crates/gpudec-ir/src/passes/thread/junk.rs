@@ -5,12 +5,13 @@
 
 use std::cell::OnceCell;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashSet;
 
 use super::facts::Facts;
 use super::plan::{Plan, Planner, Site};
 use crate::analysis::{Liveness, Marks};
-use crate::{Block, Op, Value};
+use crate::{Block, Function, Op, Value};
 
 /// How many operations the search from one edge may look at.
 const BUDGET: usize = 4000;
@@ -53,7 +54,27 @@ pub(super) fn unused_inputs(planner: &Planner, plan: &Plan) -> Vec<(Value, usize
             unused.extend(phis.iter().zip(0..).filter(|&(_, bit)| used >> bit & 1 == 0).map(|(&phi, _)| (phi, index)));
         }
     }
+    let voted_on = voted_on(function, &unused);
+    unused.retain(|&(phi, _)| !voted_on.contains(phi));
     unused
+}
+
+/// What makes up the scalars that stay stale for some lanes. Those lanes need what the others bring, used by them or not.
+fn voted_on(function: &Function, unused: &[(Value, usize)]) -> EntitySet<Value> {
+    let (mut found, unused) = (EntitySet::new(), FxHashSet::from_iter(unused));
+    let stays_stale = |&phi: &Value| {
+        let mut inputs = function[phi].args.iter().enumerate();
+        function[phi].shared
+            && inputs.any(|(index, &arg)| function[arg].op == Op::Stale && !unused.contains(&(phi, index)))
+    };
+    let mut work: Vec<Value> =
+        function.blocks().flat_map(|block| &function[block].phis).copied().filter(stays_stale).collect();
+    while let Some(value) = work.pop() {
+        if found.insert(value) {
+            work.extend(&function[value].args);
+        }
+    }
+    found
 }
 
 impl Search<'_> {

@@ -9,7 +9,7 @@ mod facts;
 mod junk;
 mod plan;
 
-use super::{lockstep, rounds, shortcuts};
+use super::{detours, lockstep, rounds, shortcuts};
 use crate::{Builder, Function, Op, Terminator, Type};
 
 /// What removing the masks leaves for the case that it has lost something.
@@ -27,10 +27,12 @@ pub(super) fn remove_masks(b: &mut Builder) -> Option<Unmasked> {
     let scalars = shortcuts::mark_stale_scalars(b);
     let layout = b.layout();
     let planner = plan::Planner::new(b, &layout, false);
-    let (threaded, mut out_of_step) = emit::emit(&planner, &planner.plan(), Some(&scalars), b.rules());
+    let plan = planner.plan();
+    let (threaded, mut out_of_step) = emit::emit(&planner, &plan, Some(&scalars), b.rules());
+    let asking = scalars.asking.or_else(|| detours::first(b, &layout, &plan.idle_blocks(), &scalars.uniform));
     out_of_step.extend(&scalars.missed);
     let wave_form = std::mem::replace(&mut **b, threaded);
-    if let Some(origin) = scalars.asking {
+    if let Some(origin) = asking {
         let note = b.signature.note("any_active", lockstep::ASKS_FOR_OTHERS);
         b.origin = origin;
         b.append(Function::ENTRY, Op::Gap { note, unmasked: true }, Type::VOID, &[]);

@@ -55,6 +55,15 @@ pub(super) struct Plan {
     pub order: Vec<Site>,
 }
 
+impl Plan {
+    /// Those that a lane comes to while it is switched off.
+    pub fn idle_blocks(&self) -> EntitySet<Block> {
+        let (sites, mut blocks) = (self.order.iter().flat_map(|&site| &self.anchors[site].routes), EntitySet::new());
+        blocks.extend(sites.flatten().filter(|site| !site.active).map(|site| site.block));
+        blocks
+    }
+}
+
 pub(super) struct Planner<'a> {
     pub function: &'a Function,
     pub layout: &'a Layout,
