@@ -247,7 +247,7 @@ class Writer:
         kinds += [self.vote, self.move_lanes, self.local_memory, self.global_memory, self.buffer]
         if depth < 2:
             kinds += [self.condition] * 4 + [self.detour, self.odd_mask]
-            kinds += [ self.scalar_branch, self.counted_loop, self.lane_loop]
+            kinds += [self.scalar_branch, self.counted_loop, self.lane_loop]
         count = self.random.randint(2, 4) if depth == 0 else self.random.randint(1, 2)
         return [line for _ in range(count) for line in self.random.choice(kinds)(depth)]
 

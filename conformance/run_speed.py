@@ -1,12 +1,13 @@
 """Times `gpudec run` beside Oclgrind on the same kernels and launches, and `gpudec verify` on each kernel.
 
-Each kernel's first launch is made --scale times as wide. Both run on one core. Ours is the whole process, with
-reading and lifting the binary; Oclgrind's is the launch alone, of its optimised build, without
-its race detector.
+Each kernel's first launch is made --scale times as wide, and each buffer as long as that needs. Both run on one core.
+Ours is the whole process, with its files, lifting and race detection. Oclgrind's is the launch alone, of its optimised
+build, without its race detector.
 """
 
 import dataclasses
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -24,25 +25,34 @@ launch.RUNTIMES["timed"] = launch.RUNTIMES["oclgrind"] | {"OCLGRIND_BUILD_OPTION
 
 def seconds(command: list[object], cores: set[int]) -> float:
     """The best of three."""
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        done = subprocess.run(
-            list(map(str, command)),
-            capture_output=True,
-            text=True,
-            check=False,
-            preexec_fn=lambda: os.sched_setaffinity(0, cores),
-        )
-        times.append(time.perf_counter() - start)
-        if done.returncode:
-            raise Failed("skipped", product.first_error(done.stderr or done.stdout))
+    times, allowed = [], os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores)
+    try:
+        for _ in range(3):
+            start = time.perf_counter()
+            done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+            times.append(time.perf_counter() - start)
+            if done.returncode:
+                raise Failed("skipped", product.first_error(done.stderr or done.stdout))
+    finally:
+        os.sched_setaffinity(0, allowed)
     return min(times)
 
 
-def widened(one: launch.Launch, scale: int) -> launch.Launch:
-    args = [(name, kind, np.tile(data, scale) if kind == "buffer" else data) for name, kind, data in one.args]
-    return dataclasses.replace(one, grid=(one.grid[0] * scale, *one.grid[1:]), args=args)
+def widened(gpudec: str, binary: Path, one: launch.Launch, scale: int, folder: Path) -> launch.Launch:
+    """Repeats each buffer that `run` finds too short."""
+    wide = dataclasses.replace(one, grid=(one.grid[0] * scale, *one.grid[1:]), args=list(one.args))
+    while True:
+        command = map(str, run_command(gpudec, binary, wide, folder))
+        fault = subprocess.run(list(command), capture_output=True, text=True, check=False).stderr
+        place = re.search(r"byte (\d+) of argument (\d+)", fault)
+        if not place or "race" in fault:
+            return wide
+        index = int(place[2]) - 1
+        name, kind, data = wide.args[index]
+        if data.size >= scale * one.args[index][2].size:
+            return wide
+        wide.args[index] = (name, kind, np.tile(data, 2))
 
 
 def run_command(gpudec: str, binary: Path, one: launch.Launch, folder: Path) -> list[object]:
@@ -58,7 +68,7 @@ def run_command(gpudec: str, binary: Path, one: launch.Launch, folder: Path) -> 
 def main() -> int:
     parser = product.options(__doc__)
     parser.add_argument("--build", default="gfx90a/22")
-    parser.add_argument("--scale", type=int, default=32)
+    parser.add_argument("--scale", type=int, default=256)
     args = parser.parse_args()
     product.require(args.gpudec)
     cores = os.sched_getaffinity(0)
@@ -69,8 +79,8 @@ def main() -> int:
         binary = compilers.compile_kernel(source, args.build)
         try:
             verifying[kernel.stem] = seconds([args.gpudec, "verify", binary], one_core)
-            wide = widened(launch.run(source, "timed")[0][0], args.scale)
             with tempfile.TemporaryDirectory() as folder:
+                wide = widened(args.gpudec, binary, launch.run(source, "timed")[0][0], args.scale, Path(folder))
                 command = run_command(args.gpudec, binary, wide, Path(folder))
                 ours, spread = seconds(command, one_core), seconds(command, cores)
             peer = launch.run(source, "timed", [wide])[0][0].seconds

@@ -5,7 +5,7 @@ use half::f16;
 use crate::{Geometry, Math, Op, Type};
 
 /// The number that the bits of a float of type `ty` stand for.
-#[inline]
+#[inline(always)]
 pub fn float_value(ty: Type, bits: u64) -> f64 {
     match ty.bits() {
         16 => f16::from_bits(bits as u16).into(),
@@ -15,7 +15,7 @@ pub fn float_value(ty: Type, bits: u64) -> f64 {
 }
 
 /// The bits of the float of type `ty` that is nearest to `number`.
-#[inline]
+#[inline(always)]
 pub fn float_bits(ty: Type, number: f64) -> u64 {
     match ty.bits() {
         16 => f16::from_f32(round_to_odd(number)).to_bits().into(),
@@ -129,7 +129,7 @@ pub(crate) fn eval_inline(op: Op, ty: Type, source: Type, args: &[u64]) -> Optio
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn math(function: Math, ty: Type, args: [u64; 3]) -> u64 {
-    let [x, y, z] = args.map(|bits| float_value(ty, bits));
+    let (x, y, z) = (float_value(ty, args[0]), float_value(ty, args[1]), float_value(ty, args[2]));
     let flushed = |x: f64| if (x as f32).is_subnormal() { 0f64.copysign(x) } else { x };
     let number = match function {
         Math::Fabs => return args[0] & !ty.sign_bit(),

@@ -75,7 +75,7 @@ impl Wave<'_> {
                     let bytes = buffer[component * size..].first_chunk().copied().unwrap_or_default();
                     let bits = u64::from_le_bytes(bytes) & data.ty.mask();
                     if is_scalar {
-                        self.set_row(step.result.row(component), &[bits; super::code::MOST_LANES]);
+                        self.rows.set_uniform(step.result.row(component), bits);
                     } else {
                         self.set_component(step.result.row(component), lane, bits);
                     }

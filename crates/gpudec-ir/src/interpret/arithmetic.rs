@@ -75,6 +75,14 @@ impl Arithmetic {
         })
     }
 
+    /// The same for one number, where no noise or flushing applies and the operation has a loop of its own.
+    #[inline]
+    pub fn compute_plainly(&self, [x, y, z]: [u64; 3]) -> Option<u64> {
+        let (mut out, fast) = ([0], self.fast.filter(|_| !self.flushes && self.rounding == Rounding::Exact)?);
+        fast(&mut out, [&[x], &[y], &[z]]);
+        Some(out[0])
+    }
+
     pub fn compute(&self, out: &mut [u64], args: &[&[u64]], noise: Option<Noise>) {
         if self.flushes && self.source == Type::F32 {
             let floats = if self.op == Op::Math(Math::Ldexp) { 1 } else { args.len() };
@@ -111,7 +119,7 @@ impl Arithmetic {
 
     fn evaluate(&self, out: &mut [u64], args: &[&[u64]]) {
         if let Some(fast) = self.fast {
-            return fast(out, [0, 1, 2].map(|index| args[index.min(args.len() - 1)]));
+            return fast(out, [args[0], args[args.len() / 2], args[args.len() - 1]]);
         }
         if self.op == Op::Pick {
             let choice = |lane: usize| args[1..].get(args[0][lane] as usize).map_or(0, |row| row[lane]);
@@ -155,8 +163,8 @@ macro_rules! loops {
 }
 
 fn fast_loop(op: Op, ty: Type, source: Type) -> Option<Loop> {
+    use crate::Math::{CopySign, Exp2, Fabs, Floor, Fma, Fmax, Fmin, Ldexp, Log2, Rint, Rsqrt, Sqrt};
     use Op::*;
-    const FMA: Op = Math(crate::Math::Fma);
     // These only move bits, so one width serves for all.
     let wanted = match op {
         Copy | ZExt | Bitcast | PtrToInt | IntToPtr | Stale if ty.bits() >= source.bits() => {
@@ -167,15 +175,28 @@ fn fast_loop(op: Op, ty: Type, source: Type) -> Option<Loop> {
     };
     loops! { wanted;
         I64 I64: Copy, And, Or, Xor, Select, Not, Add, Sub, Mul, Shl, LShr, AShr;
-        I32 I32: Not, Add, Sub, Mul, UMulHi, UMin, UMax, SMin, SMax, Shl, LShr, AShr, RotateLeft, AddCarry, SubBorrow;
+        I32 I32: Not, Add, Sub, Mul, UMulHi, SMulHi, UMin, UMax, SMin, SMax, Shl, LShr, AShr, RotateLeft, AddCarry, SubBorrow,
+            BitSelect, Clz, Ctz, PopCount;
+        I16 I16: Add, Sub, Mul, Shl, LShr, AShr;
         I32 I64: Trunc, High;
+        I16 I32: Trunc;
+        I8 I32: Trunc;
         I64 I32: Pack, SExt;
+        I32 I16: SExt;
+        I32 I8: SExt;
         BOOL BOOL: Not;
+        BOOL I16: Eq, ULt, SLt;
         BOOL I32: Eq, ULt, SLt, Carry, Borrow;
         BOOL I64: Eq, ULt, SLt;
         BOOL F32: FEq, FLt, FLe, FUnordered;
-        F32 F32: FAdd, FSub, FMul, FDiv, FNeg, FMA, Math(crate::Math::Fabs), Math(crate::Math::Fmin), Math(crate::Math::Fmax);
-        F64 F64: FAdd, FMul, FMA;
+        BOOL F64: FEq, FLt, FLe;
+        F32 I32: UToF, SToF;
+        I32 F32: FToU, FToS;
+        F32 F32: FAdd, FSub, FMul, FDiv, FNeg, Math(Fma), Math(Fabs), Math(Fmin), Math(Fmax), Math(Sqrt), Math(Rsqrt),
+            Math(Rint), Math(Floor), Math(crate::Math::Trunc), Math(Ldexp), Math(Exp2), Math(Log2), Math(CopySign);
+        F32 F64: FConvert;
+        F64 F32: FConvert;
+        F64 F64: FAdd, FMul, FDiv, FNeg, Math(Fma), Math(Fabs), Math(Ldexp);
     }
     None
 }

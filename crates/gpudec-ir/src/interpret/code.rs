@@ -7,12 +7,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::arithmetic::Arithmetic;
 use crate::analysis::Layout;
-use crate::{Access, AtomicOp, Block, Function, Op, Space, Terminator, Type, Value};
+use crate::shader::Builtin;
+use crate::{Access, AtomicOp, Block, Fences, Function, Op, Space, Terminator, Type, Value};
 
 pub(super) const MOST_LANES: usize = 64;
 
@@ -25,8 +26,9 @@ pub(super) struct Operand {
 
 impl Operand {
     /// A scalar stands for each component of a vector.
+    #[inline]
     pub fn row(self, component: usize) -> usize {
-        self.first as usize + if self.ty.is_vector() { component % usize::from(self.ty.lanes) } else { 0 }
+        self.first as usize + if component > 0 { component % usize::from(self.ty.lanes) } else { 0 }
     }
 
     pub fn components(self) -> Range<usize> {
@@ -41,6 +43,8 @@ pub(super) struct Step {
     pub args: SmallVec<[Operand; 3]>,
     /// For an operation that needs nothing but its arguments in the same lane.
     pub arithmetic: Option<Arithmetic>,
+    /// For a barrier, the memory that it orders.
+    pub waits: Option<Fences>,
     /// A load that may be waiting for another wavefront's store.
     pub polls: bool,
 }
@@ -50,7 +54,7 @@ pub(super) struct Edge {
     pub target: usize,
     /// Lanes that wait with the lowest key go on first. Those that go round a loop again wait for all others in it.
     pub key: (usize, usize),
-    /// The row of each phi, and the row that it gets.
+    /// The rows that are set for the phis, one after another, each with the row that it gets.
     pub moves: Vec<(usize, usize)>,
 }
 
@@ -81,7 +85,7 @@ pub(super) struct Code<'a> {
 impl<'a> Code<'a> {
     pub fn new(function: &'a Function) -> Code<'a> {
         let layout = Layout::of(function);
-        let (first_rows, rows) = assign_rows(function, &layout);
+        let (first_rows, spare_row) = assign_rows(function, &layout);
         let operand = |value: Value| Operand { first: first_rows[value], ty: function[value].ty };
         let edge = |from: Block, to: Block| {
             let target = layout.loops.position(to) as usize;
@@ -91,7 +95,7 @@ impl<'a> Code<'a> {
             let moves = passed.flat_map(|(phi, value)| {
                 operand(phi).components().map(move |own| (operand(phi).row(own), operand(value).row(own)))
             });
-            Edge { target, key, moves: moves.filter(|(phi, value)| phi != value).collect() }
+            Edge { target, key, moves: in_sequence(moves.filter(|(phi, value)| phi != value).collect(), spare_row) }
         };
         let (mut steps, mut blocks, mut origin) = (Vec::new(), Vec::new(), 0);
         for &block in &layout.loops.order {
@@ -105,6 +109,10 @@ impl<'a> Code<'a> {
                     result: operand(value),
                     args: node.args.iter().map(|&arg| operand(arg)).collect(),
                     arithmetic: Arithmetic::of(function, value),
+                    waits: match node.op {
+                        Op::Barrier(fences) => Some(fences),
+                        op => op.as_builtin().is_some_and(Builtin::waits).then_some(Fences::Both),
+                    },
                     polls: polls(function, &layout, value),
                 });
             }
@@ -118,7 +126,7 @@ impl<'a> Code<'a> {
         }
         let is_wave_form = blocks.iter().any(|block| matches!(block.exit, Exit::Mask(..)));
         let passed_params = if function.signature.frame.is_some() { function.used_params() } else { Vec::new() };
-        Code { function, steps, blocks, rows, is_wave_form, passed_params, layout }
+        Code { function, steps, blocks, rows: spare_row + 1, is_wave_form, passed_params, layout }
     }
 
     /// Whether groups may hand results to each other, so that their order matters.
@@ -149,6 +157,30 @@ impl<'a> Code<'a> {
             false
         })
     }
+}
+
+/// Orders moves that are meant to happen at once. A cycle of them goes through the spare row.
+fn in_sequence(moves: Vec<(usize, usize)>, spare_row: usize) -> Vec<(usize, usize)> {
+    let mut readers = FxHashMap::<usize, usize>::default();
+    moves.iter().for_each(|&(_, from)| *readers.entry(from).or_default() += 1);
+    let (mut sources, mut sequence) = (FxHashMap::from_iter(moves.iter().copied()), Vec::new());
+    for is_cyclic in [false, true] {
+        for &(start, _) in &moves {
+            if is_cyclic && sources.contains_key(&start) {
+                sequence.push((spare_row, start));
+                readers.remove(&start);
+            }
+            let mut to = start;
+            while readers.get(&to).is_none_or(|&count| count == 0)
+                && let Some(from) = sources.remove(&to)
+            {
+                sequence.push((to, if is_cyclic && from == start { spare_row } else { from }));
+                readers.entry(from).and_modify(|count| *count -= 1);
+                to = from;
+            }
+        }
+    }
+    sequence
 }
 
 /// Some GPUs have no other instruction for an atomic load, so a plain one counts if a loop repeats it on one address.
@@ -215,4 +247,12 @@ fn assign_rows(function: &Function, layout: &Layout) -> (SecondaryMap<Value, u32
         held.push(std::cmp::Reverse((end, first_rows[value], count)));
     }
     (first_rows, rows as usize)
+}
+
+#[test]
+fn moves_in_sequence_do_what_they_would_at_once() {
+    let moves = vec![(0, 1), (1, 2), (2, 0), (3, 0), (4, 3), (5, 6), (6, 5)];
+    let mut rows = [0, 1, 2, 3, 4, 5, 6, 7];
+    in_sequence(moves, 7).into_iter().for_each(|(to, from)| rows[to] = rows[from]);
+    assert_eq!(rows[..7], [1, 2, 0, 0, 3, 6, 5]);
 }

@@ -22,19 +22,59 @@ pub struct Lanes<'a> {
 pub type LaneFunction = fn(&Lanes, usize, usize) -> Option<u64>;
 
 impl Wave<'_> {
+    /// The lanes of a wavefront, and the one of them that is the first here. With fewer lanes than that, each work-item
+    /// keeps the lane that the hardware would give it.
+    #[inline]
+    fn place_in_hardware(&self) -> (usize, usize) {
+        let size = self.code.function.signature.wave_size.map_or(MOST_LANES, |lanes| lanes as usize);
+        (size, if size == self.width { 0 } else { self.first_item as usize % size })
+    }
+
+    /// The operations that make masks or take them apart. `None` for any other.
+    #[inline]
+    pub(super) fn vote(&mut self, step: &Step) -> Option<()> {
+        let (result, row) = (step.result.row(0), |index: usize| step.args[index].row(0));
+        let bits = match step.op {
+            Op::Active => self.active,
+            Op::LaneBit => self.rows.uniform(row(0))? >> self.place_in_hardware().1,
+            Op::AnyBits => (self.rows.uniform(row(0))? != 0).into(),
+            Op::AnyActive => (self.active != 0).into(),
+            Op::Ballot => (self.rows.ballot(row(0)) & self.visible()) << self.place_in_hardware().1,
+            Op::Any => (self.rows.ballot(row(0)) & self.active != 0).into(),
+            Op::AnyLane => (self.rows.ballot(row(0)) & self.visible() != 0).into(),
+            _ => return None,
+        };
+        match step.op {
+            Op::Active | Op::LaneBit => self.rows.set_mask(result, bits),
+            _ => self.fill(step.result, bits),
+        }
+        Some(())
+    }
+
     /// `None` for any other operation.
     pub(super) fn across_lanes(&mut self, step: &Step, noise: Option<Noise>) -> Option<()> {
         let (result, active, visible) = (step.result, self.active, self.visible());
         let rows = |index: usize| step.args[index].row(0);
-        // With fewer lanes than a wavefront, each work-item keeps the lane that the hardware would give it.
-        let size = self.code.function.signature.wave_size.map_or(MOST_LANES, |lanes| lanes as usize);
-        let first = self.first_item as usize % size;
+        let (size, first) = self.place_in_hardware();
+        let read_lane = |this: &Wave, number: u64| {
+            let source = (number as usize % size).wrapping_sub(first);
+            let has = |lanes: u64| source < this.width && lanes >> source & 1 == 1;
+            match noise {
+                _ if has(visible) => this.row(rows(0))[source],
+                // Nothing defines what a lane without a work-item holds.
+                Some(noise) if !has(this.present) => noise.seed,
+                _ => JUNK,
+            }
+        };
+        if let Some(number) = (step.op == Op::ReadLane).then(|| self.rows.uniform(rows(1))).flatten() {
+            self.fill(result, read_lane(self, number));
+            return Some(());
+        }
         let mut set = |bits: &dyn Fn(&Wave, usize) -> u64| {
             self.set_each(result.row(0), |this, lane| bits(this, lane) & result.ty.mask());
             Some(())
         };
         let uniform = match step.op {
-            Op::Active => return set(&|_, lane| active >> lane),
             Op::LaneBit => return set(&|this, lane| this.row(rows(0))[lane] >> ((first + lane) % MOST_LANES)),
             Op::LanesBelow => {
                 return set(&|this, lane| {
@@ -42,18 +82,7 @@ impl Wave<'_> {
                 });
             }
             Op::AnyBits => return set(&|this, lane| (this.row(rows(0))[lane] != 0).into()),
-            Op::ReadLane => {
-                return set(&|this, lane| {
-                    let source = (this.row(rows(1))[lane] as usize % size).wrapping_sub(first);
-                    let has = |lanes: u64| source < this.width && lanes >> source & 1 == 1;
-                    match noise {
-                        _ if has(visible) => this.row(rows(0))[source],
-                        // Nothing defines what a lane without a work-item holds.
-                        Some(noise) if !has(this.present) => noise.seed,
-                        _ => JUNK,
-                    }
-                });
-            }
+            Op::ReadLane => return set(&|this, lane| read_lane(this, this.row(rows(1))[lane])),
             Op::WriteLane => {
                 return set(&|this, lane| {
                     this.row(rows(usize::from(this.row(rows(2))[lane] as usize % size == first + lane)))[lane]
@@ -62,7 +91,7 @@ impl Wave<'_> {
             Op::Call(callee) => return self.call(step, callee),
             Op::Reduce(op) | Op::Scan(op) => {
                 let (mut total, mut before) = (op.identity(result.ty), [0; MOST_LANES]);
-                let included = self.ballot(rows(1)) & visible;
+                let included = self.rows.ballot(rows(1)) & visible;
                 for (lane, &bits) in self.row(rows(0)).iter().enumerate() {
                     before[lane] = total;
                     if included >> lane & 1 == 1 {
@@ -70,15 +99,11 @@ impl Wave<'_> {
                     }
                 }
                 if step.op == Op::Scan(op) {
-                    self.set_row(result.row(0), &before);
+                    self.rows.set_lanes(result.row(0), &before);
                     return Some(());
                 }
                 total
             }
-            Op::AnyActive => (active != 0).into(),
-            Op::Ballot => (self.ballot(rows(0)) & visible) << first,
-            Op::Any => (self.ballot(rows(0)) & active != 0).into(),
-            Op::AnyLane => (self.ballot(rows(0)) & visible != 0).into(),
             Op::ReadFirst => self.row(rows(0))[active.trailing_zeros() as usize % MOST_LANES],
             _ => return None,
         };
@@ -103,7 +128,7 @@ impl Wave<'_> {
                 row[lane] = (callee.eval)(&lanes, lane, component)?;
             }
         }
-        rows.iter().enumerate().for_each(|(component, row)| self.set_row(step.result.row(component), row));
+        rows.iter().enumerate().for_each(|(component, row)| self.rows.set_lanes(step.result.row(component), row));
         Some(())
     }
 }

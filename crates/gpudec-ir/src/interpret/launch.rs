@@ -63,6 +63,19 @@ impl Group {
         self.size.iter().product()
     }
 
+    /// Those of the work-items from one on. The last repeats, for the lanes that have none.
+    pub fn local_ids(&self, first: u32) -> impl Iterator<Item = [u32; 3]> {
+        let size = self.size;
+        std::iter::successors(Some(self.local_id(first)), move |&[x, y, z]| {
+            Some(match () {
+                () if x + 1 < size[0] => [x + 1, y, z],
+                () if y + 1 < size[1] => [0, y + 1, z],
+                () if z + 1 < size[2] => [0, 0, z + 1],
+                () => [x, y, z],
+            })
+        })
+    }
+
     pub fn local_id(&self, item: u32) -> [u32; 3] {
         coordinates(item.into(), self.size)
     }

@@ -15,6 +15,7 @@ mod launch;
 mod memory;
 mod races;
 mod region;
+mod rows;
 pub mod shader;
 mod storage;
 mod trace;

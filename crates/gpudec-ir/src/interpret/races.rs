@@ -67,6 +67,8 @@ pub(super) struct Horizon {
     pub wave_barrier: u32,
     /// For everybody.
     pub signal: u32,
+    /// The work-items that it has.
+    pub first_item: u16,
     pub lanes: u16,
 }
 
@@ -82,7 +84,7 @@ impl Horizon {
         if earlier.time < self.barrier {
             return None;
         }
-        if earlier.item / self.lanes != now.item / self.lanes || is_read && earlier.kind == Kind::Crowded {
+        if earlier.item.wrapping_sub(self.first_item) >= self.lanes || is_read && earlier.kind == Kind::Crowded {
             return Some(Conflict::BetweenWaves);
         }
         let is_others = earlier.item != now.item || is_read && earlier.kind == Kind::Repeated;

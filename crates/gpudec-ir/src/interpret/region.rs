@@ -94,6 +94,22 @@ impl Region {
         }
     }
 
+    /// All that it holds now, which is shared with the launch unless something was written.
+    pub fn contents(&self) -> Arc<[u8]> {
+        if self.initial.len() as u64 != self.size {
+            return self.to_vec().into();
+        }
+        let mut bytes = self.initial.clone();
+        for (page, start) in self.pages.iter().zip((0..).step_by(PAGE_BYTES)) {
+            if let Some(page) = page.as_ref().filter(|page| page.shadows.iter().any(|shadow| shadow.written != 0)) {
+                let rest = &mut Arc::make_mut(&mut bytes)[start..];
+                let length = rest.len().min(PAGE_BYTES);
+                rest[..length].copy_from_slice(&page.bytes[..length]);
+            }
+        }
+        bytes
+    }
+
     pub fn to_vec(&self) -> Vec<u8> {
         let mut bytes = vec![0; self.size as usize];
         self.read(0, &mut bytes);

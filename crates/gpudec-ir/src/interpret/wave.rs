@@ -1,17 +1,16 @@
 //! One wavefront's lanes, stepping together.
 
-use std::collections::BTreeMap;
-
 use smallvec::SmallVec;
 
+use super::arithmetic::Arithmetic;
 use super::code::{Code, Edge, Exit, MOST_LANES, Operand, Step};
 use super::groups::Run;
 use super::races::Horizon;
+use super::rows::{Form, Rows};
 use super::{Cause, Fault, Machine, junk_bits};
 use crate::eval::geometry;
-use crate::shader::Builtin;
 use crate::types::low_bits;
-use crate::{Fences, Op, Type, Value, little_endian};
+use crate::{Fences, Op, Query, Type, Value, little_endian};
 
 /// What is undefined: a correct program ignores it, and it is unlikely to be right by chance.
 pub(super) const JUNK: u64 = 0xdead_beef_dead_beef;
@@ -44,16 +43,15 @@ pub(super) struct Wave<'a> {
     pub code: &'a Code<'a>,
     pub code_number: usize,
     pub width: usize,
-    rows: Vec<u64>,
+    pub rows: Rows,
     /// The number in the group of the work-item in the first lane.
     pub first_item: u32,
     /// The lanes that have a work-item.
     pub present: u64,
     /// The lanes that have effects.
     pub active: u64,
-    /// The lanes whose values a step may change. The others are elsewhere in the code.
-    writable: u64,
-    ready: BTreeMap<(usize, usize), Party>,
+    /// With the keys of their edges, the lowest last.
+    ready: Vec<((usize, usize), Party)>,
     at_barrier: Vec<(Party, Fences)>,
     /// For local and for global memory.
     pub horizons: [Horizon; 2],
@@ -62,7 +60,6 @@ pub(super) struct Wave<'a> {
     depth: usize,
     arguments: Vec<u64>,
     results: Vec<u64>,
-    moved: Vec<u64>,
 }
 
 pub(super) fn each_lane(mut lanes: u64) -> impl Iterator<Item = usize> {
@@ -89,61 +86,60 @@ impl<'a> Wave<'a> {
             code,
             code_number,
             width,
-            rows: vec![0; code.rows * width],
+            rows: Rows::new(code.rows, width),
             first_item: 0,
             present: 0,
             active: 0,
-            writable: 0,
-            ready: BTreeMap::new(),
+            ready: Vec::new(),
             at_barrier: Vec::new(),
             horizons: Default::default(),
             private: vec![Vec::new(); width],
             depth: 0,
             arguments: Vec::new(),
             results: Vec::new(),
-            moved: Vec::new(),
         }
     }
 
     pub fn start(&mut self, first_item: u32, items: u32, horizon: Horizon) {
-        (self.first_item, self.present, self.horizons) = (first_item, low_bits(items), [horizon; 2]);
+        (self.first_item, self.present, self.horizons) =
+            (first_item, low_bits(items), [Horizon { first_item: first_item as u16, ..horizon }; 2]);
         self.private.iter_mut().for_each(Vec::clear);
-        self.ready = BTreeMap::from([((0, 0), Party { block: 0, step: 0, lanes: self.present })]);
+        self.ready.clear();
+        self.make_ready((0, 0), Party { block: 0, step: 0, lanes: self.present });
+    }
+
+    #[inline]
+    fn make_ready(&mut self, key: (usize, usize), party: Party) {
+        match self.ready.binary_search_by(|own| key.cmp(&own.0)) {
+            Ok(index) => self.ready[index].1.lanes |= party.lanes,
+            Err(index) => self.ready.insert(index, (key, party)),
+        }
     }
 
     /// Gives the memory that the barrier orders.
     pub fn leave_barrier(&mut self) -> Fences {
         let fences = self.at_barrier.first().map_or(Fences::Both, |waiting| waiting.1);
-        for (party, _) in self.at_barrier.drain(..) {
-            self.ready.entry((party.block, 1 + party.step)).and_modify(|own| own.lanes |= party.lanes).or_insert(party);
+        for (party, _) in std::mem::take(&mut self.at_barrier) {
+            self.make_ready((party.block, 1 + party.step), party);
         }
         fences
     }
 
+    /// Of an argument of the current step.
     #[inline]
     pub fn row(&self, row: usize) -> &[u64] {
-        &self.rows[row * self.width..][..self.width]
-    }
-
-    #[inline]
-    pub fn set_row(&mut self, row: usize, new: &[u64]) {
-        let (lanes, own) = (self.writable, &mut self.rows[row * self.width..][..self.width]);
-        if lanes == u64::MAX {
-            own.copy_from_slice(&new[..self.width]);
-        } else {
-            each_lane(lanes).for_each(|lane| own[lane] = new[lane]);
-        }
+        self.rows.lanes(row)
     }
 
     pub fn set_each(&mut self, row: usize, bits: impl Fn(&Self, usize) -> u64) {
         let mut new = [0; MOST_LANES];
         new[..self.width].iter_mut().enumerate().for_each(|(lane, own)| *own = bits(self, lane));
-        self.set_row(row, &new);
+        self.rows.set_lanes(row, &new);
     }
 
+    #[inline]
     pub fn fill(&mut self, result: Operand, bits: u64) {
-        let new = [bits & result.ty.mask(); MOST_LANES];
-        result.components().for_each(|component| self.set_row(result.row(component), &new));
+        result.components().for_each(|own| self.rows.set_uniform(result.row(own), bits & result.ty.mask()));
     }
 
     pub fn datum(&self, operand: Operand, lane: usize) -> Datum {
@@ -152,16 +148,11 @@ impl<'a> Wave<'a> {
 
     #[inline]
     pub fn set_component(&mut self, row: usize, lane: usize, bits: u64) {
-        self.rows[row * self.width + lane] = bits;
+        self.rows.lanes_mut(row)[lane] = bits;
     }
 
     pub fn set_datum(&mut self, result: Operand, lane: usize, datum: &[u64]) {
         result.components().zip(datum).for_each(|(own, &bits)| self.set_component(result.row(own), lane, bits));
-    }
-
-    /// The lanes in which a condition holds.
-    pub fn ballot(&self, row: usize) -> u64 {
-        self.row(row).iter().enumerate().fold(0, |mask, (lane, &truth)| mask | (truth & 1) << lane)
     }
 
     /// The lanes whose values mean something.
@@ -181,11 +172,11 @@ impl<'a> Wave<'a> {
     pub fn run(&mut self, run: &mut Run<'a>, until: u64, pipeline: &mut Pipeline) -> Result<Progress, Fault> {
         let code = self.code;
         'parties: while run.steps < until {
-            let Some((_, party)) = self.ready.pop_first() else {
+            let Some((_, party)) = self.ready.pop() else {
                 return Ok(if self.at_barrier.is_empty() { Progress::Finished } else { Progress::AtBarrier });
             };
             let is_alone = self.ready.is_empty() && self.at_barrier.is_empty();
-            (self.active, self.writable) = (party.lanes, if is_alone { u64::MAX } else { party.lanes });
+            (self.active, self.rows.writable) = (party.lanes, if is_alone { u64::MAX } else { party.lanes });
             let block = &code.blocks[party.block];
             run.steps += (block.steps.end - party.step) as u64 + 1;
             if run.steps > run.last_step {
@@ -195,8 +186,7 @@ impl<'a> Wave<'a> {
                 run.trace.enter(self.code_number, party.block);
             }
             for (step, number) in code.steps[party.step..block.steps.end].iter().zip(party.step..) {
-                let waits = step.op.as_builtin().is_some_and(Builtin::waits).then_some(Fences::Both);
-                if let Some(fences) = if let Op::Barrier(fences) = step.op { Some(fences) } else { waits } {
+                if let Some(fences) = step.waits {
                     self.at_barrier.push((Party { step: number + 1, ..party }, fences));
                     continue 'parties;
                 }
@@ -214,10 +204,10 @@ impl<'a> Wave<'a> {
             Exit::Jump(edge) => self.follow(edge, party.lanes),
             Exit::Mask(test, edge) => {
                 // Later the code may switch on lanes that have no work-item, as the hardware lets it.
-                self.follow(edge, self.ballot(*test) & if party.block == 0 { self.present } else { u64::MAX });
+                self.follow(edge, self.rows.ballot(*test) & if party.block == 0 { self.present } else { u64::MAX });
             }
             Exit::Branch(test, edges) if self.code.is_wave_form => {
-                let taken = self.ballot(*test) & self.present;
+                let taken = self.rows.ballot(*test) & self.present;
                 if taken != 0 && taken != self.present {
                     let cause = Cause::Meaningless("lanes in lockstep disagree on a branch".to_owned());
                     return Err(self.fault(run, block.origin, 0, cause));
@@ -225,9 +215,9 @@ impl<'a> Wave<'a> {
                 self.follow(&edges[usize::from(taken == 0)], party.lanes);
             }
             Exit::Branch(test, edges) => {
-                let taken = self.ballot(*test) & party.lanes;
+                let taken = self.rows.ballot(*test) & party.lanes;
                 for (edge, lanes) in edges.iter().zip([taken, party.lanes & !taken]).filter(|side| side.1 != 0) {
-                    self.writable = if lanes == party.lanes { self.writable } else { lanes };
+                    self.rows.writable = if lanes == party.lanes { self.rows.writable } else { lanes };
                     self.follow(edge, lanes);
                 }
             }
@@ -235,42 +225,73 @@ impl<'a> Wave<'a> {
         Ok(())
     }
 
+    #[inline]
     fn follow(&mut self, edge: &Edge, lanes: u64) {
-        let mut moved = std::mem::take(&mut self.moved);
-        moved.clear();
-        edge.moves.iter().for_each(|&(_, source)| moved.extend_from_slice(self.row(source)));
-        edge.moves.iter().zip(moved.chunks(self.width)).for_each(|(&(phi, _), row)| self.set_row(phi, row));
-        self.moved = moved;
+        edge.moves.iter().for_each(|&(to, from)| self.rows.copy(to, from));
         let party = Party { block: edge.target, step: self.code.blocks[edge.target].steps.start, lanes };
-        self.ready.entry(edge.key).and_modify(|own| own.lanes |= lanes).or_insert(party);
+        self.make_ready(edge.key, party);
     }
 
     #[inline]
     fn step(&mut self, run: &mut Run<'a>, step: &Step, number: usize, pipeline: &mut Pipeline) -> Result<(), Fault> {
-        let Some(arithmetic) = &step.arithmetic else {
-            return self.special(run, step, number, pipeline).map_err(|(lane, cause)| match cause {
+        if let Some(arithmetic) = &step.arithmetic {
+            step.result.components().for_each(|component| self.calculate(run, step, number, arithmetic, component));
+        } else if self.without_lanes(run, step).is_none() {
+            for arg in &step.args {
+                arg.components().for_each(|component| self.rows.spread(arg.row(component)));
+            }
+            self.special(run, step, number, pipeline).map_err(|(lane, cause)| match cause {
                 Stop::Own(cause) => self.fault(run, self.code.function[step.value].origin, lane, cause),
                 Stop::Callees(fault) => fault,
-            });
-        };
-        let mut new = [0; MOST_LANES];
-        for component in step.result.components() {
-            let args: SmallVec<[&[u64]; 3]> = step.args.iter().map(|arg| self.row(arg.row(component))).collect();
-            arithmetic.compute(&mut new[..self.width], &args, run.settings.noise);
-            if run.settings.is_traced && step.op.is_comparison() {
-                run.trace.compare(self.code_number, number, step, &args, &new, self.active & self.present);
-            }
-            drop(args);
-            self.set_row(step.result.row(component), &new);
+            })?;
         }
         Ok(())
     }
 
-    fn special(&mut self, run: &mut Run<'a>, step: &Step, number: usize, pipeline: &mut Pipeline) -> Stepped {
-        let (result, args, signature) = (step.result, &step.args, &self.code.function.signature);
-        let meaningless = |lane: usize, cause: &str| Err((lane, Stop::Own(Cause::Meaningless(cause.to_owned()))));
+    #[inline]
+    fn calculate(&mut self, run: &mut Run, step: &Step, number: usize, arithmetic: &Arithmetic, component: usize) {
+        let (row, count, noise) = (step.result.row(component), step.args.len(), run.settings.noise);
+        if count > 3 {
+            let rows: Vec<usize> = step.args.iter().map(|arg| arg.row(component)).collect();
+            rows.iter().for_each(|&arg| self.rows.spread(arg));
+            let (mut new, args) = ([0; MOST_LANES], Vec::from_iter(rows.iter().map(|&arg| self.row(arg))));
+            arithmetic.compute(&mut new[..self.width], &args, noise);
+            return self.rows.set_lanes(row, &new);
+        }
+        let all = step.args.as_slice();
+        let args = [all[0].row(component), all[count / 2].row(component), all[count - 1].row(component)];
+        let watched = if run.settings.is_traced && step.op.is_comparison() { self.active & self.present } else { 0 };
+        let mut compute = |out: &mut [u64], args: [&[u64]; 3], watched: u64| {
+            arithmetic.compute(out, &args[..count], noise);
+            if watched != 0 {
+                run.trace.compare(self.code_number, number, step, &args, out, watched);
+            }
+        };
+        let (rows, is_truth) = (&mut self.rows, step.result.ty.lane() == Type::BOOL);
+        match (step.op, [rows.form(args[0]), rows.form(args[1]), rows.form(args[2])]) {
+            (_, [Form::Uniform(x), Form::Uniform(y), Form::Uniform(z)]) => {
+                let mut out = [0];
+                match arithmetic.compute_plainly([x, y, z]) {
+                    Some(bits) if watched == 0 => out[0] = bits,
+                    _ => compute(&mut out, [&[x], &[y], &[z]], watched.min(1)),
+                }
+                rows.set_uniform(row, out[0]);
+            }
+            (Op::Select, [Form::Uniform(truth), ..]) => rows.copy(row, args[2 - (truth & 1) as usize]),
+            (Op::Not, _) if is_truth => rows.set_mask(row, !rows.ballot(args[0])),
+            (Op::And, _) if is_truth => rows.set_mask(row, rows.ballot(args[0]) & rows.ballot(args[1])),
+            (Op::Or, _) if is_truth => rows.set_mask(row, rows.ballot(args[0]) | rows.ballot(args[1])),
+            (Op::Xor, _) if is_truth => rows.set_mask(row, rows.ballot(args[0]) ^ rows.ballot(args[1])),
+            _ => rows.compute(row, args, |out, args| compute(out, args, watched)),
+        }
+    }
+
+    /// The steps that need no argument in each lane. `None` for any other.
+    #[inline]
+    fn without_lanes(&mut self, run: &mut Run, step: &Step) -> Option<()> {
+        let (result, args) = (step.result, &step.args);
         match step.op {
-            op if op.is_masked() && self.active == 0 => self.fill(result, 0),
+            op if self.active == 0 && op.is_masked() => self.fill(result, 0),
             Op::Const(bits) => self.fill(result, bits),
             Op::Undef if run.settings.junk != 0 => self.fill(result, junk_bits(run.settings.junk)),
             Op::Undef => self.fill(result, if result.ty == Type::BOOL { 0 } else { JUNK }),
@@ -280,6 +301,23 @@ impl<'a> Wave<'a> {
             Op::Aperture(space) => self.fill(result, space.aperture()),
             Op::Address(object) => self.fill(result, run.memory.objects[self.code_number][object]),
             Op::Handle(_) | Op::Fence(..) | Op::Print(_) => self.fill(result, 0),
+            Op::Vector | Op::Join => {
+                let rows = args.iter().flat_map(|arg| arg.components().map(|component| arg.row(component)));
+                rows.zip(result.components()).for_each(|(row, own)| self.rows.copy(result.row(own), row));
+            }
+            Op::Swizzle(lanes) => {
+                result.components().for_each(|own| self.rows.copy(result.row(own), args[0].row(lanes[own].into())))
+            }
+            Op::Extract(component) => self.rows.copy(result.row(0), args[0].row(component.into())),
+            _ => return self.vote(step),
+        }
+        Some(())
+    }
+
+    fn special(&mut self, run: &mut Run<'a>, step: &Step, number: usize, pipeline: &mut Pipeline) -> Stepped {
+        let (result, args, signature) = (step.result, &step.args, &self.code.function.signature);
+        let meaningless = |lane: usize, cause: &str| Err((lane, Stop::Own(Cause::Meaningless(cause.to_owned()))));
+        match step.op {
             Op::WaveBarrier => {
                 let time = run.tick();
                 self.horizons.iter_mut().for_each(|horizon| horizon.wave_barrier = time);
@@ -294,21 +332,21 @@ impl<'a> Wave<'a> {
                 for (component, bits) in
                     from_bytes(result.ty, bytes.get(start..).unwrap_or(&[])).into_iter().enumerate()
                 {
-                    self.set_row(result.row(component), &[bits; MOST_LANES]);
+                    self.rows.set_uniform(result.row(component), bits);
                 }
             }
-            Op::WorkItem(query, axis) => self.set_each(result.row(0), |this, lane| {
-                let item = (this.first_item + lane as u32).min(run.group.items() - 1);
-                run.launch.query(&run.group, item, query, axis) & result.ty.mask()
-            }),
-            Op::Vector | Op::Join => {
-                let rows = args.iter().flat_map(|arg| arg.components().map(|component| arg.row(component)));
-                rows.zip(result.components()).for_each(|(row, own)| self.copy_row(result.row(own), row));
+            Op::WorkItem(query, axis) => {
+                let first = run.launch.query(&run.group, 0, query, axis);
+                if matches!(query, Query::GlobalId | Query::GridId | Query::LocalId) {
+                    let mut new = [0; MOST_LANES];
+                    for (own, id) in new[..self.width].iter_mut().zip(run.group.local_ids(self.first_item)) {
+                        *own = first.wrapping_add(id[usize::from(axis)].into()) & result.ty.mask();
+                    }
+                    self.rows.set_lanes(result.row(0), &new);
+                } else {
+                    self.fill(result, first);
+                }
             }
-            Op::Swizzle(lanes) => {
-                result.components().for_each(|own| self.copy_row(result.row(own), args[0].row(lanes[own].into())))
-            }
-            Op::Extract(component) => self.copy_row(result.row(0), args[0].row(component.into())),
             Op::Bitcast => {
                 for lane in each_lane(self.visible()) {
                     let datum = from_bytes(result.ty, &to_bytes(args[0].ty, &self.datum(args[0], lane)));
@@ -333,7 +371,7 @@ impl<'a> Wave<'a> {
             Op::Trap => return Err((self.first_lane(), Stop::Own(Cause::Trap))),
             Op::Gap { note, .. } => return meaningless(self.first_lane(), &signature.notes[note].cause),
             Op::Expect(note) => {
-                if let Some(lane) = each_lane(self.active & !self.ballot(args[0].row(0))).next() {
+                if let Some(lane) = each_lane(self.active & !self.rows.ballot(args[0].row(0))).next() {
                     return meaningless(lane, &signature.notes[note].cause);
                 }
             }
@@ -343,7 +381,7 @@ impl<'a> Wave<'a> {
                 for (component, lane) in
                     args[0].components().flat_map(|own| each_lane(self.active).map(move |lane| (own, lane)))
                 {
-                    self.results[component * self.width + lane] = self.rows[args[0].row(component) * self.width + lane];
+                    self.results[component * self.width + lane] = self.rows.lanes(args[0].row(component))[lane];
                 }
             }
             Op::Shader(_) => {
@@ -360,12 +398,6 @@ impl<'a> Wave<'a> {
         Ok(())
     }
 
-    fn copy_row(&mut self, to: usize, from: usize) {
-        let mut copy = [0; MOST_LANES];
-        copy[..self.width].copy_from_slice(self.row(from));
-        self.set_row(to, &copy);
-    }
-
     fn invoke(&mut self, run: &mut Run<'a>, step: &Step, name: &str, pipeline: &mut Pipeline) -> Stepped {
         let stop = |cause: &str| Err((0, Stop::Own(Cause::Meaningless(format!("the function `{name}` {cause}")))));
         let number = run.machine.codes.iter().position(|code| code.function.signature.name == name);
@@ -373,7 +405,7 @@ impl<'a> Wave<'a> {
         let mut callee = Wave {
             first_item: self.first_item,
             present: self.present,
-            ready: BTreeMap::from([((0, 0), Party { block: 0, step: 0, lanes: self.active })]),
+            ready: vec![((0, 0), Party { block: 0, step: 0, lanes: self.active })],
             horizons: self.horizons,
             private: std::mem::take(&mut self.private),
             depth: self.depth + 1,
@@ -385,7 +417,7 @@ impl<'a> Wave<'a> {
         }
         (self.horizons, self.private) = (callee.horizons, callee.private);
         let rows = callee.results.chunks(self.width).zip(step.result.components());
-        rows.for_each(|(row, component)| self.set_row(step.result.row(component), row));
+        rows.for_each(|(row, component)| self.rows.set_lanes(step.result.row(component), row));
         Ok(())
     }
 }

@@ -185,7 +185,9 @@ fn woken_blocks(f: &Function, layout: &Layout) -> EntitySet<Block> {
             _ if f[condition].op != Op::AnyActive => {}
             Some(header) if loops.insert(header) => woken.extend(waking::woken_in_loop(f, layout, header)),
             Some(_) => {}
-            None => woken.extend(waking::woken_before(f, layout, [fork, busy, waking::end_of_short_cut(f, fork, idle).1])),
+            None => {
+                woken.extend(waking::woken_before(f, layout, [fork, busy, waking::end_of_short_cut(f, fork, idle).1]))
+            }
         }
     }
     woken
@@ -233,7 +235,7 @@ fn skip(f: &Function, layout: &Layout, uniformity: &Uniformity, join: Block, phi
         let mut inputs = f[phi].args.iter().zip(&f[join].predecessors);
         inputs.all(|(&arg, &from)| arg == if layout.dominators.dominates(start, from) { new } else { mark })
     };
-    let is_at_hand = layout.dominators.dominates(layout.schedule.earliest(new), fork);
+    let is_at_hand = [new, mark].iter().all(|&own| layout.dominators.dominates(layout.schedule.earliest(own), fork));
     let side = targets.iter().position(|&start| runs_code(start))?;
     if !f[phi].shared || !is_at_hand || uniformity.is_uniform(test, fork) || layout.loops.is_header(join) {
         return None;

@@ -95,10 +95,10 @@ impl Lowering<'_> {
             let start = i128::from(sum.ty.signed(sum.constant)) * i128::from(element.stride());
             let (size, stride) = (i128::from(object.size), i128::from(element.stride()));
             // As in `dynamic[n - 1 - i]`.
-            let rises = sum.terms.iter().any(|&(_, scale)| sum.ty.signed(scale) > 0);
-            let rises_from_last = rises && start > size / 2 && start >= size - stride;
+            let has_sign = |sign: i64| sum.terms.iter().any(|&(_, scale)| sum.ty.signed(scale).signum() == sign);
+            let is_mirrored = has_sign(1) && has_sign(-1) && start > size / 2 && start >= size - stride;
             object.space == Space::Local
-                && (start >= size || rises_from_last)
+                && (start >= size || is_mirrored)
                 && sum.range(f).1.saturating_mul(stride) >= size
         })
     }
@@ -126,7 +126,7 @@ impl Lowering<'_> {
                 self.unit.symbols.insert(name.clone(), directives);
             }
         }
-        let origin = self.layout.schedule.values.iter().map(|&value| self.function[value].origin).min().unwrap_or(0);
+        let origin = self.function.pinned().map(|(_, value)| self.function[value].origin).min().unwrap_or(0);
         cause.map(|cause| StmtKind::Eval(self.gaps.mark("interface", &cause, origin, Vec::new())).into())
     }
 }

@@ -174,7 +174,7 @@ fn image(array: &Array, name: &str, is_normalized: bool) -> Result<Image, String
         _ => return Err("is an image, and no format of images has the array's type".to_owned()),
     };
     let size = std::array::from_fn(|axis| sides.iter().rev().nth(axis).map_or(1, |&side| side as u32));
-    Ok(Image { size, layer_axis, channels, channel, bytes: array.bytes().into() })
+    Ok(Image { size, layer_axis, channels, channel, bytes: array.shared_bytes() })
 }
 
 /// What is known of a kernel's parameters, beyond its signature.
@@ -236,7 +236,7 @@ impl Kernel<'_> {
             (_, Argument::Null) if is_address => Ok(Bound::Value(vec![0; 8])),
             (_, &Argument::Same(earlier)) if is_address && earlier < index => Ok(Bound::Alias(earlier)),
             (_, Argument::Array(array)) if is_address && (size == 0 || array.bytes().len() != 8) => {
-                Ok(Bound::buffer(array.bytes()))
+                Ok(Bound::buffer(array.shared_bytes()))
             }
             (ParamKind::Pointer { .. }, _) => Err("is a pointer, which takes an array or null".to_owned()),
             (_, Argument::Array(array)) => as_value(array.bytes().to_vec()),
@@ -266,7 +266,7 @@ impl Kernel<'_> {
         bound.resize(self.signature.params.len(), interpret::Argument::Value(vec![0; 8]));
         for argument in &given[count..] {
             let Argument::Pointee(array) = argument else { return Err("takes its pointees last".to_owned()) };
-            bound.push(interpret::Argument::buffer(array.bytes()));
+            bound.push(interpret::Argument::buffer(array.shared_bytes()));
         }
         Ok(bound)
     }

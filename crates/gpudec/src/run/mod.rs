@@ -105,13 +105,13 @@ impl<'a> Program<'a> {
             let (Argument::Array(array) | Argument::Normalized(array) | Argument::Pointee(array)) = argument else {
                 return None;
             };
-            Some(array.with_bytes(outcome.memory.argument(index + implicit)?.to_vec()))
+            Some(array.with_bytes(outcome.memory.argument(index + implicit)?.contents()))
         };
         let variables = launch.variables.iter().zip(&bound.variables).map(|((_, array), (name, _))| {
             let mut bytes = array.bytes().to_vec();
             let found = outcome.memory.variables().find(|(part, _)| part.name == *name);
             found.inspect(|(part, region)| region.read(part.offset.into(), &mut bytes));
-            array.with_bytes(bytes)
+            array.with_bytes(bytes.into())
         });
         Ok(Ran {
             function: function.name.clone(),

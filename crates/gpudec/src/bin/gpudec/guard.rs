@@ -98,8 +98,12 @@ impl Guard {
 
     /// For files that belong together, which [`Guard::commit`] then puts in their places.
     pub fn stage(&self, destination: &Destination, bytes: &[u8], is_meant: IsMeant) -> io::Result<Staged> {
+        self.stage_parts(destination, &[bytes], is_meant)
+    }
+
+    pub fn stage_parts(&self, destination: &Destination, parts: &[&[u8]], is_meant: IsMeant) -> io::Result<Staged> {
         let (mut file, staged) = self.create(destination, is_meant)?;
-        file.write_all(bytes).map_err(|error| about(&staged.shown, error))?;
+        parts.iter().try_for_each(|part| file.write_all(part)).map_err(|error| about(&staged.shown, error))?;
         Ok(staged)
     }
 

@@ -132,9 +132,11 @@ impl Word {
 
 fn read_array(path: &Path, guard: &Guard) -> Result<Array> {
     guard.add_input(path);
-    let bytes = files::open(path).and_then(files::Input::into_bytes).map_err(|error| error.to_string());
-    let array = bytes.and_then(|bytes| Array::from_npy(&bytes).map_err(|error| error.to_string()));
-    array.map_err(|cause| Failure::Input(format!("{}: {cause}", display_name(path))))
+    let array = files::read(path).and_then(|bytes| bytes.confirm(Array::from_npy(&bytes).map_err(Failure::from)));
+    array.map_err(|failure| match failure {
+        Failure::Input(cause) => Failure::Input(format!("{}: {cause}", display_name(path))),
+        other => other,
+    })
 }
 
 impl Common {

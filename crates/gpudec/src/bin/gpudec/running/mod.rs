@@ -19,7 +19,7 @@ use crate::process::newest;
 use crate::report::{Failure, Outcome, Report, display_name};
 use crate::{Result, files};
 
-const IS_ARRAY: IsMeant = &|bytes| Array::from_npy(bytes).is_ok();
+const IS_ARRAY: IsMeant = &|bytes| bytes.starts_with(Array::NPY_MAGIC);
 
 /// Those for one GPU that have the function.
 fn choose<'a>(contents: &'a Contents<'a>, function: Option<&str>, report: &mut Report) -> Vec<&'a Program<'a>> {
@@ -62,7 +62,7 @@ pub fn run(arguments: &Run, report: &mut Report) -> Result<()> {
             return Err(Failure::Input(format!("two buffers are both named {}", display_name(Path::new(name)))));
         }
         names.push(name.to_ascii_lowercase());
-        staged.push(guard.stage(&folder.join(name), &array.to_npy(), IS_ARRAY)?);
+        staged.push(guard.stage_parts(&folder.join(name), &[&array.npy_header(), array.bytes()], IS_ARRAY)?);
     }
     Ok(guard.commit(&staged, &[])?)
 }
