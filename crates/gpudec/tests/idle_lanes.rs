@@ -121,3 +121,10 @@ fn lanes_in_lockstep_exchange_from_one_round_to_the_next() {
         s_mov_b64 exec, -1; global_store_dword v1, v3, s[4:5]";
     assert_result(&kernel("gfx900", 128, body), |_| 0, |id| id);
 }
+
+#[test]
+fn gather_from_one_idle_lane_stays_a_gather() {
+    let work = "v_mov_b32 v4, 80; ds_bpermute_b32 v3, v4, v0; s_waitcnt lgkmcnt(0)";
+    let source = assert_result(&behind_short_cut(work), |_| 0, |id| if id < 8 { 0 } else { 7 });
+    assert!(source.contains("ds_bpermute(in_each_lane("), "{source}");
+}

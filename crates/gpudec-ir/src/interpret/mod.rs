@@ -114,6 +114,11 @@ impl<'a> Machine<'a> {
         self.codes[0].function
     }
 
+    /// Whether some access may be meant to see another work-item's, so that the two are not reported as a race.
+    pub fn has_polls(&self) -> bool {
+        self.codes.iter().flat_map(|code| &code.steps).any(|step| step.polls || matches!(step.op, Op::Atomic(_)))
+    }
+
     /// A value that the kernel cannot express and that might reach a result, with why.
     pub fn first_unknown_value(&self) -> Option<(Site, &'a str)> {
         let (kernel, value) = (self.kernel(), self.codes[0].first_unknown_value()?);

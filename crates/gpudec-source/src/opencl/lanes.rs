@@ -20,7 +20,11 @@ impl Lowering<'_> {
         };
         let element =
             |this: &mut Self, ty: Type| Element { signed: signed && ty.lane().is_int(), ..this.element_for(ty) };
+        let is_gather = name == "__builtin_amdgcn_ds_bpermute" && !signature.is_compiled;
         let args = node.args.iter().map(|&arg| match (self.function[arg].ty, self.function.as_constant(arg)) {
+            _ if is_gather && matches!(self.function[arg].op, Op::Const(_) | Op::ReadFirst | Op::ReadLane) => {
+                self.in_each_lane(arg)
+            }
             // Some of the functions take their type from their arguments.
             (Type::I32, None) if !signed => self.value(arg).cast(UINT).expr,
             (ty, _) => {
@@ -35,6 +39,14 @@ impl Lowering<'_> {
             _ if node.ty == Type::I32 && !signed => Typed::new(Expr::cast("uint", call), UINT),
             _ => Typed::new(call, element(self, node.ty)),
         })
+    }
+
+    /// With a uniform operand clang drops a gather, and so the zero that it gives for a lane that is switched off.
+    fn in_each_lane(&mut self, uniform: Value) -> Expr {
+        let before = "/* Hides from the compiler that all lanes have the same number. */\nuint ";
+        let after = "(uint x)\n{\n    __asm__(\"\" : \"+v\"(x));\n    return x;\n}\n";
+        let name = self.unit.define("in_each_lane", [before, after].map(str::to_owned));
+        Expr::call(name, [self.value(uniform).cast(UINT).expr])
     }
 
     /// A reduction or a scan, as the loop over the lanes that it was.

@@ -363,9 +363,9 @@ impl Search<'_> {
         let race = second.races.on_hardware.or(between_lanes).filter(|_| !first.races.has_polled);
         let race = race.map(|race| format!("in {side}, {}", self.narrator(1, launch).race(&race).message));
         match judge.compare([first, second]) {
-            // Whether a load sees another work-item's atomic is open, and is not reported as a race.
+            // What an atomic or a volatile load sees of another work-item is open, and is not reported as a race.
             Finding::Differs(detail)
-                if self.is_source && has_alias(launch) && judge.profile.has_atomics && launch.global != [1; 3] =>
+                if self.is_source && has_alias(launch) && self.machines[1].has_polls() && launch.global != [1; 3] =>
             {
                 Trial::Void(Obstacle::Open, detail)
             }

@@ -52,6 +52,8 @@ struct Launch {
     has_permutation: bool,
     /// The host passes one buffer for all pointers that allow it.
     has_one_buffer: bool,
+    /// Lanes also go where no other launch has led them, whatever the conditions say.
+    is_forced: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -73,6 +75,8 @@ pub(super) struct Rehearsal<'a> {
     accesses: EntitySet<Value>,
     /// The blocks that dominate one of them.
     leads_to_access: EntitySet<Block>,
+    /// The same for those that some launch has reached so far.
+    entered: EntitySet<Block>,
     basis: SecondaryMap<Value, Basis>,
     /// The values that are computed, each with its number among them, and those that addresses are made of.
     slots: SecondaryMap<Value, Option<usize>>,
@@ -119,6 +123,7 @@ impl<'a> Rehearsal<'a> {
             uniformity,
             accesses: wanted,
             leads_to_access,
+            entered: EntitySet::new(),
             basis,
             slots,
             slot_count: 0,
@@ -189,12 +194,12 @@ impl<'a> Rehearsal<'a> {
         shape
     }
 
-    pub fn exchanges(&self) -> BTreeSet<Exchange> {
+    pub fn exchanges(&mut self) -> BTreeSet<Exchange> {
         let (signature, is_alone) = (&self.f.signature, is_one_wavefront(self.f));
         let has_space = |space| self.accesses.iter().any(|access| shared_space(self.f, access) == Some(space));
         let required = signature.group_size.map(|size| size.map(|side| side.clamp(1, 1024).into()));
         let shape = required.unwrap_or_else(|| self.shape(signature.group_items().min(256).into()));
-        let first = Launch { shape, number: 1, has_permutation: false, has_one_buffer: false };
+        let first = Launch { shape, number: 1, has_permutation: false, has_one_buffer: false, is_forced: false };
         let mut launches = vec![first];
         if self.addresses_use(|value| self.basis[value] == Basis::Numbers) {
             launches.extend(NUMBERS[1..].iter().map(|&number| Launch { number, ..first }));
@@ -221,7 +226,10 @@ impl<'a> Rehearsal<'a> {
                 matches!(self.f[value].op, Op::WorkItem(Query::GlobalId | Query::GridId | Query::GroupId, _))
             });
         let mut found = BTreeSet::new();
-        for launch in launches {
+        for launch in launches.into_iter().chain([Launch { is_forced: true, ..first }]) {
+            if launch.is_forced && self.leads_to_access.iter().all(|block| self.entered.contains(block)) {
+                break;
+            }
             let last = launch.shape.iter().product::<u64>().min(1024).div_ceil(self.lanes) - 1;
             let waves = BTreeSet::from([0, last.min(1), last]);
             let (mut touches, mut spoilt) = (Vec::new(), FxHashSet::default());
@@ -229,6 +237,12 @@ impl<'a> Rehearsal<'a> {
                 (0..=u64::from(has_groups)).flat_map(|group| waves.iter().map(move |&wave| (group, wave)))
             {
                 wave::run(self, launch, [group, wave], &mut touches, &mut spoilt);
+            }
+            for touch in &touches {
+                let mut block = self.layout.schedule.block(touch.access);
+                while self.entered.insert(block) {
+                    block = self.layout.dominators.parent(block);
+                }
             }
             found.extend(self.meetings(launch, launch.shape != shape, touches, spoilt));
         }

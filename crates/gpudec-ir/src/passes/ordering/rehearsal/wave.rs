@@ -116,6 +116,10 @@ impl Wave<'_> {
                 return all_to(exit);
             }
         }
+        let is_new = |target: &Block| leads_to_access.contains(*target) && !self.plan.entered.contains(*target);
+        if let Some(side) = targets.iter().position(is_new).filter(|_| self.launch.is_forced) {
+            return if targets.iter().all(is_new) { [active; 2] } else { all_to(side) };
+        }
         if self.plan.is_decided(test, block) || !uniformity.is_uniform(test, block) {
             return self.may_be(test, block, active, LOGIC_DEPTH);
         }
