@@ -64,6 +64,8 @@ fn a_binary_or_a_listing_that_a_pattern_made_the_output_stays() {
     }
     bench.write("first.asm", sample("scale.asm"));
     bench.keeps("first.asm", "-o first.asm scale.asm", "it is a listing");
+    bench.keeps("first.asm", "disasm -o first.asm scale.asm", "it is a listing");
+    assert_eq!([0, 1].map(|_| bench.gpudec("disasm -o own.asm scale.asm").0), [0, 0]);
     for name in ["first.bin", "first.asm"] {
         assert_eq!(bench.gpudec(&format!("-o {name} scale.asm --force")), (0, String::new()));
         assert_eq!(bench.text(name), decompile(&sample("scale.asm")));

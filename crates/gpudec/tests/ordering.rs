@@ -188,8 +188,10 @@ fn compiled_barrier_behind_a_short_cut_stays_in_its_branch() {
 
 #[test]
 fn exchange_for_an_unusual_launch_gets_its_barrier() {
-    for test in ["s_cmp_eq_u32 s2, 77; s_cbranch_scc0 .L1", "v_lshl_add_u32 v5, s2, 7, v0; v_cmpx_lt_u32 vcc, 9999, v5"] {
-        let body = format!("{LOAD}; {test}; ds_write_b32 v1, v2; v_xor_b32 v4, 4, v1; ds_read_b32 v3, v4; {STORE}; .L1:");
+    for test in ["s_cmp_eq_u32 s2, 77; s_cbranch_scc0 .L1", "v_lshl_add_u32 v5, s2, 7, v0; v_cmpx_lt_u32 vcc, 9999, v5"]
+    {
+        let body =
+            format!("{LOAD}; {test}; ds_write_b32 v1, v2; v_xor_b32 v4, 4, v1; ds_read_b32 v3, v4; {STORE}; .L1:");
         assert_in_order(&source("gfx900", &body), &["shared[lid] = ", "wave_barrier();", "= shared["]);
     }
 }

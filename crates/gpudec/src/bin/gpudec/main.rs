@@ -128,11 +128,12 @@ fn run(command: &Command, files: &Files, report: &mut Report) {
 fn check_output(command: &Command, files: &Files, guard: &Guard, path: &Path) -> io::Result<()> {
     guard.check(&Destination::named(path), NO_BINARY)?;
     let is_like_an_input = files.inputs().any(|input| input.extension() == path.extension());
-    if !files.force
-        && is_like_an_input
-        && !matches!(command, Command::Disasm(_))
-        && gpudec::read(&files::open(path)?, &files.options()).is_ok()
-    {
+    if files.force || !is_like_an_input {
+        return Ok(());
+    }
+    let existing = files::open(path)?;
+    let may_be_earlier_result = matches!(command, Command::Disasm(_)) && existing.starts_with(b"// gfx");
+    if !may_be_earlier_result && gpudec::read(&existing, &files.options()).is_ok() {
         return Err(guard::needs_force("it is a listing of GPU code"));
     }
     Ok(())
