@@ -188,7 +188,7 @@ class Writer:
         restore = self.random.choice([f"s_mov_{self.bits} {self.exec}", f"s_or_{self.bits} {self.exec}, {self.exec}"])
         return [*lines, f"{restore}, {saved}"]
 
-    def detour(self, depth: int) -> list[str]:
+    def unequal_sides(self, depth: int) -> list[str]:
         """A branch on "no lane is active" whose sides do different things."""
         saved, idle, end = self.mask(depth), self.label(), self.label()
         lines = [*self.compare(), f"s_and_saveexec_{self.bits} {saved}, {self.vcc}", f"s_cbranch_execz {idle}"]
@@ -246,7 +246,7 @@ class Writer:
         kinds: list[Callable[[int], list[str]]] = [*[self.arithmetic] * 4, self.scalar_arithmetic, self.choose]
         kinds += [self.vote, self.move_lanes, self.local_memory, self.global_memory, self.buffer]
         if depth < 2:
-            kinds += [self.condition] * 4 + [self.detour, self.odd_mask]
+            kinds += [self.condition] * 4 + [self.unequal_sides, self.odd_mask]
             kinds += [self.scalar_branch, self.counted_loop, self.lane_loop]
         count = self.random.randint(2, 4) if depth == 0 else self.random.randint(1, 2)
         return [line for _ in range(count) for line in self.random.choice(kinds)(depth)]

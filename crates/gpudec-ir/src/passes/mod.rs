@@ -3,7 +3,6 @@
 mod approximations;
 mod atomics;
 mod demand;
-mod detours;
 mod elements;
 mod exchange_loops;
 mod exits;
@@ -36,6 +35,7 @@ mod tables;
 mod tails;
 mod thread;
 mod tidy;
+mod unequal_sides;
 pub(crate) mod vectors;
 mod votes;
 mod waking;

@@ -66,13 +66,13 @@ pub(super) fn first(
     let found = idle_blocks.iter().filter_map(|fork| {
         let Terminator::Branch(test, [_, idle]) = f[fork].terminator else { return None };
         let stays = layout.loops.left_between(fork, idle).next().is_none();
-        (f[test].op == Op::AnyActive && stays && is_detour(f, layout, fork, scalars)).then_some(f[test].origin)
+        (f[test].op == Op::AnyActive && stays && are_unequal(f, layout, fork, scalars)).then_some(f[test].origin)
     });
     found.min()
 }
 
 /// What the busy side does before it comes to the idle one's start is [`waking`]'s matter.
-fn is_detour(f: &Function, layout: &Layout, fork: Block, scalars: &EntitySet<Value>) -> bool {
+fn are_unequal(f: &Function, layout: &Layout, fork: Block, scalars: &EntitySet<Value>) -> bool {
     let Sides { blocks, meeting, goes_round, ends } = Sides::of(f, layout, fork);
     if meeting == Some(waking::end_of_short_cut(f, fork, f[fork].terminator.successors()[1]).1) {
         return false;
