@@ -86,7 +86,7 @@ class Writer:
         mask = self.mask(depth)
         combined = self.random.choice(["mov", "not", "not", "brev"])
         return [
-            *self.compare(),
+            *self.compare() * self.random.randrange(2),  # or whatever an earlier comparison has left
             f"s_{combined}_{self.bits} {mask}, {self.vcc}",
             f"v_cndmask_b32 {self.vector()}, {self.vector()}, {self.vector()}, {mask}",
         ]
@@ -258,7 +258,7 @@ class Writer:
         lines += [f"v_lshl_add_u32 v7, {group}, 8, v0", "v_lshlrev_b32 v7, 4, v7", *self.wait()]
         lines += ["global_load_dwordx4 v[2:5], v7, s[10:11]", "v_lshlrev_b32 v7, 1, v7", *self.wait()]
         lines += ["s_mov_b32 s16, s12", "s_mov_b32 s17, 5", f"s_mov_b32 s18, {group}", "v_lshlrev_b32 v6, 2, v0"]
-        lines += ["ds_write_b32 v6, v0", *self.wait(), *self.block(0)]
+        lines += ["ds_write_b32 v6, v0", *self.wait(), *self.compare(), *self.block(0)]
         lines += [f"{self.add} {self.vector()}, {scalar}, v2" for scalar in SCALARS if self.random.random() < 0.5]
         return [*lines, *self.ending()]
 

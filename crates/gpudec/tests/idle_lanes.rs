@@ -128,3 +128,30 @@ fn gather_from_one_idle_lane_stays_a_gather() {
     let source = assert_result(&behind_short_cut(work), |_| 0, |id| if id < 8 { 0 } else { 7 });
     assert!(source.contains("ds_bpermute(in_each_lane("), "{source}");
 }
+
+#[test]
+fn comparison_that_others_ran_clears_an_idle_lanes_bit() {
+    let choose = "v_cndmask_b32 v3, 1, 2, s[12:13]; global_store_dword v1, v3, s[4:5]";
+    let skipped = format!(
+        "v_cmp_le_u32 s[12:13], 2, v0; v_cmp_gt_u32 vcc, 8, v0; s_and_saveexec_b64 s[8:9], vcc; s_cbranch_execz .L1
+        v_cmp_gt_u32 s[12:13], 4, v0; .L1:; s_mov_b64 exec, s[8:9]; {choose}"
+    );
+    let repeated = format!(
+        "v_and_b32 v2, 1, v0; s_mov_b64 s[8:9], exec; .L1:; v_cmp_ne_u32 s[12:13], 0, s6; v_add_u32 v2, -1, v2
+        v_cmp_gt_i32 vcc, 0, v2; s_andn2_b64 exec, exec, vcc; s_cbranch_execnz .L1; s_mov_b64 exec, s[8:9]; {choose}"
+    );
+    for ending in ["", ".ident \"clang version 22\""] {
+        let listing = |body: &str| kernel("gfx900", 128, body) + ending;
+        assert_result(&listing(&skipped), |_| 0, |id| if (4..64).contains(&id) { 1 } else { 2 });
+        assert_result(&listing(&repeated), |_| 0, |id| 1 + id % 2);
+    }
+}
+
+#[test]
+fn lane_that_has_left_a_loop_gets_what_later_rounds_write_to_all() {
+    let body = "v_and_b32 v2, 1, v0; v_mov_b32 v4, 1; s_mov_b64 s[8:9], exec; .L1:; s_mov_b64 s[10:11], exec
+        s_mov_b64 exec, -1; v_mov_b32 v3, v4; v_mov_b32 v4, v0; s_mov_b64 exec, s[10:11]; v_add_u32 v2, -1, v2
+        v_cmp_gt_i32 vcc, 0, v2; s_andn2_b64 exec, exec, vcc; s_cbranch_execnz .L1; s_mov_b64 exec, s[8:9]
+        global_store_dword v1, v3, s[4:5]";
+    assert_result(&kernel("gfx900", 128, body), |_| 0, |id| id);
+}

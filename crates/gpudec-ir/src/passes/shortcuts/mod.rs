@@ -5,11 +5,17 @@
 //! value is marked [`Op::Stale`] on the short cut. Where a mark cannot be shown to be unused, a vote tells
 //! whether any lane ran the code. If one remains even so, the kernel keeps its [lockstep](super::lockstep).
 
+mod bits;
+mod settle;
+
+use std::cell::OnceCell;
+
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(super) use self::settle::settle_by_vote;
 use super::waking;
-use crate::analysis::{Layout, Liveness, Uniformity};
+use crate::analysis::{Layout, Liveness, Uniformity, Users};
 use crate::{Block, Builder, Function, Op, Space, Terminator, Type, Value};
 
 pub(super) struct Scalars {
@@ -62,12 +68,18 @@ struct Skips<'a> {
     uniform: &'a EntitySet<Value>,
     woken: EntitySet<Block>,
     writes_idle_lanes: bool,
+    users: OnceCell<Users>,
 }
 
 impl<'a> Skips<'a> {
     fn new(f: &'a Function, layout: &'a Layout, uniform: &'a EntitySet<Value>) -> Skips<'a> {
         let woken = woken_blocks(f, layout);
-        Skips { f, layout, uniform, writes_idle_lanes: f.signature.writes_idle_lanes || !woken.is_empty(), woken }
+        let writes_idle_lanes = f.signature.writes_idle_lanes || !woken.is_empty();
+        Skips { f, layout, uniform, woken, writes_idle_lanes, users: OnceCell::new() }
+    }
+
+    fn users(&self) -> &Users {
+        self.users.get_or_init(|| self.layout.schedule.users(self.f))
     }
 
     fn forks(&self) -> impl Iterator<Item = Fork> {
@@ -98,7 +110,12 @@ impl<'a> Skips<'a> {
         // Other lanes may be active by now.
         let is_outdated = |fork: &Fork| schedule.block(fork.condition) != fork.block;
         let branches = self.forks().filter(|fork| f[fork.condition].op == Op::AnyActive).filter(is_outdated);
-        stores.chain(votes).chain(branches.map(|fork| fork.condition)).map(|value| f[value].origin).min()
+        stores
+            .chain(votes)
+            .chain(self.cleared_after_loops())
+            .chain(branches.map(|fork| fork.condition))
+            .map(|value| f[value].origin)
+            .min()
     }
 
     /// Whether a value is a vector register that may change in a lane that is switched off.
@@ -108,7 +125,7 @@ impl<'a> Skips<'a> {
 
     /// Whether some code hands nothing but old values on to a lane that idles through it. The phis of a loop with two
     /// entries may not have been merged.
-    fn only_passes(&self, new: Value, is_inside: impl Fn(Value) -> bool, is_old: impl Fn(Value) -> bool) -> bool {
+    fn only_passes(&self, new: Value, has_block: impl Fn(Block) -> bool, is_old: impl Fn(Value) -> bool) -> bool {
         let (f, mut work, mut seen) = (self.f, vec![new], FxHashSet::default());
         let is_idle =
             |lanes: Value| f[lanes].op == Op::Active && !self.woken.contains(self.layout.schedule.block(lanes));
@@ -117,8 +134,12 @@ impl<'a> Skips<'a> {
                 continue;
             }
             match (f[value].op, f[value].args.as_slice()) {
-                _ if !is_inside(value) => return false,
-                (Op::Phi, args) => work.extend(args),
+                _ if !has_block(self.layout.schedule.earliest(value)) => return false,
+                // The lane is past the ways in from outside.
+                (Op::Phi, args) => {
+                    let edges = f[self.layout.schedule.block(value)].predecessors.iter().zip(args);
+                    work.extend(edges.filter(|&(&from, _)| has_block(from)).map(|(_, &arg)| arg));
+                }
                 (Op::Select, &[lanes, _, old]) if is_idle(lanes) => work.push(old),
                 _ => return false,
             }
@@ -148,7 +169,9 @@ impl<'a> Skips<'a> {
                     work.extend(&f[part].args);
                 }
             }
-            self.is_vector(value) && !self.only_passes(value, is_inside, |own| !is_inside(own))
+            self.is_vector(value)
+                && is_inside(value)
+                && !self.only_passes(value, |block| loops.contains(header, block), |own| f[own].op == Op::Undef)
         };
         let exits = self.forks().filter_map(|Fork { block, idle, .. }| {
             let header = loops.left_between(block, idle).last()?;
@@ -159,20 +182,22 @@ impl<'a> Skips<'a> {
     }
 
     /// The phis that a short cut gives something else than the code would, each with that input and the branch's address.
-    fn stale_inputs(&self, Fork { block, condition, busy, idle }: Fork) -> Vec<(Value, usize, u64)> {
-        let (f, Layout { schedule, dominators, .. }) = (self.f, self.layout);
+    fn stale_inputs(&self, fork @ Fork { block, condition, busy, idle }: Fork) -> Vec<(Value, usize, u64)> {
+        let (f, dominators) = (self.f, &self.layout.dominators);
         let (from, join) = waking::end_of_short_cut(f, block, idle);
         let edges = &f[join].predecessors;
         let (Some(index), 1) = (edges.iter().position(|&edge| edge == from), f[busy].predecessors.len()) else {
             return Vec::new();
         };
-        let is_inside = |value: Value| dominators.dominates(busy, schedule.earliest(value));
         let differs = |phi: Value| {
             let mut inputs = edges.iter().zip(&f[phi].args).filter(|&(&edge, _)| dominators.dominates(busy, edge));
-            inputs.any(|(_, &new)| !self.only_passes(new, is_inside, |own| own == f[phi].args[index]))
+            inputs.any(|(_, &new)| {
+                !self.only_passes(new, |own| dominators.dominates(busy, own), |own| own == f[phi].args[index])
+            })
         };
         let phis = f[join].phis.iter().copied().filter(|&phi| self.uniform.contains(phi) || self.is_vector(phi));
-        phis.filter(|&phi| differs(phi)).map(|phi| (phi, index, f[condition].origin)).collect()
+        let masks = f[join].phis.iter().copied().filter(|&phi| self.is_cleared(fork, join, phi, index));
+        phis.filter(|&phi| differs(phi)).chain(masks).map(|phi| (phi, index, f[condition].origin)).collect()
     }
 }
 
@@ -191,63 +216,4 @@ fn woken_blocks(f: &Function, layout: &Layout) -> EntitySet<Block> {
         }
     }
     woken
-}
-
-/// Where the lanes that passed over some code meet those that ran it, a vote tells whether any did.
-pub(super) fn settle_by_vote(b: &mut Builder) -> bool {
-    if !b.mentions(|op| op == Op::Stale) {
-        return false;
-    }
-    let layout = b.layout();
-    let uniformity = Uniformity::new(b, &layout);
-    let phis = b.blocks().flat_map(|join| b[join].phis.iter().map(move |&phi| (join, phi)));
-    let found: Vec<_> =
-        phis.filter_map(|(join, phi)| Some((join, phi, skip(b, &layout, &uniformity, join, phi)?))).collect();
-    let mut replacements = Vec::new();
-    for &(join, phi, Skip { mark, new, test, runs_if }) in &found {
-        let old = b[mark].args[0];
-        b.origin = b[mark].origin;
-        let has_run = if runs_if { test } else { b.not(test) };
-        let any = b.unplaced(Op::Any, Type::BOOL, &[has_run]);
-        b[join].body.insert(0, any);
-        let scalar = b.select(any, new, old);
-        replacements.push((phi, scalar));
-    }
-    replacements.into_iter().for_each(|(phi, scalar)| b.replace(phi, scalar));
-    !found.is_empty()
-}
-
-/// What the lanes that pass over some code hold, what that code sets, and the condition for running it.
-struct Skip {
-    mark: Value,
-    new: Value,
-    test: Value,
-    runs_if: bool,
-}
-
-/// `None` unless one side of a branch gives the phi a stale input, and all the lanes of the other side come to it too.
-fn skip(f: &Function, layout: &Layout, uniformity: &Uniformity, join: Block, phi: Value) -> Option<Skip> {
-    let is_stale = |arg: Value| f[arg].op == Op::Stale;
-    let (&mark, fork) = (f[phi].args.iter().find(|&&arg| is_stale(arg))?, layout.dominators.parent(join));
-    let Terminator::Branch(test, targets) = f[fork].terminator else { return None };
-    let &new = f[phi].args.iter().find(|&&arg| !is_stale(arg))?;
-    let runs_code = |start: Block| {
-        let mut inputs = f[phi].args.iter().zip(&f[join].predecessors);
-        inputs.all(|(&arg, &from)| arg == if layout.dominators.dominates(start, from) { new } else { mark })
-    };
-    let is_at_hand = [new, mark].iter().all(|&own| layout.dominators.dominates(layout.schedule.earliest(own), fork));
-    let side = targets.iter().position(|&start| runs_code(start))?;
-    if !f[phi].shared || !is_at_hand || uniformity.is_uniform(test, fork) || layout.loops.is_header(join) {
-        return None;
-    }
-    let (mut work, mut seen) = (vec![targets[side]], EntitySet::new());
-    while let Some(block) = work.pop() {
-        if block != join && seen.insert(block) {
-            if f[block].terminator == Terminator::Return || !layout.dominators.dominates(targets[side], block) {
-                return None;
-            }
-            work.extend(f[block].terminator.successors());
-        }
-    }
-    Some(Skip { mark, new, test, runs_if: side == 0 })
 }
