@@ -155,3 +155,12 @@ fn lane_that_has_left_a_loop_gets_what_later_rounds_write_to_all() {
         global_store_dword v1, v3, s[4:5]";
     assert_result(&kernel("gfx900", 128, body), |_| 0, |id| id);
 }
+
+#[test]
+fn write_to_all_in_a_later_round_sees_a_lanes_last_result() {
+    let body = "v_and_b32 v2, 1, v0; v_mov_b32 v4, 1; s_mov_b64 s[8:9], exec; .L1:; s_mov_b64 s[10:11], exec
+        s_mov_b64 exec, -1; v_xor_b32 v3, 8, v4; s_mov_b64 exec, s[10:11]; v_add_u32 v4, 1, v4; v_add_u32 v2, -1, v2
+        v_cmp_gt_i32 vcc, 0, v2; s_andn2_b64 exec, exec, vcc; s_cbranch_execnz .L1; s_mov_b64 exec, s[8:9]
+        global_store_dword v1, v3, s[4:5]";
+    assert_result(&kernel("gfx900", 128, body), |_| 0, |_| 10);
+}

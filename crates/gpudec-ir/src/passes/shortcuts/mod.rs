@@ -169,9 +169,11 @@ impl<'a> Skips<'a> {
                     work.extend(&f[part].args);
                 }
             }
-            self.is_vector(value)
-                && is_inside(value)
-                && !self.only_passes(value, |block| loops.contains(header, block), |own| f[own].op == Op::Undef)
+            // The next round would start with what the lane has computed in its last.
+            let is_outdated = f[header].phis.contains(&value);
+            let passes =
+                || self.only_passes(value, |block| loops.contains(header, block), |own| f[own].op == Op::Undef);
+            self.is_vector(value) && is_inside(value) && (is_outdated || !passes())
         };
         let exits = self.forks().filter_map(|Fork { block, idle, .. }| {
             let header = loops.left_between(block, idle).last()?;
