@@ -106,7 +106,8 @@ class Writer:
         return [*self.compare(), *count]
 
     def move_lanes(self, depth: int) -> list[str]:
-        to, source, lane = self.vector(), self.vector(), self.random.randrange(self.target.lanes)
+        # A launch may leave the upper half of a wavefront without work-items.
+        to, source, lane = self.vector(), self.vector(), self.random.randrange(self.target.lanes if self.items else 32)
         control = self.random.choice(["quad_perm:[1,0,3,2]", "row_shr:1", "row_shl:3", "row_ror:5", "row_mirror"])
         bound = self.random.choice(["", " bound_ctrl:1"])
         return self.random.choice(

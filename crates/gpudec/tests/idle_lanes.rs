@@ -140,10 +140,16 @@ fn comparison_that_others_ran_clears_an_idle_lanes_bit() {
         "v_and_b32 v2, 1, v0; s_mov_b64 s[8:9], exec; .L1:; v_cmp_ne_u32 s[12:13], 0, s6; v_add_u32 v2, -1, v2
         v_cmp_gt_i32 vcc, 0, v2; s_andn2_b64 exec, exec, vcc; s_cbranch_execnz .L1; s_mov_b64 exec, s[8:9]; {choose}"
     );
+    let skippable = repeated.replacen(".L1:", "s_cmp_eq_u32 s6, 0; s_cbranch_scc1 .L2; .L1:", 1);
+    let skippable = format!(
+        "s_mov_b64 s[12:13], 0; {}",
+        skippable.replace("s_mov_b64 exec, s[8:9]", ".L2:; s_mov_b64 exec, s[8:9]")
+    );
     for ending in ["", ".ident \"clang version 22\""] {
         let listing = |body: &str| kernel("gfx900", 128, body) + ending;
         assert_result(&listing(&skipped), |_| 0, |id| if (4..64).contains(&id) { 1 } else { 2 });
         assert_result(&listing(&repeated), |_| 0, |id| 1 + id % 2);
+        assert_result(&listing(&skippable), |_| 0, |id| 1 + id % 2);
     }
 }
 

@@ -65,10 +65,14 @@ impl Skips<'_> {
         };
         let (mut work, mut seen) = (vec![bit], FxHashSet::default());
         while let Some(value) = work.pop() {
-            for &user in self.users()[value].iter().filter(|&&user| !loops.contains(header, schedule.block(user))) {
+            // Once it is outside, it may come back with the next start of the loop.
+            let is_later = |user: &&Value| value != bit || !loops.contains(header, schedule.block(**user));
+            for &user in self.users()[value].iter().filter(is_later) {
                 match f[user].op {
-                    Op::And | Op::Not => work.extend(seen.insert(user).then_some(user)),
-                    Op::Any | Op::AnyLane if has_fewer_lanes(schedule.block(user)) => return true,
+                    Op::And | Op::Not | Op::Phi => work.extend(seen.insert(user).then_some(user)),
+                    Op::Any | Op::AnyLane if f[value].op == Op::And && has_fewer_lanes(schedule.block(user)) => {
+                        return true;
+                    }
                     Op::Select if f[user].args[0] == value => return true,
                     _ => {}
                 }
