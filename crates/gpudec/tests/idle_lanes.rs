@@ -145,9 +145,12 @@ fn comparison_that_others_ran_clears_an_idle_lanes_bit() {
         "s_mov_b64 s[12:13], 0; {}",
         skippable.replace("s_mov_b64 exec, s[8:9]", ".L2:; s_mov_b64 exec, s[8:9]")
     );
+    let nested = skipped.replace("execz .L1", "execz .L1; s_cmp_eq_u32 s6, 0; s_cbranch_scc1 .L2");
+    let nested = nested.replace(".L1:", ".L2:; v_mov_b32 v5, 0; .L1:");
     for ending in ["", ".ident \"clang version 22\""] {
         let listing = |body: &str| kernel("gfx900", 128, body) + ending;
         assert_result(&listing(&skipped), |_| 0, |id| if (4..64).contains(&id) { 1 } else { 2 });
+        assert_result(&listing(&nested), |_| 0, |id| if (4..64).contains(&id) { 1 } else { 2 });
         assert_result(&listing(&repeated), |_| 0, |id| 1 + id % 2);
         assert_result(&listing(&skippable), |_| 0, |id| 1 + id % 2);
     }

@@ -91,17 +91,27 @@ impl Skips<'_> {
             schedule.earliest(value) == fork.block || dominators.dominates(fork.busy, schedule.earliest(value))
         };
         let is_off = |bit: Value| self.idle_bit(bit, &is_under_mask, LOGIC_DEPTH) == Some(false);
-        // A compiler sets a flag from the mask only where the other lanes' bits are clear already, or junk.
+        // A compiler sets a flag in a branch only where the other lanes' bits are clear already, or junk.
         let is_flag = || {
             let selects = |value: Value| self.users()[value].iter().any(|&user| f[user].op == Op::Select);
             let is_selecting = selects(phi) || f.find(Op::Not, Type::BOOL, &[phi]).is_some_and(selects);
             f.signature.has_compiled_branches && !is_selecting
         };
         let (passed, edges) = (f[phi].args[index], f[join].predecessors.iter().zip(&f[phi].args));
-        let mut inputs = edges.filter(|&(&edge, _)| dominators.dominates(fork.busy, edge));
-        f[passed].op != Op::Undef
-            && !is_off(passed)
-            && inputs.any(|(_, &new)| is_off(new) && (is_comparison_of_lanes(f, new) || !is_flag()))
+        if f[passed].op == Op::Undef || is_off(passed) {
+            return false;
+        }
+        let inputs = edges.filter(|&(&edge, _)| dominators.dominates(fork.busy, edge));
+        let (mut work, mut seen): (Vec<Value>, _) = (inputs.map(|(_, &new)| new).collect(), FxHashSet::default());
+        while let Some(new) = work.pop() {
+            if is_off(new) {
+                return !is_flag();
+            }
+            if f[new].op == Op::Phi && dominators.dominates(fork.busy, schedule.block(new)) && seen.insert(new) {
+                work.extend(&f[new].args);
+            }
+        }
+        false
     }
 }
 
