@@ -61,6 +61,15 @@ struct Fork {
     idle: Block,
 }
 
+impl Fork {
+    fn all(f: &Function, layout: &Layout) -> impl Iterator<Item = Fork> {
+        layout.dominators.order.iter().filter_map(|&block| {
+            let Terminator::Branch(condition, [busy, idle]) = f[block].terminator else { return None };
+            matches!(f[condition].op, Op::AnyActive | Op::AnyLane).then_some(Fork { block, condition, busy, idle })
+        })
+    }
+}
+
 /// What the short cuts of a function pass over.
 struct Skips<'a> {
     f: &'a Function,
@@ -83,10 +92,7 @@ impl<'a> Skips<'a> {
     }
 
     fn forks(&self) -> impl Iterator<Item = Fork> {
-        self.layout.dominators.order.iter().filter_map(|&block| {
-            let Terminator::Branch(condition, [busy, idle]) = self.f[block].terminator else { return None };
-            matches!(self.f[condition].op, Op::AnyActive | Op::AnyLane).then_some(Fork { block, condition, busy, idle })
-        })
+        Fork::all(self.f, self.layout)
     }
 
     fn woken_work(&self) -> impl Iterator<Item = Value> {
@@ -206,8 +212,7 @@ impl<'a> Skips<'a> {
 /// The blocks in which a lane would be switched on, had it not taken a short cut past them.
 fn woken_blocks(f: &Function, layout: &Layout) -> EntitySet<Block> {
     let (mut woken, mut loops) = (EntitySet::new(), EntitySet::new());
-    for &fork in &layout.dominators.order {
-        let Terminator::Branch(condition, [busy, idle]) = f[fork].terminator else { continue };
+    for Fork { block: fork, condition, busy, idle } in Fork::all(f, layout) {
         match layout.loops.left_between(fork, idle).last() {
             _ if f[condition].op != Op::AnyActive => {}
             Some(header) if loops.insert(header) => woken.extend(waking::woken_in_loop(f, layout, header)),
