@@ -35,10 +35,13 @@ TARGETS = [
 
 
 class Writer:
-    def __init__(self, seed: int, target: Target) -> None:
+    def __init__(self, seed: int, target: Target, claims_clang: bool) -> None:
         self.random, self.target, self.name = random.Random(seed), target, f"k{seed}"
         self.bits = f"b{target.lanes}"
         self.exec, self.vcc = ("exec", "vcc") if target.lanes == 64 else ("exec_lo", "vcc_lo")
+        self.kept = "s[28:29]" if target.lanes == 64 else "s28"
+        # Inline assembly cannot steer by a mask that it keeps past the compiler's branches.
+        self.steering = [self.vcc] if claims_clang else [self.vcc, self.kept]
         self.add = "v_add_u32" if target.generation == 9 else "v_add_nc_u32"
         self.items = self.random.choice([target.lanes, 128, 128, 0])  # zero leaves the size to the launch
         self.labels = 0
@@ -87,13 +90,24 @@ class Writer:
         combined = self.random.choice(["mov", "not", "not", "brev"])
         return [
             *self.compare() * self.random.randrange(2),  # or whatever an earlier comparison has left
-            f"s_{combined}_{self.bits} {mask}, {self.vcc}",
+            f"s_{combined}_{self.bits} {mask}, {self.random.choice([self.vcc, self.vcc, self.kept])}",
             f"v_cndmask_b32 {self.vector()}, {self.vector()}, {self.vector()}, {mask}",
         ]
 
+    def keep_mask(self, depth: int) -> list[str]:
+        """Changes a mask that lives on past all branches and loops."""
+        bits, kept, source = self.bits, self.kept, self.random.choice([self.vcc, self.vcc, self.exec, "-1", "0"])
+        change = self.random.choice(
+            [
+                [f"s_{self.random.choice(['mov', 'not'])}_{bits} {kept}, {source}"],
+                [f"s_{self.random.choice(['and', 'or', 'xor', 'andn2', 'orn2'])}_{bits} {kept}, {kept}, {source}"],
+                [f"s_andn2_{bits} {kept}, {kept}, {self.exec}", f"s_or_{bits} {kept}, {kept}, {self.vcc}"],
+            ]
+        )
+        return [*self.compare(), *change]
+
     def vote(self, depth: int) -> list[str]:
-        source = self.random.choice([self.vcc, self.exec])
-        first = source.replace("_lo", "") + "_lo"
+        source, first = self.random.choice([(self.vcc, "vcc_lo"), (self.exec, "exec_lo"), (self.kept, "s28")])
         count = self.random.choice(
             [
                 [f"s_bcnt1_i32_{self.bits} {self.scalar()}, {source}"],
@@ -205,7 +219,7 @@ class Writer:
             [
                 [f"s_and_{self.bits} {self.exec}, {self.exec}, {self.random.getrandbits(31)}"],
                 [f"s_lshl_{self.bits} {other}, {self.vcc}, 1", f"s_and_{self.bits} {self.exec}, {self.exec}, {other}"],
-                [f"s_andn2_{self.bits} {self.exec}, {self.exec}, {self.vcc}"],
+                [f"s_andn2_{self.bits} {self.exec}, {self.exec}, {self.random.choice(self.steering)}"],
                 # These switch on lanes that were off, which need a work-item each.
                 *[[f"s_mov_{self.bits} {self.exec}, -1"], [f"s_not_{self.bits} {self.exec}, {self.vcc}"]]
                 * bool(self.items),
@@ -245,7 +259,7 @@ class Writer:
 
     def block(self, depth: int) -> list[str]:
         kinds: list[Callable[[int], list[str]]] = [*[self.arithmetic] * 4, self.scalar_arithmetic, self.choose]
-        kinds += [self.vote, self.move_lanes, self.local_memory, self.global_memory, self.buffer]
+        kinds += [self.keep_mask, self.vote, self.move_lanes, self.local_memory, self.global_memory, self.buffer]
         if depth < 2:
             kinds += [self.condition] * 4 + [self.unequal_sides, self.odd_mask]
             kinds += [self.scalar_branch, self.counted_loop, self.lane_loop]
@@ -259,7 +273,9 @@ class Writer:
         lines += [f"v_lshl_add_u32 v7, {group}, 8, v0", "v_lshlrev_b32 v7, 4, v7", *self.wait()]
         lines += ["global_load_dwordx4 v[2:5], v7, s[10:11]", "v_lshlrev_b32 v7, 1, v7", *self.wait()]
         lines += ["s_mov_b32 s16, s12", "s_mov_b32 s17, 5", f"s_mov_b32 s18, {group}", "v_lshlrev_b32 v6, 2, v0"]
-        lines += ["ds_write_b32 v6, v0", *self.wait(), *self.compare(), *self.block(0)]
+        lines += ["ds_write_b32 v6, v0", *self.wait(), *self.compare()]
+        lines += [f"s_mov_{self.bits} {self.kept}, {self.random.choice([self.vcc, '0'])}", *self.block(0)]
+        lines += [f"v_cndmask_b32 v5, v5, v4, {self.kept}"] * self.random.randrange(2)
         lines += [f"{self.add} {self.vector()}, {scalar}, v2" for scalar in SCALARS if self.random.random() < 0.5]
         return [*lines, *self.ending()]
 
@@ -296,7 +312,7 @@ class Writer:
 
 def generate(seeds: range, target: Target, claims_clang: bool) -> str:
     """A listing with a kernel for each seed. It may say that clang made it, as one with inline assembly does."""
-    writers = [Writer(seed, target) for seed in seeds]
+    writers = [Writer(seed, target, claims_clang) for seed in seeds]
     kernels = "".join(writer.kernel() for writer in writers) + '.ident "clang version 22"\n' * claims_clang
     metadata = "".join(writer.metadata() for writer in writers)
     document = f"---\namdhsa.version: [1, 2]\namdhsa.kernels:\n{metadata}...\n"

@@ -55,8 +55,8 @@ pub struct Signature {
     pub keeps_lockstep: bool,
     /// The binary says that a compiler made it, and not an assembler alone.
     pub is_compiled: bool,
-    /// In wave form: its branches on masks are taken for a compiler's, as those of bare code are too.
-    pub has_compiled_branches: bool,
+    /// Its code is held to keep to what compilers do: so it says, or it is bare code, which cannot.
+    pub is_taken_for_compiled: bool,
     pub objects: PrimaryMap<ObjectId, Object>,
     pub callees: PrimaryMap<CalleeId, Callee>,
     /// The formats of `printf`.

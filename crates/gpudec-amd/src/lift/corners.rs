@@ -166,7 +166,7 @@ impl Lifter<'_> {
     /// Compilers scale or reduce the source of an approximation, and quieten that of a minimum, unless the language
     /// leaves those cases open. Other code has no such terms, unless it guards the source itself.
     fn is_unguarded(&self, x: Value) -> bool {
-        !self.kernel.is_compiled && !self.program.is_raw() && !self.is_guarded(x)
+        !self.b.signature.is_taken_for_compiled && !self.is_guarded(x)
     }
 
     /// It may yet turn out to be a step of a division or a library function, so it gets its flushing later.
@@ -218,8 +218,7 @@ impl Lifter<'_> {
             x = self.b.as_unary(op, x).unwrap_or(x);
         }
         let op = self.b[self.as_computed(x)].op;
-        !self.kernel.is_compiled
-            && !self.program.is_raw()
+        !self.b.signature.is_taken_for_compiled
             && matches!(op, Op::Bitcast | Op::Param(_) | Op::Member { .. } | Op::Extract(_))
     }
 

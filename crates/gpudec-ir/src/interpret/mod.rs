@@ -22,6 +22,7 @@ mod trace;
 mod wave;
 mod wave_functions;
 
+pub(crate) use self::wave::each_lane;
 pub use arithmetic::Noise;
 use code::Code;
 pub use fault::{Cause, Fault, Location, Owner, Race, Site};

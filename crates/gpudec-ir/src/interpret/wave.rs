@@ -62,7 +62,7 @@ pub(super) struct Wave<'a> {
     results: Vec<u64>,
 }
 
-pub(super) fn each_lane(mut lanes: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn each_lane(mut lanes: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (lanes != 0).then(|| lanes.trailing_zeros() as usize);
         lanes &= lanes.wrapping_sub(1);

@@ -15,6 +15,7 @@ use crate::{Block, Builder, Function, Op, SsaBuilder, Terminator, Type, Value};
 pub(super) const IS_OFF: &str = "a lane that is switched off uses a value of other lanes";
 const IN_TURNS: &str = "lanes reach this in turns, though none of them repeats it";
 pub(super) const ASKS_FOR_OTHERS: &str = "whether other lanes are active is used as a value";
+pub(super) const ACROSS_SIDES: &str = "lanes exchange through memory between the two sides of a branch";
 
 /// Makes a gap of the work across lanes that is left at these addresses.
 pub(super) fn mark_out_of_step(b: &mut Builder, mut addresses: Vec<u64>) -> bool {
@@ -52,6 +53,11 @@ pub(super) fn is_needed(f: &mut Function) -> bool {
     }
     // Compilers leave undefined what a lane that is elsewhere holds. To a person it is what the lane put there last.
     is_lost || is_off || reads_lanes && !f.signature.is_compiled && !reads_of_absent_lanes(f).is_empty()
+}
+
+/// Whether a kernel's branches have turned out not to keep its accesses in the order that the wavefront does.
+pub(super) fn is_needed_for_order(f: &Function) -> bool {
+    f.signature.frame.is_none() && f.signature.notes.values().any(|note| note.cause == ACROSS_SIDES)
 }
 
 /// The reads of a lane that may have gone another way.
@@ -108,12 +114,24 @@ pub(super) fn predicate(b: &mut Builder) -> bool {
     }
     ssa.finish(b);
     for (mut block, active) in blocks {
-        for value in std::mem::take(&mut b[block].body) {
+        let body = std::mem::take(&mut b[block].body);
+        // Or work under two masks could become the sides of a branch, which have no order.
+        if body.iter().any(|&value| b[value].op.accesses_memory()) {
+            b.append(block, Op::WaveBarrier, Type::VOID, &[]);
+        }
+        for value in body {
             b.origin = b[value].origin;
             block = place(b, block, value, active);
         }
     }
     true
+}
+
+/// Takes out the barriers that have kept the branches apart, so that only those that the accesses need are put back.
+pub(super) fn drop_barriers(b: &mut Builder) -> bool {
+    let barriers = if b.signature.keeps_lockstep { b.live_with(|op| op == Op::WaveBarrier) } else { Vec::new() };
+    barriers.iter().for_each(|&barrier| b.remove(barrier));
+    !barriers.is_empty()
 }
 
 /// Appends what an operation is for a lane that may be switched off, and returns the block that goes on.

@@ -9,6 +9,7 @@ mod exits;
 mod floats;
 mod generic;
 mod halves;
+mod idle_bits;
 mod implied;
 mod joins;
 mod lane_loops;
@@ -180,29 +181,14 @@ fn find_control_flow(run: &mut Run) {
     }
 }
 
-/// Takes a function in either form to the item form that source code is written from.
-/// `observe` sees the function after each pass that changed it.
-pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'static str, &Function)) {
-    let mut run = Run { function, rules: &rules.wave, selection: &rules.selection, observe };
-    run.pass("simplify-wave", |builder| ordering::sort_waits(builder) | true);
-    run.pass("register-saves", slots::promote_whole_registers);
-    run.pass("lane-spills", lane_spills::forward);
-    run.repeat(&[("records", records::read_fixed_fields)]);
-    run.pass("masks", |builder| generic::resolve_known(builder) | masks::to_booleans(builder));
+fn start_again_in_lockstep<'a>(run: &mut Run<'a>, rules: &'a Rules, wave_form: Function) {
+    (*run.function, run.rules) = (wave_form, &rules.item);
+    run.pass("lockstep", lockstep::predicate);
+    find_control_flow(run);
+}
 
-    run.rules = &rules.item;
-    let unmasked = thread::remove_masks(&mut Builder::new(run.function, &rules.wave));
-    // One simplification serves both for what that leaves and for the new rules, so it follows in any case.
-    run.pass("thread-masks", |_| true);
-    find_control_flow(&mut run);
-    if let Some(thread::Unmasked { wave_form, out_of_step }) = unmasked {
-        run.pass("out-of-step", |builder| lockstep::mark_out_of_step(builder, out_of_step));
-        if lockstep::is_needed(run.function) {
-            *run.function = wave_form;
-            run.pass("lockstep", lockstep::predicate);
-            find_control_flow(&mut run);
-        }
-    }
+/// Finds the types, arrays and loops of one work-item's program, and then the barriers that its accesses need.
+fn find_data_and_order<'a>(run: &mut Run<'a>, rules: &'a Rules) {
     run.pass("lane-reads", lockstep::hoist_lane_reads);
     run.repeat(&[("pairs", pairs::join_phis)]);
 
@@ -250,8 +236,38 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     if run.idiom("cursors", loops::index_from_start) {
         run.idiom("induction", loops::count_with_one_variable);
     }
+    run.pass("lockstep-barriers", lockstep::drop_barriers);
     run.pass("restore-barriers", ordering::restore_local_barriers);
     run.pass("exchanges", ordering::separate_exchanges);
+}
+
+/// Takes a function in either form to the item form that source code is written from.
+/// `observe` sees the function after each pass that changed it.
+pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'static str, &Function)) {
+    let mut run = Run { function, rules: &rules.wave, selection: &rules.selection, observe };
+    run.pass("simplify-wave", |builder| ordering::sort_waits(builder) | true);
+    run.pass("register-saves", slots::promote_whole_registers);
+    run.pass("lane-spills", lane_spills::forward);
+    run.repeat(&[("records", records::read_fixed_fields)]);
+    run.pass("masks", |builder| generic::resolve_known(builder) | masks::to_booleans(builder));
+
+    run.rules = &rules.item;
+    let unmasked = thread::remove_masks(&mut Builder::new(run.function, &rules.wave));
+    // One simplification serves both for what that leaves and for the new rules, so it follows in any case.
+    run.pass("thread-masks", |_| true);
+    find_control_flow(&mut run);
+    let mut wave_form = unmasked.map(|thread::Unmasked { wave_form, out_of_step }| {
+        run.pass("out-of-step", |builder| lockstep::mark_out_of_step(builder, out_of_step));
+        wave_form
+    });
+    if let Some(wave_form) = wave_form.take_if(|_| lockstep::is_needed(run.function)) {
+        start_again_in_lockstep(&mut run, rules, wave_form);
+    }
+    find_data_and_order(&mut run, rules);
+    if let Some(wave_form) = wave_form.filter(|_| lockstep::is_needed_for_order(run.function)) {
+        start_again_in_lockstep(&mut run, rules, wave_form);
+        find_data_and_order(&mut run, rules);
+    }
     run.pass("fences", ordering::settle_fences);
     run.pass("narrow-fences", ordering::narrow_fences);
     run.idiom("early-returns", joins::copy_last_store);

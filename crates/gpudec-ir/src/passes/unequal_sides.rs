@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::shortcuts::Scalars;
 use super::waking;
 use crate::analysis::Layout;
 use crate::{Block, Function, Op, Terminator, Type, Value};
@@ -57,12 +58,7 @@ impl Sides {
 }
 
 /// The address of the first such branch among the blocks that an idle lane comes to.
-pub(super) fn first(
-    f: &Function,
-    layout: &Layout,
-    idle_blocks: &EntitySet<Block>,
-    scalars: &EntitySet<Value>,
-) -> Option<u64> {
+pub(super) fn first(f: &Function, layout: &Layout, idle_blocks: &EntitySet<Block>, scalars: &Scalars) -> Option<u64> {
     let found = idle_blocks.iter().filter_map(|fork| {
         let Terminator::Branch(test, [_, idle]) = f[fork].terminator else { return None };
         let stays = layout.loops.left_between(fork, idle).next().is_none();
@@ -72,7 +68,7 @@ pub(super) fn first(
 }
 
 /// What the busy side does before it comes to the idle one's start is [`waking`]'s matter.
-fn are_unequal(f: &Function, layout: &Layout, fork: Block, scalars: &EntitySet<Value>) -> bool {
+fn are_unequal(f: &Function, layout: &Layout, fork: Block, scalars: &Scalars) -> bool {
     let Sides { blocks, meeting, goes_round, ends } = Sides::of(f, layout, fork);
     if meeting == Some(waking::end_of_short_cut(f, fork, f[fork].terminator.successors()[1]).1) {
         return false;
@@ -82,7 +78,7 @@ fn are_unequal(f: &Function, layout: &Layout, fork: Block, scalars: &EntitySet<V
         Vec::from_iter(found.into_iter().filter_map(|block| Some((block, *blocks.get(&block)?))))
     };
     let mut found = woken(false);
-    if f.signature.has_compiled_branches {
+    if f.signature.is_taken_for_compiled {
         // The order of the blocks does not show where the sides meet in a loop with two entries.
         let is_unclear = goes_round && !ends || !layout.dominators.is_reducible();
         if is_unclear || restores_one_mask(f, layout, &blocks, &found) {
@@ -93,7 +89,10 @@ fn are_unequal(f: &Function, layout: &Layout, fork: Block, scalars: &EntitySet<V
     }
     let has_effect = |&(block, _): &(Block, u8)| f[block].body.iter().any(|&value| f[value].op.has_effect());
     let Some(meeting) = meeting else { return goes_round || found.iter().any(has_effect) };
-    let may_differ = |&phi: &Value| (scalars.contains(phi) || f.signature.writes_idle_lanes) && f[phi].ty != Type::BOOL;
+    let may_differ = |&phi: &Value| match f[phi].ty {
+        Type::BOOL => !scalars.flags.contains(phi),
+        _ => scalars.uniform.contains(phi) || f.signature.writes_idle_lanes,
+    };
     !found.is_empty() || f[meeting].phis.iter().any(may_differ)
 }
 

@@ -2,42 +2,11 @@
 //!
 //! What such a lane does then depends on the other lanes.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::idle_bits::{Bit, Logic};
 use crate::analysis::Layout;
-use crate::{Block, Function, Op, Terminator, Type, Value};
-
-/// The truth values that a condition may have for an idle lane.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Possible {
-    yes: bool,
-    no: bool,
-}
-
-impl Possible {
-    const EITHER: Possible = Possible { yes: true, no: true };
-
-    fn only(truth: bool) -> Possible {
-        Possible { yes: truth, no: !truth }
-    }
-
-    fn join(self, other: Possible) -> Possible {
-        Possible { yes: self.yes || other.yes, no: self.no || other.no }
-    }
-
-    fn not(self) -> Possible {
-        Possible { yes: self.no, no: self.yes }
-    }
-
-    fn and(self, other: Possible) -> Possible {
-        Possible { yes: self.yes && other.yes, no: self.no || other.no }
-    }
-
-    fn select(self, then: Possible, otherwise: Possible) -> Possible {
-        let taken = [(self.yes, then), (self.no, otherwise)].into_iter().filter(|side| side.0);
-        taken.fold(Possible::default(), |all, side| all.join(side.1))
-    }
-}
+use crate::{Block, Function, Op, Terminator, Value};
 
 /// The blocks of a loop in which a lane may be on, though it was idle at the end of the round before.
 pub(super) fn woken_in_loop(f: &Function, layout: &Layout, header: Block) -> Vec<Block> {
@@ -105,54 +74,36 @@ fn woken(
     blocks.sort_unstable_by_key(|&block| layout.loops.position(block));
     let is_inside = |value: Value| region.contains(&layout.schedule.block(value));
     let masks = blocks.iter().filter(|&&block| is_mask(f, block));
-    let (mut work, mut parts): (Vec<Value>, FxHashSet<Value>) =
-        (masks.filter_map(|&block| f[block].terminator.condition()).collect(), FxHashSet::default());
-    while let Some(value) = work.pop() {
-        if f[value].ty == Type::BOOL && parts.insert(value) && (f[value].op != Op::Phi || is_inside(value)) {
-            work.extend(&f[value].args);
-        }
-    }
-    let mut parts = Vec::from_iter(parts);
-    parts.sort_unstable_by_key(|&value| (layout.loops.position(layout.schedule.earliest(value)), value));
-
-    let older = if is_nested { Possible::only(false) } else { Possible::EITHER };
+    let conditions = masks.filter_map(|&block| f[block].terminator.condition()).collect();
+    let mut logic = Logic::new(f, layout, conditions, |value| f[value].op != Op::Phi || is_inside(value));
+    let older = if is_nested { Bit::Known(false) } else { Bit::Unknown };
     // A source has a barrier only where all work-items go, so no lane that takes a short cut misses one.
     let only_waits = |block: Block| {
         let mut work = f[block].body.iter().map(|&value| f[value].op).filter(|&op| op != Op::Active);
-        f.signature.has_compiled_branches && matches!((work.next(), work.next()), (Some(Op::Barrier(_)), None))
+        f.signature.is_taken_for_compiled && matches!((work.next(), work.next()), (Some(Op::Barrier(_)), None))
     };
-    let (mut known, mut on) = (FxHashMap::<Value, Possible>::default(), FxHashSet::default());
-    let mut is_changed = true;
-    while std::mem::take(&mut is_changed) {
-        for &value in &parts {
+    let (mut on, mut is_changed) = (FxHashSet::default(), true);
+    while is_changed {
+        is_changed = logic.update(|logic, value| {
             let (node, home) = (&f[value], layout.schedule.block(value));
-            let arg = |index: usize| known.get(&node.args[index]).copied().unwrap_or_default();
-            let incoming = |index: usize| match (region.contains(&f[home].predecessors[index]), Some(home) == header) {
-                (false, true) => Possible::default(),
+            let incoming = |(from, &arg): (&Block, &Value)| match (region.contains(from), Some(home) == header) {
+                (false, true) => Bit::Unreached,
                 // Any other mask may be from a round in which the lane was active.
-                (true, true) if !matches!(f[node.args[index]].op, Op::Active | Op::Phi) => older,
-                _ => arg(index),
+                (true, true) if !matches!(f[arg].op, Op::Active | Op::Phi) => older,
+                _ => logic.bit(arg),
             };
-            let found = match node.op {
-                Op::Const(truth) => Possible::only(truth == 1),
-                Op::Undef => Possible::only(false),
-                Op::Not => arg(0).not(),
-                Op::And => arg(0).and(arg(1)),
-                Op::Or => arg(0).not().and(arg(1).not()).not(),
-                Op::Xor => arg(0).select(arg(1).not(), arg(1)),
-                Op::Select => arg(0).select(arg(1), arg(2)),
-                Op::Active if is_inside(value) => Possible { yes: on.contains(&home), no: true },
-                Op::Phi if is_inside(value) => {
-                    (0..node.args.len()).map(incoming).fold(Possible::default(), Possible::join)
-                }
-                Op::Active | Op::Phi => older,
-                _ => Possible::EITHER,
-            };
-            is_changed |= known.insert(value, found) != Some(found);
-        }
+            match node.op {
+                Op::Active | Op::Phi if !is_inside(value) => older,
+                Op::Active if !on.contains(&home) => Bit::Known(false),
+                Op::Phi => f[home].predecessors.iter().zip(&node.args).map(incoming).fold(Bit::Unreached, Bit::join),
+                _ => Bit::of(node, |arg| logic.bit(arg)),
+            }
+        });
         for &block in &blocks {
             let leaves_on = |from: &Block| match f[*from].terminator {
-                Terminator::Mask(condition, _) => region.contains(from) && known[&condition].yes && !only_waits(block),
+                Terminator::Mask(condition, _) => {
+                    region.contains(from) && logic.bit(condition).may_be_set() && !only_waits(block)
+                }
                 _ => on.contains(from),
             };
             is_changed |= f[block].predecessors.iter().any(leaves_on) && on.insert(block);

@@ -135,7 +135,7 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
         wave_size: Some(function.isa.wave_size()),
         flushes_denormals: kernel.setup.resources[0] >> 16 & 3 == 0,
         is_compiled: kernel.is_compiled,
-        has_compiled_branches: kernel.is_compiled || program.is_raw(),
+        is_taken_for_compiled: kernel.is_compiled || program.is_raw(),
         ..Signature::default()
     };
     let setup = kernel.setup;

@@ -18,6 +18,7 @@ use super::rehearsal::{Exchange, Rehearsal, conflict};
 use super::{are_own, is_one_row, is_one_wavefront, shared_space, writes};
 use crate::analysis::aliases::{Spot, qualifiers, root};
 use crate::analysis::{Dominators, Layout, Uniformity};
+use crate::passes::lockstep;
 use crate::{Block, Builder, Fences, Function, Op, Space, Terminator, Type, Value};
 
 /// The most accesses since a barrier that are held against each other. Past that, all are suspects.
@@ -73,12 +74,9 @@ pub(in crate::passes) fn separate_exchanges(b: &mut Builder) -> bool {
     for (&fork, &(side, origin)) in &plan.forks {
         b.origin = origin;
         let is_for_group = is_one_wavefront(b) && plan.converged.contains(fork);
-        let (block, op) = match run_in_turn(b, fork, side) {
+        let (block, op) = match side.and_then(|side| run_in_turn(b, fork, side)) {
             Some(between) => (between, if is_for_group { Op::Barrier(Fences::Both) } else { Op::WaveBarrier }),
-            None => {
-                let cause = "lanes exchange through memory between the two sides of a branch";
-                (fork, Op::Gap { note: b.signature.note("exchange", cause), unmasked: false })
-            }
+            None => (fork, Op::Gap { note: b.signature.note("exchange", lockstep::ACROSS_SIDES), unmasked: false }),
         };
         b.append(block, op, Type::VOID, &[]);
     }
@@ -155,8 +153,8 @@ struct Plan<'a> {
     converged: EntitySet<Block>,
     places: SecondaryMap<Value, Place>,
     barriers: BTreeSet<Place>,
-    /// The branches whose sides must run in turn, each with the side that goes first and the address of an access.
-    forks: BTreeMap<Block, (usize, u64)>,
+    /// The branches whose sides must run in turn, each with the side that can go first, if any, and an access's address.
+    forks: BTreeMap<Block, (Option<usize>, u64)>,
     /// The blocks that each leads to within a round.
     reached: FxHashMap<Block, EntitySet<Block>>,
 }
@@ -184,11 +182,11 @@ impl Plan<'_> {
         let fork = dominators.meet(early.0, late.0);
         let is_forward = if early.0 == late.0 { early.1 < late.1 } else { self.leads_to(f, early.0, late.0) };
         // A loop inside one side counts rounds too.
-        if !is_forward && (in_one_round || !self.leads_to(f, late.0, early.0)) {
+        if !is_forward && !f.signature.keeps_lockstep && (in_one_round || !self.leads_to(f, late.0, early.0)) {
             let leader = if f[first].origin <= f[second].origin { early.0 } else { late.0 };
-            let sides = f[fork].terminator.successors();
-            let side = sides.iter().position(|&side| self.leads_to(f, side, leader)).unwrap_or(0);
-            self.forks.entry(fork).or_insert((side, f[second].origin));
+            let side = f[fork].terminator.successors().iter().position(|&side| dominators.dominates(side, leader));
+            let turns = self.forks.entry(fork).or_insert((side, f[second].origin));
+            turns.0 = turns.0.filter(|&own| Some(own) == side);
             if in_one_round || loops.enclosing(fork).next().is_none() {
                 return;
             }

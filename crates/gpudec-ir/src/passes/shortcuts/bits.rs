@@ -1,130 +1,144 @@
-//! A comparison clears the bits of the lanes that are switched off. So what such a lane later finds in that mask depends on
-//! whether any other lane ran the comparison.
+//! Masks are scalars, so code changes the bits of lanes that are switched off: a comparison clears them. What such a lane
+//! later finds in that mask depends on whether any other lane ran the code.
 
 use std::cell::LazyCell;
 
+use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;
 
 use super::{Fork, Skips};
 use crate::analysis::{Layout, Liveness};
+use crate::passes::idle_bits::{Bit, Logic};
 use crate::{Block, Function, Op, Type, Value};
 
-/// How far the logic that makes a mask is taken apart.
+/// How far the logic before a branch is taken apart.
 const LOGIC_DEPTH: u32 = 6;
 
-impl Skips<'_> {
-    /// What some code makes of an idle lane's bit of a mask, if that is the same whatever the lane had.
-    fn idle_bit(&self, bit: Value, is_inside: &impl Fn(Value) -> bool, depth: u32) -> Option<bool> {
-        let node = &self.f[bit];
-        let of = |index: usize| self.idle_bit(node.args[index], is_inside, depth.checked_sub(1)?);
-        match node.op {
-            Op::Const(truth) => Some(truth == 1),
-            _ if !is_inside(bit) => None,
-            Op::Active => (!self.woken.contains(self.layout.schedule.block(bit))).then_some(false),
-            Op::Phi if is_mask(self.f, bit) => Some(false),
-            Op::Not => of(0).map(|truth| !truth),
-            Op::Xor => Some(of(0)? != of(1)?),
-            Op::And | Op::Or => {
-                let (decisive, bits) = (node.op == Op::Or, [of(0), of(1)]);
-                if bits.contains(&Some(decisive)) { Some(decisive) } else { bits[0].and(bits[1]) }
-            }
-            _ => None,
+/// The bits of compiled code that only steer, and never choose between values. A compiler changes such a flag for other
+/// lanes only where their bits are junk, or are that already.
+pub(super) fn flags(f: &Function, layout: &Layout) -> EntitySet<Value> {
+    let values = || layout.schedule.values.iter().copied().filter(|_| f.signature.is_taken_for_compiled);
+    let is_bit = |value: Value| f[value].ty == Type::BOOL;
+    let choices = values().filter(|&value| !is_bit(value) && matches!(f[value].op, Op::Select | Op::ZExt | Op::SExt));
+    let (mut work, mut choosing) = (Vec::from_iter(choices.map(|choice| f[choice].args[0])), EntitySet::new());
+    while let Some(bit) = work.pop() {
+        if is_bit(bit) && choosing.insert(bit) && !f[bit].op.is_convergent() {
+            work.extend(&f[bit].args);
         }
     }
+    let mut flags = EntitySet::new();
+    flags.extend(values().filter(|&value| is_bit(value) && !choosing.contains(value)));
+    flags
+}
 
-    /// The bits of masks that a lane takes out of a loop, though later rounds would clear them.
-    pub(super) fn cleared_after_loops(&self) -> Vec<Value> {
-        let (f, Layout { schedule, loops, dominators, .. }) = (self.f, self.layout);
-        let is_bit = |value: Value| {
-            (is_mask(f, value) || is_comparison_of_lanes(f, value))
-                && loops.enclosing(schedule.earliest(value)).next().is_some()
+impl Skips<'_> {
+    fn is_bit(&self, value: Value) -> bool {
+        self.f[value].ty == Type::BOOL && !self.uniform.contains(value)
+    }
+
+    /// The bit that a lane has as it takes a short cut.
+    fn held(&self, fork: Fork, value: Value, depth: u32) -> Bit {
+        let (node, is_near) = (&self.f[value], depth > 0 && self.layout.schedule.earliest(value) == fork.block);
+        let found = match node.op {
+            Op::Active if is_near && self.f[fork.condition].op == Op::AnyActive => Bit::Known(false),
+            _ if is_near || node.args.is_empty() => Bit::of(node, |arg| self.held(fork, arg, depth - 1)),
+            _ => Bit::Unknown,
         };
-        let liveness = LazyCell::new(|| Liveness::new(f, schedule, schedule.use_sites(f, dominators, is_bit)));
-        let mut cleared = Vec::new();
-        for Fork { block, idle, .. } in self.forks() {
-            let Some(header) = loops.left_between(block, idle).last() else { continue };
-            let is_inside = |value: Value| loops.contains(header, schedule.earliest(value));
-            // The lane is off already under the mask with which it leaves.
-            cleared.extend(liveness.live_in(idle).iter().copied().filter(|&bit| {
-                schedule.earliest(bit) != block
-                    && self.idle_bit(bit, &is_inside, LOGIC_DEPTH) == Some(false)
-                    && (!f.signature.has_compiled_branches || self.is_asked_for(bit, header))
+        if found == Bit::Unknown { Bit::Old(value, true) } else { found }
+    }
+
+    /// The bits that the lane would have, had it idled through the blocks that it passes over, as often as they run.
+    fn idled(&self, fork: Fork, bits: Vec<Value>, is_passed: impl Fn(Block) -> bool) -> Logic {
+        let (f, Layout { schedule, loops, .. }) = (self.f, self.layout);
+        let is_early = |value: Value| loops.position(schedule.earliest(value)) <= loops.position(fork.block);
+        let mut logic = Logic::new(f, self.layout, bits, |value| is_passed(schedule.earliest(value)));
+        let evaluate = |logic: &Logic, value: Value| {
+            let (node, home) = (&f[value], schedule.earliest(value));
+            let starts_round = node.op == Op::Phi && loops.is_header(home) && loops.contains(home, fork.block);
+            // The first idle round goes on from the lane's last active one.
+            let operand = |arg: Value| match is_early(arg) && (starts_round || !is_early(value)) {
+                true => logic.bit(arg).join(self.held(fork, arg, LOGIC_DEPTH)),
+                false => logic.bit(arg),
+            };
+            match node.op {
+                _ if !is_passed(home) => self.held(fork, value, LOGIC_DEPTH),
+                Op::Active if !self.woken.contains(home) => Bit::Known(false),
+                Op::Phi => {
+                    let edges = f[home].predecessors.iter().zip(&node.args).filter(|&(&from, _)| is_passed(from));
+                    edges.map(|(_, &arg)| operand(arg)).fold(Bit::Unreached, Bit::join)
+                }
+                _ => Bit::of(node, operand),
+            }
+        };
+        while logic.update(evaluate) {}
+        logic
+    }
+
+    fn may_differ(&self, fork: Fork, held: Value, idled: Bit) -> bool {
+        ![Bit::Unreached, self.held(fork, held, LOGIC_DEPTH)].contains(&idled)
+    }
+
+    /// The phis whose bit the code behind a short cut may change. The short cut is their input at `index`.
+    pub(super) fn bits_changed_before(&self, fork: Fork, join: Block, index: usize) -> Vec<Value> {
+        let (f, is_passed) = (self.f, |block: Block| self.layout.dominators.dominates(fork.busy, block));
+        let inputs = |phi: Value| {
+            f[join].predecessors.iter().zip(&f[phi].args).filter(|&(&from, _)| is_passed(from)).map(|(_, &new)| new)
+        };
+        let mut phis = f[join].phis.clone();
+        phis.retain(|&phi| self.is_bit(phi) && !self.flags.contains(phi) && f[f[phi].args[index]].op != Op::Undef);
+        let logic = self.idled(fork, phis.iter().flat_map(|&phi| inputs(phi)).collect(), is_passed);
+        phis.retain(|&phi| inputs(phi).any(|new| self.may_differ(fork, f[phi].args[index], logic.bit(new))));
+        phis.to_vec()
+    }
+
+    /// The bits that a lane takes out of a loop, though later rounds may change them.
+    pub(super) fn bits_changed_after_loops(&self) -> Vec<Value> {
+        let (f, Layout { schedule, loops, dominators, .. }) = (self.f, self.layout);
+        let varies = |value: Value| self.is_bit(value) && loops.enclosing(schedule.earliest(value)).next().is_some();
+        let liveness = LazyCell::new(|| Liveness::new(f, schedule, schedule.use_sites(f, dominators, varies)));
+        let mut changed = Vec::new();
+        for fork in self.forks() {
+            let Some(header) = loops.left_between(fork.block, fork.idle).last() else { continue };
+            let mut bits = liveness.live_in(fork.idle).to_vec();
+            bits.retain(|&bit| loops.contains(header, schedule.earliest(bit)));
+            let logic = self.idled(fork, bits.clone(), |block| loops.contains(header, block));
+            changed.extend(bits.into_iter().filter(|&bit| {
+                self.may_differ(fork, bit, logic.bit(bit))
+                    && (!f.signature.is_taken_for_compiled || self.is_asked_for(bit, header))
             }));
         }
-        cleared
+        changed
     }
 
-    /// Whether compiled code asks for such a bit after its loop. LLVM does by mistake, for a uniform condition, and that
-    /// goes well among all the lanes that entered the loop. Otherwise it only merges the bit into flags, as junk.
+    /// Whether compiled code asks for such a bit after its loop. LLVM does by mistake, for a uniform condition, and a vote
+    /// on that goes well among all the lanes that entered the loop. Otherwise it only merges the bit into flags, as junk.
     fn is_asked_for(&self, bit: Value, header: Block) -> bool {
         let (f, Layout { schedule, loops, dominators, .. }) = (self.f, self.layout);
         let has_fewer_lanes = |block: Block| {
-            let is_new = |fork: Block| !dominators.dominates(fork, header) && !loops.contains(header, fork);
-            let mut forks = self.forks().filter(|fork| f[fork.condition].op == Op::AnyActive && is_new(fork.block));
-            forks.any(|fork| dominators.dominates(fork.busy, block))
+            let above = std::iter::successors(Some(block), |&lower| Some(dominators.parent(lower)));
+            let mut sides = above.take_while(|&side| !dominators.dominates(dominators.parent(side), header));
+            sides.any(|side| {
+                Fork::of(f, dominators.parent(side)).is_some_and(|fork| {
+                    fork.busy == side && f[fork.condition].op == Op::AnyActive && !loops.contains(header, fork.block)
+                })
+            })
         };
+        let is_inside = |value: Value| loops.contains(header, schedule.block(value));
         let (mut work, mut seen) = (vec![bit], FxHashSet::default());
         while let Some(value) = work.pop() {
             // Once it is outside, it may come back with the next start of the loop.
-            let is_later = |user: &&Value| value != bit || !loops.contains(header, schedule.block(**user));
-            for &user in self.users()[value].iter().filter(is_later) {
+            for &user in self.users()[value].iter().filter(|&&user| value != bit || !is_inside(user)) {
                 match f[user].op {
                     Op::And | Op::Not | Op::Phi => work.extend(seen.insert(user).then_some(user)),
+                    Op::Or | Op::Xor if !is_inside(user) => work.extend(seen.insert(user).then_some(user)),
+                    Op::Select if f[user].args[0] == value && f[user].ty != Type::BOOL => return true,
                     Op::Any | Op::AnyLane if f[value].op == Op::And && has_fewer_lanes(schedule.block(user)) => {
                         return true;
                     }
-                    Op::Select if f[user].args[0] == value => return true,
                     _ => {}
                 }
             }
         }
         false
     }
-
-    /// Whether the code behind a short cut would clear a phi's bit, for which the short cut is the input at `index`.
-    pub(super) fn is_cleared(&self, fork: Fork, join: Block, phi: Value, index: usize) -> bool {
-        let (f, Layout { schedule, dominators, .. }) = (self.f, self.layout);
-        if f[phi].ty != Type::BOOL || self.uniform.contains(phi) || f[fork.condition].op != Op::AnyActive {
-            return false;
-        }
-        let is_under_mask = |value: Value| {
-            schedule.earliest(value) == fork.block || dominators.dominates(fork.busy, schedule.earliest(value))
-        };
-        let is_off = |bit: Value| self.idle_bit(bit, &is_under_mask, LOGIC_DEPTH) == Some(false);
-        // A compiler sets a flag in a branch only where the other lanes' bits are clear already, or junk.
-        let is_flag = || {
-            let selects = |value: Value| self.users()[value].iter().any(|&user| f[user].op == Op::Select);
-            let is_selecting = selects(phi) || f.find(Op::Not, Type::BOOL, &[phi]).is_some_and(selects);
-            f.signature.has_compiled_branches && !is_selecting
-        };
-        let (passed, edges) = (f[phi].args[index], f[join].predecessors.iter().zip(&f[phi].args));
-        if f[passed].op == Op::Undef || is_off(passed) {
-            return false;
-        }
-        let inputs = edges.filter(|&(&edge, _)| dominators.dominates(fork.busy, edge));
-        let (mut work, mut seen): (Vec<Value>, _) = (inputs.map(|(_, &new)| new).collect(), FxHashSet::default());
-        while let Some(new) = work.pop() {
-            if is_off(new) {
-                return !is_flag();
-            }
-            if f[new].op == Op::Phi && dominators.dominates(fork.busy, schedule.block(new)) && seen.insert(new) {
-                work.extend(&f[new].args);
-            }
-        }
-        false
-    }
-}
-
-/// Whether it is the lane's bit of the mask, which a loop hands from round to round.
-fn is_mask(f: &Function, value: Value) -> bool {
-    let inputs = || f[value].args.iter().map(|&arg| f[arg].op);
-    match f[value].op {
-        Op::Phi => inputs().any(|op| op == Op::Active) && inputs().all(|op| matches!(op, Op::Active | Op::Phi)),
-        op => op == Op::Active,
-    }
-}
-
-fn is_comparison_of_lanes(f: &Function, value: Value) -> bool {
-    let is_test = |test: Value| f[f.as_unary(Op::Not, test).unwrap_or(test)].op.is_comparison();
-    f[value].ty == Type::BOOL && f.either_order(Op::And, value).any(|[_, test]| is_test(test))
 }

@@ -21,6 +21,8 @@ use crate::{Block, Builder, Function, Op, Space, Terminator, Type, Value};
 pub(super) struct Scalars {
     /// The values that are the same in all lanes, active or not.
     pub uniform: EntitySet<Value>,
+    /// The bits of masks that mean nothing for a lane that was idle when they were set.
+    pub flags: EntitySet<Value>,
     /// For an edge out of a loop, the scalars that the loop goes on changing for the lanes that stay.
     pub stale_on: FxHashMap<(Block, Block), Vec<Value>>,
     pub ever_stale: EntitySet<Value>,
@@ -41,6 +43,7 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
     let mut ever_stale = EntitySet::new();
     ever_stale.extend(stale_on.values().flatten().copied());
     let marked: Vec<_> = skips.forks().flat_map(|fork| skips.stale_inputs(fork)).collect();
+    let flags = skips.flags;
     if !marked.is_empty() {
         b.forget_layout();
     }
@@ -49,7 +52,7 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
         let passed = b[phi].args[index];
         b[phi].args[index] = b.apply(Op::Stale, &[passed]);
     }
-    Scalars { uniform, stale_on, ever_stale, asking, missed }
+    Scalars { uniform, flags, stale_on, ever_stale, asking, missed }
 }
 
 /// A branch on whether any lane is active, or has some property.
@@ -62,11 +65,13 @@ struct Fork {
 }
 
 impl Fork {
+    fn of(f: &Function, block: Block) -> Option<Fork> {
+        let Terminator::Branch(condition, [busy, idle]) = f[block].terminator else { return None };
+        matches!(f[condition].op, Op::AnyActive | Op::AnyLane).then_some(Fork { block, condition, busy, idle })
+    }
+
     fn all(f: &Function, layout: &Layout) -> impl Iterator<Item = Fork> {
-        layout.dominators.order.iter().filter_map(|&block| {
-            let Terminator::Branch(condition, [busy, idle]) = f[block].terminator else { return None };
-            matches!(f[condition].op, Op::AnyActive | Op::AnyLane).then_some(Fork { block, condition, busy, idle })
-        })
+        layout.dominators.order.iter().filter_map(|&block| Fork::of(f, block))
     }
 }
 
@@ -75,6 +80,7 @@ struct Skips<'a> {
     f: &'a Function,
     layout: &'a Layout,
     uniform: &'a EntitySet<Value>,
+    flags: EntitySet<Value>,
     woken: EntitySet<Block>,
     writes_idle_lanes: bool,
     users: OnceCell<Users>,
@@ -84,7 +90,7 @@ impl<'a> Skips<'a> {
     fn new(f: &'a Function, layout: &'a Layout, uniform: &'a EntitySet<Value>) -> Skips<'a> {
         let woken = woken_blocks(f, layout);
         let writes_idle_lanes = f.signature.writes_idle_lanes || !woken.is_empty();
-        Skips { f, layout, uniform, woken, writes_idle_lanes, users: OnceCell::new() }
+        Skips { f, layout, uniform, flags: bits::flags(f, layout), woken, writes_idle_lanes, users: OnceCell::new() }
     }
 
     fn users(&self) -> &Users {
@@ -118,7 +124,7 @@ impl<'a> Skips<'a> {
         let branches = self.forks().filter(|fork| f[fork.condition].op == Op::AnyActive).filter(is_outdated);
         stores
             .chain(votes)
-            .chain(self.cleared_after_loops())
+            .chain(self.bits_changed_after_loops())
             .chain(branches.map(|fork| fork.condition))
             .map(|value| f[value].origin)
             .min()
@@ -204,7 +210,7 @@ impl<'a> Skips<'a> {
             })
         };
         let phis = f[join].phis.iter().copied().filter(|&phi| self.uniform.contains(phi) || self.is_vector(phi));
-        let masks = f[join].phis.iter().copied().filter(|&phi| self.is_cleared(fork, join, phi, index));
+        let masks = self.bits_changed_before(fork, join, index);
         phis.filter(|&phi| differs(phi)).chain(masks).map(|phi| (phi, index, f[condition].origin)).collect()
     }
 }

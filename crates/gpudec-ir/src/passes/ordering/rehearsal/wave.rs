@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Basis, LARGE, LOGIC_DEPTH, Launch, Rehearsal, Touch, is_computed};
 use crate::analysis::aliases::{qualifiers, root};
+use crate::interpret::each_lane;
 use crate::passes::ordering::{shared_space, writes};
 use crate::{Block, Function, Op, Query, Space, Terminator, Value, eval};
 
@@ -40,14 +41,6 @@ pub(super) fn run(
 ) {
     let values = vec![0; plan.slot_count * plan.lanes as usize];
     Wave { plan, launch, group, wave, values, barriers: 0, round: 0, touches, spoilt }.run();
-}
-
-fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
 }
 
 impl Wave<'_> {
@@ -84,7 +77,7 @@ impl Wave<'_> {
             let sides = self.sides(block, active, &open);
             for (&next, lanes) in f[block].terminator.successors().iter().zip(sides) {
                 let passed = f.passed(block, next).filter(|&(phi, _)| self.plan.slots[phi].is_some());
-                let passed = passed.flat_map(|(phi, value)| lanes_of(lanes).map(move |lane| (phi, value, lane)));
+                let passed = passed.flat_map(|(phi, value)| each_lane(lanes).map(move |lane| (phi, value, lane)));
                 let passed: Vec<_> =
                     passed.map(|(phi, value, lane)| (self.place(phi, lane), self.get(value, lane))).collect();
                 passed.into_iter().for_each(|(place, bits)| self.values[place] = bits);
@@ -136,7 +129,7 @@ impl Wave<'_> {
     /// The lanes in which a condition may hold, and those in which it may not.
     fn may_be(&self, test: Value, block: Block, active: u64, depth: u32) -> [u64; 2] {
         if self.plan.is_decided(test, block) {
-            let holds = lanes_of(active).fold(0, |mask, lane| mask | (self.get(test, lane) & 1) << lane);
+            let holds = each_lane(active).fold(0, |mask, lane| mask | (self.get(test, lane) & 1) << lane);
             return [holds, active & !holds];
         }
         let node = &self.plan.f[test];
@@ -176,7 +169,7 @@ impl Wave<'_> {
         }
         let (is_uniform, is_computed) = (self.plan.uniformity.is_uniform(value, block), is_computed(f, value));
         let mut shared = None;
-        for lane in lanes_of(active) {
+        for lane in each_lane(active) {
             let bits = shared.unwrap_or_else(|| match is_computed {
                 true => self.compute(value, lane),
                 false => self.make_up(value, lane) & f[value].ty.mask(),
@@ -249,7 +242,7 @@ impl Wave<'_> {
         let room =
             if let Op::Address(object) = f[base].op { f.signature.objects[object].size.into() } else { u64::MAX };
         let mut last = [None; 2];
-        for lane in lanes_of(active) {
+        for lane in each_lane(active) {
             let address = self.get(pointer, lane);
             if address.wrapping_sub(self.get(base, lane)).saturating_add(size) > room {
                 self.spoilt.extend((self.plan.basis[pointer] != Basis::Data).then_some(access));
