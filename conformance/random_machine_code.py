@@ -85,6 +85,11 @@ class Writer:
         )
         return [f"{name} {self.scalar()}, {source}, {self.random.randrange(1, 60)}"]
 
+    def carry(self, depth: int) -> list[str]:
+        """Takes its carry from whatever mask there is, and leaves another."""
+        name = "v_addc_co_u32" if self.target.generation == 9 else "v_add_co_ci_u32"
+        return [f"{name} {self.vector()}, {self.vcc}, -9, {self.vector()}, {self.vcc}"]
+
     def choose(self, depth: int) -> list[str]:
         mask = self.mask(depth)
         combined = self.random.choice(["mov", "not", "not", "brev"])
@@ -193,15 +198,38 @@ class Writer:
             *self.wait(),
         ]
 
+    def narrow(self, saved: str) -> tuple[list[str], str]:
+        """Saves the mask and switches some lanes off. Also gives a branch that is taken if none is left."""
+        bits, (bound, test) = self.bits, self.compare()
+        source, save = self.random.choice(self.steering), f"s_mov_{bits} {saved}, {self.exec}"
+        on_exec = test.replace("v_cmp", "v_cmpx").replace(f"{self.vcc}, ", "", self.target.generation > 9)
+        usual = [bound, test, f"s_and_saveexec_{bits} {saved}, {self.vcc}"]
+        return self.random.choice(
+            [
+                *[(usual, "execz")] * 4,
+                (usual, "scc0"),
+                (usual, "vccz"),
+                ([bound, save, on_exec], "execz"),
+                ([bound, test, save, f"s_andn2_{bits} {self.exec}, {self.exec}, {source}"], "scc0"),
+            ]
+        )
+
     def condition(self, depth: int) -> list[str]:
         saved, middle, end = self.mask(depth), self.label(), self.label()
-        lines = [*self.compare(), f"s_and_saveexec_{self.bits} {saved}, {self.vcc}"]
-        lines += [f"s_cbranch_execz {middle}"] * self.random.randrange(2) + [*self.block(depth + 1), f"{middle}:"]
+        lines, if_none = self.narrow(saved)
+        lines += [f"s_cbranch_{if_none} {middle}"] * self.random.randrange(2) + [*self.block(depth + 1), f"{middle}:"]
         if self.random.random() < 0.5:
             lines += [f"s_{self.random.choice(['andn2', 'xor'])}_{self.bits} {self.exec}, {saved}, {self.exec}"]
             lines += [f"s_cbranch_execz {end}"] * self.random.randrange(2) + [*self.block(depth + 1), f"{end}:"]
         restore = self.random.choice([f"s_mov_{self.bits} {self.exec}", f"s_or_{self.bits} {self.exec}, {self.exec}"])
         return [*lines, f"{restore}, {saved}"]
+
+    def tested_mask(self, depth: int) -> list[str]:
+        """The branch comes before the mask is in force."""
+        saved, end, source = self.mask(depth), self.label(), self.random.choice(self.steering)
+        lines = [*self.compare(), f"s_cmp_eq_u{self.target.lanes} {source}, 0", f"s_cbranch_scc1 {end}"]
+        lines += [f"s_and_saveexec_{self.bits} {saved}, {source}", *self.block(depth + 1)]
+        return [*lines, f"s_mov_{self.bits} {self.exec}, {saved}", f"{end}:"]
 
     def unequal_sides(self, depth: int) -> list[str]:
         """A branch on "no lane is active" whose sides do different things."""
@@ -220,6 +248,8 @@ class Writer:
                 [f"s_and_{self.bits} {self.exec}, {self.exec}, {self.random.getrandbits(31)}"],
                 [f"s_lshl_{self.bits} {other}, {self.vcc}, 1", f"s_and_{self.bits} {self.exec}, {self.exec}, {other}"],
                 [f"s_andn2_{self.bits} {self.exec}, {self.exec}, {self.random.choice(self.steering)}"],
+                [f"s_and_b32 exec_lo, exec_lo, {self.scalar()}"],
+                [f"s_bitcmp1_b32 {self.scalar()}, 1", f"s_cmov_{self.bits} {self.exec}, {self.vcc}"],
                 # These switch on lanes that were off, which need a work-item each.
                 *[[f"s_mov_{self.bits} {self.exec}, -1"], [f"s_not_{self.bits} {self.exec}, {self.vcc}"]]
                 * bool(self.items),
@@ -257,12 +287,23 @@ class Writer:
             lines += [f"s_xor_{self.bits} {self.exec}, {self.exec}, {served}"]
         return [*lines, f"s_cbranch_execnz {top}", f"s_mov_{self.bits} {self.exec}, {saved}"]
 
+    def open_loop(self, depth: int) -> list[str]:
+        """Lanes leave in the middle of a round. There may be a second way out for all, and a second way in."""
+        top, middle, end, saved, key = self.label(), self.label(), self.label(), self.mask(depth), f"v{8 + depth}"
+        lines = [f"v_and_b32 {key}, 3, {self.vector()}", f"s_mov_{self.bits} {saved}, {self.exec}"]
+        lines += [f"s_bitcmp1_b32 {self.scalar()}, 0", f"s_cbranch_scc1 {middle}"] * (self.random.random() < 0.15)
+        lines += [f"{top}:", *self.block(depth + 1), f"{self.add} {key}, -1, {key}", f"v_cmp_gt_i32 {self.vcc}, 0, {key}"]
+        lines += [f"s_andn2_{self.bits} {self.exec}, {self.exec}, {self.vcc}", f"s_cbranch_execz {end}"]
+        lines += [*self.compare(), f"s_cbranch_vccnz {end}"] * (self.random.random() < 0.3)
+        lines += [f"{middle}:", *self.block(depth + 1), f"s_branch {top}"]
+        return [*lines, f"{end}:", f"s_mov_{self.bits} {self.exec}, {saved}"]
+
     def block(self, depth: int) -> list[str]:
         kinds: list[Callable[[int], list[str]]] = [*[self.arithmetic] * 4, self.scalar_arithmetic, self.choose]
-        kinds += [self.keep_mask, self.vote, self.move_lanes, self.local_memory, self.global_memory, self.buffer]
+        kinds += [self.carry, self.keep_mask, self.vote, self.move_lanes, self.local_memory, self.global_memory, self.buffer]
         if depth < 2:
-            kinds += [self.condition] * 4 + [self.unequal_sides, self.odd_mask]
-            kinds += [self.scalar_branch, self.counted_loop, self.lane_loop]
+            kinds += [self.condition] * 4 + [self.tested_mask, self.unequal_sides, self.odd_mask]
+            kinds += [self.scalar_branch, self.counted_loop, self.lane_loop, self.open_loop]
         count = self.random.randint(2, 4) if depth == 0 else self.random.randint(1, 2)
         return [line for _ in range(count) for line in self.random.choice(kinds)(depth)]
 

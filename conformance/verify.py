@@ -67,7 +67,9 @@ def check(args: argparse.Namespace, seeds: range) -> list[Result]:
             raise Failed("broken", f"{len(results)} verdicts for {len(kernels)} kernels")
         return results
     except Failed as error:
-        return [Result(folder.name, "", error.verdict.replace("skipped", "broken"), error.detail)]
+        # A compiler may crash on a random kernel, but the assembler must take all that we generate.
+        verdict = error.verdict if args.random else error.verdict.replace("skipped", "broken")
+        return [Result(folder.name, "", verdict, error.detail)]
 
 
 def main() -> int:

@@ -52,7 +52,8 @@ fn demand(f: &Function, value: Value, index: usize, wanted: u64) -> u64 {
     let bits = match (node.op, count) {
         (Op::And, _) => wanted & constant.unwrap_or(u64::MAX),
         (Op::Or | Op::Xor | Op::Not | Op::Select | Op::Phi | Op::Trunc | Op::ZExt | Op::Stale, _) => wanted,
-        (Op::Add | Op::Sub | Op::Mul, _) => low_bits(64 - wanted.leading_zeros()),
+        (Op::Shl | Op::LShr | Op::AShr, _) if index == 1 && wanted != 0 => u64::from(node.ty.bits()) - 1,
+        (Op::Add | Op::Sub | Op::Mul, _) | (Op::Shl, None) => low_bits(64 - wanted.leading_zeros()),
         (Op::Shl, Some(count)) => wanted >> count,
         (Op::LShr, Some(count)) => wanted << count,
         (Op::AShr, Some(count)) => wanted << count | sign(ty.mask() >> count),

@@ -37,7 +37,7 @@ pub(super) fn is_needed(f: &mut Function) -> bool {
     let (mut is_lost, mut is_off, mut reads_lanes) = (false, false, false);
     for &value in &live.values {
         match f[value].op {
-            Op::Stale => is_lost = true,
+            Op::Stale | Op::AnyLane => is_lost = true,
             Op::Opaque(note) | Op::Gap { note, .. } => {
                 let cause = f.signature.notes[note].cause.as_str();
                 is_lost |= cause == IN_TURNS || cause == ASKS_FOR_OTHERS;

@@ -14,13 +14,20 @@ use crate::{Block, Function, Op, Type, Value};
 /// How far the logic before a branch is taken apart.
 const LOGIC_DEPTH: u32 = 6;
 
+/// Whether an operation uses the bits among its operands as data, and not to make masks or to branch.
+fn is_choice(f: &Function, value: Value) -> bool {
+    use Op::*;
+    f[value].ty != Type::BOOL || !matches!(f[value].op, And | Or | Xor | Not | Select | Phi | Any | AnyLane)
+}
+
 /// The bits of compiled code that only steer, and never choose between values. A compiler changes such a flag for other
 /// lanes only where their bits are junk, or are that already.
 pub(super) fn flags(f: &Function, layout: &Layout) -> EntitySet<Value> {
     let values = || layout.schedule.values.iter().copied().filter(|_| f.signature.is_taken_for_compiled);
     let is_bit = |value: Value| f[value].ty == Type::BOOL;
-    let choices = values().filter(|&value| !is_bit(value) && matches!(f[value].op, Op::Select | Op::ZExt | Op::SExt));
-    let (mut work, mut choosing) = (Vec::from_iter(choices.map(|choice| f[choice].args[0])), EntitySet::new());
+    let choices = values().filter(|&value| is_choice(f, value));
+    let (mut work, mut choosing) =
+        (Vec::from_iter(choices.flat_map(|choice| &f[choice].args).copied()), EntitySet::new());
     while let Some(bit) = work.pop() {
         if is_bit(bit) && choosing.insert(bit) && !f[bit].op.is_convergent() {
             work.extend(&f[bit].args);
@@ -131,7 +138,7 @@ impl Skips<'_> {
                 match f[user].op {
                     Op::And | Op::Not | Op::Phi => work.extend(seen.insert(user).then_some(user)),
                     Op::Or | Op::Xor if !is_inside(user) => work.extend(seen.insert(user).then_some(user)),
-                    Op::Select if f[user].args[0] == value && f[user].ty != Type::BOOL => return true,
+                    _ if is_choice(f, user) => return true,
                     Op::Any | Op::AnyLane if f[value].op == Op::And && has_fewer_lanes(schedule.block(user)) => {
                         return true;
                     }
