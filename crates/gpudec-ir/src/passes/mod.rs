@@ -250,6 +250,7 @@ pub fn raise(function: &mut Function, rules: &Rules, observe: &mut dyn FnMut(&'s
     run.pass("lane-spills", lane_spills::forward);
     run.repeat(&[("records", records::read_fixed_fields)]);
     run.pass("masks", |builder| generic::resolve_known(builder) | masks::to_booleans(builder));
+    run.pass("reducible-waves", reducible::give_loops_of_lanes_one_entry);
 
     run.rules = &rules.item;
     let unmasked = thread::remove_masks(&mut Builder::new(run.function, &rules.wave));

@@ -6,27 +6,43 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
+use super::shortcuts::Fork;
 use crate::analysis::Dominators;
 use crate::{Block, Builder, Function, Op, Terminator, Type, Value};
 
 pub(super) fn give_loops_one_entry(b: &mut Builder) -> bool {
+    give_one_entry(b, |_, _| true)
+}
+
+/// Wave form. Removing the masks must know each loop that lanes leave one by one. Compilers also enter uniform loops in
+/// two places, and those are best left for now, since a lane that is switched off cannot tell which way a selector goes.
+pub(super) fn give_loops_of_lanes_one_entry(b: &mut Builder) -> bool {
+    give_one_entry(b, |f, cycle| {
+        let mut forks = cycle.iter().filter_map(|&block| Fork::of(f, block));
+        !f.signature.is_taken_for_compiled || forks.any(|fork| !cycle.contains(&fork.idle))
+    })
+}
+
+fn give_one_entry(b: &mut Builder, is_wanted: impl Fn(&Function, &BTreeSet<Block>) -> bool) -> bool {
     let dominators = Dominators::of(b);
     if dominators.is_reducible() {
         return false;
     }
-    let mut regions = vec![BTreeSet::from_iter(dominators.order)];
+    let (mut regions, mut is_changed) = (vec![BTreeSet::from_iter(dominators.order)], false);
     while let Some(region) = regions.pop() {
         for mut cycle in cycles(b, &region) {
             let is_entry = |block: &&Block| b[**block].predecessors.iter().any(|from| !cycle.contains(from));
             let entries: Vec<Block> = cycle.iter().filter(is_entry).copied().collect();
-            match entries.as_slice() {
-                [header] => drop(cycle.remove(header)),
-                _ => dispatch(b, &entries),
+            if entries.len() > 1 && is_wanted(b, &cycle) {
+                dispatch(b, &entries);
+                is_changed = true;
+            } else {
+                cycle.retain(|block| !entries.contains(block));
             }
             regions.push(cycle);
         }
     }
-    true
+    is_changed
 }
 
 /// The strongly connected parts of a region that have more than one block.

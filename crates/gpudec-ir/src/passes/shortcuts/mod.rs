@@ -57,15 +57,15 @@ pub(super) fn mark_stale_scalars(b: &mut Builder) -> Scalars {
 
 /// A branch on whether any lane is active, or has some property.
 #[derive(Clone, Copy)]
-struct Fork {
+pub(super) struct Fork {
     block: Block,
     condition: Value,
     busy: Block,
-    idle: Block,
+    pub idle: Block,
 }
 
 impl Fork {
-    fn of(f: &Function, block: Block) -> Option<Fork> {
+    pub fn of(f: &Function, block: Block) -> Option<Fork> {
         let Terminator::Branch(condition, [busy, idle]) = f[block].terminator else { return None };
         matches!(f[condition].op, Op::AnyActive | Op::AnyLane).then_some(Fork { block, condition, busy, idle })
     }
