@@ -40,7 +40,8 @@ class Writer:
         self.bits = f"b{target.lanes}"
         self.exec, self.vcc = ("exec", "vcc") if target.lanes == 64 else ("exec_lo", "vcc_lo")
         self.kept = "s[28:29]" if target.lanes == 64 else "s28"
-        # Inline assembly cannot steer by a mask that it keeps past the compiler's branches.
+        # A compiler's branches keep no mask for inline assembly to steer by, and no register of a lane that is away.
+        self.claims_clang = claims_clang
         self.steering = [self.vcc] if claims_clang else [self.vcc, self.kept]
         self.add = "v_add_u32" if target.generation == 9 else "v_add_nc_u32"
         self.items = self.random.choice([target.lanes, 128, 128, 0])  # zero leaves the size to the launch
@@ -128,11 +129,11 @@ class Writer:
         # A launch may leave the upper half of a wavefront without work-items.
         to, source, lane = self.vector(), self.vector(), self.random.randrange(self.target.lanes if self.items else 32)
         control = self.random.choice(["quad_perm:[1,0,3,2]", "row_shr:1", "row_shl:3", "row_ror:5", "row_mirror"])
-        bound = self.random.choice(["", " bound_ctrl:1"])
+        bound, kept = self.random.choice(["", " bound_ctrl:1"]), "v0" if self.claims_clang and depth else source
         return self.random.choice(
             [
                 [f"v_readfirstlane_b32 {self.scalar()}, {source}"],
-                [f"v_readlane_b32 {self.scalar()}, {source}, {lane}"],
+                [f"v_readlane_b32 {self.scalar()}, {kept}, {lane}"],
                 [f"v_writelane_b32 {to}, {self.scalar()}, {lane}"],
                 [f"v_mov_b32_dpp {to}, {source} {control} row_mask:0xf bank_mask:{self.random.choice([15, 5])}{bound}"],
                 [f"{self.add}_dpp {to}, {source}, {self.vector()} {control} row_mask:0xf bank_mask:0xf{bound}"],

@@ -12,7 +12,6 @@ use crate::{Args, Builder, Function, Op, Type, Value};
 pub(super) fn to_booleans(b: &mut Builder) -> bool {
     let live = b.live();
     let masks = derived_from(b, &live, |value| b[value].op == Op::Ballot);
-    let mut bits = Bits { live: &live, masks: &masks, known: FxHashMap::default(), open_phis: Vec::new() };
     let mut replacements = Vec::new();
     let lanes = b.signature.wave_size.unwrap_or(64);
     // A mask from which lanes are taken one by one is a number. So, more often than not, is a single register, which may
@@ -23,6 +22,8 @@ pub(super) fn to_booleans(b: &mut Builder) -> bool {
             && !is_made_with(f, mask, Op::Shl, 2)
             && (!numbers.contains(mask) || is_made_with(f, mask, Op::Ballot, 4))
     };
+    let mut bits =
+        Bits { live: &live, masks: &masks, numbers: &numbers, known: FxHashMap::default(), open_phis: Vec::new() };
     for &value in &live.values {
         b.origin = b[value].origin;
         match (b[value].op, b[value].args.clone().as_slice()) {
@@ -85,6 +86,7 @@ fn implies(function: &Function, condition: Value, active: Value, depth: u32) -> 
 struct Bits<'a> {
     live: &'a Live,
     masks: &'a EntitySet<Value>,
+    numbers: &'a EntitySet<Value>,
     known: FxHashMap<Value, Value>,
     /// New phis, with the masks whose bits are to be their arguments.
     open_phis: Vec<(Value, Vec<Value>)>,
@@ -136,7 +138,7 @@ impl Bits<'_> {
     }
 
     fn of_whole(&mut self, b: &mut Builder, mask: Value) -> Value {
-        if b[mask].op == Op::Phi {
+        if b[mask].op == Op::Phi && (self.masks.contains(mask) || !self.numbers.contains(mask)) {
             let (origin, inputs) = (b[mask].origin, b[mask].args.to_vec());
             let phi = b.add_phi(self.live.home(mask), Type::BOOL, origin);
             self.open_phis.push((phi, inputs));

@@ -20,21 +20,23 @@ fn is_choice(f: &Function, value: Value) -> bool {
     f[value].ty != Type::BOOL || !matches!(f[value].op, And | Or | Xor | Not | Select | Phi | Any | AnyLane)
 }
 
-/// The bits of compiled code that only steer, and never choose between values. A compiler changes such a flag for other
-/// lanes only where their bits are junk, or are that already.
+/// The bits of compiled code that come from comparisons and only steer, so that they never choose between values. A
+/// compiler changes such a flag for other lanes only where their bits are junk, or are right already.
 pub(super) fn flags(f: &Function, layout: &Layout) -> EntitySet<Value> {
-    let values = || layout.schedule.values.iter().copied().filter(|_| f.signature.is_taken_for_compiled);
-    let is_bit = |value: Value| f[value].ty == Type::BOOL;
-    let choices = values().filter(|&value| is_choice(f, value));
-    let (mut work, mut choosing) =
-        (Vec::from_iter(choices.flat_map(|choice| &f[choice].args).copied()), EntitySet::new());
+    let (values, mut flags) = (|| layout.schedule.values.iter().copied(), EntitySet::new());
+    if !f.signature.is_taken_for_compiled {
+        return flags;
+    }
+    let mut work: Vec<Value> =
+        values().filter(|&own| is_choice(f, own)).flat_map(|own| &f[own].args).copied().collect();
+    let mut choosing = EntitySet::new();
     while let Some(bit) = work.pop() {
-        if is_bit(bit) && choosing.insert(bit) && !f[bit].op.is_convergent() {
+        if f[bit].ty == Type::BOOL && choosing.insert(bit) && !f[bit].op.is_convergent() {
             work.extend(&f[bit].args);
         }
     }
-    let mut flags = EntitySet::new();
-    flags.extend(values().filter(|&value| is_bit(value) && !choosing.contains(value)));
+    let numbers = layout.schedule.closure(f, |value| f[value].op == Op::LaneBit, |user| !is_choice(f, user));
+    flags.extend(values().filter(|&bit| f[bit].ty == Type::BOOL && !choosing.contains(bit) && !numbers.contains(bit)));
     flags
 }
 
