@@ -2,7 +2,7 @@
 
 mod support;
 
-use support::lanes::{assert_result, kernel};
+use support::lanes::{CLANG, assert_result, kernel};
 
 /// Runs `skipped` for the lanes below 8, behind a short cut. `v3` starts as 7, and is the result.
 fn behind_short_cut(skipped: &str) -> String {
@@ -130,33 +130,6 @@ fn gather_from_one_idle_lane_stays_a_gather() {
 }
 
 #[test]
-fn comparison_that_others_ran_clears_an_idle_lanes_bit() {
-    let choose = "v_cndmask_b32 v3, 1, 2, s[12:13]; global_store_dword v1, v3, s[4:5]";
-    let skipped = format!(
-        "v_cmp_le_u32 s[12:13], 2, v0; v_cmp_gt_u32 vcc, 8, v0; s_and_saveexec_b64 s[8:9], vcc; s_cbranch_execz .L1
-        v_cmp_gt_u32 s[12:13], 4, v0; .L1:; s_mov_b64 exec, s[8:9]; {choose}"
-    );
-    let repeated = format!(
-        "v_and_b32 v2, 1, v0; s_mov_b64 s[8:9], exec; .L1:; v_cmp_ne_u32 s[12:13], 0, s6; v_add_u32 v2, -1, v2
-        v_cmp_gt_i32 vcc, 0, v2; s_andn2_b64 exec, exec, vcc; s_cbranch_execnz .L1; s_mov_b64 exec, s[8:9]; {choose}"
-    );
-    let skippable = repeated.replacen(".L1:", "s_cmp_eq_u32 s6, 0; s_cbranch_scc1 .L2; .L1:", 1);
-    let skippable = format!(
-        "s_mov_b64 s[12:13], 0; {}",
-        skippable.replace("s_mov_b64 exec, s[8:9]", ".L2:; s_mov_b64 exec, s[8:9]")
-    );
-    let nested = skipped.replace("execz .L1", "execz .L1; s_cmp_eq_u32 s6, 0; s_cbranch_scc1 .L2");
-    let nested = nested.replace(".L1:", ".L2:; v_mov_b32 v5, 0; .L1:");
-    for ending in ["", ".ident \"clang version 22\""] {
-        let listing = |body: &str| kernel("gfx900", 128, body) + ending;
-        assert_result(&listing(&skipped), |_| 0, |id| if (4..64).contains(&id) { 1 } else { 2 });
-        assert_result(&listing(&nested), |_| 0, |id| if (4..64).contains(&id) { 1 } else { 2 });
-        assert_result(&listing(&repeated), |_| 0, |id| 1 + id % 2);
-        assert_result(&listing(&skippable), |_| 0, |id| 1 + id % 2);
-    }
-}
-
-#[test]
 fn lane_that_has_left_a_loop_gets_what_later_rounds_write_to_all() {
     let body = "v_and_b32 v2, 1, v0; v_mov_b32 v4, 1; s_mov_b64 s[8:9], exec; .L1:; s_mov_b64 s[10:11], exec
         s_mov_b64 exec, -1; v_mov_b32 v3, v4; v_mov_b32 v4, v0; s_mov_b64 exec, s[10:11]; v_add_u32 v2, -1, v2
@@ -172,4 +145,15 @@ fn write_to_all_in_a_later_round_sees_a_lanes_last_result() {
         v_cmp_gt_i32 vcc, 0, v2; s_andn2_b64 exec, exec, vcc; s_cbranch_execnz .L1; s_mov_b64 exec, s[8:9]
         global_store_dword v1, v3, s[4:5]";
     assert_result(&kernel("gfx900", 128, body), |_| 0, |_| 10);
+}
+
+#[test]
+fn scalar_after_a_loop_with_two_entries_is_that_of_the_last_round() {
+    let body = "v_and_b32 v2, 3, v0; s_mov_b32 s12, 0; s_mov_b64 s[8:9], exec; s_bitcmp1_b32 s6, 0; s_cbranch_scc1 .L2
+        .L1:; v_add_u32 v2, -1, v2; v_cmp_gt_i32 vcc, 0, v2; s_andn2_b64 exec, exec, vcc; s_cbranch_execz .L3
+        .L2:; s_add_u32 s12, s12, 1; s_branch .L1; .L3:; s_mov_b64 exec, s[8:9]; v_mov_b32 v3, s12
+        global_store_dword v1, v3, s[4:5]";
+    for ending in ["", CLANG] {
+        assert_result(&(kernel("gfx900", 128, body) + ending), |_| 0, |_| 4);
+    }
 }

@@ -3,7 +3,7 @@
 mod support;
 
 use support::decompile;
-use support::lanes::{assert_result, kernel};
+use support::lanes::{CLANG, assert_result, kernel};
 
 const LOAD: &str = "global_load_dword v2, v1, s[4:5]; s_waitcnt vmcnt(0)";
 const STORE: &str = "s_waitcnt vmcnt(0) lgkmcnt(0); global_store_dword v1, v3, s[4:5]";
@@ -180,7 +180,7 @@ fn compiled_barrier_behind_a_short_cut_stays_in_its_branch() {
         "{LOAD}; v_cmp_gt_u32 vcc, 3, v2; s_and_saveexec_b64 s[8:9], vcc; s_cbranch_execz .L1; ds_write_b32 v1, v2
         s_waitcnt lgkmcnt(0); s_barrier; v_sub_u32 v4, 508, v1; ds_read_b32 v3, v4; {STORE}; .L1:"
     );
-    let listing = kernel("gfx900", 128, &body) + ".ident \"clang version 22\"";
+    let listing = kernel("gfx900", 128, &body) + CLANG;
     let source = decompile(listing.as_bytes());
     assert_in_order(&source, &["if (", "shared[lid] = ", "barrier(", "= shared["]);
     assert!(!source.contains("amdgcn"), "{source}");
@@ -194,4 +194,24 @@ fn exchange_for_an_unusual_launch_gets_its_barrier() {
             format!("{LOAD}; {test}; ds_write_b32 v1, v2; v_xor_b32 v4, 4, v1; ds_read_b32 v3, v4; {STORE}; .L1:");
         assert_in_order(&source("gfx900", &body), &["shared[lid] = ", "wave_barrier();", "= shared["]);
     }
+}
+
+#[test]
+fn sides_exchange_in_order_though_both_pass_one_block() {
+    let body = "v_mov_b32 v3, 0; v_mov_b32 v2, 1; v_cmp_gt_u32 vcc, 32, v0; s_and_saveexec_b64 s[8:9], vcc
+        v_cmp_gt_u32 vcc, 8, v0; s_mov_b64 s[10:11], exec; s_not_b64 exec, vcc; global_store_dword v1, v2, s[4:5] offset:512
+        s_mov_b64 exec, s[10:11]; ds_write_b32 v1, v0 offset:128; s_xor_b64 exec, s[8:9], exec; ds_read_b32 v3, v1
+        s_waitcnt lgkmcnt(0); s_mov_b64 exec, s[8:9]; global_store_dword v1, v3, s[4:5]";
+    assert_result(&kernel("gfx900", 64, body), |_| 0, |id| id.saturating_sub(32));
+}
+
+#[test]
+fn sides_exchange_in_order_in_lockstep() {
+    let body = "s_mov_b32 s12, 0; v_cmp_eq_u32 vcc, 5, v0; s_and_saveexec_b64 s[8:9], vcc; s_cbranch_execz .L1
+        v_readfirstlane_b32 s12, v0; .L1:; s_mov_b64 exec, s[8:9]; v_mov_b32 v3, 0; v_xor_b32 v4, 4, v1; v_and_b32 v2, 1, v0
+        v_cmp_eq_u32 vcc, 1, v2; s_and_saveexec_b64 s[8:9], vcc; ds_write_b32 v1, v0; s_andn2_b64 exec, s[8:9], exec
+        ds_read_b32 v3, v4; s_waitcnt lgkmcnt(0); s_mov_b64 exec, s[8:9]; v_add_u32 v3, s12, v3
+        global_store_dword v1, v3, s[4:5]";
+    let expected = |id| (id + 1) * (1 - id % 2) + if id < 64 { 5 } else { 0 };
+    assert_result(&kernel("gfx900", 128, body), |_| 0, expected);
 }

@@ -16,7 +16,8 @@ struct LaneLoop {
 }
 
 pub(super) fn fold(b: &mut Builder) -> bool {
-    if b.blocks().all(|block| recognise(b, block, |_| true).is_none()) {
+    // In lockstep, what such a loop leaves in the registers of idle lanes cannot be shown to be junk.
+    if b.signature.keeps_lockstep || b.blocks().all(|block| recognise(b, block, |_| true).is_none()) {
         return false;
     }
     let layout = b.layout();

@@ -7,6 +7,8 @@ use gpudec_ir::passes::{Rules, raise};
 use gpudec_ir::rules::Selection;
 
 pub const WORDS: usize = 256;
+/// At the end of a listing, it says that a compiler made the code.
+pub const CLANG: &str = ".ident \"clang version 22\"";
 
 /// A listing of `test(__global uint *data, uint n)` for groups of `items`, with 1 KiB of local memory. Before `body`, `v0`
 /// is the local id, `v1` is four times that, `s[4:5]` is `data` and `s6` is `n`.
