@@ -249,7 +249,7 @@ class Writer:
                 [f"s_and_{self.bits} {self.exec}, {self.exec}, {self.random.getrandbits(31)}"],
                 [f"s_lshl_{self.bits} {other}, {self.vcc}, 1", f"s_and_{self.bits} {self.exec}, {self.exec}, {other}"],
                 [f"s_andn2_{self.bits} {self.exec}, {self.exec}, {self.random.choice(self.steering)}"],
-                [f"s_and_b32 exec_lo, exec_lo, {self.scalar()}"],
+                [f"s_and_b32 exec_lo, exec_lo, {self.random.choice(['s12'] if self.claims_clang else SCALARS)}"],
                 [f"s_bitcmp1_b32 {self.scalar()}, 1", f"s_cmov_{self.bits} {self.exec}, {self.vcc}"],
                 # These switch on lanes that were off, which need a work-item each.
                 *[[f"s_mov_{self.bits} {self.exec}, -1"], [f"s_not_{self.bits} {self.exec}, {self.vcc}"]]

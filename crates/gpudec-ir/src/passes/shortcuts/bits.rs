@@ -4,12 +4,12 @@
 use std::cell::LazyCell;
 
 use cranelift_entity::EntitySet;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fork, Skips};
 use crate::analysis::{Layout, Liveness};
 use crate::passes::idle_bits::{Bit, Logic};
-use crate::{Block, Function, Op, Type, Value};
+use crate::{Block, Function, Op, Terminator, Type, Value};
 
 /// How far the logic before a branch is taken apart.
 const LOGIC_DEPTH: u32 = 6;
@@ -105,6 +105,10 @@ impl Skips<'_> {
         let (f, Layout { schedule, loops, dominators, .. }) = (self.f, self.layout);
         let varies = |value: Value| self.is_bit(value) && loops.enclosing(schedule.earliest(value)).next().is_some();
         let liveness = LazyCell::new(|| Liveness::new(f, schedule, schedule.use_sites(f, dominators, varies)));
+        let masks = LazyCell::new(|| {
+            let ends = f.blocks().filter(|&block| matches!(f[block].terminator, Terminator::Mask(..)));
+            ends.filter_map(|block| Some((f[block].terminator.condition()?, block))).collect()
+        });
         let mut changed = Vec::new();
         for fork in self.forks() {
             let Some(header) = loops.left_between(fork.block, fork.idle).last() else { continue };
@@ -113,7 +117,9 @@ impl Skips<'_> {
             let logic = self.idled(fork, bits.clone(), |block| loops.contains(header, block));
             changed.extend(bits.into_iter().filter(|&bit| {
                 self.may_differ(fork, bit, logic.bit(bit))
-                    && (!f.signature.is_taken_for_compiled || self.is_asked_for(bit, header))
+                    && (!f.signature.is_taken_for_compiled
+                        || self.is_asked_for(bit, header)
+                        || self.narrows_mask(bit, header, &masks))
             }));
         }
         changed
@@ -147,6 +153,20 @@ impl Skips<'_> {
                     _ => {}
                 }
             }
+        }
+        false
+    }
+
+    /// Whether such a bit decides which lanes are on after its loop, with no merge on the way. `masks` has the condition
+    /// of each change of the mask, and its block.
+    fn narrows_mask(&self, bit: Value, header: Block, masks: &FxHashMap<Value, Block>) -> bool {
+        let (mut work, mut seen) = (vec![bit], FxHashSet::default());
+        while let Some(value) = work.pop() {
+            if masks.get(&value).is_some_and(|&block| !self.layout.loops.contains(header, block)) {
+                return true;
+            }
+            let users = self.users()[value].iter().copied();
+            work.extend(users.filter(|&user| matches!(self.f[user].op, Op::And | Op::Not) && seen.insert(user)));
         }
         false
     }
