@@ -97,3 +97,13 @@ fn branch_sees_the_bits_of_idle_lanes() {
         s_cbranch_vccz .L1; v_mov_b32 v3, 2; .L1:; s_mov_b64 exec, s[8:9]; global_store_dword v1, v3, s[4:5]";
     assert_both("gfx900", body, |id| 1 + u32::from(id < 8));
 }
+
+#[test]
+fn test_of_a_mask_with_lanes_that_have_no_work_item_is_a_gap() {
+    let body =
+        "v_cmp_gt_u32 vcc, 99, v0; s_not_b64 vcc, vcc; v_mov_b32 v3, 1; s_cbranch_vccz .L1; v_mov_b32 v3, 2; .L1:
+        global_store_dword v1, v3, s[4:5]";
+    assert_both("gfx900", body, |id| 1 + id / 64);
+    let partial = support::try_decompile(kernel("gfx900", 32, body).as_bytes()).unwrap();
+    assert!(!partial.is_complete() && format!("{:?}", partial.diagnostics).contains("lanes with no work-item"));
+}

@@ -157,3 +157,15 @@ fn scalar_after_a_loop_with_two_entries_is_that_of_the_last_round() {
         assert_result(&(kernel("gfx900", 128, body) + ending), |_| 0, |_| 4);
     }
 }
+
+#[test]
+fn sides_that_both_invert_a_mask_are_no_copies() {
+    let side = |value| format!("v_cmp_gt_u32 vcc, 4, v0; s_not_b64 exec, vcc; v_mov_b32 v3, {value}");
+    let body = format!(
+        "v_mov_b32 v3, 7; v_cmp_gt_u32 vcc, 8, v0; s_and_saveexec_b64 s[8:9], vcc; s_cbranch_execz .L1; {}; s_branch .L2
+        .L1:; {}; .L2:; s_mov_b64 exec, s[8:9]; global_store_dword v1, v3, s[4:5]",
+        side(1),
+        side(2)
+    );
+    assert_result(&(kernel("gfx900", 128, &body) + CLANG), |_| 0, |id| if id < 4 { 7 } else { 1 + id / 64 });
+}

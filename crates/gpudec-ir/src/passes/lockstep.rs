@@ -8,6 +8,7 @@
 //!                                  b3: branch (any %c) ..
 //! ```
 
+use super::idle_bits::{Bit, Logic};
 use crate::analysis::Uniformity;
 use crate::{Block, Builder, Function, Op, SsaBuilder, Terminator, Type, Value};
 
@@ -32,7 +33,9 @@ pub(super) fn mark_out_of_step(b: &mut Builder, mut addresses: Vec<u64>) -> bool
 
 /// Whether a kernel in item form has lost something that its lanes got from each other.
 pub(super) fn is_needed(f: &mut Function) -> bool {
-    let Some(lanes) = f.signature.wave_size.filter(|_| f.signature.frame.is_none()) else { return false };
+    if f.signature.wave_size.is_none() || f.signature.frame.is_some() {
+        return false;
+    }
     let live = f.live();
     let (mut is_lost, mut is_off, mut reads_lanes) = (false, false, false);
     for &value in &live.values {
@@ -49,7 +52,7 @@ pub(super) fn is_needed(f: &mut Function) -> bool {
     }
     // Such code may switch on lanes that no work-item has, which source code cannot.
     if is_off && reads_lanes {
-        return f.signature.group_size.is_some() && f.signature.group_items().is_multiple_of(lanes);
+        return has_full_wavefronts(f);
     }
     // Compilers leave undefined what a lane that is elsewhere holds. To a person it is what the lane put there last.
     is_lost || is_off || reads_lanes && !f.signature.is_compiled && !reads_of_absent_lanes(f).is_empty()
@@ -101,6 +104,7 @@ pub(super) fn predicate(b: &mut Builder) -> bool {
         let unmarked = b[mark].args[0];
         b.replace(mark, unmarked);
     }
+    mark_votes_of_missing_lanes(b);
     b.signature.keeps_lockstep = true;
     let (mut ssa, everyone) = (SsaBuilder::default(), b.boolean(true));
     ssa.write(Function::ENTRY, (), everyone);
@@ -125,6 +129,30 @@ pub(super) fn predicate(b: &mut Builder) -> bool {
         }
     }
     true
+}
+
+/// A mask has bits for lanes with no work-item too, which take part in no vote.
+fn mark_votes_of_missing_lanes(b: &mut Builder) {
+    let votes = if has_full_wavefronts(b) { Vec::new() } else { b.live_with(|op| op == Op::AnyLane) };
+    let layout = b.layout();
+    let mut logic = Logic::new(b, &layout, votes.iter().map(|&vote| b[vote].args[0]).collect(), |_| true);
+    while logic.update(|logic, value| match b[value].op {
+        Op::Active => Bit::Known(false),
+        Op::Phi => b[value].args.iter().map(|&arg| logic.bit(arg)).fold(Bit::Unreached, Bit::join),
+        _ => Bit::of(&b[value], |arg| logic.bit(arg)),
+    }) {}
+    for vote in votes {
+        if logic.bit(b[vote].args[0]).may_be_set() {
+            let note = b.signature.note("any_lane", "a mask is tested that may have lanes with no work-item");
+            b[vote].op = Op::Gap { note, unmasked: true };
+        }
+    }
+}
+
+fn has_full_wavefronts(f: &Function) -> bool {
+    let signature = &f.signature;
+    signature.group_size.is_some()
+        && signature.wave_size.is_some_and(|lanes| signature.group_items().is_multiple_of(lanes))
 }
 
 /// Takes out the barriers that have kept the branches apart, so that only those that the accesses need are put back.

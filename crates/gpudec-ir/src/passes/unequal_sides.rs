@@ -81,11 +81,12 @@ fn are_unequal(f: &Function, layout: &Layout, fork: Block, scalars: &Scalars) ->
     if f.signature.is_taken_for_compiled {
         // The order of the blocks does not show where the sides meet in a loop with two entries.
         let is_unclear = goes_round && !ends || !layout.dominators.is_reducible();
-        if is_unclear || restores_one_mask(f, layout, &blocks, &found) {
+        let beyond_old_masks = woken(true);
+        if beyond_old_masks.is_empty() && (is_unclear || restores_one_mask(f, layout, &blocks, &found)) {
             return false;
         }
         found.retain(|&(_, sides)| sides != BUSY);
-        found.extend(woken(true));
+        found.extend(beyond_old_masks);
     }
     let has_effect = |&(block, _): &(Block, u8)| f[block].body.iter().any(|&value| f[value].op.has_effect());
     let Some(meeting) = meeting else { return goes_round || found.iter().any(has_effect) };
