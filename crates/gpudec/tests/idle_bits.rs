@@ -74,6 +74,8 @@ fn later_rounds_clear_the_bit() {
     let branch = "v_mov_b32 v3, 1; s_and_b64 exec, exec, s[12:13]; v_mov_b32 v3, 2; s_mov_b64 exec, s[8:9]
         global_store_dword v1, v3, s[4:5]";
     assert_both("gfx900", &in_loop(compare, branch), |id| 1 + id % 2);
+    let chosen_twice = format!("{compare}; {}", CHOOSE.replace("s[4:5]", "s[4:5] offset:512"));
+    assert_both("gfx900", &in_loop(&chosen_twice, CHOOSE), |id| 1 + id % 2);
     for after in [CHOOSE, carry] {
         let body = in_loop(compare, after);
         let skippable = body.replacen(".L1:", "s_mov_b64 s[12:13], 0; s_cmp_eq_u32 s6, 0; s_cbranch_scc1 .L2; .L1:", 1);

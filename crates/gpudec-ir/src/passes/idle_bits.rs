@@ -102,8 +102,8 @@ impl Logic {
         self.bits.get(&value).copied().unwrap_or_default()
     }
 
-    /// Evaluates each part once, and returns whether any has changed.
-    pub fn update(&mut self, evaluate: impl Fn(&Logic, Value) -> Bit) -> bool {
+    /// Evaluates each part once, in the order of the blocks, and returns whether any has changed.
+    pub fn update(&mut self, mut evaluate: impl FnMut(&Logic, Value) -> Bit) -> bool {
         let mut is_changed = false;
         for &value in &self.parts {
             let (old, found) = (self.bit(value), evaluate(self, value));

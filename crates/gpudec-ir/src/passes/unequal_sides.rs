@@ -7,6 +7,7 @@
 //! b3: store plain %p %x
 //! ```
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use cranelift_entity::EntitySet;
@@ -38,6 +39,7 @@ impl Sides {
         let key = |from: Block, to: Block| {
             (layout.loops.position(to) <= layout.loops.position(from), layout.loops.position(to), to)
         };
+        let sleeps = LazyCell::new(|| waking::sleeps_until_next_exit(f, layout, fork));
         let targets = f[fork].terminator.successors().iter().zip([BUSY, IDLE]);
         let mut frontier: BTreeMap<_, u8> = targets.map(|(&to, side)| (key(fork, to), side)).collect();
         while let Some(((is_next_round, _, block), side)) = frontier.pop_first() {
@@ -48,7 +50,9 @@ impl Sides {
             } else {
                 sides.blocks.insert(block, side);
                 sides.ends |= f[block].terminator == Terminator::Return;
-                for &next in f[block].terminator.successors().iter().filter(|next| !sides.blocks.contains_key(next)) {
+                let is_next_exit = side == BUSY && waking::is_same_exit(f, layout, [fork, block]) && *sleeps;
+                let ways = &f[block].terminator.successors()[usize::from(is_next_exit)..];
+                for &next in ways.iter().filter(|next| !sides.blocks.contains_key(next)) {
                     *frontier.entry(key(block, next)).or_default() |= side;
                 }
             }
@@ -57,14 +61,13 @@ impl Sides {
     }
 }
 
-/// The address of the first such branch among the blocks that an idle lane comes to.
-pub(super) fn first(f: &Function, layout: &Layout, idle_blocks: &EntitySet<Block>, scalars: &Scalars) -> Option<u64> {
-    let found = idle_blocks.iter().filter_map(|fork| {
+/// The address of one such branch among the blocks that an idle lane comes to.
+pub(super) fn find(f: &Function, layout: &Layout, idle_blocks: &EntitySet<Block>, scalars: &Scalars) -> Option<u64> {
+    idle_blocks.iter().find_map(|fork| {
         let Terminator::Branch(test, [_, idle]) = f[fork].terminator else { return None };
         let stays = layout.loops.left_between(fork, idle).next().is_none();
         (f[test].op == Op::AnyActive && stays && are_unequal(f, layout, fork, scalars)).then_some(f[test].origin)
-    });
-    found.min()
+    })
 }
 
 /// What the busy side does before it comes to the idle one's start is [`waking`]'s matter.

@@ -15,6 +15,9 @@ pub(super) fn woken_in_loop(f: &Function, layout: &Layout, header: Block) -> Vec
 
 /// The blocks between `fork` and `join` in which a lane may be on, though it came to `busy` idle.
 pub(super) fn woken_before(f: &Function, layout: &Layout, [fork, busy, join]: [Block; 3]) -> Vec<Block> {
+    if f[join].predecessors.len() > 2 && sleeps_until_next_exit(f, layout, fork) {
+        return Vec::new();
+    }
     let (mut work, mut region) = (f[join].predecessors.to_vec(), FxHashSet::default());
     while let Some(block) = work.pop() {
         if f[busy].predecessors.len() == 1 && layout.dominators.dominates(busy, block) && region.insert(block) {
@@ -25,6 +28,29 @@ pub(super) fn woken_before(f: &Function, layout: &Layout, [fork, busy, join]: [B
         return Vec::new();
     }
     woken_after(f, layout, fork, region, f.signature.is_compiled)
+}
+
+/// Whether a lane that is idle at `fork` stays so up to the next short cuts to the same place. The rest is then their
+/// matter, so that a row of early exits costs no more than its length.
+pub(super) fn sleeps_until_next_exit(f: &Function, layout: &Layout, fork: Block) -> bool {
+    let busy = f[fork].terminator.successors()[0];
+    let (mut work, mut region) = (vec![busy], FxHashSet::default());
+    while let Some(block) = work.pop() {
+        if layout.dominators.dominates(busy, block) && region.insert(block) && !is_same_exit(f, layout, [fork, block]) {
+            work.extend(f[block].terminator.successors());
+        }
+    }
+    woken_after(f, layout, fork, region, false).is_empty()
+}
+
+/// Whether two blocks have short cuts that stay in their loops and end in one place.
+pub(super) fn is_same_exit(f: &Function, layout: &Layout, forks: [Block; 2]) -> bool {
+    let [first, second] = forks.map(|fork| {
+        let Terminator::Branch(test, [_, idle]) = f[fork].terminator else { return None };
+        let stays = layout.loops.left_between(fork, idle).next().is_none();
+        (f[test].op == Op::AnyActive && stays).then(|| end_of_short_cut(f, fork, idle).1)
+    });
+    first.is_some() && first == second
 }
 
 /// The blocks of a region in which a lane may be on, though it was idle at `fork`.
@@ -82,10 +108,26 @@ fn woken(
         let mut work = f[block].body.iter().map(|&value| f[value].op).filter(|&op| op != Op::Active);
         f.signature.is_taken_for_compiled && matches!((work.next(), work.next()), (Some(Op::Barrier(_)), None))
     };
-    let (mut on, mut is_changed) = (FxHashSet::default(), true);
-    while is_changed {
-        is_changed = logic.update(|logic, value| {
-            let (node, home) = (&f[value], layout.schedule.block(value));
+    let mut on = FxHashSet::default();
+    let enter = |block: Block, logic: &Logic, on: &mut FxHashSet<Block>| {
+        let leaves_on = |from: &Block| match f[*from].terminator {
+            Terminator::Mask(condition, _) => {
+                region.contains(from) && logic.bit(condition).may_be_set() && !only_waits(block)
+            }
+            _ => on.contains(from),
+        };
+        f[block].predecessors.iter().any(leaves_on) && on.insert(block)
+    };
+    let mut is_changed = true;
+    while std::mem::take(&mut is_changed) {
+        // Blocks and bits depend on each other, so both go in one order.
+        let mut pending = blocks.iter().copied().peekable();
+        let has_new_bits = logic.update(|logic, value| {
+            let (node, home) = (&f[value], layout.schedule.earliest(value));
+            while let Some(block) = pending.next_if(|&next| layout.loops.position(next) <= layout.loops.position(home))
+            {
+                is_changed |= enter(block, logic, &mut on);
+            }
             let incoming = |(from, &arg): (&Block, &Value)| match (region.contains(from), Some(home) == header) {
                 (false, true) => Bit::Unreached,
                 // Any other mask may be from a round in which the lane was active.
@@ -99,15 +141,8 @@ fn woken(
                 _ => Bit::of(node, |arg| logic.bit(arg)),
             }
         });
-        for &block in &blocks {
-            let leaves_on = |from: &Block| match f[*from].terminator {
-                Terminator::Mask(condition, _) => {
-                    region.contains(from) && logic.bit(condition).may_be_set() && !only_waits(block)
-                }
-                _ => on.contains(from),
-            };
-            is_changed |= f[block].predecessors.iter().any(leaves_on) && on.insert(block);
-        }
+        pending.for_each(|block| is_changed |= enter(block, &logic, &mut on));
+        is_changed |= has_new_bits;
     }
     blocks.retain(|block| on.contains(block));
     blocks

@@ -6,7 +6,7 @@ use std::cell::LazyCell;
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Fork, Skips};
+use super::{Fork, Skips, is_formula};
 use crate::analysis::{Layout, Liveness};
 use crate::passes::idle_bits::{Bit, Logic};
 use crate::{Block, Function, Op, Terminator, Type, Value};
@@ -103,8 +103,14 @@ impl Skips<'_> {
     /// The bits that a lane takes out of a loop, though later rounds may change them.
     pub(super) fn bits_changed_after_loops(&self) -> Vec<Value> {
         let (f, Layout { schedule, loops, dominators, .. }) = (self.f, self.layout);
-        let varies = |value: Value| self.is_bit(value) && loops.enclosing(schedule.earliest(value)).next().is_some();
-        let liveness = LazyCell::new(|| Liveness::new(f, schedule, schedule.use_sites(f, dominators, varies)));
+        let varies = |value: Value| {
+            self.is_bit(value)
+                && !f[value].op.is_comparison()
+                && loops.enclosing(schedule.earliest(value)).next().is_some()
+        };
+        let formulas = LazyCell::new(|| schedule.closure(f, varies, |user| is_formula(f, user)));
+        let uses = || schedule.use_sites(f, dominators, |value| formulas.contains(value));
+        let liveness = LazyCell::new(|| Liveness::new(f, schedule, uses()));
         let masks = LazyCell::new(|| {
             let ends = f.blocks().filter(|&block| matches!(f[block].terminator, Terminator::Mask(..)));
             ends.filter_map(|block| Some((f[block].terminator.condition()?, block))).collect()
@@ -112,15 +118,25 @@ impl Skips<'_> {
         let mut changed = Vec::new();
         for fork in self.forks() {
             let Some(header) = loops.left_between(fork.block, fork.idle).last() else { continue };
-            let mut bits = liveness.live_in(fork.idle).to_vec();
-            bits.retain(|&bit| loops.contains(header, schedule.earliest(bit)));
+            let is_inside = |value: &Value| loops.contains(header, schedule.earliest(*value));
+            let (mut bits, mut work): (Vec<Value>, Vec<Value>) =
+                liveness.live_in(fork.idle).iter().copied().filter(is_inside).partition(|&value| self.is_bit(value));
+            // A value that the code computes after the loop may be one that the loop has computed too.
+            let mut chosen = FxHashSet::default();
+            while let Some(formula) = work.pop() {
+                let parts = f[formula].args.iter().copied().filter(|&arg| formulas.contains(arg)).filter(is_inside);
+                for part in parts.filter(|&part| chosen.insert(part)) {
+                    if self.is_bit(part) { bits.push(part) } else { work.push(part) }
+                }
+            }
             let logic = self.idled(fork, bits.clone(), |block| loops.contains(header, block));
-            changed.extend(bits.into_iter().filter(|&bit| {
-                self.may_differ(fork, bit, logic.bit(bit))
-                    && (!f.signature.is_taken_for_compiled
-                        || self.is_asked_for(bit, header)
-                        || self.narrows_mask(bit, header, &masks))
-            }));
+            let is_used = |bit: Value| {
+                !f.signature.is_taken_for_compiled
+                    || chosen.contains(&bit)
+                    || self.is_asked_for(bit, header)
+                    || self.narrows_mask(bit, header, &masks)
+            };
+            changed.extend(bits.into_iter().filter(|&bit| self.may_differ(fork, bit, logic.bit(bit)) && is_used(bit)));
         }
         changed
     }

@@ -162,12 +162,8 @@ impl<'a> Skips<'a> {
     fn stale_after_loops(&self) -> FxHashMap<(Block, Block), Vec<Value>> {
         let (f, Layout { schedule, loops, dominators, .. }) = (self.f, self.layout);
         let varies = |value: Value| loops.enclosing(schedule.earliest(value)).next().is_some();
-        // A vector that is computed from a scalar is as new as that, unless an instruction has kept it in a register.
-        let is_formula = |value: Value| {
-            let is_merge = f[value].op == Op::Select && f[f[value].args[0]].op == Op::Active;
-            !f[value].op.is_pinned() && f[value].op != Op::Phi && f[value].ty != Type::BOOL && !is_merge
-        };
-        let formulas = schedule.closure(f, |value| self.uniform.contains(value) && varies(value), is_formula);
+        let formulas =
+            schedule.closure(f, |value| self.uniform.contains(value) && varies(value), |user| is_formula(f, user));
         let may_change = |value: Value| (formulas.contains(value) || self.is_vector(value)) && varies(value);
         let liveness = Liveness::new(f, schedule, schedule.use_sites(f, dominators, may_change));
         let changes = |value: Value, header: Block| {
@@ -213,6 +209,14 @@ impl<'a> Skips<'a> {
         let masks = self.bits_changed_before(fork, join, index);
         phis.filter(|&phi| differs(phi)).chain(masks).map(|phi| (phi, index, f[condition].origin)).collect()
     }
+}
+
+/// A vector that is computed from a scalar or a mask is as new as that, unless an instruction has kept it in a register.
+fn is_formula(f: &Function, value: Value) -> bool {
+    let is_active = |lanes: &Value| f[*lanes].op == Op::Active;
+    let is_mask = |lanes: Value| is_active(&lanes) || f[lanes].op == Op::Phi && f[lanes].args.iter().all(is_active);
+    let is_merge = f[value].op == Op::Select && is_mask(f[value].args[0]);
+    !f[value].op.is_pinned() && f[value].ty != Type::BOOL && !is_merge
 }
 
 /// The blocks in which a lane would be switched on, had it not taken a short cut past them.

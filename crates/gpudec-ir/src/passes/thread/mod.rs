@@ -29,7 +29,7 @@ pub(super) fn remove_masks(b: &mut Builder) -> Option<Unmasked> {
     let planner = plan::Planner::new(b, &layout, false);
     let plan = planner.plan();
     let (threaded, mut out_of_step) = emit::emit(&planner, &plan, Some(&scalars), b.rules());
-    let asking = scalars.asking.or_else(|| unequal_sides::first(b, &layout, &plan.idle_blocks(), &scalars));
+    let asking = scalars.asking.or_else(|| unequal_sides::find(b, &layout, &plan.idle_blocks(), &scalars));
     out_of_step.extend(&scalars.missed);
     let wave_form = std::mem::replace(&mut **b, threaded);
     if let Some(origin) = asking {
