@@ -274,13 +274,17 @@ class Writer:
         body = [f"{top}:", *self.block(depth + 1), f"s_sub_u32 {counter}, {counter}, 1", f"s_cbranch_scc0 {top}"]
         return [f"s_and_b32 {counter}, s12, 3", *body]
 
+    def count_down(self, key: str) -> list[str]:
+        """Switches off the lanes whose count has ended."""
+        test = [f"{self.add} {key}, -1, {key}", f"v_cmp_gt_i32 {self.vcc}, 0, {key}"]
+        return [*test, f"s_andn2_{self.bits} {self.exec}, {self.exec}, {self.vcc}"]
+
     def lane_loop(self, depth: int) -> list[str]:
         """Each lane leaves when its own count ends, or in the round in which its key is the first lane's."""
         top, saved, served, key = self.label(), self.mask(depth), self.mask(depth, 1), f"v{8 + depth}"
         lines = [f"v_and_b32 {key}, 3, {self.vector()}", f"s_mov_{self.bits} {saved}, {self.exec}", f"{top}:"]
         if self.random.random() < 0.5:
-            lines += [*self.block(depth + 1), f"{self.add} {key}, -1, {key}", f"v_cmp_gt_i32 {self.vcc}, 0, {key}"]
-            lines += [f"s_andn2_{self.bits} {self.exec}, {self.exec}, {self.vcc}"]
+            lines += [*self.block(depth + 1), *self.count_down(key)]
         else:
             first = self.scalar()
             lines += [f"v_readfirstlane_b32 {first}, {key}", f"v_cmp_eq_u32 {self.vcc}, {first}, {key}"]
@@ -293,15 +297,15 @@ class Writer:
         top, middle, end, saved, key = self.label(), self.label(), self.label(), self.mask(depth), f"v{8 + depth}"
         lines = [f"v_and_b32 {key}, 3, {self.vector()}", f"s_mov_{self.bits} {saved}, {self.exec}"]
         lines += [f"s_bitcmp1_b32 {self.scalar()}, 0", f"s_cbranch_scc1 {middle}"] * (self.random.random() < 0.15)
-        lines += [f"{top}:", *self.block(depth + 1), f"{self.add} {key}, -1, {key}", f"v_cmp_gt_i32 {self.vcc}, 0, {key}"]
-        lines += [f"s_andn2_{self.bits} {self.exec}, {self.exec}, {self.vcc}", f"s_cbranch_execz {end}"]
+        lines += [f"{top}:", *self.block(depth + 1), *self.count_down(key), f"s_cbranch_execz {end}"]
         lines += [*self.compare(), f"s_cbranch_vccnz {end}"] * (self.random.random() < 0.3)
         lines += [f"{middle}:", *self.block(depth + 1), f"s_branch {top}"]
         return [*lines, f"{end}:", f"s_mov_{self.bits} {self.exec}, {saved}"]
 
     def block(self, depth: int) -> list[str]:
         kinds: list[Callable[[int], list[str]]] = [*[self.arithmetic] * 4, self.scalar_arithmetic, self.choose]
-        kinds += [self.carry, self.keep_mask, self.vote, self.move_lanes, self.local_memory, self.global_memory, self.buffer]
+        kinds += [self.carry, self.keep_mask, self.vote, self.move_lanes]
+        kinds += [self.local_memory, self.global_memory, self.buffer]
         if depth < 2:
             kinds += [self.condition] * 4 + [self.tested_mask, self.unequal_sides, self.odd_mask]
             kinds += [self.scalar_branch, self.counted_loop, self.lane_loop, self.open_loop]

@@ -6,6 +6,7 @@
 //! whether any lane ran the code. If one remains even so, the kernel keeps its [lockstep](super::lockstep).
 
 mod bits;
+mod flags;
 mod settle;
 
 use std::cell::OnceCell;
@@ -90,7 +91,7 @@ impl<'a> Skips<'a> {
     fn new(f: &'a Function, layout: &'a Layout, uniform: &'a EntitySet<Value>) -> Skips<'a> {
         let woken = woken_blocks(f, layout);
         let writes_idle_lanes = f.signature.writes_idle_lanes || !woken.is_empty();
-        Skips { f, layout, uniform, flags: bits::flags(f, layout), woken, writes_idle_lanes, users: OnceCell::new() }
+        Skips { f, layout, uniform, flags: flags::find(f, layout), woken, writes_idle_lanes, users: OnceCell::new() }
     }
 
     fn users(&self) -> &Users {
