@@ -192,3 +192,20 @@ fn register_that_a_lane_never_set_is_no_difference() {
     assert_eq!(verdict(&body("s_nop 0"), &body("v_mov_b32 v3, 0")).agreement, Agreement::Unknown);
     assert_eq!(verdict(&body("v_mov_b32 v3, 1"), &body("v_mov_b32 v3, 0")).agreement, Agreement::Different);
 }
+
+#[test]
+fn change_after_a_loop_of_integer_divisions_is_no_matter_of_rounding() {
+    let common_divisor = |addend: i32| {
+        let body = format!(
+            "global_load_dword v2, v1, s[4:5]; v_mov_b32 v3, 360; s_waitcnt vmcnt(0); s_mov_b64 s[8:9], exec
+            .L1:; v_cvt_f32_u32 v4, v3; v_sub_u32 v5, 0, v3; v_rcp_iflag_f32 v4, v4; v_mul_f32 v4, 0x4f7ffffe, v4
+            v_cvt_u32_f32 v4, v4; v_mul_lo_u32 v5, v5, v4; v_mul_hi_u32 v5, v4, v5; v_add_u32 v4, v4, v5
+            v_mul_hi_u32 v4, v2, v4; v_mul_lo_u32 v4, v4, v3; v_sub_u32 v4, v2, v4; {step}; {step}; v_mov_b32 v2, v3
+            v_mov_b32 v3, v4; v_cmp_eq_u32 vcc, 0, v4; s_andn2_b64 exec, exec, vcc; s_cbranch_execnz .L1
+            s_mov_b64 exec, s[8:9]; v_add_u32 v2, {addend}, v2; global_store_dword v1, v2, s[4:5]",
+            step = "v_sub_u32 v5, v4, v3; v_cmp_ge_u32 vcc, v4, v3; v_cndmask_b32 v4, v4, v5, vcc"
+        );
+        support::lanes::kernel("gfx900", 64, &body)
+    };
+    assert_eq!(verdict(&common_divisor(1), &common_divisor(-1)).agreement, Agreement::Different);
+}

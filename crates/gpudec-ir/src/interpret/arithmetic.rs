@@ -1,9 +1,11 @@
 //! Pure operations on whole rows. Their meaning is [`eval`]'s, which is compiled into a loop for each common one.
 
+use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
 
 use super::code::MOST_LANES;
 use super::mix;
+use crate::analysis::Schedule;
 use crate::eval::{eval, eval_inline};
 use crate::types::low_bits;
 use crate::{Function, Math, Op, Type, Value, float_bits};
@@ -51,7 +53,28 @@ fn rounding(op: Op) -> Rounding {
     }
 }
 
+/// The floats by which code estimates an integer quotient: a reciprocal that is scaled to just below 2^32 or 2^64, its
+/// divisor, and what is made of it. The integer steps that follow leave no trace of their rounding, but fail under noise.
+pub(super) fn quotient_estimates(f: &Function, schedule: &Schedule) -> EntitySet<Value> {
+    let unflushed = |value: Value| f.as_unary(Op::Math(Math::Flush), value).unwrap_or(value);
+    let reciprocal = |product: Value| {
+        f.either_order(Op::FMul, product).find_map(|[factor, scale]| {
+            let is_scale = matches!(f.as_constant(scale)?, 0x4f7f_fff0..=0x4f7f_ffff | 0x5f7f_fff0..=0x5f7f_ffff);
+            Some(unflushed(factor)).filter(|&factor| is_scale && f[factor].op == Op::FDiv)
+        })
+    };
+    let is_arithmetic = |user: Value| f[user].ty.is_float() && !f[user].op.is_pinned();
+    let mut estimates = schedule.closure(f, |value| reciprocal(value).is_some(), is_arithmetic);
+    let reciprocals: Vec<Value> = estimates.iter().filter_map(reciprocal).collect();
+    estimates.extend(reciprocals.into_iter().flat_map(|own| [own, unflushed(f[own].args[1])]));
+    estimates
+}
+
 impl Arithmetic {
+    pub fn without_noise(self) -> Arithmetic {
+        Arithmetic { rounding: Rounding::Exact, ..self }
+    }
+
     /// `None` for an operation that needs more than its arguments in the same lane and component.
     pub fn of(function: &Function, value: Value) -> Option<Arithmetic> {
         let node = &function[value];

@@ -10,7 +10,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::arithmetic::Arithmetic;
+use super::arithmetic::{Arithmetic, quotient_estimates};
 use crate::analysis::Layout;
 use crate::shader::Builtin;
 use crate::{Access, AtomicOp, Block, Fences, Function, Op, Space, Terminator, Type, Value};
@@ -97,6 +97,7 @@ impl<'a> Code<'a> {
             });
             Edge { target, key, moves: in_sequence(moves.filter(|(phi, value)| phi != value).collect(), spare_row) }
         };
+        let estimates = quotient_estimates(function, &layout.schedule);
         let (mut steps, mut blocks, mut origin) = (Vec::new(), Vec::new(), 0);
         for &block in &layout.loops.order {
             let start = steps.len();
@@ -108,7 +109,8 @@ impl<'a> Code<'a> {
                     op: node.op,
                     result: operand(value),
                     args: node.args.iter().map(|&arg| operand(arg)).collect(),
-                    arithmetic: Arithmetic::of(function, value),
+                    arithmetic: Arithmetic::of(function, value)
+                        .map(|own| if estimates.contains(value) { own.without_noise() } else { own }),
                     waits: match node.op {
                         Op::Barrier(fences) => Some(fences),
                         op => op.as_builtin().is_some_and(Builtin::waits).then_some(Fences::Both),
