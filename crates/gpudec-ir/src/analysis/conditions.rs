@@ -13,8 +13,7 @@ pub type Conditions = SmallVec<[(Value, bool); 8]>;
 
 /// What the branches that dominate a block have established.
 pub fn conditions(f: &Function, dominators: &Dominators, block: Block) -> Conditions {
-    let above =
-        std::iter::successors(Some(block), |&block| (block != Function::ENTRY).then(|| dominators.parent(block)));
+    let above = dominators.ancestors(block);
     let mut work: Conditions = above
         .take(REACH)
         .filter_map(|block| match f[block].predecessors.as_slice() {

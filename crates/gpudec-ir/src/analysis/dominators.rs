@@ -104,6 +104,11 @@ impl Dominators {
         self.parent[block]
     }
 
+    /// A block and those that dominate it, up to the entry.
+    pub fn ancestors(&self, block: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(block), |&lower| (lower != Function::ENTRY).then(|| self.parent(lower)))
+    }
+
     /// How many blocks this one dominates, itself included.
     pub fn subtree_size(&self, block: Block) -> u32 {
         self.span[block].1

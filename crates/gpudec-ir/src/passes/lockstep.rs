@@ -84,9 +84,7 @@ pub(super) fn hoist_lane_reads(b: &mut Builder) -> bool {
     let layout = b.layout();
     let (dominators, uniformity) = (&layout.dominators, Uniformity::new(b, &layout));
     let moves = reads.into_iter().filter_map(|(block, read)| {
-        let mut above =
-            std::iter::successors(Some(block), |&lower| (lower != Function::ENTRY).then(|| dominators.parent(lower)));
-        let host = above.find(|&upper| uniformity.is_converged(upper))?;
+        let host = dominators.ancestors(block).find(|&upper| uniformity.is_converged(upper))?;
         let is_at_hand = b[read].args.iter().all(|&arg| dominators.dominates(layout.schedule.earliest(arg), host));
         (is_at_hand && uniformity.is_uniform(b[read].args[1], host)).then_some((block, read, host))
     });
@@ -133,7 +131,10 @@ pub(super) fn predicate(b: &mut Builder) -> bool {
 
 /// A mask has bits for lanes with no work-item too, which take part in no vote.
 fn mark_votes_of_missing_lanes(b: &mut Builder) {
-    let votes = if has_full_wavefronts(b) { Vec::new() } else { b.live_with(|op| op == Op::AnyLane) };
+    let votes = b.live_with(|op| op == Op::AnyLane);
+    if votes.is_empty() || has_full_wavefronts(b) {
+        return;
+    }
     let layout = b.layout();
     let mut logic = Logic::new(b, &layout, votes.iter().map(|&vote| b[vote].args[0]).collect(), |_| true);
     while logic.update(|logic, value| match b[value].op {

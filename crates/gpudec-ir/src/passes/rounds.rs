@@ -141,10 +141,9 @@ pub(super) fn restore(
     for &(block, value) in bound.iter().rev() {
         let mut inside = block;
         for wanted in sources[block].into_iter().flat_map(|source| old.enclosing(source)) {
-            let above = std::iter::successors(Some(inside), |&lower| {
-                (lower != Function::ENTRY).then(|| dominators.parent(lower))
-            });
-            let mut above = above.take_while(|&upper| sources[upper].is_none_or(|source| old.contains(wanted, source)));
+            let mut above = dominators
+                .ancestors(inside)
+                .take_while(|&upper| sources[upper].is_none_or(|source| old.contains(wanted, source)));
             let around = loops.enclosing(inside).find(|&header| old_loop(header) == Some(wanted));
             let header =
                 around.or_else(|| above.find(|&upper| loops.is_header(upper) && old_loop(upper) == Some(wanted)));

@@ -33,13 +33,13 @@ struct Sides {
 }
 
 impl Sides {
-    fn of(f: &Function, layout: &Layout, fork: Block) -> Sides {
+    fn of(f: &Function, layout: &Layout, [fork, join]: [Block; 2]) -> Sides {
         let mut sides = Sides { blocks: FxHashMap::default(), meeting: None, goes_round: false, ends: false };
         // The next round of a loop comes last.
         let key = |from: Block, to: Block| {
             (layout.loops.position(to) <= layout.loops.position(from), layout.loops.position(to), to)
         };
-        let sleeps = LazyCell::new(|| waking::sleeps_until_next_exit(f, layout, fork));
+        let sleeps = LazyCell::new(|| waking::sleeps_until_next_exit(f, layout, [fork, join]));
         let targets = f[fork].terminator.successors().iter().zip([BUSY, IDLE]);
         let mut frontier: BTreeMap<_, u8> = targets.map(|(&to, side)| (key(fork, to), side)).collect();
         while let Some(((is_next_round, _, block), side)) = frontier.pop_first() {
@@ -50,7 +50,7 @@ impl Sides {
             } else {
                 sides.blocks.insert(block, side);
                 sides.ends |= f[block].terminator == Terminator::Return;
-                let is_next_exit = side == BUSY && waking::is_same_exit(f, layout, [fork, block]) && *sleeps;
+                let is_next_exit = side == BUSY && waking::join_of_short_cut(f, layout, block) == Some(join) && *sleeps;
                 let ways = &f[block].terminator.successors()[usize::from(is_next_exit)..];
                 for &next in ways.iter().filter(|next| !sides.blocks.contains_key(next)) {
                     *frontier.entry(key(block, next)).or_default() |= side;
@@ -63,17 +63,15 @@ impl Sides {
 
 /// The address of one such branch among the blocks that an idle lane comes to.
 pub(super) fn find(f: &Function, layout: &Layout, idle_blocks: &EntitySet<Block>, scalars: &Scalars) -> Option<u64> {
-    idle_blocks.iter().find_map(|fork| {
-        let Terminator::Branch(test, [_, idle]) = f[fork].terminator else { return None };
-        let stays = layout.loops.left_between(fork, idle).next().is_none();
-        (f[test].op == Op::AnyActive && stays && are_unequal(f, layout, fork, scalars)).then_some(f[test].origin)
-    })
+    let fork = idle_blocks.iter().find(|&fork| are_unequal(f, layout, fork, scalars))?;
+    f[fork].terminator.condition().map(|test| f[test].origin)
 }
 
 /// What the busy side does before it comes to the idle one's start is [`waking`]'s matter.
 fn are_unequal(f: &Function, layout: &Layout, fork: Block, scalars: &Scalars) -> bool {
-    let Sides { blocks, meeting, goes_round, ends } = Sides::of(f, layout, fork);
-    if meeting == Some(waking::end_of_short_cut(f, fork, f[fork].terminator.successors()[1]).1) {
+    let Some(join) = waking::join_of_short_cut(f, layout, fork) else { return false };
+    let Sides { blocks, meeting, goes_round, ends } = Sides::of(f, layout, [fork, join]);
+    if meeting == Some(join) {
         return false;
     }
     let woken = |is_nested: bool| {

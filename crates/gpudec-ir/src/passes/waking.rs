@@ -15,7 +15,7 @@ pub(super) fn woken_in_loop(f: &Function, layout: &Layout, header: Block) -> Vec
 
 /// The blocks between `fork` and `join` in which a lane may be on, though it came to `busy` idle.
 pub(super) fn woken_before(f: &Function, layout: &Layout, [fork, busy, join]: [Block; 3]) -> Vec<Block> {
-    if f[join].predecessors.len() > 2 && sleeps_until_next_exit(f, layout, fork) {
+    if f[join].predecessors.len() > 2 && sleeps_until_next_exit(f, layout, [fork, join]) {
         return Vec::new();
     }
     let (mut work, mut region) = (f[join].predecessors.to_vec(), FxHashSet::default());
@@ -30,27 +30,27 @@ pub(super) fn woken_before(f: &Function, layout: &Layout, [fork, busy, join]: [B
     woken_after(f, layout, fork, region, f.signature.is_compiled)
 }
 
-/// Whether a lane that is idle at `fork` stays so up to the next short cuts to the same place. The rest is then their
+/// Whether a lane that is idle at `fork` stays so up to the next short cuts to its `join`. The rest is then their
 /// matter, so that a row of early exits costs no more than its length.
-pub(super) fn sleeps_until_next_exit(f: &Function, layout: &Layout, fork: Block) -> bool {
+pub(super) fn sleeps_until_next_exit(f: &Function, layout: &Layout, [fork, join]: [Block; 2]) -> bool {
     let busy = f[fork].terminator.successors()[0];
     let (mut work, mut region) = (vec![busy], FxHashSet::default());
     while let Some(block) = work.pop() {
-        if layout.dominators.dominates(busy, block) && region.insert(block) && !is_same_exit(f, layout, [fork, block]) {
+        if layout.dominators.dominates(busy, block)
+            && region.insert(block)
+            && join_of_short_cut(f, layout, block) != Some(join)
+        {
             work.extend(f[block].terminator.successors());
         }
     }
     woken_after(f, layout, fork, region, false).is_empty()
 }
 
-/// Whether two blocks have short cuts that stay in their loops and end in one place.
-pub(super) fn is_same_exit(f: &Function, layout: &Layout, forks: [Block; 2]) -> bool {
-    let [first, second] = forks.map(|fork| {
-        let Terminator::Branch(test, [_, idle]) = f[fork].terminator else { return None };
-        let stays = layout.loops.left_between(fork, idle).next().is_none();
-        (f[test].op == Op::AnyActive && stays).then(|| end_of_short_cut(f, fork, idle).1)
-    });
-    first.is_some() && first == second
+/// Where the short cut of a block's branch on "any lane is active" ends, if it has one that stays in its loop.
+pub(super) fn join_of_short_cut(f: &Function, layout: &Layout, fork: Block) -> Option<Block> {
+    let Terminator::Branch(test, [_, idle]) = f[fork].terminator else { return None };
+    let stays = layout.loops.left_between(fork, idle).next().is_none();
+    (f[test].op == Op::AnyActive && stays).then(|| end_of_short_cut(f, fork, idle).1)
 }
 
 /// The blocks of a region in which a lane may be on, though it was idle at `fork`.

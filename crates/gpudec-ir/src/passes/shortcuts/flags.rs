@@ -40,8 +40,8 @@ impl Skips<'_> {
     pub(super) fn is_asked_for(&self, bit: Value, header: Block) -> bool {
         let (f, Layout { schedule, loops, dominators, .. }) = (self.f, self.layout);
         let has_fewer_lanes = |block: Block| {
-            let above = std::iter::successors(Some(block), |&lower| Some(dominators.parent(lower)));
-            let mut sides = above.take_while(|&side| !dominators.dominates(dominators.parent(side), header));
+            let mut sides =
+                dominators.ancestors(block).take_while(|&side| !dominators.dominates(dominators.parent(side), header));
             sides.any(|side| {
                 Fork::of(f, dominators.parent(side)).is_some_and(|fork| {
                     fork.busy == side && f[fork.condition].op == Op::AnyActive && !loops.contains(header, fork.block)
