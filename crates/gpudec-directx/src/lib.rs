@@ -15,4 +15,4 @@ mod program;
 pub use explain::explain;
 pub use lift::Lifted;
 pub use profile::{Profile, Stage};
-pub use program::{Program, rules};
+pub use program::Program;

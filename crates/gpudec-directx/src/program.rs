@@ -1,32 +1,15 @@
 //! One shader, in whichever of the three formats.
 
-use std::sync::LazyLock;
-
 use gpudec_core::{FunctionInfo, Listing, Place, ProgramInfo, Result, ShaderInfo};
-use gpudec_ir::passes::ShaderRules;
-use gpudec_ir::rules::{RuleSet, Selection};
+use gpudec_ir::Traits;
+use gpudec_ir::passes::Front;
+use gpudec_ir::rules::RuleSet;
 use gpudec_ir::shader::Setting;
 
 use crate::bytes::Bytes;
 use crate::container::{Container, root_signature};
 use crate::page::Page;
 use crate::{Lifted, Profile, Stage, d3d9, dxbc, dxil, info, lift};
-
-/// For Direct3D 9, and for the later models; each with idioms, and without.
-static RULES: [[LazyLock<ShaderRules>; 2]; 2] = [
-    [LazyLock::new(|| rule_sets(true, false)), LazyLock::new(|| rule_sets(true, true))],
-    [LazyLock::new(|| rule_sets(false, false)), LazyLock::new(|| rule_sets(false, true))],
-];
-
-fn rule_sets(is_direct3d_9: bool, literal: bool) -> ShaderRules {
-    let own = if is_direct3d_9 { d3d9::rules::RULES } else { lift::rules::RULES };
-    ShaderRules::new(own, Selection { literal, ..Selection::default() })
-}
-
-/// The rules for a major shader model. A `literal` translation has none that are only for looks.
-pub fn rules(model: u8, literal: bool) -> &'static ShaderRules {
-    &RULES[usize::from(model >= 4)][usize::from(literal)]
-}
 
 enum Code<'a> {
     Direct3d9(d3d9::Code<'a>),
@@ -139,8 +122,10 @@ impl<'a> Program<'a> {
         }
     }
 
-    pub fn rules(&self, literal: bool) -> &'static ShaderRules {
-        rules(self.profile.major, literal)
+    /// Without the traits that only the lifted shader has.
+    pub fn front(&self) -> Front {
+        let rules = if self.profile.major < 4 { d3d9::rules::RULES } else { lift::rules::RULES };
+        Front { rules, ..Front::plain(Traits::BYTECODE) }
     }
 
     pub fn lift(&self, rules: &RuleSet) -> Result<Lifted> {

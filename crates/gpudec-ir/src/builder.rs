@@ -2,8 +2,9 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::rules::{RuleSet, Site};
-use crate::{Block, Element, Function, Math, Op, Type, Value};
+use crate::node::copy_args;
+use crate::rewriting::{RuleSet, Site};
+use crate::{Block, Element, Function, Math, Node, Op, Type, Value};
 
 /// Rules build values, which invokes rules. Past this depth a value is left for the next round.
 const RULE_DEPTH: u32 = 12;
@@ -29,26 +30,54 @@ impl<'a> Builder<'a> {
     pub fn build(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         debug_assert!(!op.is_pinned(), "{op:?} needs a block");
         if let [left, right] = *args
-            && op.is_commutative()
-            && self.as_constant(left).is_some()
-            && self.as_constant(right).is_none()
+            && self.is_reversed(op, args)
         {
             return self.build(op, ty, &[right, left]);
         }
-        if self.depth < RULE_DEPTH && !matches!(op, Op::Const(_)) {
-            let rules = self.rules;
-            self.depth += 1;
-            let simpler = rules.apply(self, &Site { op, ty, args });
-            self.depth -= 1;
-            if let Some(value) = simpler {
-                return value;
-            }
+        if let Some(simpler) = self.rewrite(op, ty, args) {
+            return simpler;
         }
         let value = self.function.intern(op, ty, args, self.origin);
         if self.depth < RULE_DEPTH {
-            self.function.nodes[value].settled = Some(self.rules.stage);
+            self.function.nodes[value].settled = Some(self.rules.phase);
         }
         value
+    }
+
+    /// The constant of a commutative operation belongs on the right.
+    #[inline]
+    fn is_reversed(&self, op: Op, args: &[Value]) -> bool {
+        matches!(*args, [left, right] if self.as_constant(left).is_some() && self.as_constant(right).is_none())
+            && op.is_commutative()
+    }
+
+    #[inline]
+    fn rewrite(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        if self.depth >= RULE_DEPTH || matches!(op, Op::Const(_)) {
+            return None;
+        }
+        self.depth += 1;
+        let simpler = self.rules.apply(self, &Site { op, ty, args });
+        self.depth -= 1;
+        simpler
+    }
+
+    /// Gives a pure value to the rules again, and returns what is to replace it. If it `is_edited`, that may be its equal.
+    pub(crate) fn revisit(&mut self, value: Value, is_edited: bool) -> Option<Value> {
+        let Node { op, ty, origin, ref args, .. } = self[value];
+        let mut args = copy_args(args);
+        if self.is_reversed(op, &args) {
+            args.swap(0, 1);
+            self.nodes[value].args.swap(0, 1);
+        }
+        (self.origin, self.function.revisited) = (origin, Some(value));
+        let simpler = self.rewrite(op, ty, &args);
+        self.function.revisited = None;
+        self.nodes[value].settled = Some(self.rules.phase);
+        if simpler.is_some() || !is_edited {
+            return simpler;
+        }
+        Some(self.find_or_enter(op, ty, &args, value)).filter(|&equal| equal != value)
     }
 
     /// A pinned operation, at the end of `block`.
@@ -64,7 +93,9 @@ impl<'a> Builder<'a> {
     }
 
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.build(Op::Const(bits & ty.mask()), ty, &[])
+        let value = self.function.intern(Op::Const(bits & ty.mask()), ty, &[], self.origin);
+        self.nodes[value].settled = Some(self.rules.phase);
+        value
     }
 
     pub fn boolean(&mut self, truth: bool) -> Value {

@@ -24,6 +24,12 @@ pub fn float_bits(ty: Type, number: f64) -> u64 {
     }
 }
 
+/// Whether a compiler may change these bits if it takes them for a float: those of a denormal or a NaN.
+pub fn is_fragile(ty: Type, bits: u64) -> bool {
+    let number = f32::from_bits(bits as u32);
+    ty.bits() == 32 && (number.is_subnormal() || number.is_nan())
+}
+
 /// A float that rounds to the same half as `number` does, which the nearest float may not.
 fn round_to_odd(number: f64) -> f32 {
     let nearest = number as f32;

@@ -1,67 +1,17 @@
-//! Values, blocks, and the edits that keep phis in step with edges.
+//! A function: its values, of which equal pure ones are one, and its blocks.
 
 use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
-use crate::analysis::{Known, Layout, Live};
-use crate::rules::Stage;
-use crate::{Op, Signature, Type};
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Value(u32);
-entity_impl!(Value, "%");
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Block(u32);
-entity_impl!(Block, "b");
-
-pub type Args = SmallVec<[Value; 4]>;
-
-/// `Args::from_slice` calls `memcpy`, which costs more than the rest of making a node.
-#[inline]
-pub(crate) fn copy_args(args: &[Value]) -> Args {
-    match args.len() {
-        0 => Args::new(),
-        count @ ..=4 => Args::from_buf_and_len(std::array::from_fn(|index| args[index.min(count - 1)]), count),
-        _ => Args::from_slice(args),
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Node {
-    pub op: Op,
-    pub ty: Type,
-    pub args: Args,
-    /// The address of the instruction that it came from.
-    pub origin: u64,
-    pub known: Known,
-    /// On a phi: it lives in a register that all lanes share, so it is uniform however the branches go.
-    pub shared: bool,
-    /// It is computed from a work-item function by pure operations alone.
-    pub(crate) has_id: bool,
-    /// The rules up to this stage have had their chance at it, and it has not been touched since.
-    pub(crate) settled: Option<Stage>,
-    /// The first pure operation whose newest operand this is. Most have no other, which spares them the hash table.
-    pub(crate) first_user: PackedOption<Value>,
-}
-
-impl Node {
-    #[inline]
-    fn is(&self, op: Op, ty: Type, args: &[Value]) -> bool {
-        let has_args = match (self.args.as_slice(), args) {
-            (&[a, b], &[c, d]) => [a, b] == [c, d] || [a, b] == [d, c] && op.is_commutative(),
-            (own, args) => own.iter().eq(args),
-        };
-        has_args && self.op.kind() == op.kind() && self.ty == ty && self.op == op
-    }
-}
+use crate::analysis::{ControlFlow, Layout, Live};
+use crate::node::copy_args;
+use crate::{Args, Block, BlockData, Known, Node, Op, Signature, Type, Value};
 
 /// The same for either order of two arguments.
 #[inline]
@@ -73,82 +23,59 @@ fn hash(op: Op, ty: Type, args: &[Value]) -> u64 {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Terminator {
-    #[default]
-    Return,
-    Jump(Block),
-    /// Goes to the first block if the condition holds. The two blocks differ.
-    Branch(Value, [Block; 2]),
-    /// Wave form: the lanes in which the condition holds are the active ones from here on.
-    Mask(Value, Block),
-}
-
-impl Terminator {
-    pub fn successors(&self) -> &[Block] {
-        match self {
-            Terminator::Return => &[],
-            Terminator::Jump(next) | Terminator::Mask(_, next) => std::slice::from_ref(next),
-            Terminator::Branch(_, targets) => targets,
-        }
-    }
-
-    pub fn condition(&self) -> Option<Value> {
-        match *self {
-            Terminator::Branch(condition, _) | Terminator::Mask(condition, _) => Some(condition),
-            Terminator::Return | Terminator::Jump(_) => None,
-        }
-    }
-
-    pub(crate) fn map(self, value: impl FnOnce(Value) -> Value, mut block: impl FnMut(Block) -> Block) -> Terminator {
-        match self {
-            Terminator::Return => Terminator::Return,
-            Terminator::Jump(next) => Terminator::Jump(block(next)),
-            Terminator::Branch(condition, targets) => Terminator::Branch(value(condition), targets.map(block)),
-            Terminator::Mask(condition, next) => Terminator::Mask(value(condition), block(next)),
-        }
-    }
-
-    fn retarget(self, old: Block, new: Block) -> Terminator {
-        self.map(|condition| condition, |target| if target == old { new } else { target })
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct BlockData {
-    pub predecessors: SmallVec<[Block; 2]>,
-    pub phis: Vec<Value>,
-    /// The pinned operations other than phis, in order.
-    pub body: Vec<Value>,
-    pub terminator: Terminator,
+/// What the last simplification, or the one under way, has found of a value.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum State {
+    Dropped,
+    /// It has not been reached yet, so what is known of it may be out of date.
+    Pending,
+    /// It was made, or built again, since the simplification began.
+    Fresh,
+    Kept,
+    /// Something that it is computed from has changed.
+    Revisited,
+    /// It has another operation or operand, or more is known of it.
+    Changed,
 }
 
 #[derive(Clone)]
 pub struct Function {
     pub signature: Signature,
     pub(crate) nodes: PrimaryMap<Value, Node>,
+    pub(crate) states: Vec<State>,
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
     pure: HashTable<Value>,
-    /// These two are kept from one pass to the next, until a simplification follows a change.
+    pub(crate) next_rank: u32,
+    /// The value that the rules are looking at again. They must not find it, or it might replace itself.
+    pub(crate) revisited: Option<Value>,
+    /// These two last until a simplification follows a change.
     layout: Option<Arc<Layout>>,
     pub(crate) live: Option<Arc<Live>>,
+    /// This lasts for as long as the edges do.
+    control_flow: Option<ControlFlow>,
 }
 
 impl Function {
     /// Has no predecessors.
-    pub const ENTRY: Block = Block(0);
+    pub const ENTRY: Block = Block::FIRST;
 
     pub fn new(signature: Signature) -> Function {
-        let blocks = PrimaryMap::from_iter([BlockData::default()]);
-        Function { signature, nodes: PrimaryMap::new(), blocks, pure: HashTable::new(), layout: None, live: None }
+        Function::with_capacity(signature, 0)
     }
 
     /// With room for so many values.
     pub fn with_capacity(signature: Signature, values: usize) -> Function {
         Function {
+            signature,
             nodes: PrimaryMap::with_capacity(values),
+            states: Vec::with_capacity(values),
+            blocks: PrimaryMap::from_iter([BlockData::default()]),
             pure: HashTable::with_capacity(values / 2),
-            ..Function::new(signature)
+            next_rank: 0,
+            revisited: None,
+            layout: None,
+            live: None,
+            control_flow: None,
         }
     }
 
@@ -159,9 +86,28 @@ impl Function {
     }
 
     pub(crate) fn layout(&mut self) -> Arc<Layout> {
-        let live = self.live();
-        let layout = self.layout.take().unwrap_or_else(|| Arc::new(Layout::with_live(self, live)));
+        let layout = self.layout.take().unwrap_or_else(|| {
+            let (control_flow, live) = (self.control_flow(), self.live());
+            Arc::new(Layout::new(self, control_flow, live))
+        });
         self.layout.insert(layout).clone()
+    }
+
+    /// The layout that the passes have left, or else a new one.
+    pub fn last_layout(&self) -> Arc<Layout> {
+        self.layout.clone().unwrap_or_else(|| {
+            let live = self.live.clone().unwrap_or_else(|| Arc::new(Live::of(self)));
+            Arc::new(Layout::new(self, self.kept_control_flow().unwrap_or_else(|| ControlFlow::of(self)), live))
+        })
+    }
+
+    fn kept_control_flow(&self) -> Option<ControlFlow> {
+        self.control_flow.as_ref().filter(|kept| kept.fits(self)).cloned()
+    }
+
+    pub(crate) fn control_flow(&mut self) -> ControlFlow {
+        let control_flow = self.kept_control_flow().unwrap_or_else(|| ControlFlow::of(self));
+        self.control_flow.insert(control_flow).clone()
     }
 
     pub(crate) fn forget_layout(&mut self) {
@@ -172,9 +118,9 @@ impl Function {
         self.nodes.len()
     }
 
-    /// Whether any value, live or not, has such an operation.
+    /// Whether any value has such an operation, though it may have died since the last simplification.
     pub fn mentions(&self, is_wanted: impl Fn(Op) -> bool) -> bool {
-        self.nodes.values().any(|node| is_wanted(node.op))
+        self.nodes.values().zip(&self.states).any(|(node, &state)| state != State::Dropped && is_wanted(node.op))
     }
 
     /// Whether it matters to it what becomes of denormals.
@@ -214,28 +160,53 @@ impl Function {
     /// Makes a node that stands in no block yet.
     pub(crate) fn add_node(&mut self, op: Op, ty: Type, args: &[Value], origin: u64) -> Value {
         debug_assert!(op.is_pinned() || !(op.has_effect() || op.is_convergent()), "{op:?} must be pinned");
-        let known = Known::of(self, op, ty, args);
-        let has_id = matches!(op, Op::WorkItem(..)) || !op.is_pinned() && args.iter().any(|&arg| self[arg].has_id);
-        self.nodes.push(Node {
-            op,
-            ty,
-            args: copy_args(args),
-            origin,
-            known,
-            shared: false,
-            has_id,
-            settled: None,
-            first_user: None.into(),
-        })
+        let (known, has_id, rank) = (self.known_of(op, ty, args), self.has_id(op, args), self.take_rank());
+        self.states.push(State::Fresh);
+        let (args, first_user) = (copy_args(args), None.into());
+        self.nodes.push(Node { op, ty, args, origin, known, shared: false, has_id, settled: None, rank, first_user })
+    }
+
+    #[inline]
+    fn has_id(&self, op: Op, args: &[Value]) -> bool {
+        matches!(op, Op::WorkItem(..)) || args.iter().any(|&arg| self[arg].has_id) && !op.is_pinned()
+    }
+
+    #[inline]
+    pub(crate) fn known_of(&self, op: Op, ty: Type, args: &[Value]) -> Known {
+        crate::analysis::known_bits::transfer(&self.nodes, &self.signature, op, ty, args)
+    }
+
+    #[inline]
+    pub(crate) fn take_rank(&mut self) -> u32 {
+        self.next_rank += 1;
+        self.next_rank
+    }
+
+    /// Works out again what follows from a value's operands, and returns whether more or less is known.
+    pub(crate) fn refresh(&mut self, value: Value) -> bool {
+        let Node { op, ty, ref args, .. } = self.nodes[value];
+        let (known, has_id) = (self.known_of(op, ty, args), self.has_id(op, args));
+        let node = &mut self.nodes[value];
+        node.has_id = has_id;
+        std::mem::replace(&mut node.known, known) != known
     }
 
     /// The one node for this pure operation.
     pub(crate) fn intern(&mut self, op: Op, ty: Type, args: &[Value], origin: u64) -> Value {
-        self.intern_with(op, ty, args, |function| function.add_node(op, ty, args, origin))
+        let next = self.nodes.next_key();
+        let value = self.find_or_enter(op, ty, args, next);
+        if value == next || self.revisited == Some(value) {
+            return self.add_node(op, ty, args, origin);
+        }
+        if self.states[value.index()] == State::Pending {
+            self.refresh(value);
+            (self.nodes[value].rank, self.states[value.index()]) = (self.take_rank(), State::Fresh);
+        }
+        value
     }
 
     pub(crate) fn find(&self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-        let is_same = |&value: &Value| self.nodes[value].is(op, ty, args);
+        let is_same = |&value: &Value| self.nodes[value].is(op, ty, args) && self.revisited != Some(value);
         let first = match args.iter().max() {
             Some(&newest) => Some(self.nodes[newest].first_user.expand()?),
             None => None,
@@ -243,31 +214,22 @@ impl Function {
         first.filter(is_same).or_else(|| self.pure.find(hash(op, ty, args), is_same).copied())
     }
 
-    /// `add` makes the node if there is none yet.
+    /// The node for a pure operation. If there is none, `own` is that from now on.
     #[inline]
-    pub(crate) fn intern_with(
-        &mut self,
-        op: Op,
-        ty: Type,
-        args: &[Value],
-        add: impl FnOnce(&mut Function) -> Value,
-    ) -> Value {
-        let next = self.nodes.next_key();
+    pub(crate) fn find_or_enter(&mut self, op: Op, ty: Type, args: &[Value], own: Value) -> Value {
         if let Some(&newest) = args.iter().max() {
             match self.nodes[newest].first_user.expand() {
                 Some(first) if self.nodes[first].is(op, ty, args) => return first,
                 Some(_) => {}
                 None => {
-                    self.nodes[newest].first_user = next.into();
-                    return add(self);
+                    self.nodes[newest].first_user = own.into();
+                    return own;
                 }
             }
         }
         let nodes = &self.nodes;
         let rehash = |&value: &Value| hash(nodes[value].op, nodes[value].ty, &nodes[value].args);
-        let value =
-            *self.pure.entry(hash(op, ty, args), |&value| nodes[value].is(op, ty, args), rehash).or_insert(next).get();
-        if value == next { add(self) } else { value }
+        *self.pure.entry(hash(op, ty, args), |&value| nodes[value].is(op, ty, args), rehash).or_insert(own).get()
     }
 
     /// Makes a phi, whose arguments the caller supplies.
@@ -284,91 +246,24 @@ impl Function {
         }
     }
 
+    /// What a chain of copies ends in. Shortens the chain.
+    #[inline]
+    pub(crate) fn resolve(&mut self, value: Value) -> Value {
+        let mut end = value;
+        while let Op::Copy = self.nodes[end].op {
+            end = self.nodes[end].args[0];
+        }
+        if end != value {
+            self.nodes[value].args[0] = end;
+        }
+        end
+    }
+
     /// Drops a pinned operation that has no result.
     pub(crate) fn remove(&mut self, effect: Value) {
         (self[effect].op, self[effect].args) = (Op::Undef, Args::new());
     }
 
-    /// The argument of a phi in `block` for the edge from `predecessor`.
-    pub fn incoming(&self, phi: Value, block: Block, predecessor: Block) -> Value {
-        self[phi].args[self.edge_index(predecessor, block)]
-    }
-
-    /// Each phi of `block`, with its argument for the edge from `predecessor`.
-    pub fn passed(&self, predecessor: Block, block: Block) -> impl Iterator<Item = (Value, Value)> {
-        let phis = &self[block].phis;
-        let edge = if phis.is_empty() { 0 } else { self.edge_index(predecessor, block) };
-        phis.iter().map(move |&phi| (phi, self[phi].args[edge]))
-    }
-
-    fn edge_index(&self, from: Block, to: Block) -> usize {
-        self[to].predecessors.iter().position(|&block| block == from).expect("the blocks are joined by an edge")
-    }
-
-    /// Ends a block that has no successors yet. The caller extends any phis in the targets.
-    pub fn terminate(&mut self, block: Block, terminator: Terminator) {
-        self[block].terminator = terminator;
-        for &target in terminator.successors() {
-            self[target].predecessors.push(block);
-        }
-    }
-
-    /// Forgets an edge on its target's side, and returns the phi arguments that it carried.
-    pub(crate) fn detach(&mut self, from: Block, to: Block) -> Vec<Value> {
-        let index = self.edge_index(from, to);
-        self[to].predecessors.remove(index);
-        self.blocks[to].phis.retain(|&phi| matches!(self.nodes[phi].op, Op::Phi));
-        self.blocks[to].phis.iter().map(|&phi| self.nodes[phi].args.remove(index)).collect()
-    }
-
-    /// Turns a branch into a jump to one of its targets.
-    pub(crate) fn decide_branch(&mut self, block: Block, taken: bool) {
-        if let Terminator::Branch(_, targets) = self[block].terminator {
-            self.detach(block, targets[usize::from(taken)]);
-            self[block].terminator = Terminator::Jump(targets[usize::from(!taken)]);
-        }
-    }
-
-    /// Sends an edge to `new` instead of `old`, and returns the phi arguments that it carried to `old`.
-    pub(crate) fn redirect(&mut self, from: Block, old: Block, new: Block) -> Vec<Value> {
-        self[from].terminator = self[from].terminator.retarget(old, new);
-        self[new].predecessors.push(from);
-        self.detach(from, old)
-    }
-
-    /// Makes `new` stand for `old` among the predecessors of `block`.
-    pub(crate) fn rename_predecessor(&mut self, block: Block, old: Block, new: Block) {
-        let index = self.edge_index(old, block);
-        self[block].predecessors[index] = new;
-    }
-
-    /// Follows empty blocks from the edge `from` to `to`, and returns the edge by which a join or any work is reached.
-    pub(crate) fn skip_empty(&self, mut from: Block, mut to: Block) -> (Block, Block) {
-        while let Terminator::Jump(next) = self[to].terminator
-            && self[to].predecessors.len() == 1
-            && self[to].body.is_empty()
-        {
-            (from, to) = (to, next);
-        }
-        (from, to)
-    }
-
-    /// Moves the end of a block, from an index in its body on, to a new block. The old one is left without successors.
-    pub(crate) fn split_block(&mut self, block: Block, index: usize) -> Block {
-        let (body, terminator) = (self[block].body.split_off(index), std::mem::take(&mut self[block].terminator));
-        let rest = self.blocks.push(BlockData { body, terminator, ..BlockData::default() });
-        terminator.successors().iter().for_each(|&target| self.rename_predecessor(target, block, rest));
-        rest
-    }
-
-    /// Puts an empty block on an edge.
-    pub(crate) fn split_edge(&mut self, from: Block, to: Block) -> Block {
-        let terminator = Terminator::Jump(to);
-        let middle = self.blocks.push(BlockData { predecessors: smallvec![from], terminator, ..BlockData::default() });
-        self[from].terminator = self[from].terminator.retarget(to, middle);
-        self.rename_predecessor(to, from, middle);
-        middle
-    }
 }
 
 impl Index<Value> for Function {

@@ -4,33 +4,45 @@
 //! Pure operations float: they are shared by value, and [`analysis::Schedule`] places them when an order is needed.
 //!
 //! A function is in *wave form* while it has [`Terminator::Mask`]: all lanes follow every branch together, and effects
-//! happen only for active lanes. [`passes::raise`] turns that into *item form*, the program of one work-item.
+//! happen only for active lanes. The [`passes::Pipeline`] turns that into *item form*, the program of one work-item.
 
 pub mod analysis;
+mod block;
 mod builder;
+mod edges;
 mod eval;
 mod function;
 pub mod interpret;
+mod known;
 mod matching;
+mod node;
 mod op;
 pub mod passes;
+mod phase;
+mod rewriting;
 pub mod rules;
 pub mod shader;
 mod signature;
 mod ssa;
 mod text;
+mod traits;
 mod types;
 mod verify;
 
 pub use builder::Builder;
-pub use eval::{eval, float_bits, float_value};
-pub use function::{Args, Block, BlockData, Function, Node, Terminator, Value};
+pub use eval::{eval, float_bits, float_value, is_fragile};
+pub use block::{Block, BlockData, Terminator};
+pub use function::Function;
+pub use known::Known;
+pub use node::{Args, Node, Value};
+pub use phase::Phase;
 pub use op::{Access, AtomicOp, Fence, Fences, Geometry, ImageOp, Intrinsic, Math, Op, Order, Query, Scope, Wait};
 pub use signature::{
-    Callee, CalleeId, Contents, Field, Frame, Note, NoteId, Object, ObjectId, Param, ParamKind, Part, Print,
+    Callee, CalleeId, Contents, Field, Frame, Loss, Note, NoteId, Object, ObjectId, Param, ParamKind, Part, Print,
     Qualifiers, Signature, Source,
 };
 pub use ssa::SsaBuilder;
 pub use text::{ParseError, parse};
+pub use traits::Traits;
 pub use types::{Element, Scalar, Space, Type, little_endian};
 pub use verify::{Violation, verify};

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 use crate::analysis::Live;
 use crate::{Function, Op, Type, Value};
 
@@ -75,13 +77,16 @@ impl Function {
 
     /// Whether any of `values` is computed from any of `sources` by pure operations.
     pub fn depends_on(&self, values: &[Value], sources: &[Value]) -> bool {
-        let mut work = BTreeSet::from_iter(values.iter().copied());
-        // A value is newer than its operands, so nothing older than the sources can lead to one.
-        while let Some(value) = work.pop_last().filter(|value| sources.iter().any(|source| source <= value)) {
+        // Nothing that ranks below the sources can lead to one.
+        let lowest = sources.iter().map(|&source| self[source].rank).min().unwrap_or(u32::MAX);
+        let (mut work, mut seen) = (values.to_vec(), FxHashSet::default());
+        while let Some(value) = work.pop() {
             if sources.contains(&value) {
                 return true;
             }
-            work.extend(self[value].args.iter().filter(|_| !self[value].op.is_pinned()));
+            if self[value].rank > lowest && !self[value].op.is_pinned() && seen.insert(value) {
+                work.extend(&self[value].args);
+            }
         }
         false
     }

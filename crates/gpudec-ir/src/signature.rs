@@ -74,13 +74,22 @@ impl Signature {
         required.or(self.max_group_items).unwrap_or(Self::GROUP_ITEMS_LIMIT).max(1)
     }
 
+    /// Whether all the work-items of a group are lanes of one wavefront.
+    pub fn is_one_wavefront(&self) -> bool {
+        self.wave_size.is_some_and(|lanes| self.group_items() <= lanes)
+    }
+
     pub fn declare(&mut self, callee: Callee) -> CalleeId {
         let known = self.callees.iter().find(|(_, known)| known.name == callee.name).map(|(id, _)| id);
         known.unwrap_or_else(|| self.callees.push(callee))
     }
 
     pub fn note(&mut self, name: impl Into<String>, cause: impl Into<String>) -> NoteId {
-        self.notes.push(Note { name: name.into(), cause: cause.into() })
+        self.notes.push(Note { name: name.into(), cause: cause.into(), loss: None })
+    }
+
+    pub(crate) fn loss(&mut self, name: &str, loss: Loss) -> NoteId {
+        self.notes.push(Note { name: name.to_owned(), cause: loss.to_string(), loss: Some(loss) })
     }
 }
 
@@ -218,4 +227,18 @@ pub struct Note {
     /// A short name, such as a mnemonic.
     pub name: String,
     pub cause: String,
+    pub loss: Option<Loss>,
+}
+
+/// What reading code for one lane alone has lost, and keeping the lanes in lockstep would not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Loss {
+    #[strum(to_string = "a lane that is switched off uses a value of other lanes")]
+    IsOff,
+    #[strum(to_string = "lanes reach this in turns, though none of them repeats it")]
+    InTurns,
+    #[strum(to_string = "whether other lanes are active is used as a value")]
+    AsksForOthers,
+    #[strum(to_string = "lanes exchange through memory between the two sides of a branch")]
+    AcrossSides,
 }

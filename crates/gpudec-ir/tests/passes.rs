@@ -1,8 +1,8 @@
 //! The text form, the verifier, the interpreter, and the rules on random expressions.
 
 use gpudec_ir::interpret::{Argument, Cause, Launch, run};
-use gpudec_ir::passes::{Rules, raise};
-use gpudec_ir::{Function, Violation, parse, verify};
+use gpudec_ir::passes::{Front, Language, Pipeline};
+use gpudec_ir::{Function, Traits, Violation, parse, verify};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -21,7 +21,8 @@ fn kernel(body: &str) -> Function {
 
 fn raised(function: &Function) -> Function {
     let mut function = function.clone();
-    raise(&mut function, &Rules::new(Default::default(), Default::default()), &mut |_, _| {});
+    let language = Language { traits: Traits::empty(), is_lanewise: |_, _| false, product_types: &[] };
+    Pipeline::new(Front::plain(Traits::MACHINE_CODE), language, Default::default()).raise(&mut function, &mut |_, _| {});
     function
 }
 

@@ -10,16 +10,13 @@ use gpudec_directx::Program;
 
 use gpudec_ir::interpret::shader::{Inputs, run};
 use gpudec_ir::passes::simplify;
-use gpudec_ir::rules::RuleSet;
 use gpudec_ir::shader::Shader;
 
 const SEEDS: u64 = 6;
 
 /// With only the rule that the lifters need, so that no other can hide a fault of its own.
 fn lifted(path: &str) -> Result<Shader, Box<dyn Error>> {
-    let rules: RuleSet = gpudec_ir::rules::common()
-        .filter(|rule| ["constant-operands", "decided-select"].contains(&rule.name))
-        .collect();
+    let rules = gpudec_ir::rules::folding();
     let mut shader = Program::read(&std::fs::read(path)?, 0)?.lift(&rules)?.shader;
     for function in &mut shader.functions {
         simplify(function, &rules);

@@ -5,7 +5,9 @@
 use std::error::Error;
 
 use gpudec_amd::{container, lift};
-use gpudec_ir::passes::{Rules, raise};
+use gpudec_ir::Phase;
+use gpudec_ir::passes::Pipeline;
+use gpudec_source::opencl::LANGUAGE;
 
 use gpudec_ir::rules::Selection;
 
@@ -14,9 +16,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (file, disabled) = arguments.split_first().ok_or("usage: stages FILE [RULE...]")?;
     let bytes = std::fs::read(file)?;
     let program = container::read(&bytes, None)?;
-    let rules = Rules::new(lift::HABITS, Selection { literal: false, disabled: disabled.to_vec() });
-    for mut lifted in program.functions.iter().filter_map(|function| lift::lift(&program, function, &rules.wave)) {
-        raise(&mut lifted.function, &rules, &mut |pass, function| println!("; after {pass}\n{function}"));
+    let pipeline = Pipeline::new(lift::FRONT, LANGUAGE, Selection { literal: false, disabled: disabled.to_vec() });
+    for mut lifted in program.functions.iter().filter_map(|function| lift::lift(&program, function, pipeline.rules.at(Phase::Wave))) {
+        pipeline.raise(&mut lifted.function, &mut |pass, function| println!("; after {pass}\n{function}"));
     }
     Ok(())
 }

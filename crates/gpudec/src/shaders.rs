@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use gpudec_directx::{Lifted, Profile, Program, container};
-use gpudec_ir::passes::{raise_shader, simplify};
-use gpudec_ir::rules::{RuleSet, common};
+use gpudec_ir::passes::{Front, Pipeline, simplify};
+use gpudec_ir::rules::{self, Phase, Rules, Selection};
 use gpudec_ir::shader::Shader;
 use gpudec_source::hlsl;
 
@@ -37,7 +37,7 @@ pub fn find<'a>(bytes: &'a [u8], options: &ReadOptions) -> Option<Result<Vec<Fou
 
 /// With only the rules that the lifters need, so that no other can hide a fault of its own.
 pub fn as_lifted(program: &Program) -> Result<Shader, Error> {
-    let rules: RuleSet = common().filter(|rule| ["constant-operands", "decided-select"].contains(&rule.name)).collect();
+    let rules = rules::folding();
     let mut shader = program.lift(&rules)?.shader;
     shader.functions.iter_mut().for_each(|function| simplify(function, &rules));
     Ok(shader)
@@ -56,9 +56,11 @@ pub fn decompile(program: &Program, options: &DecompileOptions) -> Result<Decomp
 fn translate(program: &Program, options: &DecompileOptions) -> Result<(Shader, Decompiled), Error> {
     let describe = program.describer();
     let attempt = |literal: bool| {
-        let rules = program.rules(literal);
-        let Lifted { mut shader, notes } = program.lift(&rules.scalar)?;
-        let remarks = raise_shader(&mut shader, rules, &mut |_, _| {});
+        let (front, selection) = (program.front(), Selection::literal(literal));
+        let Lifted { mut shader, notes } = program.lift(Rules::new(front.rules, front.traits, &selection).at(Phase::Idiom))?;
+        let front = Front { traits: front.traits | shader.traits(), ..front };
+        let pipeline = Pipeline::new(front, hlsl::language(&shader.interface), selection);
+        let remarks = pipeline.raise_all(&mut shader.functions, &mut shader.interface, &mut |_, _| {});
         let written = hlsl::write(&shader, &notes, options.annotate, &describe);
         Ok::<_, Error>((written, shader, notes, remarks))
     };

@@ -6,10 +6,10 @@ use gpudec_amd::lift::{self, Library, Lifted};
 use gpudec_amd::{Function, Program};
 use gpudec_core::demangle;
 use gpudec_ir::Op;
-use gpudec_ir::passes::{self, Rules};
-use gpudec_ir::rules::Selection;
+use gpudec_ir::passes::Pipeline;
+use gpudec_ir::rules::{Phase, Selection};
 use gpudec_source::Gap;
-use gpudec_source::opencl::{Unit, Written};
+use gpudec_source::opencl::{LANGUAGE, Unit, Written};
 use rayon::prelude::*;
 
 use crate::rebuild::Rebuild;
@@ -36,7 +36,7 @@ pub type Callees = BTreeMap<String, gpudec_ir::Function>;
 
 pub struct Translation<'a> {
     program: &'a Program<'a>,
-    rules: Rules,
+    pipeline: Pipeline,
     library: Library,
     unit: Unit,
     diagnostics: Vec<Diagnostic>,
@@ -79,11 +79,11 @@ impl<'a> Translation<'a> {
         options: &DecompileOptions,
         take: &mut dyn FnMut(Vec<Finished<'a>>),
     ) -> Option<Decompiled> {
-        let rules = Rules::new(lift::HABITS, Selection { literal: options.literal, ..Selection::default() });
+        let pipeline = Pipeline::new(lift::FRONT, LANGUAGE, Selection::literal(options.literal));
         let (library, levels) = Library::plan(program, kernels, others);
         let unit = Unit::new(kernels.iter().map(|kernel| kernel.name.as_str()), options.annotate);
         let ((diagnostics, inlined, settled), rebuild) = (Default::default(), Rebuild::new(program.gpu));
-        let mut this = Translation { program, rules, library, unit, diagnostics, inlined, settled, rebuild };
+        let mut this = Translation { program, pipeline, library, unit, diagnostics, inlined, settled, rebuild };
         let asked_for: BTreeSet<u64> = others.iter().map(|other| other.address).collect();
         let is_wanted = |function: &Function| kernels.is_empty() && asked_for.contains(&function.address);
         for level in &levels {
@@ -120,9 +120,9 @@ impl<'a> Translation<'a> {
     }
 
     fn raise(&self, function: &Function, calls: bool) -> Option<Raised> {
-        let mut lifted = self.library.lift(self.program, function, &self.rules.wave, calls)?;
+        let mut lifted = self.library.lift(self.program, function, self.pipeline.rules.at(Phase::Wave), calls)?;
         let divides_exactly = lift::divides_exactly(&lifted.function);
-        passes::raise(&mut lifted.function, &self.rules, &mut |_, _| {});
+        self.pipeline.raise(&mut lifted.function, &mut |_, _| {});
         Some(Raised { lifted, divides_exactly })
     }
 

@@ -4,7 +4,8 @@ mod support;
 
 use gpudec::{DecompileOptions, ReadOptions};
 use gpudec_ir::interpret::shader::{Inputs, run};
-use gpudec_ir::passes::{raise_shader, simplify};
+use gpudec_ir::passes::{Front, Pipeline, simplify};
+use gpudec_ir::rules::{Phase, Rules};
 use support::{decompile, oracle, sample, sample_path, sample_text};
 
 const BUILDS: [&str; 2] = ["idioms.hsaco", "variants/idioms.gfx600.hsaco"];
@@ -111,11 +112,14 @@ fn every_shader_computes_the_same_once_raised() {
     for name in ["lit.ps_3_0", "lit.ps_5_0", "lit.ps_6_0", "skinning.vs_3_0", "skinning.vs_5_0"] {
         let bytes = std::fs::read(sample_path(&format!("shaders/{name}.cso"))).unwrap();
         let program = gpudec_directx::Program::read(&bytes, 0).unwrap();
-        let rules = program.rules(false);
-        let mut lifted = program.lift(&rules.scalar).unwrap().shader;
-        lifted.functions.iter_mut().for_each(|function| simplify(function, &rules.scalar));
+        let front = program.front();
+        let rules = Rules::new(front.rules, front.traits, &Default::default());
+        let mut lifted = program.lift(rules.at(Phase::Idiom)).unwrap().shader;
+        lifted.functions.iter_mut().for_each(|function| simplify(function, rules.at(Phase::Idiom)));
         let mut raised = lifted.clone();
-        raise_shader(&mut raised, rules, &mut |_, _| {});
+        let front = Front { traits: front.traits | raised.traits(), ..front };
+        let pipeline = Pipeline::new(front, gpudec_source::hlsl::language(&raised.interface), Default::default());
+        pipeline.raise_all(&mut raised.functions, &mut raised.interface, &mut |_, _| {});
         for seed in 0..4 {
             let mut inputs = Inputs::new(seed);
             let expected = run(&lifted, &mut inputs).unwrap();

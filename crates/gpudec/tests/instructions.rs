@@ -4,19 +4,21 @@ mod support;
 
 use gpudec_amd::{container, lift};
 use gpudec_ir::interpret::{Argument, Launch, run};
-use gpudec_ir::passes::{Rules, raise};
+use gpudec_ir::Phase;
+use gpudec_ir::passes::Pipeline;
+use gpudec_source::opencl::LANGUAGE;
 
 /// Runs `body` with `input` in `v1`, `s2` and `v4`, and gives `v1`.
 fn result(body: &str, input: u32) -> u32 {
     let text = support::listing(&format!("v_mov_b32 v4, v1; {body}"));
     let program = container::read(text.as_bytes(), None).unwrap();
-    let rules = Rules::new(lift::HABITS, Default::default());
-    let mut function = lift::lift(&program, &program.functions[0], &rules.wave).unwrap().function;
+    let pipeline = Pipeline::new(lift::FRONT, LANGUAGE, Default::default());
+    let mut function = lift::lift(&program, &program.functions[0], pipeline.rules.at(Phase::Wave)).unwrap().function;
     let arguments =
         vec![Argument::buffer(input.to_le_bytes().repeat(128)), Argument::Value(input.to_le_bytes().to_vec())];
     let launch = Launch::linear(128, 128, arguments);
     let lifted = run(&function, &launch, 64).unwrap();
-    raise(&mut function, &rules, &mut |_, _| {});
+    pipeline.raise(&mut function, &mut |_, _| {});
     assert_eq!(run(&function, &launch, 1).unwrap(), lifted, "{body}");
     support::decompile(text.as_bytes());
     u32::from_le_bytes(lifted[0][..4].try_into().unwrap())

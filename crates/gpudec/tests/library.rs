@@ -4,26 +4,28 @@ mod support;
 
 use gpudec_amd::{container, lift};
 use gpudec_ir::interpret::{Argument, Launch, run};
-use gpudec_ir::passes::{Rules, raise};
+use gpudec_ir::Phase;
+use gpudec_ir::passes::Pipeline;
+use gpudec_source::opencl::LANGUAGE;
 use gpudec_ir::rules::Selection;
 use gpudec_ir::{Builder, Function, Geometry, Op, Type, Value, float_bits, float_value, little_endian, parse};
 use support::sample;
 
 const BUILDS: [&str; 2] = ["library.hsaco", "variants/library.gfx600.hsaco"];
 
-fn rules() -> Rules {
-    Rules::new(lift::HABITS, Selection::default())
+fn pipeline() -> Pipeline {
+    Pipeline::new(lift::FRONT, LANGUAGE, Selection::default())
 }
 
-fn raised(mut function: Function, rules: &Rules) -> Function {
-    raise(&mut function, rules, &mut |_, _| {});
+fn raised(mut function: Function, pipeline: &Pipeline) -> Function {
+    pipeline.raise(&mut function, &mut |_, _| {});
     function
 }
 
-fn kernels(build: &str, rules: &Rules) -> Vec<Function> {
+fn kernels(build: &str, pipeline: &Pipeline) -> Vec<Function> {
     let bytes = sample(build);
     let program = container::read(&bytes, None).unwrap();
-    program.functions.iter().filter_map(|own| Some(lift::lift(&program, own, &rules.wave)?.function)).collect()
+    program.functions.iter().filter_map(|own| Some(lift::lift(&program, own, pipeline.rules.at(Phase::Wave))?.function)).collect()
 }
 
 /// The operation that a kernel such as `sin_float` is named for.
@@ -60,11 +62,11 @@ fn result(function: &Function, arguments: [u64; 2]) -> u64 {
 }
 
 /// Each kernel whose function is more than one instruction, just before that is recognised.
-fn bodies(build: &str, rules: &Rules) -> Vec<Function> {
+fn bodies(build: &str, pipeline: &Pipeline) -> Vec<Function> {
     let mut found = Vec::new();
-    for mut function in kernels(build, rules).into_iter().filter(|function| meaning(function).is_some()) {
+    for mut function in kernels(build, pipeline).into_iter().filter(|function| meaning(function).is_some()) {
         let mut before = None;
-        raise(&mut function, rules, &mut |pass, function| match pass {
+        pipeline.raise(&mut function, &mut |pass, function| match pass {
             "routines" => found.extend(before.take()),
             _ => before = Some(function.clone()),
         });
@@ -74,14 +76,14 @@ fn bodies(build: &str, rules: &Rules) -> Vec<Function> {
 }
 
 /// A copy in which all users of a value have what `change` makes of it.
-fn mutant(body: &Function, value: Value, rules: &Rules, change: impl FnOnce(&mut Builder) -> Value) -> Function {
+fn mutant(body: &Function, value: Value, pipeline: &Pipeline, change: impl FnOnce(&mut Builder) -> Value) -> Function {
     let (mut function, mut users) = (body.clone(), body.live_with(|_| true));
-    let new = change(&mut Builder::new(&mut function, &rules.wave));
+    let new = change(&mut Builder::new(&mut function, pipeline.rules.at(Phase::Wave)));
     users.retain(|&user| !function.depends_on(&[new], &[user]));
     for user in users {
         function[user].args.iter_mut().filter(|arg| **arg == value).for_each(|arg| *arg = new);
     }
-    gpudec_ir::passes::simplify(&mut function, &rules.wave);
+    gpudec_ir::passes::simplify(&mut function, pipeline.rules.at(Phase::Wave));
     function
 }
 
@@ -95,12 +97,12 @@ fn some_of(values: Vec<Value>, count: usize) -> Vec<Value> {
 
 #[test]
 fn each_function_is_one_call() {
-    let rules = rules();
+    let pipeline = pipeline();
     for (build, function) in
-        BUILDS.iter().flat_map(|build| kernels(build, &rules).into_iter().map(move |own| (build, own)))
+        BUILDS.iter().flat_map(|build| kernels(build, &pipeline).into_iter().map(move |own| (build, own)))
     {
         let Some(op) = meaning(&function) else { continue };
-        let function = raised(function, &rules);
+        let function = raised(function, &pipeline);
         let others = function.live_with(|own| matches!(own, Op::Select | Op::Phi | Op::FMul | Op::Mul));
         assert!(function.live_with(|own| own == op).len() == 1 && others.is_empty(), "{build}: {function}");
     }
@@ -126,14 +128,14 @@ fn what_the_user_wrote_around_a_function_stays() {
         ("overflow", [1 << 63, u64::MAX], i64::MAX as u64),
         ("scaled_quotient", [single(1e30), single(100.0)], single(f64::INFINITY)),
     ];
-    let rules = rules();
+    let pipeline = pipeline();
     for build in BUILDS {
-        let kernels = kernels(build, &rules);
+        let kernels = kernels(build, &pipeline);
         // The older GPU flushes denormals.
         for (name, arguments, expected) in
             cases.into_iter().filter(|case| build == BUILDS[0] || case.0 != "tiny_offset")
         {
-            let function = raised(kernels.iter().find(|own| own.signature.name == name).unwrap().clone(), &rules);
+            let function = raised(kernels.iter().find(|own| own.signature.name == name).unwrap().clone(), &pipeline);
             assert_eq!(result(&function, arguments), expected, "{build}: {function}");
         }
     }
@@ -151,15 +153,15 @@ fn a_function_with_a_special_case_around_it_is_still_a_call() {
 
 #[test]
 fn a_constant_that_is_off_by_one_bit_stays() {
-    let rules = rules();
-    for body in BUILDS.iter().flat_map(|build| bodies(build, &rules)) {
+    let pipeline = pipeline();
+    for body in BUILDS.iter().flat_map(|build| bodies(build, &pipeline)) {
         let mut constants = body.live_with(|op| matches!(op, Op::Const(_)));
         constants.retain(|&own| {
             body[own].ty.is_float() && float_value(body[own].ty, body.as_constant(own).unwrap()).is_normal()
         });
         for constant in some_of(constants, 3) {
             let (ty, bits) = (body[constant].ty, body.as_constant(constant).unwrap() ^ 4);
-            let function = raised(mutant(&body, constant, &rules, |b| b.constant(ty, bits)), &rules);
+            let function = raised(mutant(&body, constant, &pipeline, |b| b.constant(ty, bits)), &pipeline);
             let is_same = |op: Op| matches!(op, Op::Const(own) if own & !ty.sign_bit() == bits & !ty.sign_bit());
             assert!(!function.live_with(is_same).is_empty(), "{bits:#x} is lost: {function}");
         }
@@ -192,19 +194,19 @@ fn special_arguments(ty: Type) -> [u64; 2] {
 
 #[test]
 fn a_special_case_at_any_step_stays() {
-    let (rules, mut shown) = (rules(), 0);
-    for (number, body) in BUILDS.iter().flat_map(|build| bodies(build, &rules)).enumerate() {
+    let (pipeline, mut shown) = (pipeline(), 0);
+    for (number, body) in BUILDS.iter().flat_map(|build| bodies(build, &pipeline)).enumerate() {
         let ty = number_type(&body);
         let arguments = special_arguments(ty);
         let plain = result(&body, arguments);
         let mut steps = body.live_with(|op| !op.is_pinned() && !matches!(op, Op::Const(_) | Op::Undef));
         steps.retain(|&step| body[step].ty.bits() >= 32 && (body[step].ty.is_float() || body[step].ty.is_int()));
         for (kind, step) in some_of(steps, 4).into_iter().enumerate() {
-            let function = mutant(&body, step, &rules, |b| {
+            let function = mutant(&body, step, &pipeline, |b| {
                 let (is_special, zero) = (special_case(b, (number + kind) % 4), b.constant(b[step].ty, 0));
                 b.select(is_special, zero, step)
             });
-            let [expected, actual] = [function.clone(), raised(function, &rules)].map(|own| result(&own, arguments));
+            let [expected, actual] = [function.clone(), raised(function, &pipeline)].map(|own| result(&own, arguments));
             assert!(
                 expected.abs_diff(actual) <= if ty.is_int() { 0 } else { 8 },
                 "{expected:#x}, {actual:#x}, {step}: {body}"
@@ -223,7 +225,7 @@ fn on_lanes(body: &str) -> Function {
     raised(
         parse(&format!("{start}\n{lanes}{}\n%done = void store plain %out %r\nreturn", body.replace("; ", "\n")))
             .unwrap(),
-        &rules(),
+        &pipeline(),
     )
 }
 
@@ -260,7 +262,7 @@ fn a_denormal_times_one_is_zero_where_denormals_are_flushed() {
             %done = void store plain %out %r\nreturn";
         let mut function = parse(text).unwrap();
         function.signature.flushes_denormals = flushes;
-        let function = raised(function, &rules());
+        let function = raised(function, &pipeline());
         assert_eq!(function.as_constant(stored(&function)), Some(expected));
     }
 }

@@ -33,7 +33,7 @@ pub(super) struct Summary {
     /// Local addresses may be those of a kernel's arguments, and a small group's barriers are restored only in a kernel.
     must_inline: bool,
     only_computes: bool,
-    /// How many places in the program refer to it.
+    /// How many places in the program call it, or take its address.
     uses: usize,
     results: u32,
     callees: Vec<u64>,
@@ -201,11 +201,11 @@ impl Library {
     }
 }
 
-/// The functions whose addresses a function puts together, once for each place where it does.
+/// The functions whose addresses a function puts together, once for each use.
 fn referred(program: &Program, facts: &Facts) -> impl Iterator<Item = u64> {
-    let targets = facts.references.values().map(|address| match program.pointers.get(address) {
+    let targets = facts.uses().map(|address| match program.pointers.get(&address) {
         Some(&Entry::Address(target)) => target,
-        _ => *address,
+        _ => address,
     });
     targets.filter(|&target| program.function_at(target).is_some_and(|function| function.address == target))
 }

@@ -26,6 +26,7 @@ mod modes;
 mod operands;
 mod ordering;
 mod packed;
+mod passes;
 mod products;
 mod rules;
 mod state;
@@ -34,17 +35,24 @@ mod system;
 
 use std::borrow::Cow;
 
+use gpudec_ir::passes::{Front, Hook};
 use gpudec_ir::rules::RuleSet;
-use gpudec_ir::{Builder, Op};
+use gpudec_ir::{Builder, Op, Traits};
 
 pub use self::library::Library;
 pub(crate) use self::modes::usual_modes;
-pub use self::rules::HABITS;
 use self::state::Lifter;
 use self::survey::Surveys;
 use crate::isa::{Instruction, Meaning};
 use crate::program::Kernel;
 use crate::{Function, Program};
+
+pub const FRONT: Front = Front {
+    traits: Traits::MACHINE_CODE,
+    rules: rules::RULES,
+    passes: &[(Hook::Spills, passes::lane_spills::PASS), (Hook::ControlFlow, passes::waterfalls::PASS)],
+    routines: rules::ROUTINES,
+};
 
 /// Each round can find the jump tables in code that the round before did not reach.
 const MOST_ROUNDS: usize = 8;

@@ -46,12 +46,26 @@ pub(super) struct Facts {
     pub reaches_out: bool,
     /// The addresses that it puts together, of which some are its callees, by where it does so.
     pub references: BTreeMap<u64, u64>,
+    /// Its calls, and the places where it puts an address together, by the first register of the address and by place.
+    calls: BTreeSet<(u16, u64)>,
+    loads: BTreeSet<(u16, u64)>,
     /// How often it reads the program counter.
     pub program_counters: usize,
     /// Where the literals lie that are added to the program counter.
     pub distances: BTreeSet<u64>,
     /// A bit for each of the first vector registers that it computes and never reads. Compilers compute nothing in vain.
     pub results: u32,
+}
+
+impl Facts {
+    /// Its references, each as often as it seems to be called, and at least once. One address may serve many calls.
+    pub fn uses(&self) -> impl Iterator<Item = u64> {
+        let ends = self.loads.iter().skip(1).copied().chain([(u16::MAX, 0)]);
+        self.loads.iter().zip(ends).flat_map(|(&(register, at), end)| {
+            let calls = self.calls.range((register, at)..end.min((register + 1, 0))).count();
+            std::iter::repeat_n(self.references[&at], calls.max(1))
+        })
+    }
 }
 
 pub(super) struct Survey {
@@ -196,6 +210,9 @@ impl Surveyor<'_> {
                 run.facts.uses_local_memory |= matches!(meaning, Meaning::LoadToLocal(_))
                     || instruction.row.traits.contains(Traits::MAY_FILL_LDS) && instruction.has(Modifier::Lds);
                 run.facts.reaches_out |= !only_computes(meaning);
+                if let (Meaning::Call, Some(source)) = (meaning, instruction.operand(Slot::Src0)) {
+                    run.facts.calls.insert((source.registers().start, at));
+                }
                 if meaning == Meaning::SetPc {
                     run.jump = Some(at);
                     run.next.extend(addresses.target_of(instruction));
@@ -213,12 +230,10 @@ impl Surveyor<'_> {
                     let (facts, adds) = (&mut run.facts, meaning == Meaning::Alu(Alu::Add));
                     facts.program_counters += usize::from(meaning == Meaning::GetPc);
                     facts.distances.extend((adds && addresses.complete().count() < before.len()).then_some(at + 4));
-                    facts.references.extend(
-                        addresses
-                            .complete()
-                            .filter(|target| adds && !before.contains(target))
-                            .map(|target| (at, target)),
-                    );
+                    if let Some(target) = addresses.complete().find(|target| adds && !before.contains(target)) {
+                        facts.references.insert(at, target);
+                        facts.loads.insert((instruction.operands[0].registers().start & !1, at));
+                    }
                 }
             }
             if limit.is_some_and(|limit| limit <= address) && labels.contains(&address) {
@@ -306,6 +321,8 @@ fn summarise<'a>(
     order.iter().fold(Facts::default(), |mut all, &block| {
         let own = &run(block).facts;
         all.references.extend(&own.references);
+        all.calls.extend(&own.calls);
+        all.loads.extend(&own.loads);
         all.distances.extend(&own.distances);
         Facts {
             instructions: all.instructions + own.instructions,

@@ -3,21 +3,21 @@
 
 use std::f64::consts::{PI, TAU};
 
-use gpudec_ir::rules::{Rule, Site, Stage, rule};
+use gpudec_ir::rules::{Rule, Site, Phase, rule};
 use gpudec_ir::shader::{Builtin, Range};
 use gpudec_ir::{Builder, Function, Math, Op, Type, Value, float_bits, float_value};
 
 use crate::lift::rules::TRUNCATED_TWICE;
 
 pub const RULES: &[Rule] = &[
-    rule("floor-by-fraction", Stage::Idiom, &[Op::FSub], floor_by_fraction),
-    rule("truncation-by-floor", Stage::Idiom, &[Op::FAdd], truncation_by_floor),
-    rule("times-reciprocal", Stage::Idiom, &[Op::FMul], times_reciprocal),
-    rule("root-by-reciprocal", Stage::Idiom, &[Op::FDiv], root_by_reciprocal),
-    rule("unreduced-angle", Stage::Idiom, &[Op::Math(Math::Sin)], unreduced_angle),
-    rule("idle-magnitude", Stage::Item, &[Op::Math(Math::Fabs)], idle_magnitude),
-    rule("rounded-whole", Stage::Item, &[Op::Math(Math::Rint)], rounded_whole),
-    rule("equal-numbers", Stage::Item, &[Op::FEq], equal_numbers),
+    rule("floor-by-fraction", Phase::Idiom, &[Op::FSub], floor_by_fraction),
+    rule("truncation-by-floor", Phase::Idiom, &[Op::FAdd], truncation_by_floor),
+    rule("times-reciprocal", Phase::Idiom, &[Op::FMul], times_reciprocal),
+    rule("root-by-reciprocal", Phase::Idiom, &[Op::FDiv], root_by_reciprocal),
+    rule("unreduced-angle", Phase::Idiom, &[Op::Math(Math::Sin)], unreduced_angle),
+    rule("idle-magnitude", Phase::Item, &[Op::Math(Math::Fabs)], idle_magnitude),
+    rule("rounded-whole", Phase::Item, &[Op::Math(Math::Rint)], rounded_whole),
+    rule("equal-numbers", Phase::Item, &[Op::FEq], equal_numbers),
     TRUNCATED_TWICE,
 ];
 

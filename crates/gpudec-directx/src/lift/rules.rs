@@ -1,12 +1,12 @@
 //! Rules that undo what Microsoft's compilers do for want of an instruction.
 
-use gpudec_ir::rules::{Rule, Site, Stage, rule};
+use gpudec_ir::rules::{Rule, Site, Phase, rule};
 use gpudec_ir::{Builder, Function, Math, Op, Type, Value};
 
-pub const TRUNCATED_TWICE: Rule = rule("truncated-twice", Stage::Item, &[Op::FToS], truncated_twice);
+pub const TRUNCATED_TWICE: Rule = rule("truncated-twice", Phase::Item, &[Op::FToS], truncated_twice);
 
 /// For shader model 4 and later.
-pub const RULES: &[Rule] = &[TRUNCATED_TWICE, rule("signed-division", Stage::Item, &[Op::Select], signed_division)];
+pub const RULES: &[Rule] = &[TRUNCATED_TWICE, rule("signed-division", Phase::Item, &[Op::Select], signed_division)];
 
 fn truncated_twice(b: &mut Builder, site: &Site) -> Option<Value> {
     let x = b.as_unary(Op::Math(Math::Trunc), site.args[0])?;

@@ -4,7 +4,7 @@ use super::{Linear, Term};
 use crate::{Access, Function, Op, ParamKind, Qualifiers, Space, Value};
 
 /// An element of an array.
-pub(crate) struct Spot {
+pub struct Spot {
     pub base: Value,
     pub index: Linear,
     stride: u32,
@@ -12,7 +12,7 @@ pub(crate) struct Spot {
 
 impl Spot {
     /// `None` also for an access whose order matters in itself.
-    pub(crate) fn of(f: &Function, access: Value) -> Option<Spot> {
+    pub fn of(f: &Function, access: Value) -> Option<Spot> {
         let is_plain = matches!(f[access].op, Op::Load(kind) | Op::Store(kind) if kind != Access::Volatile);
         let pointer = &f[*f[access].args.first().filter(|_| is_plain)?];
         let (Op::Index(element), &[base, index]) = (pointer.op, pointer.args.as_slice()) else { return None };

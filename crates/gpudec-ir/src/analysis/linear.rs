@@ -48,13 +48,13 @@ impl Linear {
         parts.iter().for_each(|&(value, scale)| sum.add_value(function, value, scale));
         let mut closed = None;
         for _ in 0..BUDGET {
-            // Users are newer than their operands, so taking the newest lets equal parts cancel before they are opened.
-            let open = sum.values().filter(|&(value, _)| closed.is_none_or(|closed| value < closed));
-            let Some((value, scale)) = open.max_by_key(|term| term.0) else { break };
+            // Users outrank their operands, so taking the highest lets equal parts cancel before they are opened.
+            let open = sum.values().filter(|&(value, _)| closed.is_none_or(|closed| function[value].rank < closed));
+            let Some((value, scale)) = open.max_by_key(|term| function[term.0].rank) else { break };
             if may_open(value, scale) && sum.open(function, value, scale) {
                 sum.add(Term::Value(value), scale.wrapping_neg());
             } else {
-                closed = Some(value);
+                closed = Some(function[value].rank);
             }
         }
         sum
@@ -85,8 +85,9 @@ impl Linear {
             (Op::Mul, Some(factor)) => add(a, factor),
             (Op::Shl, Some(count)) => add(a, 1 << (count % u64::from(node.ty.bits()))),
             (Op::Mul, None) => {
-                let [a, b] = [a, b].map(|factor| self.peel(function, factor));
-                self.add(Term::Product(a.min(b), a.max(b)), scale);
+                let mut factors = [a, b].map(|factor| self.peel(function, factor));
+                factors.sort_unstable_by_key(|&factor| (function[factor].rank, factor));
+                self.add(Term::Product(factors[0], factors[1]), scale);
             }
             _ => return false,
         }

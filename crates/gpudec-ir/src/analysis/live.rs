@@ -1,6 +1,7 @@
 //! The values that a function needs. That is all that many passes ask, and costs a fraction of a schedule.
 
 use std::ops::Index;
+use std::sync::OnceLock;
 
 use cranelift_entity::{EntityRef, EntitySet};
 use rustc_hash::FxHashMap;
@@ -57,7 +58,6 @@ pub(super) fn postorder<'a>(
 }
 
 /// The operations and phis that use each value.
-#[derive(Default)]
 pub struct Users {
     /// Where each value's users start in `all`, and last where they all end.
     starts: Vec<u32>,
@@ -80,6 +80,7 @@ pub struct Live {
     /// As [`live_values`] orders them.
     pub values: Vec<Value>,
     homes: FxHashMap<Value, Block>,
+    users: OnceLock<Users>,
 }
 
 impl Live {
@@ -91,7 +92,7 @@ impl Live {
         let mut homes = FxHashMap::default();
         homes.reserve(function.blocks().map(|block| function[block].phis.len()).sum());
         homes.extend(function.blocks().flat_map(|block| function[block].phis.iter().map(move |&phi| (phi, block))));
-        Live { values, homes }
+        Live { values, homes, users: OnceLock::new() }
     }
 
     /// The block of a phi.
@@ -104,7 +105,12 @@ impl Live {
         self.values.iter().copied().filter(|&value| is_wanted(function[value].op)).collect()
     }
 
-    pub fn users(&self, function: &Function) -> Users {
+    /// For a pass to ask before it changes an operand.
+    pub fn users(&self, function: &Function) -> &Users {
+        self.users.get_or_init(|| self.find_users(function))
+    }
+
+    fn find_users(&self, function: &Function) -> Users {
         let uses = || {
             self.values.iter().rev().flat_map(|&user| function[user].args.iter().map(move |arg| (arg.index(), user)))
         };
@@ -130,11 +136,10 @@ impl Live {
         passes: impl Fn(Value) -> bool,
     ) -> EntitySet<Value> {
         let mut work: Vec<Value> = self.values.iter().copied().filter(|&value| is_source(value)).collect();
-        let (mut found, users) =
-            (EntitySet::new(), if work.is_empty() { Users::default() } else { self.users(function) });
+        let mut found = EntitySet::with_capacity(if work.is_empty() { 0 } else { function.value_count() });
         while let Some(value) = work.pop() {
             if found.insert(value) {
-                work.extend(users[value].iter().filter(|&&user| passes(user)));
+                work.extend(self.users(function)[value].iter().filter(|&&user| passes(user)));
             }
         }
         found

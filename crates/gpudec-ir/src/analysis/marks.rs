@@ -1,6 +1,6 @@
 //! A set of a function's values, for the loops that visit all of them. It trades room for speed.
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::{Function, Value};
 
@@ -27,3 +27,11 @@ impl Marks {
         self.0[value.index()]
     }
 }
+
+/// A map that need not grow as it is filled.
+pub(crate) fn sized<Key: EntityRef, Entry: Clone + Default>(keys: usize) -> SecondaryMap<Key, Entry> {
+    let mut map = SecondaryMap::new();
+    map.resize(keys);
+    map
+}
+

@@ -5,9 +5,9 @@ use cranelift_entity::SecondaryMap;
 
 use super::conditions::{Conditions, bounds, conditions};
 use super::live::postorder;
-use super::{Dominators, Known, Marks, sized};
+use super::{Dominators, Marks, sized};
 use crate::types::low_bits;
-use crate::{Block, Function, Op, Value};
+use crate::{Block, Function, Known, Op, Type, Value};
 
 const PATIENT_SWEEPS: u32 = 2;
 const MOST_SWEEPS: u32 = 24;
@@ -17,19 +17,16 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
     if function.blocks().all(|block| function[block].phis.iter().all(|&phi| !function[phi].ty.is_int())) {
         return false;
     }
-    let dominators = Dominators::of(function);
+    let dominators = function.control_flow().dominators;
     let mut homes: SecondaryMap<Value, Block> = sized(function.value_count());
     for &block in &dominators.order {
         function[block].phis.iter().chain(&function[block].body).for_each(|&value| homes[value] = block);
     }
-    let values = depending_on_phis(function, &dominators);
+    let has_loops = dominators.order.iter().any(|&block| dominators.is_header(block));
+    let values = between_phis(function, &dominators, has_loops);
     let before: Vec<Known> = values.iter().map(|&value| function[value].known).collect();
     let mut pending: SecondaryMap<Value, bool> = sized(function.value_count());
     values.iter().for_each(|&value| pending[value] = true);
-    let has_loops = dominators
-        .order
-        .iter()
-        .any(|&block| function[block].predecessors.iter().any(|&from| dominators.goes_back(from, block)));
     let mut is_stable = false;
     for sweep in 0..MOST_SWEEPS {
         let (mut changed, mut any_changed) = (Marks::new(function), false);
@@ -40,7 +37,7 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
                     .known(&pending, sweep >= PATIENT_SWEEPS),
                 Op::Phi => node.known,
                 _ if !node.args.iter().any(|&arg| changed.contains(arg)) => node.known,
-                op => Known::of(function, op, node.ty, &node.args),
+                op => function.known_of(op, node.ty, &node.args),
             };
             any_changed |= known != node.known && changed.insert(value);
             pending[value] = false;
@@ -65,21 +62,26 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
     is_better
 }
 
-/// The phis and what is computed from them, each after its operands except along back edges.
-fn depending_on_phis(function: &Function, dominators: &Dominators) -> Vec<Value> {
-    let (mut order, mut seen, mut stack) =
-        (Vec::with_capacity(function.value_count()), Marks::new(function), Vec::new());
+/// The phis of integers, and what lies between them and their inputs or the tests of loops. Each comes after its operands
+/// except along back edges.
+fn between_phis(function: &Function, dominators: &Dominators, has_loops: bool) -> Vec<Value> {
+    let (mut order, mut seen, mut stack) = (Vec::new(), Marks::new(function), Vec::new());
+    let is_tracked = |value: Value| {
+        let node = &function[value];
+        (node.ty.is_int() || node.ty == Type::BOOL) && !node.op.accesses_memory()
+    };
     for &block in &dominators.order {
         let (data, successors) = (&function[block], function[block].terminator.successors());
         let passed = successors.iter().flat_map(|&next| function.passed(block, next)).map(|(_, value)| value);
-        for root in data.phis.iter().chain(&data.body).copied().chain(data.terminator.condition()).chain(passed) {
-            postorder(function, root, |value| seen.insert(value), &mut stack, &mut order);
+        let integers = data.phis.iter().copied().chain(passed).filter(|&value| function[value].ty.is_int());
+        for root in integers.chain(data.terminator.condition().filter(|_| has_loops)) {
+            postorder(function, root, |value| seen.insert(value) && is_tracked(value), &mut stack, &mut order);
         }
     }
     let mut depends = Marks::new(function);
     order.retain(|&value| {
         let node = &function[value];
-        let passes_on = !node.op.accesses_memory() && node.args.iter().any(|&arg| depends.contains(arg));
+        let passes_on = node.args.iter().any(|&arg| depends.contains(arg));
         (matches!(node.op, Op::Phi) || passes_on) && depends.insert(value)
     });
     order
@@ -115,7 +117,7 @@ impl Phi<'_> {
             let low = low_bits(old.map_or(known, |old| old.join(known)).fixed_low_bits());
             Known { zeros: known.zeros & low, ones: known.ones & low, max: limit, sign_bits: 1 }.settle(node.ty)
         });
-        inputs.chain(old).reduce(Known::join).unwrap_or(Known::of(f, Op::Undef, node.ty, &[]))
+        inputs.chain(old).reduce(Known::join).unwrap_or(f.known_of(Op::Undef, node.ty, &[]))
     }
 
     /// The most that a back edge can pass, by the conditions under which it is taken.

@@ -1,6 +1,7 @@
 //! Identities of integer arithmetic.
 
-use super::{Rule, Site, Stage, rule};
+use crate::Phase;
+use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::analysis::Linear;
 use crate::{Builder, Op, Value};
 
@@ -9,14 +10,14 @@ const WITH_NEUTRAL: &[Op] =
 const EXTREMA: &[Op] = &[Op::UMin, Op::UMax, Op::SMin, Op::SMax];
 
 pub(super) const RULES: &[Rule] = &[
-    rule("neutral-operand", Stage::Wave, WITH_NEUTRAL, neutral_operand),
-    rule("equal-operands", Stage::Wave, &[Op::Sub, Op::And, Op::Or, Op::Xor, Op::UMin, Op::UMax], equal_operands),
-    rule("subtracted-constant", Stage::Wave, &[Op::Sub], subtracted_constant),
-    rule("gathered-constants", Stage::Wave, &[Op::Add, Op::Mul, Op::And, Op::Or, Op::Xor], gathered_constants),
-    rule("added-negation", Stage::Item, &[Op::Add, Op::Sub], added_negation),
-    rule("cancelled-terms", Stage::Item, &[Op::Add, Op::Sub], cancelled_terms),
-    rule("decided-extremum", Stage::Item, EXTREMA, decided_extremum),
-    rule("lanes-below-in-halves", Stage::Wave, &[Op::Add], lanes_below_in_halves),
+    rule("neutral-operand", Phase::Wave, WITH_NEUTRAL, neutral_operand),
+    rule("equal-operands", Phase::Wave, &[Op::Sub, Op::And, Op::Or, Op::Xor, Op::UMin, Op::UMax], equal_operands),
+    rule("subtracted-constant", Phase::Wave, &[Op::Sub], subtracted_constant),
+    rule("gathered-constants", Phase::Wave, &[Op::Add, Op::Mul, Op::And, Op::Or, Op::Xor], gathered_constants),
+    rule("added-negation", Phase::Item, &[Op::Add, Op::Sub], added_negation),
+    machine_rule("cancelled-terms", Phase::Item, &[Op::Add, Op::Sub], cancelled_terms),
+    rule("decided-extremum", Phase::Item, EXTREMA, decided_extremum),
+    machine_rule("lanes-below-in-halves", Phase::Wave, &[Op::Add], lanes_below_in_halves),
 ];
 
 fn neutral_operand(b: &mut Builder, site: &Site) -> Option<Value> {

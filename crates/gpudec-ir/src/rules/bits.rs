@@ -1,20 +1,21 @@
 //! Masks and shifts, and bits that nothing looks at.
 
-use super::{Rule, Site, Stage, rule};
+use crate::Phase;
+use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::types::low_bits;
 use crate::{Builder, Op, Type, Value};
 
 const SHIFTS: &[Op] = &[Op::Shl, Op::LShr, Op::AShr];
 
 pub(super) const RULES: &[Rule] = &[
-    rule("idle-mask", Stage::Wave, &[Op::And], idle_mask),
-    rule("double-shift", Stage::Wave, SHIFTS, double_shift),
-    rule("shifted-multiples", Stage::Wave, &[Op::LShr], shifted_multiples),
-    rule("shift-of-non-negative", Stage::Item, &[Op::AShr], shift_of_non_negative),
-    rule("undemanded-bits", Stage::Item, &[Op::And, Op::Trunc, Op::Shl, Op::LShr, Op::AShr], undemanded_bits),
-    rule("undemanded-count", Stage::Item, &[Op::Shl, Op::LShr, Op::AShr, Op::RotateLeft], undemanded_count),
-    rule("mask-of-extension", Stage::Item, &[Op::And], mask_of_extension),
-    rule("bit-from-condition", Stage::Item, &[Op::And, Op::Or, Op::Xor], bit_from_condition),
+    rule("idle-mask", Phase::Wave, &[Op::And], idle_mask),
+    rule("double-shift", Phase::Wave, SHIFTS, double_shift),
+    machine_rule("shifted-multiples", Phase::Wave, &[Op::LShr], shifted_multiples),
+    rule("shift-of-non-negative", Phase::Item, &[Op::AShr], shift_of_non_negative),
+    machine_rule("undemanded-bits", Phase::Item, &[Op::And, Op::Trunc, Op::Shl, Op::LShr, Op::AShr], undemanded_bits),
+    rule("undemanded-count", Phase::Item, &[Op::Shl, Op::LShr, Op::AShr, Op::RotateLeft], undemanded_count),
+    machine_rule("mask-of-extension", Phase::Item, &[Op::And], mask_of_extension),
+    machine_rule("bit-from-condition", Phase::Item, &[Op::And, Op::Or, Op::Xor], bit_from_condition),
 ];
 
 fn idle_mask(b: &mut Builder, site: &Site) -> Option<Value> {

@@ -1,19 +1,20 @@
 //! Conversions that undo each other, and vectors that are made only to be taken apart.
 
-use super::{Rule, Site, Stage, rule};
+use crate::Phase;
+use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::{Builder, Op, Type, Value};
 
 pub(super) const RULES: &[Rule] = &[
-    rule("double-bitcast", Stage::Wave, &[Op::Bitcast], double_bitcast),
-    rule("pointer-round-trip", Stage::Wave, &[Op::PtrToInt], |b, site| b.as_unary(Op::IntToPtr, site.args[0])),
-    rule("double-resize", Stage::Wave, &[Op::Trunc, Op::ZExt, Op::SExt], double_resize),
-    rule("lossless-round-trip", Stage::Item, &[Op::ZExt, Op::SExt], lossless_round_trip),
-    rule("widened-placement", Stage::Item, &[Op::ZExt], widened_placement),
-    rule("narrow-arithmetic", Stage::Item, &[Op::Trunc], narrow_arithmetic),
-    rule("sign-extension-by-shifts", Stage::Item, &[Op::AShr], sign_extension_by_shifts),
-    rule("converted-extension", Stage::Item, &[Op::UToF, Op::SToF], converted_extension),
-    rule("lane-of-vector", Stage::Wave, &[Op::Extract(0)], lane_of_vector),
-    rule("vector-of-lanes", Stage::Wave, &[Op::Vector], vector_of_lanes),
+    rule("double-bitcast", Phase::Wave, &[Op::Bitcast], double_bitcast),
+    machine_rule("pointer-round-trip", Phase::Wave, &[Op::PtrToInt], |b, site| b.as_unary(Op::IntToPtr, site.args[0])),
+    rule("double-resize", Phase::Wave, &[Op::Trunc, Op::ZExt, Op::SExt], double_resize),
+    machine_rule("lossless-round-trip", Phase::Item, &[Op::ZExt, Op::SExt], lossless_round_trip),
+    machine_rule("widened-placement", Phase::Item, &[Op::ZExt], widened_placement),
+    machine_rule("narrow-arithmetic", Phase::Item, &[Op::Trunc], narrow_arithmetic),
+    machine_rule("sign-extension-by-shifts", Phase::Item, &[Op::AShr], sign_extension_by_shifts),
+    machine_rule("converted-extension", Phase::Item, &[Op::UToF, Op::SToF], converted_extension),
+    rule("lane-of-vector", Phase::Wave, &[Op::Extract(0)], lane_of_vector),
+    rule("vector-of-lanes", Phase::Wave, &[Op::Vector], vector_of_lanes),
 ];
 
 fn double_bitcast(b: &mut Builder, site: &Site) -> Option<Value> {

@@ -2,19 +2,20 @@
 //!
 //! A multiplier is accepted only if its error bound proves it exact for every dividend.
 
-use super::{Rule, Site, Stage, rule};
+use crate::Phase;
+use crate::rewriting::{Rule, Site, machine_rule};
 use crate::analysis::Linear;
 use crate::{Builder, Function, Op, Type, Value};
 
 pub(super) const RULES: &[Rule] = &[
-    rule("unsigned-magic-division", Stage::Idiom, &[Op::LShr, Op::UMulHi], unsigned_magic),
-    rule("signed-magic-division", Stage::Idiom, &[Op::Add], signed_magic),
-    rule("signed-division-by-shift", Stage::Idiom, &[Op::AShr], signed_by_shift),
-    rule("division-in-steps", Stage::Idiom, &[Op::UDiv, Op::LShr], division_in_steps),
-    rule("division-of-magnitudes", Stage::Idiom, &[Op::Sub], division_of_magnitudes),
-    rule("remainder", Stage::Idiom, &[Op::Sub, Op::Add], remainder),
-    rule("divisibility-by-inverse", Stage::Idiom, &[Op::ULt], divisibility_by_inverse),
-    rule("divisibility", Stage::Idiom, &[Op::Eq], divisibility),
+    machine_rule("unsigned-magic-division", Phase::Idiom, &[Op::LShr, Op::UMulHi], unsigned_magic),
+    machine_rule("signed-magic-division", Phase::Idiom, &[Op::Add], signed_magic),
+    machine_rule("signed-division-by-shift", Phase::Idiom, &[Op::AShr], signed_by_shift),
+    machine_rule("division-in-steps", Phase::Idiom, &[Op::UDiv, Op::LShr], division_in_steps),
+    machine_rule("division-of-magnitudes", Phase::Idiom, &[Op::Sub], division_of_magnitudes),
+    machine_rule("remainder", Phase::Idiom, &[Op::Sub, Op::Add], remainder),
+    machine_rule("divisibility-by-inverse", Phase::Idiom, &[Op::ULt], divisibility_by_inverse),
+    machine_rule("divisibility", Phase::Idiom, &[Op::Eq], divisibility),
 ];
 
 /// The divisor `d` for which `x * multiplier >> shift` is `x / d` whenever `x <= largest`.

@@ -1,21 +1,22 @@
 //! Float operations that compilers do on the bits, or leave in a roundabout form.
 
-use super::{Rule, Site, Stage, rule};
+use crate::Phase;
+use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::{Builder, Function, Math, Op, Type, Value, float_bits};
 
 pub(super) const RULES: &[Rule] = &[
-    rule("double-negation", Stage::Wave, &[Op::FNeg], |b, site| b.as_unary(Op::FNeg, site.args[0])),
-    rule("sign-bit-logic", Stage::Item, &[Op::And, Op::Or, Op::Xor], sign_bit_logic),
-    rule("sign-of-high-half", Stage::Item, &[Op::Pack], sign_of_high_half),
-    rule("float-times-one", Stage::Item, &[Op::FMul], times_one),
-    rule("float-added-negation", Stage::Item, &[Op::FAdd, Op::FSub], added_negation),
-    rule("doubling", Stage::Item, &[Op::FAdd], |b, site| {
+    rule("double-negation", Phase::Wave, &[Op::FNeg], |b, site| b.as_unary(Op::FNeg, site.args[0])),
+    machine_rule("sign-bit-logic", Phase::Item, &[Op::And, Op::Or, Op::Xor], sign_bit_logic),
+    machine_rule("sign-of-high-half", Phase::Item, &[Op::Pack], sign_of_high_half),
+    machine_rule("float-times-one", Phase::Item, &[Op::FMul], times_one),
+    rule("float-added-negation", Phase::Item, &[Op::FAdd, Op::FSub], added_negation),
+    rule("doubling", Phase::Item, &[Op::FAdd], |b, site| {
         let [x, _] = site.args().filter(|[x, y]| x == y)?;
         Some(b.apply_constant(Op::FMul, x, float_bits(site.ty, 2.0)))
     }),
-    rule("double-magnitude", Stage::Item, &[Op::Math(Math::Fabs)], double_magnitude),
-    rule("negated-factor", Stage::Item, &[Op::FMul], negated_factor),
-    rule("quieting-maximum", Stage::Item, &[Op::Math(Math::Fmax)], quieting_maximum),
+    machine_rule("double-magnitude", Phase::Item, &[Op::Math(Math::Fabs)], double_magnitude),
+    rule("negated-factor", Phase::Item, &[Op::FMul], negated_factor),
+    machine_rule("quieting-maximum", Phase::Item, &[Op::Math(Math::Fmax)], quieting_maximum),
 ];
 
 /// The float whose bits `value` is.

@@ -2,15 +2,17 @@
 
 use smallvec::SmallVec;
 
-use super::{Rule, Site, Stage, rule};
-use crate::analysis::Known;
+use crate::Phase;
+use crate::rewriting::{Rule, Site, rule};
 use crate::eval::{eval, float_value};
 use crate::{Builder, Math, Op, Value};
 
+pub(super) const CONSTANT_OPERANDS: Rule = rule("constant-operands", Phase::Wave, &[], constant_operands);
+
 pub(super) const RULES: &[Rule] = &[
-    rule("undefined-operand", Stage::Wave, &[], undefined_operand),
-    rule("constant-operands", Stage::Wave, &[], constant_operands),
-    rule("known-result", Stage::Wave, &[], known_result),
+    rule("undefined-operand", Phase::Wave, &[], undefined_operand),
+    CONSTANT_OPERANDS,
+    rule("known-result", Phase::Wave, &[], known_result),
 ];
 
 /// Junk may be anything: the other choice in a selection, and zero elsewhere.
@@ -57,6 +59,6 @@ fn known_result(b: &mut Builder, site: &Site) -> Option<Value> {
     {
         return None;
     }
-    let bits = Known::of(b, site.op, site.ty, site.args).constant()?;
+    let bits = b.known_of(site.op, site.ty, site.args).constant()?;
     Some(b.constant(site.ty, bits))
 }

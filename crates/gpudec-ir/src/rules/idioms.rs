@@ -1,16 +1,17 @@
 //! Built-in functions that the hardware has no single instruction for.
 
-use super::{Rule, Site, Stage, rule};
+use crate::Phase;
+use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::{Builder, Op, Type, Value, eval};
 
 pub(super) const RULES: &[Rule] = &[
-    rule("rotate-by-funnel", Stage::Idiom, &[Op::Trunc], rotate_by_funnel),
-    rule("rotate-by-shifts", Stage::Idiom, &[Op::Or], rotate_by_shifts),
-    rule("count-with-limit", Stage::Item, &[Op::UMin], count_with_limit),
-    rule("absolute-value", Stage::Idiom, &[Op::SMax, Op::Xor], absolute_value),
-    rule("offset-by-or", Stage::Idiom, &[Op::Or], offset_by_or),
-    rule("extremum", Stage::Idiom, &[Op::Select], extremum),
-    rule("saturating-addition", Stage::Idiom, &[Op::Select], saturating_addition),
+    machine_rule("rotate-by-funnel", Phase::Idiom, &[Op::Trunc], rotate_by_funnel),
+    machine_rule("rotate-by-shifts", Phase::Idiom, &[Op::Or], rotate_by_shifts),
+    machine_rule("count-with-limit", Phase::Item, &[Op::UMin], count_with_limit),
+    rule("absolute-value", Phase::Idiom, &[Op::SMax, Op::Xor], absolute_value),
+    rule("offset-by-or", Phase::Idiom, &[Op::Or], offset_by_or),
+    machine_rule("extremum", Phase::Idiom, &[Op::Select], extremum),
+    machine_rule("saturating-addition", Phase::Idiom, &[Op::Select], saturating_addition),
 ];
 
 /// The low half of `(x:x) >> count`.

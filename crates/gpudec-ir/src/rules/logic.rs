@@ -1,31 +1,34 @@
 //! Conditions, comparisons and selections.
 
-use super::{Rule, Site, Stage, rule};
-use crate::analysis::Known;
+use crate::Phase;
+use crate::rewriting::{Rule, Site, machine_rule, rule};
+use crate::Known;
 use crate::eval::eval;
 use crate::{Builder, Op, Space, Type, Value};
 
 const COMPARISONS: &[Op] = &[Op::Eq, Op::ULt, Op::SLt];
 
+pub(super) const DECIDED_SELECT: Rule = rule("decided-select", Phase::Wave, &[Op::Select], decided_select);
+
 pub(super) const RULES: &[Rule] = &[
-    rule("double-not", Stage::Wave, &[Op::Not], |b, site| b.as_unary(Op::Not, site.args[0])),
-    rule("own-bit", Stage::Wave, &[Op::LaneBit], own_bit),
-    rule("overwritten-lane", Stage::Wave, &[Op::Select], overwritten_lane),
-    rule("complement", Stage::Wave, &[Op::And, Op::Or, Op::Xor], complement),
-    rule("absorption", Stage::Item, &[Op::And, Op::Or], absorption),
-    rule("decided-comparison", Stage::Wave, COMPARISONS, decided_comparison),
-    rule("distinct-addresses", Stage::Wave, &[Op::Eq], distinct_addresses),
-    rule("compared-choice", Stage::Item, COMPARISONS, compared_choice),
-    rule("shifted-equality", Stage::Item, &[Op::Eq], shifted_equality),
-    rule("comparison-with-zero", Stage::Idiom, &[Op::SLt], comparison_with_zero),
-    rule("narrow-comparison", Stage::Item, COMPARISONS, narrow_comparison),
-    rule("decided-select", Stage::Wave, &[Op::Select], decided_select),
-    rule("nested-select", Stage::Wave, &[Op::Select], nested_select),
-    rule("boolean-select", Stage::Item, &[Op::Select], boolean_select),
-    rule("select-of-one-and-zero", Stage::Item, &[Op::Select], select_of_one_and_zero),
-    rule("unreachable-picks", Stage::Wave, &[Op::Pick], unreachable_picks),
-    rule("operation-on-picks", Stage::Item, &[Op::Trunc, Op::High, Op::Eq, Op::Or], operation_on_picks),
-    rule("same-picks", Stage::Item, &[Op::Pick], same_picks),
+    rule("double-not", Phase::Wave, &[Op::Not], |b, site| b.as_unary(Op::Not, site.args[0])),
+    machine_rule("own-bit", Phase::Wave, &[Op::LaneBit], own_bit),
+    machine_rule("overwritten-lane", Phase::Wave, &[Op::Select], overwritten_lane),
+    rule("complement", Phase::Wave, &[Op::And, Op::Or, Op::Xor], complement),
+    rule("absorption", Phase::Item, &[Op::And, Op::Or], absorption),
+    rule("decided-comparison", Phase::Wave, COMPARISONS, decided_comparison),
+    machine_rule("distinct-addresses", Phase::Wave, &[Op::Eq], distinct_addresses),
+    rule("compared-choice", Phase::Item, COMPARISONS, compared_choice),
+    machine_rule("shifted-equality", Phase::Item, &[Op::Eq], shifted_equality),
+    machine_rule("comparison-with-zero", Phase::Idiom, &[Op::SLt], comparison_with_zero),
+    machine_rule("narrow-comparison", Phase::Item, COMPARISONS, narrow_comparison),
+    DECIDED_SELECT,
+    rule("nested-select", Phase::Wave, &[Op::Select], nested_select),
+    rule("boolean-select", Phase::Item, &[Op::Select], boolean_select),
+    rule("select-of-one-and-zero", Phase::Item, &[Op::Select], select_of_one_and_zero),
+    machine_rule("unreachable-picks", Phase::Wave, &[Op::Pick], unreachable_picks),
+    machine_rule("operation-on-picks", Phase::Item, &[Op::Trunc, Op::High, Op::Eq, Op::Or], operation_on_picks),
+    machine_rule("same-picks", Phase::Item, &[Op::Pick], same_picks),
 ];
 
 fn own_bit(b: &mut Builder, site: &Site) -> Option<Value> {

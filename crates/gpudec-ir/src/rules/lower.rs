@@ -1,22 +1,23 @@
 //! Operations that help recognition but that source languages lack, spelled out with those that they have.
 
 use super::wide::narrow_factors;
-use super::{Rule, Site, Stage, rule};
+use crate::Phase;
+use crate::rewriting::{Rule, Site, machine_rule};
 use crate::eval::eval;
 use crate::types::low_bits;
 use crate::{Builder, Op, Query, Space, Type, Value};
 
 pub(super) const RULES: &[Rule] = &[
-    rule("lower-carry", Stage::Lower, &[Op::AddCarry, Op::SubBorrow, Op::Carry, Op::Borrow], carry),
-    rule("lower-trailing-zeros", Stage::Lower, &[Op::Ctz], trailing_zeros),
-    rule("lower-bit-reverse", Stage::Lower, &[Op::BitReverse], bit_reverse),
-    rule("lower-grid-id", Stage::Lower, &[Op::WorkItem(Query::GridId, 0)], grid_id),
-    rule("lower-lane-bits", Stage::Lower, &[Op::LaneBit, Op::LanesBelow, Op::WriteLane], lane_bits),
-    rule("lower-aperture", Stage::Lower, &[Op::Aperture(Space::Local)], |b, site| {
+    machine_rule("lower-carry", Phase::Lower, &[Op::AddCarry, Op::SubBorrow, Op::Carry, Op::Borrow], carry),
+    machine_rule("lower-trailing-zeros", Phase::Lower, &[Op::Ctz], trailing_zeros),
+    machine_rule("lower-bit-reverse", Phase::Lower, &[Op::BitReverse], bit_reverse),
+    machine_rule("lower-grid-id", Phase::Lower, &[Op::WorkItem(Query::GridId, 0)], grid_id),
+    machine_rule("lower-lane-bits", Phase::Lower, &[Op::LaneBit, Op::LanesBelow, Op::WriteLane], lane_bits),
+    machine_rule("lower-aperture", Phase::Lower, &[Op::Aperture(Space::Local)], |b, site| {
         Some(b.constant(site.ty, eval(site.op, site.ty, site.ty, &[])?))
     }),
-    rule("lower-picked-condition", Stage::Lower, &[Op::Pick], picked_condition),
-    rule("lower-high-product", Stage::Lower, &[Op::High], high_product),
+    machine_rule("lower-picked-condition", Phase::Lower, &[Op::Pick], picked_condition),
+    machine_rule("lower-high-product", Phase::Lower, &[Op::High], high_product),
 ];
 
 fn carry(b: &mut Builder, site: &Site) -> Option<Value> {

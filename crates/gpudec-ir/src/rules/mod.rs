@@ -1,4 +1,4 @@
-//! Small named rewrites of one pure operation. The [`Builder`] tries them on everything that it builds.
+//! Small named rewrites of one pure operation. The [`Builder`](crate::Builder) tries them on everything that it builds.
 
 mod arithmetic;
 mod bits;
@@ -12,54 +12,38 @@ mod lower;
 mod polish;
 pub mod shader;
 mod shader_idioms;
-pub(crate) mod swizzles;
+mod swizzles;
 mod wide;
 mod work_item;
 
-use crate::{Builder, Op, Type, Value};
+use std::sync::OnceLock;
 
-/// An operation that is about to be built.
-pub struct Site<'a> {
-    pub op: Op,
-    pub ty: Type,
-    pub args: &'a [Value],
-}
+use strum::EnumCount;
 
-impl Site<'_> {
-    pub fn args<const N: usize>(&self) -> Option<[Value; N]> {
-        self.args.try_into().ok()
-    }
+use crate::Traits;
+pub use crate::Phase;
+pub use crate::rewriting::{Rule, RuleSet, Site, rule};
 
-    /// Both orders of the arguments of a commutative operation.
-    pub fn either_order(&self) -> impl Iterator<Item = [Value; 2]> + use<> {
-        self.args().into_iter().flat_map(|[left, right]| [[left, right], [right, left]])
-    }
-
-    /// The arguments, if the second is a constant.
-    pub fn with_constant(&self, builder: &Builder) -> Option<(Value, u64)> {
-        let [left, right] = self.args()?;
-        Some((left, builder.as_constant(right)?))
-    }
-}
-
-/// From when on a rule applies.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    /// From the start. It leaves lane masks recognisable.
-    #[default]
-    Wave,
-    Item,
-    /// As `Item`, but only for looks, so a literal translation leaves it out.
-    Idiom,
-    /// Once control flow is final: it makes a choice that more knowledge could have made better.
-    Late,
-    /// As `Idiom`, once nothing looks for the operations that it replaces.
-    Polish,
-    /// Last: it spells out an operation that source languages lack, once no other rule wants it.
-    Lower,
-    /// Once scalars have become vectors.
-    Vector,
-}
+/// The rules that know no vendor, in the order in which they are tried.
+const COMMON: &[&[Rule]] = &[
+    fold::RULES,
+    logic::RULES,
+    casts::RULES,
+    wide::RULES,
+    work_item::RULES,
+    arithmetic::RULES,
+    bits::RULES,
+    floats::RULES,
+    division::RULES,
+    idioms::RULES,
+    polish::RULES,
+    lower::RULES,
+    shader::RULES,
+    shader_idioms::LOOSE,
+    shader_idioms::STRICT,
+    shader_idioms::SAME,
+    swizzles::RULES,
+];
 
 /// The rules and the passes for looks that are to run. By default all do.
 #[derive(Clone, Debug, Default)]
@@ -71,87 +55,38 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub(crate) fn allows(&self, name: &str, stage: Stage) -> bool {
-        !(self.literal && matches!(stage, Stage::Idiom | Stage::Polish) || self.disabled.iter().any(|own| own == name))
+    pub fn literal(literal: bool) -> Selection {
+        Selection { literal, disabled: Vec::new() }
     }
 
-    /// The common rules and a vendor's that apply in wave form.
-    pub fn wave_rules(&self, vendor: &'static [Rule]) -> RuleSet {
-        self.up_to(Stage::Wave, vendor.iter().chain(common()))
-    }
-
-    pub(crate) fn up_to(&self, stage: Stage, rules: impl Iterator<Item = &'static Rule>) -> RuleSet {
-        rules.filter(|rule| rule.stage <= stage && self.allows(rule.name, rule.stage)).collect()
+    pub(crate) fn allows(&self, name: &str, is_idiom: bool) -> bool {
+        !(self.literal && is_idiom || self.disabled.iter().any(|own| own == name))
     }
 }
 
-pub type Rewrite = fn(&mut Builder, &Site) -> Option<Value>;
-
-pub struct Rule {
-    pub name: &'static str,
-    pub stage: Stage,
-    /// The operations that it looks at, whatever their payloads. Empty for all.
-    pub ops: &'static [Op],
-    /// Gives a value equal to the operation's.
-    pub rewrite: Rewrite,
+/// A front's rules and the common ones, as a set for each phase.
+pub struct Rules {
+    chosen: Vec<&'static Rule>,
+    sets: [OnceLock<RuleSet>; Phase::COUNT],
 }
 
-pub const fn rule(name: &'static str, stage: Stage, ops: &'static [Op], rewrite: Rewrite) -> Rule {
-    Rule { name, stage, ops, rewrite }
-}
+impl Rules {
+    pub fn new(own: &'static [Rule], traits: Traits, selection: &Selection) -> Rules {
+        let is_chosen = |rule: &&Rule| {
+            rule.suits(traits) && selection.allows(rule.name, matches!(rule.phase, Phase::Idiom | Phase::Polish))
+        };
+        let chosen = own.iter().chain(COMMON.iter().copied().flatten()).filter(is_chosen).collect();
+        Rules { chosen, sets: Default::default() }
+    }
 
-/// The rules that know no vendor, in the order in which they are tried.
-pub fn common() -> impl Iterator<Item = &'static Rule> + Clone {
-    let exact =
-        [fold::RULES, logic::RULES, casts::RULES, wide::RULES, work_item::RULES, arithmetic::RULES, bits::RULES];
-    exact.into_iter().chain([floats::RULES, division::RULES, idioms::RULES, polish::RULES, lower::RULES]).flatten()
-}
-
-pub struct RuleSet {
-    /// The latest of its rules.
-    pub(crate) stage: Stage,
-    /// For each kind of operation, the latest stage among its rules, and those rules. The general ones come first.
-    by_kind: Vec<(Stage, Vec<&'static Rule>)>,
-}
-
-impl Default for RuleSet {
-    fn default() -> RuleSet {
-        RuleSet { stage: Stage::default(), by_kind: vec![Default::default(); Op::KINDS] }
+    pub fn at(&self, phase: Phase) -> &RuleSet {
+        // The rules for scalars would take vectors apart again.
+        let applies = |rule: &&Rule| rule.phase == phase || rule.phase < phase && phase != Phase::Vector;
+        self.sets[phase as usize].get_or_init(|| RuleSet::new(phase, self.chosen.iter().copied().filter(applies)))
     }
 }
 
-impl FromIterator<&'static Rule> for RuleSet {
-    fn from_iter<Rules: IntoIterator<Item = &'static Rule>>(rules: Rules) -> RuleSet {
-        let (mut set, (general, particular)) =
-            (RuleSet::default(), rules.into_iter().partition::<Vec<_>, _>(|rule| rule.ops.is_empty()));
-        for rule in general.into_iter().chain(particular) {
-            set.stage = set.stage.max(rule.stage);
-            let all = 0..if rule.ops.is_empty() { Op::KINDS } else { 0 };
-            for kind in all.chain(rule.ops.iter().map(|op| op.kind())) {
-                let (latest, rules) = &mut set.by_kind[kind];
-                *latest = rule.stage.max(*latest);
-                rules.push(rule);
-            }
-        }
-        set
-    }
-}
-
-impl RuleSet {
-    /// Whether it has a rule for the operation that a set which ends at this stage lacks.
-    pub(crate) fn has_later(&self, op: Op, stage: Stage) -> bool {
-        stage < self.by_kind[op.kind()].0
-    }
-
-    pub(crate) fn apply(&self, builder: &mut Builder, site: &Site) -> Option<Value> {
-        // The rules reason about scalars. They see vectors only where those are made or taken apart.
-        if site.ty.is_vector() && !matches!(site.op, Op::Vector | Op::Bitcast | Op::Copy) {
-            return None;
-        }
-        self.by_kind[site.op.kind()].1.iter().find_map(|rule| {
-            let value = (rule.rewrite)(builder, site)?;
-            debug_assert_eq!(builder[value].ty, site.ty, "the rule {} changed a type", rule.name);
-            Some(value)
-        })
-    }
+/// Only what lifters need, so that no other rule can hide a fault of its own.
+pub fn folding() -> RuleSet {
+    RuleSet::new(Phase::Wave, [fold::CONSTANT_OPERANDS, logic::DECIDED_SELECT].iter())
 }

@@ -1,23 +1,24 @@
 //! The last changes for looks. They wait until nothing else needs to see the operations that they replace.
 
-use super::{Rule, Site, Stage, rule};
+use crate::Phase;
+use crate::rewriting::{Rule, Site, machine_rule};
 use crate::{Builder, Function, Math, Op, Type, Value, eval, float_value};
 
 const EXTREMA: &[Op] = &[Op::Math(Math::Fmin), Op::SMin, Op::UMin, Op::SMax, Op::UMax];
 
 pub(super) const RULES: &[Rule] = &[
-    rule("clamp", Stage::Polish, EXTREMA, |b, site| clamp(b, site, true)),
-    rule("bound-last", Stage::Polish, &[Op::Math(Math::Fmin)], |b, site| {
+    machine_rule("clamp", Phase::Polish, EXTREMA, |b, site| clamp(b, site, true)),
+    machine_rule("bound-last", Phase::Polish, &[Op::Math(Math::Fmin)], |b, site| {
         let [bound, x] = site.args().filter(|_| matches!(site.op, Op::Math(Math::Fmin | Math::Fmax)))?;
         (b.as_constant(bound).is_some() && b.as_constant(x).is_none()).then(|| b.apply(site.op, &[x, bound]))
     }),
-    rule("mix", Stage::Polish, &[Op::FAdd, Op::Math(Math::Fma)], mix),
-    rule("saturated-narrowing", Stage::Polish, &[Op::FToS, Op::FToU], saturated_narrowing),
-    rule("guarded-conversion", Stage::Polish, &[Op::Select], guarded_conversion),
-    rule("bit-select", Stage::Polish, &[Op::Or], bit_select),
-    rule("byte-swap", Stage::Polish, &[Op::Or], byte_swap),
-    rule("product-by-shift", Stage::Polish, &[Op::Add, Op::Sub], product_by_shift),
-    rule("round-limit", Stage::Polish, &[Op::ULt, Op::SLt], round_limit),
+    machine_rule("mix", Phase::Polish, &[Op::FAdd, Op::Math(Math::Fma)], mix),
+    machine_rule("saturated-narrowing", Phase::Polish, &[Op::FToS, Op::FToU], saturated_narrowing),
+    machine_rule("guarded-conversion", Phase::Polish, &[Op::Select], guarded_conversion),
+    machine_rule("bit-select", Phase::Polish, &[Op::Or], bit_select),
+    machine_rule("byte-swap", Phase::Polish, &[Op::Or], byte_swap),
+    machine_rule("product-by-shift", Phase::Polish, &[Op::Add, Op::Sub], product_by_shift),
+    machine_rule("round-limit", Phase::Polish, &[Op::ULt, Op::SLt], round_limit),
 ];
 
 /// OpenCL defines `clamp` only for bounds that are in order.

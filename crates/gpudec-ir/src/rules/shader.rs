@@ -1,35 +1,23 @@
 //! Rules for shaders, whose instructions take truths as masks and whose language has no 64-bit view of a double.
 
-use super::{Rule, Site, Stage, rule};
+use crate::Phase;
+use crate::rewriting::{Rule, Site, rule};
+use crate::Traits;
 use crate::shader::{Builtin, Range, ShaderOp};
 use crate::{Builder, Function, Math, Op, Type, Value};
 
 /// Stands for every operation that only shaders have.
 const SHADER: Op = Op::Shader(ShaderOp::Item);
 
-/// The common rules that bring in no narrow or wide integers, and nothing else that HLSL lacks.
-pub(crate) const COMMON: &str = "undefined-operand constant-operands known-result double-not complement absorption \
-    decided-comparison compared-choice decided-select nested-select boolean-select select-of-one-and-zero \
-    neutral-operand equal-operands subtracted-constant gathered-constants added-negation decided-extremum idle-mask \
-    double-shift shift-of-non-negative undemanded-count high-half pack-of-halves double-bitcast double-resize \
-    lane-of-vector vector-of-lanes double-negation float-added-negation negated-factor \
-    doubling absolute-value offset-by-or";
-
-pub(crate) use super::shader_idioms::{LOOSE, SAME, STRICT};
-
-pub(crate) const RULES: &[Rule] = &[
-    rule("mask-logic", Stage::Item, &[Op::And, Op::Or, Op::Xor, Op::Not, Op::Sub], mask_logic),
-    rule("choice-of-masks", Stage::Item, &[Op::Select], choice_of_masks),
-    rule("highest-bit", Stage::Item, &[Op::Select], highest_bit),
-    rule("precise-bits", Stage::Item, &[SHADER], precise_bits),
-    rule("lower-leading-bit", Stage::Late, &[SHADER], lower_leading_bit),
-    rule("lower-double-bits", Stage::Late, &[Op::Bitcast], lower_double_bits),
-];
-
-/// Feature level 9 has no operations on bits, and converts to unsigned only what is plainly not negative.
-pub(crate) const LEVEL_9: &[Rule] = &[
-    rule("arithmetic-for-bits", Stage::Lower, &[Op::Shl, Op::LShr, Op::And], arithmetic_for_bits),
-    rule("unsigned-from-zero", Stage::Lower, &[Op::FToU], unsigned_from_zero),
+pub(super) const RULES: &[Rule] = &[
+    rule("mask-logic", Phase::Item, &[Op::And, Op::Or, Op::Xor, Op::Not, Op::Sub], mask_logic).given(Traits::WORD_TRUTHS),
+    rule("choice-of-masks", Phase::Item, &[Op::Select], choice_of_masks).given(Traits::WORD_TRUTHS),
+    rule("highest-bit", Phase::Item, &[Op::Select], highest_bit).given(Traits::WORD_TRUTHS),
+    rule("precise-bits", Phase::Item, &[SHADER], precise_bits),
+    rule("lower-leading-bit", Phase::Lower, &[SHADER], lower_leading_bit),
+    rule("lower-double-bits", Phase::Lower, &[Op::Bitcast], lower_double_bits).given(Traits::NO_DOUBLE_BITS),
+    rule("arithmetic-for-bits", Phase::Lower, &[Op::Shl, Op::LShr, Op::And], arithmetic_for_bits).given(Traits::FLOAT_INTEGERS),
+    rule("unsigned-from-zero", Phase::Lower, &[Op::FToU], unsigned_from_zero).given(Traits::FLOAT_INTEGERS),
 ];
 
 /// A word of ones if a condition holds, and otherwise zero.

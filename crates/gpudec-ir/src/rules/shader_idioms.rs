@@ -4,37 +4,52 @@ use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
 
 use smallvec::smallvec;
 
-use super::{Rule, Site, Stage, polish, rule};
-use crate::passes::vectors::products::{lane_order, sum_of_products};
+use super::polish;
+use crate::Traits;
+use crate::analysis::products::{lane_order, sum_of_products};
+use crate::Phase;
+use crate::rewriting::{Rewrite, Rule, Site, rule};
 use crate::shader::{Builtin, Range};
 use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value, float_bits, float_value};
 
+const fn same(name: &'static str, ops: &'static [Op], rewrite: Rewrite) -> Rule {
+    rule(name, Phase::Polish, ops, rewrite).given(Traits::GRAPHICS_FUNCTIONS).unless(Traits::PRECISE)
+}
+
+const fn loose(name: &'static str, ops: &'static [Op], rewrite: Rewrite) -> Rule {
+    same(name, ops, rewrite).unless(Traits::STRICT)
+}
+
+const fn strict(name: &'static str, ops: &'static [Op], rewrite: Rewrite) -> Rule {
+    same(name, ops, rewrite).given(Traits::STRICT)
+}
+
 /// These functions compile to the very operations that they replace.
 pub(crate) const SAME: &[Rule] = &[
-    rule("any-clamp", Stage::Polish, &[Op::Math(Math::Fmin), Op::SMin, Op::UMin], |b, site| {
+    same("any-clamp", &[Op::Math(Math::Fmin), Op::SMin, Op::UMin], |b, site| {
         polish::clamp(b, site, false)
     }),
-    rule("dot-in-order", Stage::Polish, &[Op::Geometry(Geometry::Dot)], dot_in_order),
-    rule("normalized-in-order", Stage::Polish, &[Op::Extract(0)], normalized_in_order),
-    rule("power", Stage::Polish, &[Op::Math(Math::Exp2)], power),
-    rule("logarithm", Stage::Polish, &[Op::FMul], logarithm),
+    same("dot-in-order", &[Op::Geometry(Geometry::Dot)], dot_in_order),
+    same("normalized-in-order", &[Op::Extract(0)], normalized_in_order),
+    same("power", &[Op::Math(Math::Exp2)], power),
+    same("logarithm", &[Op::FMul], logarithm),
 ];
 
 /// For arithmetic that a compiler may reorder.
 pub(crate) const LOOSE: &[Rule] = &[
-    rule("lerp", Stage::Polish, &[Op::FAdd], lerp),
-    rule("length", Stage::Polish, &[Op::Math(Math::Sqrt)], |b, site| length(b, site, squared_anyhow)),
-    rule("normalize", Stage::Polish, &[Op::FMul], |b, site| normalize(b, site, squared_anyhow)),
-    rule("smoothstep", Stage::Polish, &[Op::FMul], |b, site| smoothstep(b, site, false)),
-    rule("reflect", Stage::Polish, &[Op::FSub], reflect),
+    loose("lerp", &[Op::FAdd], lerp),
+    loose("length", &[Op::Math(Math::Sqrt)], |b, site| length(b, site, squared_anyhow)),
+    loose("normalize", &[Op::FMul], |b, site| normalize(b, site, squared_anyhow)),
+    loose("smoothstep", &[Op::FMul], |b, site| smoothstep(b, site, false)),
+    loose("reflect", &[Op::FSub], reflect),
 ];
 
 /// For a strict shader, in the forms that keep each rounding. There the output defines `lerp` by `mad`.
 pub(crate) const STRICT: &[Rule] = &[
-    rule("lerp", Stage::Polish, &[Builtin::Mad.with_sign(false)], fused_lerp),
-    rule("length", Stage::Polish, &[Op::Math(Math::Sqrt)], |b, site| length(b, site, squared_by_dot)),
-    rule("normalize", Stage::Polish, &[Op::FMul], |b, site| normalize(b, site, squared_by_dot)),
-    rule("smoothstep", Stage::Polish, &[Op::FMul], |b, site| smoothstep(b, site, true)),
+    strict("lerp", &[Builtin::Mad.with_sign(false)], fused_lerp),
+    strict("length", &[Op::Math(Math::Sqrt)], |b, site| length(b, site, squared_by_dot)),
+    strict("normalize", &[Op::FMul], |b, site| normalize(b, site, squared_by_dot)),
+    strict("smoothstep", &[Op::FMul], |b, site| smoothstep(b, site, true)),
 ];
 
 fn is_number(f: &Function, value: Value, number: f64) -> bool {

@@ -1,13 +1,14 @@
 //! The rules for after vectors are made.
 
-use super::{Rule, Site, Stage, rule};
+use crate::Phase;
+use crate::rewriting::{Rule, Site, rule};
 use crate::{Builder, Op, Value};
 
 pub(crate) const RULES: &[Rule] = &[
-    rule("whole-vector", Stage::Vector, &[Op::Vector], super::casts::vector_of_lanes),
-    rule("swizzles", Stage::Vector, &[Op::Vector], swizzles),
+    rule("whole-vector", Phase::Vector, &[Op::Vector], super::casts::vector_of_lanes),
+    rule("swizzles", Phase::Vector, &[Op::Vector], swizzles),
     // Earlier, it would make one lane unlike its neighbours.
-    rule("last-times-one", Stage::Vector, &[Op::FMul], super::floats::times_one),
+    rule("last-times-one", Phase::Vector, &[Op::FMul], super::floats::times_one),
 ];
 
 /// Neighbouring lanes that come from one vector are a swizzle of it.

@@ -2,22 +2,23 @@
 
 use smallvec::SmallVec;
 
-use super::{Rule, Site, Stage, rule};
+use crate::Phase;
+use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::analysis::Linear;
 use crate::{Builder, Function, Op, Type, Value};
 
 pub(super) const RULES: &[Rule] = &[
-    rule("high-half", Stage::Wave, &[Op::High], high_half),
-    rule("high-half-by-shift", Stage::Wave, &[Op::Trunc], high_half_by_shift),
-    rule("idle-carry", Stage::Wave, &[Op::AddCarry, Op::SubBorrow, Op::Carry, Op::Borrow], idle_carry),
-    rule("carry-chain", Stage::Wave, &[Op::AddCarry, Op::SubBorrow], |b, site| carry_chain(b, site, false)),
-    rule("ambiguous-carry-chain", Stage::Late, &[Op::AddCarry], |b, site| carry_chain(b, site, true)),
-    rule("pack-of-halves", Stage::Wave, &[Op::Pack], pack_of_halves),
-    rule("equal-halves", Stage::Item, &[Op::Eq], equal_halves),
-    rule("pack-as-extension", Stage::Item, &[Op::Pack], pack_as_extension),
-    rule("pack-of-products", Stage::Item, &[Op::Pack], pack_of_products),
-    rule("pack-of-lanewise", Stage::Item, &[Op::Pack], pack_of_lanewise),
-    rule("pack-of-shifts", Stage::Item, &[Op::Pack], pack_of_shifts),
+    rule("high-half", Phase::Wave, &[Op::High], high_half),
+    machine_rule("high-half-by-shift", Phase::Wave, &[Op::Trunc], high_half_by_shift),
+    machine_rule("idle-carry", Phase::Wave, &[Op::AddCarry, Op::SubBorrow, Op::Carry, Op::Borrow], idle_carry),
+    machine_rule("carry-chain", Phase::Wave, &[Op::AddCarry, Op::SubBorrow], |b, site| carry_chain(b, site, false)),
+    machine_rule("ambiguous-carry-chain", Phase::Late, &[Op::AddCarry], |b, site| carry_chain(b, site, true)),
+    rule("pack-of-halves", Phase::Wave, &[Op::Pack], pack_of_halves),
+    machine_rule("equal-halves", Phase::Item, &[Op::Eq], equal_halves),
+    machine_rule("pack-as-extension", Phase::Item, &[Op::Pack], pack_as_extension),
+    machine_rule("pack-of-products", Phase::Item, &[Op::Pack], pack_of_products),
+    machine_rule("pack-of-lanewise", Phase::Item, &[Op::Pack], pack_of_lanewise),
+    machine_rule("pack-of-shifts", Phase::Item, &[Op::Pack], pack_of_shifts),
 ];
 
 fn high_half(b: &mut Builder, site: &Site) -> Option<Value> {

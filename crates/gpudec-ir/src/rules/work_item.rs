@@ -2,17 +2,18 @@
 
 use smallvec::SmallVec;
 
-use super::{Rule, Site, Stage, rule};
+use crate::Phase;
+use crate::rewriting::{Rule, Site, machine_rule};
 use crate::analysis::{Linear, Term};
 use crate::{Builder, Function, Op, Query, Type, Value};
 
 pub(super) const RULES: &[Rule] = &[
-    rule("global-id", Stage::Item, &[Op::Add, Op::Or], global_id),
-    rule("group-exists", Stage::Wave, &[Op::ULt], group_exists),
-    rule("size-of-this-group", Stage::Item, &[Op::UMin], size_of_this_group),
-    rule("whole-size-or-remainder", Stage::Item, &[Op::Select], whole_size_or_remainder),
-    rule("groups-with-partial-one", Stage::Item, &[Op::Add, Op::AddCarry], groups_with_partial_one),
-    rule("grid-in-groups", Stage::Item, &[Op::UDiv, Op::URem, Op::Mul], grid_in_groups),
+    machine_rule("global-id", Phase::Item, &[Op::Add, Op::Or], global_id),
+    machine_rule("group-exists", Phase::Wave, &[Op::ULt], group_exists),
+    machine_rule("size-of-this-group", Phase::Item, &[Op::UMin], size_of_this_group),
+    machine_rule("whole-size-or-remainder", Phase::Item, &[Op::Select], whole_size_or_remainder),
+    machine_rule("groups-with-partial-one", Phase::Item, &[Op::Add, Op::AddCarry], groups_with_partial_one),
+    machine_rule("grid-in-groups", Phase::Item, &[Op::UDiv, Op::URem, Op::Mul], grid_in_groups),
 ];
 
 fn query(b: &mut Builder, query: Query, dimension: u8) -> Value {

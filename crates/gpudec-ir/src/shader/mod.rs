@@ -1,8 +1,8 @@
 //! Shaders: functions in item form, with the variables that they share with the pipeline. The names are DirectX's.
 //!
 //! Shaders have no pointers. A *reference* is a pure value without a type that names a variable or a part of one. A
-//! lifter makes scalar accesses at byte offsets, and [`passes::raise_shader`](crate::passes::raise_shader) turns those
-//! into accesses to members and makes vectors again.
+//! lifter makes scalar accesses at byte offsets, and the passes turn those
+//! into accesses to members and make vectors again.
 
 mod builtin;
 mod op;
@@ -10,7 +10,7 @@ mod range;
 mod shape;
 mod variable;
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntitySet, PrimaryMap};
 use rustc_hash::FxHashSet;
 
 pub use self::builtin::Builtin;
@@ -18,13 +18,39 @@ pub use self::op::{Call, ShaderOp};
 pub use self::range::Range;
 pub use self::shape::{Base, Flavour, Interpolation, Member, Packing, Semantic, Shape, Struct};
 pub use self::variable::{Binding, Block, Counter, Dimension, Kind, Port, Use, Variable, VariableId};
-use crate::{Function, Op, Value};
+use crate::{Function, Geometry, Op, Traits, Value};
 
 #[derive(Clone)]
 pub struct Shader {
     pub interface: Interface,
     /// The entry point, and then the patch-constant function of a hull shader.
     pub functions: Vec<Function>,
+}
+
+impl Shader {
+    /// What it says of the order of its arithmetic.
+    pub fn traits(&self) -> Traits {
+        match self.interface.is_strict {
+            true => Traits::STRICT,
+            false if self.functions.iter().any(has_precise_arithmetic) => Traits::PRECISE,
+            false => Traits::empty(),
+        }
+    }
+}
+
+/// Whether anything `precise` is computed by sums or products, which a language's function might round otherwise.
+fn has_precise_arithmetic(f: &Function) -> bool {
+    if !f.mentions(|op| op == ShaderOp::Precise.into()) {
+        return false;
+    }
+    let (mut work, mut seen) = (f.live_with(|op| op == ShaderOp::Precise.into()), EntitySet::new());
+    while let Some(value) = work.pop() {
+        if matches!(f[value].op, Op::FAdd | Op::FSub | Op::FMul | Op::Geometry(Geometry::Dot)) {
+            return true;
+        }
+        work.extend(f[value].args.iter().filter(|&&arg| seen.insert(arg)));
+    }
+    false
 }
 
 #[derive(Clone, Debug, Default)]

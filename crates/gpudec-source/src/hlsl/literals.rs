@@ -1,6 +1,6 @@
 //! Numbers as HLSL spells them.
 
-use gpudec_ir::passes::is_fragile;
+use gpudec_ir::is_fragile;
 use gpudec_ir::shader::{Interface, Shape};
 use gpudec_ir::{Type, float_bits, float_value, little_endian};
 

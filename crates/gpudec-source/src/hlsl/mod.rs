@@ -6,6 +6,7 @@ mod calls;
 mod constants;
 mod function;
 mod globals;
+mod language;
 mod literals;
 mod negations;
 mod places;
@@ -14,6 +15,7 @@ mod results;
 mod types;
 mod values;
 
+pub use self::language::language;
 use std::collections::BTreeSet;
 
 use gpudec_ir::shader::Shader;
@@ -34,7 +36,7 @@ pub struct Written {
     pub has_renamed: bool,
 }
 
-/// Writes a shader that [`gpudec_ir::passes::raise_shader`] has finished. `notes` go below the first line as comments,
+/// Writes a shader that the passes have finished. `notes` go below the first line as comments,
 /// and `describe` gives the instruction at an address.
 pub fn write(shader: &Shader, notes: &[String], annotate: bool, describe: &dyn Fn(u64) -> String) -> Written {
     let mut hidden = BTreeSet::new();

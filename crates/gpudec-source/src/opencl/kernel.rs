@@ -30,7 +30,7 @@ pub struct Lowered {
 pub struct Lowering<'a> {
     pub(super) unit: &'a mut Unit,
     pub(super) function: &'a Function,
-    pub(super) users: Users,
+    pub(super) users: &'a Users,
     pub(super) qualifiers: SecondaryMap<Value, Qualifiers>,
     pub(super) computes_with_halves: bool,
     pub(super) variables: Variables,
@@ -49,12 +49,12 @@ pub struct Lowering<'a> {
 }
 
 pub fn lower(unit: &mut Unit, function: &Function, describe: &dyn Fn(u64) -> String) -> Lowered {
-    let layout = Layout::of(function);
+    let layout = function.last_layout();
     let plan = Plan::new(function, &layout);
     let users = layout.schedule.users(function);
     let (variables, params, objects, arrays, classes, members) = Default::default();
     let mut this = Lowering {
-        qualifiers: qualifiers(function, &layout, &users),
+        qualifiers: qualifiers(function, &layout, users),
         computes_with_halves: layout.schedule.values.iter().any(|&value| needs_half_type(function, value)),
         conditions: Conditions::new(),
         layout: &layout,
@@ -153,7 +153,7 @@ fn qualifiers(function: &Function, layout: &Layout, users: &Users) -> SecondaryM
 
 impl Lowering<'_> {
     fn roles(&self) -> Roles<'_> {
-        Roles { function: self.function, layout: self.layout, users: &self.users }
+        Roles { function: self.function, layout: self.layout, users: self.users }
     }
 
     fn declare_params(&mut self) {
@@ -168,7 +168,7 @@ impl Lowering<'_> {
                     }
                 }
                 Op::Member { param, offset } => {
-                    let signed = function[value].ty.is_int() && is_signed(function, &self.users, &[value]);
+                    let signed = function[value].ty.is_int() && is_signed(function, self.users, &[value]);
                     self.members.entry((param, offset)).or_insert(Element { ty: function[value].ty, signed });
                 }
                 _ => {}
@@ -235,7 +235,7 @@ impl Lowering<'_> {
                     (self.pointee(values[0]), pointer_type(space, self.pointee(values[0]), qualifiers))
                 }
                 None => {
-                    let signed = first.ty.lane().is_int() && is_signed(function, &self.users, values);
+                    let signed = first.ty.lane().is_int() && is_signed(function, self.users, values);
                     let element = Element { signed, ..self.element_for(first.ty) };
                     let is_size = matches!(first.op, Op::WorkItem(Query::GlobalId | Query::GlobalOffset, _)) && !signed;
                     (element, if is_size { "size_t".to_owned() } else { type_name(element) })

@@ -7,6 +7,7 @@ mod integers;
 mod interface;
 mod kernel;
 mod lanes;
+mod language;
 mod memory;
 mod ordering;
 mod reserved;
@@ -22,6 +23,7 @@ use gpudec_ir::{Element, Function, Space, little_endian};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+pub use self::language::LANGUAGE;
 use crate::Gap;
 use crate::names::Namer;
 use crate::print::{Printer, comment_text, wrap_list};
@@ -113,7 +115,7 @@ impl Unit {
         }
     }
 
-    /// Adds a function that [`gpudec_ir::passes::raise`] has finished. `title` goes above it as a comment, and
+    /// Adds a function that the passes have finished. `title` goes above it as a comment, and
     /// `describe` gives the instruction at an address.
     pub fn add(&mut self, function: &Function, title: Option<&str>, describe: &dyn Fn(u64) -> String) -> Written {
         let name = self.choose_name(function, title);

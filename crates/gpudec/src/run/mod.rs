@@ -10,7 +10,7 @@ use gpudec_amd::lift::{self, Unset};
 use gpudec_core::{Place, printable};
 use gpudec_ir::interpret::{self, Cause, Machine, Outcome, Settings};
 use gpudec_ir::passes::simplify;
-use gpudec_ir::rules::{RuleSet, Selection};
+use gpudec_ir::rules::{Phase, Rules, Selection};
 
 use self::arguments::Kernel;
 pub use self::arguments::{Argument, Launch};
@@ -20,8 +20,8 @@ pub use self::faults::{Fault, FaultKind};
 use crate::program::Code;
 use crate::{Error, Program};
 
-static WAVE_RULES: LazyLock<RuleSet> =
-    LazyLock::new(|| Selection { literal: true, ..Selection::default() }.wave_rules(lift::HABITS.rules));
+static RULES: LazyLock<Rules> =
+    LazyLock::new(|| Rules::new(lift::FRONT.rules, lift::FRONT.traits, &Selection::literal(true)));
 
 /// How to run.
 #[derive(Clone, Debug, Default)]
@@ -55,8 +55,8 @@ pub(crate) fn machine_code(
     kernel: &gpudec_amd::Function,
     unset: Unset,
 ) -> Option<lift::Lifted> {
-    let mut lifted = lift::lift_exactly(program, kernel, &WAVE_RULES, unset)?;
-    simplify(&mut lifted.function, &WAVE_RULES);
+    let mut lifted = lift::lift_exactly(program, kernel, RULES.at(Phase::Wave), unset)?;
+    simplify(&mut lifted.function, RULES.at(Phase::Wave));
     Some(lifted)
 }
 

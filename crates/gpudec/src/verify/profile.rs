@@ -49,7 +49,7 @@ type Root = (u32, u32);
 
 struct Reader<'a> {
     function: &'a Function,
-    users: Users,
+    users: &'a Users,
 }
 
 impl Reader<'_> {

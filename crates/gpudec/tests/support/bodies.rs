@@ -2,7 +2,9 @@
 
 use gpudec_amd::{container, lift};
 use gpudec_ir::interpret::{Argument, Launch, run};
-use gpudec_ir::passes::{Rules, raise};
+use gpudec_ir::Phase;
+use gpudec_ir::passes::Pipeline;
+use gpudec_source::opencl::LANGUAGE;
 use gpudec_ir::{Function, Op};
 
 /// What `out` holds where nothing was stored.
@@ -66,11 +68,11 @@ amdhsa.kernels:
     /// The words of `out`. The kernel must have no gap, and the passes must not change what it does.
     pub fn run(&self, data: &[u32], n: u32) -> Vec<u32> {
         let program = container::read(self.listing.as_bytes(), None).unwrap();
-        let rules = Rules::new(lift::HABITS, Default::default());
-        let mut function = lift::lift(&program, &program.functions[0], &rules.wave).unwrap().function;
+        let pipeline = Pipeline::new(lift::FRONT, LANGUAGE, Default::default());
+        let mut function = lift::lift(&program, &program.functions[0], pipeline.rules.at(Phase::Wave)).unwrap().function;
         self.source();
         let lifted = self.interpret(&function, self.lanes, data, n);
-        raise(&mut function, &rules, &mut |_, _| {});
+        pipeline.raise(&mut function, &mut |_, _| {});
         let is_alone = function.live_with(|op| matches!(op, Op::Call(_))).is_empty();
         let raised = self.interpret(&function, if is_alone { 1 } else { self.lanes }, data, n);
         assert!(raised == lifted, "the passes change the result of {}", self.listing);

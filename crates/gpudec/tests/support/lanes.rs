@@ -3,7 +3,9 @@
 use gpudec_amd::{container, lift};
 use gpudec_ir::Function;
 use gpudec_ir::interpret::{Argument, Launch, Machine, Settings};
-use gpudec_ir::passes::{Rules, raise};
+use gpudec_ir::Phase;
+use gpudec_ir::passes::Pipeline;
+use gpudec_source::opencl::LANGUAGE;
 use gpudec_ir::rules::Selection;
 
 pub const WORDS: usize = 256;
@@ -62,9 +64,9 @@ amdhsa.kernels:
 /// Runs one group on `data[i] = input(i)` and `n = 3`. Both forms must leave `expected(i)` in each work-item's word, and
 /// the raised one must do so with no race between lanes. Returns the source.
 pub fn assert_result(listing: &str, input: fn(u32) -> u32, expected: impl Fn(u32) -> u32) -> String {
-    let (program, rules) =
-        (container::read(listing.as_bytes(), None).unwrap(), Rules::new(lift::HABITS, Selection::default()));
-    let mut function = lift::lift(&program, &program.functions[0], &rules.wave).unwrap().function;
+    let (program, pipeline) =
+        (container::read(listing.as_bytes(), None).unwrap(), Pipeline::new(lift::FRONT, LANGUAGE, Selection::default()));
+    let mut function = lift::lift(&program, &program.functions[0], pipeline.rules.at(Phase::Wave)).unwrap().function;
     let (items, source) = (function.signature.group_items(), super::decompile(listing.as_bytes()));
     let data: Vec<u8> = (0..WORDS as u32).flat_map(|index| input(index).to_le_bytes()).collect();
     let launch = Launch::linear(items, items, vec![Argument::buffer(data), Argument::Value(3u32.to_le_bytes().into())]);
@@ -77,7 +79,7 @@ pub fn assert_result(listing: &str, input: fn(u32) -> u32, expected: impl Fn(u32
         outcome.races
     };
     check(&function);
-    raise(&mut function, &rules, &mut |_, _| {});
+    pipeline.raise(&mut function, &mut |_, _| {});
     assert!(check(&function).between_lanes.is_none(), "{source}");
     source
 }

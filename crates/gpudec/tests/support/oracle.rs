@@ -2,14 +2,16 @@
 
 use gpudec_amd::{container, lift};
 use gpudec_ir::interpret::{Argument, Launch, run};
-use gpudec_ir::passes::{Rules, raise};
+use gpudec_ir::Phase;
+use gpudec_ir::passes::Pipeline;
+use gpudec_source::opencl::LANGUAGE;
 use gpudec_ir::rules::Selection;
 use gpudec_ir::{Function, Op, ParamKind, Space, Terminator, Type, float_bits, verify};
 
 const ELEMENTS: u32 = 4096;
 
 /// The passes that put a function in place of a formula that rounds otherwise. The idioms first apply as the masks go.
-const ROUNDING: [&str; 6] = ["thread-masks", "floats", "routines", "polish", "crosses", "dots"];
+const ROUNDING: [&str; 6] = ["unmask", "floats", "routines", "polish-rules", "crosses", "dots"];
 
 struct Random(u64);
 
@@ -68,9 +70,9 @@ fn are_close(function: &Function, expected: &[Vec<u8>], actual: &[Vec<u8>]) -> b
 /// Runs each kernel as lifted, in lockstep, and then again after each pass. Returns how many runs were compared.
 pub fn check(name: &str, bytes: &[u8], literal: bool, seed: u64) -> usize {
     let program = container::read(bytes, None).unwrap();
-    let rules = Rules::new(lift::HABITS, Selection { literal, ..Selection::default() });
+    let pipeline = Pipeline::new(lift::FRONT, LANGUAGE, Selection { literal, ..Selection::default() });
     let mut compared = 0;
-    for lifted in program.functions.iter().filter_map(|function| lift::lift(&program, function, &rules.wave)) {
+    for lifted in program.functions.iter().filter_map(|function| lift::lift(&program, function, pipeline.rules.at(Phase::Wave))) {
         let mut function = lifted.function;
         assert_eq!(verify(&function), Ok(()), "{name}, as lifted");
         let (lockstep, wave) = (launch(&function, seed), function.signature.wave_size.unwrap() as usize);
@@ -91,7 +93,7 @@ pub fn check(name: &str, bytes: &[u8], literal: bool, seed: u64) -> usize {
             assert!(actual == expected, "{name}: memory differs after {pass}\n{function}");
             compared += 1;
         };
-        raise(&mut function, &rules, &mut |pass, function| {
+        pipeline.raise(&mut function, &mut |pass, function| {
             let has_masks = function.blocks().any(|block| matches!(function[block].terminator, Terminator::Mask(..)));
             // One work-item at a time is right only once any deleted barriers are back.
             let is_local = |param: &gpudec_ir::Object| param.space == Space::Local;

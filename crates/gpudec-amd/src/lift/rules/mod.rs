@@ -7,29 +7,27 @@ mod integer_division;
 mod routines;
 
 pub(super) use classes::{CLASS, FINITE_AND_NOT_ZERO};
-use gpudec_ir::passes::Habits;
-use gpudec_ir::rules::{Rule, Stage, rule};
+use gpudec_ir::rules::{Rule, Phase, rule};
 use gpudec_ir::{Math, Op};
 pub(super) use images::{COORDINATE, DATA_TYPES, ORDERS};
+pub(super) use routines::ROUTINES;
 
-pub const HABITS: Habits = Habits { rules: RULES, routines: routines::ROUTINES };
-
-const RULES: &[Rule] = &[
-    rule("amd-class-of-constant", Stage::Item, &[Op::Intrinsic(&CLASS)], |b, site| {
+pub(super) const RULES: &[Rule] = &[
+    rule("amd-class-of-constant", Phase::Item, &[Op::Intrinsic(&CLASS)], |b, site| {
         let [x, mask] = site.args().filter(|_| site.op == Op::Intrinsic(&CLASS))?;
         let is_member = (CLASS.eval)(b[x].ty, &[b.as_constant(x)?, b.as_constant(mask)?]);
         Some(b.boolean(is_member == 1))
     }),
-    rule("amd-exact-float-division", Stage::Item, &[Op::Intrinsic(&CLASS)], float_division::exact),
-    rule("amd-scaled-float-division", Stage::Idiom, &[Op::FMul], float_division::scaled),
-    rule("amd-mantissa-division", Stage::Idiom, &[Op::Math(Math::Ldexp)], float_division::of_mantissas),
-    rule("amd-half-turns", Stage::Polish, &[Op::Math(Math::SinPi)], routines::in_half_turns),
-    rule("amd-unfolded-guard", Stage::Idiom, &[Op::Select], routines::unfolded_guard),
-    rule("amd-integer-division", Stage::Idiom, &[Op::Select, Op::UMin], integer_division::by_refined_reciprocal),
-    rule("amd-short-division", Stage::Idiom, &[Op::Add], integer_division::by_float_quotient),
-    rule("amd-image-coordinate", Stage::Late, &[Op::Intrinsic(&CLASS)], images::plain_coordinate),
-    rule("amd-image-size", Stage::Late, &[Op::And], images::size_field),
-    rule("amd-image-format", Stage::Late, &[Op::Member { param: 0, offset: 0 }], images::extra_word),
-    rule("amd-half-quotient", Stage::Lower, &[Op::Intrinsic(&CLASS)], float_division::fix_half_quotient),
-    rule("amd-float-class", Stage::Lower, &[Op::Intrinsic(&CLASS)], classes::lower),
+    rule("amd-exact-float-division", Phase::Item, &[Op::Intrinsic(&CLASS)], float_division::exact),
+    rule("amd-scaled-float-division", Phase::Idiom, &[Op::FMul], float_division::scaled),
+    rule("amd-mantissa-division", Phase::Idiom, &[Op::Math(Math::Ldexp)], float_division::of_mantissas),
+    rule("amd-half-turns", Phase::Polish, &[Op::Math(Math::SinPi)], routines::in_half_turns),
+    rule("amd-unfolded-guard", Phase::Idiom, &[Op::Select], routines::unfolded_guard),
+    rule("amd-integer-division", Phase::Idiom, &[Op::Select, Op::UMin], integer_division::by_refined_reciprocal),
+    rule("amd-short-division", Phase::Idiom, &[Op::Add], integer_division::by_float_quotient),
+    rule("amd-image-coordinate", Phase::Late, &[Op::Intrinsic(&CLASS)], images::plain_coordinate),
+    rule("amd-image-size", Phase::Late, &[Op::And], images::size_field),
+    rule("amd-image-format", Phase::Late, &[Op::Member { param: 0, offset: 0 }], images::extra_word),
+    rule("amd-half-quotient", Phase::Lower, &[Op::Intrinsic(&CLASS)], float_division::fix_half_quotient),
+    rule("amd-float-class", Phase::Lower, &[Op::Intrinsic(&CLASS)], classes::lower),
 ];

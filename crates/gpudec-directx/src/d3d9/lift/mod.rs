@@ -9,8 +9,11 @@ mod operations;
 
 use std::collections::BTreeMap;
 
+use std::sync::LazyLock;
+
+use gpudec_ir::Traits;
 use gpudec_ir::passes::simplify;
-use gpudec_ir::rules::RuleSet;
+use gpudec_ir::rules::{Phase, RuleSet, Rules};
 use gpudec_ir::shader::{Interface, Range, Shader};
 use gpudec_ir::{Block, Function, Op, Terminator, Type, Value};
 
@@ -125,7 +128,8 @@ impl Code<'_> {
 
 /// The variables must not depend on the rules that the caller chooses.
 fn usual_rules() -> &'static RuleSet {
-    &crate::rules(3, false).scalar
+    static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::new(super::rules::RULES, Traits::BYTECODE, &Default::default()));
+    RULES.at(Phase::Idiom)
 }
 
 fn simplified(mut function: Function) -> Function {

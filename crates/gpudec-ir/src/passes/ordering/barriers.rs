@@ -2,10 +2,14 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Around, are_own, is_one_row, is_one_wavefront, writes};
+use super::{Around, are_own, is_one_row, writes};
 use crate::analysis::aliases::{Spot, qualifiers, root};
 use crate::analysis::{Linear, Term, Uniformity};
 use crate::{Block, Builder, Fences, Function, ImageOp, Op, Query, Space, Type, Value};
+use crate::passes::pass::Pass;
+
+pub const RESTORE: Pass = Pass::new("restored-barriers", restore_local_barriers);
+pub const NARROW: Pass = Pass::new("narrow-barriers", narrow_fences);
 
 /// The addresses that accesses of one kind touch.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -89,9 +93,9 @@ fn is_own_element(f: &Function, access: Value) -> bool {
 
 /// A group that fits one wavefront runs in lockstep, so compilers drop its barriers. This puts one between local
 /// accesses that may conflict, wherever all work-items pass.
-pub(in crate::passes) fn restore_local_barriers(b: &mut Builder) -> bool {
+fn restore_local_barriers(b: &mut Builder) -> bool {
     if b.signature.group_items() == 1
-        || !is_one_wavefront(b)
+        || !b.signature.is_one_wavefront()
         || !b.pinned().any(|(_, value)| accesses(b, value, Space::Local))
     {
         return false;
@@ -144,7 +148,7 @@ fn separate_conflicts(b: &mut Builder, block: Block, after: Traffic, since_barri
 }
 
 /// The instruction does not say which memory a barrier is for, so it is for all that it can matter to.
-pub(in crate::passes) fn narrow_fences(b: &mut Builder) -> bool {
+fn narrow_fences(b: &mut Builder) -> bool {
     // What its callers did is not known.
     if b.signature.frame.is_some() || !b.pinned().any(|(_, value)| b[value].op == Op::Barrier(Fences::Both)) {
         return false;

@@ -15,16 +15,18 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::rehearsal::{Exchange, Rehearsal, conflict};
-use super::{are_own, is_one_row, is_one_wavefront, shared_space, writes};
+use super::{are_own, is_one_row, shared_space, writes};
 use crate::analysis::aliases::{Spot, qualifiers, root};
 use crate::analysis::{Dominators, Layout, Uniformity};
-use crate::passes::lockstep;
-use crate::{Block, Builder, Fences, Function, Op, Space, Terminator, Type, Value};
+use crate::{Block, Builder, Fences, Function, Loss, Op, Space, Terminator, Type, Value};
+use crate::passes::pass::Pass;
+
+pub const PASS: Pass = Pass::new("exchanges", separate_exchanges);
 
 /// The most accesses since a barrier that are held against each other. Past that, all are suspects.
 const MOST_PENDING: usize = 48;
 
-pub(in crate::passes) fn separate_exchanges(b: &mut Builder) -> bool {
+fn separate_exchanges(b: &mut Builder) -> bool {
     if b.signature.wave_size.is_none() || b.signature.group_items() == 1 {
         return false;
     }
@@ -65,7 +67,7 @@ pub(in crate::passes) fn separate_exchanges(b: &mut Builder) -> bool {
     exchanges.into_iter().for_each(|exchange| plan.separate(b, exchange));
 
     for &(block, index) in plan.barriers.iter().rev() {
-        let is_for_group = is_one_wavefront(b) && plan.converged.contains(block);
+        let is_for_group = b.signature.is_one_wavefront() && plan.converged.contains(block);
         b.origin = b[block].body.get(index).or(b[block].body.last()).map_or(b.origin, |&near| b[near].origin);
         let barrier =
             b.unplaced(if is_for_group { Op::Barrier(Fences::Both) } else { Op::WaveBarrier }, Type::VOID, &[]);
@@ -73,10 +75,10 @@ pub(in crate::passes) fn separate_exchanges(b: &mut Builder) -> bool {
     }
     for (&fork, &(side, origin)) in &plan.forks {
         b.origin = origin;
-        let is_for_group = is_one_wavefront(b) && plan.converged.contains(fork);
+        let is_for_group = b.signature.is_one_wavefront() && plan.converged.contains(fork);
         let (block, op) = match side.and_then(|side| run_in_turn(b, fork, side)) {
             Some(between) => (between, if is_for_group { Op::Barrier(Fences::Both) } else { Op::WaveBarrier }),
-            None => (fork, Op::Gap { note: b.signature.note("exchange", lockstep::ACROSS_SIDES), unmasked: false }),
+            None => (fork, Op::Gap { note: b.signature.loss("exchange", Loss::AcrossSides), unmasked: false }),
         };
         b.append(block, op, Type::VOID, &[]);
     }
@@ -86,7 +88,7 @@ pub(in crate::passes) fn separate_exchanges(b: &mut Builder) -> bool {
 /// The accesses that may meet another lane's with no barrier in between.
 fn suspects(f: &Function, layout: &Layout) -> Vec<Value> {
     let accesses = || f.pinned().map(|(_, value)| value).filter(|&value| shared_space(f, value).is_some());
-    let has_one_buffer = is_one_wavefront(f);
+    let has_one_buffer = f.signature.is_one_wavefront();
     // A pointer that is computed may lead into any array of its space.
     let array = |access: Value| {
         let base = root(f, f[access].args[0]);

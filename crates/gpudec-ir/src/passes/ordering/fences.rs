@@ -3,8 +3,11 @@
 use super::{Around, shared_space, writes};
 use crate::analysis::aliases::{qualifiers, root};
 use crate::{Access, Block, Builder, Fence, Function, Op, Order, Scope, Value, Wait};
+use crate::passes::pass::Pass;
 
-pub(in crate::passes) fn settle_fences(b: &mut Builder) -> bool {
+pub const PASS: Pass = Pass::new("fences", settle_fences);
+
+fn settle_fences(b: &mut Builder) -> bool {
     if !b.pinned().any(|(_, value)| matches!(b[value].op, Op::Fence(_))) {
         return false;
     }

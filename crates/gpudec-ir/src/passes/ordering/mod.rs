@@ -1,20 +1,14 @@
 //! The order of accesses to memory. Much of what a source says about it leaves no instruction of its own, since the
 //! hardware keeps a wavefront's accesses in order. The next compiler must be told again.
 
-mod barriers;
-mod exchanges;
-mod fences;
-mod polls;
+pub mod barriers;
+pub mod exchanges;
+pub mod fences;
+pub mod polls;
 mod rehearsal;
-mod waits;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-pub(super) use self::barriers::{narrow_fences, restore_local_barriers};
-pub(super) use self::exchanges::separate_exchanges;
-pub(super) use self::fences::settle_fences;
-pub(super) use self::polls::keep_polling;
-pub(super) use self::waits::sort_waits;
 use crate::analysis::Term;
 use crate::analysis::aliases::Spot;
 use crate::{Block, Function, Op, Query, Space, Value};
@@ -29,11 +23,6 @@ fn shared_space(f: &Function, value: Value) -> Option<Space> {
 
 fn writes(f: &Function, access: Value) -> bool {
     matches!(f[access].op, Op::Store(_) | Op::Atomic(_))
-}
-
-/// Whether all the work-items of a group are lanes of one wavefront.
-fn is_one_wavefront(f: &Function) -> bool {
-    f.signature.wave_size.is_some_and(|lanes| f.signature.group_items() <= lanes)
 }
 
 /// Whether work-items are told apart by their first dimension alone.

@@ -13,6 +13,9 @@ use super::{shared_space, writes};
 use crate::analysis::Layout;
 use crate::analysis::aliases::{base_of, may_overlap};
 use crate::{Access, Block, Builder, Fence, Function, Op, Order, Scope, Space, Type, Value};
+use crate::passes::pass::Pass;
+
+pub const PASS: Pass = Pass::new("polls", keep_polling);
 
 /// The most places that are told apart. Past that, any write may be to one of them.
 const MOST_FLAGS: usize = 16;
@@ -26,7 +29,7 @@ struct Polling {
     exits: Vec<(Block, Block)>,
 }
 
-pub(in crate::passes) fn keep_polling(b: &mut Builder) -> bool {
+fn keep_polling(b: &mut Builder) -> bool {
     if b.blocks().count() == 1 {
         return false;
     }

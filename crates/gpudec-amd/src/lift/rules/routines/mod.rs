@@ -5,8 +5,8 @@ mod parts;
 
 use gpudec_ir::Math::*;
 use gpudec_ir::passes::Anchor::{self, Call, Number, Word};
-use gpudec_ir::passes::Meaning::{Division, Geometry as Of, Math as Is};
-use gpudec_ir::passes::{Arguments, Meaning, Routine};
+use gpudec_ir::passes::Callable::{Division, Geometry as Of, Math as Is};
+use gpudec_ir::passes::{Arguments, Callable, Routine};
 
 use gpudec_ir::{Geometry, Op, Type};
 
@@ -21,7 +21,7 @@ const BELOW_2_TO_64: u64 = 0x5f7f_fffc;
 
 type Parts = &'static [&'static str];
 
-const fn single(meanings: &'static [Meaning], ulps: u64, anchor: Anchor, parts: Parts) -> Routine {
+const fn single(meanings: &'static [Callable], ulps: u64, anchor: Anchor, parts: Parts) -> Routine {
     let most_operations = if matches!(anchor, Number(_)) { 500 } else { 80 };
     Routine {
         meanings,
@@ -35,7 +35,7 @@ const fn single(meanings: &'static [Meaning], ulps: u64, anchor: Anchor, parts: 
     }
 }
 
-const fn double(meanings: &'static [Meaning], ulps: u64, anchor: Anchor, parts: Parts) -> Routine {
+const fn double(meanings: &'static [Callable], ulps: u64, anchor: Anchor, parts: Parts) -> Routine {
     Routine { ty: Type::F64, ..single(meanings, ulps, anchor, parts) }
 }
 
@@ -43,14 +43,14 @@ const fn taking(arguments: Arguments, routine: Routine) -> Routine {
     Routine { arguments, ..routine }
 }
 
-const CIRCULAR: &[Meaning] = &[Is(Sin), Is(Cos), Is(Tan)];
-const DIVISIONS: &[Meaning] = &[Division(Op::UDiv), Division(Op::URem), Division(Op::SDiv), Division(Op::SRem)];
-const LENGTHS: &[Meaning] = &[Of(Geometry::Length), Of(Geometry::Normalize)];
+const CIRCULAR: &[Callable] = &[Is(Sin), Is(Cos), Is(Tan)];
+const DIVISIONS: &[Callable] = &[Division(Op::UDiv), Division(Op::URem), Division(Op::SDiv), Division(Op::SRem)];
+const LENGTHS: &[Callable] = &[Of(Geometry::Length), Of(Geometry::Normalize)];
 
 /// Where the code for GPUs with a slow `fma` has other constants, it has a row of its own.
 #[rustfmt::skip]
 #[expect(clippy::approx_constant, reason = "they are the library's roundings, to the bit")]
-pub(super) const ROUTINES: &[Routine] = &[
+pub const ROUTINES: &[Routine] = &[
     single(CIRCULAR, 5, Number(0.63661975), &[s::REDUCTION, QUADRANT, s::LONG_REDUCTION, s::SINE, s::TANGENT, s::SPLIT]),
     single(&[Is(SinPi), Is(CosPi)], 4, Number(0.04977919), &[s::HALF_TURNS, QUADRANT, s::ANGLES]),
     single(&[Is(Asin), Is(Acos)], 4, Number(0.03811803), &[s::ARCSINE, s::ANGLES]),

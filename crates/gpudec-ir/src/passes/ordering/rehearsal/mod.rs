@@ -12,7 +12,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{is_one_wavefront, shared_space, writes};
+use super::{shared_space, writes};
 use crate::analysis::{Layout, Uniformity};
 use crate::{AtomicOp, Block, Function, Op, Query, Space, Value, eval};
 
@@ -26,7 +26,7 @@ const LOGIC_DEPTH: u32 = 5;
 
 /// Two accesses at which lanes of one wavefront meet, in the order in which they happen.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Exchange {
+pub struct Exchange {
     pub first: Value,
     pub second: Value,
     /// No loop has started another round in between.
@@ -68,7 +68,7 @@ struct Touch {
     round: u32,
 }
 
-pub(super) struct Rehearsal<'a> {
+pub struct Rehearsal<'a> {
     f: &'a Function,
     layout: &'a Layout,
     uniformity: &'a Uniformity<'a>,
@@ -195,7 +195,7 @@ impl<'a> Rehearsal<'a> {
     }
 
     pub fn exchanges(&mut self) -> BTreeSet<Exchange> {
-        let (signature, is_alone) = (&self.f.signature, is_one_wavefront(self.f));
+        let (signature, is_alone) = (&self.f.signature, self.f.signature.is_one_wavefront());
         let has_space = |space| self.accesses.iter().any(|access| shared_space(self.f, access) == Some(space));
         let required = signature.group_size.map(|size| size.map(|side| side.clamp(1, 1024).into()));
         let shape = required.unwrap_or_else(|| self.shape(signature.group_items().min(256).into()));
@@ -257,7 +257,7 @@ impl<'a> Rehearsal<'a> {
         mut touches: Vec<Touch>,
         mut spoilt: FxHashSet<Value>,
     ) -> Vec<Exchange> {
-        let (f, is_alone) = (self.f, is_one_wavefront(self.f));
+        let (f, is_alone) = (self.f, self.f.signature.is_one_wavefront());
         let is_local = |access: Value| shared_space(f, access) == Some(Space::Local);
         let basis = |access: Value| self.basis[f[access].args[0]];
         // Lanes that store to one place suggest that the group has another shape.
@@ -320,7 +320,7 @@ impl<'a> Rehearsal<'a> {
 }
 
 /// Whether it matters which of two accesses to one place comes first, and the accesses do not settle that themselves.
-pub(super) fn conflict(f: &Function, pair: [Value; 2]) -> bool {
+pub fn conflict(f: &Function, pair: [Value; 2]) -> bool {
     match pair.map(|access| f[access].op) {
         [Op::Load(_), Op::Load(_)] | [Op::Atomic(_), Op::Atomic(_)] => false,
         // The first guess for a compare-exchange may be out of date.

@@ -32,7 +32,7 @@ struct Wave<'a> {
 }
 
 /// Adds what one wavefront of a group touches.
-pub(super) fn run(
+pub fn run(
     plan: &Rehearsal,
     launch: Launch,
     [group, wave]: [u64; 2],

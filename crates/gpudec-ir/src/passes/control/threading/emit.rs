@@ -1,0 +1,185 @@
+//! Builds the function that a plan describes.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use smallvec::SmallVec;
+
+use super::facts::Facts;
+use super::plan::{Plan, Planner, Site, Step};
+use crate::analysis::sized;
+use crate::node::copy_args;
+use crate::passes::wave::rounds;
+use crate::passes::wave::skips::Scalars;
+use crate::rules::RuleSet;
+use crate::{Block, Builder, Function, Loss, Op, SsaBuilder, Terminator, Type, Value};
+
+struct Emitter<'a> {
+    planner: &'a Planner<'a>,
+    scalars: Option<&'a Scalars>,
+    b: Builder<'a>,
+    /// How many times each old block is written.
+    copies: SecondaryMap<Block, u32>,
+    /// Old values that have one definition. The rest are variables.
+    direct: SecondaryMap<Value, Option<Value>>,
+    ssa: SsaBuilder<Value>,
+    /// What each pinned operation of an active lane has become.
+    placed: SecondaryMap<Value, Option<Value>>,
+}
+
+/// Also gives the addresses of the operations that have lost their rounds.
+pub fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &RuleSet) -> (Function, Vec<u64>) {
+    let old = planner.function;
+    let mut function = Function::with_capacity(old.signature.clone(), old.value_count());
+    let (copies, ssa, placed) = Default::default();
+    let direct = sized(old.value_count());
+    let mut emitter = Emitter { planner, scalars, b: Builder::new(&mut function, rules), copies, direct, ssa, placed };
+
+    let mut blocks: SecondaryMap<Site, Block> = SecondaryMap::new();
+    let mut arrivals: SecondaryMap<Site, u32> = SecondaryMap::new();
+    plan.order[1..].iter().for_each(|&site| blocks[site] = emitter.b.add_block());
+    for &site in &plan.order {
+        emitter.copies[site.block] += 1;
+        for (end, passed) in plan.anchors[site].routes.iter().filter_map(|route| route.split_last()) {
+            arrivals[*end] += 1;
+            passed.iter().for_each(|site| emitter.copies[site.block] += 1);
+        }
+    }
+    for &site in &plan.order {
+        let (block, anchor) = (blocks[site], &plan.anchors[site]);
+        let mut facts = anchor.facts.clone();
+        emitter.body(site, block, &mut facts);
+        let edges: SmallVec<[Block; 2]> = anchor.routes.iter().map(|_| emitter.b.add_block()).collect();
+        let terminator = match planner.step(site, &facts) {
+            Step::Return => Terminator::Return,
+            Step::Go(_) => Terminator::Jump(edges[0]),
+            Step::Fork(condition, _) => {
+                Terminator::Branch(emitter.read(block, condition, &facts), [edges[0], edges[1]])
+            }
+        };
+        emitter.b.terminate(block, terminator);
+        for (((_, facts), route), edge) in planner.ways_out(site, facts).into_iter().zip(&anchor.routes).zip(edges) {
+            emitter.ssa.continue_from(block, edge);
+            let end = emitter.route(site, route, edge, facts);
+            emitter.b.terminate(edge, Terminator::Jump(blocks[end]));
+            if arrivals[end] == 1 {
+                emitter.ssa.continue_from(edge, blocks[end]);
+            }
+        }
+    }
+
+    let Emitter { mut b, ssa, placed, .. } = emitter;
+    for (block, variable, phi) in ssa.finish(&mut b) {
+        let home = Site { block: planner.layout.schedule.block(variable), active: true };
+        b[phi].shared = match scalars {
+            Some(scalars) => scalars.uniform.contains(variable),
+            None => old[variable].shared && blocks[home] == block,
+        };
+    }
+
+    let (loops, mut sources) = (&planner.layout.loops, SecondaryMap::new());
+    plan.order.iter().for_each(|&site| sources[blocks[site]] = Some(site.block));
+    let bound = rounds::bound_operations(old, loops).into_iter();
+    let bound = bound.filter_map(|(block, value)| Some((blocks[Site { block, active: true }], placed[value]?)));
+    let bound: Vec<(Block, Value)> = bound.collect();
+    let mut lost = rounds::restore(&mut b, loops, &sources, &bound);
+    if !bound.is_empty() {
+        let slept_in = loops_slept_through(planner, plan);
+        let is_out_of_step = |block: Block| loops.enclosing(block).any(|header| slept_in.contains(header));
+        lost.extend(bound.iter().filter(|own| sources[own.0].is_some_and(is_out_of_step)).map(|own| own.1));
+    }
+    let lost = lost.into_iter().map(|value| b[value].origin).collect();
+    (function, lost)
+}
+
+/// The loops in which a lane that is switched off passes the start of a round and wakes later in it. No loop of the lane's
+/// own then has the wavefront's rounds.
+fn loops_slept_through(planner: &Planner, plan: &Plan) -> EntitySet<Block> {
+    let (loops, mut found) = (&planner.layout.loops, EntitySet::new());
+    for &start in &plan.order {
+        for (end, passed) in plan.anchors[start].routes.iter().filter_map(|route| route.split_last()) {
+            let is_entered = |header: Block| plan.reached.contains(Site { block: header, active: true });
+            let headers =
+                passed.iter().map(|site| site.block).filter(|&block| loops.is_header(block) && is_entered(block));
+            found.extend(headers.filter(|&header| {
+                end.active
+                    && end.block != header
+                    && loops.contains(header, end.block)
+                    && loops.contains(header, start.block)
+            }));
+        }
+    }
+    found
+}
+
+impl Emitter<'_> {
+    /// Writes all of a route into one block, and returns the anchor that it ends at.
+    fn route(&mut self, mut from: Site, route: &[Site], block: Block, mut facts: Facts) -> Site {
+        let old = self.planner.function;
+        for (index, &site) in route.iter().enumerate() {
+            let stale = self
+                .scalars
+                .filter(|_| !from.active)
+                .and_then(|scalars| scalars.stale_on.get(&(from.block, site.block)));
+            for &variable in stale.into_iter().flatten() {
+                let value = self.read(block, variable, &facts);
+                self.b.origin = old[variable].origin;
+                let value = self.b.apply(Op::Stale, &[value]);
+                self.ssa.write(block, variable, value);
+            }
+            let phis = old.passed(from.block, site.block).filter(|&(phi, _)| self.planner.layout.schedule.is_live(phi));
+            let passed: Vec<(Value, Value)> = phis.map(|(phi, value)| (phi, self.read(block, value, &facts))).collect();
+            passed.into_iter().for_each(|(phi, value)| self.ssa.write(block, phi, value));
+            facts = self.planner.cross(from.block, site.block, &facts);
+            if index + 1 < route.len() {
+                self.body(site, block, &mut facts);
+            }
+            from = site;
+        }
+        from
+    }
+
+    fn body(&mut self, site: Site, block: Block, facts: &mut Facts) {
+        for &value in self.planner.layout.schedule.list(site.block) {
+            let node = &self.planner.function[value];
+            self.planner.define(site, value, facts);
+            let mut args = copy_args(&node.args);
+            args.iter_mut().for_each(|arg| *arg = self.read(block, *arg, facts));
+            self.b.origin = node.origin;
+            let new = match (facts.truth(self.planner.function, value), node.op) {
+                (Some(truth), _) => self.b.boolean(truth),
+                (_, op) if op.is_masked() && !site.active => self.b.undef(node.ty),
+                (_, op) if op.is_convergent() && !site.active => {
+                    let note = self.b.signature.loss(op.name(), Loss::IsOff);
+                    self.b.build(Op::Opaque(note), node.ty, &[])
+                }
+                (_, op) if op.is_pinned() => {
+                    let new = self.b.append(block, op, node.ty, &args);
+                    if site.active {
+                        self.placed[value] = Some(new);
+                    }
+                    new
+                }
+                (_, op) => self.b.build(op, node.ty, &args),
+            };
+            // A number that is computed from such values alone is the same in every copy.
+            let is_direct = |arg: &Value| self.direct[*arg].is_some() && self.planner.function[*arg].ty != Type::BOOL;
+            let is_same = !node.op.is_pinned() && node.ty != Type::BOOL && node.args.iter().all(is_direct);
+            if self.copies[site.block] > 1 && !is_same
+                || self.scalars.is_some_and(|scalars| scalars.ever_stale.contains(value))
+            {
+                self.ssa.write(block, value, new);
+            } else {
+                self.direct[value] = Some(new);
+            }
+        }
+    }
+
+    fn read(&mut self, block: Block, value: Value, facts: &Facts) -> Value {
+        let old = self.planner.function;
+        self.b.origin = old[value].origin;
+        match (facts.truth(old, value), self.direct[value]) {
+            (Some(truth), _) => self.b.boolean(truth),
+            (None, Some(new)) => new,
+            (None, None) => self.ssa.read(&mut self.b, block, value, old[value].ty),
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! Vectors, and their products.
+
+pub mod packs;
+pub mod products;

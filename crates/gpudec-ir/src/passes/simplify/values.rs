@@ -1,0 +1,191 @@
+//! One walk over the live values, which finds the dead ones too. Only what has been touched, and what is computed from
+//! that, goes through the rules again.
+
+use cranelift_entity::EntityRef;
+
+use crate::function::State;
+use crate::{Args, Builder, Function, Op, Phase, Value};
+
+pub struct Outcome {
+    /// As [`live_values`](crate::analysis::live_values) orders them. `None` if a rule may have left some of them dead.
+    pub live: Option<Vec<Value>>,
+    /// Something changed that can decide a branch, merge phis, or leave a block empty.
+    pub may_reshape: bool,
+    /// What is known of some phi may be out of date.
+    pub touches_phis: bool,
+}
+
+/// A value whose operands are being visited.
+struct Visit {
+    value: Value,
+    next: u32,
+    /// The most that has happened to any of them.
+    operands: State,
+    has_new_operand: bool,
+    is_fresh: bool,
+}
+
+struct Walk<'a, 'b> {
+    b: &'a mut Builder<'b>,
+    stack: Vec<Visit>,
+    order: Vec<Value>,
+    /// Those that have been reached. Their inputs come last, since they close cycles.
+    phis: Vec<Value>,
+    has_rewritten: bool,
+    may_reshape: bool,
+    touches_phis: bool,
+}
+
+pub fn revisit(b: &mut Builder) -> Outcome {
+    b.states.iter_mut().for_each(|state| *state = State::Pending.min(*state));
+    b.next_rank = 0;
+    let (stack, order, phis) = (Vec::new(), Vec::with_capacity(b.value_count()), Vec::new());
+    let mut walk = Walk { b, stack, order, phis, has_rewritten: false, may_reshape: false, touches_phis: false };
+    walk.roots();
+    walk.inputs();
+    let Walk { b, order, has_rewritten, may_reshape, touches_phis, .. } = walk;
+    let has_emptied = sweep(b);
+    Outcome { live: (!has_rewritten).then_some(order), may_reshape: may_reshape || has_emptied, touches_phis }
+}
+
+/// Drops what was not reached, so that it cannot be found again. Returns whether a block lost anything.
+fn sweep(function: &mut Function) -> bool {
+    let Function { nodes, states, blocks, .. } = function;
+    for (index, state) in states.iter_mut().enumerate().filter(|(_, state)| matches!(state, State::Pending | State::Fresh)) {
+        let node = &mut nodes[Value::new(index)];
+        (*state, node.op, node.args) = (State::Dropped, Op::Copy, Args::new());
+    }
+    let lists = blocks.values_mut().flat_map(|data| [&mut data.phis, &mut data.body]);
+    lists.fold(false, |any, list| {
+        let before = list.len();
+        list.retain(|value| states[value.index()] != State::Dropped);
+        any || list.len() < before
+    })
+}
+
+impl Walk<'_, '_> {
+    fn roots(&mut self) {
+        for block in self.b.blocks() {
+            for index in 0..self.b[block].body.len() {
+                let value = self.b[block].body[index];
+                if self.b[value].op.has_effect() {
+                    self.reach(value);
+                }
+                if matches!(self.b[value].op, Op::Expect(_)) && self.b.is_constant(self.b[value].args[0], 1) {
+                    (self.b.states[value.index()], self.has_rewritten) = (State::Pending, true);
+                }
+            }
+            if let Some(test) = self.b[block].terminator.condition() {
+                let (test, state) = self.reach(test);
+                self.b[block].terminator = self.b[block].terminator.map(|_| test, |target| target);
+                self.may_reshape |= matches!(self.b[test].op, Op::Const(_) | Op::Undef | Op::Not) && state == State::Changed;
+                self.touches_phis |= state == State::Changed;
+            }
+        }
+    }
+
+    fn inputs(&mut self) {
+        let mut next = 0;
+        while let Some(&phi) = self.phis.get(next) {
+            for index in 0..self.b[phi].args.len() {
+                let old = self.b[phi].args[index];
+                let (input, state) = self.reach(old);
+                if input != old {
+                    (self.b.nodes[phi].args[index], self.may_reshape) = (input, true);
+                }
+                self.touches_phis |= state == State::Changed && self.b[phi].ty.is_int();
+            }
+            next += 1;
+        }
+    }
+
+    /// Gives what stands for a value, once that has been visited.
+    #[inline]
+    fn reach(&mut self, old: Value) -> (Value, State) {
+        let mut value = old;
+        while self.b.states[value.index()] <= State::Fresh {
+            match self.b[value].op {
+                Op::Copy => value = self.b.resolve(value),
+                _ => self.descend(value),
+            }
+        }
+        (value, if value == old { self.b.states[value.index()] } else { State::Changed })
+    }
+
+    #[inline]
+    fn open(&mut self, value: Value) -> Visit {
+        let is_fresh = std::mem::replace(&mut self.b.states[value.index()], State::Kept) == State::Fresh;
+        let next = if matches!(self.b[value].op, Op::Phi) { u32::MAX } else { 0 };
+        Visit { value, next, operands: State::Kept, has_new_operand: false, is_fresh }
+    }
+
+    fn descend(&mut self, root: Value) {
+        let mut visit = self.open(root);
+        loop {
+            let Some(&arg) = self.b[visit.value].args.get(visit.next as usize) else {
+                self.close(&visit);
+                let Some(user) = self.stack.pop() else { return };
+                visit = user;
+                continue;
+            };
+            let state = self.b.states[arg.index()];
+            if state > State::Fresh {
+                (visit.next, visit.operands) = (visit.next + 1, visit.operands.max(state));
+            } else if let Op::Copy = self.b[arg].op {
+                self.b.nodes[visit.value].args[visit.next as usize] = self.b.resolve(arg);
+                visit.has_new_operand = true;
+            } else {
+                let operand = self.open(arg);
+                self.stack.push(std::mem::replace(&mut visit, operand));
+            }
+        }
+    }
+
+    #[inline]
+    fn close(&mut self, visit: &Visit) {
+        let (value, node) = (visit.value, &self.b[visit.value]);
+        let is_settled = node.settled.is_some_and(|phase| !self.b.rules().has_later(node.op, phase));
+        if !is_settled || visit.operands > State::Kept || visit.has_new_operand || visit.is_fresh || visit.next == u32::MAX {
+            let state = self.update(visit);
+            self.b.states[value.index()] = state;
+            if state == State::Pending {
+                return;
+            }
+        }
+        self.b.nodes[value].rank = self.b.take_rank();
+        self.order.push(value);
+    }
+
+    /// [`State::Pending`] if the value goes.
+    fn update(&mut self, &Visit { value, operands, has_new_operand, is_fresh, .. }: &Visit) -> State {
+        let (phase, node) = (self.b.rules().phase, &self.b[value]);
+        let (op, settled) = (node.op, node.settled);
+        let is_edited = settled.is_none() || has_new_operand;
+        if op.is_pinned() {
+            self.b.nodes[value].settled = Some(phase);
+        }
+        match op {
+            // The rules have just had it, or else they leave it for the next round.
+            _ if is_fresh && !has_new_operand => return State::Changed,
+            Op::Phi => {
+                self.touches_phis |= settled <= Some(Phase::Wave) && self.b[value].ty.is_int();
+                self.phis.push(value);
+                return if is_edited { State::Changed } else { State::Kept };
+            }
+            // No rule looks at where a value was loaded from.
+            op if op.accesses_memory() => return State::Kept,
+            op if op.is_pinned() => {}
+            _ => {
+                if let Some(simpler) = self.b.revisit(value, is_edited) {
+                    self.b.replace(value, simpler);
+                    self.has_rewritten = true;
+                    return State::Pending;
+                }
+            }
+        }
+        match (is_edited || operands == State::Changed) && self.b.refresh(value) || is_edited {
+            true => State::Changed,
+            false => operands.min(State::Revisited),
+        }
+    }
+}

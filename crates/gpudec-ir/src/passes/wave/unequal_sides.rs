@@ -1,0 +1,118 @@
+//! Finds a branch on "any lane is active" that is no short cut, since its two sides do different things for an idle lane.
+//!
+//! ```text
+//!     branch (anyactive) b1 b2
+//! b1: return                      A lane that is idle stores only if all others are too.
+//! b2: mask true b3
+//! b3: store plain %p %x
+//! ```
+
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
+use cranelift_entity::EntitySet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::skips::Scalars;
+use super::waking;
+use crate::analysis::Layout;
+use crate::{Block, Function, Op, Terminator, Type, Value};
+
+const BUSY: u8 = 1;
+const IDLE: u8 = 2;
+
+/// What lies between a branch and the block where its sides meet.
+struct Sides {
+    /// Each with the sides that lead to it.
+    blocks: FxHashMap<Block, u8>,
+    meeting: Option<Block>,
+    /// Some way leads on to another round of a loop around the branch, and not all do.
+    goes_round: bool,
+    /// Some way leads to the end of the function before the sides meet.
+    ends: bool,
+}
+
+impl Sides {
+    fn of(f: &Function, layout: &Layout, [fork, join]: [Block; 2]) -> Sides {
+        let mut sides = Sides { blocks: FxHashMap::default(), meeting: None, goes_round: false, ends: false };
+        // The next round of a loop comes last.
+        let key = |from: Block, to: Block| {
+            (layout.loops.position(to) <= layout.loops.position(from), layout.loops.position(to), to)
+        };
+        let sleeps = LazyCell::new(|| waking::sleeps_until_next_exit(f, layout, [fork, join]));
+        let targets = f[fork].terminator.successors().iter().zip([BUSY, IDLE]);
+        let mut frontier: BTreeMap<_, u8> = targets.map(|(&to, side)| (key(fork, to), side)).collect();
+        while let Some(((is_next_round, _, block), side)) = frontier.pop_first() {
+            if frontier.is_empty() && !sides.ends && !sides.goes_round {
+                sides.meeting = Some(block);
+            } else if is_next_round {
+                sides.goes_round = true;
+            } else {
+                sides.blocks.insert(block, side);
+                sides.ends |= f[block].terminator == Terminator::Return;
+                let is_next_exit = side == BUSY && waking::join_of_short_cut(f, layout, block) == Some(join) && *sleeps;
+                let ways = &f[block].terminator.successors()[usize::from(is_next_exit)..];
+                for &next in ways.iter().filter(|next| !sides.blocks.contains_key(next)) {
+                    *frontier.entry(key(block, next)).or_default() |= side;
+                }
+            }
+        }
+        sides
+    }
+}
+
+/// The address of one such branch among the blocks that an idle lane comes to.
+pub fn find(f: &Function, layout: &Layout, idle_blocks: &EntitySet<Block>, scalars: &Scalars) -> Option<u64> {
+    let fork = idle_blocks.iter().find(|&fork| are_unequal(f, layout, fork, scalars))?;
+    f[fork].terminator.condition().map(|test| f[test].origin)
+}
+
+/// What the busy side does before it comes to the idle one's start is [`waking`]'s matter.
+fn are_unequal(f: &Function, layout: &Layout, fork: Block, scalars: &Scalars) -> bool {
+    let Some(join) = waking::join_of_short_cut(f, layout, fork) else { return false };
+    let Sides { blocks, meeting, goes_round, ends } = Sides::of(f, layout, [fork, join]);
+    if meeting == Some(join) {
+        return false;
+    }
+    let woken = |is_nested: bool| {
+        let found = waking::woken_after(f, layout, fork, blocks.keys().copied().collect(), is_nested);
+        Vec::from_iter(found.into_iter().filter_map(|block| Some((block, *blocks.get(&block)?))))
+    };
+    let mut found = woken(false);
+    if f.signature.is_taken_for_compiled {
+        // The order of the blocks does not show where the sides meet in a loop with two entries.
+        let is_unclear = goes_round && !ends || !layout.dominators.is_reducible();
+        let beyond_old_masks = woken(true);
+        if beyond_old_masks.is_empty() && (is_unclear || restores_one_mask(f, layout, &blocks, &found)) {
+            return false;
+        }
+        found.retain(|&(_, sides)| sides != BUSY);
+        found.extend(beyond_old_masks);
+    }
+    let has_effect = |&(block, _): &(Block, u8)| f[block].body.iter().any(|&value| f[value].op.has_effect());
+    let Some(meeting) = meeting else { return goes_round || found.iter().any(has_effect) };
+    let may_differ = |&phi: &Value| match f[phi].ty {
+        Type::BOOL => !scalars.flags.contains(phi),
+        _ => scalars.uniform.contains(phi) || f.signature.writes_idle_lanes,
+    };
+    !found.is_empty() || f[meeting].phis.iter().any(may_differ)
+}
+
+/// Whether the busy side has its own way to bring back the lanes that the idle one does first, as a copy of it has.
+fn restores_one_mask(f: &Function, layout: &Layout, blocks: &FxHashMap<Block, u8>, woken: &[(Block, u8)]) -> bool {
+    let older_parts = |&(block, _): &(Block, u8)| {
+        let Terminator::Mask(condition, _) = f[f[block].predecessors[0]].terminator else { return None };
+        let (mut work, mut seen, mut parts) = (vec![condition], FxHashSet::default(), FxHashSet::default());
+        while let Some(part) = work.pop() {
+            let is_older = !blocks.contains_key(&layout.schedule.earliest(part));
+            match f[part].op {
+                _ if f[part].ty != Type::BOOL || !seen.insert(part) => {}
+                op if is_older && (op.is_pinned() || op == Op::Phi) => _ = parts.insert(part),
+                _ => work.extend(&f[part].args),
+            }
+        }
+        Some(parts)
+    };
+    let first = woken.iter().find(|&&(_, sides)| sides != BUSY).and_then(older_parts).unwrap_or_default();
+    woken.iter().filter(|&&(_, sides)| sides == BUSY).filter_map(older_parts).any(|copy| !copy.is_disjoint(&first))
+}
