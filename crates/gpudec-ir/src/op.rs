@@ -578,6 +578,15 @@ impl Op {
         matches!(self, Op::Index(_) | Op::Row(_) | Op::Field { .. })
     }
 
+    /// For such an operation, how far each step of its index goes.
+    pub fn stride(self) -> Option<u32> {
+        match self {
+            Op::Index(element) => Some(element.stride()),
+            Op::Row(size) | Op::Field { size, .. } => Some(size),
+            _ => None,
+        }
+    }
+
     pub fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | UMulHi | SMulHi | UMin | UMax | SMin | SMax | UAddSat | SAddSat | And | Or | Xor)

@@ -295,7 +295,7 @@ fn only_computes(meaning: Meaning) -> bool {
     matches!(
         meaning,
         Nothing | Alu(_) | Reversed(_) | Mixed(..) | Compare(_) | Swap | SaveExec(_) | WriteExec(_) | Branch(_) | SetPc
-    ) || meaning == SetDenormals
+    ) || matches!(meaning, SetDenormals | Wait)
 }
 
 /// A bit for each of the first 32 vector registers that an operand names.

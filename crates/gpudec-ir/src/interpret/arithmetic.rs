@@ -3,7 +3,7 @@
 use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
 
-use super::code::MOST_LANES;
+use super::rows::MOST_LANES;
 use super::mix;
 use crate::analysis::Schedule;
 use crate::eval::{eval, eval_inline};
@@ -31,7 +31,7 @@ enum Rounding {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Arithmetic {
+pub(crate) struct Arithmetic {
     op: Op,
     ty: Type,
     source: Type,
@@ -148,6 +148,12 @@ impl Arithmetic {
             let choice = |lane: usize| args[1..].get(args[0][lane] as usize).map_or(0, |row| row[lane]);
             return out.iter_mut().enumerate().for_each(|(lane, bits)| *bits = choice(lane));
         }
+        if let (Some(stride), &[base, index]) = (self.op.stride(), args) {
+            let offset = eval(self.op, self.ty, self.source, &[0, 0]).unwrap_or(0);
+            let moved = |base: u64, index: u64| base.wrapping_add(index.wrapping_mul(stride.into())).wrapping_add(offset);
+            let mask = self.ty.mask();
+            return out.iter_mut().zip(base).zip(index).for_each(|((bits, &base), &index)| *bits = moved(base, index) & mask);
+        }
         let mut operands: SmallVec<[u64; 4]> = smallvec::smallvec![0; args.len()];
         for (lane, bits) in out.iter_mut().enumerate() {
             operands.iter_mut().zip(args).for_each(|(operand, row)| *operand = row[lane]);
@@ -199,7 +205,7 @@ fn fast_loop(op: Op, ty: Type, source: Type) -> Option<Loop> {
     loops! { wanted;
         I64 I64: Copy, And, Or, Xor, Select, Not, Add, Sub, Mul, Shl, LShr, AShr;
         I32 I32: Not, Add, Sub, Mul, UMulHi, SMulHi, UMin, UMax, SMin, SMax, Shl, LShr, AShr, RotateLeft, AddCarry, SubBorrow,
-            BitSelect, Clz, Ctz, PopCount;
+            BitSelect, Clz, Ctz, PopCount, UDiv, URem;
         I16 I16: Add, Sub, Mul, Shl, LShr, AShr;
         I32 I64: Trunc, High;
         I16 I32: Trunc;

@@ -15,8 +15,6 @@ use crate::analysis::Layout;
 use crate::shader::Builtin;
 use crate::{Access, AtomicOp, Block, Fences, Function, Op, Space, Terminator, Type, Value};
 
-pub(super) const MOST_LANES: usize = 64;
-
 /// The rows of a value.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Operand {

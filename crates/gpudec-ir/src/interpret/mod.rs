@@ -22,7 +22,8 @@ mod trace;
 mod wave;
 mod wave_functions;
 
-pub(crate) use self::wave::each_lane;
+pub(crate) use self::arithmetic::Arithmetic;
+pub(crate) use self::rows::{Form, Rows, each_lane};
 pub use arithmetic::Noise;
 use code::Code;
 pub use fault::{Cause, Fault, Location, Owner, Race, Site};
@@ -102,13 +103,13 @@ impl<'a> Machine<'a> {
         Machine {
             codes,
             is_shader: false,
-            lanes: kernel.signature.wave_size.map_or(code::MOST_LANES, |lanes| lanes as usize),
+            lanes: kernel.signature.wave_size.map_or(rows::MOST_LANES, |lanes| lanes as usize),
         }
     }
 
     /// With so many work-items in lockstep, in place of a wavefront.
     pub fn with_lanes(self, lanes: usize) -> Machine<'a> {
-        Machine { lanes: lanes.clamp(1, code::MOST_LANES), ..self }
+        Machine { lanes: lanes.clamp(1, rows::MOST_LANES), ..self }
     }
 
     pub fn kernel(&self) -> &'a Function {

@@ -1,24 +1,33 @@
 //! The values of a wavefront. Most are the same in all lanes, or a bit for each, and are spread over the lanes only when
 //! an operation needs them so.
 
-use super::wave::each_lane;
 use crate::types::low_bits;
 
+pub(super) const MOST_LANES: usize = 64;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Lanes,
     Uniform(u64),
     /// A truth that differs between lanes.
     Mask(u64),
 }
 
-pub(super) struct Rows {
+pub(crate) struct Rows {
     bits: Vec<u64>,
     /// Each with whether `bits` has it too.
     forms: Vec<(Form, bool)>,
     width: usize,
     /// The lanes whose values a step may change. The others are elsewhere in the code.
     pub writable: u64,
+}
+
+pub(crate) fn each_lane(mut lanes: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (lanes != 0).then(|| lanes.trailing_zeros() as usize);
+        lanes &= lanes.wrapping_sub(1);
+        lane
+    })
 }
 
 /// Four lanes for each four bits of a mask.
@@ -140,7 +149,7 @@ impl Rows {
         args.into_iter().for_each(|arg| self.spread(arg));
         let width = self.width;
         if self.writable != u64::MAX {
-            let mut new = [0; super::code::MOST_LANES];
+            let mut new = [0; MOST_LANES];
             compute(&mut new[..width], [self.lanes(args[0]), self.lanes(args[1]), self.lanes(args[2])]);
             return self.set_lanes(row, &new);
         }

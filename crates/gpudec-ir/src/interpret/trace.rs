@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Machine;
 use super::code::Step;
-use super::wave::each_lane;
+use super::rows::each_lane;
 use crate::Type;
 
 /// What one comparison has seen.

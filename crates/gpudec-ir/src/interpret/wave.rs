@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::arithmetic::Arithmetic;
-use super::code::{Code, Edge, Exit, MOST_LANES, Operand, Step};
+use super::code::{Code, Edge, Exit, Operand, Step};
+use super::rows::MOST_LANES;
 use super::groups::Run;
 use super::races::Horizon;
-use super::rows::{Form, Rows};
+use super::rows::{Form, Rows, each_lane};
 use super::{Cause, Fault, Machine, junk_bits};
 use crate::eval::geometry;
 use crate::types::low_bits;
@@ -60,14 +61,6 @@ pub(super) struct Wave<'a> {
     depth: usize,
     arguments: Vec<u64>,
     results: Vec<u64>,
-}
-
-pub(crate) fn each_lane(mut lanes: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (lanes != 0).then(|| lanes.trailing_zeros() as usize);
-        lanes &= lanes.wrapping_sub(1);
-        lane
-    })
 }
 
 fn to_bytes(ty: Type, datum: &Datum) -> SmallVec<[u8; 32]> {

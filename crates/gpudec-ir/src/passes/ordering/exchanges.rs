@@ -14,8 +14,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::rehearsal::{Exchange, Rehearsal, conflict};
-use super::{are_own, is_one_row, shared_space, writes};
+use super::rehearsal::{Exchange, Rehearsal};
+use super::{are_own, conflict, is_one_row, shared_space, writes};
 use crate::analysis::aliases::{Spot, qualifiers, root};
 use crate::analysis::{Dominators, Layout, Uniformity};
 use crate::{Block, Builder, Fences, Function, Loss, Op, Space, Terminator, Type, Value};

@@ -11,7 +11,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::analysis::Term;
 use crate::analysis::aliases::Spot;
-use crate::{Block, Function, Op, Query, Space, Value};
+use crate::{AtomicOp, Block, Function, Op, Query, Space, Value};
 
 /// The space of an access to memory that other work-items can change.
 fn shared_space(f: &Function, value: Value) -> Option<Space> {
@@ -83,5 +83,17 @@ impl Around {
 
     fn follows(&self, block: Block, index: usize) -> bool {
         self.before.contains(block) || self.spans[block].is_some_and(|(_, last)| last > index)
+    }
+}
+
+/// Whether it matters which of two accesses to one place comes first, and the accesses do not settle that themselves.
+fn conflict(f: &Function, pair: [Value; 2]) -> bool {
+    match pair.map(|access| f[access].op) {
+        [Op::Load(_), Op::Load(_)] | [Op::Atomic(_), Op::Atomic(_)] => false,
+        // The first guess for a compare-exchange may be out of date.
+        [Op::Load(_), Op::Atomic(AtomicOp::CompareExchange)] | [Op::Atomic(AtomicOp::CompareExchange), Op::Load(_)] => {
+            false
+        }
+        _ => true,
     }
 }

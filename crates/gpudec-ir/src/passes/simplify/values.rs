@@ -183,7 +183,7 @@ impl Walk<'_, '_> {
                 }
             }
         }
-        match (is_edited || operands == State::Changed) && self.b.refresh(value) || is_edited {
+        match (is_edited || operands > State::Kept) && self.b.refresh(value) || is_edited {
             true => State::Changed,
             false => operands.min(State::Revisited),
         }

@@ -74,7 +74,8 @@ fn crosses(f: &Function, values: &[Value]) -> Vec<[[Value; 3]; 3]> {
     // Each is found in all the orders of its lanes.
     let mut found: Vec<_> = found.collect();
     found.sort_by_key(|[_, left, right]| {
-        [left, right].iter().filter(|lanes| lane_order(f, &lanes[..]).is_some()).count()
+        let disorder = [left, right].iter().filter(|lanes| lane_order(f, &lanes[..]).is_some()).count();
+        (disorder, f[left[1]].rank, f[left[2]].rank)
     });
     let mut seen = EntitySet::new();
     found.retain(|[lanes, ..]| lanes.iter().all(|&lane| seen.insert(lane)));

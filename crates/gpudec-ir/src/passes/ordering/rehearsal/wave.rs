@@ -6,50 +6,52 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Basis, LARGE, LOGIC_DEPTH, Launch, Rehearsal, Touch, is_computed};
+use super::plan::{Basis, LOGIC_DEPTH, Launch, Rehearsal, Step};
+use super::touches::{Addresses, Log, Visit};
 use crate::analysis::aliases::{qualifiers, root};
-use crate::interpret::each_lane;
+use crate::interpret::{Form, Rows, each_lane};
 use crate::passes::ordering::{shared_space, writes};
 use crate::{Block, Function, Op, Query, Space, Terminator, Value, eval};
 
+/// What a number is taken to be that no address uses, so that no bound stops a lane.
+const LARGE: u64 = 1 << 20;
 /// Enough to halve the largest group down to one.
 const MOST_ROUNDS: u32 = 12;
 /// For a loop whose end is not known, or that has loops in it.
 const FEW_ROUNDS: u32 = 3;
-const MOST_TOUCHES: usize = 1 << 21;
+const MOST_WORDS: u64 = 1 << 21;
 
-struct Wave<'a> {
+pub struct Wave<'a> {
     plan: &'a Rehearsal<'a>,
     launch: Launch,
     group: u64,
     wave: u64,
-    /// For each slot, a number for each lane.
-    values: Vec<u64>,
+    /// One for each slot, and then room for the phis' next values.
+    rows: Rows,
+    /// The lanes that have a work-item.
+    present: u64,
     barriers: u32,
     round: u32,
-    touches: &'a mut Vec<Touch>,
-    spoilt: &'a mut FxHashSet<Value>,
+    log: &'a mut Log,
+    /// The accesses that have left their arrays.
+    pub spoilt: FxHashSet<Value>,
 }
 
-/// Adds what one wavefront of a group touches.
-pub fn run(
-    plan: &Rehearsal,
-    launch: Launch,
-    [group, wave]: [u64; 2],
-    touches: &mut Vec<Touch>,
-    spoilt: &mut FxHashSet<Value>,
-) {
-    let values = vec![0; plan.slot_count * plan.lanes as usize];
-    Wave { plan, launch, group, wave, values, barriers: 0, round: 0, touches, spoilt }.run();
-}
+impl<'a> Wave<'a> {
+    pub fn new(plan: &'a Rehearsal, launch: Launch, log: &'a mut Log) -> Wave<'a> {
+        let phis = plan.f.blocks().map(|block| plan.f[block].phis.iter().filter(|&&phi| plan.slots[phi].is_some()).count());
+        let rows = Rows::new(plan.slot_count + phis.max().unwrap_or(0), plan.lanes as usize);
+        Wave { plan, launch, group: 0, wave: 0, rows, present: 0, barriers: 0, round: 0, log, spoilt: FxHashSet::default() }
+    }
 
-impl Wave<'_> {
     /// Takes the blocks in the order of the loops, so that lanes meet again as early as they can.
-    fn run(mut self) {
+    pub fn run(&mut self, group: u64, wave: u64) {
+        (self.group, self.wave, self.barriers, self.round) = (group, wave, 0, 0);
         let (f, loops) = (self.plan.f, &self.plan.layout.loops);
         let items = (self.launch.shape.iter().product::<u64>() - self.wave * self.plan.lanes).min(self.plan.lanes);
         let mut waiting: SecondaryMap<Block, u64> = SecondaryMap::new();
-        waiting[Function::ENTRY] = u64::MAX >> (64 - items);
+        self.present = u64::MAX >> (64 - items);
+        waiting[Function::ENTRY] = self.present;
         let (mut open, mut position) = (Vec::<(Block, u32)>::new(), 0);
         loop {
             if let Some(&(header, round)) = open.last()
@@ -64,7 +66,7 @@ impl Wave<'_> {
                 }
                 continue;
             }
-            let Some(&block) = loops.order.get(position).filter(|_| self.touches.len() < MOST_TOUCHES) else { return };
+            let Some(&block) = loops.order.get(position).filter(|_| self.log.words < MOST_WORDS) else { return };
             position += 1;
             let active = std::mem::take(&mut waiting[block]);
             if active == 0 {
@@ -73,17 +75,28 @@ impl Wave<'_> {
             if loops.is_header(block) && open.last().is_none_or(|own| own.0 != block) {
                 open.push((block, 1));
             }
-            self.plan.layout.schedule.list(block).iter().for_each(|&value| self.step(value, block, active));
+            self.allow(active);
+            self.plan.steps[block].iter().for_each(|step| self.step(step, active));
             let sides = self.sides(block, active, &open);
-            for (&next, lanes) in f[block].terminator.successors().iter().zip(sides) {
-                let passed = f.passed(block, next).filter(|&(phi, _)| self.plan.slots[phi].is_some());
-                let passed = passed.flat_map(|(phi, value)| each_lane(lanes).map(move |lane| (phi, value, lane)));
-                let passed: Vec<_> =
-                    passed.map(|(phi, value, lane)| (self.place(phi, lane), self.get(value, lane))).collect();
-                passed.into_iter().for_each(|(place, bits)| self.values[place] = bits);
+            for (&next, lanes) in f[block].terminator.successors().iter().zip(sides).filter(|side| side.1 != 0) {
+                self.pass(block, next, lanes);
                 waiting[next] |= lanes;
             }
         }
+    }
+
+    fn allow(&mut self, lanes: u64) {
+        self.rows.writable = if lanes == self.present { u64::MAX } else { lanes };
+    }
+
+    /// Sets the phis, all at once.
+    fn pass(&mut self, from: Block, to: Block, lanes: u64) {
+        let plan = self.plan;
+        let passed = || plan.f.passed(from, to).filter(|&(phi, _)| plan.slots[phi].is_some()).zip(plan.slot_count..);
+        self.allow(self.present);
+        passed().for_each(|((_, value), spare)| self.rows.copy(spare, plan.slot(value)));
+        self.allow(lanes);
+        passed().for_each(|((phi, _), spare)| self.rows.copy(plan.slot(phi), spare));
     }
 
     /// Fewer for a loop with others in it, and none again for one that lies deep, so that the work stays in proportion.
@@ -129,7 +142,7 @@ impl Wave<'_> {
     /// The lanes in which a condition may hold, and those in which it may not.
     fn may_be(&self, test: Value, block: Block, active: u64, depth: u32) -> [u64; 2] {
         if self.plan.is_decided(test, block) {
-            let holds = each_lane(active).fold(0, |mask, lane| mask | (self.get(test, lane) & 1) << lane);
+            let holds = self.rows.ballot(self.plan.slot(test)) & active;
             return [holds, active & !holds];
         }
         let node = &self.plan.f[test];
@@ -150,34 +163,39 @@ impl Wave<'_> {
         }
     }
 
-    fn place(&self, value: Value, lane: usize) -> usize {
-        self.plan.slots[value].unwrap_or(0) * self.plan.lanes as usize + lane
-    }
-
     fn get(&self, value: Value, lane: usize) -> u64 {
-        self.values[self.place(value, lane)]
+        self.rows.lanes(self.plan.slot(value))[lane]
     }
 
-    fn step(&mut self, value: Value, block: Block, active: u64) {
-        let f = self.plan.f;
-        self.barriers += u32::from(matches!(f[value].op, Op::Barrier(_)));
-        if self.plan.accesses.contains(value) {
-            self.touch(value, active);
+    fn step(&mut self, step: &Step, active: u64) {
+        match *step {
+            Step::Barrier => self.barriers += 1,
+            Step::Access(access) => self.touch(access, active),
+            Step::Compute { slot, ref arithmetic, args, count } => match args.map(|arg| self.rows.form(arg)) {
+                [Form::Uniform(x), Form::Uniform(y), Form::Uniform(z)] => {
+                    let mut out = [0];
+                    arithmetic.compute(&mut out, &[&[x][..], &[y], &[z]][..count], None);
+                    self.rows.set_uniform(slot, out[0]);
+                }
+                _ => self.rows.compute(slot, args, |out, args| arithmetic.compute(out, &args[..count], None)),
+            },
+            Step::Work(value, is_uniform) => {
+                self.plan.f[value].args.iter().for_each(|&arg| self.rows.spread(self.plan.slot(arg)));
+                self.set(value, is_uniform, active, Wave::compute);
+            }
+            Step::MakeUp(value, is_uniform) => self.set(value, is_uniform, active, Wave::make_up),
         }
-        if self.plan.slots[value].is_none() {
-            return;
+    }
+
+    #[inline]
+    fn set(&mut self, value: Value, is_uniform: bool, active: u64, bits: impl Fn(&Self, Value, usize) -> u64) {
+        let (slot, mask) = (self.plan.slot(value), self.plan.f[value].ty.mask());
+        if is_uniform {
+            return self.rows.set_uniform(slot, bits(self, value, active.trailing_zeros() as usize) & mask);
         }
-        let (is_uniform, is_computed) = (self.plan.uniformity.is_uniform(value, block), is_computed(f, value));
-        let mut shared = None;
-        for lane in each_lane(active) {
-            let bits = shared.unwrap_or_else(|| match is_computed {
-                true => self.compute(value, lane),
-                false => self.make_up(value, lane) & f[value].ty.mask(),
-            });
-            shared = is_uniform.then_some(bits);
-            let place = self.place(value, lane);
-            self.values[place] = bits;
-        }
+        let mut lanes = [0; 64];
+        each_lane(active).for_each(|lane| lanes[lane] = bits(self, value, lane) & mask);
+        self.rows.set_lanes(slot, &lanes);
     }
 
     fn make_up(&self, value: Value, lane: usize) -> u64 {
@@ -241,33 +259,42 @@ impl Wave<'_> {
         }
         let room =
             if let Op::Address(object) = f[base].op { f.signature.objects[object].size.into() } else { u64::MAX };
-        let mut last = [None; 2];
-        for lane in each_lane(active) {
-            let address = self.get(pointer, lane);
-            if address.wrapping_sub(self.get(base, lane)).saturating_add(size) > room {
-                self.spoilt.extend((self.plan.basis[pointer] != Basis::Data).then_some(access));
-                continue;
-            }
-            // Two lanes stand for all that share an address.
-            if last == [Some(address); 2] {
-                continue;
-            }
-            last = [last[1], Some(address)];
-            let (mut at, end) = (address, address.saturating_add(size));
-            while at < end {
-                let count = (4 - at % 4).min(end - at);
-                self.touches.push(Touch {
-                    word: at / 4,
-                    bytes: ((1 << count) - 1) << (at % 4),
-                    access,
-                    group: self.group as u8,
-                    wave: self.wave as u8,
-                    lane: lane as u8,
-                    barriers: self.barriers,
-                    round: self.round,
-                });
-                at += count;
-            }
+        let [slot, base_slot] = [pointer, base].map(|value| self.plan.slot(value));
+        [slot, base_slot].into_iter().for_each(|slot| self.rows.spread(slot));
+        let (addresses, mut lanes) = (self.rows.lanes(slot), active);
+        if room < u64::MAX {
+            let starts = self.rows.lanes(base_slot);
+            let is_outside = |&lane: &usize| addresses[lane].wrapping_sub(starts[lane]).saturating_add(size) > room;
+            lanes = each_lane(active).filter(is_outside).fold(active, |lanes, lane| lanes & !(1 << lane));
+            self.spoilt.extend((lanes != active && self.plan.basis[pointer] != Basis::Data).then_some(access));
         }
+        if lanes == 0 {
+            return;
+        }
+        let (first, last) = (lanes.trailing_zeros() as usize, lanes.ilog2() as usize);
+        let step = addresses[last.min(first + 1)].wrapping_sub(addresses[first]);
+        let uneven = addresses[first..=last].windows(2).fold(0, |any, pair| any | pair[1].wrapping_sub(pair[0]) ^ step);
+        let ends = [addresses[first], addresses[last]];
+        let (kept, low, high) = if uneven == 0 && step.wrapping_add(1 << 32) >> 33 == 0 && ends[0].abs_diff(ends[1]) >> 40 == 0 {
+            let start = ends[0].wrapping_sub(step.wrapping_mul(first as u64));
+            (Addresses::Even(start, step), ends[0].min(ends[1]), ends[0].max(ends[1]))
+        } else {
+            self.log.addresses.extend(addresses);
+            let (low, high) =
+                each_lane(lanes).fold((u64::MAX, 0), |(low, high), lane| (low.min(addresses[lane]), high.max(addresses[lane])));
+            (Addresses::Listed(self.log.addresses.len() - addresses.len()), low, high)
+        };
+        self.log.words += u64::from(lanes.count_ones()) * size.div_ceil(4);
+        self.log.visits.push(Visit {
+            access,
+            group: self.group as u8,
+            wave: self.wave as u8,
+            barriers: self.barriers,
+            round: self.round,
+            lanes,
+            size,
+            addresses: kept,
+            span: low..high.saturating_add(size),
+        });
     }
 }
