@@ -4,6 +4,9 @@ use smallvec::smallvec;
 
 use crate::{Block, BlockData, Function, Op, Terminator, Value};
 
+/// A join with more predecessors is wide.
+pub(crate) const WIDE_JOIN: usize = 64;
+
 impl Function {
     /// The argument of a phi in `block` for the edge from `predecessor`.
     pub fn incoming(&self, phi: Value, block: Block, predecessor: Block) -> Value {
@@ -17,8 +20,11 @@ impl Function {
         phis.iter().map(move |&phi| (phi, self[phi].args[edge]))
     }
 
-    fn edge_index(&self, from: Block, to: Block) -> usize {
-        self[to].predecessors.iter().position(|&block| block == from).expect("the blocks are joined by an edge")
+    /// Simplification sorts the predecessors of a wide join, so that this costs little.
+    pub(crate) fn edge_index(&self, from: Block, to: Block) -> usize {
+        let all = self[to].predecessors.as_slice();
+        let sorted = if all.len() > WIDE_JOIN { all.binary_search(&from).ok() } else { None };
+        sorted.or_else(|| all.iter().rposition(|&block| block == from)).expect("the blocks are joined by an edge")
     }
 
     /// Ends a block that has no successors yet. The caller extends any phis in the targets.

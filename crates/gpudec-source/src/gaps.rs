@@ -1,7 +1,8 @@
 //! Marks for what could not be translated.
 
+use gpudec_ir::passes::MOST_LOOP_NESTING;
+
 use crate::names::identifier;
-use crate::structure::MOST_LOOP_NESTING;
 use crate::syntax::{Expr, Stmt, StmtKind};
 
 /// A place where the output calls an undeclared function, because the binary could not be translated there.

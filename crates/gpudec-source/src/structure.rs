@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use gpudec_ir::analysis::{Dominators, Loops};
+use gpudec_ir::passes::MOST_LOOP_NESTING;
 use gpudec_ir::{Block, Function};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -16,8 +17,6 @@ use crate::syntax::{Expr, LoopKind, Stmt, StmtKind, Var, Variable, Variables};
 
 /// Past this depth, branches are written one after another behind flags instead of inside each other.
 const MOST_NESTING: usize = 48;
-/// Loops cannot be flattened so, and compilers refuse to nest much deeper than this allows.
-pub const MOST_LOOP_NESTING: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct Target {

@@ -7,7 +7,7 @@ use gpudec_ir::{Block, Terminator, Value};
 use super::library::Summary;
 use super::state::{Lifter, REGISTERS, Registers};
 use super::survey::Survey;
-use crate::isa::{self, Instruction, Meaning, Taken, code};
+use crate::isa::{Decoder, Instruction, Meaning, Taken, code};
 
 /// A block that lacks only its jump, with the registers at its end.
 pub(super) struct Edge {
@@ -118,10 +118,15 @@ impl<'a> Lifter<'a> {
         self.resume(Edge { block: self.block, registers: edges[0].registers.clone() });
         self.block = self.b.add_block();
         edges.iter().for_each(|edge| self.b.terminate(edge.block, Terminator::Jump(self.block)));
-        for register in 0..REGISTERS {
-            if edges[1..].iter().any(|edge| edge.registers[register] != self.registers[register]) {
-                let inputs: gpudec_ir::Args = edges.iter().map(|edge| edge.registers[register]).collect();
-                self.add_phi(register, &inputs);
+        for first in (0..REGISTERS).step_by(Registers::GROUP) {
+            if edges[1..].iter().all(|edge| edge.registers.group(first) == self.registers.group(first)) {
+                continue;
+            }
+            for register in (first..).take(Registers::GROUP) {
+                if edges[1..].iter().any(|edge| edge.registers[register] != self.registers[register]) {
+                    let inputs: gpudec_ir::Args = edges.iter().map(|edge| edge.registers[register]).collect();
+                    self.add_phi(register, &inputs);
+                }
             }
         }
         true
@@ -202,15 +207,20 @@ impl<'a> Lifter<'a> {
     }
 
     fn lift_block(&mut self, frame: &mut Frame<'a>, mut address: u64) {
+        let decoder = Decoder::new(self.isa);
         while let Some(code) = frame.function.code_at(address) {
             (self.b.origin, self.instructions) = (address, self.instructions + 1);
-            let instruction = isa::decode(self.isa, code);
-            address = address.wrapping_add(instruction.as_ref().map_or(4, |instruction| instruction.size.into()));
-            self.next_address = address;
-            match instruction {
-                Some(instruction) if !self.instruction(frame, &instruction, address) => return,
-                Some(_) => {}
-                None => drop(self.gap("word", "these bytes are no instruction", &[], true)),
+            let goes_on = decoder.with(code, |decoded| {
+                address = address.wrapping_add(decoded.map_or(4, |instruction| instruction.size.into()));
+                self.next_address = address;
+                let Ok(instruction) = decoded else {
+                    self.gap("word", "these bytes are no instruction", &[], true);
+                    return true;
+                };
+                self.instruction(frame, instruction, address)
+            });
+            if !goes_on {
+                return;
             }
             if frame.survey.positions.contains_key(&address) {
                 return self.go_to(frame, address);

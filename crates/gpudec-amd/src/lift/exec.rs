@@ -98,7 +98,7 @@ impl Lifter<'_> {
     pub(super) fn apply_exec(&mut self, instruction: &Instruction) {
         let Some(mask) = self.next_exec.take() else { return };
         let (own_bit, active) = (self.b.build(Op::LaneBit, Type::BOOL, &[mask]), self.registers[ACTIVE]);
-        let is_detour = self.b.as_constant(mask).is_some() || own_bit == self.b.not(active);
+        let is_detour = self.b.as_constant(mask).is_some() || self.is_opposite(own_bit, active);
         self.detour = None;
         if is_detour {
             self.merge_vector_writes();
@@ -108,6 +108,13 @@ impl Lifter<'_> {
         }
         if self.tests_whole_exec(instruction) {
             self.registers[code::SCC] = if is_detour { self.any_bits(mask) } else { self.any_active() };
+        }
+    }
+
+    fn is_opposite(&mut self, bit: Value, active: Value) -> bool {
+        match self.b[active].op {
+            Op::Active => self.b.as_unary(Op::Not, bit) == Some(active),
+            _ => bit == self.b.not(active),
         }
     }
 

@@ -17,6 +17,8 @@ pub(super) struct Guesses {
     stack: FxHashMap<u64, Value>,
     /// For a word that was loaded from such a place, what was there.
     loaded: FxHashMap<Value, Value>,
+    /// The words that have been taken for constants. Each join after that would otherwise double the search.
+    settled: FxHashMap<Value, Value>,
     /// The phis of loops, whose later arguments are not known yet.
     pub open_phis: FxHashSet<Value>,
 }
@@ -98,6 +100,7 @@ impl Lifter<'_> {
         let constant = self.b.constant(self.b[word].ty, only);
         if !is_certain {
             self.expect_equal(word, constant, name, cause);
+            self.guesses.settled.insert(word, constant);
         }
         constant
     }
@@ -161,7 +164,7 @@ impl Lifter<'_> {
 
     fn open(&self, value: Value, search: &mut Search) -> Option<Vec<u64>> {
         let node = &self.b[value];
-        if let Some(source) = self.source_of(value) {
+        if let Some(source) = self.guesses.settled.get(&value).copied().or_else(|| self.source_of(value)) {
             search.is_certain = false;
             return self.search(source, search);
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gpudec_ir::{Math, Op, Space, Type, Value};
+use gpudec_ir::{Args, Math, Op, Space, Type, Value};
 
 use super::state::Lifter;
 use crate::isa::{DataType, Half, Instruction, Modifier, Operand, OperandKind, Slot, Traits, code};
@@ -36,7 +36,7 @@ impl Lifter<'_> {
             ty => Type::int(Some(ty.bits().max(32)).filter(|&bits| bits <= 64)?),
         };
         let is_literal = matches!(operand.kind, OperandKind::Literal(_));
-        let relocation = self.program.relocations.get(&self.b.origin.wrapping_add(4)).filter(|_| is_literal);
+        let relocation = if is_literal { self.program.relocations.get(&self.b.origin.wrapping_add(4)) } else { None };
         let bits = match (operand.kind, relocation) {
             (OperandKind::Registers { first: code::SCC, .. }, _) => self.registers[code::SCC],
             (OperandKind::Registers { first: first @ code::APERTURES..code::VGPR, .. }, _) => {
@@ -100,7 +100,7 @@ impl Lifter<'_> {
     }
 
     /// All that an instruction reads, in order, with the destination last if it is read too.
-    pub(super) fn sources(&mut self, instruction: &Instruction) -> Option<Vec<Value>> {
+    pub(super) fn sources(&mut self, instruction: &Instruction) -> Option<Args> {
         let read = instruction.operands.iter().filter(|operand| !operand.slot.is_written());
         let accumulator = instruction.operand(Slot::Dst).filter(|_| instruction.row.traits.contains(Traits::READS_DST));
         read.chain(accumulator).map(|operand| self.read(instruction, operand)).collect()

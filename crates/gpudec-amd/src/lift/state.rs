@@ -25,6 +25,16 @@ pub(super) const ACTIVE: u16 = code::EXEC;
 #[derive(Clone)]
 pub(super) struct Registers(Box<[Value]>);
 
+impl Registers {
+    /// So many are compared at once, since few differ where ways meet.
+    pub const GROUP: usize = 16;
+
+    pub fn group(&self, first: u16) -> [u32; Registers::GROUP] {
+        let values = &self.0[first.into()..][..Registers::GROUP];
+        std::array::from_fn(|index| values[index].as_u32())
+    }
+}
+
 impl std::ops::Index<u16> for Registers {
     type Output = Value;
 

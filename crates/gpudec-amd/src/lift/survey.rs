@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::modes::MODE;
 use super::state::{ACTIVE, REGISTERS};
-use crate::isa::{self, Alu, Class, Instruction, Meaning, Modifier, Operand, Slot, Taken, Traits, code};
+use crate::isa::{Alu, Class, Decoder, Instruction, Meaning, Modifier, Operand, Slot, Taken, Traits, code};
 use crate::listing::addresses::Addresses;
 use crate::{Function, Program};
 
@@ -168,14 +168,17 @@ impl Surveyor<'_> {
         });
         let dominators = Dominators::new(|block| &successors[block]);
         let nest = Loops::new(&dominators);
-        let written_in = |blocks: &[Block]| {
-            blocks
-                .iter()
-                .map(|&block| &runs[&starts[block]].0)
-                .map(|run| run.facts.written.union(run.clobbered))
-                .fold(RegisterSet::default(), RegisterSet::union)
-        };
-        let everywhere = (!dominators.is_reducible()).then(|| written_in(&nest.order));
+        // Inner loops come last in the order, and pass on what they write.
+        let (mut written, mut anywhere) = (FxHashMap::<Block, RegisterSet>::default(), RegisterSet::default());
+        for &block in nest.order[1..].iter().rev() {
+            let run = &runs[&starts[block]].0;
+            let own = run.facts.written.union(run.clobbered).union(written.get(&block).copied().unwrap_or_default());
+            for header in nest.enclosing(block).take(1 + usize::from(nest.is_header(block))) {
+                written.entry(header).and_modify(|all| *all = all.union(own)).or_insert(own);
+            }
+            anywhere = anywhere.union(own);
+        }
+        let is_reducible = dominators.is_reducible();
 
         let order = &nest.order[1..];
         let comes_back = |block: Block| {
@@ -189,7 +192,7 @@ impl Surveyor<'_> {
                 .flat_map(|(run, _)| run.next.iter().filter_map(|&next| Some((run.jump?, next))))
                 .collect(),
             loops: headers
-                .map(|(position, &block)| (position, everywhere.unwrap_or_else(|| written_in(nest.body(block)))))
+                .map(|(position, &block)| (position, if is_reducible { written[&block] } else { anywhere }))
                 .collect(),
             positions: order.iter().enumerate().map(|(position, &block)| (starts[block], position)).collect(),
             starts: order.iter().map(|&block| starts[block]).collect(),
@@ -198,12 +201,28 @@ impl Surveyor<'_> {
 
     /// Also returns where the run ends. No label lies before `limit`.
     fn walk(&self, mut address: u64, labels: &BTreeSet<u64>, limit: Option<u64>) -> (Run, u64) {
-        let (mut run, mut addresses) = (Run::default(), Addresses::default());
+        let (mut run, mut addresses, decoder) = (Run::default(), Addresses::default(), Decoder::new(self.function.isa));
         while let Some(code) = self.function.code_at(address) {
-            let (at, instruction) = (address, isa::decode(self.function.isa, code));
-            address = address.wrapping_add(instruction.as_ref().map_or(4, |instruction| instruction.size.into()));
-            if let Some(instruction) = &instruction {
-                self.note_registers(instruction, &mut run);
+            let at = address;
+            let ends = decoder.with(code, |decoded| {
+                address = at.wrapping_add(decoded.map_or(4, |instruction| instruction.size.into()));
+                decoded.is_ok_and(|instruction| self.note(instruction, at, &mut run, &mut addresses))
+            });
+            if ends {
+                break;
+            }
+            if limit.is_some_and(|limit| limit <= address) && labels.contains(&address) {
+                run.next.push(address);
+                break;
+            }
+        }
+        run.next.retain(|&next| self.function.code_at(next).is_some());
+        (run, address)
+    }
+
+    /// Returns whether the instruction ends the run.
+    fn note(&self, instruction: &Instruction, at: u64, run: &mut Run, addresses: &mut Addresses) -> bool {
+                self.note_registers(instruction, run);
                 run.facts.instructions += 1;
                 run.facts.uses_local_memory |= matches!(instruction.row.class, Class::Ds | Class::DsPair);
                 let meaning = instruction.row.meaning;
@@ -221,8 +240,8 @@ impl Surveyor<'_> {
                     run.next.extend(instruction.branch_target(at));
                 }
                 if meaning.is_final() || matches!(meaning, Meaning::Branch(_)) {
-                    run.next.extend((!meaning.is_final()).then_some(address));
-                    break;
+                    run.next.extend((!meaning.is_final()).then_some(at.wrapping_add(instruction.size.into())));
+                    return true;
                 }
                 if meaning == Meaning::GetPc || !addresses.is_empty() {
                     let before: Vec<u64> = addresses.complete().collect();
@@ -235,14 +254,7 @@ impl Surveyor<'_> {
                         facts.loads.insert((instruction.operands[0].registers().start & !1, at));
                     }
                 }
-            }
-            if limit.is_some_and(|limit| limit <= address) && labels.contains(&address) {
-                run.next.push(address);
-                break;
-            }
-        }
-        run.next.retain(|&next| self.function.code_at(next).is_some());
-        (run, address)
+        false
     }
 
     fn note_registers(&self, instruction: &Instruction, run: &mut Run) {
@@ -300,9 +312,9 @@ fn only_computes(meaning: Meaning) -> bool {
 
 /// A bit for each of the first 32 vector registers that an operand names.
 fn first_vectors(operand: &Operand) -> u32 {
-    let numbers =
-        operand.registers().filter_map(|register| register.checked_sub(code::VGPR).filter(|&number| number < 32));
-    numbers.fold(0, |all, number| all | 1 << number)
+    let Range { start, end } = operand.registers();
+    let below = |register: u16| (1u64 << register.saturating_sub(code::VGPR).min(32)) - 1;
+    (below(end) - below(start)) as u32
 }
 
 fn summarise<'a>(
@@ -318,20 +330,19 @@ fn summarise<'a>(
             changed |= std::mem::replace(&mut read_later[block], read) != read;
         }
     }
-    order.iter().fold(Facts::default(), |mut all, &block| {
+    let mut all = Facts::default();
+    for &block in order {
         let own = &run(block).facts;
         all.references.extend(&own.references);
         all.calls.extend(&own.calls);
         all.loads.extend(&own.loads);
         all.distances.extend(&own.distances);
-        Facts {
-            instructions: all.instructions + own.instructions,
-            program_counters: all.program_counters + own.program_counters,
-            written: all.written.union(own.written),
-            uses_local_memory: all.uses_local_memory || own.uses_local_memory,
-            reaches_out: all.reaches_out || own.reaches_out,
-            results: all.results | own.results & !read_later[block],
-            ..all
-        }
-    })
+        all.instructions += own.instructions;
+        all.program_counters += own.program_counters;
+        all.written = all.written.union(own.written);
+        all.uses_local_memory |= own.uses_local_memory;
+        all.reaches_out |= own.reaches_out;
+        all.results |= own.results & !read_later[block];
+    }
+    all
 }

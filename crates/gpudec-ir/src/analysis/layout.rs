@@ -11,7 +11,7 @@ pub struct ControlFlow {
     pub dominators: Arc<Dominators>,
     pub loops: Arc<Loops>,
     /// Each block's first and last successor.
-    edges: Arc<[[Block; 2]]>,
+    pub(crate) edges: Arc<[[Block; 2]]>,
 }
 
 fn edges(function: &Function) -> impl Iterator<Item = [Block; 2]> {

@@ -19,6 +19,8 @@ impl Loops {
     pub fn new(dominators: &Dominators) -> Loops {
         let (innermost, outer, span) = Default::default();
         let mut loops = Loops { innermost, outer, span, order: dominators.order.clone() };
+        // A shortcut to the outermost loop that is known so far around each header.
+        let mut tops = SecondaryMap::<Block, Option<Block>>::new();
         // Inner loops come first, and then stand for all their blocks.
         for &header in dominators.order.iter().rev() {
             let latches = dominators.predecessors[header].iter().filter(|&&from| dominators.dominates(header, from));
@@ -26,10 +28,14 @@ impl Loops {
             loops.span[header].1 = 1;
             loops.innermost[header] = (!work.is_empty()).then_some(header);
             while let Some(block) = work.pop() {
-                let top = loops.enclosing(block).last().unwrap_or(block);
+                let mut top = loops.innermost[block].unwrap_or(block);
+                while let Some(outer) = tops[top] {
+                    tops[top] = tops[outer].or(Some(outer));
+                    top = outer;
+                }
                 if top != header {
                     let link = if loops.is_header(top) { &mut loops.outer[top] } else { &mut loops.innermost[top] };
-                    *link = Some(header);
+                    (*link, tops[top]) = (Some(header), Some(header));
                     loops.span[header].1 += loops.span[top].1;
                     work.extend(&dominators.predecessors[top]);
                 }

@@ -4,6 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::{Function, Value};
 
+#[derive(Clone)]
 pub(crate) struct Marks(Vec<bool>);
 
 impl Marks {

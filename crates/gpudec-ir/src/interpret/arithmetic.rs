@@ -203,7 +203,7 @@ fn fast_loop(op: Op, ty: Type, source: Type) -> Option<Loop> {
         _ => (op, ty, source),
     };
     loops! { wanted;
-        I64 I64: Copy, And, Or, Xor, Select, Not, Add, Sub, Mul, Shl, LShr, AShr;
+        I64 I64: Copy, And, Or, Xor, Select, Not, Add, Sub, Mul, Shl, LShr, AShr, UMin, UDiv, URem;
         I32 I32: Not, Add, Sub, Mul, UMulHi, SMulHi, UMin, UMax, SMin, SMax, Shl, LShr, AShr, RotateLeft, AddCarry, SubBorrow,
             BitSelect, Clz, Ctz, PopCount, UDiv, URem;
         I16 I16: Add, Sub, Mul, Shl, LShr, AShr;

@@ -6,7 +6,7 @@ use super::idioms::routines::routine::Routine;
 use super::idioms::routines::trial::Catalogue;
 use super::pass::{Context, Language, MOST_ROUNDS, Pass, Remark, Work};
 use super::simplify::{apply_new_rules, simplify};
-use super::stages::{Hook, STAGES, Step};
+use super::stages::{AFTER_WAVE_FORM, Hook, STAGES, Step};
 use crate::rules::{Phase, Rule, Rules, Selection};
 use crate::shader::Interface;
 use crate::{Builder, Function, Traits};
@@ -55,7 +55,7 @@ impl Pipeline {
         let mut next = 0;
         while let Some(stage) = STAGES.get(next) {
             let goes_on = !self.traits().contains(stage.given) || run.steps(stage.steps);
-            next = if goes_on { next + 1 } else { 1 };
+            next = if goes_on { next + 1 } else { AFTER_WAVE_FORM };
         }
         run.finish()
     }

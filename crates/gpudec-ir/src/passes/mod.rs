@@ -12,6 +12,7 @@ mod stages;
 mod values;
 mod wave;
 
+pub use control::limits::MOST_LOOP_NESTING;
 pub use driver::{Front, Observer, Pipeline};
 pub use idioms::routines::routine::{Anchor, Arguments, Callable, Routine};
 pub use memory::launch_data::read_fixed;

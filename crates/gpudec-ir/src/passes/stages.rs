@@ -1,7 +1,7 @@
 //! The order of the passes, for every front and language.
 
 use self::Step::*;
-use super::control::{dead_inputs, demanded_bits, implied, reducible, selects, tail_merging, threading};
+use super::control::{dead_inputs, demanded_bits, implied, limits, reducible, selects, tail_merging, threading};
 use super::idioms::loops::{counters, cursors, induction, rotation, unrolled};
 use super::idioms::vectors::{packs, products};
 use super::idioms::{arrays, joins, matrices, routines, structs, switches};
@@ -37,7 +37,7 @@ pub enum Step {
     Unless(Traits, &'static [Step]),
     /// The front's own passes for this place.
     Own(Hook),
-    /// If this holds, the function starts again from wave form, once: the pass, and then the stages after the first.
+    /// If this holds, the function starts again from wave form, once: the pass, and then the stages from [`AFTER_WAVE_FORM`] on.
     Restart(fn(&mut Function) -> bool, Pass),
 }
 
@@ -77,8 +77,11 @@ fn has_ballots(f: &mut Function) -> bool {
 const ALWAYS: Traits = Traits::empty();
 const FIXED_ROUNDING: Traits = Traits::STRICT.union(Traits::PRECISE);
 
+pub const AFTER_WAVE_FORM: usize = 2;
+
 #[rustfmt::skip]
 pub const STAGES: &[Stage] = &[
+    stage("limits", ALWAYS, &[Run(limits::PASS)]),
     stage("wave", Traits::WAVES, &[
         Run(waits::PASS),
         Rules(Phase::Wave),

@@ -3,7 +3,7 @@
 use crate::Phase;
 use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::analysis::Linear;
-use crate::{Builder, Op, Value};
+use crate::{Builder, Function, Op, Value};
 
 const WITH_NEUTRAL: &[Op] =
     &[Op::Add, Op::Sub, Op::Mul, Op::UDiv, Op::And, Op::Or, Op::Xor, Op::Shl, Op::LShr, Op::AShr, Op::RotateLeft];
@@ -61,6 +61,9 @@ fn added_negation(b: &mut Builder, site: &Site) -> Option<Value> {
 /// A sum whose terms cancel until one is left, as in `(x + y) - y`.
 fn cancelled_terms(b: &mut Builder, site: &Site) -> Option<Value> {
     let [x, y] = site.args().filter(|args: &[Value; 2]| args.iter().all(|&arg| b.as_constant(arg).is_none()))?;
+    if site.op == Op::Add && ![x, y].iter().any(|&operand| may_subtract(b, operand, 4)) {
+        return None;
+    }
     let [left, right] = [x, y].map(|operand| Linear::of(b, operand, site.ty));
     let sign = if site.op == Op::Add { 1 } else { u64::MAX };
     let cancels =
@@ -70,6 +73,19 @@ fn cancelled_terms(b: &mut Builder, site: &Site) -> Option<Value> {
     }
     let sum = Linear::sum(b, site.ty, &[(x, 1), (y, sign)]);
     (sum.terms.len() < left.terms.len().max(right.terms.len())).then(|| sum.build(b))
+}
+
+/// Whether one of the nearer terms of a sum is negative.
+fn may_subtract(f: &Function, value: Value, depth: u32) -> bool {
+    let node = &f[value];
+    match node.op {
+        Op::Sub | Op::Not => true,
+        Op::Mul if f.as_constant(node.args[1]).is_some_and(|factor| factor >> 31 != 0 || node.ty.signed(factor) < 0) => true,
+        Op::Add | Op::Or | Op::And | Op::Mul | Op::Shl | Op::ZExt | Op::SExt | Op::Trunc | Op::Pack => {
+            depth > 0 && node.args.iter().any(|&arg| may_subtract(f, arg, depth - 1))
+        }
+        _ => false,
+    }
 }
 
 fn decided_extremum(b: &mut Builder, site: &Site) -> Option<Value> {

@@ -53,7 +53,7 @@ fn unused_inputs(planner: &Planner, plan: &Plan) -> Vec<(Value, usize)> {
         if function[join].phis.is_empty() {
             continue;
         }
-        let Some(index) = function[join].predecessors.iter().position(|&from| from == site.block) else { continue };
+        let index = function.edge_index(site.block, join);
         let mut facts = plan.anchors[site].facts.clone();
         planner.run(site, &mut facts);
         let facts = planner.cross(site.block, join, &facts);
@@ -117,7 +117,7 @@ impl Search<'_> {
     fn used(&mut self, start: Block, facts: Facts, taint: Taint) -> u128 {
         let (planner, function) = (self.planner, self.planner.function);
         let every = |taint: &Taint| taint.iter().fold(0, |all, (_, bits)| all | bits);
-        let (all, mut used, mut budget, mut seen) = (every(&taint), 0, BUDGET, Vec::new());
+        let (all, mut used, mut budget, mut seen) = (every(&taint), 0, BUDGET, FxHashSet::default());
         let mut work = vec![(start, facts, taint)];
         while let Some(mut state) = work.pop().filter(|_| used != all) {
             state.2.retain(|(_, bits)| bits & !used != 0);
@@ -133,7 +133,7 @@ impl Search<'_> {
             }
             let mut tainted: Vec<Value> = state.2.iter().map(|entry| entry.0).collect();
             state.2.iter().for_each(|&(value, bits)| self.bits[value] = bits);
-            seen.push(state);
+            seen.insert(state);
             used = self.spread(site, &mut facts, &mut tainted, [used, all]);
             for (next, facts) in planner.ways_out(site, facts).into_iter().filter(|_| used != all) {
                 let is_kept = |&value: &Value| {

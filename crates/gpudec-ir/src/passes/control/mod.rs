@@ -3,6 +3,7 @@
 pub mod dead_inputs;
 pub mod demanded_bits;
 pub mod implied;
+pub mod limits;
 pub mod reducible;
 pub mod selects;
 pub mod tail_merging;

@@ -38,7 +38,8 @@ fn separate_exchanges(b: &mut Builder) -> bool {
         return false;
     }
     let uniformity = Uniformity::new(b, &layout);
-    let mut exchanges = Vec::from_iter(Rehearsal::new(b, &layout, &uniformity, &suspects).exchanges());
+    let rehearsed = Rehearsal::new(b, &layout, &uniformity, &suspects).exchanges();
+    let mut exchanges = Vec::from_iter(rehearsed.iter().flatten().copied());
     let mut converged = EntitySet::new();
     converged.extend(b.blocks().filter(|&block| uniformity.is_converged(block)));
     let mut places: SecondaryMap<Value, Place> = SecondaryMap::new();
@@ -48,7 +49,7 @@ fn separate_exchanges(b: &mut Builder) -> bool {
     let rank = |access: Value| (layout.loops.position(places[access].0), places[access].1);
     // A function's arguments, and whether a lane in lockstep is on, count as data, of which a rehearsal knows too little.
     // So each access waits for the last.
-    if b.signature.keeps_lockstep || is_callee {
+    if b.signature.keeps_lockstep || is_callee || rehearsed.is_none() {
         suspects.sort_by_key(|&access| rank(access));
         let in_order = |pair: &[Value]| Exchange { first: pair[0], second: pair[1], in_one_round: true };
         exchanges.extend(suspects.windows(2).map(in_order));

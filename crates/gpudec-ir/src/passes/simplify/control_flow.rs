@@ -4,6 +4,7 @@
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 
 use crate::analysis::{reverse_postorder, sized};
+use crate::edges::WIDE_JOIN;
 use crate::{Block, Function, Op, Terminator};
 
 /// Returns whether the shape changed. The blocks are then numbered in reverse postorder.
@@ -36,7 +37,21 @@ pub fn tidy(function: &mut Function) -> bool {
         order = reverse_postorder(|block| function[block].terminator.successors());
     }
     renumber(function, &order);
+    function.blocks().for_each(|block| sort_wide_join(function, block));
     changed || has_absorbed
+}
+
+fn sort_wide_join(function: &mut Function, block: Block) {
+    let data = &mut function.blocks[block];
+    if data.predecessors.len() <= WIDE_JOIN || data.predecessors.is_sorted() {
+        return;
+    }
+    let mut order: Vec<usize> = (0..data.predecessors.len()).collect();
+    order.sort_unstable_by_key(|&edge| data.predecessors[edge]);
+    data.predecessors.sort_unstable();
+    for &phi in &data.phis {
+        function.nodes[phi].args = order.iter().map(|&edge| function.nodes[phi].args[edge]).collect();
+    }
 }
 
 fn renumber(function: &mut Function, order: &[Block]) {

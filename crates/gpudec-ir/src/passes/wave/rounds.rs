@@ -78,7 +78,7 @@ fn exchanging_waterfalls(f: &Function, loops: &Loops) -> FxHashSet<Block> {
 /// Wave form. Two loops may start at one instruction. The lanes that have left the inner one wait for the rest, so where
 /// that matters the outer one gets a header of its own.
 pub fn separate_loops(b: &mut Builder) {
-    let layout = b.layout();
+    let layout = b.control_flow();
     let loops = &layout.loops;
     let is_shared = |&header: &Block| loops.is_header(header) && b[header].predecessors.len() > 2;
     let headers: Vec<Block> = loops.order.iter().copied().filter(is_shared).collect();

@@ -10,7 +10,7 @@
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::skips::Scalars;
@@ -63,13 +63,31 @@ impl Sides {
 
 /// The address of one such branch among the blocks that an idle lane comes to.
 pub fn find(f: &Function, layout: &Layout, idle_blocks: &EntitySet<Block>, scalars: &Scalars) -> Option<u64> {
-    let fork = idle_blocks.iter().find(|&fork| are_unequal(f, layout, fork, scalars))?;
+    let exits = exit_counts(f, layout);
+    let is_diamond = |fork: Block, join: Block| {
+        let busy = f[fork].terminator.successors()[0];
+        let arrivals = f[join].predecessors.iter().filter(|&&from| layout.dominators.dominates(busy, from));
+        f[busy].predecessors.len() == 1 && busy != join && arrivals.count() as isize == exits[busy] + 1
+    };
+    let fork = idle_blocks.iter().find(|&fork| {
+        waking::join_of_short_cut(f, layout, fork)
+            .is_some_and(|join| !is_diamond(fork, join) && are_unequal(f, layout, [fork, join], scalars))
+    })?;
     f[fork].terminator.condition().map(|test| f[test].origin)
 }
 
+/// For the blocks that each dominates, how many more ways lead out than in. A return is a way out.
+fn exit_counts(f: &Function, layout: &Layout) -> SecondaryMap<Block, isize> {
+    let mut counts = SecondaryMap::new();
+    for &block in layout.dominators.order[1..].iter().rev() {
+        counts[block] += f[block].terminator.successors().len().max(1) as isize - f[block].predecessors.len() as isize;
+        counts[layout.dominators.parent(block)] += counts[block];
+    }
+    counts
+}
+
 /// What the busy side does before it comes to the idle one's start is [`waking`]'s matter.
-fn are_unequal(f: &Function, layout: &Layout, fork: Block, scalars: &Scalars) -> bool {
-    let Some(join) = waking::join_of_short_cut(f, layout, fork) else { return false };
+fn are_unequal(f: &Function, layout: &Layout, [fork, join]: [Block; 2], scalars: &Scalars) -> bool {
     let Sides { blocks, meeting, goes_round, ends } = Sides::of(f, layout, [fork, join]);
     if meeting == Some(join) {
         return false;

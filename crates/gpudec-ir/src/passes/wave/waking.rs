@@ -2,11 +2,33 @@
 //!
 //! What such a lane does then depends on the other lanes.
 
+use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;
 
 use super::idle_bits::{Bit, Logic};
 use crate::analysis::Layout;
 use crate::{Block, Function, Op, Terminator, Value};
+
+/// The blocks that dominate a mask which may have a lane that no older mask has. In compiled code, nothing wakes
+/// anywhere else.
+pub fn may_wake(f: &Function, layout: &Layout) -> EntitySet<Block> {
+    let mut found = EntitySet::new();
+    if !f.signature.is_compiled {
+        found.extend(f.blocks());
+        return found;
+    }
+    let masks = || f.blocks().filter(|&block| is_mask(f, block)).filter_map(|block| Some((block, f[block].terminator.condition()?)));
+    let mut logic = Logic::new(f, layout, masks().map(|mask| mask.1).collect(), |_| true);
+    while logic.update(|logic, value| match f[value].op {
+        Op::Active => Bit::Known(false),
+        Op::Phi => f[value].args.iter().map(|&arg| logic.bit(arg)).fold(Bit::Known(false), Bit::join),
+        _ => Bit::of(&f[value], |arg| logic.bit(arg)),
+    }) {}
+    for (block, _) in masks().filter(|mask| logic.bit(mask.1).may_be_set()) {
+        layout.dominators.ancestors(block).all(|upper| found.insert(upper));
+    }
+    found
+}
 
 /// The blocks of a loop in which a lane may be on, though it was idle at the end of the round before.
 pub fn woken_in_loop(f: &Function, layout: &Layout, header: Block) -> Vec<Block> {

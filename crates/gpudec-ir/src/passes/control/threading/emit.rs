@@ -1,11 +1,12 @@
 //! Builds the function that a plan describes.
 
+use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::facts::Facts;
 use super::plan::{Plan, Planner, Site, Step};
-use crate::analysis::sized;
+use crate::analysis::{Marks, sized};
 use crate::node::copy_args;
 use crate::passes::wave::rounds;
 use crate::passes::wave::skips::Scalars;
@@ -19,8 +20,16 @@ struct Emitter<'a> {
     /// How many times each old block is written.
     copies: SecondaryMap<Block, u32>,
     /// Old values that have one definition. The rest are variables.
-    direct: SecondaryMap<Value, Option<Value>>,
-    ssa: SsaBuilder<Value>,
+    direct: SecondaryMap<Value, PackedOption<Value>>,
+    /// By rank, so that phis come in the order of their values.
+    ssa: SsaBuilder<(u32, Value)>,
+    /// Those that a phi or another block uses. Only they need to be variables.
+    escaping: Marks,
+    /// Those that a lane needs while it is switched off.
+    needed_when_idle: Marks,
+    /// What the values of the block that is being copied have become.
+    current: SecondaryMap<Value, Value>,
+    home: Option<Block>,
     /// What each pinned operation of an active lane has become.
     placed: SecondaryMap<Value, Option<Value>>,
 }
@@ -28,10 +37,11 @@ struct Emitter<'a> {
 /// Also gives the addresses of the operations that have lost their rounds.
 pub fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &RuleSet) -> (Function, Vec<u64>) {
     let old = planner.function;
-    let mut function = Function::with_capacity(old.signature.clone(), old.value_count());
+    let mut function = Function::with_capacity(old.signature.clone(), 3 * planner.layout.schedule.values.len() / 2);
     let (copies, ssa, placed) = Default::default();
-    let direct = sized(old.value_count());
-    let mut emitter = Emitter { planner, scalars, b: Builder::new(&mut function, rules), copies, direct, ssa, placed };
+    let (direct, current, escaping) = (sized(old.value_count()), sized(old.value_count()), escaping(planner));
+    let (b, needed_when_idle) = (Builder::new(&mut function, rules), needed_when_idle(planner, &escaping));
+    let mut emitter = Emitter { planner, scalars, b, copies, direct, ssa, escaping, needed_when_idle, current, home: None, placed };
 
     let mut blocks: SecondaryMap<Site, Block> = SecondaryMap::new();
     let mut arrivals: SecondaryMap<Site, u32> = SecondaryMap::new();
@@ -56,6 +66,7 @@ pub fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &R
             }
         };
         emitter.b.terminate(block, terminator);
+        emitter.home = None;
         for (((_, facts), route), edge) in planner.ways_out(site, facts).into_iter().zip(&anchor.routes).zip(edges) {
             emitter.ssa.continue_from(block, edge);
             let end = emitter.route(site, route, edge, facts);
@@ -67,7 +78,7 @@ pub fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &R
     }
 
     let Emitter { mut b, ssa, placed, .. } = emitter;
-    for (block, variable, phi) in ssa.finish(&mut b) {
+    for (block, (_, variable), phi) in ssa.finish(&mut b) {
         let home = Site { block: planner.layout.schedule.block(variable), active: true };
         b[phi].shared = match scalars {
             Some(scalars) => scalars.uniform.contains(variable),
@@ -88,6 +99,37 @@ pub fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &R
     }
     let lost = lost.into_iter().map(|value| b[value].origin).collect();
     (function, lost)
+}
+
+fn escaping(planner: &Planner) -> Marks {
+    let (f, schedule) = (planner.function, &planner.layout.schedule);
+    let mut found = Marks::new(f);
+    for &user in &schedule.values {
+        let (is_phi, block) = (matches!(f[user].op, Op::Phi), schedule.block(user));
+        f[user].args.iter().filter(|&&arg| is_phi || schedule.block(arg) != block).for_each(|&arg| _ = found.insert(arg));
+    }
+    for block in f.blocks() {
+        f[block].terminator.condition().filter(|&test| schedule.block(test) != block).map(|test| found.insert(test));
+    }
+    found
+}
+
+fn needed_when_idle(planner: &Planner, escaping: &Marks) -> Marks {
+    let (f, schedule) = (planner.function, &planner.layout.schedule);
+    let mut found = escaping.clone();
+    f.blocks().filter_map(|block| f[block].terminator.condition()).for_each(|test| _ = found.insert(test));
+    for &value in schedule.values.iter().rev() {
+        let node = &f[value];
+        let is_off = |lanes: Value| matches!(f[lanes].op, Op::Active) && schedule.block(lanes) == schedule.block(value);
+        let operands = match node.op {
+            op if op.is_pinned() && (op.is_masked() || op.is_convergent()) => &[],
+            op if !found.contains(value) && !(op.is_pinned() && found.insert(value)) => &[],
+            Op::Select if is_off(node.args[0]) => &node.args[2..],
+            _ => &node.args[..],
+        };
+        operands.iter().for_each(|&arg| _ = found.insert(arg));
+    }
+    found
 }
 
 /// The loops in which a lane that is switched off passes the start of a round and wakes later in it. No loop of the lane's
@@ -123,14 +165,15 @@ impl Emitter<'_> {
                 let value = self.read(block, variable, &facts);
                 self.b.origin = old[variable].origin;
                 let value = self.b.apply(Op::Stale, &[value]);
-                self.ssa.write(block, variable, value);
+                self.write(block, variable, value);
             }
             let phis = old.passed(from.block, site.block).filter(|&(phi, _)| self.planner.layout.schedule.is_live(phi));
-            let passed: Vec<(Value, Value)> = phis.map(|(phi, value)| (phi, self.read(block, value, &facts))).collect();
-            passed.into_iter().for_each(|(phi, value)| self.ssa.write(block, phi, value));
+            let passed: SmallVec<[(Value, Value); 16]> = phis.map(|(phi, value)| (phi, self.read(block, value, &facts))).collect();
+            passed.into_iter().for_each(|(phi, value)| self.write(block, phi, value));
             facts = self.planner.cross(from.block, site.block, &facts);
             if index + 1 < route.len() {
                 self.body(site, block, &mut facts);
+                self.home = None;
             }
             from = site;
         }
@@ -138,48 +181,77 @@ impl Emitter<'_> {
     }
 
     fn body(&mut self, site: Site, block: Block, facts: &mut Facts) {
+        let old = self.planner.function;
+        self.planner.run(site, facts);
+        self.home = Some(site.block);
         for &value in self.planner.layout.schedule.list(site.block) {
-            let node = &self.planner.function[value];
-            self.planner.define(site, value, facts);
-            let mut args = copy_args(&node.args);
-            args.iter_mut().for_each(|arg| *arg = self.read(block, *arg, facts));
-            self.b.origin = node.origin;
-            let new = match (facts.truth(self.planner.function, value), node.op) {
-                (Some(truth), _) => self.b.boolean(truth),
-                (_, op) if op.is_masked() && !site.active => self.b.undef(node.ty),
-                (_, op) if op.is_convergent() && !site.active => {
-                    let note = self.b.signature.loss(op.name(), Loss::IsOff);
-                    self.b.build(Op::Opaque(note), node.ty, &[])
-                }
-                (_, op) if op.is_pinned() => {
-                    let new = self.b.append(block, op, node.ty, &args);
-                    if site.active {
-                        self.placed[value] = Some(new);
-                    }
-                    new
-                }
-                (_, op) => self.b.build(op, node.ty, &args),
-            };
-            // A number that is computed from such values alone is the same in every copy.
-            let is_direct = |arg: &Value| self.direct[*arg].is_some() && self.planner.function[*arg].ty != Type::BOOL;
-            let is_same = !node.op.is_pinned() && node.ty != Type::BOOL && node.args.iter().all(is_direct);
-            if self.copies[site.block] > 1 && !is_same
-                || self.scalars.is_some_and(|scalars| scalars.ever_stale.contains(value))
-            {
-                self.ssa.write(block, value, new);
-            } else {
-                self.direct[value] = Some(new);
+            let is_stale = self.scalars.is_some_and(|scalars| scalars.ever_stale.contains(value));
+            if let Some(same) = self.direct[value].expand() {
+                self.current[value] = same;
+                continue;
+            } else if !site.active && !self.needed_when_idle.contains(value) {
+                continue;
             }
+            let (node, new) = (&old[value], self.copy(site, block, value, facts));
+            // A number that is computed from such values alone is the same in every copy.
+            let is_direct = |arg: &Value| self.direct[*arg].is_some() && old[*arg].ty != Type::BOOL;
+            let is_same = || !node.op.is_pinned() && node.ty != Type::BOOL && node.args.iter().all(is_direct);
+            if !is_stale && (self.copies[site.block] == 1 || is_same()) {
+                self.direct[value] = new.into();
+            } else if self.escaping.contains(value) {
+                self.write(block, value, new);
+            }
+            self.current[value] = new;
         }
     }
 
+    fn copy(&mut self, site: Site, block: Block, value: Value, facts: &Facts) -> Value {
+        let old = self.planner.function;
+        let node = &old[value];
+        self.b.origin = node.origin;
+        match (facts.truth(old, value), node.op) {
+            (Some(truth), _) => return self.b.boolean(truth),
+            (_, Op::Select) => {
+                if let Some(truth) = facts.truth(old, node.args[0]) {
+                    return self.read(block, node.args[2 - usize::from(truth)], facts);
+                }
+            }
+            (_, op) if !site.active && op.is_masked() => return self.b.undef(node.ty),
+            (_, op) if !site.active && op.is_convergent() => {
+                let note = self.b.signature.loss(op.name(), Loss::IsOff);
+                return self.b.build(Op::Opaque(note), node.ty, &[]);
+            }
+            _ => {}
+        }
+        let mut args = copy_args(&node.args);
+        args.iter_mut().for_each(|arg| *arg = self.read(block, *arg, facts));
+        self.b.origin = node.origin;
+        if !node.op.is_pinned() {
+            return self.b.build(node.op, node.ty, &args);
+        }
+        let new = self.b.append(block, node.op, node.ty, &args);
+        if site.active {
+            self.placed[value] = Some(new);
+        }
+        new
+    }
+
+    fn write(&mut self, block: Block, variable: Value, value: Value) {
+        self.ssa.write(block, (self.planner.function[variable].rank, variable), value);
+    }
+
+    #[inline]
     fn read(&mut self, block: Block, value: Value, facts: &Facts) -> Value {
         let old = self.planner.function;
-        self.b.origin = old[value].origin;
-        match (facts.truth(old, value), self.direct[value]) {
+        let node = &old[value];
+        self.b.origin = node.origin;
+        match (facts.truth(old, value), self.direct[value].expand()) {
             (Some(truth), _) => self.b.boolean(truth),
             (None, Some(new)) => new,
-            (None, None) => self.ssa.read(&mut self.b, block, value, old[value].ty),
+            _ if self.home == Some(self.planner.layout.schedule.block(value)) && !matches!(node.op, Op::Phi) => {
+                self.current[value]
+            }
+            _ => self.ssa.read(&mut self.b, block, (node.rank, value), node.ty),
         }
     }
 }

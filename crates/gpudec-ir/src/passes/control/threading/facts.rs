@@ -8,7 +8,7 @@ use crate::{Function, Op, Type, Value};
 const DEPTH: u32 = 5;
 
 /// In the order of the values. There are seldom more than a few.
-#[derive(Default, PartialEq)]
+#[derive(Default, PartialEq, Eq, Hash)]
 pub struct Facts(SmallVec<[(Value, bool); 8]>);
 
 impl Clone for Facts {
@@ -23,7 +23,10 @@ impl Facts {
     }
 
     fn get(&self, value: Value) -> Option<bool> {
-        self.find(value).ok().map(|index| self.0[index].1)
+        match self.0.len() {
+            ..=8 => self.0.iter().find(|fact| fact.0 == value).map(|fact| fact.1),
+            _ => self.find(value).ok().map(|index| self.0[index].1),
+        }
     }
 
     pub fn set(&mut self, value: Value, truth: Option<bool>) {
@@ -35,8 +38,9 @@ impl Facts {
         }
     }
 
+    #[inline]
     pub fn truth(&self, function: &Function, value: Value) -> Option<bool> {
-        (function[value].ty == Type::BOOL).then(|| self.derive(function, value, DEPTH)).flatten()
+        if function[value].ty == Type::BOOL { self.derive(function, value, DEPTH) } else { None }
     }
 
     fn derive(&self, function: &Function, value: Value, depth: u32) -> Option<bool> {
@@ -51,8 +55,12 @@ impl Facts {
             Op::Not => operand(0).map(|truth| !truth),
             Op::Xor => Some(operand(0)? != operand(1)?),
             Op::And | Op::Or => {
-                let (decisive, operands) = (node.op == Op::Or, [operand(0), operand(1)]);
-                if operands.contains(&Some(decisive)) { Some(decisive) } else { operands[0].and(operands[1]) }
+                let decisive = matches!(node.op, Op::Or);
+                match operand(0) {
+                    Some(truth) if truth == decisive => Some(decisive),
+                    Some(_) => operand(1),
+                    None => operand(1).filter(|&truth| truth == decisive),
+                }
             }
             Op::Select => match operand(0) {
                 Some(truth) => operand(if truth { 1 } else { 2 }),
@@ -95,12 +103,15 @@ impl Facts {
         self.0.retain(|&mut (value, truth)| other.get(value) == Some(truth));
         self.0.len() < before
     }
-}
 
-impl FromIterator<(Value, bool)> for Facts {
-    fn from_iter<Pairs: IntoIterator<Item = (Value, bool)>>(pairs: Pairs) -> Facts {
-        let mut facts = Facts(pairs.into_iter().collect());
-        facts.0.sort_unstable();
-        facts
+    /// Those that stay for values that are `needed`, which are in order, with what follows for those.
+    pub fn for_values(&self, function: &Function, needed: &[Value]) -> Facts {
+        let mut kept = Facts::default();
+        for &value in needed {
+            if let Some(truth) = self.derive(function, value, DEPTH) {
+                kept.0.push((value, truth));
+            }
+        }
+        kept
     }
 }

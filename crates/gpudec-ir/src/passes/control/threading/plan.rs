@@ -229,9 +229,12 @@ impl<'a> Planner<'a> {
     /// The facts on entry to `to`, for the values that are still needed.
     pub fn cross(&self, from: Block, to: Block, facts: &Facts) -> Facts {
         let function = self.function;
-        let passed = self.flags[to].iter().map(|&phi| (phi, function.incoming(phi, to, from)));
-        let kept = self.booleans.live_in(to).iter().map(|&value| (value, value));
-        passed.chain(kept).filter_map(|(value, source)| Some((value, facts.truth(function, source)?))).collect()
+        let mut kept = facts.for_values(function, self.booleans.live_in(to));
+        if !self.flags[to].is_empty() {
+            let edge = function.edge_index(from, to);
+            self.flags[to].iter().for_each(|&phi| kept.set(phi, facts.truth(function, function[phi].args[edge])));
+        }
+        kept
     }
 }
 

@@ -15,15 +15,14 @@ use smallvec::SmallVec;
 
 pub use self::plan::Rehearsal;
 use self::plan::{Basis, Launch};
-use self::touches::{Log, Touch};
+use self::touches::{Touch, find_meetings};
 use self::wave::Wave;
-use super::{conflict, shared_space, writes};
+use super::{conflict, shared_space};
 use crate::{Block, Op, Query, Space, Value};
 
 /// What the numbers in addresses are taken to be, in turn.
 const NUMBERS: [u64; 4] = [1, 8, 64, 4096];
-/// How many earlier touches of a word each one is held against.
-const MOST_COMPARED: usize = 24;
+
 /// Two accesses at which lanes of one wavefront meet, in the order in which they happen.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Exchange {
@@ -56,7 +55,8 @@ impl Rehearsal<'_> {
         shape
     }
 
-    pub fn exchanges(&mut self) -> BTreeSet<Exchange> {
+    /// `None` if too many accesses meet to tell.
+    pub fn exchanges(&mut self) -> Option<BTreeSet<Exchange>> {
         let (signature, is_alone) = (&self.f.signature, self.f.signature.is_one_wavefront());
         let has_space = |space| self.accesses.iter().any(|access| shared_space(self.f, access) == Some(space));
         let required = signature.group_size.map(|size| size.map(|side| side.clamp(1, 1024).into()));
@@ -87,28 +87,28 @@ impl Rehearsal<'_> {
             && self.addresses_use(|value| {
                 matches!(self.f[value].op, Op::WorkItem(Query::GlobalId | Query::GridId | Query::GroupId, _))
             });
-        let (mut found, mut log) = (BTreeSet::new(), Log::default());
+        let (mut found, mut touches) = (BTreeSet::new(), Vec::new());
         for launch in launches.into_iter().chain([Launch { is_forced: true, ..first }]) {
             if launch.is_forced && self.leads_to_access.iter().all(|block| self.entered.contains(block)) {
                 break;
             }
             let last = launch.shape.iter().product::<u64>().min(1024).div_ceil(self.lanes) - 1;
             let waves = BTreeSet::from([0, last.min(1), last]);
-            log.clear();
-            let mut player = Wave::new(self, launch, &mut log);
+            touches.clear();
+            let mut player = Wave::new(self, launch, &mut touches);
             for group in 0..=u64::from(has_groups) {
                 waves.iter().for_each(|&wave| player.run(group, wave));
             }
             let spoilt = player.spoilt;
-            for visit in &log.visits {
-                let mut block = self.layout.schedule.block(visit.access);
+            for touch in &touches {
+                let mut block = self.layout.schedule.block(touch.access);
                 while self.entered.insert(block) {
                     block = self.layout.dominators.parent(block);
                 }
             }
-            found.extend(self.meetings(launch, launch.shape != shape, log.touches(self.f), spoilt));
+            found.extend(self.meetings(launch, launch.shape != shape, &touches, spoilt)?);
         }
-        found
+        Some(found)
     }
 
     /// `spoilt` are the accesses for which the launch cannot be one that the kernel was meant for.
@@ -116,9 +116,9 @@ impl Rehearsal<'_> {
         &self,
         launch: Launch,
         is_shrunk: bool,
-        touches: Vec<Touch>,
+        touches: &[Touch],
         mut spoilt: FxHashSet<Value>,
-    ) -> Vec<Exchange> {
+    ) -> Option<Vec<Exchange>> {
         let (f, is_alone) = (self.f, self.f.signature.is_one_wavefront());
         let is_local = |access: Value| shared_space(f, access) == Some(Space::Local);
         let basis = |access: Value| self.basis[f[access].args[0]];
@@ -126,39 +126,25 @@ impl Rehearsal<'_> {
         let is_flat = launch.shape.iter().filter(|&&side| side > 1).count() < 2;
         let is_shape_guessed = is_shrunk || !is_flat && f.signature.group_size.is_none();
         let mut met: BTreeMap<Exchange, SmallVec<[(u8, u8); 2]>> = BTreeMap::new();
-        for word in touches.chunk_by(|one, other| one.word == other.word) {
-            let mut write: Option<usize> = None;
-            for (index, late) in word.iter().enumerate() {
-                let start = if writes(f, late.access) { index.saturating_sub(MOST_COMPARED) } else { index };
-                let first = word.iter().take(start.min(1));
-                write = if index > 0 && writes(f, word[index - 1].access) { Some(index - 1) } else { write };
-                let writers = write.map_or(&[][..], |last| &word[last.saturating_sub(3)..=last]);
-                for early in word[start..index].iter().chain(writers).chain(first) {
-                    let is_apart = early.group == late.group && early.barriers != late.barriers;
-                    if early.bytes & late.bytes == 0 || is_apart || !conflict(f, [early.access, late.access]) {
-                        continue;
-                    }
-                    if (early.group, early.wave) != (late.group, late.wave) {
-                        // In a group of one wavefront, a barrier too many costs nothing.
-                        if !is_alone
-                            || launch.has_one_buffer
-                            || basis(early.access).max(basis(late.access)) > Basis::Ids
-                        {
-                            spoilt.extend([early.access, late.access]);
-                        }
-                    } else if early.lane != late.lane && early.access == late.access {
-                        spoilt.extend(is_shape_guessed.then_some(early.access));
-                    } else if early.lane != late.lane {
-                        let in_one_round = early.round == late.round;
-                        let waves =
-                            met.entry(Exchange { first: early.access, second: late.access, in_one_round }).or_default();
-                        if !waves.contains(&(late.group, late.wave)) {
-                            waves.push((late.group, late.wave));
-                        }
-                    }
+        let is_complete = find_meetings(touches, |early, late| {
+            let (first, second, wave) = (early.access, late.access, (late.group, late.wave));
+            if !conflict(f, [first, second]) {
+                return;
+            }
+            if (early.group, early.wave) != wave {
+                // In a group of one wavefront, a barrier too many costs nothing.
+                if !is_alone || launch.has_one_buffer || basis(first).max(basis(second)) > Basis::Ids {
+                    spoilt.extend([first, second]);
+                }
+            } else if first == second {
+                spoilt.extend(is_shape_guessed.then_some(first));
+            } else {
+                let waves = met.entry(Exchange { first, second, in_one_round: early.round == late.round }).or_default();
+                if !waves.contains(&wave) {
+                    waves.push(wave);
                 }
             }
-        }
+        });
         met.retain(|&Exchange { first, second, .. }, waves| {
             let is_sure = basis(first).max(basis(second)) == Basis::Ids;
             let is_likely = match is_local(first) {
@@ -176,7 +162,7 @@ impl Rehearsal<'_> {
             let is_sideways = is_on_side(early) && is_on_side(late);
             is_likely && (is_alone && is_sideways || !spoilt.contains(&first) && !spoilt.contains(&second))
         });
-        met.into_keys().collect()
+        is_complete.then(|| met.into_keys().collect())
     }
 }
 

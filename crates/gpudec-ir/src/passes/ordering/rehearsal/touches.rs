@@ -1,152 +1,118 @@
-//! The addresses that a rehearsal's lanes have touched.
+//! The bytes that a rehearsal's lanes have touched, and where they meet.
 
 use std::ops::Range;
 
-use cranelift_entity::EntitySet;
+use crate::Value;
 
-use crate::interpret::each_lane;
-use crate::passes::ordering::conflict;
-use crate::{Function, Value};
+/// How many pairs of touches one launch may hold against each other.
+const MOST_PAIRS: usize = 1 << 24;
+const MOST_STEP: u64 = 1 << 16;
 
-/// How many visits each is held against. Past that, it is taken to meet one.
-const MOST_OPEN: usize = 64;
-
-/// One wavefront's turn at an access.
+/// Neighbouring lanes' turn at an access, at addresses that rise in even steps.
 #[derive(Clone)]
-pub struct Visit {
-    pub access: Value,
-    pub group: u8,
-    pub wave: u8,
-    pub barriers: u32,
-    pub round: u32,
-    pub lanes: u64,
-    pub size: u64,
-    pub addresses: Addresses,
-    /// From the lowest byte to the end of the highest.
-    pub span: Range<u64>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Addresses {
-    /// That of the first lane, and the step to each next one.
-    Even(u64, u64),
-    /// Where those of all lanes start in [`Log::addresses`].
-    Listed(usize),
-}
-
-/// One lane's bytes in a word.
-#[derive(Clone, Copy)]
 pub struct Touch {
-    pub word: u64,
-    pub bytes: u8,
     pub access: Value,
+    pub is_write: bool,
+    pub is_local: bool,
     pub group: u8,
     pub wave: u8,
-    pub lane: u8,
     pub barriers: u32,
     pub round: u32,
+    pub size: u32,
+    pub lanes: Range<u8>,
+    pub start: u64,
+    pub step: u32,
 }
 
-#[derive(Default)]
-pub struct Log {
-    pub visits: Vec<Visit>,
-    pub addresses: Vec<u64>,
-    /// How many words the visits touch, roughly.
-    pub words: u64,
-}
-
-impl Visit {
-    /// Whether a lane of one may touch a byte that another lane of the other does. Their spans overlap.
-    fn may_cross(&self, other: &Visit) -> bool {
-        let (Addresses::Even(start, step), Addresses::Even(other_start, other_step)) = (self.addresses, other.addresses) else {
-            return true;
-        };
-        if step != other_step || step == 0 {
-            return true;
+impl Touch {
+    /// Adds touches like this one, for some lanes' addresses.
+    pub fn record(&self, mut lanes: u64, addresses: &[u64], touches: &mut Vec<Touch>) {
+        while lanes != 0 {
+            let first = lanes.trailing_zeros() as usize;
+            let neighbours = &addresses[first..][..(lanes >> first).trailing_ones() as usize];
+            let step = neighbours.get(1).map_or(0, |second| second.wrapping_sub(neighbours[0]));
+            let is_even = |pair: &&[u64]| step < MOST_STEP && pair[0].checked_add(step) == Some(pair[1]);
+            let end = first + 1 + neighbours.windows(2).take_while(is_even).count();
+            let step = if end > first + 1 { step as u32 } else { 0 };
+            touches.push(Touch { lanes: first as u8..end as u8, start: neighbours[0], step, ..*self });
+            lanes &= u64::MAX.checked_shl(end as u32).unwrap_or(0);
         }
-        // The bytes meet if the lanes' distance, in bytes, lies strictly between these.
-        let (distance, step) = (i128::from(other_start.wrapping_sub(start) as i64), i128::from(step as i64).abs());
-        let (low, high) = (distance - i128::from(self.size), distance + i128::from(other.size));
-        let first = low.div_euclid(step) + 1;
-        (if first == 0 { 1 } else { first }) * step < high
+    }
+
+    fn repeats(&self, other: &Touch) -> bool {
+        let key = |touch: &Touch| (touch.access, touch.group, touch.wave, touch.barriers, touch.step, touch.count());
+        key(self) == key(other)
+    }
+
+    fn count(&self) -> i64 {
+        self.lanes.len() as i64
+    }
+
+    fn end(&self) -> u64 {
+        self.start.saturating_add((self.count() - 1) as u64 * u64::from(self.step) + u64::from(self.size))
+    }
+
+    /// Among some numbers of steps from its start, those at which it touches one of these bytes from its start.
+    fn steps_into(&self, bytes: Range<i64>, among: Range<i64>) -> Range<i64> {
+        let (lowest, step) = (bytes.start - i64::from(self.size) + 1, i64::from(self.step));
+        if step == 0 {
+            return if (lowest..bytes.end).contains(&0) { among } else { 0..0 };
+        }
+        (lowest + step - 1).div_euclid(step).max(among.start)..(bytes.end + step - 1).div_euclid(step).min(among.end)
+    }
+
+    /// Whether a lane of each touches one byte. Their spans overlap. Within a wavefront, the lanes must differ.
+    fn meets(&self, other: &Touch) -> bool {
+        let is_one_wave = (self.group, self.wave) == (other.group, other.wave);
+        let distance = other.start.wrapping_sub(self.start) as i64;
+        let meets_at = |index: i64, among: Range<i64>| {
+            let start = distance + index * i64::from(other.step);
+            let mut steps = self.steps_into(start..start + i64::from(other.size), among);
+            steps.any(|own| !is_one_wave || own + i64::from(self.lanes.start) != index + i64::from(other.lanes.start))
+        };
+        if self.step == other.step {
+            return meets_at(0, 1 - other.count()..self.count());
+        }
+        (0..other.count()).any(|index| meets_at(index, 0..self.count()))
     }
 }
 
-impl Log {
-    pub fn clear(&mut self) {
-        self.visits.clear();
-        self.addresses.clear();
-        self.words = 0;
-    }
-
-    /// The accesses at which different lanes of one wavefront may meet.
-    fn crossing(&self, f: &Function) -> EntitySet<Value> {
-        let (mut found, mut open) = (EntitySet::new(), Vec::<&Visit>::new());
-        let stretch = |visit: &Visit| (visit.group, visit.wave, visit.barriers);
-        for visits in self.visits.chunk_by(|one, other| stretch(one) == stretch(other)) {
-            let mut visits: Vec<&Visit> = visits.iter().collect();
-            visits.sort_unstable_by_key(|visit| visit.span.start);
-            open.clear();
-            for visit in visits {
-                open.retain(|earlier| earlier.span.end > visit.span.start);
-                if open.len() > MOST_OPEN {
-                    found.extend(self.visits.iter().map(|visit| visit.access));
-                    return found;
-                }
-                for earlier in &open {
-                    let pair = [earlier.access, visit.access];
-                    if pair[0] != pair[1] && conflict(f, pair) && earlier.may_cross(visit) {
-                        found.extend(pair);
+/// Shows each pair of touches that meet with no barrier between them, the earlier one first. One of them is a write, and
+/// they may be the same. Returns whether it got through them all.
+pub fn find_meetings(touches: &[Touch], mut show: impl FnMut(&Touch, &Touch)) -> bool {
+    // Only the first group touches local memory, so there each barrier starts afresh.
+    let period = |touch: &Touch| if touch.is_local { touch.barriers + 1 } else { 0 };
+    let mut order: Vec<(u32, u64, u32)> =
+        touches.iter().zip(0..).map(|(touch, number)| (period(touch), touch.start, number)).collect();
+    order.sort_unstable();
+    let mut pairs = 0;
+    for together in order.chunk_by(|one, other| one.0 == other.0) {
+        let (mut writes, mut reads) = (Vec::<(u64, u32)>::new(), Vec::<(u64, u32)>::new());
+        for &(_, start, number) in together {
+            let touch = &touches[number as usize];
+            let own = if touch.is_write { &mut writes } else { &mut reads };
+            // Of those that only repeat one another, the first few and the last stand for all.
+            let here = own.iter().enumerate().rev().take_while(|(_, own)| touches[own.1 as usize].start == start);
+            let mut repeats = here.filter(|(_, own)| touch.repeats(&touches[own.1 as usize])).map(|(index, _)| index);
+            if let (Some(last), Some(_)) = (repeats.next(), repeats.nth(1)) {
+                own.remove(last);
+            }
+            own.push((touch.end(), number));
+            for open in [&mut writes, &mut reads].into_iter().take(1 + usize::from(touch.is_write)) {
+                pairs += open.len();
+                open.retain(|&(end, _)| end > start);
+                for &(_, other) in open.iter() {
+                    let [early, late] = [other.min(number), other.max(number)].map(|own| &touches[own as usize]);
+                    let is_apart = early.group == late.group && early.barriers != late.barriers;
+                    if !is_apart && early.meets(late) {
+                        show(early, late);
                     }
                 }
-                open.push(visit);
             }
-        }
-        found
-    }
-
-    /// By word, and then in the order in which they happened. Left out is what has no bearing on any exchange.
-    pub fn touches(&self, f: &Function) -> Vec<Touch> {
-        let crossing = self.crossing(f);
-        let wanted = self.visits.iter().filter(|visit| crossing.contains(visit.access));
-        let mut spans: Vec<Range<u64>> = wanted.map(|visit| visit.span.clone()).collect();
-        spans.sort_unstable_by_key(|span| span.start);
-        spans.dedup_by(|next, kept| {
-            let overlaps = next.start <= kept.end;
-            kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
-            overlaps
-        });
-        let mut touches = Vec::new();
-        for visit in &self.visits {
-            let next = spans.get(spans.partition_point(|span| span.end <= visit.span.start));
-            if next.is_some_and(|span| span.start < visit.span.end) {
-                self.add_touches(visit, &mut touches);
-            }
-        }
-        touches.sort_by_key(|touch| touch.word);
-        touches
-    }
-
-    fn add_touches(&self, visit: &Visit, touches: &mut Vec<Touch>) {
-        let Visit { access, group, wave, barriers, round, .. } = *visit;
-        let mut last = [None; 2];
-        for lane in each_lane(visit.lanes) {
-            let address = match visit.addresses {
-                Addresses::Even(start, step) => start.wrapping_add(step.wrapping_mul(lane as u64)),
-                Addresses::Listed(first) => self.addresses[first + lane],
-            };
-            // Two lanes stand for all that share an address.
-            if last == [Some(address); 2] {
-                continue;
-            }
-            last = [last[1], Some(address)];
-            let (mut at, end) = (address, address.saturating_add(visit.size));
-            while at < end {
-                let count = (4 - at % 4).min(end - at);
-                let bytes = ((1 << count) - 1) << (at % 4);
-                touches.push(Touch { word: at / 4, bytes, access, group, wave, lane: lane as u8, barriers, round });
-                at += count;
+            if pairs > MOST_PAIRS {
+                return false;
             }
         }
     }
+    true
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use super::plan::{Basis, LOGIC_DEPTH, Launch, Rehearsal, Step};
-use super::touches::{Addresses, Log, Visit};
+use super::touches::Touch;
 use crate::analysis::aliases::{qualifiers, root};
 use crate::interpret::{Form, Rows, each_lane};
 use crate::passes::ordering::{shared_space, writes};
@@ -19,7 +19,7 @@ const LARGE: u64 = 1 << 20;
 const MOST_ROUNDS: u32 = 12;
 /// For a loop whose end is not known, or that has loops in it.
 const FEW_ROUNDS: u32 = 3;
-const MOST_WORDS: u64 = 1 << 21;
+const MOST_TOUCHES: usize = 1 << 19;
 
 pub struct Wave<'a> {
     plan: &'a Rehearsal<'a>,
@@ -32,16 +32,16 @@ pub struct Wave<'a> {
     present: u64,
     barriers: u32,
     round: u32,
-    log: &'a mut Log,
+    touches: &'a mut Vec<Touch>,
     /// The accesses that have left their arrays.
     pub spoilt: FxHashSet<Value>,
 }
 
 impl<'a> Wave<'a> {
-    pub fn new(plan: &'a Rehearsal, launch: Launch, log: &'a mut Log) -> Wave<'a> {
+    pub fn new(plan: &'a Rehearsal, launch: Launch, touches: &'a mut Vec<Touch>) -> Wave<'a> {
         let phis = plan.f.blocks().map(|block| plan.f[block].phis.iter().filter(|&&phi| plan.slots[phi].is_some()).count());
         let rows = Rows::new(plan.slot_count + phis.max().unwrap_or(0), plan.lanes as usize);
-        Wave { plan, launch, group: 0, wave: 0, rows, present: 0, barriers: 0, round: 0, log, spoilt: FxHashSet::default() }
+        Wave { plan, launch, group: 0, wave: 0, rows, present: 0, barriers: 0, round: 0, touches, spoilt: FxHashSet::default() }
     }
 
     /// Takes the blocks in the order of the loops, so that lanes meet again as early as they can.
@@ -66,7 +66,7 @@ impl<'a> Wave<'a> {
                 }
                 continue;
             }
-            let Some(&block) = loops.order.get(position).filter(|_| self.log.words < MOST_WORDS) else { return };
+            let Some(&block) = loops.order.get(position).filter(|_| self.touches.len() < MOST_TOUCHES) else { return };
             position += 1;
             let active = std::mem::take(&mut waiting[block]);
             if active == 0 {
@@ -268,33 +268,9 @@ impl<'a> Wave<'a> {
             lanes = each_lane(active).filter(is_outside).fold(active, |lanes, lane| lanes & !(1 << lane));
             self.spoilt.extend((lanes != active && self.plan.basis[pointer] != Basis::Data).then_some(access));
         }
-        if lanes == 0 {
-            return;
-        }
-        let (first, last) = (lanes.trailing_zeros() as usize, lanes.ilog2() as usize);
-        let step = addresses[last.min(first + 1)].wrapping_sub(addresses[first]);
-        let uneven = addresses[first..=last].windows(2).fold(0, |any, pair| any | pair[1].wrapping_sub(pair[0]) ^ step);
-        let ends = [addresses[first], addresses[last]];
-        let (kept, low, high) = if uneven == 0 && step.wrapping_add(1 << 32) >> 33 == 0 && ends[0].abs_diff(ends[1]) >> 40 == 0 {
-            let start = ends[0].wrapping_sub(step.wrapping_mul(first as u64));
-            (Addresses::Even(start, step), ends[0].min(ends[1]), ends[0].max(ends[1]))
-        } else {
-            self.log.addresses.extend(addresses);
-            let (low, high) =
-                each_lane(lanes).fold((u64::MAX, 0), |(low, high), lane| (low.min(addresses[lane]), high.max(addresses[lane])));
-            (Addresses::Listed(self.log.addresses.len() - addresses.len()), low, high)
-        };
-        self.log.words += u64::from(lanes.count_ones()) * size.div_ceil(4);
-        self.log.visits.push(Visit {
-            access,
-            group: self.group as u8,
-            wave: self.wave as u8,
-            barriers: self.barriers,
-            round: self.round,
-            lanes,
-            size,
-            addresses: kept,
-            span: low..high.saturating_add(size),
-        });
+        let (group, wave, barriers, round) = (self.group as u8, self.wave as u8, self.barriers, self.round);
+        let (is_write, size) = (writes(f, access), size as u32);
+        let touch = Touch { access, is_write, is_local, group, wave, barriers, round, size, lanes: 0..0, start: 0, step: 0 };
+        touch.record(lanes, addresses, self.touches);
     }
 }

@@ -68,9 +68,12 @@ impl Skips<'_> {
         };
         let mut phis = f[join].phis.clone();
         phis.retain(|&phi| self.is_bit(phi) && !self.flags.contains(phi) && f[f[phi].args[index]].op != Op::Undef);
+        if phis.is_empty() {
+            return phis;
+        }
         let logic = self.idled(fork, phis.iter().flat_map(|&phi| inputs(phi)).collect(), is_passed);
         phis.retain(|&phi| inputs(phi).any(|new| self.may_differ(fork, f[phi].args[index], logic.bit(new))));
-        phis.to_vec()
+        phis
     }
 
     /// The bits that a lane takes out of a loop, though later rounds may change them.

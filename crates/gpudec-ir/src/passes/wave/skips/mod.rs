@@ -158,6 +158,9 @@ impl<'a> Skips<'a> {
     fn stale_after_loops(&self) -> FxHashMap<(Block, Block), Vec<Value>> {
         let (f, Layout { schedule, loops, dominators, .. }) = (self.f, self.layout);
         let varies = |value: Value| loops.enclosing(schedule.earliest(value)).next().is_some();
+        if self.forks().all(|fork| loops.left_between(fork.block, fork.idle).next().is_none()) {
+            return FxHashMap::default();
+        }
         let formulas =
             schedule.closure(f, |value| self.uniform.contains(value) && varies(value), |user| is_formula(f, user));
         let may_change = |value: Value| (formulas.contains(value) || self.is_vector(value)) && varies(value);
@@ -192,9 +195,10 @@ impl<'a> Skips<'a> {
         let (f, dominators) = (self.f, &self.layout.dominators);
         let (from, join) = waking::end_of_short_cut(f, block, idle);
         let edges = &f[join].predecessors;
-        let (Some(index), 1) = (edges.iter().position(|&edge| edge == from), f[busy].predecessors.len()) else {
+        if f[busy].predecessors.len() != 1 || f[join].phis.is_empty() {
             return Vec::new();
-        };
+        }
+        let index = f.edge_index(from, join);
         let differs = |phi: Value| {
             let mut inputs = edges.iter().zip(&f[phi].args).filter(|&(&edge, _)| dominators.dominates(busy, edge));
             inputs.any(|(_, &new)| {
@@ -217,12 +221,13 @@ fn is_formula(f: &Function, value: Value) -> bool {
 
 /// The blocks in which a lane would be switched on, had it not taken a short cut past them.
 fn woken_blocks(f: &Function, layout: &Layout) -> EntitySet<Block> {
-    let (mut woken, mut loops) = (EntitySet::new(), EntitySet::new());
+    let (mut woken, mut loops, may_wake) = (EntitySet::new(), EntitySet::new(), waking::may_wake(f, layout));
     for Fork { block: fork, condition, busy, idle } in Fork::all(f, layout) {
         match layout.loops.left_between(fork, idle).last() {
             _ if f[condition].op != Op::AnyActive => {}
-            Some(header) if loops.insert(header) => woken.extend(waking::woken_in_loop(f, layout, header)),
+            Some(header) if may_wake.contains(header) && loops.insert(header) => woken.extend(waking::woken_in_loop(f, layout, header)),
             Some(_) => {}
+            None if !may_wake.contains(busy) => {}
             None => {
                 woken.extend(waking::woken_before(f, layout, [fork, busy, waking::end_of_short_cut(f, fork, idle).1]))
             }
