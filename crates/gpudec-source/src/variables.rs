@@ -1,9 +1,12 @@
 //! Decides which values are written where they are used, and which share a variable.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use std::collections::BTreeMap;
+
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use gpudec_ir::analysis::{Layout, Liveness};
 use gpudec_ir::shader::ShaderOp;
 use gpudec_ir::{Access, Block, Function, Op, Space, Type, Value};
+use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most operations in one expression, not counting the slight ones.
@@ -201,11 +204,14 @@ fn hold_back_loads(function: &Function, layout: &Layout, block: Block, inlined: 
     }
 }
 
+/// The stretches of the code in which a variable is needed: where each starts, and where it ends.
+type Life = BTreeMap<u32, u32>;
+
 /// Puts phis and their arguments in one variable wherever their lives do not overlap.
 struct Sharing {
-    leaders: SecondaryMap<Value, Option<Value>>,
-    members: SecondaryMap<Value, Vec<Value>>,
-    conflicts: SecondaryMap<Value, FxHashSet<Value>>,
+    leaders: UnionFind<usize>,
+    /// Of each leader, for all that it stands for.
+    lives: SecondaryMap<Value, Life>,
     liveness: Liveness,
 }
 
@@ -242,31 +248,35 @@ impl Sharing {
         }
         let liveness = Liveness::new(function, &layout.schedule, uses);
 
-        let mut conflicts: SecondaryMap<Value, FxHashSet<Value>> = SecondaryMap::new();
-        let mut overlap = |value: Value, live: &FxHashSet<Value>| {
-            for &other in live.iter().filter(|&&other| other != value && function[other].ty == function[value].ty) {
-                conflicts[value].insert(other);
-                conflicts[other].insert(value);
-            }
-        };
+        // Each block takes a position for its start, one for each statement, and one for its end.
+        let (mut lives, mut start) = (SecondaryMap::<Value, Life>::new(), 0);
         for &block in &layout.dominators.order {
+            let end = start + 2 + layout.schedule.list(block).len() as u32;
             let onward = function[block].terminator.successors().iter().flat_map(|&next| liveness.live_in(next));
-            let mut live: FxHashSet<Value> =
-                onward.copied().chain(reads(&mut exit_operands(function, block))).collect();
-            for value in statements(block).rev() {
-                if live.remove(&value) {
-                    overlap(value, &live);
+            let exits = onward.copied().chain(reads(&mut exit_operands(function, block)));
+            let mut last_reads: FxHashMap<Value, u32> = exits.map(|value| (value, end)).collect();
+            for (value, position) in statements(block).rev().zip((start..end - 1).rev()) {
+                if let Some(last) = last_reads.remove(&value) {
+                    lives[value].insert(position, last);
                 }
-                live.extend(reads(&mut function[value].args.iter().copied()));
+                for read in reads(&mut function[value].args.iter().copied()) {
+                    last_reads.entry(read).or_insert(position);
+                }
             }
-            live.extend(&function[block].phis);
-            function[block].phis.iter().for_each(|&phi| overlap(phi, &live));
+            function[block].phis.iter().for_each(|&phi| _ = last_reads.entry(phi).or_insert(start + 1));
+            for (value, last) in last_reads {
+                match lives[value].last_entry() {
+                    Some(mut before) if *before.get() == start => *before.get_mut() = last,
+                    _ => _ = lives[value].insert(start, last),
+                }
+            }
+            start = end;
         }
-        Sharing { leaders: SecondaryMap::new(), members: SecondaryMap::new(), conflicts, liveness }
+        Sharing { leaders: UnionFind::new(function.value_count()), lives, liveness }
     }
 
     fn leader(&self, value: Value) -> Value {
-        self.leaders[value].unwrap_or(value)
+        Value::new(self.leaders.find(value.index()))
     }
 
     /// Later phis go first, since a copy inside a loop costs the reader more than one before it.
@@ -274,14 +284,15 @@ impl Sharing {
         for &phi in layout.loops.order.iter().rev().flat_map(|&block| &function[block].phis) {
             for source in function[phi].args.iter().rev().filter_map(|&arg| copied_from(function, plan, arg)) {
                 let mut pair = [phi, source].map(|value| self.leader(value));
-                pair.sort_by_key(|&leader| self.members[leader].len());
+                pair.sort_by_key(|&leader| self.lives[leader].len());
                 let [small, large] = pair;
-                let joining = || self.members[small].iter().copied().chain([small]);
-                let mut neighbours = joining().flat_map(|member| &self.conflicts[member]);
-                if small != large && !neighbours.any(|&other| self.leader(other) == large) {
-                    let joining: Vec<Value> = joining().collect();
-                    joining.iter().for_each(|&member| self.leaders[member] = Some(large));
-                    self.members[large].extend(joining);
+                let overlaps = |(&start, &end): (&u32, &u32)| self.lives[large].range(..end).next_back().is_some_and(|other| *other.1 > start);
+                if small != large && !self.lives[small].iter().any(overlaps) {
+                    let [joining, mut life] = pair.map(|leader| std::mem::take(&mut self.lives[leader]));
+                    life.extend(joining);
+                    self.leaders.union(small.index(), large.index());
+                    let leader = self.leader(large);
+                    self.lives[leader] = life;
                 }
             }
         }

@@ -8,6 +8,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use gpudec_ir::Block;
 use gpudec_ir::analysis::{Dominators, Loops};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::modes::MODE;
 use super::state::{ACTIVE, REGISTERS};
@@ -136,33 +137,36 @@ struct Run {
     clobbered: RegisterSet,
     /// A bit for each of the first vector registers.
     read: u32,
-    next: Vec<u64>,
+    next: SmallVec<[u64; 2]>,
     /// The address of the computed jump that it ends in.
     jump: Option<u64>,
 }
 
 impl Surveyor<'_> {
     fn survey(&self, entry: u64) -> Survey {
-        // A run is walked again if a label turns up inside it.
+        // A run is walked again if labels turn up inside it. That waits until all the others have been, since many may.
         let mut runs: BTreeMap<u64, (Run, u64)> = BTreeMap::new();
-        let (mut labels, mut work) = (BTreeSet::from([entry]), BTreeSet::from([entry]));
+        let (mut labels, mut work, mut later) = (BTreeSet::from([entry]), BTreeSet::from([entry]), BTreeSet::new());
         while let Some(start) = work.pop_first() {
             let limit = labels.range(start + 1..).next().copied();
             let (run, end) = self.walk(start, &labels, limit);
-            let new: Vec<u64> = run.next.iter().copied().filter(|&next| labels.insert(next)).collect();
+            let new: SmallVec<[u64; 2]> = run.next.iter().copied().filter(|&next| labels.insert(next)).collect();
             runs.insert(start, (run, end));
             for label in new {
-                work.extend(
-                    runs.range(..label).next_back().filter(|(_, (_, end))| label < *end).map(|(&start, _)| start),
-                );
-                work.insert(label);
+                match runs.range(..label).next_back() {
+                    Some((&around, &(_, end))) if label < end => later.extend([around, label]),
+                    _ => _ = work.insert(label),
+                }
+            }
+            if work.is_empty() {
+                std::mem::swap(&mut work, &mut later);
             }
         }
         // The first block stands before the entry, since nothing may lead back to that one.
         let starts: PrimaryMap<Block, u64> = [entry].into_iter().chain(runs.keys().copied()).collect();
         let numbers: FxHashMap<u64, Block> = starts.iter().skip(1).map(|(block, &start)| (start, block)).collect();
-        let mut successors: SecondaryMap<Block, Vec<Block>> = SecondaryMap::new();
-        successors[Block::new(0)] = vec![numbers[&entry]];
+        let mut successors: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
+        successors[Block::new(0)] = smallvec::smallvec![numbers[&entry]];
         runs.iter().for_each(|(start, (run, _))| {
             successors[numbers[start]] = run.next.iter().map(|next| numbers[next]).collect()
         });
@@ -216,7 +220,7 @@ impl Surveyor<'_> {
                 break;
             }
         }
-        run.next.retain(|&next| self.function.code_at(next).is_some());
+        run.next.retain(|&mut next| self.function.code_at(next).is_some());
         (run, address)
     }
 
@@ -319,7 +323,7 @@ fn first_vectors(operand: &Operand) -> u32 {
 
 fn summarise<'a>(
     order: &[Block],
-    successors: &SecondaryMap<Block, Vec<Block>>,
+    successors: &SecondaryMap<Block, SmallVec<[Block; 2]>>,
     run: impl Fn(Block) -> &'a Run,
 ) -> Facts {
     let mut read_later: SecondaryMap<Block, u32> = SecondaryMap::new();

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::analysis::sized;
+use crate::analysis::{Marks, sized};
 use crate::types::low_bits;
 use crate::{Builder, Function, Op, Value};
 use crate::passes::pass::Pass;
@@ -13,17 +13,25 @@ fn drop_unused_operands(b: &mut Builder) -> bool {
     let live = b.live();
     let values = &live.values;
     let mut demanded: SecondaryMap<Value, u64> = sized(b.value_count());
-    let mut work: Vec<Value> = values.iter().copied().filter(|&value| b[value].op.has_effect()).collect();
-    work.extend(b.blocks().filter_map(|block| b[block].terminator.condition()));
-    work.iter().for_each(|&root| demanded[root] = u64::MAX);
-    while let Some(value) = work.pop() {
-        for (index, &arg) in b[value].args.iter().enumerate() {
-            let bits = demanded[arg] | demand(b, value, index, demanded[value]);
-            work.extend((std::mem::replace(&mut demanded[arg], bits) != bits).then_some(arg));
+    let effects = b.pinned().map(|(_, value)| value).filter(|&value| b[value].op.has_effect());
+    effects.chain(b.blocks().filter_map(|block| b[block].terminator.condition())).for_each(|root| demanded[root] = u64::MAX);
+    // Users come first, so only what a phi passes on needs a second look.
+    let (mut is_seen, mut work) = (Marks::new(b), Vec::new());
+    for &first in values.iter().rev() {
+        is_seen.insert(first);
+        work.push(first);
+        while let Some(value) = work.pop() {
+            for (index, &arg) in b[value].args.iter().enumerate() {
+                let old = demanded[arg];
+                if old != b[arg].ty.mask() && old != u64::MAX && demanded[value] != 0 {
+                    demanded[arg] |= demand(b, value, index, demanded[value]);
+                    work.extend((demanded[arg] != old && is_seen.contains(arg)).then_some(arg));
+                }
+            }
         }
     }
     let mut unused = Vec::new();
-    for &value in values.iter().filter(|&&value| demanded[value] != 0) {
+    for &value in values.iter().filter(|&&value| demanded[value] != 0 && !demanded[value] & b[value].ty.mask() != 0) {
         let is_unused = |&index: &usize| {
             demand(b, value, index, demanded[value]) == 0 && b.as_constant(b[value].args[index]).is_none()
         };

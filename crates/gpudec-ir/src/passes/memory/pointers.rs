@@ -2,15 +2,17 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::analysis::{Linear, Live, Term};
-use crate::{Builder, Contents, Element, Function, Op, Space, Type, Value};
+use crate::analysis::{Linear, Live, Term, sized};
+use crate::{Builder, Contents, Element, Function, ObjectId, Op, Space, Type, Value};
 use crate::passes::pass::Pass;
 
 pub const PASS: Pass = Pass::new("pointers", recover);
 
 fn recover(b: &mut Builder) -> bool {
     let live = b.live();
-    let mut recovery = Recovery { spaces: derived_from_pointers(b, &live), pointers: SecondaryMap::new() };
+    let own = b.signature.objects.iter().filter(|(_, object)| matches!(object.contents, Contents::Uninitialized));
+    let own_memory = own.map(|(id, object)| (object.space, id)).collect();
+    let mut recovery = Recovery { spaces: derived_from_pointers(b, &live), pointers: SecondaryMap::new(), own_memory };
     let addresses: Vec<Value> = live.values.iter().copied().filter(|&value| b[value].op == Op::IntToPtr).collect();
 
     // Only the phis and selections that some address starts from become pointers.
@@ -73,7 +75,7 @@ fn untraced(b: &mut Builder, address: Value, space: Space) -> Value {
 /// For each integer that may be a pointer plus an offset, that pointer's space.
 fn derived_from_pointers(function: &Function, live: &Live) -> SecondaryMap<Value, Option<Space>> {
     let users = live.users(function);
-    let mut spaces: SecondaryMap<Value, Option<Space>> = SecondaryMap::new();
+    let mut spaces: SecondaryMap<Value, Option<Space>> = sized(function.value_count());
     let roots = live
         .values
         .iter()
@@ -97,6 +99,7 @@ struct Recovery {
     spaces: SecondaryMap<Value, Option<Space>>,
     /// The pointers that replace phis and selections.
     pointers: SecondaryMap<Value, Option<Value>>,
+    own_memory: Vec<(Space, ObjectId)>,
 }
 
 impl Recovery {
@@ -123,15 +126,11 @@ impl Recovery {
     /// An address as a pointer, in the space of its base. Without a base it lies in `space`.
     fn pointer(&self, b: &mut Builder, address: Value, space: Space) -> Value {
         let (base, offset) = self.split(b, address);
-        let own_memory = b
-            .signature
-            .objects
-            .iter()
-            .find(|(_, object)| object.space == space && matches!(object.contents, Contents::Uninitialized));
+        let own_memory = self.own_memory.iter().find(|own| own.0 == space);
         let (base, offset) =
             match (base.and_then(|base| self.pointers[base].or(b.as_unary(Op::PtrToInt, base))), own_memory) {
                 (Some(base), _) => (base, offset.build(b)),
-                (None, Some((object, _))) => (b.build(Op::Address(object), Type::pointer(space), &[]), address),
+                (None, Some(&(_, object))) => (b.build(Op::Address(object), Type::pointer(space), &[]), address),
                 (None, None) => {
                     // Small steps from one address are the members of what it points to.
                     let is_small = |&(_, step): &(Value, u64)| step < 1 << 16;

@@ -32,12 +32,12 @@ fn separate(b: &mut Builder) -> bool {
 fn separate_object(b: &mut Builder, id: ObjectId, address: Value, bytes: &[u8], parts: &[Part]) {
     let live = Live::of(b);
     let users = live.users(b);
-    let whole = 0..bytes.len() as u32;
+    let (whole, parts) = (0..bytes.len() as u32, Parts::new(parts));
     let mut reads: Vec<(Range<u32>, Value)> = Vec::new();
     for &user in &users[address] {
         b.origin = b[user].origin;
         match reach(b, user, &users[user], &whole) {
-            Some(range) => reads.push((widen_to_parts(range, parts), user)),
+            Some(range) => reads.push((parts.widen(range), user)),
             None => {
                 let note = b.signature.note("program_memory", "uses an address in the program that is not in its data");
                 let ty = b[address].ty;
@@ -57,13 +57,10 @@ fn separate_object(b: &mut Builder, id: ObjectId, address: Value, bytes: &[u8], 
         }
     }
     for (range, users) in tables {
-        let name = parts
-            .iter()
-            .find(|part| part.offset == range.start && part.size == range.len() as u32)
-            .map(|part| part.name.clone());
         let contents =
             Contents::Bytes { bytes: bytes[range.start as usize..range.end as usize].into(), parts: Vec::new() };
-        let table = Object { name, size: range.len() as u32, contents, ..b.signature.objects[id].clone() };
+        let Object { space, element, .. } = b.signature.objects[id];
+        let table = Object { name: parts.name(&range), space, size: range.len() as u32, element, contents };
         let (table, ty) = (b.signature.objects.push(table), b[address].ty);
         let base = b.build(Op::Address(table), ty, &[]);
         for user in users {
@@ -92,7 +89,32 @@ fn reach(b: &Builder, pointer: Value, users: &[Value], whole: &Range<u32>) -> Op
     Some(if may_wrap { whole.clone() } else { range }).filter(|range| !range.is_empty())
 }
 
-fn widen_to_parts(range: Range<u32>, parts: &[Part]) -> Range<u32> {
-    let touched = parts.iter().filter(|part| part.offset < range.end && range.start < part.offset + part.size);
-    touched.fold(range.clone(), |range, part| range.start.min(part.offset)..range.end.max(part.offset + part.size))
+/// By their offsets, each with the furthest end so far.
+struct Parts<'a>(Vec<(&'a Part, u32)>);
+
+impl<'a> Parts<'a> {
+    fn new(parts: &'a [Part]) -> Parts<'a> {
+        let (mut sorted, mut end): (Vec<&Part>, u32) = (parts.iter().collect(), 0);
+        sorted.sort_by_key(|part| part.offset);
+        let with_end = |part: &'a Part| {
+            end = end.max(part.offset + part.size);
+            (part, end)
+        };
+        Parts(sorted.into_iter().map(with_end).collect())
+    }
+
+    /// To all of the parts that it touches.
+    fn widen(&self, range: Range<u32>) -> Range<u32> {
+        let before_end = &self.0[..self.0.partition_point(|(part, _)| part.offset < range.end)];
+        match before_end[before_end.partition_point(|&(_, end)| end <= range.start)..] {
+            [] => range,
+            ref touched => range.start.min(touched[0].0.offset)..range.end.max(touched[touched.len() - 1].1),
+        }
+    }
+
+    fn name(&self, range: &Range<u32>) -> Option<String> {
+        let rest = self.0[self.0.partition_point(|(part, _)| part.offset < range.start)..].iter().map(|own| own.0);
+        let mut here = rest.take_while(|part| part.offset == range.start);
+        here.find(|part| part.size as usize == range.len()).map(|part| part.name.clone())
+    }
 }

@@ -12,12 +12,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rehearsal::{Exchange, Rehearsal};
 use super::{are_own, conflict, is_one_row, shared_space, writes};
 use crate::analysis::aliases::{Spot, qualifiers, root};
-use crate::analysis::{Dominators, Layout, Uniformity};
+use crate::analysis::{Dominators, Layout, Uniformity, sized};
 use crate::{Block, Builder, Fences, Function, Loss, Op, Space, Terminator, Type, Value};
 use crate::passes::pass::Pass;
 
@@ -40,9 +40,12 @@ fn separate_exchanges(b: &mut Builder) -> bool {
     let uniformity = Uniformity::new(b, &layout);
     let rehearsed = Rehearsal::new(b, &layout, &uniformity, &suspects).exchanges();
     let mut exchanges = Vec::from_iter(rehearsed.iter().flatten().copied());
+    if rehearsed.as_ref().is_some_and(BTreeSet::is_empty) && !b.signature.keeps_lockstep && !is_callee {
+        return false;
+    }
     let mut converged = EntitySet::new();
     converged.extend(b.blocks().filter(|&block| uniformity.is_converged(block)));
-    let mut places: SecondaryMap<Value, Place> = SecondaryMap::new();
+    let mut places: SecondaryMap<Value, Place> = sized(b.value_count());
     for block in b.blocks() {
         b[block].body.iter().enumerate().for_each(|(index, &value)| places[value] = (block, index));
     }
@@ -63,8 +66,8 @@ fn separate_exchanges(b: &mut Builder) -> bool {
         exchanges.extend(next_rounds.into_values().filter(|exchange| exchange.first != exchange.second));
     }
     exchanges.sort_by_key(|exchange| (!exchange.in_one_round, rank(exchange.second)));
-    let (barriers, forks, reached) = Default::default();
-    let mut plan = Plan { layout: &layout, converged, places, barriers, forks, reached };
+    let (barriers, forks) = Default::default();
+    let mut plan = Plan { layout: &layout, converged, places, barriers, forks };
     exchanges.into_iter().for_each(|exchange| plan.separate(b, exchange));
 
     for &(block, index) in plan.barriers.iter().rev() {
@@ -158,25 +161,21 @@ struct Plan<'a> {
     barriers: BTreeSet<Place>,
     /// The branches whose sides must run in turn, each with the side that can go first, if any, and an access's address.
     forks: BTreeMap<Block, (Option<usize>, u64)>,
-    /// The blocks that each leads to within a round.
-    reached: FxHashMap<Block, EntitySet<Block>>,
 }
 
 impl Plan<'_> {
-    fn leads_to(&mut self, f: &Function, from: Block, to: Block) -> bool {
+    /// Within a round.
+    fn leads_to(&self, f: &Function, from: Block, to: Block) -> bool {
         let dominators = &self.layout.dominators;
-        let reached = self.reached.entry(from).or_insert_with(|| {
-            let (mut reached, mut work) = (EntitySet::new(), vec![from]);
-            while let Some(block) = work.pop() {
-                if reached.insert(block) {
-                    work.extend(
-                        f[block].terminator.successors().iter().filter(|&&next| !dominators.goes_back(block, next)),
-                    );
-                }
+        let (mut seen, mut work) = (FxHashSet::default(), vec![from]);
+        while let Some(block) = work.pop() {
+            if dominators.dominates(block, to) {
+                return true;
             }
-            reached
-        });
-        reached.contains(to)
+            let is_on_the_way = |next: Block| !dominators.goes_back(block, next) && dominators.position(next) <= dominators.position(to);
+            work.extend(f[block].terminator.successors().iter().filter(|&&next| is_on_the_way(next) && seen.insert(next)));
+        }
+        false
     }
 
     fn separate(&mut self, f: &Function, Exchange { first, second, in_one_round }: Exchange) {

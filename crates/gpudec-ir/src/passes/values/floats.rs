@@ -37,10 +37,11 @@ fn retype_where(b: &mut Builder, is_float: fn(Type, i32) -> bool, spares_fragile
     let mut webs = UnionFind::new(b.value_count());
     let mut votes: Vec<(Value, i32)> = Vec::new();
     for &value in &live.values {
-        let (node, passed) = (&b[value], moved(b, value).unwrap_or_default());
-        for &arg in &node.args {
+        let node = &b[value];
+        let fixed = node.args.len() - moved(b, value).map_or(0, <[_]>::len);
+        for (index, &arg) in node.args.iter().enumerate() {
             let is_float = |value: Value| b[value].ty.is_float();
-            match (passed.contains(&arg), moved(b, arg).is_some()) {
+            match (index >= fixed, moved(b, arg).is_some()) {
                 (true, true) => drop(webs.union(value.index(), arg.index())),
                 (true, false) if spares_fragile && b.as_constant(arg).is_some_and(|bits| is_fragile(node.ty, bits)) => {
                     votes.push((value, VETO))
@@ -55,6 +56,9 @@ fn retype_where(b: &mut Builder, is_float: fn(Type, i32) -> bool, spares_fragile
                 (false, false) => {}
             }
         }
+    }
+    if !votes.iter().any(|&(value, vote)| is_float(b[value].ty, vote)) && !is_float(Type::I64, 0) {
+        return false;
     }
     let mut tally = vec![0i32; b.value_count()];
     for (value, vote) in votes {

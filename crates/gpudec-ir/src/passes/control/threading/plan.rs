@@ -12,6 +12,8 @@ use crate::{Block, Function, Op, Terminator, Type, Value};
 
 /// The most computations that passing a block may duplicate.
 const MOST_COPIED: usize = 4;
+/// Where so many booleans are live, the outcomes of further comparisons are forgotten.
+const MOST_COMPARISONS: usize = 48;
 
 /// A block, as a lane that is switched on or off meets it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -97,7 +99,8 @@ impl<'a> Planner<'a> {
             flags[block].extend(function[block].phis.iter().filter(is_boolean).copied());
             tests[block].extend(layout.schedule.list(block).iter().filter(is_boolean).copied());
         }
-        Planner { function, layout, flags, tests, booleans: Liveness::new(function, &layout.schedule, uses), light }
+        let room = |value: Value| if function[value].op.is_comparison() { MOST_COMPARISONS } else { usize::MAX };
+        Planner { function, layout, flags, tests, booleans: Liveness::with_room(function, &layout.schedule, uses, room), light }
     }
 
     /// Assumes the most of each anchor, and weakens that until all routes agree with it.

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::analysis::{Layout, Uniformity};
+use crate::analysis::{Layout, Marks, Uniformity, sized};
 use crate::interpret::Arithmetic;
 use crate::{Block, Function, Op, Value, eval};
 
@@ -74,8 +74,10 @@ fn is_computed(f: &Function, value: Value) -> bool {
 impl<'a> Rehearsal<'a> {
     pub fn new(f: &'a Function, layout: &'a Layout, uniformity: &'a Uniformity, accesses: &[Value]) -> Self {
         let schedule = &layout.schedule;
-        let (mut basis, mut leads_to_access) = (SecondaryMap::new(), EntitySet::new());
-        let is_made_up = |value: Value| !is_computed(f, value);
+        let (mut basis, mut leads_to_access) = (sized(f.value_count()), EntitySet::new());
+        let mut computed = Marks::new(f);
+        schedule.values.iter().filter(|&&value| is_computed(f, value)).for_each(|&value| _ = computed.insert(value));
+        let is_made_up = |value: Value| !computed.contains(value);
         let is_data = |value: Value| {
             is_made_up(value) && (f[value].op == Op::Ballot || !uniformity.is_uniform(value, schedule.block(value)))
         };
@@ -90,7 +92,7 @@ impl<'a> Rehearsal<'a> {
                 block = layout.dominators.parent(block);
             }
         }
-        let (slots, in_address, mut wanted) = (SecondaryMap::new(), EntitySet::new(), EntitySet::new());
+        let (slots, in_address, mut wanted) = (sized(f.value_count()), EntitySet::new(), EntitySet::new());
         wanted.extend(accesses.iter().copied());
         let lanes = f.signature.wave_size.unwrap_or(64).into();
         let mut this = Rehearsal {

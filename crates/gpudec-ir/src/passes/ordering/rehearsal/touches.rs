@@ -6,6 +6,8 @@ use crate::Value;
 
 /// How many pairs of touches one launch may hold against each other.
 const MOST_PAIRS: usize = 1 << 24;
+/// How many earlier touches of the same bytes each one is shown with.
+const MOST_COMPARED: usize = 24;
 const MOST_STEP: u64 = 1 << 16;
 
 /// Neighbouring lanes' turn at an access, at addresses that rise in even steps.
@@ -39,9 +41,11 @@ impl Touch {
         }
     }
 
-    fn repeats(&self, other: &Touch) -> bool {
-        let key = |touch: &Touch| (touch.access, touch.group, touch.wave, touch.barriers, touch.step, touch.count());
-        key(self) == key(other)
+    /// The same for touches of the same bytes by the same lanes. Only the first group touches local memory, so there each
+    /// barrier starts afresh.
+    fn footprint(&self) -> (u32, u64, u32, u32, [u8; 5]) {
+        let period = if self.is_local { self.barriers + 1 } else { 0 };
+        (period, self.start, self.step, self.size, [self.group, self.wave, self.lanes.start, self.lanes.end, self.is_write.into()])
     }
 
     fn count(&self) -> i64 {
@@ -80,38 +84,28 @@ impl Touch {
 /// Shows each pair of touches that meet with no barrier between them, the earlier one first. One of them is a write, and
 /// they may be the same. Returns whether it got through them all.
 pub fn find_meetings(touches: &[Touch], mut show: impl FnMut(&Touch, &Touch)) -> bool {
-    // Only the first group touches local memory, so there each barrier starts afresh.
-    let period = |touch: &Touch| if touch.is_local { touch.barriers + 1 } else { 0 };
-    let mut order: Vec<(u32, u64, u32)> =
-        touches.iter().zip(0..).map(|(touch, number)| (period(touch), touch.start, number)).collect();
+    let mut order: Vec<_> = touches.iter().enumerate().map(|(number, touch)| (touch.footprint(), number)).collect();
     order.sort_unstable();
-    let mut pairs = 0;
-    for together in order.chunk_by(|one, other| one.0 == other.0) {
-        let (mut writes, mut reads) = (Vec::<(u64, u32)>::new(), Vec::<(u64, u32)>::new());
-        for &(_, start, number) in together {
-            let touch = &touches[number as usize];
-            let own = if touch.is_write { &mut writes } else { &mut reads };
-            // Of those that only repeat one another, the first few and the last stand for all.
-            let here = own.iter().enumerate().rev().take_while(|(_, own)| touches[own.1 as usize].start == start);
-            let mut repeats = here.filter(|(_, own)| touch.repeats(&touches[own.1 as usize])).map(|(index, _)| index);
-            if let (Some(last), Some(_)) = (repeats.next(), repeats.nth(1)) {
-                own.remove(last);
-            }
-            own.push((touch.end(), number));
-            for open in [&mut writes, &mut reads].into_iter().take(1 + usize::from(touch.is_write)) {
-                pairs += open.len();
-                open.retain(|&(end, _)| end > start);
-                for &(_, other) in open.iter() {
-                    let [early, late] = [other.min(number), other.max(number)].map(|own| &touches[own as usize]);
-                    let is_apart = early.group == late.group && early.barriers != late.barriers;
-                    if !is_apart && early.meets(late) {
-                        show(early, late);
+    let (mut writes, mut reads, mut pairs) = (Vec::<&[_]>::new(), Vec::new(), 0);
+    for alike in order.chunk_by(|one, other| one.0 == other.0) {
+        let ((period, ..), touch) = (alike[0].0, &touches[alike[0].1]);
+        if touch.is_write { &mut writes } else { &mut reads }.push(alike);
+        for open in [&mut writes, &mut reads].into_iter().take(1 + usize::from(touch.is_write)) {
+            pairs += open.len();
+            open.retain(|others| others[0].0.0 == period && touches[others[0].1].end() > touch.start);
+            for &others in open.iter().filter(|others| touches[others[0].1].meets(touch)) {
+                for [earlier, later] in [[others, alike], [alike, others]] {
+                    for &(_, number) in later {
+                        let (late, before) = (&touches[number], &earlier[..earlier.partition_point(|own| own.1 <= number)]);
+                        let nearest = before.iter().rev().take(MOST_COMPARED).chain(before.first()).map(|own| &touches[own.1]);
+                        pairs += before.len().min(MOST_COMPARED);
+                        nearest.filter(|early| early.group != late.group || early.barriers == late.barriers).for_each(|early| show(early, late));
                     }
                 }
             }
-            if pairs > MOST_PAIRS {
-                return false;
-            }
+        }
+        if pairs > MOST_PAIRS {
+            return false;
         }
     }
     true
