@@ -62,4 +62,3 @@ pub struct BlockData {
     pub body: Vec<Value>,
     pub terminator: Terminator,
 }
-

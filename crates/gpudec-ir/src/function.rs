@@ -263,7 +263,6 @@ impl Function {
     pub(crate) fn remove(&mut self, effect: Value) {
         (self[effect].op, self[effect].args) = (Op::Undef, Args::new());
     }
-
 }
 
 impl Index<Value> for Function {

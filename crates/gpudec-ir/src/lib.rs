@@ -29,14 +29,14 @@ mod traits;
 mod types;
 mod verify;
 
+pub use block::{Block, BlockData, Terminator};
 pub use builder::Builder;
 pub use eval::{eval, float_bits, float_value, is_fragile};
-pub use block::{Block, BlockData, Terminator};
 pub use function::Function;
 pub use known::Known;
 pub use node::{Args, Node, Value};
-pub use phase::Phase;
 pub use op::{Access, AtomicOp, Fence, Fences, Geometry, ImageOp, Intrinsic, Math, Op, Order, Query, Scope, Wait};
+pub use phase::Phase;
 pub use signature::{
     Callee, CalleeId, Contents, Field, Frame, Loss, Note, NoteId, Object, ObjectId, Param, ParamKind, Part, Print,
     Qualifiers, Signature, Source,

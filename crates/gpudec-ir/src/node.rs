@@ -53,4 +53,3 @@ impl Node {
         has_args && self.op.kind() == op.kind() && self.ty == ty && self.op == op
     }
 }
-

@@ -19,4 +19,3 @@ pub enum Phase {
     /// Once scalars have become vectors.
     Vector,
 }
-

@@ -22,7 +22,8 @@ fn kernel(body: &str) -> Function {
 fn raised(function: &Function) -> Function {
     let mut function = function.clone();
     let language = Language { traits: Traits::empty(), is_lanewise: |_, _| false, product_types: &[] };
-    Pipeline::new(Front::plain(Traits::MACHINE_CODE), language, Default::default()).raise(&mut function, &mut |_, _| {});
+    Pipeline::new(Front::plain(Traits::MACHINE_CODE), language, Default::default())
+        .raise(&mut function, &mut |_, _| {});
     function
 }
 

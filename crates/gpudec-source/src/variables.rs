@@ -286,7 +286,9 @@ impl Sharing {
                 let mut pair = [phi, source].map(|value| self.leader(value));
                 pair.sort_by_key(|&leader| self.lives[leader].len());
                 let [small, large] = pair;
-                let overlaps = |(&start, &end): (&u32, &u32)| self.lives[large].range(..end).next_back().is_some_and(|other| *other.1 > start);
+                let overlaps = |(&start, &end): (&u32, &u32)| {
+                    self.lives[large].range(..end).next_back().is_some_and(|other| *other.1 > start)
+                };
                 if small != large && !self.lives[small].iter().any(overlaps) {
                     let [joining, mut life] = pair.map(|leader| std::mem::take(&mut self.lives[leader]));
                     life.extend(joining);

@@ -17,7 +17,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let bytes = std::fs::read(file)?;
     let program = container::read(&bytes, None)?;
     let pipeline = Pipeline::new(lift::FRONT, LANGUAGE, Selection { literal: false, disabled: disabled.to_vec() });
-    for mut lifted in program.functions.iter().filter_map(|function| lift::lift(&program, function, pipeline.rules.at(Phase::Wave))) {
+    for mut lifted in
+        program.functions.iter().filter_map(|function| lift::lift(&program, function, pipeline.rules.at(Phase::Wave)))
+    {
         pipeline.raise(&mut lifted.function, &mut |pass, function| println!("; after {pass}\n{function}"));
     }
     Ok(())

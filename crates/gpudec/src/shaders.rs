@@ -57,7 +57,8 @@ fn translate(program: &Program, options: &DecompileOptions) -> Result<(Shader, D
     let describe = program.describer();
     let attempt = |literal: bool| {
         let (front, selection) = (program.front(), Selection::literal(literal));
-        let Lifted { mut shader, notes } = program.lift(Rules::new(front.rules, front.traits, &selection).at(Phase::Idiom))?;
+        let Lifted { mut shader, notes } =
+            program.lift(Rules::new(front.rules, front.traits, &selection).at(Phase::Idiom))?;
         let front = Front { traits: front.traits | shader.traits(), ..front };
         let pipeline = Pipeline::new(front, hlsl::language(&shader.interface), selection);
         let remarks = pipeline.raise_all(&mut shader.functions, &mut shader.interface, &mut |_, _| {});

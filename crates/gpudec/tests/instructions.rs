@@ -3,8 +3,8 @@
 mod support;
 
 use gpudec_amd::{container, lift};
-use gpudec_ir::interpret::{Argument, Launch, run};
 use gpudec_ir::Phase;
+use gpudec_ir::interpret::{Argument, Launch, run};
 use gpudec_ir::passes::Pipeline;
 use gpudec_source::opencl::LANGUAGE;
 

@@ -3,12 +3,12 @@
 mod support;
 
 use gpudec_amd::{container, lift};
-use gpudec_ir::interpret::{Argument, Launch, run};
 use gpudec_ir::Phase;
+use gpudec_ir::interpret::{Argument, Launch, run};
 use gpudec_ir::passes::Pipeline;
-use gpudec_source::opencl::LANGUAGE;
 use gpudec_ir::rules::Selection;
 use gpudec_ir::{Builder, Function, Geometry, Op, Type, Value, float_bits, float_value, little_endian, parse};
+use gpudec_source::opencl::LANGUAGE;
 use support::sample;
 
 const BUILDS: [&str; 2] = ["library.hsaco", "variants/library.gfx600.hsaco"];
@@ -25,7 +25,11 @@ fn raised(mut function: Function, pipeline: &Pipeline) -> Function {
 fn kernels(build: &str, pipeline: &Pipeline) -> Vec<Function> {
     let bytes = sample(build);
     let program = container::read(&bytes, None).unwrap();
-    program.functions.iter().filter_map(|own| Some(lift::lift(&program, own, pipeline.rules.at(Phase::Wave))?.function)).collect()
+    program
+        .functions
+        .iter()
+        .filter_map(|own| Some(lift::lift(&program, own, pipeline.rules.at(Phase::Wave))?.function))
+        .collect()
 }
 
 /// The operation that a kernel such as `sin_float` is named for.

@@ -226,38 +226,38 @@ impl Surveyor<'_> {
 
     /// Returns whether the instruction ends the run.
     fn note(&self, instruction: &Instruction, at: u64, run: &mut Run, addresses: &mut Addresses) -> bool {
-                self.note_registers(instruction, run);
-                run.facts.instructions += 1;
-                run.facts.uses_local_memory |= matches!(instruction.row.class, Class::Ds | Class::DsPair);
-                let meaning = instruction.row.meaning;
-                run.facts.uses_local_memory |= matches!(meaning, Meaning::LoadToLocal(_))
-                    || instruction.row.traits.contains(Traits::MAY_FILL_LDS) && instruction.has(Modifier::Lds);
-                run.facts.reaches_out |= !only_computes(meaning);
-                if let (Meaning::Call, Some(source)) = (meaning, instruction.operand(Slot::Src0)) {
-                    run.facts.calls.insert((source.registers().start, at));
-                }
-                if meaning == Meaning::SetPc {
-                    run.jump = Some(at);
-                    run.next.extend(addresses.target_of(instruction));
-                    run.next.extend(self.jumps.range((at, 0)..=(at, u64::MAX)).map(|jump| jump.1));
-                } else if matches!(meaning, Meaning::Branch(taken) if taken != Taken::WhenDebugged) {
-                    run.next.extend(instruction.branch_target(at));
-                }
-                if meaning.is_final() || matches!(meaning, Meaning::Branch(_)) {
-                    run.next.extend((!meaning.is_final()).then_some(at.wrapping_add(instruction.size.into())));
-                    return true;
-                }
-                if meaning == Meaning::GetPc || !addresses.is_empty() {
-                    let before: Vec<u64> = addresses.complete().collect();
-                    addresses.pass(instruction, at, 0, &self.program.relocations);
-                    let (facts, adds) = (&mut run.facts, meaning == Meaning::Alu(Alu::Add));
-                    facts.program_counters += usize::from(meaning == Meaning::GetPc);
-                    facts.distances.extend((adds && addresses.complete().count() < before.len()).then_some(at + 4));
-                    if let Some(target) = addresses.complete().find(|target| adds && !before.contains(target)) {
-                        facts.references.insert(at, target);
-                        facts.loads.insert((instruction.operands[0].registers().start & !1, at));
-                    }
-                }
+        self.note_registers(instruction, run);
+        run.facts.instructions += 1;
+        run.facts.uses_local_memory |= matches!(instruction.row.class, Class::Ds | Class::DsPair);
+        let meaning = instruction.row.meaning;
+        run.facts.uses_local_memory |= matches!(meaning, Meaning::LoadToLocal(_))
+            || instruction.row.traits.contains(Traits::MAY_FILL_LDS) && instruction.has(Modifier::Lds);
+        run.facts.reaches_out |= !only_computes(meaning);
+        if let (Meaning::Call, Some(source)) = (meaning, instruction.operand(Slot::Src0)) {
+            run.facts.calls.insert((source.registers().start, at));
+        }
+        if meaning == Meaning::SetPc {
+            run.jump = Some(at);
+            run.next.extend(addresses.target_of(instruction));
+            run.next.extend(self.jumps.range((at, 0)..=(at, u64::MAX)).map(|jump| jump.1));
+        } else if matches!(meaning, Meaning::Branch(taken) if taken != Taken::WhenDebugged) {
+            run.next.extend(instruction.branch_target(at));
+        }
+        if meaning.is_final() || matches!(meaning, Meaning::Branch(_)) {
+            run.next.extend((!meaning.is_final()).then_some(at.wrapping_add(instruction.size.into())));
+            return true;
+        }
+        if meaning == Meaning::GetPc || !addresses.is_empty() {
+            let before: Vec<u64> = addresses.complete().collect();
+            addresses.pass(instruction, at, 0, &self.program.relocations);
+            let (facts, adds) = (&mut run.facts, meaning == Meaning::Alu(Alu::Add));
+            facts.program_counters += usize::from(meaning == Meaning::GetPc);
+            facts.distances.extend((adds && addresses.complete().count() < before.len()).then_some(at + 4));
+            if let Some(target) = addresses.complete().find(|target| adds && !before.contains(target)) {
+                facts.references.insert(at, target);
+                facts.loads.insert((instruction.operands[0].registers().start & !1, at));
+            }
+        }
         false
     }
 

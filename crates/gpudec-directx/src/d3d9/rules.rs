@@ -3,7 +3,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use gpudec_ir::rules::{Rule, Site, Phase, rule};
+use gpudec_ir::rules::{Phase, Rule, Site, rule};
 use gpudec_ir::shader::{Builtin, Range};
 use gpudec_ir::{Builder, Function, Math, Op, Type, Value, float_bits, float_value};
 

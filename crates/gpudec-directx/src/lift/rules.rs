@@ -1,6 +1,6 @@
 //! Rules that undo what Microsoft's compilers do for want of an instruction.
 
-use gpudec_ir::rules::{Rule, Site, Phase, rule};
+use gpudec_ir::rules::{Phase, Rule, Site, rule};
 use gpudec_ir::{Builder, Function, Math, Op, Type, Value};
 
 pub const TRUNCATED_TWICE: Rule = rule("truncated-twice", Phase::Item, &[Op::FToS], truncated_twice);

@@ -26,9 +26,7 @@ fn of_integer(nodes: &Nodes, signature: &Signature, op: Op, ty: Type, args: &[Va
     Some(match op {
         Op::Const(bits) => Known::bits(!bits, bits),
         Op::WorkItem(query, dimension) => work_item(signature, query, dimension),
-        Op::Param(index) if signature.frame.is_some_and(|frame| frame.pointer == index) => {
-            Known::bits(!0xff_fffc, 0)
-        }
+        Op::Param(index) if signature.frame.is_some_and(|frame| frame.pointer == index) => Known::bits(!0xff_fffc, 0),
         Op::Aperture(_) => Known::bits(0xffff, 0),
         Op::Copy | Op::ZExt | Op::ReadFirst => Known { sign_bits: 1, ..a },
         Op::Select | Op::Pick => args[1..].iter().map(|&arg| nodes[arg].known).reduce(Known::join)?,

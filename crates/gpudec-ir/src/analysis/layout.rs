@@ -43,7 +43,11 @@ impl Layout {
         Layout::new(function, ControlFlow::of(function), Arc::new(Live::of(function)))
     }
 
-    pub(crate) fn new(function: &Function, ControlFlow { dominators, loops, .. }: ControlFlow, live: Arc<Live>) -> Layout {
+    pub(crate) fn new(
+        function: &Function,
+        ControlFlow { dominators, loops, .. }: ControlFlow,
+        live: Arc<Live>,
+    ) -> Layout {
         debug_assert!(live.values == live_values(function, &dominators.order));
         Layout { schedule: Schedule::new(function, &dominators, &loops, live), loops, dominators }
     }

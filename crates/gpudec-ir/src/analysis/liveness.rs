@@ -19,7 +19,12 @@ impl Liveness {
     }
 
     /// Leaves a value out of the blocks that have as many as its `room` already, and out of the ways to those.
-    pub fn with_room(function: &Function, schedule: &Schedule, mut uses: Vec<(Value, Block)>, room: impl Fn(Value) -> usize) -> Liveness {
+    pub fn with_room(
+        function: &Function,
+        schedule: &Schedule,
+        mut uses: Vec<(Value, Block)>,
+        room: impl Fn(Value) -> usize,
+    ) -> Liveness {
         let mut live_in: SecondaryMap<Block, Values> = sized(if uses.is_empty() { 0 } else { function.blocks.len() });
         uses.sort_unstable();
         let mut work = Vec::new();

@@ -35,4 +35,3 @@ pub(crate) fn sized<Key: EntityRef, Entry: Clone + Default>(keys: usize) -> Seco
     map.resize(keys);
     map
 }
-

@@ -31,7 +31,10 @@ pub fn terms(f: &Function, sum: Value) -> Option<(Products, Args)> {
 pub fn sum_of_products(f: &Function, sum: Value) -> Option<Products> {
     let (mut products, _) = terms(f, sum).filter(|(products, others)| products.len() > 1 && others.is_empty())?;
     products.sort_by_cached_key(|factors| {
-        (factors.iter().filter_map(|&factor| lane_of(f, factor, LANE_DEPTH)).sum::<u32>(), f[factors[0]].rank.min(f[factors[1]].rank))
+        (
+            factors.iter().filter_map(|&factor| lane_of(f, factor, LANE_DEPTH)).sum::<u32>(),
+            f[factors[0]].rank.min(f[factors[1]].rank),
+        )
     });
     Some(products)
 }
@@ -51,4 +54,3 @@ pub fn lane_order(f: &Function, lanes: &[Value]) -> Option<Vec<usize>> {
     order.sort_by_cached_key(|&position| lane_of(f, lanes[position], LANE_DEPTH));
     (!order.is_sorted()).then_some(order)
 }
-

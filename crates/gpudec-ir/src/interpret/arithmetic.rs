@@ -3,8 +3,8 @@
 use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
 
-use super::rows::MOST_LANES;
 use super::mix;
+use super::rows::MOST_LANES;
 use crate::analysis::Schedule;
 use crate::eval::{eval, eval_inline};
 use crate::types::low_bits;
@@ -150,9 +150,14 @@ impl Arithmetic {
         }
         if let (Some(stride), &[base, index]) = (self.op.stride(), args) {
             let offset = eval(self.op, self.ty, self.source, &[0, 0]).unwrap_or(0);
-            let moved = |base: u64, index: u64| base.wrapping_add(index.wrapping_mul(stride.into())).wrapping_add(offset);
+            let moved =
+                |base: u64, index: u64| base.wrapping_add(index.wrapping_mul(stride.into())).wrapping_add(offset);
             let mask = self.ty.mask();
-            return out.iter_mut().zip(base).zip(index).for_each(|((bits, &base), &index)| *bits = moved(base, index) & mask);
+            return out
+                .iter_mut()
+                .zip(base)
+                .zip(index)
+                .for_each(|((bits, &base), &index)| *bits = moved(base, index) & mask);
         }
         let mut operands: SmallVec<[u64; 4]> = smallvec::smallvec![0; args.len()];
         for (lane, bits) in out.iter_mut().enumerate() {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::access::Transfer;
 use super::code::Step;
 use super::groups::Run;
-use super::wave::{Stepped, Stop, Wave};
 use super::rows::each_lane;
+use super::wave::{Stepped, Stop, Wave};
 use super::{Argument, Cause, Launch};
 use crate::{ImageOp, Op, Space, Type, float_bits, float_value, little_endian};
 

@@ -1,10 +1,10 @@
 //! Operations across the lanes of a wavefront.
 
 use super::Noise;
-use super::code::{Step};
+use super::code::Step;
 use super::rows::MOST_LANES;
-use super::wave::{JUNK, Wave};
 use super::rows::each_lane;
+use super::wave::{JUNK, Wave};
 use crate::types::low_bits;
 use crate::{CalleeId, Op, Type, eval};
 

@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 
 use super::arithmetic::Arithmetic;
 use super::code::{Code, Edge, Exit, Operand, Step};
-use super::rows::MOST_LANES;
 use super::groups::Run;
 use super::races::Horizon;
+use super::rows::MOST_LANES;
 use super::rows::{Form, Rows, each_lane};
 use super::{Cause, Fault, Machine, junk_bits};
 use crate::eval::geometry;

@@ -50,7 +50,12 @@ impl Pipeline {
     }
 
     /// The same for the functions that share an interface. Only one that is alone may be in wave form.
-    pub fn raise_all(&self, functions: &mut [Function], interface: &mut Interface, observe: &mut Observer) -> Vec<Remark> {
+    pub fn raise_all(
+        &self,
+        functions: &mut [Function],
+        interface: &mut Interface,
+        observe: &mut Observer,
+    ) -> Vec<Remark> {
         let mut run = Run::new(self, functions, interface, observe);
         let mut next = 0;
         while let Some(stage) = STAGES.get(next) {
@@ -88,7 +93,9 @@ impl Pipeline {
                 Step::Run(pass) => (vec![pass], &[]),
                 Step::Then(pass, steps) => (vec![pass], steps),
                 Step::Own(hook) => (self.own_passes(hook).collect(), &[]),
-                Step::Repeat(steps) | Step::If(_, steps) | Step::Given(_, steps) | Step::Unless(_, steps) => (Vec::new(), steps),
+                Step::Repeat(steps) | Step::If(_, steps) | Step::Given(_, steps) | Step::Unless(_, steps) => {
+                    (Vec::new(), steps)
+                }
             };
             found.extend(own.into_iter().map(|pass| (pass, phase)));
             work.extend(inner.iter().rev());

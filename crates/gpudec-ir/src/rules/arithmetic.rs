@@ -1,8 +1,8 @@
 //! Identities of integer arithmetic.
 
 use crate::Phase;
-use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::analysis::Linear;
+use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::{Builder, Function, Op, Value};
 
 const WITH_NEUTRAL: &[Op] =
@@ -80,7 +80,11 @@ fn may_subtract(f: &Function, value: Value, depth: u32) -> bool {
     let node = &f[value];
     match node.op {
         Op::Sub | Op::Not => true,
-        Op::Mul if f.as_constant(node.args[1]).is_some_and(|factor| factor >> 31 != 0 || node.ty.signed(factor) < 0) => true,
+        Op::Mul
+            if f.as_constant(node.args[1]).is_some_and(|factor| factor >> 31 != 0 || node.ty.signed(factor) < 0) =>
+        {
+            true
+        }
         Op::Add | Op::Or | Op::And | Op::Mul | Op::Shl | Op::ZExt | Op::SExt | Op::Trunc | Op::Pack => {
             depth > 0 && node.args.iter().any(|&arg| may_subtract(f, arg, depth - 1))
         }

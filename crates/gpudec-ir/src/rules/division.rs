@@ -3,8 +3,8 @@
 //! A multiplier is accepted only if its error bound proves it exact for every dividend.
 
 use crate::Phase;
-use crate::rewriting::{Rule, Site, machine_rule};
 use crate::analysis::Linear;
+use crate::rewriting::{Rule, Site, machine_rule};
 use crate::{Builder, Function, Op, Type, Value};
 
 pub(super) const RULES: &[Rule] = &[

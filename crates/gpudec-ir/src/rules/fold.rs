@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::Phase;
-use crate::rewriting::{Rule, Site, rule};
 use crate::eval::{eval, float_value};
+use crate::rewriting::{Rule, Site, rule};
 use crate::{Builder, Math, Op, Value};
 
 pub(super) const CONSTANT_OPERANDS: Rule = rule("constant-operands", Phase::Wave, &[], constant_operands);

@@ -1,9 +1,9 @@
 //! Conditions, comparisons and selections.
 
-use crate::Phase;
-use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::Known;
+use crate::Phase;
 use crate::eval::eval;
+use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::{Builder, Op, Space, Type, Value};
 
 const COMPARISONS: &[Op] = &[Op::Eq, Op::ULt, Op::SLt];

@@ -2,8 +2,8 @@
 
 use super::wide::narrow_factors;
 use crate::Phase;
-use crate::rewriting::{Rule, Site, machine_rule};
 use crate::eval::eval;
+use crate::rewriting::{Rule, Site, machine_rule};
 use crate::types::low_bits;
 use crate::{Builder, Op, Query, Space, Type, Value};
 

@@ -20,8 +20,8 @@ use std::sync::OnceLock;
 
 use strum::EnumCount;
 
-use crate::Traits;
 pub use crate::Phase;
+use crate::Traits;
 pub use crate::rewriting::{Rule, RuleSet, Site, rule};
 
 /// The rules that know no vendor, in the order in which they are tried.

@@ -1,8 +1,8 @@
 //! Rules for shaders, whose instructions take truths as masks and whose language has no 64-bit view of a double.
 
 use crate::Phase;
-use crate::rewriting::{Rule, Site, rule};
 use crate::Traits;
+use crate::rewriting::{Rule, Site, rule};
 use crate::shader::{Builtin, Range, ShaderOp};
 use crate::{Builder, Function, Math, Op, Type, Value};
 
@@ -10,13 +10,15 @@ use crate::{Builder, Function, Math, Op, Type, Value};
 const SHADER: Op = Op::Shader(ShaderOp::Item);
 
 pub(super) const RULES: &[Rule] = &[
-    rule("mask-logic", Phase::Item, &[Op::And, Op::Or, Op::Xor, Op::Not, Op::Sub], mask_logic).given(Traits::WORD_TRUTHS),
+    rule("mask-logic", Phase::Item, &[Op::And, Op::Or, Op::Xor, Op::Not, Op::Sub], mask_logic)
+        .given(Traits::WORD_TRUTHS),
     rule("choice-of-masks", Phase::Item, &[Op::Select], choice_of_masks).given(Traits::WORD_TRUTHS),
     rule("highest-bit", Phase::Item, &[Op::Select], highest_bit).given(Traits::WORD_TRUTHS),
     rule("precise-bits", Phase::Item, &[SHADER], precise_bits),
     rule("lower-leading-bit", Phase::Lower, &[SHADER], lower_leading_bit),
     rule("lower-double-bits", Phase::Lower, &[Op::Bitcast], lower_double_bits).given(Traits::NO_DOUBLE_BITS),
-    rule("arithmetic-for-bits", Phase::Lower, &[Op::Shl, Op::LShr, Op::And], arithmetic_for_bits).given(Traits::FLOAT_INTEGERS),
+    rule("arithmetic-for-bits", Phase::Lower, &[Op::Shl, Op::LShr, Op::And], arithmetic_for_bits)
+        .given(Traits::FLOAT_INTEGERS),
     rule("unsigned-from-zero", Phase::Lower, &[Op::FToU], unsigned_from_zero).given(Traits::FLOAT_INTEGERS),
 ];
 

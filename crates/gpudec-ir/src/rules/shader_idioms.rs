@@ -5,9 +5,9 @@ use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
 use smallvec::smallvec;
 
 use super::polish;
+use crate::Phase;
 use crate::Traits;
 use crate::analysis::products::{lane_order, sum_of_products};
-use crate::Phase;
 use crate::rewriting::{Rewrite, Rule, Site, rule};
 use crate::shader::{Builtin, Range};
 use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value, float_bits, float_value};
@@ -26,9 +26,7 @@ const fn strict(name: &'static str, ops: &'static [Op], rewrite: Rewrite) -> Rul
 
 /// These functions compile to the very operations that they replace.
 pub(crate) const SAME: &[Rule] = &[
-    same("any-clamp", &[Op::Math(Math::Fmin), Op::SMin, Op::UMin], |b, site| {
-        polish::clamp(b, site, false)
-    }),
+    same("any-clamp", &[Op::Math(Math::Fmin), Op::SMin, Op::UMin], |b, site| polish::clamp(b, site, false)),
     same("dot-in-order", &[Op::Geometry(Geometry::Dot)], dot_in_order),
     same("normalized-in-order", &[Op::Extract(0)], normalized_in_order),
     same("power", &[Op::Math(Math::Exp2)], power),

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::Phase;
-use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::analysis::Linear;
+use crate::rewriting::{Rule, Site, machine_rule, rule};
 use crate::{Builder, Function, Op, Type, Value};
 
 pub(super) const RULES: &[Rule] = &[

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::Phase;
-use crate::rewriting::{Rule, Site, machine_rule};
 use crate::analysis::{Linear, Term};
+use crate::rewriting::{Rule, Site, machine_rule};
 use crate::{Builder, Function, Op, Query, Type, Value};
 
 pub(super) const RULES: &[Rule] = &[

@@ -22,4 +22,3 @@ fn is_lanewise(f: &Function, value: Value) -> bool {
     };
     works && !node.ty.is_vector()
 }
-

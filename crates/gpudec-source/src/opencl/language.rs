@@ -24,4 +24,3 @@ fn is_lanewise(f: &Function, value: Value) -> bool {
         _ => false,
     }
 }
-

@@ -1,11 +1,11 @@
 //! Runs a few instructions for any GPU, as lifted and after all passes.
 
 use gpudec_amd::{container, lift};
-use gpudec_ir::interpret::{Argument, Launch, run};
 use gpudec_ir::Phase;
+use gpudec_ir::interpret::{Argument, Launch, run};
 use gpudec_ir::passes::Pipeline;
-use gpudec_source::opencl::LANGUAGE;
 use gpudec_ir::{Function, Op};
+use gpudec_source::opencl::LANGUAGE;
 
 /// What `out` holds where nothing was stored.
 pub const UNTOUCHED: u32 = 0x5a5a_5a5a;
@@ -69,7 +69,8 @@ amdhsa.kernels:
     pub fn run(&self, data: &[u32], n: u32) -> Vec<u32> {
         let program = container::read(self.listing.as_bytes(), None).unwrap();
         let pipeline = Pipeline::new(lift::FRONT, LANGUAGE, Default::default());
-        let mut function = lift::lift(&program, &program.functions[0], pipeline.rules.at(Phase::Wave)).unwrap().function;
+        let mut function =
+            lift::lift(&program, &program.functions[0], pipeline.rules.at(Phase::Wave)).unwrap().function;
         self.source();
         let lifted = self.interpret(&function, self.lanes, data, n);
         pipeline.raise(&mut function, &mut |_, _| {});

@@ -2,11 +2,11 @@
 
 use gpudec_amd::{container, lift};
 use gpudec_ir::Function;
-use gpudec_ir::interpret::{Argument, Launch, Machine, Settings};
 use gpudec_ir::Phase;
+use gpudec_ir::interpret::{Argument, Launch, Machine, Settings};
 use gpudec_ir::passes::Pipeline;
-use gpudec_source::opencl::LANGUAGE;
 use gpudec_ir::rules::Selection;
+use gpudec_source::opencl::LANGUAGE;
 
 pub const WORDS: usize = 256;
 /// At the end of a listing, it says that a compiler made the code.
@@ -64,8 +64,10 @@ amdhsa.kernels:
 /// Runs one group on `data[i] = input(i)` and `n = 3`. Both forms must leave `expected(i)` in each work-item's word, and
 /// the raised one must do so with no race between lanes. Returns the source.
 pub fn assert_result(listing: &str, input: fn(u32) -> u32, expected: impl Fn(u32) -> u32) -> String {
-    let (program, pipeline) =
-        (container::read(listing.as_bytes(), None).unwrap(), Pipeline::new(lift::FRONT, LANGUAGE, Selection::default()));
+    let (program, pipeline) = (
+        container::read(listing.as_bytes(), None).unwrap(),
+        Pipeline::new(lift::FRONT, LANGUAGE, Selection::default()),
+    );
     let mut function = lift::lift(&program, &program.functions[0], pipeline.rules.at(Phase::Wave)).unwrap().function;
     let (items, source) = (function.signature.group_items(), super::decompile(listing.as_bytes()));
     let data: Vec<u8> = (0..WORDS as u32).flat_map(|index| input(index).to_le_bytes()).collect();

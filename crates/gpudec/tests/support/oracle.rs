@@ -1,12 +1,12 @@
 //! Holds every pass against the interpreter.
 
 use gpudec_amd::{container, lift};
-use gpudec_ir::interpret::{Argument, Launch, run};
 use gpudec_ir::Phase;
+use gpudec_ir::interpret::{Argument, Launch, run};
 use gpudec_ir::passes::Pipeline;
-use gpudec_source::opencl::LANGUAGE;
 use gpudec_ir::rules::Selection;
 use gpudec_ir::{Function, Op, ParamKind, Space, Terminator, Type, float_bits, verify};
+use gpudec_source::opencl::LANGUAGE;
 
 const ELEMENTS: u32 = 4096;
 
@@ -72,7 +72,9 @@ pub fn check(name: &str, bytes: &[u8], literal: bool, seed: u64) -> usize {
     let program = container::read(bytes, None).unwrap();
     let pipeline = Pipeline::new(lift::FRONT, LANGUAGE, Selection { literal, ..Selection::default() });
     let mut compared = 0;
-    for lifted in program.functions.iter().filter_map(|function| lift::lift(&program, function, pipeline.rules.at(Phase::Wave))) {
+    for lifted in
+        program.functions.iter().filter_map(|function| lift::lift(&program, function, pipeline.rules.at(Phase::Wave)))
+    {
         let mut function = lifted.function;
         assert_eq!(verify(&function), Ok(()), "{name}, as lifted");
         let (lockstep, wave) = (launch(&function, seed), function.signature.wave_size.unwrap() as usize);

@@ -7,7 +7,7 @@ mod integer_division;
 mod routines;
 
 pub(super) use classes::{CLASS, FINITE_AND_NOT_ZERO};
-use gpudec_ir::rules::{Rule, Phase, rule};
+use gpudec_ir::rules::{Phase, Rule, rule};
 use gpudec_ir::{Math, Op};
 pub(super) use images::{COORDINATE, DATA_TYPES, ORDERS};
 pub(super) use routines::ROUTINES;

@@ -128,7 +128,8 @@ impl Code<'_> {
 
 /// The variables must not depend on the rules that the caller chooses.
 fn usual_rules() -> &'static RuleSet {
-    static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::new(super::rules::RULES, Traits::BYTECODE, &Default::default()));
+    static RULES: LazyLock<Rules> =
+        LazyLock::new(|| Rules::new(super::rules::RULES, Traits::BYTECODE, &Default::default()));
     RULES.at(Phase::Idiom)
 }
 

@@ -11,8 +11,8 @@ use rustc_hash::FxHashSet;
 use super::threading::facts::Facts;
 use super::threading::plan::{Plan, Planner, Site};
 use crate::analysis::{Liveness, Marks};
-use crate::{Block, Builder, Function, Op, Value};
 use crate::passes::pass::Pass;
+use crate::{Block, Builder, Function, Op, Value};
 
 pub const PASS: Pass = Pass::new("dead-inputs", remove);
 

@@ -3,9 +3,9 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::{Marks, sized};
+use crate::passes::pass::Pass;
 use crate::types::low_bits;
 use crate::{Builder, Function, Op, Value};
-use crate::passes::pass::Pass;
 
 pub const PASS: Pass = Pass::new("demanded-bits", drop_unused_operands);
 
@@ -14,7 +14,9 @@ fn drop_unused_operands(b: &mut Builder) -> bool {
     let values = &live.values;
     let mut demanded: SecondaryMap<Value, u64> = sized(b.value_count());
     let effects = b.pinned().map(|(_, value)| value).filter(|&value| b[value].op.has_effect());
-    effects.chain(b.blocks().filter_map(|block| b[block].terminator.condition())).for_each(|root| demanded[root] = u64::MAX);
+    effects
+        .chain(b.blocks().filter_map(|block| b[block].terminator.condition()))
+        .for_each(|root| demanded[root] = u64::MAX);
     // Users come first, so only what a phi passes on needs a second look.
     let (mut is_seen, mut work) = (Marks::new(b), Vec::new());
     for &first in values.iter().rev() {

@@ -1,8 +1,8 @@
 //! Decides the comparisons with constants that the branches before them have already settled.
 
 use crate::analysis::conditions::conditions;
-use crate::{Builder, Function, Op, Value};
 use crate::passes::pass::Pass;
+use crate::{Builder, Function, Op, Value};
 
 pub const PASS: Pass = Pass::new("implied-comparisons", decide);
 

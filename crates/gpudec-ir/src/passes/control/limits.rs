@@ -20,11 +20,14 @@ fn refuse(b: &mut Builder) -> bool {
         return false;
     }
     let ControlFlow { dominators, loops, .. } = b.control_flow();
-    let is_tangled = |block: Block, from: Block| dominators.goes_back(from, block) && !dominators.dominates(block, from);
-    let jumps = b.blocks().map(|block| dominators.predecessors[block].iter().filter(|&&from| is_tangled(block, from)).count());
+    let is_tangled =
+        |block: Block, from: Block| dominators.goes_back(from, block) && !dominators.dominates(block, from);
+    let jumps =
+        b.blocks().map(|block| dominators.predecessors[block].iter().filter(|&&from| is_tangled(block, from)).count());
     let cause = if jumps.sum::<usize>() > MOST_JUMPS_INTO_LOOPS {
         format!("more than {MOST_JUMPS_INTO_LOOPS} jumps lead into the middle of a loop")
-    } else if b.blocks().any(|block| loops.is_header(block) && loops.enclosing(block).nth(MOST_LOOP_NESTING).is_some()) {
+    } else if b.blocks().any(|block| loops.is_header(block) && loops.enclosing(block).nth(MOST_LOOP_NESTING).is_some())
+    {
         format!("loops nest more than {MOST_LOOP_NESTING} deep")
     } else {
         return false;

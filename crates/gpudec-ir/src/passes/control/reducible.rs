@@ -6,10 +6,10 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
-use crate::passes::wave::skips::Fork;
 use crate::analysis::Dominators;
-use crate::{Block, Builder, Function, Op, Terminator, Type, Value};
 use crate::passes::pass::Pass;
+use crate::passes::wave::skips::Fork;
+use crate::{Block, Builder, Function, Op, Terminator, Type, Value};
 
 pub const PASS: Pass = Pass::new("reducible", give_loops_one_entry);
 pub const LOOPS_OF_LANES: Pass = Pass::new("reducible-waves", give_loops_of_lanes_one_entry);

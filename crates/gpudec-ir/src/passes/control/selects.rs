@@ -1,8 +1,8 @@
 //! Moves between branches and selections, toward whichever needs no flag.
 
 use crate::analysis::Layout;
-use crate::{Args, Block, Builder, Function, Op, Terminator, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Args, Block, Builder, Function, Op, Terminator, Type, Value};
 
 pub const IF_CONVERSION: Pass = Pass::new("if-conversion", from_diamonds);
 pub const ON_FLAGS: Pass = Pass::new("flag-selects", on_flags_to_phis);

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Block, Builder, Terminator, Value};
 use crate::passes::pass::Pass;
+use crate::{Block, Builder, Terminator, Value};
 
 pub const PASS: Pass = Pass::new("tail-merging", merge_branches);
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::analysis::conditions::{conditions, ranges};
 use crate::analysis::{Layout, Linear};
+use crate::passes::pass::{Context, Pass};
 use crate::rules::Phase;
 use crate::{Builder, Contents, Element, Function, Object, Op, Value};
-use crate::passes::pass::{Context, Pass};
 
 pub const PASS: Pass = Pass::new("arrays", separate_arrays).idiom();
 pub const VECTOR_STEPS: Pass = Pass::in_context("vector-steps", count_in_vectors).idiom();

@@ -1,8 +1,8 @@
 //! Joins that only pass values on.
 
 use super::loops::rewrite;
-use crate::{Args, Block, Builder, Function, Op, Terminator, Value};
 use crate::passes::pass::Pass;
+use crate::{Args, Block, Builder, Function, Op, Terminator, Value};
 
 pub const MERGE: Pass = Pass::new("joins", merge).idiom();
 pub const EARLY_RETURNS: Pass = Pass::new("early-returns", copy_last_store).idiom();

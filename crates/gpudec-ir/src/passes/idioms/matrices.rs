@@ -1,9 +1,9 @@
 //! Finds products of a vector and a matrix. Each lane of one is a sum along a stored vector of the matrix, or across them.
 
 use crate::analysis::products::terms;
+use crate::passes::pass::{Context, Pass};
 use crate::shader::{Builtin, Interface, ShaderOp, Shape};
 use crate::{Args, Builder, Function, Geometry, Op, Type, Value};
-use crate::passes::pass::{Context, Pass};
 
 pub const PASS: Pass = Pass::in_context("matrices", find_products).idiom();
 

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::{Linear, Users};
 use crate::passes::memory::elements::offsets::Offset;
 use crate::passes::memory::elements::{Family, families, infer, put_in_place};
-use crate::analysis::{Linear, Users};
-use crate::{Access, Builder, Element, Function, Op, ParamKind, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Access, Builder, Element, Function, Op, ParamKind, Type, Value};
 
 pub const PASS: Pass = Pass::new("structs", separate_members).idiom();
 

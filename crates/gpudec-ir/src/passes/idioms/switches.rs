@@ -3,8 +3,8 @@
 use cranelift_entity::EntitySet;
 
 use crate::analysis::conditions::Truth;
-use crate::{Block, Builder, Function, Op, Terminator, Value};
 use crate::passes::pass::Pass;
+use crate::{Block, Builder, Function, Op, Terminator, Value};
 
 pub const PASS: Pass = Pass::new("switches", compare_for_equality).idiom();
 

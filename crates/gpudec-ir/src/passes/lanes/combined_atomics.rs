@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::aliases::base_of;
 use crate::analysis::{Linear, Uniformity, Users};
-use crate::{Access, AtomicOp, Block, Builder, Function, Op, Terminator, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Access, AtomicOp, Block, Builder, Function, Op, Terminator, Type, Value};
 
 pub const PASS: Pass = Pass::new("combined-atomics", uncombine);
 

@@ -1,7 +1,7 @@
 //! Restores the atomic operations that a compiler expanded into loops.
 
-use crate::{AtomicOp, Block, Builder, Function, Op, Terminator, Value};
 use crate::passes::pass::Pass;
+use crate::{AtomicOp, Block, Builder, Function, Op, Terminator, Value};
 
 pub const PASS: Pass = Pass::new("exchange-loops", fold);
 

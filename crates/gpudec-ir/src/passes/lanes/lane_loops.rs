@@ -1,8 +1,8 @@
 //! Finds the loops in which scalar code visits each lane of a mask in turn to combine their values.
 
 use crate::analysis::Uniformity;
-use crate::{AtomicOp, Block, Builder, Function, Op, Terminator, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{AtomicOp, Block, Builder, Function, Op, Terminator, Type, Value};
 
 pub const PASS: Pass = Pass::new("lane-loops", fold);
 

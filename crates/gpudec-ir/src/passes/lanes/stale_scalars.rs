@@ -3,8 +3,8 @@
 use cranelift_entity::EntitySet;
 
 use crate::analysis::{Layout, Uniformity};
-use crate::{Block, Builder, Function, Op, Terminator, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Block, Builder, Function, Op, Terminator, Type, Value};
 
 pub const PASS: Pass = Pass::new("stale-scalars", settle_by_vote);
 

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Uniformity;
-use crate::{Block, Builder, Op, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Block, Builder, Op, Type, Value};
 
 pub const UNIFORM: Pass = Pass::new("uniform-votes", drop_uniform);
 pub const HALVED: Pass = Pass::new("halved-votes", join_halves);
@@ -52,4 +52,3 @@ fn join_halves(b: &mut Builder) -> bool {
     }
     !tests.is_empty()
 }
-

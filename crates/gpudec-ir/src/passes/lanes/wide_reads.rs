@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Builder, Op, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Builder, Op, Type, Value};
 
 pub const JOIN: Pass = Pass::new("wide-reads", join);
 pub const SPLIT: Pass = Pass::new("narrow-reads", split);

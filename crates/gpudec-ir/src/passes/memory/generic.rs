@@ -3,8 +3,8 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::Live;
-use crate::{Block, Builder, Function, Op, Space, Terminator, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Block, Builder, Function, Op, Space, Terminator, Type, Value};
 
 pub const KNOWN_SPACES: Pass = Pass::new("known-spaces", resolve_known);
 pub const DISPATCH: Pass = Pass::new("generic-dispatch", dispatch);

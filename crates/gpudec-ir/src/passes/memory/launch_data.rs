@@ -7,10 +7,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Linear, Term};
+use crate::passes::pass::Pass;
 use crate::{
     Builder, Contents, Field, Function, ObjectId, Op, ParamKind, Query, Source, Space, Type, Value, little_endian,
 };
-use crate::passes::pass::Pass;
 
 pub const FIXED_FIELDS: Pass = Pass::new("fixed-fields", read_fixed_fields);
 pub const INDEXED_FIELDS: Pass = Pass::new("indexed-fields", read_all_fields);

@@ -2,8 +2,8 @@
 //!
 //! So each local argument gets a number for its address, and each access chooses its array by that number.
 
-use crate::{Builder, Contents, Op, Space, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Builder, Contents, Op, Space, Type, Value};
 
 pub const PASS: Pass = Pass::new("local-numbers", number_escaping_arguments);
 

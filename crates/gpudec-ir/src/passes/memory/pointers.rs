@@ -3,8 +3,8 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::analysis::{Linear, Live, Term, sized};
-use crate::{Builder, Contents, Element, Function, ObjectId, Op, Space, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Builder, Contents, Element, Function, ObjectId, Op, Space, Type, Value};
 
 pub const PASS: Pass = Pass::new("pointers", recover);
 

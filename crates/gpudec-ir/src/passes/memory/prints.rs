@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::Linear;
-use crate::{AtomicOp, Builder, Contents, Function, Op, Print, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{AtomicOp, Builder, Contents, Function, Op, Print, Type, Value};
 
 pub const SPACE: Pass = Pass::new("print-space", reserve_at_once);
 pub const PASS: Pass = Pass::new("prints", gather);

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use crate::analysis::{Linear, Live};
-use crate::{Builder, Contents, Element, Object, ObjectId, Op, Part, Space, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Builder, Contents, Element, Object, ObjectId, Op, Part, Space, Type, Value};
 
 pub const PASS: Pass = Pass::new("tables", separate);
 

@@ -5,8 +5,8 @@ use cranelift_entity::SecondaryMap;
 use super::{Around, are_own, is_one_row, writes};
 use crate::analysis::aliases::{Spot, qualifiers, root};
 use crate::analysis::{Linear, Term, Uniformity};
-use crate::{Block, Builder, Fences, Function, ImageOp, Op, Query, Space, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Block, Builder, Fences, Function, ImageOp, Op, Query, Space, Type, Value};
 
 pub const RESTORE: Pass = Pass::new("restored-barriers", restore_local_barriers);
 pub const NARROW: Pass = Pass::new("narrow-barriers", narrow_fences);

@@ -18,8 +18,8 @@ use super::rehearsal::{Exchange, Rehearsal};
 use super::{are_own, conflict, is_one_row, shared_space, writes};
 use crate::analysis::aliases::{Spot, qualifiers, root};
 use crate::analysis::{Dominators, Layout, Uniformity, sized};
-use crate::{Block, Builder, Fences, Function, Loss, Op, Space, Terminator, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Block, Builder, Fences, Function, Loss, Op, Space, Terminator, Type, Value};
 
 pub const PASS: Pass = Pass::new("exchanges", separate_exchanges);
 
@@ -172,8 +172,12 @@ impl Plan<'_> {
             if dominators.dominates(block, to) {
                 return true;
             }
-            let is_on_the_way = |next: Block| !dominators.goes_back(block, next) && dominators.position(next) <= dominators.position(to);
-            work.extend(f[block].terminator.successors().iter().filter(|&&next| is_on_the_way(next) && seen.insert(next)));
+            let is_on_the_way = |next: Block| {
+                !dominators.goes_back(block, next) && dominators.position(next) <= dominators.position(to)
+            };
+            work.extend(
+                f[block].terminator.successors().iter().filter(|&&next| is_on_the_way(next) && seen.insert(next)),
+            );
         }
         false
     }

@@ -2,8 +2,8 @@
 
 use super::{Around, shared_space, writes};
 use crate::analysis::aliases::{qualifiers, root};
-use crate::{Access, Block, Builder, Fence, Function, Op, Order, Scope, Value, Wait};
 use crate::passes::pass::Pass;
+use crate::{Access, Block, Builder, Fence, Function, Op, Order, Scope, Value, Wait};
 
 pub const PASS: Pass = Pass::new("fences", settle_fences);
 

@@ -12,8 +12,8 @@ use rustc_hash::FxHashSet;
 use super::{shared_space, writes};
 use crate::analysis::Layout;
 use crate::analysis::aliases::{base_of, may_overlap};
-use crate::{Access, Block, Builder, Fence, Function, Op, Order, Scope, Space, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Access, Block, Builder, Fence, Function, Op, Order, Scope, Space, Type, Value};
 
 pub const PASS: Pass = Pass::new("polls", keep_polling);
 

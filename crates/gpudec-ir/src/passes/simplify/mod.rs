@@ -22,7 +22,8 @@ pub fn simplify(function: &mut Function, rules: &RuleSet) {
             break;
         }
         let outcome = values::revisit(&mut Builder::new(function, rules));
-        let has_news = is_reshaped || outcome.touches_phis && (round == 0 || outcome.may_reshape || outcome.live.is_none());
+        let has_news =
+            is_reshaped || outcome.touches_phis && (round == 0 || outcome.may_reshape || outcome.live.is_none());
         let is_sharper = has_news && (Phase::Item..Phase::Lower).contains(&rules.phase) && refine_phis(function);
         live = if is_sharper { None } else { outcome.live };
         if live.is_some() && !is_reshaped && !outcome.may_reshape {

@@ -12,9 +12,10 @@ const MOST_SWEEPS: usize = 32;
 
 /// The blocks must be numbered in reverse postorder. Returns whether any phi went.
 pub fn merge(function: &mut Function) -> bool {
-    let has_cycles = function.blocks.iter().any(|(block, data)| {
-        !data.phis.is_empty() && data.predecessors.iter().any(|&from| from >= block)
-    });
+    let has_cycles = function
+        .blocks
+        .iter()
+        .any(|(block, data)| !data.phis.is_empty() && data.predecessors.iter().any(|&from| from >= block));
     let mut is_changed = has_cycles && merge_cycles(function);
     while merge_plain(function) {
         is_changed = true;
@@ -54,8 +55,7 @@ fn merge_plain(function: &mut Function) -> bool {
 /// Replaces the phis that only pass one value round among themselves, by assuming that of all until it is disproved.
 fn merge_cycles(function: &mut Function) -> bool {
     let phis: Vec<Value> = function.blocks.values().flat_map(|data| &data.phis).copied().collect();
-    let mut equals: SecondaryMap<Value, Option<Value>> =
-        sized(function.value_count());
+    let mut equals: SecondaryMap<Value, Option<Value>> = sized(function.value_count());
     for _ in 0..MOST_SWEEPS {
         let mut changed = false;
         for &phi in &phis {
@@ -85,4 +85,3 @@ fn only_input(function: &Function, phi: Value, args: &[Value]) -> Option<Value> 
     let is_everywhere = function[defined].args.is_empty() && !function[defined].op.is_pinned();
     inputs().all(|arg| arg == defined || is_everywhere && function[arg].op == Op::Undef).then_some(defined)
 }
-

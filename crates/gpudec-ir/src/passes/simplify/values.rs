@@ -51,7 +51,9 @@ pub fn revisit(b: &mut Builder) -> Outcome {
 /// Drops what was not reached, so that it cannot be found again. Returns whether a block lost anything.
 fn sweep(function: &mut Function) -> bool {
     let Function { nodes, states, blocks, .. } = function;
-    for (index, state) in states.iter_mut().enumerate().filter(|(_, state)| matches!(state, State::Pending | State::Fresh)) {
+    for (index, state) in
+        states.iter_mut().enumerate().filter(|(_, state)| matches!(state, State::Pending | State::Fresh))
+    {
         let node = &mut nodes[Value::new(index)];
         (*state, node.op, node.args) = (State::Dropped, Op::Copy, Args::new());
     }
@@ -78,7 +80,8 @@ impl Walk<'_, '_> {
             if let Some(test) = self.b[block].terminator.condition() {
                 let (test, state) = self.reach(test);
                 self.b[block].terminator = self.b[block].terminator.map(|_| test, |target| target);
-                self.may_reshape |= matches!(self.b[test].op, Op::Const(_) | Op::Undef | Op::Not) && state == State::Changed;
+                self.may_reshape |=
+                    matches!(self.b[test].op, Op::Const(_) | Op::Undef | Op::Not) && state == State::Changed;
                 self.touches_phis |= state == State::Changed;
             }
         }
@@ -145,7 +148,12 @@ impl Walk<'_, '_> {
     fn close(&mut self, visit: &Visit) {
         let (value, node) = (visit.value, &self.b[visit.value]);
         let is_settled = node.settled.is_some_and(|phase| !self.b.rules().has_later(node.op, phase));
-        if !is_settled || visit.operands > State::Kept || visit.has_new_operand || visit.is_fresh || visit.next == u32::MAX {
+        if !is_settled
+            || visit.operands > State::Kept
+            || visit.has_new_operand
+            || visit.is_fresh
+            || visit.next == u32::MAX
+        {
             let state = self.update(visit);
             self.b.states[value.index()] = state;
             if state == State::Pending {

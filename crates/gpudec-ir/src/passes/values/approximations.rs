@@ -4,8 +4,8 @@
 //! %y = log2 %x    =>    %y = log2 (flush %x)
 //! ```
 
-use crate::{Builder, Math, Op, Type};
 use crate::passes::pass::Pass;
+use crate::{Builder, Math, Op, Type};
 
 pub const PASS: Pass = Pass::new("approximations", flush_denormals);
 

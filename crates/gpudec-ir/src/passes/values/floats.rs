@@ -3,9 +3,9 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use petgraph::unionfind::UnionFind;
 
+use crate::passes::pass::{Context, Pass};
 use crate::shader::ShaderOp;
 use crate::{Builder, Function, Op, Traits, Type, Value, is_fragile};
-use crate::passes::pass::{Context, Pass};
 
 pub const PASS: Pass = Pass::in_context("floats", retype);
 pub const DOUBLES: Pass = Pass::new("doubles", retype_doubles);

@@ -1,8 +1,8 @@
 //! Compilers shorten `(half)((float)x + (float)y)` to one operation on halves. Where that is all the arithmetic on halves
 //! that a kernel has, it is lengthened again, so that the output needs no extension.
 
-use crate::{Builder, Function, Op, ParamKind, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Builder, Function, Op, ParamKind, Type, Value};
 
 pub const PASS: Pass = Pass::new("halves", widen);
 

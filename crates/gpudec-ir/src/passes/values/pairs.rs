@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use cranelift_entity::EntitySet;
 
 use crate::analysis::{Linear, Live};
-use crate::{Block, Builder, Function, Op, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Block, Builder, Function, Op, Type, Value};
 
 pub const JOIN: Pass = Pass::new("pairs", join_phis);
 pub const SPLIT: Pass = Pass::new("unpaired", split_phis).idiom();

@@ -2,9 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 
+use crate::passes::pass::Pass;
 use crate::rules::shader::{is_mask, mask_of};
 use crate::{Builder, Op, Type, Value};
-use crate::passes::pass::Pass;
 
 pub const PASS: Pass = Pass::new("truths", to_booleans);
 

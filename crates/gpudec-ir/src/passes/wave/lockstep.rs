@@ -10,8 +10,8 @@
 
 use super::idle_bits::{Bit, Logic};
 use crate::analysis::Uniformity;
-use crate::{Block, Builder, Function, Loss, Op, SsaBuilder, Terminator, Type, Value};
 use crate::passes::pass::{Context, Pass};
+use crate::{Block, Builder, Function, Loss, Op, SsaBuilder, Terminator, Type, Value};
 
 pub const PASS: Pass = Pass::new("lockstep", predicate);
 pub const OUT_OF_STEP: Pass = Pass::in_context("out-of-step", mark_out_of_step);

@@ -5,10 +5,10 @@
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
-use crate::passes::values::pairs::{packed_inputs, packed_phis};
 use crate::analysis::Live;
-use crate::{Args, Builder, Function, Op, Type, Value};
 use crate::passes::pass::Pass;
+use crate::passes::values::pairs::{packed_inputs, packed_phis};
+use crate::{Args, Builder, Function, Op, Type, Value};
 
 pub const PASS: Pass = Pass::new("masks", to_booleans);
 

@@ -13,8 +13,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Dominators, Layout, Loops, Marks, Uniformity, live_values};
-use crate::{Block, Builder, Function, Op, Space, Terminator, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Block, Builder, Function, Op, Space, Terminator, Type, Value};
 
 pub const IDLE_BREAKS: Pass = Pass::new("idle-breaks", drop_idle_breaks);
 

@@ -11,8 +11,8 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::{Live, Marks, reverse_postorder};
-use crate::{Access, AtomicOp, Block, Builder, Fence, Function, Op, Order, Scope, Space, Terminator, Value, Wait};
 use crate::passes::pass::Pass;
+use crate::{Access, AtomicOp, Block, Builder, Fence, Function, Op, Order, Scope, Space, Terminator, Value, Wait};
 
 pub const PASS: Pass = Pass::new("waits", sort_waits);
 

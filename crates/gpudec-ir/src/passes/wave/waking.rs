@@ -17,7 +17,11 @@ pub fn may_wake(f: &Function, layout: &Layout) -> EntitySet<Block> {
         found.extend(f.blocks());
         return found;
     }
-    let masks = || f.blocks().filter(|&block| is_mask(f, block)).filter_map(|block| Some((block, f[block].terminator.condition()?)));
+    let masks = || {
+        f.blocks()
+            .filter(|&block| is_mask(f, block))
+            .filter_map(|block| Some((block, f[block].terminator.condition()?)))
+    };
     let mut logic = Logic::new(f, layout, masks().map(|mask| mask.1).collect(), |_| true);
     while logic.update(|logic, value| match f[value].op {
         Op::Active => Bit::Known(false),

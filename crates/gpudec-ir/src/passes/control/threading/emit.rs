@@ -41,7 +41,8 @@ pub fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &R
     let (copies, ssa, placed) = Default::default();
     let (direct, current, escaping) = (sized(old.value_count()), sized(old.value_count()), escaping(planner));
     let (b, needed_when_idle) = (Builder::new(&mut function, rules), needed_when_idle(planner, &escaping));
-    let mut emitter = Emitter { planner, scalars, b, copies, direct, ssa, escaping, needed_when_idle, current, home: None, placed };
+    let mut emitter =
+        Emitter { planner, scalars, b, copies, direct, ssa, escaping, needed_when_idle, current, home: None, placed };
 
     let mut blocks: SecondaryMap<Site, Block> = SecondaryMap::new();
     let mut arrivals: SecondaryMap<Site, u32> = SecondaryMap::new();
@@ -106,7 +107,11 @@ fn escaping(planner: &Planner) -> Marks {
     let mut found = Marks::new(f);
     for &user in &schedule.values {
         let (is_phi, block) = (matches!(f[user].op, Op::Phi), schedule.block(user));
-        f[user].args.iter().filter(|&&arg| is_phi || schedule.block(arg) != block).for_each(|&arg| _ = found.insert(arg));
+        f[user]
+            .args
+            .iter()
+            .filter(|&&arg| is_phi || schedule.block(arg) != block)
+            .for_each(|&arg| _ = found.insert(arg));
     }
     for block in f.blocks() {
         f[block].terminator.condition().filter(|&test| schedule.block(test) != block).map(|test| found.insert(test));
@@ -168,7 +173,8 @@ impl Emitter<'_> {
                 self.write(block, variable, value);
             }
             let phis = old.passed(from.block, site.block).filter(|&(phi, _)| self.planner.layout.schedule.is_live(phi));
-            let passed: SmallVec<[(Value, Value); 16]> = phis.map(|(phi, value)| (phi, self.read(block, value, &facts))).collect();
+            let passed: SmallVec<[(Value, Value); 16]> =
+                phis.map(|(phi, value)| (phi, self.read(block, value, &facts))).collect();
             passed.into_iter().for_each(|(phi, value)| self.write(block, phi, value));
             facts = self.planner.cross(from.block, site.block, &facts);
             if index + 1 < route.len() {

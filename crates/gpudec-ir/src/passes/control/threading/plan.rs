@@ -100,7 +100,14 @@ impl<'a> Planner<'a> {
             tests[block].extend(layout.schedule.list(block).iter().filter(is_boolean).copied());
         }
         let room = |value: Value| if function[value].op.is_comparison() { MOST_COMPARISONS } else { usize::MAX };
-        Planner { function, layout, flags, tests, booleans: Liveness::with_room(function, &layout.schedule, uses, room), light }
+        Planner {
+            function,
+            layout,
+            flags,
+            tests,
+            booleans: Liveness::with_room(function, &layout.schedule, uses, room),
+            light,
+        }
     }
 
     /// Assumes the most of each anchor, and weakens that until all routes agree with it.

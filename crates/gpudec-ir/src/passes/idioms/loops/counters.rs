@@ -1,8 +1,8 @@
 //! Where a loop ends because a counter reaches its limit, compilers pass on the limit instead of the counter. Passing
 //! the counter again saves an assignment, and with it often a flag.
 
-use crate::{Builder, Op, Terminator, Value};
 use crate::passes::pass::Pass;
+use crate::{Builder, Op, Terminator, Value};
 
 pub const PASS: Pass = Pass::new("counters", pass_counters).idiom();
 

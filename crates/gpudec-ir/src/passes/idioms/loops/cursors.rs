@@ -1,8 +1,8 @@
 //! Turns a pointer that steps through an array into an index.
 
 use super::Loop;
-use crate::{Builder, Op, ParamKind, Type};
 use crate::passes::pass::Pass;
+use crate::{Builder, Op, ParamKind, Type};
 
 pub const PASS: Pass = Pass::new("cursors", index_from_start).idiom();
 

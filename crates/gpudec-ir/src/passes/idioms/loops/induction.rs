@@ -4,8 +4,8 @@
 use super::{Counter, Exit, Loop};
 use crate::analysis::conditions::{bounds, conditions};
 use crate::analysis::{Linear, Term, Users};
-use crate::{Builder, Function, Op, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Builder, Function, Op, Type, Value};
 
 pub const PASS: Pass = Pass::new("induction", count_with_one_variable).idiom();
 

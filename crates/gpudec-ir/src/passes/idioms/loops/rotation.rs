@@ -6,8 +6,8 @@ use super::{Counter, Exit, Loop, rewrite, unknown_twin};
 use crate::analysis::Layout;
 use crate::analysis::aliases::commute;
 use crate::analysis::conditions::{Truth, conditions};
-use crate::{Access, Block, Builder, Function, Op, Terminator, Value};
 use crate::passes::pass::Pass;
+use crate::{Access, Block, Builder, Function, Op, Terminator, Value};
 
 pub const PASS: Pass = Pass::new("rotation", test_first).idiom();
 

@@ -6,8 +6,8 @@ use super::template::{self, Column, Kind, Part, Template};
 use super::{Loop, unknown_twin};
 use crate::analysis::aliases::{Spot, commute};
 use crate::analysis::{Layout, Linear, Term, Users};
-use crate::{Block, Builder, Function, Op, Terminator, Type, Value};
 use crate::passes::pass::Pass;
+use crate::{Block, Builder, Function, Op, Terminator, Type, Value};
 
 pub const PASS: Pass = Pass::new("rerolling", roll_up).idiom();
 

@@ -15,8 +15,8 @@
 
 use smallvec::SmallVec;
 
-use super::routine::Routine;
 use super::description::{ARGUMENT, Entry, Term};
+use super::routine::Routine;
 use crate::{Math, Op, Type, eval, float_bits};
 
 const REMAINDER: Term = Term::Name("remainder");

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use smallvec::smallvec;
 
-use super::routine::{Arguments, Routine};
 use super::body::operands;
 use super::division::ancestors;
-use crate::analysis::{Layout, Users};
+use super::routine::{Arguments, Routine};
 use crate::analysis::products::sum_of_products;
+use crate::analysis::{Layout, Users};
 use crate::{Args, Builder, Function, Math, Op, Value};
 
 const MOST_GUESSES: usize = 8;

@@ -75,4 +75,3 @@ pub fn ancestors(f: &Function, value: Value, most: usize) -> Vec<Value> {
     }
     found
 }
-

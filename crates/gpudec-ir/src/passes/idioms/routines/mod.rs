@@ -25,8 +25,8 @@ use self::accounts::Role;
 use self::body::Body;
 use self::routine::{Anchor, Callable, Form, Routine};
 use crate::analysis::Users;
-use crate::{Builder, Function, Math, Op, Type, Value, float_bits, float_value};
 use crate::passes::pass::{Context, Pass};
+use crate::{Builder, Function, Math, Op, Type, Value, float_bits, float_value};
 
 pub const PASS: Pass = Pass::in_context("routines", recognise).idiom();
 
@@ -121,8 +121,7 @@ fn recognise(b: &mut Builder, &mut Context { routines: catalogue, .. }: &mut Con
     for (anchor, number) in anchors {
         let routine = &catalogue.routines[number];
         for arguments in routine.arguments.find(b, &layout, users, routine, anchor) {
-            for (value, form) in
-                routine.results(b, users, anchor, Body::new(b, &layout, catalogue, number, &arguments))
+            for (value, form) in routine.results(b, users, anchor, Body::new(b, &layout, catalogue, number, &arguments))
             {
                 calls.entry(value).or_insert_with(|| (form, routine.ty, arguments.clone()));
             }

@@ -265,4 +265,3 @@ fn quotient(op: Op, lane: usize, halves: &[u64]) -> u64 {
     let whole = eval(op, Type::I64, Type::I64, &[0, 2].map(|low| halves[low] | halves[low + 1] << 32)).unwrap_or(0);
     [whole, whole & Type::I32.mask(), whole >> 32][lane]
 }
-

@@ -128,4 +128,3 @@ impl Form {
         if self.adds_zero { b.apply_constant(Op::FAdd, signed, 0) } else { signed }
     }
 }
-

@@ -10,10 +10,10 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::analysis::Layout;
 use crate::analysis::aliases::Spot;
+use crate::passes::pass::{Context, Pass};
 use crate::passes::pass::{Lanewise, MOST_ROUNDS};
 use crate::rules::RuleSet;
 use crate::{Args, Builder, Function, Math, Op, Type, Value};
-use crate::passes::pass::{Context, Pass};
 
 pub const PASS: Pass = Pass::in_context("vectors", pack).idiom();
 pub const REQUIRED: Pass = Pass::in_context("vectors", pack);

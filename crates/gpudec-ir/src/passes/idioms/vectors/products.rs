@@ -6,8 +6,8 @@ use cranelift_entity::EntitySet;
 
 use super::packs::{Cost, LOOKAHEAD, Packer, distinct};
 use crate::analysis::products::{LANE_DEPTH, lane_of, lane_order, sum_of_products};
-use crate::{Args, Builder, Function, Geometry, Math, Op, Value};
 use crate::passes::pass::{Context, Pass};
+use crate::{Args, Builder, Function, Geometry, Math, Op, Value};
 
 pub const CROSSES: Pass = Pass::in_context("crosses", find_crosses).idiom();
 pub const DOTS: Pass = Pass::in_context("dots", find_dots).idiom();

@@ -15,8 +15,8 @@ use rustc_hash::FxHashMap;
 
 use self::offsets::Offset;
 use crate::analysis::Live;
-use crate::{Builder, Element, Function, Op, ParamKind, Value};
 use crate::passes::pass::Pass;
+use crate::{Builder, Element, Function, Op, ParamKind, Value};
 
 pub const DECLARED: Pass = Pass::new("declared-elements", index_declared);
 pub const INFERRED: Pass = Pass::new("inferred-elements", index_inferred);

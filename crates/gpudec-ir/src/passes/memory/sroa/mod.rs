@@ -10,10 +10,10 @@ use rustc_hash::FxHashMap;
 
 use self::reach::{Reach, space_of};
 use super::generic;
-use crate::passes::simplify::simplify;
 use crate::analysis::Dominators;
-use crate::{Access, Builder, Contents, Function, Op, Space, Value};
 use crate::passes::pass::Pass;
+use crate::passes::simplify::simplify;
+use crate::{Access, Builder, Contents, Function, Op, Space, Value};
 
 pub const PASS: Pass = Pass::new("sroa", promote);
 pub const REGISTER_SAVES: Pass = Pass::new("register-saves", promote_whole_registers);

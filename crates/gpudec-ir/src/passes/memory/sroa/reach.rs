@@ -82,4 +82,3 @@ impl Reach {
 pub fn space_of(f: &Function, value: Value) -> Option<Space> {
     f[*f[value].args.first().filter(|_| f[value].op.accesses_memory())?].ty.space()
 }
-

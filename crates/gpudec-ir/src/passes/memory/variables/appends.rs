@@ -3,9 +3,9 @@
 
 use crate::analysis::Users;
 use crate::passes::pass::Remark;
+use crate::passes::pass::{Context, Pass};
 use crate::shader::{Builtin, Counter, Interface, Kind, ShaderOp, Variable};
 use crate::{Builder, Function, Op, Type, Value};
-use crate::passes::pass::{Context, Pass};
 
 pub const IRREGULAR: Pass = Pass::joint("irregular-appends", drop_irregular);
 pub const PASS: Pass = Pass::in_context("appends", restore);

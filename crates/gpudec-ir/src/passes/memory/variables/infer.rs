@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::offsets::Offset;
 use crate::analysis::Users;
+use crate::passes::pass::{Context, Pass};
 use crate::shader::{Base, Flavour, Kind, Member, ShaderOp, Shape, Struct, Variable, VariableId};
 use crate::{Function, Op, Type, Value, is_fragile, little_endian};
-use crate::passes::pass::{Context, Pass};
 
 pub const PASS: Pass = Pass::joint("inferred-members", shapes);
 

@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::offsets::{Offset, Place, Stuck, locate};
 use crate::analysis::Users;
+use crate::passes::pass::{Context, Pass};
 use crate::rules::shader::mask_of;
 use crate::shader::{Base, Flavour, Interface, Kind, Port, ShaderOp, Shape};
 use crate::{AtomicOp, Builder, Op, Type, Value};
-use crate::passes::pass::{Context, Pass};
 
 pub const PASS: Pass = Pass::in_context("members", resolve);
 
@@ -39,14 +39,7 @@ struct Resolver<'a, 'b> {
 fn resolve(b: &mut Builder, Context { interface, .. }: &mut Context) -> bool {
     let layout = b.layout();
     let users = layout.schedule.users(b);
-    let mut this = Resolver {
-        b,
-        interface,
-        users,
-        body: Vec::new(),
-        loads: FxHashMap::default(),
-        waiting: Vec::new(),
-    };
+    let mut this = Resolver { b, interface, users, body: Vec::new(), loads: FxHashMap::default(), waiting: Vec::new() };
     let mut replaced = Vec::new();
     for &value in &layout.schedule.values {
         if !this.b[value].op.is_pinned() {

@@ -165,4 +165,3 @@ impl Rehearsal<'_> {
         is_complete.then(|| met.into_keys().collect())
     }
 }
-

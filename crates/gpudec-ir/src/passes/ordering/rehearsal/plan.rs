@@ -36,7 +36,12 @@ pub struct Launch {
 pub enum Step {
     Barrier,
     Access(Value),
-    Compute { slot: usize, arithmetic: Arithmetic, args: [usize; 3], count: usize },
+    Compute {
+        slot: usize,
+        arithmetic: Arithmetic,
+        args: [usize; 3],
+        count: usize,
+    },
     /// These two go lane by lane, and say whether the first lane stands for all.
     Work(Value, bool),
     MakeUp(Value, bool),

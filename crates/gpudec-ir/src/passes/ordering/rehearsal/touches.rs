@@ -45,7 +45,13 @@ impl Touch {
     /// barrier starts afresh.
     fn footprint(&self) -> (u32, u64, u32, u32, [u8; 5]) {
         let period = if self.is_local { self.barriers + 1 } else { 0 };
-        (period, self.start, self.step, self.size, [self.group, self.wave, self.lanes.start, self.lanes.end, self.is_write.into()])
+        (
+            period,
+            self.start,
+            self.step,
+            self.size,
+            [self.group, self.wave, self.lanes.start, self.lanes.end, self.is_write.into()],
+        )
     }
 
     fn count(&self) -> i64 {
@@ -96,10 +102,14 @@ pub fn find_meetings(touches: &[Touch], mut show: impl FnMut(&Touch, &Touch)) ->
             for &others in open.iter().filter(|others| touches[others[0].1].meets(touch)) {
                 for [earlier, later] in [[others, alike], [alike, others]] {
                     for &(_, number) in later {
-                        let (late, before) = (&touches[number], &earlier[..earlier.partition_point(|own| own.1 <= number)]);
-                        let nearest = before.iter().rev().take(MOST_COMPARED).chain(before.first()).map(|own| &touches[own.1]);
+                        let (late, before) =
+                            (&touches[number], &earlier[..earlier.partition_point(|own| own.1 <= number)]);
+                        let nearest =
+                            before.iter().rev().take(MOST_COMPARED).chain(before.first()).map(|own| &touches[own.1]);
                         pairs += before.len().min(MOST_COMPARED);
-                        nearest.filter(|early| early.group != late.group || early.barriers == late.barriers).for_each(|early| show(early, late));
+                        nearest
+                            .filter(|early| early.group != late.group || early.barriers == late.barriers)
+                            .for_each(|early| show(early, late));
                     }
                 }
             }

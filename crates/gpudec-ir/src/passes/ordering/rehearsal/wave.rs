@@ -39,9 +39,21 @@ pub struct Wave<'a> {
 
 impl<'a> Wave<'a> {
     pub fn new(plan: &'a Rehearsal, launch: Launch, touches: &'a mut Vec<Touch>) -> Wave<'a> {
-        let phis = plan.f.blocks().map(|block| plan.f[block].phis.iter().filter(|&&phi| plan.slots[phi].is_some()).count());
+        let phis =
+            plan.f.blocks().map(|block| plan.f[block].phis.iter().filter(|&&phi| plan.slots[phi].is_some()).count());
         let rows = Rows::new(plan.slot_count + phis.max().unwrap_or(0), plan.lanes as usize);
-        Wave { plan, launch, group: 0, wave: 0, rows, present: 0, barriers: 0, round: 0, touches, spoilt: FxHashSet::default() }
+        Wave {
+            plan,
+            launch,
+            group: 0,
+            wave: 0,
+            rows,
+            present: 0,
+            barriers: 0,
+            round: 0,
+            touches,
+            spoilt: FxHashSet::default(),
+        }
     }
 
     /// Takes the blocks in the order of the loops, so that lanes meet again as early as they can.
@@ -270,7 +282,8 @@ impl<'a> Wave<'a> {
         }
         let (group, wave, barriers, round) = (self.group as u8, self.wave as u8, self.barriers, self.round);
         let (is_write, size) = (writes(f, access), size as u32);
-        let touch = Touch { access, is_write, is_local, group, wave, barriers, round, size, lanes: 0..0, start: 0, step: 0 };
+        let touch =
+            Touch { access, is_write, is_local, group, wave, barriers, round, size, lanes: 0..0, start: 0, step: 0 };
         touch.record(lanes, addresses, self.touches);
     }
 }

@@ -225,7 +225,9 @@ fn woken_blocks(f: &Function, layout: &Layout) -> EntitySet<Block> {
     for Fork { block: fork, condition, busy, idle } in Fork::all(f, layout) {
         match layout.loops.left_between(fork, idle).last() {
             _ if f[condition].op != Op::AnyActive => {}
-            Some(header) if may_wake.contains(header) && loops.insert(header) => woken.extend(waking::woken_in_loop(f, layout, header)),
+            Some(header) if may_wake.contains(header) && loops.insert(header) => {
+                woken.extend(waking::woken_in_loop(f, layout, header))
+            }
             Some(_) => {}
             None if !may_wake.contains(busy) => {}
             None => {
