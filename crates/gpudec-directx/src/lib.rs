@@ -6,7 +6,6 @@ mod d3d9;
 mod dxbc;
 mod dxil;
 mod explain;
-mod info;
 mod lift;
 mod page;
 mod profile;

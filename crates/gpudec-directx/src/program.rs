@@ -1,15 +1,15 @@
 //! One shader, in whichever of the three formats.
 
-use gpudec_core::{FunctionInfo, Listing, Place, ProgramInfo, Result, ShaderInfo};
+use gpudec_core::{FunctionInfo, Listing, Place, ProgramInfo, Result};
 use gpudec_ir::Traits;
 use gpudec_ir::passes::Front;
 use gpudec_ir::rules::RuleSet;
-use gpudec_ir::shader::Setting;
+use gpudec_ir::shader::{Interface, Setting};
 
 use crate::bytes::Bytes;
 use crate::container::{Container, root_signature};
 use crate::page::Page;
-use crate::{Lifted, Profile, Stage, d3d9, dxbc, dxil, info, lift};
+use crate::{Lifted, Profile, Stage, d3d9, dxbc, dxil, lift};
 
 enum Code<'a> {
     Direct3d9(d3d9::Code<'a>),
@@ -23,7 +23,7 @@ pub struct Program<'a> {
     pub functions: Vec<FunctionInfo>,
     pub notes: Vec<String>,
     code: Code<'a>,
-    parts: Vec<String>,
+    pub parts: Vec<String>,
     root_signature: Option<Bytes<'a>>,
     /// Where it lies in its file.
     start: usize,
@@ -75,13 +75,12 @@ impl<'a> Program<'a> {
         })
     }
 
-    fn shader_info(&self) -> ShaderInfo {
-        let interface = match &self.code {
+    pub fn interface(&self) -> Interface {
+        match &self.code {
             Code::Direct3d9(code) => code.interface(),
             Code::Dxbc(code) => code.interface(),
             Code::Dxil(code) => code.interface().unwrap_or_default(),
-        };
-        info::of(&interface, self.parts.clone())
+        }
     }
 
     pub fn info(&self) -> ProgramInfo {
@@ -94,18 +93,15 @@ impl<'a> Program<'a> {
         }
         .to_owned();
         info.inside.extend((self.start > 0).then(|| format!("the bytes from {:#x} on", self.start)));
-        (info.target, info.functions, info.shader) =
-            (self.profile.to_string(), self.functions.clone(), Some(self.shader_info()));
+        (info.target, info.functions) = (self.profile.to_string(), self.functions.clone());
         info
     }
 
-    /// Of the function at this position.
-    pub fn listing(&self, position: usize) -> Listing<'_> {
+    /// Of the function at this position, with a heading as a comment.
+    pub fn listing(&self, position: usize, heading: &str) -> Listing<'_> {
         let (mut page, name) = (Page::default(), &self.functions[position].name);
         let mark = if let Code::Dxil(_) = self.code { ";" } else { "//" };
-        if position == 0 {
-            page.text.extend(self.shader_info().to_string().lines().map(|line| format!("{mark} {line}\n")));
-        }
+        page.text.extend(heading.lines().map(|line| format!("{mark} {line}\n")));
         match &self.code {
             Code::Direct3d9(code) => code.listing(name, page),
             Code::Dxbc(code) => code.listing(name, page),

@@ -19,6 +19,9 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(function: &'a mut Function, rules: &'a RuleSet) -> Builder<'a> {
+        if rules.keeps_history {
+            function.history.get_or_insert_default();
+        }
         Builder { function, rules, depth: 0, origin: 0 }
     }
 
@@ -34,14 +37,31 @@ impl<'a> Builder<'a> {
         {
             return self.build(op, ty, &[right, left]);
         }
-        if let Some(simpler) = self.rewrite(op, ty, args) {
-            return simpler;
-        }
-        let value = self.function.intern(op, ty, args, self.origin);
-        if self.depth < RULE_DEPTH {
-            self.function.nodes[value].settled = Some(self.rules.phase);
+        let value = self.rewrite(op, ty, args).unwrap_or_else(|| {
+            let value = self.function.intern(op, ty, args, self.origin);
+            if self.depth < RULE_DEPTH {
+                self.function.nodes[value].settled = Some(self.rules.phase);
+            }
+            value
+        });
+        if let Some(history) = &mut self.function.history
+            && self.depth == 0
+        {
+            history.add_forebears(value, args);
         }
         value
+    }
+
+    /// Says that the instruction gives a value or branches on it, whether or not it has made that.
+    #[inline]
+    pub fn pass_on(&mut self, value: Value) {
+        let Function { history, nodes, .. } = self.function;
+        // These two are shared by all their users.
+        if let Some(history) = history
+            && !matches!(nodes[value].op, Op::Const(_) | Op::Undef)
+        {
+            history.add_origin(value, self.origin);
+        }
     }
 
     /// The constant of a commutative operation belongs on the right.
@@ -193,6 +213,10 @@ impl<'a> Builder<'a> {
 
     pub fn index(&mut self, element: Element, pointer: Value, index: Value) -> Value {
         self.apply(Op::Index(element), &[pointer, index])
+    }
+
+    pub fn reference(&mut self, op: Op, args: &[Value]) -> Value {
+        self.build(op, Type::REFERENCE, args)
     }
 
     /// The bits of a number or pointer as integers of the same shape.

@@ -11,7 +11,7 @@ use smallvec::smallvec;
 
 use crate::analysis::{ControlFlow, Layout, Live};
 use crate::node::copy_args;
-use crate::{Args, Block, BlockData, Known, Node, Op, Signature, Type, Value};
+use crate::{Args, Block, BlockData, History, Known, Node, Op, Signature, Type, Value};
 
 /// The same for either order of two arguments.
 #[inline]
@@ -53,6 +53,7 @@ pub struct Function {
     pub(crate) live: Option<Arc<Live>>,
     /// This lasts for as long as the edges do.
     control_flow: Option<ControlFlow>,
+    pub history: Option<Box<History>>,
 }
 
 impl Function {
@@ -76,6 +77,7 @@ impl Function {
             layout: None,
             live: None,
             control_flow: None,
+            history: None,
         }
     }
 
@@ -162,6 +164,12 @@ impl Function {
         debug_assert!(op.is_pinned() || !(op.has_effect() || op.is_convergent()), "{op:?} must be pinned");
         let (known, has_id, rank) = (self.known_of(op, ty, args), self.has_id(op, args), self.take_rank());
         self.states.push(State::Fresh);
+        if let Some(history) = &mut self.history {
+            history.add_forebears(self.nodes.next_key(), args);
+            if !args.is_empty() || op.has_effect() {
+                history.add_origin(self.nodes.next_key(), origin);
+            }
+        }
         let (args, first_user) = (copy_args(args), None.into());
         self.nodes.push(Node { op, ty, args, origin, known, shared: false, has_id, settled: None, rank, first_user })
     }
@@ -241,9 +249,22 @@ impl Function {
 
     /// Makes every use of `old` mean `new`, and drops `old`'s effect. `new` may reach `old` only through a phi.
     pub fn replace(&mut self, old: Value, new: Value) {
-        if old != new {
-            (self[old].op, self[old].args) = (Op::Copy, smallvec![new]);
+        if old == new {
+            return;
         }
+        if let Some(history) = &mut self.history {
+            // A lane belongs to the operation on the whole vector.
+            let heir = if let Op::Extract(_) = self.nodes[new].op { self.nodes[new].args[0] } else { new };
+            history.add_forebears(heir, &[old]);
+            history.add_forebears(old, &self.nodes[old].args);
+        }
+        (self[old].op, self[old].args) = (Op::Copy, smallvec![new]);
+    }
+
+    /// Drops a pinned operation that has no result, since `heir` now does its work.
+    pub(crate) fn merge_into(&mut self, effect: Value, heir: Value) {
+        self.history.iter_mut().for_each(|history| history.add_forebears(heir, &[effect]));
+        self.remove(effect);
     }
 
     /// What a chain of copies ends in. Shortens the chain.

@@ -9,9 +9,11 @@
 pub mod analysis;
 mod block;
 mod builder;
+mod cursor;
 mod edges;
 mod eval;
 mod function;
+mod history;
 pub mod interpret;
 mod known;
 mod matching;
@@ -24,25 +26,28 @@ pub mod rules;
 pub mod shader;
 mod signature;
 mod ssa;
-mod text;
+pub mod text;
 mod traits;
 mod types;
 mod verify;
 
 pub use block::{Block, BlockData, Terminator};
 pub use builder::Builder;
+pub use cursor::Cursor;
+pub use history::History;
 pub use eval::{eval, float_bits, float_value, is_fragile};
 pub use function::Function;
 pub use known::Known;
 pub use node::{Args, Node, Value};
-pub use op::{Access, AtomicOp, Fence, Fences, Geometry, ImageOp, Intrinsic, Math, Op, Order, Query, Scope, Wait};
+pub use op::{
+    Access, AtomicOp, Builtin, Call, Fence, Fences, Geometry, Intrinsic, Math, Op, Order, Query, Scope, Wait, WaveOp,
+};
 pub use phase::Phase;
 pub use signature::{
-    Callee, CalleeId, Contents, Field, Frame, Loss, Note, NoteId, Object, ObjectId, Param, ParamKind, Part, Print,
-    Qualifiers, Signature, Source,
+    Callee, CalleeId, Contents, Field, Format, Frame, Handle, Loss, Note, NoteId, Object, ObjectId, Param, ParamKind, Part, Print,
+    Qualifiers, Signature, Source, Vocabulary,
 };
 pub use ssa::SsaBuilder;
-pub use text::{ParseError, parse};
 pub use traits::Traits;
 pub use types::{Element, Scalar, Space, Type, little_endian};
-pub use verify::{Violation, verify};
+pub use verify::{Promises, Violation, verify};

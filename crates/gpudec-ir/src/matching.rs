@@ -67,6 +67,13 @@ impl Function {
         Live::of(self).with(self, is_wanted)
     }
 
+    /// Those that a caller passes: the explicit ones, and the implicit ones that are used.
+    pub fn declared_params(&self) -> Vec<u32> {
+        let explicit = (self.signature.params.len() - self.signature.implicit_params) as u32;
+        let used = if self.signature.implicit_params > 0 { self.used_params() } else { Vec::new() };
+        (0..explicit).chain(used.into_iter().filter(|&index| index >= explicit)).collect()
+    }
+
     /// In ascending order.
     pub fn used_params(&self) -> Vec<u32> {
         let index = |value: Value| if let Op::Param(index) = self[value].op { Some(index) } else { None };

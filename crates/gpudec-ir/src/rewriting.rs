@@ -67,6 +67,8 @@ impl Rule {
 
 pub struct RuleSet {
     pub(crate) phase: Phase,
+    /// What is built under it gets a [`History`](crate::History).
+    pub(crate) keeps_history: bool,
     /// By the kind of operation that they look at. Of each kind the general ones come first.
     rewrites: Vec<Rewrite>,
     /// Where each kind's rewrites start, and last where they all end.
@@ -78,6 +80,7 @@ pub struct RuleSet {
 impl RuleSet {
     pub const EMPTY: RuleSet = RuleSet {
         phase: Phase::Wave,
+        keeps_history: false,
         rewrites: Vec::new(),
         starts: [0; Op::KINDS + 1],
         latest: [Phase::Wave; Op::KINDS],

@@ -1,15 +1,17 @@
 //! What surrounds a function's code: its parameters, its memory, and notes on what could not be translated.
 
+use serde::{Deserialize, Serialize};
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::interpret::{Argument, LaneFunction};
+use crate::shader::Dimension;
 use crate::{Element, Query, Space, Type};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ObjectId(u32);
 entity_impl!(ObjectId, "@");
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct NoteId(u32);
 entity_impl!(NoteId, "!");
 
@@ -59,8 +61,7 @@ pub struct Signature {
     pub is_taken_for_compiled: bool,
     pub objects: PrimaryMap<ObjectId, Object>,
     pub callees: PrimaryMap<CalleeId, Callee>,
-    /// The formats of `printf`.
-    pub formats: Vec<String>,
+    pub formats: Vec<Format>,
     pub notes: PrimaryMap<NoteId, Note>,
 }
 
@@ -94,7 +95,7 @@ impl Signature {
 }
 
 /// What a function that is called has in place of memory of its own.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Frame {
     pub result: Type,
     /// The parameters that local and private addresses count from.
@@ -124,8 +125,13 @@ pub enum ParamKind {
         name: Option<String>,
         size: u32,
     },
-    /// A handle such as an image, with its type as the source language spells it.
-    Handle(&'static str),
+    Handle(Handle),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Handle {
+    Sampler,
+    Image { dimension: Dimension, is_written: bool },
 }
 
 impl ParamKind {
@@ -147,17 +153,19 @@ pub struct Qualifiers {
 }
 
 /// A region of memory that belongs to the function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Object {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     pub space: Space,
     pub size: u32,
     /// Absent until it is inferred from the accesses.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub element: Option<Element>,
     pub contents: Contents,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Contents {
     /// All the memory of its space that the function lays out itself. Addresses in that space count from its start.
     Uninitialized,
@@ -169,29 +177,36 @@ pub enum Contents {
     Prints(Vec<Print>),
 }
 
+/// Of `printf`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Format {
+    pub text: String,
+    pub is_error: bool,
+}
+
 /// One call of `printf`, which writes its id and then its arguments.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Print {
     pub id: u32,
     pub sizes: Vec<u32>,
     pub format: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Part {
     pub name: String,
     pub offset: u32,
     pub size: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Field {
     pub offset: u32,
     pub size: u32,
     pub source: Source,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Source {
     Param(u32),
     WorkItem(Query, u8),
@@ -218,7 +233,27 @@ pub struct Callee {
     pub name: String,
     /// Whether its integers are declared as signed.
     pub signed: bool,
+    /// A compiler drops it if it sees that an operand is the same in all lanes.
+    pub needs_varying: bool,
     pub eval: LaneFunction,
+}
+
+/// What a vendor's compiler calls the things that a language may have no word for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Vocabulary {
+    /// The number of lanes follows it.
+    pub ballot: &'static str,
+    pub read_first: &'static str,
+    pub read_lane: &'static str,
+    /// A function and its arguments.
+    pub lane_index: [&'static str; 2],
+    pub wave_barrier: &'static str,
+    /// A function, and the argument that follows the order.
+    pub wave_fence: [&'static str; 2],
+    /// The constraint of inline assembly for a register that each lane has.
+    pub lane_register: &'static str,
+    /// The attribute for the least and the most work-items in a group, and the most where there is none.
+    pub group_items: (&'static str, u32),
 }
 
 /// Something that could not be translated.
@@ -231,7 +266,7 @@ pub struct Note {
 }
 
 /// What reading code for one lane alone has lost, and keeping the lanes in lockstep would not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 pub enum Loss {
     #[strum(to_string = "a lane that is switched off uses a value of other lanes")]
     IsOff,

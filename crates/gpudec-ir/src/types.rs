@@ -1,11 +1,12 @@
 //! The types of values, and of the data that pointers reach.
 
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
 
-use strum::{Display, EnumString};
+use strum::{Display, EnumString, IntoStaticStr};
 
-#[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, IntoStaticStr, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum Space {
     #[default]
@@ -15,6 +16,8 @@ pub enum Space {
     Private,
     /// Any of the others. Local and private memory lie in it at their [`Op::Aperture`](crate::Op::Aperture).
     Generic,
+    /// The variables of an interface. A pointer into one is a *reference*, which names a part and has no address.
+    Interface,
 }
 
 impl Space {
@@ -22,7 +25,7 @@ impl Space {
     pub fn address_type(self) -> Type {
         match self {
             Space::Global | Space::Constant | Space::Generic => Type::I64,
-            Space::Local | Space::Private => Type::I32,
+            Space::Local | Space::Private | Space::Interface => Type::I32,
         }
     }
 
@@ -59,6 +62,7 @@ impl Type {
     pub const F16: Type = Type::float(16);
     pub const F32: Type = Type::float(32);
     pub const F64: Type = Type::float(64);
+    pub const REFERENCE: Type = Type::pointer(Space::Interface);
 
     const fn of(scalar: Scalar) -> Type {
         Type { scalar, lanes: 1 }
@@ -183,7 +187,13 @@ pub struct Element {
 }
 
 impl Element {
+    pub const VOID: Element = Element::plain(Type::VOID);
+    pub const BOOL: Element = Element::plain(Type::BOOL);
     pub const BYTE: Element = Element::plain(Type::I8);
+    pub const INT: Element = Element { ty: Type::I32, signed: true };
+    pub const UINT: Element = Element::plain(Type::I32);
+    pub const ULONG: Element = Element::plain(Type::I64);
+    pub const FLOAT: Element = Element::plain(Type::F32);
 
     /// An unsigned integer, or a type that has no choice of sign.
     pub const fn plain(ty: Type) -> Element {
@@ -197,6 +207,15 @@ impl Element {
 
     pub fn lane(self) -> Element {
         Element { ty: self.ty.lane(), ..self }
+    }
+
+    pub const fn vector(self, lanes: u32) -> Element {
+        Element { ty: self.ty.vector(lanes), ..self }
+    }
+
+    /// Only integers have a sign.
+    pub fn with_sign(ty: Type, signed: bool) -> Element {
+        Element { ty, signed: signed && ty.lane().is_int() }
     }
 }
 

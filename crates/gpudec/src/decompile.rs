@@ -1,10 +1,12 @@
 use std::fmt;
 
 use gpudec_core::{Place, printable};
+use gpudec_ir::rules::Selection;
+use gpudec_source::Text;
 
 use crate::program::Code;
 use crate::translation::Translation;
-use crate::{Error, Program, shaders};
+use crate::{Error, Program, Statement, shaders, source_map};
 
 /// Some 60 times the largest kernel for hashcat's SHA-512 crypt.
 const MOST_FUNCTION_BYTES: u64 = 8 << 20;
@@ -17,10 +19,18 @@ pub struct DecompileOptions {
     pub function: Option<String>,
     /// Leave loops, divisions, library functions and the like as they are computed.
     pub literal: bool,
-    /// Follow each statement with the address that it comes from.
+    /// Follow each statement with the addresses that it comes from.
     pub annotate: bool,
+    /// Fill [`Decompiled::statements`], as `annotate` does too.
+    pub source_map: bool,
     /// The longest AMD function that is taken on, which bounds the memory. By default 8 MiB.
     pub most_function_bytes: Option<u64>,
+}
+
+impl DecompileOptions {
+    pub(crate) fn selection(&self) -> Selection {
+        Selection { keeps_history: self.annotate || self.source_map, ..Selection::literal(self.literal) }
+    }
 }
 
 /// Source code, and what its reader should know.
@@ -31,6 +41,8 @@ pub struct Decompiled {
     pub source: String,
     /// In the order of the functions.
     pub diagnostics: Vec<Diagnostic>,
+    /// The source map, if it was asked for, in the order of the lines.
+    pub statements: Vec<Statement>,
 }
 
 impl Decompiled {
@@ -86,6 +98,18 @@ impl Program<'_> {
     /// A shader as HLSL, or the kernels as OpenCL C. A function that kernels call is written into them unless it is large.
     /// The others come before them.
     pub fn decompile(&self, options: &DecompileOptions) -> Result<Decompiled, Error> {
+        let (text, diagnostics) = self.translate(options)?;
+        let (statements, mut source) = (source_map::statements(&text), text.source);
+        if options.annotate {
+            let functions = self.disassemble(None)?;
+            let mut instructions: Vec<u64> = functions.flat_map(|own| Vec::from_iter(own.instructions().map(|own| own.address()))).collect();
+            instructions.sort_unstable();
+            source = source_map::annotate(&source, &statements, &instructions);
+        }
+        Ok(Decompiled { source, diagnostics, statements })
+    }
+
+    fn translate(&self, options: &DecompileOptions) -> Result<(Text, Vec<Diagnostic>), Error> {
         let chosen = self.chosen(options.function.as_deref())?;
         let program = match &self.code {
             Code::Amd(program) => program,

@@ -59,7 +59,9 @@ mod program;
 mod read;
 mod rebuild;
 mod run;
+mod shader_info;
 mod shaders;
+mod source_map;
 mod translation;
 mod verify;
 
@@ -73,4 +75,5 @@ pub use gpudec_core::{
 pub use program::Program;
 pub use read::{Contents, Extracted, ReadOptions, Unreadable, extract, read};
 pub use run::{Argument, Array, Fault, FaultKind, Launch, Ran, RunOptions};
+pub use source_map::Statement;
 pub use verify::{Agreement, Verdict, VerifyOptions};

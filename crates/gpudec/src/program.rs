@@ -1,7 +1,7 @@
 use gpudec_amd::Lister;
 use gpudec_core::{Place, demangle, is_demangled_as, suggestion};
 
-use crate::{Disassembly, Error, ProgramInfo};
+use crate::{Disassembly, Error, ProgramInfo, shader_info};
 
 pub(crate) enum Code<'a> {
     Amd(Box<gpudec_amd::Program<'a>>),
@@ -57,7 +57,11 @@ impl<'a> Program<'a> {
     pub fn info(&self) -> ProgramInfo {
         match &self.code {
             Code::Amd(code) => code.info(),
-            Code::DirectX(code) => code.info(),
+            Code::DirectX(code) => {
+                let mut info = code.info();
+                info.shader = Some(shader_info::of(code));
+                info
+            }
             Code::Intel(code) => code.info(),
         }
     }
@@ -77,7 +81,8 @@ impl<'a> Program<'a> {
                     let size = || chosen.iter().map(|&number| code.functions[number].code.len()).sum();
                     lister.get_or_insert_with(|| Lister::new(code, size())).list(&code.functions[number])
                 }
-                Code::DirectX(code) => code.listing(number),
+                Code::DirectX(code) if number == 0 => code.listing(0, &shader_info::of(code).to_string()),
+                Code::DirectX(code) => code.listing(number, ""),
                 Code::Intel(code) => code.listing(number),
             };
             Disassembly { listing, number }

@@ -23,7 +23,7 @@ impl Rebuild {
         let signature = &function.signature;
         self.divides_exactly |= divides_exactly;
         self.usual_wave_size = self.usual_wave_size.or(signature.wave_size);
-        let crosses_lanes = |op: Op| op.is_convergent() && !matches!(op, Op::Barrier(_) | Op::Invoke(_));
+        let crosses_lanes = |op: Op| op.crosses_lanes() || op == Op::Break;
         if let Some(lanes) = signature.wave_size
             && function.pinned().any(|(_, value)| crosses_lanes(function[value].op))
             && *self.wave_size.get_or_insert(lanes) != lanes

@@ -6,11 +6,12 @@ use gpudec_directx::{Lifted, Profile, Program, container};
 use gpudec_ir::passes::{Front, Pipeline, simplify};
 use gpudec_ir::rules::{self, Phase, Rules, Selection};
 use gpudec_ir::shader::Shader;
-use gpudec_source::hlsl;
+use gpudec_source::Text;
+use gpudec_source::hlsl::{self, Written};
 
 use crate::program::Code;
 use crate::read::{Found, choose};
-use crate::{DecompileOptions, Decompiled, Diagnostic, DiagnosticKind, Error, ReadOptions};
+use crate::{DecompileOptions, Diagnostic, DiagnosticKind, Error, ReadOptions};
 
 /// Where the shaders lie. A file that starts with one may go on with others, and is one itself if that is damaged.
 fn places(bytes: &[u8]) -> Vec<Range<usize>> {
@@ -43,26 +44,21 @@ pub fn as_lifted(program: &Program) -> Result<Shader, Error> {
     Ok(shader)
 }
 
-/// What the source is written from, and the first gap in that.
-pub fn as_raised(program: &Program, literal: bool) -> Result<(Shader, Option<Diagnostic>), Error> {
-    let (shader, decompiled) = translate(program, &DecompileOptions { literal, ..DecompileOptions::default() })?;
-    Ok((shader, decompiled.diagnostics.into_iter().find(|diagnostic| diagnostic.kind == DiagnosticKind::Gap)))
+pub fn decompile(program: &Program, options: &DecompileOptions) -> Result<(Text, Vec<Diagnostic>), Error> {
+    translate(program, options).map(|(_, written, diagnostics)| (written.text, diagnostics))
 }
 
-pub fn decompile(program: &Program, options: &DecompileOptions) -> Result<Decompiled, Error> {
-    Ok(translate(program, options)?.1)
-}
-
-fn translate(program: &Program, options: &DecompileOptions) -> Result<(Shader, Decompiled), Error> {
+/// Also gives the IR that the source is written from.
+pub fn translate(program: &Program, options: &DecompileOptions) -> Result<(Shader, Written, Vec<Diagnostic>), Error> {
     let describe = program.describer();
     let attempt = |literal: bool| {
-        let (front, selection) = (program.front(), Selection::literal(literal));
+        let (front, selection) = (program.front(), Selection { literal, ..options.selection() });
         let Lifted { mut shader, notes } =
             program.lift(Rules::new(front.rules, front.traits, &selection).at(Phase::Idiom))?;
         let front = Front { traits: front.traits | shader.traits(), ..front };
         let pipeline = Pipeline::new(front, hlsl::language(&shader.interface), selection);
         let remarks = pipeline.raise_all(&mut shader.functions, &mut shader.interface, &mut |_, _| {});
-        let written = hlsl::write(&shader, &notes, options.annotate, &describe);
+        let written = hlsl::write(&shader, &notes, &describe);
         Ok::<_, Error>((written, shader, notes, remarks))
     };
     let mut best = attempt(options.literal)?;
@@ -82,5 +78,5 @@ fn translate(program: &Program, options: &DecompileOptions) -> Result<(Shader, D
     let remarks = remarks.iter().map(|remark| diagnostic(DiagnosticKind::Note, Some(remark.origin), remark.message));
     let gaps = written.gaps.iter().map(|gap| diagnostic(DiagnosticKind::Gap, Some(gap.origin), &gap.cause));
     let diagnostics = notes.chain(remarks).chain(gaps).collect();
-    Ok((shader, Decompiled { diagnostics, source: written.text }))
+    Ok((shader, written, diagnostics))
 }

@@ -1,6 +1,7 @@
 //! From the type names that compilers record to parameters.
 
-use gpudec_ir::{Element, ParamKind, Qualifiers, Space, Type};
+use gpudec_ir::shader::Dimension;
+use gpudec_ir::{Element, Handle, ParamKind, Qualifiers, Space, Type};
 
 /// A built-in scalar or vector type, such as `uchar4` or `unsigned int`.
 pub(super) fn element(name: &str) -> Option<Element> {
@@ -47,19 +48,18 @@ pub(super) fn by_value(type_name: Option<&str>, size: u32) -> ParamKind {
     }
 }
 
-/// An image, a sampler or the like. Only listed spellings are used, so a binary cannot put text of its own in the output.
+/// An image, a sampler or the like.
 pub(super) fn handle(type_name: Option<&str>, is_written: bool) -> ParamKind {
-    const HANDLES: [(&str, &str); 7] = [
-        ("image1d_t", "write_only image1d_t"),
-        ("image1d_array_t", "write_only image1d_array_t"),
-        ("image1d_buffer_t", "write_only image1d_buffer_t"),
-        ("image2d_t", "write_only image2d_t"),
-        ("image2d_array_t", "write_only image2d_array_t"),
-        ("image3d_t", "write_only image3d_t"),
-        ("sampler_t", "sampler_t"),
-    ];
-    let known = HANDLES.iter().find(|handle| Some(handle.0) == type_name);
-    // The code reaches into a pipe or a queue by itself, so any other handle is a pointer to what it stands for.
-    let other = pointer(None, Space::Global, Qualifiers::default());
-    known.map_or(other, |handle| ParamKind::Handle(if is_written { handle.1 } else { handle.0 }))
+    let dimension = match type_name {
+        Some("sampler_t") => return ParamKind::Handle(Handle::Sampler),
+        Some("image1d_t") => Dimension::Texture1D,
+        Some("image1d_array_t") => Dimension::Texture1DArray,
+        Some("image1d_buffer_t") => Dimension::Buffer,
+        Some("image2d_t") => Dimension::Texture2D,
+        Some("image2d_array_t") => Dimension::Texture2DArray,
+        Some("image3d_t") => Dimension::Texture3D,
+        // The code reaches into a pipe or a queue by itself, so any other handle is a pointer to what it stands for.
+        _ => return pointer(None, Space::Global, Qualifiers::default()),
+    };
+    ParamKind::Handle(Handle::Image { dimension, is_written })
 }

@@ -150,6 +150,7 @@ impl<'a> Lifter<'a> {
     }
 
     pub(super) fn end_block(&mut self, terminator: Terminator) {
+        terminator.condition().inspect(|&test| self.b.pass_on(test));
         self.merge_vector_writes();
         self.b.terminate(self.block, terminator);
         self.exec = None;

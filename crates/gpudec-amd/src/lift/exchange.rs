@@ -28,8 +28,12 @@ impl Lifter<'_> {
         ty: Type,
         args: &[Value],
     ) -> Option<Value> {
-        (self.detour.is_none() || self.registers[ACTIVE] == self.all_active).then_some(())?;
-        let callee = self.b.signature.declare(Callee { name: format!("__builtin_amdgcn_{name}"), signed, eval });
+        if self.detour.is_some() && self.registers[ACTIVE] != self.all_active {
+            return None;
+        }
+        // With a uniform operand clang drops a gather, and so the zero that it gives for a lane that is switched off.
+        let needs_varying = name == "ds_bpermute" && !self.b.signature.is_compiled;
+        let callee = self.b.signature.declare(Callee { name: format!("__builtin_amdgcn_{name}"), signed, needs_varying, eval });
         Some(self.pinned(Op::Call(callee), ty, args))
     }
 

@@ -1,35 +1,26 @@
 //! Reading and writing the images that are a kernel's arguments.
 
-use gpudec_ir::{ImageOp, Op, ParamKind, Type, Value};
+use gpudec_ir::shader::Dimension;
+use gpudec_ir::{Builtin, Call, Handle, Op, ParamKind, Type, Value};
 
 use super::rules::COORDINATE;
 use super::state::Lifter;
 use crate::isa::{Imaging, Instruction, Modifier, Slot, Traits};
 
-/// The coordinates of each type of image, with the layer of an array as the last.
-const SHAPES: [(&str, u16); 6] = [
-    ("image1d_t", 1),
-    ("image1d_array_t", 2),
-    ("image2d_t", 2),
-    ("image2d_array_t", 3),
-    ("image3d_t", 3),
-    ("image1d_buffer_t", 0),
-];
-
 impl Lifter<'_> {
     /// The argument whose descriptor an operand holds, with its type.
-    fn handle(&mut self, words: &[Value]) -> Option<(Value, &'static str)> {
+    fn handle(&mut self, words: &[Value]) -> Option<(Value, Handle)> {
         let first = self.likely_throughout(words[0]);
         let Op::Member { param, offset: 0 } = self.b[first].op else { return None };
-        let ParamKind::Handle(name) = self.b.signature.params[param as usize].kind else { return None };
+        let ParamKind::Handle(handle) = self.b.signature.params[param as usize].kind else { return None };
         for (&word, offset) in words.iter().zip((0..).step_by(4)) {
             let expected = self.b.build(Op::Member { param, offset }, Type::I32, &[]);
             self.expect_equal(word, expected, "image", "the descriptor is not that of one argument");
         }
-        Some((self.b.build(Op::Handle(param), Type::VOID, &[]), name))
+        Some((self.b.build(Op::Handle(param), Type::VOID, &[]), handle))
     }
 
-    /// An argument, or OpenCL's flags for a constant descriptor.
+    /// An argument, or the flags for a constant descriptor.
     fn sampler(&mut self, words: &[Value]) -> Option<Value> {
         let guesses = [0, 2].map(|index| (words[index], self.likely_throughout(words[index])));
         let [Some(first), Some(third)] = guesses.map(|(_, guess)| self.b.as_constant(guess)) else {
@@ -55,18 +46,21 @@ impl Lifter<'_> {
             .into_iter()
             .any(|modifier| instruction.has(modifier));
         let descriptor = self.words(instruction, Slot::Resource).filter(|_| !is_special)?;
-        let (image, name) = self.handle(&descriptor[..if instruction.has(Modifier::R128) { 4 } else { 8 }])?;
-        let count = SHAPES.iter().find(|shape| name.ends_with(shape.0) && shape.1 > 0)?.1;
+        let (image, handle) = self.handle(&descriptor[..if instruction.has(Modifier::R128) { 4 } else { 8 }])?;
+        let count = match handle {
+            Handle::Image { dimension, .. } if dimension != Dimension::Buffer => dimension.coordinates(),
+            _ => return None,
+        };
         // Before RDNA the instruction names only the first register of its address.
         let parts = instruction.operands.iter().filter(|operand| operand.slot == Slot::Address);
         let named: Vec<u16> = parts.flat_map(|operand| operand.registers()).collect();
         let last = *named.last()?;
         let mut registers = named.into_iter().chain(last + 1..super::state::REGISTERS);
         let mut coordinates: Vec<Value> =
-            registers.by_ref().take(count.into()).map(|register| self.register(register)).collect();
+            registers.by_ref().take(count).map(|register| self.register(register)).collect();
         if instruction.row.traits.contains(Traits::LEVEL) {
             let (level, zero) = (self.register(registers.next()?), self.b.constant(Type::I32, 0));
-            self.expect_equal(level, zero, "image", "OpenCL C has only an image's first level of detail");
+            self.expect_equal(level, zero, "image", "source code has only an image's first level of detail");
         }
         let mut args = vec![image];
         if imaging == Imaging::Sample {
@@ -89,10 +83,11 @@ impl Lifter<'_> {
                 .zip(self.words(instruction, Slot::Data)?)
                 .for_each(|(channel, word)| words[channel as usize] = word);
             args.push(self.b.vector(&words));
-            self.pinned(Op::Image(ImageOp::Write), Type::VOID, &args);
+            self.pinned(Builtin::Store.into(), Type::VOID, &args);
             return Some(());
         }
-        let read = self.pinned(Op::Image(ImageOp::Read), texel, &args);
+        let builtin = if imaging == Imaging::Sample { Builtin::SampleLevel } else { Builtin::LoadMutable };
+        let read = self.pinned(Op::Builtin(Call { stays: true, ..Call::of(builtin) }), texel, &args);
         let words: Vec<Value> = channels.map(|channel| self.b.extract(read, channel)).collect();
         let value = (!words.is_empty()).then(|| self.b.vector(&words))?;
         self.write(instruction.operand(Slot::Dst)?, value)

@@ -37,10 +37,11 @@ use std::borrow::Cow;
 
 use gpudec_ir::passes::{Front, Hook};
 use gpudec_ir::rules::RuleSet;
-use gpudec_ir::{Builder, Op, Traits};
+use gpudec_ir::{Builder, Op, Traits, Vocabulary};
 
 pub use self::library::Library;
 pub(crate) use self::modes::usual_modes;
+use self::division::{DIV_FIXUP, DIV_FMAS, DIV_SCALE, DIV_SCALED, FLUSHING_DIV_FIXUP};
 use self::state::Lifter;
 use self::survey::Surveys;
 use crate::isa::{Instruction, Meaning};
@@ -52,6 +53,19 @@ pub const FRONT: Front = Front {
     rules: rules::RULES,
     passes: &[(Hook::Spills, passes::lane_spills::PASS), (Hook::ControlFlow, passes::waterfalls::PASS)],
     routines: rules::ROUTINES,
+    intrinsics: &[DIV_SCALE, DIV_SCALED, DIV_FMAS, DIV_FIXUP, FLUSHING_DIV_FIXUP, rules::CLASS, rules::COORDINATE],
+};
+
+/// As clang has it.
+pub const VOCABULARY: Vocabulary = Vocabulary {
+    ballot: "__builtin_amdgcn_ballot_w",
+    read_first: "__builtin_amdgcn_readfirstlane",
+    read_lane: "__builtin_amdgcn_readlane",
+    lane_index: ["__builtin_amdgcn_mbcnt_hi", "~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0)"],
+    wave_barrier: "__builtin_amdgcn_wave_barrier",
+    wave_fence: ["__builtin_amdgcn_fence", "\"wavefront\""],
+    lane_register: "v",
+    group_items: ("amdgpu_flat_work_group_size", 256),
 };
 
 /// Each round can find the jump tables in code that the round before did not reach.

@@ -70,7 +70,7 @@ impl Lifter<'_> {
             "buffer_invl2" => (Order::Acquire, Scope::System),
             _ => (Order::AcquireRelease, Scope::Device),
         };
-        Fence::Orders(order, scope)
+        Fence::all(order, scope)
     }
 
     /// The counters of stores that a wait takes to zero, unless it is there for another cause.
@@ -114,7 +114,7 @@ impl Lifter<'_> {
             Op::Extract(_) | Op::ZExt | Op::SExt | Op::Trunc | Op::High | Op::Bitcast | Op::Select => {
                 depth == 0 || node.args.iter().any(|&arg| self.may_be_loaded(arg, depth - 1))
             }
-            op => matches!(op, Op::Phi | Op::Atomic(_) | Op::Image(_) | Op::Gap { .. }),
+            op => matches!(op, Op::Phi | Op::Atomic(_) | Op::Builtin(_) | Op::Gap { .. }),
         }
     }
 

@@ -155,6 +155,7 @@ impl<'a> Lifter<'a> {
             let origin = self.b.origin;
             self.b.signature.variable_names.entry(origin).or_insert_with(|| name.to_owned());
         }
+        self.b.pass_on(value);
         match (register, self.detour) {
             (code::NULL, _) => {}
             (code::VGPR.., Some(detour)) => {

@@ -1,7 +1,7 @@
 //! Instructions in the text of Microsoft's disassembler, and their parts for programs.
 
 use gpudec_core::{Details, OperandKind, Registers};
-use gpudec_ir::shader::Builtin;
+use gpudec_ir::{Builtin};
 
 use super::decode::{File, Instruction, Modifier, Operand};
 use super::opcodes::{Meaning, OPCODES};

@@ -4,7 +4,8 @@
 use std::f64::consts::{PI, TAU};
 
 use gpudec_ir::rules::{Phase, Rule, Site, rule};
-use gpudec_ir::shader::{Builtin, Range};
+use gpudec_ir::{Builtin};
+use gpudec_ir::shader::{Range};
 use gpudec_ir::{Builder, Function, Math, Op, Type, Value, float_bits, float_value};
 
 use crate::lift::rules::TRUNCATED_TWICE;

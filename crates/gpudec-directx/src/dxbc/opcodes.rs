@@ -1,6 +1,6 @@
 //! The instructions of shader models 4 and 5.
 
-use gpudec_ir::shader::Builtin::{self, *};
+use gpudec_ir::Builtin::{self, *};
 use gpudec_ir::{AtomicOp, Math, Op, Type};
 
 use self::Declaration::*;

@@ -1,11 +1,9 @@
 //! From DXIL's metadata to a shader's resources, signatures and settings.
 
+use gpudec_ir::shader::Mode;
 use gpudec_core::{Place, Result};
 use gpudec_ir::Type;
-use gpudec_ir::shader::{
-    Base, Binding, Block, Counter, Dimension, Interface, Interpolation, Kind, Packing, Setting, Shape, Use, Variable,
-    VariableId,
-};
+use gpudec_ir::shader::{Base, Binding, Block, Counter, Dimension, Interface, Interpolation, Kind, Packing, Setting, Shape, Use, Variable, VariableId};
 use rustc_hash::FxHashMap;
 
 use super::Code;
@@ -280,14 +278,14 @@ impl Code<'_> {
         if module.attributes.contains("waveops-include-helper-lanes") {
             interface.set("WaveOpsIncludeHelperLanes", Setting::Numbers(Vec::new()));
         }
-        interface.flags.extend(shapes.has_native_halves.then_some("-enable-16bit-types"));
+        interface.modes.extend(shapes.has_native_halves.then_some(Mode::NativeHalves));
         let mut packed = signatures.iter().zip(Side::ALL).filter(|(_, side)| side.is_packed(self.profile.stage));
         interface
-            .flags
-            .extend((!is_converted && packed.any(|(elements, _)| is_optimised(elements))).then_some("-pack-optimized"));
-        interface.flags.extend(entry.at(4).tagged(0).filter(|flags| flags.number() & UNOPTIMISED != 0).map(|_| "-Od"));
-        let denormals = [("fp32-denorm-mode\0ftz", "-denorm ftz"), ("fp32-denorm-mode\0preserve", "-denorm preserve")];
-        interface.flags.extend(denormals.iter().filter(|mode| module.attributes.contains(mode.0)).map(|mode| mode.1));
+            .modes
+            .extend((!is_converted && packed.any(|(elements, _)| is_optimised(elements))).then_some(Mode::PackedSignatures));
+        interface.modes.extend(entry.at(4).tagged(0).filter(|flags| flags.number() & UNOPTIMISED != 0).map(|_| Mode::Unoptimised));
+        let denormals = [("fp32-denorm-mode\0ftz", Mode::FlushedDenormals), ("fp32-denorm-mode\0preserve", Mode::KeptDenormals)];
+        interface.modes.extend(denormals.iter().filter(|mode| module.attributes.contains(mode.0)).map(|mode| mode.1));
         let is_placed_alike = |element: &Element| {
             let is_not_passed = ["SV_IsFrontFace", "SV_SampleIndex"].iter().any(|name| element.is(name));
             !element.is_system_value() || element.is("SV_Position") || element.register.is_none() || is_not_passed

@@ -1,6 +1,7 @@
 //! The operations that DXIL adds to LLVM's. Each is a call whose first argument is its number.
 
-use gpudec_ir::shader::Builtin::{self, *};
+use gpudec_ir::{AtomicOp, WaveOp};
+use gpudec_ir::Builtin::{self, *};
 use gpudec_ir::{Builder, Math, Op, Type, Value};
 
 use self::Meaning::{Discard, *};
@@ -21,10 +22,14 @@ pub struct Opcode {
 pub enum Meaning {
     Each(Formula),
     Two(Pair),
-    /// HLSL's function takes the same operands.
+    /// The function takes the same operands.
     Call(Builtin),
-    /// The first constant chooses the function, and a second says whether its integers are unsigned.
-    Choice(&'static [Builtin]),
+    /// Work across lanes. The first constant, if there is one, chooses which.
+    Across(&'static [Op]),
+    /// The first constant chooses how, and a second says whether integers are unsigned.
+    Combine(fn(AtomicOp) -> Op, &'static [AtomicOp]),
+    /// Sums a one for each lane in which a condition holds.
+    Tally(fn(AtomicOp) -> Op),
     Accumulate(Builtin),
     Split,
     Widen,
@@ -215,20 +220,20 @@ pub static OPCODES: &[Opcode] = &[
     row(106, "StorePatchConstant", "kikx", Output(Side::Patch), "Writes a lane of a patch's constant"),
     row(107, "OutputControlPointID", "", System("SV_OutputControlPointID"), "Gives the number of this control point"),
     row(108, "PrimitiveID", "", System("SV_PrimitiveID"), "Gives the number of this primitive"),
-    row(110, "WaveIsFirstLane", "", Call(WaveIsFirstLane), "Tells whether no lower lane is active"),
-    row(111, "WaveGetLaneIndex", "", Call(WaveGetLaneIndex), "Gives the number of this lane"),
-    row(112, "WaveGetLaneCount", "", Call(WaveGetLaneCount), "Gives the number of lanes in a wave"),
-    row(113, "WaveAnyTrue", "b", Call(WaveActiveAnyTrue), "Tells whether a condition holds in any active lane"),
-    row(114, "WaveAllTrue", "b", Call(WaveActiveAllTrue), "Tells whether a condition holds in all active lanes"),
-    row(115, "WaveActiveAllEqual", "x", Call(WaveActiveAllEqual), "Tells whether all active lanes have the same value"),
-    row(116, "WaveActiveBallot", "b", Call(WaveActiveBallot), "Gives the mask of the active lanes in which a condition holds"),
-    row(117, "WaveReadLaneAt", "xi", Call(WaveReadLaneAt), "Gives a value as another lane has it"),
-    row(118, "WaveReadLaneFirst", "x", Call(WaveReadLaneFirst), "Gives a value as the lowest active lane has it"),
-    row(119, "WaveActiveOp", "xkk", Choice(&[WaveActiveSum, WaveActiveProduct, WaveActiveMin, WaveActiveMax]), "Combines a number over the active lanes"),
-    row(120, "WaveActiveBit", "xk", Choice(&[WaveActiveBitAnd, WaveActiveBitOr, WaveActiveBitXor]), "Combines bits over the active lanes"),
-    row(121, "WavePrefixOp", "xkk", Choice(&[WavePrefixSum, WavePrefixProduct]), "Combines a number over the lower active lanes"),
-    row(122, "QuadReadLaneAt", "xi", Call(QuadReadLaneAt), "Gives a value as a lane of this quad has it"),
-    row(123, "QuadOp", "xk", Choice(&[QuadReadAcrossX, QuadReadAcrossY, QuadReadAcrossDiagonal]), "Gives a value as a neighbour in this quad has it"),
+    row(110, "WaveIsFirstLane", "", Across(&[Op::Wave(WaveOp::IsFirst)]), "Tells whether no lower lane is active"),
+    row(111, "WaveGetLaneIndex", "", Across(&[Op::LaneIndex]), "Gives the number of this lane"),
+    row(112, "WaveGetLaneCount", "", Across(&[Op::LaneCount]), "Gives the number of lanes in a wave"),
+    row(113, "WaveAnyTrue", "b", Across(&[Op::Any]), "Tells whether a condition holds in any active lane"),
+    row(114, "WaveAllTrue", "b", Across(&[Op::Wave(WaveOp::All)]), "Tells whether a condition holds in all active lanes"),
+    row(115, "WaveActiveAllEqual", "x", Across(&[Op::Wave(WaveOp::AllEqual)]), "Tells whether all active lanes have the same value"),
+    row(116, "WaveActiveBallot", "b", Across(&[Op::Ballot]), "Gives the mask of the active lanes in which a condition holds"),
+    row(117, "WaveReadLaneAt", "xi", Across(&[Op::ReadLane]), "Gives a value as another lane has it"),
+    row(118, "WaveReadLaneFirst", "x", Across(&[Op::ReadFirst]), "Gives a value as the lowest active lane has it"),
+    row(119, "WaveActiveOp", "xkk", Combine(Op::Reduce, &[AtomicOp::Add, AtomicOp::Mul, AtomicOp::UMin, AtomicOp::UMax]), "Combines a number over the active lanes"),
+    row(120, "WaveActiveBit", "xk", Combine(Op::Reduce, &[AtomicOp::And, AtomicOp::Or, AtomicOp::Xor]), "Combines bits over the active lanes"),
+    row(121, "WavePrefixOp", "xkk", Combine(Op::Scan, &[AtomicOp::Add, AtomicOp::Mul]), "Combines a number over the lower active lanes"),
+    row(122, "QuadReadLaneAt", "xi", Across(&[Op::Wave(WaveOp::QuadRead)]), "Gives a value as a lane of this quad has it"),
+    row(123, "QuadOp", "xk", Across(&[Op::Wave(WaveOp::QuadAcrossX), Op::Wave(WaveOp::QuadAcrossY), Op::Wave(WaveOp::QuadAcrossDiagonal)]), "Gives a value as a neighbour in this quad has it"),
     row(124, "BitcastI16toF16", "x", Each(To(Op::Bitcast, Type::F16)), "Takes bits as a half"),
     row(125, "BitcastF16toI16", "x", Each(To(Op::Bitcast, Type::I16)), "Gives the bits of a half"),
     row(126, "BitcastI32toF32", "x", Each(To(Op::Bitcast, Type::F32)), "Takes bits as a float"),
@@ -240,8 +245,8 @@ pub static OPCODES: &[Opcode] = &[
     row(132, "LegacyDoubleToFloat", "x", Each(To(Op::FConvert, Type::F32)), "Converts a double to a float"),
     row(133, "LegacyDoubleToSInt32", "x", Each(To(Op::FToS, Type::I32)), "Converts a double to a signed integer"),
     row(134, "LegacyDoubleToUInt32", "x", Each(To(Op::FToU, Type::I32)), "Converts a double to an unsigned integer"),
-    row(135, "WaveAllBitCount", "b", Call(WaveActiveCountBits), "Counts the active lanes in which a condition holds"),
-    row(136, "WavePrefixBitCount", "b", Call(WavePrefixCountBits), "Counts the lower active lanes in which a condition holds"),
+    row(135, "WaveAllBitCount", "b", Tally(Op::Reduce), "Counts the active lanes in which a condition holds"),
+    row(136, "WavePrefixBitCount", "b", Tally(Op::Scan), "Counts the lower active lanes in which a condition holds"),
     row(137, "AttributeAtVertex", "kikk", Evaluate(GetAttributeAtVertex), "Gives an input as one vertex has it"),
     row(138, "ViewID", "", System("SV_ViewID"), "Gives the number of this view"),
     row(139, "RawBufferLoad", "hcckk", Read, "Reads from a buffer of bytes or structs"),
@@ -249,9 +254,9 @@ pub static OPCODES: &[Opcode] = &[
     row(162, "Dot2AddHalf", "fxxxx", Accumulate(Dot2Add), "Adds the dot product of two pairs of halves to a float"),
     row(163, "Dot4AddI8Packed", "ixx", Accumulate(Dot4AddI8), "Adds the dot product of signed bytes to an integer"),
     row(164, "Dot4AddU8Packed", "ixx", Accumulate(Dot4AddU8), "Adds the dot product of unsigned bytes to an integer"),
-    row(165, "WaveMatch", "x", Call(WaveMatch), "Gives the mask of the active lanes that have the same value"),
-    row(166, "WaveMultiPrefixOp", "xwwwwkk", Choice(&[WaveMultiPrefixSum, WaveMultiPrefixBitAnd, WaveMultiPrefixBitOr, WaveMultiPrefixBitXor, WaveMultiPrefixProduct]), "Combines a number over the lower lanes of a mask"),
-    row(167, "WaveMultiPrefixBitCount", "bwwww", Call(WaveMultiPrefixCountBits), "Counts the lower lanes of a mask in which a condition holds"),
+    row(165, "WaveMatch", "x", Across(&[Op::Wave(WaveOp::Match)]), "Gives the mask of the active lanes that have the same value"),
+    row(166, "WaveMultiPrefixOp", "xwwwwkk", Combine(Op::Scan, &[AtomicOp::Add, AtomicOp::And, AtomicOp::Or, AtomicOp::Xor, AtomicOp::Mul]), "Combines a number over the lower lanes of a mask"),
+    row(167, "WaveMultiPrefixBitCount", "bwwww", Tally(Op::Scan), "Counts the lower lanes of a mask in which a condition holds"),
     row(168, "SetMeshOutputCounts", "ii", Call(SetMeshOutputCounts), "Says how many vertices and primitives a mesh has"),
     row(169, "EmitIndices", "nxxx", Indices, "Says which vertices a primitive has"),
     row(170, "GetMeshPayload", "", Payload, "Points to what the amplification shader passed"),
@@ -268,7 +273,7 @@ pub static OPCODES: &[Opcode] = &[
     row(219, "Unpack4x8", "ki", Widen, "Takes a word apart into four bytes"),
     row(220, "Pack4x8", "kxxxx", Narrow, "Makes a word of four bytes"),
     row(221, "IsHelperLane", "", Call(IsHelperLane), "Tells whether this lane runs only for its neighbours' derivatives"),
-    row(222, "QuadVote", "bk", Choice(&[QuadAny, QuadAll]), "Tells whether a condition holds in any or in all lanes of this quad"),
+    row(222, "QuadVote", "bk", Across(&[Op::Wave(WaveOp::QuadAny), Op::Wave(WaveOp::QuadAll)]), "Tells whether a condition holds in any or in all lanes of this quad"),
     row(223, "TextureGatherRaw", "hhccccoo", Filter(GatherRaw), "Gives the bits of the four texels that filtering would blend"),
     row(224, "SampleCmpLevel", "hhccccooovv", Filter(SampleCmpLevel), "Compares texels of a level with a value, and filters the results"),
     row(225, "TextureStoreSample", "hcccxxxxkv", Write, "Writes one sample of a texel"),

@@ -3,8 +3,9 @@
 use std::ops::{Deref, DerefMut};
 
 use gpudec_ir::rules::RuleSet;
-use gpudec_ir::shader::{Builtin, Call, Interface, Kind, ShaderOp, Use, Variable, VariableId};
-use gpudec_ir::{Block, Builder, Function, Op, Signature, SsaBuilder, Terminator, Type, Value};
+use gpudec_ir::{Access, Call};
+use gpudec_ir::shader::{Interface, Kind, Use, Variable, VariableId};
+use gpudec_ir::{Block, Builder, Cursor, Function, Op, Signature, Type, Value};
 
 /// No further subroutine is written out after so many instructions.
 const MOST_STEPS: usize = 1 << 18;
@@ -27,11 +28,8 @@ pub struct Address {
 }
 
 pub struct Emitter<'a> {
-    b: Builder<'a>,
+    code: Cursor<'a, Register>,
     pub interface: &'a mut Interface,
-    registers: SsaBuilder<Register>,
-    /// `None` where control does not come.
-    block: Option<Block>,
     /// The instruction is in a loop, which lanes may leave at different times.
     pub is_in_loop: bool,
     /// How many accesses in loops so far rely on an index that all lanes agree on.
@@ -44,30 +42,23 @@ pub struct Emitter<'a> {
 /// Makes a function from what `write` emits.
 pub fn function(name: &str, interface: &mut Interface, rules: &RuleSet, write: impl FnOnce(&mut Emitter)) -> Function {
     let mut function = Function::new(Signature { name: name.to_owned(), ..Signature::default() });
-    let (b, registers) = (Builder::new(&mut function, rules), SsaBuilder::default());
     let mut emitter = Emitter {
-        b,
+        code: Cursor::new(Builder::new(&mut function, rules)),
         interface,
-        registers,
-        block: Some(Function::ENTRY),
         is_in_loop: false,
         uniform_accesses: 0,
         steps: 0,
         calls: Vec::new(),
     };
     write(&mut emitter);
-    emitter.registers.finish(&mut emitter.b);
+    emitter.code.finish();
     function
 }
 
 impl Emitter<'_> {
-    pub fn is_reached(&self) -> bool {
-        self.block.is_some()
-    }
-
     /// Starts on an instruction.
     pub fn step(&mut self, origin: u64) {
-        (self.b.origin, self.steps) = (origin, self.steps + 1);
+        (self.code.origin, self.steps) = (origin, self.steps + 1);
     }
 
     /// Runs `write` between a call and the block that its returns go to.
@@ -91,36 +82,6 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    pub fn end_with(&mut self, terminator: Terminator) {
-        if let Some(block) = self.block.take() {
-            self.b.terminate(block, terminator);
-        }
-    }
-
-    pub fn jump(&mut self, target: Block) {
-        self.end_with(Terminator::Jump(target));
-    }
-
-    /// Goes to `target` if a condition holds, and otherwise on.
-    pub fn jump_if(&mut self, condition: Value, target: Block) {
-        let next = self.add_block();
-        self.end_with(Terminator::Branch(condition, [target, next]));
-        self.enter(next);
-    }
-
-    /// Goes on in a block that has all its predecessors.
-    pub fn enter(&mut self, block: Block) {
-        if let [parent] = *self.b[block].predecessors {
-            self.registers.continue_from(parent, block);
-        }
-        self.enter_loop(block);
-    }
-
-    /// Goes on in a block that may get more predecessors.
-    pub fn enter_loop(&mut self, block: Block) {
-        self.block = (!self.b[block].predecessors.is_empty()).then_some(block);
-    }
-
     /// What `write` emits happens only if a condition holds.
     pub fn when(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
         if let Some(truth) = self.as_constant(condition) {
@@ -135,57 +96,32 @@ impl Emitter<'_> {
         self.enter(after);
     }
 
-    pub fn get(&mut self, register: Register, ty: Type) -> Value {
-        match self.block {
-            Some(block) => self.registers.read(&mut self.b, block, register, ty),
-            None => self.undef(ty),
-        }
-    }
-
-    /// A register always holds one type.
-    pub fn set(&mut self, register: Register, value: Value) {
-        if let Some(block) = self.block {
-            self.registers.write(block, register, value);
-        }
-    }
-
     /// Whether a value is a reference into a resource that is chosen by an index on which all lanes must agree.
     fn needs_uniform_index(&self, value: Value) -> bool {
         let root = &self[self.path_of(value).last().unwrap_or(value)];
-        let (Op::Shader(ShaderOp::Variable(_) | ShaderOp::FromHeap(_)), &[index]) = (root.op, root.args.as_slice())
+        let (Op::Variable(_) | Op::FromHeap(_), &[index]) = (root.op, root.args.as_slice())
         else {
             return false;
         };
-        self.as_constant(index).is_none() && self[index].op != ShaderOp::NonUniform.into()
-    }
-
-    /// Goes on outside a loop, such that what came before is still a part of it.
-    pub fn leave_loop(&mut self, header: Block) {
-        let (leaves, next) = (self.make(Op::Break, Type::BOOL, &[]), self.add_block());
-        self.end_with(Terminator::Branch(leaves, [next, header]));
-        self.enter(next);
+        self.as_constant(index).is_none() && self[index].op != Op::NonUniform
     }
 
     /// Any operation, pinned or pure.
     pub fn make(&mut self, op: impl Into<Op>, ty: Type, args: &[Value]) -> Value {
         let stays = self.is_in_loop && args.iter().any(|&arg| self.needs_uniform_index(arg));
         let op = match op.into() {
-            Op::Shader(ShaderOp::Read) if stays => ShaderOp::Load.into(),
-            Op::Shader(ShaderOp::Call(call)) if stays && !Op::from(call.builtin).is_pinned() => {
-                ShaderOp::Call(Call { stays, ..call }).into()
+            Op::Read if stays => Op::Load(Access::Plain),
+            Op::Builtin(call) if stays && !Op::from(call.builtin).is_pinned() => {
+                Op::Builtin(Call { stays, ..call })
             }
             op => op,
         };
         self.uniform_accesses += usize::from(stays);
-        match (op, self.block) {
-            (op, _) if !op.is_pinned() => self.build(op, ty, args),
-            (op, Some(block)) => self.append(block, op, ty, args),
-            (_, None) => self.undef(ty),
-        }
+        self.emit(op, ty, args)
     }
 
-    pub fn effect(&mut self, builtin: Builtin, args: &[Value]) {
-        self.make(builtin, Type::VOID, args);
+    pub fn effect(&mut self, op: impl Into<Op>, args: &[Value]) {
+        self.make(op, Type::VOID, args);
     }
 
     pub fn int(&mut self, number: u32) -> Value {
@@ -214,18 +150,18 @@ impl Emitter<'_> {
         if self.interface.is_strict || matches!(self[value].op, Op::Const(_) | Op::Undef) {
             return value;
         }
-        self.apply(ShaderOp::Precise.into(), &[value])
+        self.apply(Op::Precise, &[value])
     }
 
     pub fn without_precise(&mut self, value: Value) -> Value {
         let bits = self.as_unary(Op::Bitcast, value).unwrap_or(value);
-        let Some(unmarked) = self.as_unary(ShaderOp::Precise.into(), bits) else { return value };
+        let Some(unmarked) = self.as_unary(Op::Precise, bits) else { return value };
         let ty = self[value].ty;
         self.bitcast(ty, unmarked)
     }
 
     pub fn variable(&mut self, id: VariableId) -> Value {
-        self.reference(ShaderOp::Variable(id), &[])
+        self.reference(Op::Variable(id), &[])
     }
 
     pub fn variable_of(&self, reference: Value) -> Outcome<&Variable> {
@@ -241,32 +177,32 @@ impl Emitter<'_> {
     }
 
     pub fn place(&mut self, Address { reference, offset }: Address) -> Value {
-        self.reference(ShaderOp::At, &[reference, offset])
+        self.reference(Op::At, &[reference, offset])
     }
 
     pub fn load(&mut self, address: Address, ty: Type) -> Value {
         let is_fixed = |variable: &Variable| variable.usage == Use::Read && variable.kind != Kind::Private;
-        let op = if self.variable_of(address.reference).is_ok_and(is_fixed) { ShaderOp::Read } else { ShaderOp::Load };
+        let op = if self.variable_of(address.reference).is_ok_and(is_fixed) { Op::Read } else { Op::Load(Access::Plain) };
         let place = self.place(address);
         self.make(op, ty, &[place])
     }
 
     pub fn store(&mut self, address: Address, value: Value) {
         let place = self.place(address);
-        self.make(ShaderOp::Store(1), Type::VOID, &[place, value]);
+        self.make(Op::Store(Access::Plain), Type::VOID, &[place, value]);
     }
 }
 
 impl<'a> Deref for Emitter<'a> {
-    type Target = Builder<'a>;
+    type Target = Cursor<'a, Register>;
 
-    fn deref(&self) -> &Builder<'a> {
-        &self.b
+    fn deref(&self) -> &Self::Target {
+        &self.code
     }
 }
 
 impl DerefMut for Emitter<'_> {
     fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.b
+        &mut self.code
     }
 }

@@ -1,6 +1,8 @@
 //! Makes variables of a shader's signatures, and finds its inputs and outputs in them.
 
-use gpudec_ir::shader::{Base, Builtin, Interface, Kind, Member, Port, ShaderOp, Shape, Variable, VariableId};
+use gpudec_ir::shader::MeshPart;
+use gpudec_ir::{Builtin};
+use gpudec_ir::shader::{Base, Interface, Kind, Member, Port, Shape, Variable, VariableId};
 use gpudec_ir::{Op, Type, Value};
 
 use super::elements::{Element, MOST_ELEMENTS, ROOM, Side, Signatures, fellows, member_at};
@@ -54,7 +56,7 @@ impl Ports {
         let patch = (!patch.is_empty()).then(|| match stage {
             Stage::Mesh => add(
                 "primitives",
-                Port::Mesh("primitives"),
+                Port::Mesh(MeshPart::Primitives),
                 array(shape("Primitive", patch, &|_| true), state.most_primitives),
             ),
             Stage::Hull => add("patch", Port::PatchOutput, shape("Patch", patch, &|_| true)),
@@ -76,14 +78,14 @@ impl Ports {
                 _ => {}
             }
             let id = match stage {
-                Stage::Mesh => add("vertices", Port::Mesh("vertices"), array(output, state.most_vertices)),
+                Stage::Mesh => add("vertices", Port::Mesh(MeshPart::Vertices), array(output, state.most_vertices)),
                 _ => add(&numbered("output"), Port::Output(stream), output),
             };
             this.variables.push((Side::Output, stream, id));
         }
         if stage == Stage::Mesh && state.most_primitives > 0 {
             let corners = Shape::Vector(Base::UINT, state.corners());
-            this.indices = Some(add("indices", Port::Mesh("indices"), corners.repeated(state.most_primitives, 16)));
+            this.indices = Some(add("indices", Port::Mesh(MeshPart::Indices), corners.repeated(state.most_primitives, 16)));
         }
         for element in inputs.iter().filter(|element| is_arrayed && element.register.is_none()) {
             system_variable(interface, element, true);
@@ -112,7 +114,7 @@ impl Ports {
     ) -> Outcome<Address> {
         let mut reference = e.variable(variable);
         if e.interface.variables[variable].shape.elements().is_some() {
-            reference = e.reference(ShaderOp::Element, &[reference, vertex.ok_or(UNDECLARED)?]);
+            reference = e.reference(Op::Subscript, &[reference, vertex.ok_or(UNDECLARED)?]);
         }
         Ok(Address { reference, offset: e.scaled(row, 16, element as u32 * ROOM + 4 * lane.min(4)) })
     }

@@ -1,6 +1,7 @@
 //! Sampling, reading, writing and measuring resources, from operands as DXBC and DXIL give them.
 
-use gpudec_ir::shader::{Base, Binding, Block, Builtin, Call, Dimension, Kind, ShaderOp, Use, VariableId};
+use gpudec_ir::{Builtin, Call};
+use gpudec_ir::shader::{Base, Binding, Block, Dimension, Kind, Use, VariableId};
 use gpudec_ir::{Args, AtomicOp, Op, Type, Value};
 
 use super::emitter::{Address, Emitter, MALFORMED, Outcome};
@@ -82,11 +83,11 @@ impl Emitter<'_> {
         };
         let index = self.apply_constant(Op::Add, register, first.wrapping_neg().into());
         let index = self.resource_index(index, is_non_uniform);
-        self.reference(ShaderOp::Variable(id), &[index])
+        self.reference(Op::Variable(id), &[index])
     }
 
     pub fn resource_index(&mut self, index: Value, is_non_uniform: bool) -> Value {
-        if is_non_uniform { self.apply(ShaderOp::NonUniform.into(), &[index]) } else { index }
+        if is_non_uniform { self.apply(Op::NonUniform, &[index]) } else { index }
     }
 
     fn texture(&self, reference: Value) -> Outcome<(Dimension, Base, u32)> {
@@ -118,10 +119,10 @@ impl Emitter<'_> {
 
     /// Calls a method that gives `result`, and takes that apart into lanes of type `ty`.
     fn fetch(&mut self, builtin: Builtin, reports: bool, result: Type, args: &[Value], ty: Type) -> Fetched {
-        let call = self.make(ShaderOp::Call(Call { builtin, signed: false, reports, stays: false }), result, args);
+        let call = self.make(Op::Builtin(Call { reports, ..Call::of(builtin) }), result, args);
         let lanes = if result == Type::VOID { Vec::new() } else { self.lanes(call) };
         std::array::from_fn(|index| match lanes.get(index) {
-            _ if index == 4 && reports => self.build(ShaderOp::Status.into(), Type::I32, &[call]),
+            _ if index == 4 && reports => self.build(Op::Status, Type::I32, &[call]),
             _ if index == 4 => self.undef(Type::I32),
             Some(&lane) if result.bits() == ty.bits() => self.bitcast(ty, lane),
             Some(&lane) if self[lane].ty.is_float() && ty.is_float() => self.convert(Op::FConvert, ty, lane),
@@ -244,14 +245,14 @@ impl Emitter<'_> {
         Ok(match kind {
             Kind::Texels(dimension, _) => {
                 let coordinates = self.leading(coordinates, dimension.coordinates(), Type::I32);
-                let texel = self.reference(ShaderOp::Item, &[reference, coordinates]);
+                let texel = self.reference(Op::Item, &[reference, coordinates]);
                 self.at(texel, 0)
             }
             Kind::Structured(_) => {
-                Address { reference: self.reference(ShaderOp::Item, &[reference, first]), offset: second }
+                Address { reference: self.reference(Op::Item, &[reference, first]), offset: second }
             }
             Kind::Shared if is_array => {
-                Address { reference: self.reference(ShaderOp::Element, &[reference, first]), offset: second }
+                Address { reference: self.reference(Op::Subscript, &[reference, first]), offset: second }
             }
             Kind::Shared | Kind::Bytes => Address { reference, offset: first },
             Kind::Constants(_) => Address { reference, offset: self.scaled(first, 16, 0) },
@@ -343,7 +344,7 @@ impl Emitter<'_> {
 
     pub fn atomic(&mut self, op: AtomicOp, address: Address, operands: &[Value]) -> Value {
         let args: Args = [self.place(address)].iter().chain(operands).copied().collect();
-        self.make(ShaderOp::Atomic(op), self[operands[0]].ty, &args)
+        self.make(Op::Atomic(op), self[operands[0]].ty, &args)
     }
 
     /// The sides and the layers, and in the last lane the number of levels or samples.

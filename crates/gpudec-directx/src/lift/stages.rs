@@ -1,6 +1,7 @@
 //! The settings of a stage, which DXBC and DXIL number alike.
 
-use gpudec_ir::shader::{Builtin, Interface, Port, Setting};
+use gpudec_ir::{Fence, Fences, Op, Order, Scope};
+use gpudec_ir::shader::{Interface, Port, Primitive, Setting};
 
 use crate::Stage;
 
@@ -25,7 +26,7 @@ pub struct State {
 }
 
 fn word(words: &[&'static str], number: u32) -> Setting {
-    Setting::Word(words.get((number as usize).wrapping_sub(1)).unwrap_or(&"undefined"))
+    Setting::Word(words.get((number as usize).wrapping_sub(1)).unwrap_or(&"undefined").to_string())
 }
 
 impl State {
@@ -34,11 +35,11 @@ impl State {
     /// What a geometry shader takes, and how many vertices that has.
     pub fn primitive(&self) -> Option<(Port, u32)> {
         Some(match self.input_primitive {
-            1 => (Port::Vertices("point"), 1),
-            2 => (Port::Vertices("line"), 2),
-            3 => (Port::Vertices("triangle"), 3),
-            6 => (Port::Vertices("lineadj"), 4),
-            7 => (Port::Vertices("triangleadj"), 6),
+            1 => (Port::Vertices(Primitive::Point), 1),
+            2 => (Port::Vertices(Primitive::Line), 2),
+            3 => (Port::Vertices(Primitive::Triangle), 3),
+            6 => (Port::Vertices(Primitive::LineWithNeighbours), 4),
+            7 => (Port::Vertices(Primitive::TriangleWithNeighbours), 6),
             patch @ 8.. => (Port::InputPatch, patch - 7),
             _ => return None,
         })
@@ -48,11 +49,11 @@ impl State {
         (self.stream_mask & 15).checked_ilog2().map_or(0, |last| last + 1)
     }
 
-    pub fn stream_type(&self) -> &'static str {
+    pub fn stream_type(&self) -> Primitive {
         match self.topology {
-            2 | 3 => "LineStream",
-            4 | 5 => "TriangleStream",
-            _ => "PointStream",
+            2 | 3 => Primitive::Line,
+            4 | 5 => Primitive::Triangle,
+            _ => Primitive::Point,
         }
     }
 
@@ -87,13 +88,12 @@ impl State {
     }
 }
 
-/// The function of HLSL that orders at least this memory.
-pub fn barrier(waits: bool, shared: bool, device: bool) -> Builtin {
-    use Builtin::*;
-    let choices = match (shared, device) {
-        (true, true) => [AllMemoryBarrier, AllMemoryBarrierWithGroupSync],
-        (false, true) => [DeviceMemoryBarrier, DeviceMemoryBarrierWithGroupSync],
-        (_, false) => [GroupMemoryBarrier, GroupMemoryBarrierWithGroupSync],
+/// What orders at least this memory.
+pub fn barrier(waits: bool, shared: bool, device: bool) -> Op {
+    let (memory, scope) = match (shared, device) {
+        (true, true) => (Fences::Both, Scope::Device),
+        (false, true) => (Fences::Global, Scope::Device),
+        (_, false) => (Fences::Local, Scope::Group),
     };
-    choices[usize::from(waits)]
+    if waits { Op::Barrier(memory) } else { Op::Fence(Fence::Orders(Order::AcquireRelease, scope, memory)) }
 }

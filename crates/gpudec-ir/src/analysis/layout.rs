@@ -1,5 +1,6 @@
 //! Where everything in a function stands.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Dominators, Live, Loops, Schedule, live_values};
@@ -48,7 +49,7 @@ impl Layout {
         ControlFlow { dominators, loops, .. }: ControlFlow,
         live: Arc<Live>,
     ) -> Layout {
-        debug_assert!(live.values == live_values(function, &dominators.order));
+        debug_assert!(BTreeSet::from_iter(&live.values).into_iter().eq(BTreeSet::from_iter(&live_values(function, &dominators.order))));
         Layout { schedule: Schedule::new(function, &dominators, &loops, live), loops, dominators }
     }
 

@@ -176,7 +176,7 @@ impl Wave<'_> {
         // Lockstep does not say which lane of one store wins.
         let other = usize::from(earlier.0.item).wrapping_sub(self.first_item as usize);
         if conflict == Conflict::BetweenLanes && is_write && usize::from(earlier.0.step) == at.number {
-            let place = at.step.args[usize::from(matches!(at.step.op, Op::Image(_)))];
+            let place = at.step.args[usize::from(matches!(at.step.op, Op::Builtin(_)))];
             let is_same_place = || self.datum(place, other) == self.datum(place, at.lane);
             if other < at.lane && self.active >> other & 1 == 1 && is_same_place() {
                 conflict = Conflict::BetweenWaves;

@@ -1,10 +1,10 @@
-//! The meaning of the functions of HLSL that a compiler may fold or spell out.
+//! The meaning of the graphics functions that a compiler may fold or spell out.
 
 use super::wave::Datum;
-use crate::shader::{Builtin, Call};
+use crate::{Builtin, Call};
 use crate::{Geometry, Type, float_bits, float_value};
 
-/// Direct3D narrows a float toward zero, so a finite one never becomes infinite.
+/// A shader narrows a float toward zero, so a finite one never becomes infinite.
 fn half_toward_zero(x: f64) -> u64 {
     let nearest = float_bits(Type::F16, x);
     nearest - u64::from(float_value(Type::F16, nearest).abs() > x.abs())
@@ -45,7 +45,7 @@ pub(super) fn compute(Call { builtin, signed, .. }: Call, ty: Type, source: Type
     (0..ty.lanes.into()).map(lane).collect()
 }
 
-/// As [`crate::eval::geometry`], but HLSL's lengths do not scale, and it makes no exception for a length of zero.
+/// As [`crate::eval::geometry`], but a shader's lengths do not scale, and there is no exception for a length of zero.
 pub(super) fn geometry(function: Geometry, ty: Type, args: [&[u64]; 2], lane: usize) -> u64 {
     let length = || float_value(ty, crate::eval::geometry(Geometry::Dot, ty, [args[0]; 2], 0)).sqrt();
     match function {
@@ -63,10 +63,7 @@ fn a_half_is_rounded_toward_zero() {
 
 #[test]
 fn a_double_is_its_two_words() {
-    let call = |builtin: Builtin, ty: Type, source: Type, args: &[&Datum]| {
-        let crate::Op::Shader(crate::shader::ShaderOp::Call(call)) = builtin.into() else { panic!() };
-        compute(call, ty, source, args).unwrap()
-    };
+    let call = |builtin, ty, source, args: &[&Datum]| compute(Call::of(builtin), ty, source, args).unwrap();
     let [low, high] = [1, 0x3ff0_0000].map(|word| Datum::from_slice(&[word]));
     let double = call(Builtin::AsDouble, Type::F64, Type::I32, &[&low, &high]);
     assert_eq!(double[..], [(1.0 + f64::EPSILON).to_bits()]);

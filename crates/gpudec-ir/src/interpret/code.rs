@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::arithmetic::{Arithmetic, quotient_estimates};
 use crate::analysis::Layout;
-use crate::shader::Builtin;
+use crate::{Builtin};
 use crate::{Access, AtomicOp, Block, Fences, Function, Op, Space, Terminator, Type, Value};
 
 /// The rows of a value.
@@ -111,7 +111,7 @@ impl<'a> Code<'a> {
                         .map(|own| if estimates.contains(value) { own.without_noise() } else { own }),
                     waits: match node.op {
                         Op::Barrier(fences) => Some(fences),
-                        op => op.as_builtin().is_some_and(Builtin::waits).then_some(Fences::Both),
+                        op => (op == Builtin::Barrier.into()).then_some(Fences::Both),
                     },
                     polls: polls(function, &layout, value),
                 });
@@ -125,7 +125,7 @@ impl<'a> Code<'a> {
             blocks.push(Stretch { steps: start..steps.len(), exit, origin });
         }
         let is_wave_form = blocks.iter().any(|block| matches!(block.exit, Exit::Mask(..)));
-        let passed_params = if function.signature.frame.is_some() { function.used_params() } else { Vec::new() };
+        let passed_params = if function.signature.frame.is_some() { function.declared_params() } else { Vec::new() };
         Code { function, steps, blocks, rows: spare_row + 1, is_wave_form, passed_params, layout }
     }
 
@@ -149,7 +149,7 @@ impl<'a> Code<'a> {
             let (users, mut work) = (users.get_or_insert_with(|| self.layout.schedule.users(function)), vec![start]);
             while let Some(value) = work.pop() {
                 let op = function[value].op;
-                if tests.contains(&value) || op.has_effect() && !matches!(op, Op::Expect(_)) {
+                if tests.contains(&value) || op.has_effect() && !matches!(op, Op::Expect(_) | Op::Require(_)) {
                     return true;
                 }
                 work.extend(users[value].iter().filter(|&&user| seen.insert(user)));

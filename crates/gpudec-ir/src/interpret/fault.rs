@@ -23,6 +23,8 @@ pub enum Cause {
         location: Location,
     },
     Trap,
+    /// Source code does this, which its language leaves undefined.
+    Undefined(String),
     /// The group has used up its steps.
     Endless,
     /// The launch has touched more memory than it may.

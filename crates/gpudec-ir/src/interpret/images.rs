@@ -1,4 +1,4 @@
-//! Images and samplers, as OpenCL defines them.
+//! The images and samplers that are a kernel's arguments.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use super::groups::Run;
 use super::rows::each_lane;
 use super::wave::{Stepped, Stop, Wave};
 use super::{Argument, Cause, Launch};
-use crate::{ImageOp, Op, Space, Type, float_bits, float_value, little_endian};
+use crate::{Builtin, Op, Space, Type, float_bits, float_value, little_endian};
 
 const NORMALIZED: u32 = 1;
 const ADDRESSING: u32 = 0xe;
@@ -48,7 +48,7 @@ impl Channel {
         bits
     }
 
-    /// OpenCL's number for it.
+    /// What [`Builtin::ChannelType`] gives.
     pub fn data_type(self) -> u32 {
         let step = self.bits().ilog2() - 3;
         0x10d0
@@ -102,7 +102,7 @@ impl Image {
         self.size.iter().fold(self.texel_bytes(), |bytes, &side| bytes.saturating_mul(side.into()))
     }
 
-    /// OpenCL's number for its channels.
+    /// What [`Builtin::ChannelOrder`] gives.
     pub fn channel_order(&self) -> u32 {
         0x10b0 + [0, 0, 2, 4, 5][self.channels.min(4) as usize]
     }
@@ -142,7 +142,7 @@ struct Texels<'a> {
 }
 
 impl Wave<'_> {
-    pub(super) fn image(&mut self, run: &mut Run, step: &Step, number: usize, op: ImageOp) -> Stepped {
+    pub(super) fn image(&mut self, run: &mut Run, step: &Step, number: usize, op: Builtin) -> Stepped {
         let (function, launch) = (self.code.function, run.launch);
         let argument = |position: usize| match function[function[step.value].args[position]].op {
             Op::Handle(param) => Some((param as usize, launch.arguments.get(param as usize)?)),
@@ -152,22 +152,22 @@ impl Wave<'_> {
             return Err((0, Stop::Own(Cause::Meaningless("the image is not known".to_owned()))));
         };
         let fact = match op {
-            ImageOp::Width => image.size[0],
-            ImageOp::Height => image.size[1],
-            ImageOp::Depth => image.size[2],
-            ImageOp::ArraySize => image.layer_axis.map_or(1, |axis| image.size[axis]),
-            ImageOp::ChannelDataType => image.channel.data_type(),
-            ImageOp::ChannelOrder => image.channel_order(),
-            ImageOp::Read | ImageOp::Write => 0,
+            Builtin::Width => image.size[0],
+            Builtin::Height => image.size[1],
+            Builtin::Depth => image.size[2],
+            Builtin::Layers => image.layer_axis.map_or(1, |axis| image.size[axis]),
+            Builtin::ChannelType => image.channel.data_type(),
+            Builtin::ChannelOrder => image.channel_order(),
+            _ => 0,
         };
         self.fill(step.result, fact.into());
         for lane in each_lane(if step.op.is_masked() { self.active } else { 0 }) {
             let at = Transfer { step, number, lane, space: Space::Global, address: Launch::buffer_address(param) };
-            let (texels, has_sampler) = (Texels { image, at }, op == ImageOp::Read && step.args.len() == 3);
+            let (texels, has_sampler) = (Texels { image, at }, op == Builtin::SampleLevel);
             let coordinates = self.datum(step.args[1 + usize::from(has_sampler)], lane);
             let place = std::array::from_fn(|axis| coordinates.get(axis).map_or(0, |&bits| Type::I32.signed(bits)));
             let texel = match argument(1) {
-                _ if op == ImageOp::Write => {
+                _ if op == Builtin::Store => {
                     self.write_texel(run, &texels, place, &self.datum(step.args[2], lane))?;
                     continue;
                 }

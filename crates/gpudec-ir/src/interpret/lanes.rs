@@ -1,12 +1,13 @@
 //! Operations across the lanes of a wavefront.
 
 use super::Noise;
+use super::access::updated;
 use super::code::Step;
 use super::rows::MOST_LANES;
 use super::rows::each_lane;
 use super::wave::{JUNK, Wave};
 use crate::types::low_bits;
-use crate::{CalleeId, Op, Type, eval};
+use crate::{AtomicOp, CalleeId, Op, Type, WaveOp};
 
 /// The arguments of a call in all the lanes of a wavefront.
 pub struct Lanes<'a> {
@@ -23,13 +24,17 @@ pub struct Lanes<'a> {
 /// Gives one component of a call's result in one lane, or `None` for a form whose meaning is not known.
 pub type LaneFunction = fn(&Lanes, usize, usize) -> Option<u64>;
 
+/// Of a mask that has four.
+fn word_of(mask: u64, word: usize) -> u64 {
+    mask.checked_shr(32 * word as u32).unwrap_or(0) & Type::I32.mask()
+}
+
 impl Wave<'_> {
     /// The lanes of a wavefront, and the one of them that is the first here. With fewer lanes than that, each work-item
     /// keeps the lane that the hardware would give it.
     #[inline]
     fn place_in_hardware(&self) -> (usize, usize) {
-        let size = self.code.function.signature.wave_size.map_or(MOST_LANES, |lanes| lanes as usize);
-        (size, if size == self.width { 0 } else { self.first_item as usize % size })
+        (self.wave_size, if self.wave_size == self.width { 0 } else { self.first_item as usize % self.wave_size })
     }
 
     /// The operations that make masks or take them apart. `None` for any other.
@@ -48,6 +53,9 @@ impl Wave<'_> {
         };
         match step.op {
             Op::Active | Op::LaneBit => self.rows.set_mask(result, bits),
+            Op::Ballot if step.result.ty.is_vector() => {
+                step.result.components().for_each(|word| self.rows.set_uniform(step.result.row(word), word_of(bits, word)))
+            }
             _ => self.fill(step.result, bits),
         }
         Some(())
@@ -55,8 +63,15 @@ impl Wave<'_> {
 
     /// `None` for any other operation.
     pub(super) fn across_lanes(&mut self, step: &Step, noise: Option<Noise>) -> Option<()> {
-        let (result, active, visible) = (step.result, self.active, self.visible());
-        let rows = |index: usize| step.args[index].row(0);
+        match step.op {
+            Op::Call(callee) => self.call(step, callee),
+            _ => step.result.components().try_for_each(|component| self.component_across(step, component, noise)),
+        }
+    }
+
+    fn component_across(&mut self, step: &Step, component: usize, noise: Option<Noise>) -> Option<()> {
+        let (result, ty, active, visible) = (step.result.row(component), step.result.ty.lane(), self.active, self.visible());
+        let rows = |index: usize| step.args[index].row(component);
         let (size, first) = self.place_in_hardware();
         let read_lane = |this: &Wave, number: u64| {
             let source = (number as usize % size).wrapping_sub(first);
@@ -68,49 +83,58 @@ impl Wave<'_> {
                 _ => JUNK,
             }
         };
-        if let Some(number) = (step.op == Op::ReadLane).then(|| self.rows.uniform(rows(1))).flatten() {
-            self.fill(result, read_lane(self, number));
+        let uniform = match step.op {
+            Op::ReadLane => self.rows.uniform(rows(1)).map(|number| read_lane(self, number)),
+            Op::ReadFirst => Some(self.row(rows(0))[active.trailing_zeros() as usize % MOST_LANES]),
+            Op::Reduce(op) => Some(self.combined(step, component, op, 0, visible)),
+            _ => None,
+        };
+        if let Some(bits) = uniform {
+            self.rows.set_uniform(result, bits & ty.mask());
             return Some(());
         }
         let mut set = |bits: &dyn Fn(&Wave, usize) -> u64| {
-            self.set_each(result.row(0), |this, lane| bits(this, lane) & result.ty.mask());
+            self.set_each(result, |this, lane| bits(this, lane) & ty.mask());
             Some(())
         };
-        let uniform = match step.op {
-            Op::LaneBit => return set(&|this, lane| this.row(rows(0))[lane] >> ((first + lane) % MOST_LANES)),
-            Op::LanesBelow => {
-                return set(&|this, lane| {
-                    (this.row(rows(0))[lane] & low_bits((first + lane) as u32)).count_ones().into()
-                });
-            }
-            Op::AnyBits => return set(&|this, lane| (this.row(rows(0))[lane] != 0).into()),
-            Op::ReadLane => return set(&|this, lane| read_lane(this, this.row(rows(1))[lane])),
-            Op::WriteLane => {
-                return set(&|this, lane| {
-                    this.row(rows(usize::from(this.row(rows(2))[lane] as usize % size == first + lane)))[lane]
-                });
-            }
-            Op::Call(callee) => return self.call(step, callee),
-            Op::Reduce(op) | Op::Scan(op) => {
-                let (mut total, mut before) = (op.identity(result.ty), [0; MOST_LANES]);
-                let included = self.rows.ballot(rows(1)) & visible;
-                for (lane, &bits) in self.row(rows(0)).iter().enumerate() {
-                    before[lane] = total;
-                    if included >> lane & 1 == 1 {
-                        total = eval(op.arithmetic()?, result.ty, result.ty, &[total, bits])?;
-                    }
+        let own = |this: &Wave, index: usize, lane: usize| this.row(rows(index))[lane];
+        let among = |holds: &dyn Fn(usize) -> bool| each_lane(active).map(|lane| u64::from(holds(lane)) << lane).sum::<u64>();
+        let in_quad = |lanes: u64, lane: usize| lanes >> (lane & !3) & 15;
+        let across = |this: &Wave, lane: usize, flip: usize| read_lane(this, (lane ^ flip) as u64);
+        match step.op {
+            Op::LaneIndex => set(&|_, lane| (first + lane) as u64),
+            Op::LaneBit => set(&|this, lane| own(this, 0, lane) >> ((first + lane) % MOST_LANES)),
+            Op::LanesBelow => set(&|this, lane| (own(this, 0, lane) & low_bits((first + lane) as u32)).count_ones().into()),
+            Op::AnyBits => set(&|this, lane| (own(this, 0, lane) != 0).into()),
+            Op::ReadLane => set(&|this, lane| read_lane(this, own(this, 1, lane))),
+            Op::WriteLane => set(&|this, lane| own(this, usize::from(own(this, 2, lane) as usize % size == first + lane), lane)),
+            Op::Scan(op) => set(&|this, lane| this.combined(step, component, op, lane, visible & low_bits(lane as u32))),
+            Op::Wave(op) => set(&|this, lane| match op {
+                WaveOp::IsFirst => (lane == active.trailing_zeros() as usize).into(),
+                WaveOp::All => (active & !this.rows.ballot(rows(0)) == 0).into(),
+                WaveOp::AllEqual => (among(&|other| own(this, 0, other) == own(this, 0, lane)) == active).into(),
+                WaveOp::Match => {
+                    word_of(among(&|other| this.datum(step.args[0], other) == this.datum(step.args[0], lane)), component)
                 }
-                if step.op == Op::Scan(op) {
-                    self.rows.set_lanes(result.row(0), &before);
-                    return Some(());
-                }
-                total
-            }
-            Op::ReadFirst => self.row(rows(0))[active.trailing_zeros() as usize % MOST_LANES],
-            _ => return None,
-        };
-        self.fill(result, uniform);
-        Some(())
+                WaveOp::QuadRead => read_lane(this, lane as u64 & !3 | own(this, 1, lane) & 3),
+                WaveOp::QuadAcrossX => across(this, lane, 1),
+                WaveOp::QuadAcrossY => across(this, lane, 2),
+                WaveOp::QuadAcrossDiagonal => across(this, lane, 3),
+                WaveOp::QuadAny => (in_quad(active & this.rows.ballot(rows(0)), lane) != 0).into(),
+                WaveOp::QuadAll => (in_quad(active & !this.rows.ballot(rows(0)), lane) == 0).into(),
+            }),
+            _ => None,
+        }
+    }
+
+    /// A reduction over those of `lanes` that the step's further arguments admit, as `lane` has those.
+    fn combined(&self, step: &Step, component: usize, op: AtomicOp, lane: usize, lanes: u64) -> u64 {
+        let admitted = step.args[1..].iter().fold(lanes, |lanes, limit| match limit.ty {
+            Type::BOOL => lanes & self.rows.ballot(limit.row(0)),
+            _ => lanes & (self.row(limit.row(0))[lane] | self.row(limit.row(1))[lane] << 32),
+        });
+        let (ty, numbers) = (step.result.ty.lane(), self.row(step.args[0].row(component)));
+        each_lane(admitted).fold(op.identity(ty), |total, other| updated(op, ty, total, numbers[other], 0))
     }
 
     fn call(&mut self, step: &Step, callee: CalleeId) -> Option<()> {

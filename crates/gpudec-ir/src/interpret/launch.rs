@@ -19,7 +19,7 @@ pub enum Argument {
     /// So many bytes of local memory.
     Local(u32),
     Image(Image),
-    /// OpenCL's flags.
+    /// A word of flags, as for a constant sampler.
     Sampler(u32),
 }
 

@@ -20,7 +20,6 @@ pub mod shader;
 mod storage;
 mod trace;
 mod wave;
-mod wave_functions;
 
 pub(crate) use self::arithmetic::Arithmetic;
 pub(crate) use self::rows::{Form, Rows, each_lane};
@@ -83,7 +82,9 @@ pub struct Outcome {
 pub struct Machine<'a> {
     /// The kernel, and then the functions that it calls.
     codes: Vec<Code<'a>>,
+    /// Those that are in lockstep here, and in a wavefront.
     lanes: usize,
+    wave_size: usize,
     is_shader: bool,
 }
 
@@ -100,11 +101,8 @@ impl<'a> Machine<'a> {
             }
             next += 1;
         }
-        Machine {
-            codes,
-            is_shader: false,
-            lanes: kernel.signature.wave_size.map_or(rows::MOST_LANES, |lanes| lanes as usize),
-        }
+        let lanes = kernel.signature.wave_size.map_or(rows::MOST_LANES, |lanes| lanes as usize);
+        Machine { codes, lanes, wave_size: lanes, is_shader: false }
     }
 
     /// With so many work-items in lockstep, in place of a wavefront.

@@ -11,9 +11,10 @@ use super::groups::Run;
 pub use super::storage::Inputs;
 use super::storage::{Place, Written};
 use super::wave::{Datum, JUNK};
-use super::{Cause, Fault, Launch, Machine, Memory, Settings, Trace, builtins, wave_functions};
-use crate::shader::{Base, Builtin, Call, Interface, Kind, Port, Shader, ShaderOp, Shape, Variable, VariableId};
-use crate::{Function, Type, Value, float_bits, float_value, little_endian};
+use super::{Cause, Fault, Launch, Machine, Memory, Settings, Trace, builtins};
+use crate::{Builtin, Call};
+use crate::shader::{Base, Interface, Kind, Port, Shader, Shape, Variable, VariableId};
+use crate::{Function, Op, Type, Value, float_bits, float_value, little_endian};
 
 /// Of a larger group, only the first run.
 const MOST_THREADS: u32 = 64;
@@ -49,6 +50,10 @@ struct Pipeline<'a> {
     thread: u32,
     /// Each thread is another vertex or pixel.
     has_own_inputs: bool,
+}
+
+fn as_number(ty: Type, bits: u64) -> f64 {
+    if ty.is_float() { float_value(ty, bits) } else { ty.signed(bits) as f64 }
 }
 
 /// A number by its value.
@@ -91,13 +96,13 @@ impl Pipeline<'_> {
     /// An input or an output goes by its semantic, and is a number of the type that it is declared with.
     fn place(&self, reference: &Reference, ty: Type) -> (Place, Type) {
         let (variable, (name, offset)) = (&self.interface.variables[reference.variable], &reference.place);
-        let members = variable.shape.split_dimensions().0.members().iter();
+        let members = variable.shape.innermost().members().iter();
         let member = members
             .filter(|member| (member.offset..member.end()).contains(offset))
             .map(|member| (&member.semantic, &member.shape, offset - member.offset));
         let mut found = member.chain([(&variable.semantic, &variable.shape, *offset)]);
         match found.find_map(|(semantic, shape, inside)| {
-            Some((semantic.as_ref()?, shape.split_dimensions().0.as_lanes()?.0, inside))
+            Some((semantic.as_ref()?, shape.innermost().as_lanes()?.0, inside))
         }) {
             Some((semantic, base, inside)) => {
                 let name =
@@ -160,7 +165,7 @@ impl Pipeline<'_> {
         }
     }
 
-    /// What a program stores for a truth is one of two values, and for a count in Direct3D 9 a whole number.
+    /// What a program stores for a truth is one of two values, and for a count before model 4 a whole number.
     fn as_stored(&self, reference: &Reference, ty: Type, bits: u64) -> u64 {
         match self.declared(reference).map(|base| base.ty) {
             Some(Type::BOOL) if ty == Type::F32 => float_bits(ty, (bits & 1) as f64),
@@ -172,7 +177,7 @@ impl Pipeline<'_> {
         }
     }
 
-    /// FXC keeps a truth in a structured buffer as it is in a register.
+    /// Before model 6, a truth in a structured buffer is as it is in a register.
     fn truth(&self, reference: &Reference, holds: bool) -> u64 {
         let is_structured = matches!(self.interface.variables[reference.variable].kind, Kind::Structured(_));
         u64::from(holds) * if is_structured && self.interface.model < 6 { Type::I32.mask() } else { 1 }
@@ -256,8 +261,19 @@ impl Pipeline<'_> {
         true
     }
 
+    /// Notes something that others see, in its order among this thread's.
+    fn happen(&mut self, name: &str, numbers: &[f64]) -> String {
+        let event = format!("{name}, as effect {} of thread {}", self.count(format!("effects of {}", self.thread), 1), self.thread);
+        self.memory[0].write((event.clone(), 0), Type::I32, 1);
+        for (number, index) in numbers.iter().zip(1..) {
+            self.memory[0].write((event.clone(), 8 * index), Type::F64, number.to_bits());
+        }
+        event
+    }
+
     fn call(&mut self, function: &Function, call: Call, value: Value, args: &[&Datum]) -> Datum {
-        let (node, mut name, mut numbers) = (&function[value], call.builtin.name().to_owned(), Vec::new());
+        let builtin = if call.builtin == Builtin::LoadMutable { Builtin::Load } else { call.builtin };
+        let (node, mut name, mut numbers) = (&function[value], builtin.to_string(), Vec::new());
         let source = node.args.first().map_or(Type::F32, |&first| function[first].ty.lane());
         if let Some(result) = builtins::compute(call, node.ty, source, args).filter(|_| node.ty != Type::VOID) {
             return result;
@@ -270,12 +286,8 @@ impl Pipeline<'_> {
         let passes_data = matches!(call.builtin, Builtin::Append | Builtin::DispatchMesh);
         for (&arg, datum) in node.args.iter().zip(args).take(args.len() - usize::from(passes_data)) {
             match function[arg].ty.lane() {
-                Type::VOID => name += &format!(" {:?}", self.place(&self.references[datum[0] as usize], Type::F32).0),
-                ty => numbers.extend(
-                    datum
-                        .iter()
-                        .map(|&bits| if ty.is_float() { float_value(ty, bits) } else { ty.signed(bits) as f64 }),
-                ),
+                Type::REFERENCE => name += &format!(" {:?}", self.place(&self.references[datum[0] as usize], Type::F32).0),
+                ty => numbers.extend(datum.iter().map(|&bits| as_number(ty, bits))),
             }
         }
         let counter = name.replacen("Decrement", "Increment", 1);
@@ -285,25 +297,14 @@ impl Pipeline<'_> {
             Builtin::Clip if numbers.iter().all(|&number| number >= 0.0) => {}
             Builtin::Clip | Builtin::Discard => self.memory[0].write(("discard".to_owned(), 0), Type::I32, 1),
             _ if node.op.has_effect() => {
-                let event = format!(
-                    "{name}, as effect {} of thread {}",
-                    self.count(format!("effects of {}", self.thread), 1),
-                    self.thread
-                );
-                self.memory[0].write((event.clone(), 0), Type::I32, 1);
-                numbers.iter().zip(1..).for_each(|(number, index)| {
-                    self.memory[0].write((event.clone(), 8 * index), Type::F64, number.to_bits())
-                });
-                args.last()
-                    .filter(|_| passes_data)
-                    .into_iter()
-                    .for_each(|data| self.publish(&(event.clone() + ":"), &self.references[data[0] as usize].clone()));
+                let event = self.happen(&name, &numbers);
+                if let (true, Some(data)) = (passes_data, args.last()) {
+                    self.publish(&(event + ":"), &self.references[data[0] as usize].clone());
+                }
             }
             _ => {}
         }
-        // The sign matters only to what compares.
-        let signed =
-            call.signed && matches!(call.builtin, Builtin::WaveActiveMin | Builtin::WaveActiveMax | Builtin::Unpack);
+        let signed = call.signed && call.builtin == Builtin::Unpack;
         let lane = |lane: u8| {
             let is_alone = call.builtin.is_lanewise();
             let (own_lane, lane) =
@@ -326,7 +327,7 @@ impl Pipeline<'_> {
     }
 
     fn product(&mut self, function: &Function, value: Value, args: &[&Datum]) -> Option<Datum> {
-        let side = function[value].args.iter().position(|&arg| function[arg].ty == Type::VOID)?;
+        let side = function[value].args.iter().position(|&arg| function[arg].ty == Type::REFERENCE)?;
         let Shape::Matrix { is_row_major, stride, .. } =
             self.interface.shape_of(function, function[value].args[side])?
         else {
@@ -349,17 +350,27 @@ impl Pipeline<'_> {
     fn compute(&mut self, function: &Function, value: Value, args: &[&Datum]) -> Option<Datum> {
         let node = &function[value];
         let index = args.last().map_or(0, |datum| datum[0] as u32);
-        let op = match node.op.as_shader()? {
-            ShaderOp::Variable(id) | ShaderOp::FromHeap(id) => return Some(self.refer(id, self.name_of(id, index), 0)),
-            ShaderOp::NonUniform | ShaderOp::Precise => return Some(args[0].clone()),
-            ShaderOp::Call(call) if call.builtin == Builtin::Mul => return self.product(function, value, args),
-            ShaderOp::Call(call) => return Some(self.call(function, call, value, args)),
-            ShaderOp::Status => return Some(smallvec![1]),
+        let op = match node.op {
+            Op::Variable(id) | Op::FromHeap(id) => return Some(self.refer(id, self.name_of(id, index), 0)),
+            Op::Components(_) => return Some(args[0].clone()),
+            Op::Fence(_) | Op::Print(_) | Op::Trap => {
+                let typed = node.args.iter().zip(args).map(|(&arg, datum)| as_number(function[arg].ty, datum[0]));
+                let name = match node.op {
+                    Op::Print(format) => format!("{:?}", function.signature.formats[format as usize]),
+                    op => op.to_string(),
+                };
+                self.happen(&name, &typed.collect::<Vec<_>>());
+                return Some(smallvec![0]);
+            }
+            Op::Builtin(call) if call.builtin == Builtin::Mul => return self.product(function, value, args),
+            Op::Builtin(call) => return Some(self.call(function, call, value, args)),
+            Op::Status => return Some(smallvec![1]),
             op => op,
         };
         let Reference { variable, place: (name, offset) } = self.references.get(args[0][0] as usize)?.clone();
-        let (ty, outer) = (function.accessed_type(value).lane(), self.interface.shape_of(function, node.args[0]));
-        let is_raw = function[node.args[0]].op == ShaderOp::At.into();
+        let (reference, mask) = function.stored_lanes(value);
+        let (ty, outer) = (function.accessed_type(value).lane(), self.interface.shape_of(function, reference));
+        let is_raw = function[reference].op == Op::At;
         let stride =
             outer.as_ref().and_then(Shape::as_lanes).filter(|_| !is_raw).map_or(ty.bytes(), |(base, _)| base.size);
         let at = |lane: u32| Reference { variable, place: (name.clone(), offset.wrapping_add(lane * stride)) };
@@ -370,27 +381,27 @@ impl Pipeline<'_> {
                 Kind::Port(Port::Vertices(_) | Port::InputPatch | Port::OutputPatch | Port::Mesh(_))
             );
         Some(match op {
-            ShaderOp::Element if name.ends_with(' ') => self.refer(variable, format!("{name}{index}"), 0),
-            ShaderOp::Element | ShaderOp::Item if is_port || op == ShaderOp::Item => {
+            Op::Subscript if name.ends_with(' ') => self.refer(variable, format!("{name}{index}"), 0),
+            Op::Subscript | Op::Item if is_port || op == Op::Item => {
                 self.refer(variable, format!("{name}{:?}", args[1].as_slice()), 0)
             }
-            ShaderOp::Element => self.refer(
+            Op::Subscript => self.refer(
                 variable,
                 name,
                 offset.wrapping_add(
                     index.wrapping_mul(outer.and_then(|shape| shape.elements()).map_or(0, |parts| parts.2)),
                 ),
             ),
-            ShaderOp::Field(field) => {
+            Op::MemberOf(field) => {
                 self.refer(variable, name, offset + outer.map_or(0, |shape| shape.members()[field as usize].offset))
             }
-            ShaderOp::At => self.refer(variable, name, offset.wrapping_add(index)),
-            ShaderOp::Store(mask) => {
+            Op::At => self.refer(variable, name, offset.wrapping_add(index)),
+            Op::Store(_) => {
                 let lanes = (0..).filter(|&lane| is_raw || mask.checked_shr(lane).is_none_or(|rest| rest & 1 == 1));
                 args[1].iter().zip(lanes).for_each(|(&bits, lane)| self.write(&at(lane), ty, bits));
                 smallvec![0]
             }
-            ShaderOp::Atomic(op) => {
+            Op::Atomic(op) => {
                 let old = self.read(&at(0), ty);
                 let new = super::access::updated(op, ty, old, args[1][0], args[args.len() - 1][0]);
                 self.write(&at(0), ty, new);
@@ -413,9 +424,10 @@ impl<'a> Stage<'a> {
     /// The functions must be simplified. Threads go one by one, unless they work together as a wave.
     pub fn new(Shader { interface, functions }: &'a Shader) -> Stage<'a> {
         let machine = |function: &'a Function| {
-            let is_wave = function.mentions(|op| op.as_builtin().is_some_and(wave_functions::needs_wave));
+            let is_wave = function.mentions(Op::crosses_lanes);
             Machine {
                 is_shader: true,
+                wave_size: WAVE_LANES,
                 ..Machine::new(function, |_| None).with_lanes(if is_wave { WAVE_LANES } else { 1 })
             }
         };
@@ -446,11 +458,9 @@ impl<'a> Stage<'a> {
                 if pipeline.references.len() > MOST_REFERENCES {
                     return Err(Cause::Endless);
                 }
-                let lanes: Vec<usize> = threads.iter().map(|&thread| thread as usize % WAVE_LANES).collect();
-                let each = threads.iter().zip(args).enumerate().map(|(own, (&thread, operands))| {
+                let each = threads.iter().zip(args).map(|(&thread, operands)| {
                     (pipeline.thread, pipeline.local_id) = (thread, group.local_id(thread));
-                    wave_functions::compute(function, value, &lanes, args, own, WAVE_LANES)
-                        .or_else(|| pipeline.compute(function, value, &operands.iter().collect::<Vec<_>>()))
+                    pipeline.compute(function, value, &operands.iter().collect::<Vec<_>>())
                 });
                 each.collect::<Option<_>>().ok_or_else(Cause::no_meaning)
             };

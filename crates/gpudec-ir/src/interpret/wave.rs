@@ -21,7 +21,7 @@ const MOST_CALL_DEPTH: usize = 64;
 /// A value in one lane, with an entry for each component.
 pub(super) type Datum = SmallVec<[u64; 4]>;
 
-/// Gives the results of an operation that only shaders have. It takes the numbers of the active work-items, and the
+/// Gives the results of an operation on the variables of an interface. It takes the numbers of the active work-items, and the
 /// arguments of each.
 pub(super) type Pipeline<'a> = dyn FnMut(Value, &[u32], &[Vec<Datum>]) -> Result<Vec<Datum>, Cause> + 'a;
 
@@ -44,6 +44,7 @@ pub(super) struct Wave<'a> {
     pub code: &'a Code<'a>,
     pub code_number: usize,
     pub width: usize,
+    pub wave_size: usize,
     pub rows: Rows,
     /// The number in the group of the work-item in the first lane.
     pub first_item: u32,
@@ -63,6 +64,12 @@ pub(super) struct Wave<'a> {
     results: Vec<u64>,
 }
 
+fn needs_pipeline(op: Op) -> bool {
+    op.is_reference()
+        || op.accesses_memory()
+        || matches!(op, Op::Read | Op::Builtin(_) | Op::Status | Op::Fence(_) | Op::Print(_) | Op::Trap)
+}
+
 fn to_bytes(ty: Type, datum: &Datum) -> SmallVec<[u8; 32]> {
     datum.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(ty.lane().bytes() as usize)).collect()
 }
@@ -79,6 +86,7 @@ impl<'a> Wave<'a> {
             code,
             code_number,
             width,
+            wave_size: machine.wave_size,
             rows: Rows::new(code.rows, width),
             first_item: 0,
             present: 0,
@@ -293,7 +301,12 @@ impl<'a> Wave<'a> {
             Op::SharedBytes => self.fill(result, run.launch.shared_bytes.into()),
             Op::Aperture(space) => self.fill(result, space.aperture()),
             Op::Address(object) => self.fill(result, run.memory.objects[self.code_number][object]),
-            Op::Handle(_) | Op::Fence(..) | Op::Print(_) => self.fill(result, 0),
+            Op::Handle(_) => self.fill(result, 0),
+            Op::Fence(..) | Op::Print(_) if !run.machine.is_shader => self.fill(result, 0),
+            Op::LaneCount => self.fill(result, self.wave_size as u64),
+            Op::NonUniform | Op::Precise => {
+                result.components().for_each(|own| self.rows.copy(result.row(own), args[0].row(own)))
+            }
             Op::Vector | Op::Join => {
                 let rows = args.iter().flat_map(|arg| arg.components().map(|component| arg.row(component)));
                 rows.zip(result.components()).for_each(|(row, own)| self.rows.copy(result.row(own), row));
@@ -359,13 +372,22 @@ impl<'a> Wave<'a> {
                     self.set_datum(result, lane, &datum);
                 }
             }
+            op if run.machine.is_shader && needs_pipeline(op) => {
+                let lanes: Vec<usize> = each_lane(self.active).collect();
+                let items: Vec<u32> = lanes.iter().map(|&lane| self.first_item + lane as u32).collect();
+                let operands = |&lane: &usize| args.iter().map(|&arg| self.datum(arg, lane)).collect();
+                let data = pipeline(step.value, &items, &lanes.iter().map(operands).collect::<Vec<_>>());
+                let data = data.map_err(|cause| (self.first_lane(), Stop::Own(cause)))?;
+                lanes.into_iter().zip(data).for_each(|(lane, datum)| self.set_datum(result, lane, &datum));
+            }
             Op::Load(_) | Op::Store(_) | Op::Atomic(_) => return self.access(run, step, number),
-            Op::Image(op) => return self.image(run, step, number, op),
+            Op::Builtin(call) => return self.image(run, step, number, call.builtin),
             Op::Trap => return Err((self.first_lane(), Stop::Own(Cause::Trap))),
             Op::Gap { note, .. } => return meaningless(self.first_lane(), &signature.notes[note].cause),
-            Op::Expect(note) => {
+            Op::Expect(note) | Op::Require(note) => {
                 if let Some(lane) = each_lane(self.active & !self.rows.ballot(args[0].row(0))).next() {
-                    return meaningless(lane, &signature.notes[note].cause);
+                    let cause = if step.op == Op::Expect(note) { Cause::Meaningless } else { Cause::Undefined };
+                    return Err((lane, Stop::Own(cause(signature.notes[note].cause.clone()))));
                 }
             }
             Op::Invoke(callee) => return self.invoke(run, step, &signature.callees[callee].name, pipeline),
@@ -376,14 +398,6 @@ impl<'a> Wave<'a> {
                 {
                     self.results[component * self.width + lane] = self.rows.lanes(args[0].row(component))[lane];
                 }
-            }
-            Op::Shader(_) => {
-                let lanes: Vec<usize> = each_lane(self.active).collect();
-                let items: Vec<u32> = lanes.iter().map(|&lane| self.first_item + lane as u32).collect();
-                let operands = |&lane: &usize| args.iter().map(|&arg| self.datum(arg, lane)).collect();
-                let data = pipeline(step.value, &items, &lanes.iter().map(operands).collect::<Vec<_>>());
-                let data = data.map_err(|cause| (self.first_lane(), Stop::Own(cause)))?;
-                lanes.into_iter().zip(data).for_each(|(lane, datum)| self.set_datum(result, lane, &datum));
             }
             _ if self.across_lanes(step, run.settings.noise).is_some() => {}
             _ => return Err((self.first_lane(), Stop::Own(Cause::no_meaning()))),

@@ -9,7 +9,7 @@ use super::simplify::{apply_new_rules, simplify};
 use super::stages::{AFTER_WAVE_FORM, Hook, STAGES, Step};
 use crate::rules::{Phase, Rule, Rules, Selection};
 use crate::shader::Interface;
-use crate::{Builder, Function, Traits};
+use crate::{Builder, Function, Intrinsic, Promises, Traits};
 
 /// What one kind of binary needs, and what its compilers and libraries leave in it.
 #[derive(Clone, Copy)]
@@ -18,12 +18,13 @@ pub struct Front {
     pub rules: &'static [Rule],
     pub passes: &'static [(Hook, Pass)],
     pub routines: &'static [Routine],
+    pub intrinsics: &'static [Intrinsic],
 }
 
 impl Front {
     /// One that adds nothing of its own.
     pub const fn plain(traits: Traits) -> Front {
-        Front { traits, rules: &[], passes: &[], routines: &[] }
+        Front { traits, rules: &[], passes: &[], routines: &[], intrinsics: &[] }
     }
 }
 
@@ -142,6 +143,8 @@ struct Run<'a, 'b> {
     phase: Option<Phase>,
     /// The pass that a simplification must follow. That waits, so that one serves for a change of the rules too.
     changed_by: Option<&'static str>,
+    /// Of each function before that pass, in a debug build.
+    promises: Vec<Promises>,
 }
 
 impl<'a, 'b> Run<'a, 'b> {
@@ -154,7 +157,7 @@ impl<'a, 'b> Run<'a, 'b> {
         let Pipeline { language, rules, routines, .. } = pipeline;
         let (remarks, wave_form, out_of_step) = Default::default();
         let context = Context { language, rules, routines, interface, remarks, wave_form, out_of_step };
-        Run { pipeline, functions, context, observe, phase: None, changed_by: None }
+        Run { pipeline, functions, context, observe, phase: None, changed_by: None, promises: Vec::new() }
     }
 
     /// Returns whether to go on, and not to start again.
@@ -205,6 +208,9 @@ impl<'a, 'b> Run<'a, 'b> {
             return false;
         }
         self.settle();
+        if cfg!(debug_assertions) && !pass.regroups {
+            self.promises = self.functions.iter().map(Promises::of).collect();
+        }
         let (rules, context) = (self.pipeline.rules.at(self.phase.unwrap_or_default()), &mut self.context);
         let builders = self.functions.iter_mut().map(|function| Builder::new(function, rules));
         let is_changed = match pass.work {
@@ -225,10 +231,12 @@ impl<'a, 'b> Run<'a, 'b> {
     }
 
     fn settle(&mut self) {
+        let mut promises = std::mem::take(&mut self.promises).into_iter();
         let Some(name) = self.changed_by.take() else { return };
         for function in self.functions.iter_mut() {
             simplify(function, self.pipeline.rules.at(self.phase.unwrap_or_default()));
-            debug_assert_eq!(crate::verify(function), Ok(()), "after {name}:\n{function}");
+            let kept = promises.next().map_or(Ok(()), |promises| promises.check(function));
+            debug_assert_eq!(crate::verify(function).and(kept), Ok(()), "after {name}:\n{function:#}");
             (self.observe)(name, function);
         }
     }

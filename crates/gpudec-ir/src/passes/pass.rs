@@ -14,6 +14,8 @@ pub struct Pass {
     pub name: &'static str,
     /// It is only for looks.
     pub is_idiom: bool,
+    /// Its job is to change which lanes reach an operation together, so it is free of its [`Promises`](crate::Promises).
+    pub(super) regroups: bool,
     pub(super) work: Work,
 }
 
@@ -27,15 +29,19 @@ pub enum Work {
 
 impl Pass {
     pub const fn new(name: &'static str, work: fn(&mut Builder) -> bool) -> Pass {
-        Pass { name, is_idiom: false, work: Work::Alone(work) }
+        Pass { name, is_idiom: false, regroups: false, work: Work::Alone(work) }
     }
 
     pub(super) const fn in_context(name: &'static str, work: fn(&mut Builder, &mut Context) -> bool) -> Pass {
-        Pass { name, is_idiom: false, work: Work::InContext(work) }
+        Pass { name, is_idiom: false, regroups: false, work: Work::InContext(work) }
     }
 
     pub(super) const fn joint(name: &'static str, work: fn(&mut [Function], &mut Context) -> bool) -> Pass {
-        Pass { name, is_idiom: false, work: Work::Joint(work) }
+        Pass { name, is_idiom: false, regroups: false, work: Work::Joint(work) }
+    }
+
+    pub(super) const fn regrouping(self) -> Pass {
+        Pass { regroups: true, ..self }
     }
 
     pub(super) const fn idiom(self) -> Pass {

@@ -52,11 +52,13 @@ pub struct Selection {
     pub literal: bool,
     /// Names to leave out, for finding a wrong one.
     pub disabled: Vec<String>,
+    /// For a source map.
+    pub keeps_history: bool,
 }
 
 impl Selection {
     pub fn literal(literal: bool) -> Selection {
-        Selection { literal, disabled: Vec::new() }
+        Selection { literal, ..Selection::default() }
     }
 
     pub(crate) fn allows(&self, name: &str, is_idiom: bool) -> bool {
@@ -67,6 +69,7 @@ impl Selection {
 /// A front's rules and the common ones, as a set for each phase.
 pub struct Rules {
     chosen: Vec<&'static Rule>,
+    keeps_history: bool,
     sets: [OnceLock<RuleSet>; Phase::COUNT],
 }
 
@@ -76,13 +79,17 @@ impl Rules {
             rule.suits(traits) && selection.allows(rule.name, matches!(rule.phase, Phase::Idiom | Phase::Polish))
         };
         let chosen = own.iter().chain(COMMON.iter().copied().flatten()).filter(is_chosen).collect();
-        Rules { chosen, sets: Default::default() }
+        Rules { chosen, keeps_history: selection.keeps_history, sets: Default::default() }
     }
 
     pub fn at(&self, phase: Phase) -> &RuleSet {
         // The rules for scalars would take vectors apart again.
         let applies = |rule: &&Rule| rule.phase == phase || rule.phase < phase && phase != Phase::Vector;
-        self.sets[phase as usize].get_or_init(|| RuleSet::new(phase, self.chosen.iter().copied().filter(applies)))
+        self.sets[phase as usize].get_or_init(|| {
+            let mut set = RuleSet::new(phase, self.chosen.iter().copied().filter(applies));
+            set.keeps_history = self.keeps_history;
+            set
+        })
     }
 }
 

@@ -21,7 +21,7 @@ pub(super) const RULES: &[Rule] = &[
     machine_rule("round-limit", Phase::Polish, &[Op::ULt, Op::SLt], round_limit),
 ];
 
-/// OpenCL defines `clamp` only for bounds that are in order.
+/// A language may define `clamp` only for bounds that are in order.
 pub(super) fn clamp(b: &mut Builder, site: &Site, needs_order: bool) -> Option<Value> {
     const KINDS: [[Op; 4]; 3] = [
         [Op::Math(Math::Fmin), Op::Math(Math::Fmax), Op::Math(Math::Clamp), Op::FLe],
@@ -58,7 +58,7 @@ pub(super) fn blend(f: &Function, site: &Site) -> Option<[Value; 3]> {
     })
 }
 
-/// OpenCL defines `mix` only for a share from zero to one.
+/// A language may define `mix` only for a share from zero to one.
 fn mix(b: &mut Builder, site: &Site) -> Option<Value> {
     let is_share =
         |&value: &Value| b.as_constant(value).is_some_and(|bits| (0.0..=1.0).contains(&float_value(site.ty, bits)));

@@ -3,19 +3,17 @@
 use crate::Phase;
 use crate::Traits;
 use crate::rewriting::{Rule, Site, rule};
-use crate::shader::{Builtin, Range, ShaderOp};
+use crate::{Builtin};
+use crate::shader::{Range};
 use crate::{Builder, Function, Math, Op, Type, Value};
-
-/// Stands for every operation that only shaders have.
-const SHADER: Op = Op::Shader(ShaderOp::Item);
 
 pub(super) const RULES: &[Rule] = &[
     rule("mask-logic", Phase::Item, &[Op::And, Op::Or, Op::Xor, Op::Not, Op::Sub], mask_logic)
         .given(Traits::WORD_TRUTHS),
     rule("choice-of-masks", Phase::Item, &[Op::Select], choice_of_masks).given(Traits::WORD_TRUTHS),
     rule("highest-bit", Phase::Item, &[Op::Select], highest_bit).given(Traits::WORD_TRUTHS),
-    rule("precise-bits", Phase::Item, &[SHADER], precise_bits),
-    rule("lower-leading-bit", Phase::Lower, &[SHADER], lower_leading_bit),
+    rule("precise-bits", Phase::Item, &[Op::Precise], precise_bits),
+    rule("lower-leading-bit", Phase::Lower, &[Builtin::LeadingBit.with_sign(false)], lower_leading_bit),
     rule("lower-double-bits", Phase::Lower, &[Op::Bitcast], lower_double_bits).given(Traits::NO_DOUBLE_BITS),
     rule("arithmetic-for-bits", Phase::Lower, &[Op::Shl, Op::LShr, Op::And], arithmetic_for_bits)
         .given(Traits::FLOAT_INTEGERS),
@@ -61,11 +59,11 @@ fn choice_of_masks(b: &mut Builder, site: &Site) -> Option<Value> {
     })
 }
 
-/// Compilers write `firstbithigh` as `31 - count`, unless there is no such bit.
+/// Compilers write the position of the highest bit as `31 - count`, unless there is no such bit.
 fn highest_bit(b: &mut Builder, site: &Site) -> Option<Value> {
     let [is_none, none, position] = site.args()?;
     let [last, count] = b.as_op(Op::Sub, position).filter(|_| b.is_constant(none, u64::MAX))?;
-    let Op::Shader(ShaderOp::Call(call)) = b[count].op else { return None };
+    let Op::Builtin(call) = b[count].op else { return None };
     let x = b[count].args.first().copied().filter(|_| call.builtin == Builtin::LeadingBit)?;
     let is_tested = b.with_exactly(Op::Eq, is_none, u64::MAX) == Some(count)
         || !call.signed && b.with_exactly(Op::Eq, is_none, 0) == Some(x);
@@ -75,7 +73,7 @@ fn highest_bit(b: &mut Builder, site: &Site) -> Option<Value> {
 
 /// A register holds bits, but the mark belongs on the float.
 fn precise_bits(b: &mut Builder, site: &Site) -> Option<Value> {
-    if site.op != ShaderOp::Precise.into() || site.ty.is_float() {
+    if site.ty.is_float() {
         return None;
     }
     let float = b.as_unary(Op::Bitcast, site.args[0])?;

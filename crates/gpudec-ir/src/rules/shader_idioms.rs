@@ -1,4 +1,4 @@
-//! The functions of HLSL that compilers spell out. Each rule gives the formula that HLSL defines its function by.
+//! The graphics functions that compilers spell out. Each rule gives the formula that defines its function.
 
 use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
 
@@ -9,7 +9,8 @@ use crate::Phase;
 use crate::Traits;
 use crate::analysis::products::{lane_order, sum_of_products};
 use crate::rewriting::{Rewrite, Rule, Site, rule};
-use crate::shader::{Builtin, Range};
+use crate::{Builtin};
+use crate::shader::{Range};
 use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value, float_bits, float_value};
 
 const fn same(name: &'static str, ops: &'static [Op], rewrite: Rewrite) -> Rule {
@@ -54,7 +55,7 @@ fn is_number(f: &Function, value: Value, number: f64) -> bool {
     f.is_constant(value, float_bits(f[value].ty, number))
 }
 
-/// HLSL's functions take floats, and would silently narrow a double.
+/// These functions take floats, and would silently narrow a double.
 fn is_double(site: &Site) -> bool {
     site.ty.bits() == 64
 }
@@ -75,7 +76,7 @@ fn reordered(b: &mut Builder, vector: Value, order: &[usize]) -> Value {
     b.vector(&order.iter().map(|&position| lanes[position]).collect::<Args>())
 }
 
-/// FXC keeps lanes in whichever order suits the next instruction.
+/// A compiler may keep lanes in whichever order suits the next instruction.
 fn dot_in_order(b: &mut Builder, site: &Site) -> Option<Value> {
     let vectors: [Value; 2] = site.args().filter(|_| site.op == Op::Geometry(Geometry::Dot))?;
     let orders = vectors.map(|vector| b.as_lanes(vector).and_then(|lanes| lane_order(b, lanes)));
@@ -185,7 +186,7 @@ fn smoothstep(b: &mut Builder, site: &Site, is_strict: bool) -> Option<Value> {
     Some(b.math(Math::SmoothStep, &args))
 }
 
-/// The `low`, `high` and `x` of `(x - low) / (high - low)`. FXC multiplies by the reciprocal.
+/// The `low`, `high` and `x` of `(x - low) / (high - low)`. A compiler may multiply by the reciprocal.
 fn edges(b: &mut Builder, part: Value, is_strict: bool) -> Option<Args> {
     let by_reciprocal = b.either_order(Op::FMul, part).find_map(|[top, reciprocal]| {
         let [one, bottom] = b.as_op(Op::FDiv, reciprocal)?;

@@ -1,23 +1,19 @@
-//! Shaders: functions in item form, with the variables that they share with the pipeline. The names are DirectX's.
+//! Shaders: functions in item form, with the variables that they share with the pipeline.
 //!
-//! Shaders have no pointers. A *reference* is a pure value without a type that names a variable or a part of one. A
-//! lifter makes scalar accesses at byte offsets, and the passes turn those
-//! into accesses to members and make vectors again.
+//! A lifter makes scalar accesses at byte offsets in those variables. The passes turn them into accesses to members, and
+//! make vectors again.
 
-mod builtin;
-mod op;
 mod range;
 mod shape;
 mod variable;
 
+use serde::{Deserialize, Serialize};
 use cranelift_entity::{EntitySet, PrimaryMap};
 use rustc_hash::FxHashSet;
 
-pub use self::builtin::Builtin;
-pub use self::op::{Call, ShaderOp};
 pub use self::range::Range;
 pub use self::shape::{Base, Flavour, Interpolation, Member, Packing, Semantic, Shape, Struct};
-pub use self::variable::{Binding, Block, Counter, Dimension, Kind, Port, Use, Variable, VariableId};
+pub use self::variable::{Binding, Block, Counter, Dimension, Kind, MeshPart, Port, Primitive, Use, Variable, VariableId};
 use crate::{Function, Geometry, Op, Traits, Value};
 
 #[derive(Clone)]
@@ -40,10 +36,10 @@ impl Shader {
 
 /// Whether anything `precise` is computed by sums or products, which a language's function might round otherwise.
 fn has_precise_arithmetic(f: &Function) -> bool {
-    if !f.mentions(|op| op == ShaderOp::Precise.into()) {
+    if !f.mentions(|op| op == Op::Precise) {
         return false;
     }
-    let (mut work, mut seen) = (f.live_with(|op| op == ShaderOp::Precise.into()), EntitySet::new());
+    let (mut work, mut seen) = (f.live_with(|op| op == Op::Precise), EntitySet::new());
     while let Some(value) = work.pop() {
         if matches!(f[value].op, Op::FAdd | Op::FSub | Op::FMul | Op::Geometry(Geometry::Dot)) {
             return true;
@@ -59,8 +55,7 @@ pub struct Interface {
     pub profile: String,
     /// The major shader model.
     pub model: u8,
-    /// What the compiler must be told besides.
-    pub flags: Vec<&'static str>,
+    pub modes: Vec<Mode>,
     pub attributes: Vec<Attribute>,
     /// 16-bit types have exactly 16 bits, instead of at least that many.
     pub has_native_halves: bool,
@@ -71,46 +66,43 @@ pub struct Interface {
     pub signed_origins: FxHashSet<u64>,
 }
 
+/// What a compiler must be told besides the profile, to make the same shader again.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Mode {
+    NativeHalves,
+    PackedSignatures,
+    Unoptimised,
+    FlushedDenormals,
+    KeptDenormals,
+    CombinedSamplers,
+    Strict,
+}
+
 /// A setting of the stage, such as `numthreads`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attribute {
-    pub name: &'static str,
+    pub name: String,
     pub value: Setting,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Setting {
     Numbers(Vec<u32>),
     Factor(f32),
-    Word(&'static str),
+    Word(String),
     /// One string of items with commas between.
     Items(Vec<String>),
 }
 
-impl std::fmt::Display for Attribute {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.name)?;
-        match &self.value {
-            Setting::Numbers(numbers) if numbers.is_empty() => Ok(()),
-            Setting::Numbers(numbers) => {
-                write!(f, "({})", numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(", "))
-            }
-            Setting::Factor(factor) => write!(f, "({factor:?})"),
-            Setting::Items(items) => write!(f, "(\n    \"{}\")", items.join(", \"\n    \"")),
-            Setting::Word(word) => write!(f, "(\"{word}\")"),
-        }
-    }
-}
-
 impl Interface {
-    /// It is for a feature level of Direct3D 9, where the compiler keeps integers in floats.
+    /// It is for a feature level where the compiler keeps integers in floats.
     pub fn is_level_9(&self) -> bool {
         self.profile.contains("level_9")
     }
 
-    pub fn set(&mut self, name: &'static str, value: Setting) {
+    pub fn set(&mut self, name: &str, value: Setting) {
         self.attributes.retain(|attribute| attribute.name != name);
-        self.attributes.push(Attribute { name, value });
+        self.attributes.push(Attribute { name: name.to_owned(), value });
     }
 
     pub fn numbers(&self, name: &str) -> &[u32] {
@@ -129,11 +121,11 @@ impl Interface {
     pub fn shape_of(&self, function: &Function, reference: Value) -> Option<Shape> {
         let node = &function[reference];
         let outer = || self.shape_of(function, *node.args.first()?);
-        match node.op.as_shader()? {
-            ShaderOp::Variable(id) | ShaderOp::FromHeap(id) => Some(self.variables[id].shape.clone()),
-            ShaderOp::Item => outer(),
-            ShaderOp::Element => outer()?.elements().map(|(element, ..)| element),
-            ShaderOp::Field(index) => Some(outer()?.members().get(index as usize)?.shape.clone()),
+        match node.op {
+            Op::Variable(id) | Op::FromHeap(id) => Some(self.variables[id].shape.clone()),
+            Op::Item => outer(),
+            Op::Subscript => outer()?.elements().map(|(element, ..)| element),
+            Op::MemberOf(index) => Some(outer()?.members().get(index as usize)?.shape.clone()),
             _ => None,
         }
     }
@@ -142,15 +134,24 @@ impl Interface {
 impl Function {
     /// A reference and those that it is a part of, from the inside out.
     pub fn path_of(&self, reference: Value) -> impl Iterator<Item = Value> {
-        std::iter::successors(Some(reference), |&inner| match self[inner].op.as_shader()? {
-            ShaderOp::Item | ShaderOp::Element | ShaderOp::Field(_) | ShaderOp::At => Some(self[inner].args[0]),
+        std::iter::successors(Some(reference), |&inner| match self[inner].op {
+            Op::Item | Op::Subscript | Op::MemberOf(_) | Op::Components(_) | Op::At => Some(self[inner].args[0]),
             _ => None,
         })
     }
 
+    /// The reference that a store writes lanes of, and the mask of those.
+    pub fn stored_lanes(&self, store: Value) -> (Value, u8) {
+        let reference = self[store].args[0];
+        match self[reference].op {
+            Op::Components(mask) => (self[reference].args[0], mask),
+            _ => (reference, crate::types::low_bits(self.accessed_type(store).lanes.into()) as u8),
+        }
+    }
+
     pub fn root_of(&self, reference: Value) -> Option<VariableId> {
         match self[self.path_of(reference).last()?].op {
-            Op::Shader(ShaderOp::Variable(id) | ShaderOp::FromHeap(id)) => Some(id),
+            Op::Variable(id) | Op::FromHeap(id) => Some(id),
             _ => None,
         }
     }

@@ -1,7 +1,6 @@
 //! The least and the greatest number that a float can be.
 
-use super::Builtin;
-use crate::{Function, Geometry, Math, Op, Type, Value, float_value};
+use crate::{Builtin, Function, Geometry, Math, Op, Type, Value, float_value};
 
 /// How many values one question looks at.
 const MOST_VISITS: u32 = 64;
@@ -60,7 +59,7 @@ impl Range {
             Op::Math(Math::Floor) => unary(f32::floor),
             Op::Math(Math::Ceil) => unary(f32::ceil),
             Op::Math(Math::Trunc) => unary(f32::trunc),
-            // Direct3D 9 leaves open where a tie goes.
+            // The oldest models leave open where a tie goes.
             Op::Math(Math::Rint) => {
                 let Range { least, most } = arg(0);
                 Range { least: (least - 0.5).ceil(), most: (most + 0.5).floor() }

@@ -1,8 +1,9 @@
 //! The declared types of a shader's data, with their layout in bytes. Sizes saturate, since a binary may claim anything.
 
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-use crate::{Scalar, Type};
+use crate::{Element, Type};
 
 /// The type of a number in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +16,8 @@ pub struct Base {
     pub flavour: Flavour,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Flavour {
     Plain,
     /// It has at least 16 bits.
@@ -43,27 +45,17 @@ impl Base {
         Base { flavour, ..self }
     }
 
-    /// Without `unorm` or `snorm`.
-    pub fn name(self) -> &'static str {
-        let integer = |signed, unsigned| if self.signed { signed } else { unsigned };
-        match (self.ty.scalar, self.flavour) {
-            (Scalar::Float(_), Flavour::Minimum) => "min16float",
-            (Scalar::Float(_), Flavour::Least) => "min10float",
-            (Scalar::Float(16), _) => "half",
-            (Scalar::Float(32), _) => "float",
-            (Scalar::Float(_), _) => "double",
-            (Scalar::Int(_), Flavour::Minimum) => integer("min16int", "min16uint"),
-            (Scalar::Int(_), Flavour::Least) => "min12int",
-            (Scalar::Int(_), Flavour::Dword) => "dword",
-            (Scalar::Int(16), _) => integer("int16_t", "uint16_t"),
-            (Scalar::Int(64), _) => integer("int64_t", "uint64_t"),
-            (Scalar::Int(_), _) => integer("int", "uint"),
-            _ => "bool",
-        }
+    pub fn element(self) -> Element {
+        Element { ty: self.ty, signed: self.signed }
+    }
+
+    /// Whether a device may give it more bits than it asks for.
+    pub fn is_minimum(self) -> bool {
+        matches!(self.flavour, Flavour::Minimum | Flavour::Least)
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
     /// So many bytes, until their types are inferred.
     Unknown(u32),
@@ -87,44 +79,43 @@ pub enum Shape {
     Object(Arc<str>),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Struct {
     pub name: Option<String>,
     pub members: Vec<Member>,
     pub size: u32,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Member {
     pub name: String,
     pub offset: u32,
     pub shape: Shape,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub semantic: Option<Semantic>,
     /// Of a constant: the bytes that reflection offers the program to set it to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<Arc<[u8]>>,
 }
 
 /// How a value is passed between stages.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Semantic {
     pub name: String,
     pub index: u32,
     pub interpolation: Interpolation,
 }
 
-/// In the order of DirectX's numbers, which start at 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::FromRepr, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
+/// In the order in which bytecode numbers them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::FromRepr, Serialize, Deserialize)]
 pub enum Interpolation {
     Nointerpolation = 1,
     #[default]
     Linear,
     Centroid,
     Noperspective,
-    #[strum(serialize = "noperspective centroid")]
     NoperspectiveCentroid,
     Sample,
-    #[strum(serialize = "noperspective sample")]
     NoperspectiveSample,
 }
 
@@ -191,38 +182,14 @@ impl Shape {
         }
     }
 
-    /// What is left without the dimensions of arrays, and those dimensions as they are declared.
-    pub fn split_dimensions(&self) -> (&Shape, String) {
-        let (mut inner, mut dimensions) = (self, String::new());
-        while let Shape::Array { element, count, .. } = inner {
-            dimensions += &format!("[{count}]");
-            inner = element;
-        }
-        (inner, dimensions)
+    /// What is left without the dimensions of arrays.
+    pub fn innermost(&self) -> &Shape {
+        if let Shape::Array { element, .. } = self { element.innermost() } else { self }
     }
 
-    /// Without dimensions and modifiers, such as `float4x3`.
-    pub fn name(&self) -> String {
-        match self.split_dimensions().0 {
-            Shape::Scalar(base) => base.name().to_owned(),
-            Shape::Vector(base, lanes) => format!("{}{lanes}", base.name()),
-            Shape::Matrix { base, rows, columns, .. } => format!("{}{rows}x{columns}", base.name()),
-            Shape::Struct(definition) => definition.name.as_deref().unwrap_or("struct").to_owned(),
-            Shape::Object(name) => name.to_string(),
-            _ => format!("{} bytes", self.size()),
-        }
-    }
-
-    /// What stands before the name of the type, with a space after it.
-    pub fn modifiers(&self) -> &'static str {
-        match self.split_dimensions().0 {
-            Shape::Matrix { is_row_major: true, .. } => "row_major ",
-            shape => match shape.as_lanes().map(|(base, _)| base.flavour) {
-                Some(Flavour::Unorm) => "unorm ",
-                Some(Flavour::Snorm) => "snorm ",
-                _ => "",
-            },
-        }
+    /// The name of a struct, or of an array of them.
+    pub fn struct_name(&self) -> Option<String> {
+        if let Shape::Struct(definition) = self.innermost() { definition.name.clone() } else { None }
     }
 
     /// The size of its widest number.

@@ -1,5 +1,6 @@
 //! The resources, memory, inputs and outputs of a shader.
 
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 use cranelift_entity::entity_impl;
@@ -18,7 +19,7 @@ pub struct Variable {
     pub kind: Kind,
     /// What it holds, or one item of that if it is a buffer or a texture.
     pub shape: Shape,
-    /// A constant of Direct3D 9 may have several. What comes from a descriptor heap has none.
+    /// A `Uniform` may have several. What comes from a descriptor heap has none.
     pub bindings: Vec<Binding>,
     /// How many there are, if it is an array of resources. Zero for an array without a bound.
     pub count: Option<u32>,
@@ -27,12 +28,12 @@ pub struct Variable {
     pub is_coherent: bool,
     /// The bytes that it starts with.
     pub data: Option<Arc<[u8]>>,
-    /// Of a constant of Direct3D 9, as [`Member::default`](super::Member::default).
+    /// Of a `Uniform`, as [`Member::default`](super::Member::default).
     pub default: Option<Arc<[u8]>>,
     pub semantic: Option<Semantic>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Binding {
     /// The letter of its registers, such as `t`.
     pub class: char,
@@ -40,7 +41,7 @@ pub struct Binding {
     pub register: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Use {
     Read,
     Write,
@@ -48,10 +49,10 @@ pub enum Use {
     Ordered,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     Constants(Block),
-    /// A constant of Direct3D 9. Its registers hold integers and truths as floats.
+    /// A constant in registers of its own, which hold integers and truths as floats.
     Uniform,
     Structured(Counter),
     Bytes,
@@ -64,7 +65,7 @@ pub enum Kind {
     Sampler {
         compares: bool,
     },
-    /// A sampler of Direct3D 9, which is also its texture.
+    /// A sampler that is also its texture.
     Combined(Dimension),
     Scene,
     Shared,
@@ -74,7 +75,7 @@ pub enum Kind {
 }
 
 /// How constants are declared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Block {
     Buffer,
     Texture,
@@ -84,14 +85,14 @@ pub enum Block {
     Parameters,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Counter {
     Free,
     Append,
     Consume,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, Serialize, Deserialize)]
 pub enum Dimension {
     Buffer,
     Texture1D,
@@ -106,23 +107,38 @@ pub enum Dimension {
 }
 
 /// A way in or out of a stage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Port {
     Input,
     /// An input that has no register.
     System,
     /// The vertices of this kind of primitive.
-    Vertices(&'static str),
+    Vertices(Primitive),
     InputPatch,
     OutputPatch,
     Payload,
     /// What the entry point returns, or gives to the stream of this number.
     Output(u32),
     PatchOutput,
-    /// A stream of this type.
-    Stream(&'static str),
-    /// The array that a mesh shader fills, by its modifier.
-    Mesh(&'static str),
+    Stream(Primitive),
+    /// An array that a mesh shader fills.
+    Mesh(MeshPart),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Primitive {
+    Point,
+    Line,
+    Triangle,
+    LineWithNeighbours,
+    TriangleWithNeighbours,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum MeshPart {
+    Vertices,
+    Primitives,
+    Indices,
 }
 
 impl Dimension {
@@ -152,11 +168,6 @@ impl Dimension {
     pub fn coordinates(self) -> usize {
         self.axes() + usize::from(self.is_array())
     }
-
-    /// Such as `2D`, as the samplers and functions of Direct3D 9 spell it.
-    pub fn suffix(self) -> &'static str {
-        if self.is_cube() { "CUBE" } else { ["1D", "2D", "3D"][self.axes() - 1] }
-    }
 }
 
 impl Variable {
@@ -177,30 +188,6 @@ impl Variable {
             data: None,
             default: None,
             semantic: None,
-        }
-    }
-
-    /// The type of a resource, given the name of what it holds.
-    pub fn type_name(&self, contents: &str) -> String {
-        let prefix = ["", "RW", "RasterizerOrdered"][self.usage as usize];
-        match self.kind {
-            Kind::Constants(Block::Texture) => format!("TextureBuffer<{contents}>"),
-            Kind::Constants(_) => format!("ConstantBuffer<{contents}>"),
-            Kind::Structured(Counter::Free) => format!("{prefix}StructuredBuffer<{contents}>"),
-            Kind::Structured(counter) => format!("{counter:?}StructuredBuffer<{contents}>"),
-            Kind::Bytes => format!("{prefix}ByteAddressBuffer"),
-            Kind::Texels(dimension, 0) => format!("{prefix}{}<{contents}>", <&str>::from(dimension)),
-            Kind::Texels(dimension, samples) => format!("{prefix}{}<{contents}, {samples}>", <&str>::from(dimension)),
-            Kind::Feedback { is_array, records_regions } => format!(
-                "FeedbackTexture2D{}<SAMPLER_FEEDBACK_{}>",
-                if is_array { "Array" } else { "" },
-                if records_regions { "MIP_REGION_USED" } else { "MIN_MIP" }
-            ),
-            Kind::Sampler { compares: true } => "SamplerComparisonState".to_owned(),
-            Kind::Sampler { .. } => "SamplerState".to_owned(),
-            Kind::Combined(dimension) => format!("sampler{}", dimension.suffix()),
-            Kind::Scene => "RaytracingAccelerationStructure".to_owned(),
-            _ => contents.to_owned(),
         }
     }
 }

@@ -1,11 +1,9 @@
-use std::str::{FromStr, SplitWhitespace};
-
-use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use crate::{
-    Block, Contents, Fence, Function, Object, ObjectId, Op, Param, ParamKind, Signature, Terminator, Type, Value,
-};
+use super::declarations::{read_interface, read_signature};
+use super::settings::settings;
+use crate::shader::Interface;
+use crate::{Block, Function, Handle, Intrinsic, Note, Op, Param, ParamKind, Qualifiers, Signature, Terminator, Type, Value, float_bits};
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 #[error("line {line}: cannot read `{text}`")]
@@ -14,162 +12,166 @@ pub struct ParseError {
     pub text: String,
 }
 
-/// Reads a function as written, without simplifying or verifying it.
+/// Reads one function as written, without simplifying or verifying it.
 pub fn parse(text: &str) -> Result<Function, ParseError> {
-    let (values, blocks) = Default::default();
-    let mut parser = Parser { function: Function::new(Signature::default()), values, blocks, block: Function::ENTRY };
-    let lines = text.lines().map(|line| line.split(';').next().unwrap_or(line).trim()).zip(1..);
-    let lines = lines.filter(|(text, _)| !text.is_empty());
-    // Phis name values and edges that come later, so they get their arguments in a second reading.
-    for step in [Parser::line, Parser::phi_arguments] {
-        for (text, line) in lines.clone() {
-            step(&mut parser, text).ok_or_else(|| ParseError { line, text: text.to_owned() })?;
-        }
+    parse_function(&numbered_lines(text), &[])
+}
+
+/// Reads an interface and its functions, which may use the `intrinsics` of a front.
+pub fn parse_all(text: &str, intrinsics: &'static [Intrinsic]) -> Result<(Interface, Vec<Function>), ParseError> {
+    let (lines, mut interface) = (numbered_lines(text), Interface::default());
+    let is_code = |line: &Line| line.0.starts_with("kernel ");
+    let (declarations, code) = lines.split_at(lines.iter().position(is_code).unwrap_or(lines.len()));
+    for &line in declarations {
+        let read = line.0.split_once(' ').and_then(|(name, value)| read_interface(&mut interface, name, value));
+        read.ok_or_else(|| unreadable(line))?;
+    }
+    let functions = code.chunk_by(|_, next| !is_code(next)).map(|lines| parse_function(lines, intrinsics));
+    Ok((interface, functions.collect::<Result<_, _>>()?))
+}
+
+type Line<'a> = (&'a str, usize);
+
+fn numbered_lines(text: &str) -> Vec<Line<'_>> {
+    text.lines().map(str::trim).zip(1..).filter(|(text, _)| !text.is_empty() && !text.starts_with('#')).collect()
+}
+
+fn unreadable((text, line): Line) -> ParseError {
+    ParseError { line, text: text.to_owned() }
+}
+
+fn parse_function(lines: &[Line], intrinsics: &'static [Intrinsic]) -> Result<Function, ParseError> {
+    let (function, (values, blocks, phis)) = (Function::new(Signature::default()), Default::default());
+    let mut parser = Parser { function, intrinsics, values, blocks, block: Function::ENTRY, phis };
+    lines.iter().try_for_each(|&line| parser.line(line).ok_or_else(|| unreadable(line)))?;
+    for (line, block, phi, pairs) in std::mem::take(&mut parser.phis) {
+        parser.phi_arguments(block, phi, &pairs).ok_or_else(|| unreadable(line))?;
     }
     Ok(parser.function)
 }
 
 struct Parser<'a> {
     function: Function,
-    values: FxHashMap<&'a str, Value>,
-    blocks: FxHashMap<&'a str, Block>,
+    intrinsics: &'static [Intrinsic],
+    values: FxHashMap<String, Value>,
+    blocks: FxHashMap<String, Block>,
     block: Block,
+    /// They name values and edges that come later, so they get their arguments last.
+    phis: Vec<(Line<'a>, Block, Value, Vec<String>)>,
 }
 
-fn next<T: FromStr>(words: &mut SplitWhitespace) -> Option<T> {
-    words.next()?.parse().ok()
+fn number(word: &str) -> Option<u64> {
+    match word.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => word.parse::<i64>().ok().map(|number| number as u64),
+    }
+}
+
+fn param(words: &[&str]) -> Option<ParamKind> {
+    Some(match *words {
+        ["struct", size] => ParamKind::Struct { name: None, size: size.parse().ok()? },
+        ["sampler"] => ParamKind::Handle(Handle::Sampler),
+        ["image", dimension, ..] => {
+            ParamKind::Handle(Handle::Image { dimension: dimension.parse().ok()?, is_written: words.contains(&"written") })
+        }
+        [first, ..] => match first.parse() {
+            Ok(space) => {
+                let [constant, volatile, restrict] = ["const", "volatile", "restrict"].map(|word| words.contains(&word));
+                let pointee = words.get(1).and_then(|word| word.parse().ok());
+                ParamKind::Pointer { space, pointee, qualifiers: Qualifiers { constant, volatile, restrict } }
+            }
+            Err(_) => ParamKind::Value(first.parse().ok()?),
+        },
+        [] => return None,
+    })
 }
 
 impl<'a> Parser<'a> {
-    fn line(&mut self, text: &'a str) -> Option<()> {
-        let mut words = text.split_whitespace();
-        let terminator = match words.next()? {
-            "kernel" => return self.header(text.strip_prefix("kernel")?),
-            "group" => {
-                self.function.signature.group_size = Some([next(&mut words)?, next(&mut words)?, next(&mut words)?]);
+    fn line(&mut self, line: Line<'a>) -> Option<()> {
+        match line.0.split_once(' ') {
+            Some(("kernel", rest)) => return self.header(rest),
+            Some((name, value)) if self.blocks.is_empty() => return read_signature(&mut self.function.signature, name, value),
+            _ => {}
+        }
+        let words = shlex::split(line.0)?;
+        let terminator = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["return"] => Terminator::Return,
+            ["jump", next] => Terminator::Jump(self.block(next)),
+            ["mask", test, next] => Terminator::Mask(self.value(test)?, self.block(next)),
+            ["branch", test, then, otherwise] => Terminator::Branch(self.value(test)?, [self.block(then), self.block(otherwise)]),
+            [label] if label.ends_with(':') => {
+                self.block = self.block(label.trim_end_matches(':'));
                 return Some(());
             }
-            "object" => {
-                let (space, size) = (next(&mut words)?, next(&mut words)?);
-                let object = Object { name: None, space, size, element: None, contents: Contents::Uninitialized };
-                self.function.signature.objects.push(object);
-                return Some(());
+            [name, "=", ty, ref rest @ ..] => {
+                let value = self.definition(line, ty.parse().ok()?, rest)?;
+                return self.values.insert(name.to_owned(), value).is_none().then_some(());
             }
-            "return" => Terminator::Return,
-            "jump" => Terminator::Jump(self.block(words.next()?)),
-            "mask" => Terminator::Mask(self.value(words.next()?)?, self.block(words.next()?)),
-            "branch" => {
-                Terminator::Branch(self.value(words.next()?)?, [self.block(words.next()?), self.block(words.next()?)])
-            }
-            name if name.starts_with('%') => return self.definition(name, words),
-            label => {
-                self.block = self.block(label.strip_suffix(':')?);
-                return Some(());
-            }
+            ref effect => return self.definition(line, Type::VOID, effect).map(drop),
         };
         self.function.terminate(self.block, terminator);
         Some(())
     }
 
     fn header(&mut self, text: &str) -> Option<()> {
-        let (name, params) = text.strip_suffix(')')?.split_once('(')?;
-        self.function.signature.name = name.trim().to_owned();
-        for param in params.split(',').filter(|param| !param.trim().is_empty()) {
-            let mut words = param.split_whitespace();
-            let kind = match words.next()? {
-                "struct" => ParamKind::Struct { name: None, size: next(&mut words)? },
-                word => match word.parse() {
-                    Ok(space) => {
-                        ParamKind::Pointer { space, pointee: next(&mut words), qualifiers: Default::default() }
-                    }
-                    Err(_) => ParamKind::Value(word.parse().ok()?),
-                },
-            };
+        let (name, params) = text.strip_suffix(')')?.rsplit_once('(')?;
+        self.function.signature.name = shlex::split(name)?.concat();
+        for words in params.split(',').filter(|words| !words.trim().is_empty()) {
+            let kind = param(&words.split_whitespace().collect::<Vec<_>>())?;
             self.function.signature.params.push(Param { name: None, kind });
         }
         Some(())
     }
 
-    fn definition(&mut self, name: &'a str, mut words: SplitWhitespace<'a>) -> Option<()> {
-        words.next().filter(|&word| word == "=")?;
-        let ty: Type = next(&mut words)?;
-        let op = self.operation(&mut words)?;
-        let value = if op == Op::Phi {
-            self.function.add_phi(self.block, ty, 0)
-        } else {
-            let args: Vec<Value> = words.map(|word| self.value(word)).collect::<Option<_>>()?;
-            let value = self.function.add_node(op, ty, &args, 0);
-            self.function[self.block].body.extend(op.is_pinned().then_some(value));
-            value
+    fn definition(&mut self, line: Line<'a>, ty: Type, words: &[&str]) -> Option<Value> {
+        let (words, origin) = match words {
+            [rest @ .., "at", address] => (rest, number(address)?),
+            _ => (words, line.1 as u64),
         };
-        self.values.insert(name, value).is_none().then_some(())
+        let mut words = words.iter().copied();
+        let op = self.operation(&mut words)?;
+        if op == Op::Phi {
+            let (phi, pairs) = (self.function.add_phi(self.block, ty, origin), Vec::from_iter(words.map(str::to_owned)));
+            self.function[phi].shared = pairs.last().is_some_and(|word| word == "shared");
+            self.phis.push((line, self.block, phi, pairs));
+            return Some(phi);
+        }
+        let args: Vec<Value> = words.map(|word| self.value(word)).collect::<Option<_>>()?;
+        let value = self.function.add_node(op, ty, &args, origin);
+        self.function[self.block].body.extend(op.is_pinned().then_some(value));
+        Some(value)
     }
 
-    fn operation(&mut self, words: &mut SplitWhitespace) -> Option<Op> {
-        let mut op: Op = next(words)?;
-        match &mut op {
-            Op::Const(bits) => *bits = next(words)?,
-            Op::Aperture(space) => *space = next(words)?,
-            Op::Image(kind) => *kind = next(words)?,
-            Op::Call(_) | Op::Invoke(_) | Op::Print(_) => return None,
-            Op::Param(index) | Op::Handle(index) => *index = next(words)?,
-            Op::Member { param, offset } => (*param, *offset) = (next(words)?, next(words)?),
-            Op::WorkItem(query, dimension) => (*query, *dimension) = (next(words)?, next(words)?),
-            Op::Address(object) => {
-                *object = ObjectId::new(words.next()?.strip_prefix('@')?.parse::<u16>().ok()?.into())
-            }
-            Op::Math(function) => *function = next(words)?,
-            Op::Geometry(function) => *function = next(words)?,
-            Op::Row(size) => *size = next(words)?,
-            Op::Field { size, offset } => (*size, *offset) = (next(words)?, next(words)?),
-            Op::Extract(lane) => *lane = next(words)?,
-            Op::Index(element) => *element = next(words)?,
-            Op::Load(access) | Op::Store(access) => *access = next(words)?,
-            Op::Atomic(kind) | Op::Reduce(kind) | Op::Scan(kind) => *kind = next(words)?,
-            Op::Barrier(fences) => *fences = next(words)?,
-            Op::Fence(fence) => {
-                *fence = match words.next()? {
-                    "wait" => Fence::Wait(next(words)?),
-                    order => Fence::Orders(order.parse().ok()?, next(words)?),
-                }
-            }
-            Op::Opaque(note) | Op::Gap { note, .. } | Op::Expect(note) => {
-                *note = self.function.signature.note("note", "")
-            }
-            _ => {}
+    fn operation<'w>(&mut self, words: &mut impl Iterator<Item = &'w str>) -> Option<Op> {
+        let name = words.next()?;
+        let mut op = name.parse().ok().or_else(|| self.intrinsics.iter().find(|own| own.name == name).map(Op::Intrinsic))?;
+        settings(&mut op).into_iter().try_for_each(|setting| setting.read(words.next()?))?;
+        if let Some(note) = op.note_mut() {
+            let (name, cause) = (words.next()?.to_owned(), words.next()?.to_owned());
+            *note = self.function.signature.notes.push(Note { name, loss: cause.parse().ok(), cause });
         }
         Some(op)
     }
 
-    fn phi_arguments(&mut self, text: &'a str) -> Option<()> {
-        match text.split_whitespace().collect::<Vec<_>>().as_slice() {
-            [label] if label.ends_with(':') => self.block = self.block(label.trim_end_matches(':')),
-            [name, "=", _, "phi", pairs @ ..] => {
-                let phi = self.value(name)?;
-                for from in self.function[self.block].predecessors.clone() {
-                    let pair = pairs.chunks_exact(2).find(|pair| self.blocks.get(pair[0]) == Some(&from))?;
-                    let arg = self.value(pair[1])?;
-                    self.function[phi].args.push(arg);
-                }
-            }
-            _ => {}
+    fn phi_arguments(&mut self, block: Block, phi: Value, pairs: &[String]) -> Option<()> {
+        for from in self.function[block].predecessors.clone() {
+            let pair = pairs.chunks_exact(2).find(|pair| self.blocks.get(&pair[0]) == Some(&from))?;
+            let arg = self.value(&pair[1])?;
+            self.function[phi].args.push(arg);
         }
         Some(())
     }
 
     /// The first block that is named is the entry.
-    fn block(&mut self, name: &'a str) -> Block {
+    fn block(&mut self, name: &str) -> Block {
         let is_first = self.blocks.is_empty();
-        *self.blocks.entry(name).or_insert_with(|| if is_first { Function::ENTRY } else { self.function.add_block() })
+        *self.blocks.entry(name.to_owned()).or_insert_with(|| if is_first { Function::ENTRY } else { self.function.add_block() })
     }
 
     fn value(&mut self, word: &str) -> Option<Value> {
-        let Some((ty, number)) = word.split_once(':') else { return self.values.get(word).copied() };
+        let Some((ty, digits)) = word.split_once(':') else { return self.values.get(word).copied() };
         let ty: Type = ty.parse().ok()?;
-        let bits = match number.strip_prefix("0x") {
-            Some(digits) => u64::from_str_radix(digits, 16).ok()?,
-            None => number.parse::<i64>().ok()? as u64,
-        };
+        let bits = number(digits).or_else(|| Some(float_bits(ty, digits.parse().ok()?)))?;
         Some(self.function.intern(Op::Const(bits & ty.mask()), ty, &[], 0))
     }
 }

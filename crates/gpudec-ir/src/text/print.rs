@@ -1,73 +1,61 @@
 use std::fmt::{self, Display, Formatter};
 
-use crate::analysis::{Dominators, Layout};
-use crate::{Block, Fence, Function, Op, ParamKind, Terminator, Value};
+use cranelift_entity::SecondaryMap;
 
-impl Display for Op {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())?;
-        match *self {
-            Op::Const(bits) => write!(f, " {bits}"),
-            Op::Aperture(space) => write!(f, " {space}"),
-            Op::Shader(op) => write!(f, " {op:?}"),
-            Op::Image(op) => write!(f, " {op}"),
-            Op::Param(index) | Op::Handle(index) => write!(f, " {index}"),
-            Op::Member { param, offset } => write!(f, " {param} {offset}"),
-            Op::WorkItem(query, dimension) => write!(f, " {query} {dimension}"),
-            Op::Address(object) => write!(f, " {object}"),
-            Op::Math(function) => write!(f, " {function}"),
-            Op::Geometry(function) => write!(f, " {function}"),
-            Op::Swizzle(lanes) => write!(f, " {lanes:?}"),
-            Op::Row(size) => write!(f, " {size}"),
-            Op::Field { size, offset } => write!(f, " {size} {offset}"),
-            Op::Extract(lane) => write!(f, " {lane}"),
-            Op::Index(element) => write!(f, " {element}"),
-            Op::Load(access) | Op::Store(access) => write!(f, " {access}"),
-            Op::Atomic(op) | Op::Reduce(op) | Op::Scan(op) => write!(f, " {op}"),
-            Op::Barrier(fences) => write!(f, " {fences}"),
-            Op::Fence(Fence::Orders(order, scope)) => write!(f, " {order} {scope}"),
-            Op::Fence(Fence::Wait(wait)) => write!(f, " wait {wait}"),
-            _ => Ok(()),
-        }
-    }
+use super::declarations::{write_interface, write_signature};
+use crate::analysis::Layout;
+use crate::shader::Interface;
+use crate::{Block, Function, Handle, Op, ParamKind, Qualifiers, Terminator, Type, Value};
+
+/// Functions, after the interface that they share.
+pub fn print_all(interface: &Interface, functions: &[Function]) -> String {
+    let mut text = String::new();
+    _ = write_interface(interface, &mut text);
+    text.extend(functions.iter().map(Function::to_string));
+    text
 }
 
 impl Display for ParamKind {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
+        match *self {
             ParamKind::Value(element) => write!(f, "{element}"),
-            ParamKind::Pointer { space, pointee: Some(element), .. } => write!(f, "{space} {element}"),
-            ParamKind::Pointer { space, pointee: None, .. } => write!(f, "{space}"),
+            ParamKind::Pointer { space, pointee, qualifiers: Qualifiers { constant, volatile, restrict } } => {
+                write!(f, "{space}")?;
+                pointee.iter().try_for_each(|element| write!(f, " {element}"))?;
+                let qualifiers = [(constant, " const"), (volatile, " volatile"), (restrict, " restrict")];
+                qualifiers.iter().filter(|own| own.0).try_for_each(|own| f.write_str(own.1))
+            }
             ParamKind::Struct { size, .. } => write!(f, "struct {size}"),
-            ParamKind::Handle(_) => write!(f, "handle"),
+            ParamKind::Handle(Handle::Sampler) => write!(f, "sampler"),
+            ParamKind::Handle(Handle::Image { dimension, is_written }) => {
+                write!(f, "image {dimension}{}", if is_written { " written" } else { "" })
+            }
         }
     }
 }
 
+/// Values are numbered as they come. The alternate form has their own numbers instead, and their origins.
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let params: Vec<String> = self.signature.params.iter().map(|param| param.kind.to_string()).collect();
-        writeln!(f, "kernel {}({})", self.signature.name, params.join(", "))?;
-        if let Some([x, y, z]) = self.signature.group_size {
-            writeln!(f, "group {x} {y} {z}")?;
+        let name = shlex::try_quote(&self.signature.name).map_err(|_| fmt::Error)?;
+        writeln!(f, "kernel {name}({})", params.join(", "))?;
+        write_signature(&self.signature, f)?;
+        let Layout { dominators, schedule, .. } = Layout::of(self);
+        let listed = |block: Block| schedule.definitions(self, block).filter(|&value| self.as_constant(value).is_none());
+        let (mut names, mut count) = (Names { function: self, of: SecondaryMap::new() }, 0..);
+        for value in dominators.order.iter().flat_map(|&block| listed(block)) {
+            let number = if f.alternate() { Some(value.as_u32()) } else { self.has_result(value).then(|| count.next()).flatten() };
+            names.of[value] = number;
         }
-        for object in self.signature.objects.values() {
-            writeln!(f, "object {} {}", object.space, object.size)?;
-        }
-        let dominators = Dominators::of(self);
-        let schedule = Layout::of(self).schedule;
         for &block in &dominators.order {
             writeln!(f, "{block}:")?;
-            for value in schedule.definitions(self, block).filter(|&value| self.as_constant(value).is_none()) {
-                self.write_definition(f, block, value)?;
-            }
+            listed(block).try_for_each(|value| names.write_definition(f, block, value))?;
             match self[block].terminator {
                 Terminator::Return => writeln!(f, "  return"),
                 Terminator::Jump(next) => writeln!(f, "  jump {next}"),
-                Terminator::Branch(test, [then, otherwise]) => {
-                    writeln!(f, "  branch {} {then} {otherwise}", self.operand(test))
-                }
-                Terminator::Mask(test, next) => writeln!(f, "  mask {} {next}", self.operand(test)),
+                Terminator::Branch(test, [then, otherwise]) => writeln!(f, "  branch {} {then} {otherwise}", names.operand(test)),
+                Terminator::Mask(test, next) => writeln!(f, "  mask {} {next}", names.operand(test)),
             }?;
         }
         Ok(())
@@ -75,29 +63,44 @@ impl Display for Function {
 }
 
 impl Function {
+    fn has_result(&self, value: Value) -> bool {
+        self[value].ty != Type::VOID || !self[value].op.has_effect()
+    }
+}
+
+struct Names<'a> {
+    function: &'a Function,
+    of: SecondaryMap<Value, Option<u32>>,
+}
+
+impl Names<'_> {
     fn write_definition(&self, f: &mut Formatter<'_>, block: Block, value: Value) -> fmt::Result {
-        let node = &self[value];
-        write!(f, "  {value} = {} {}", node.ty, node.op)?;
+        let node = &self.function[value];
+        match self.of[value] {
+            Some(number) => write!(f, "  %{number} = {} {}", node.ty, node.op),
+            None => write!(f, "  {}", node.op),
+        }?;
+        if let Some(note) = node.op.note().map(|note| &self.function.signature.notes[note]) {
+            write!(f, " {}", shlex::try_join([note.name.as_str(), &note.cause]).map_err(|_| fmt::Error)?)?;
+        }
         for (index, &arg) in node.args.iter().enumerate() {
             if node.op == Op::Phi {
-                write!(f, " {}", self[block].predecessors[index])?;
+                write!(f, " {}", self.function[block].predecessors[index])?;
             }
             write!(f, " {}", self.operand(arg))?;
         }
-        match node.op {
-            Op::Opaque(note) | Op::Gap { note, .. } | Op::Expect(note) => {
-                writeln!(f, " ; {}", self.signature.notes[note].name)
-            }
-            Op::Call(callee) | Op::Invoke(callee) => writeln!(f, " ; {}", self.signature.callees[callee].name),
-            _ => writeln!(f),
-        }
+        f.write_str(if node.shared { " shared" } else { "" })?;
+        if f.alternate() { writeln!(f, " at {:#x}", node.origin) } else { writeln!(f) }
     }
 
     fn operand(&self, value: Value) -> String {
-        match self.as_constant(value) {
-            Some(bits @ 0..1024) => format!("{}:{bits}", self[value].ty),
-            Some(bits) => format!("{}:{bits:#x}", self[value].ty),
-            None => value.to_string(),
+        let ty = self.function[value].ty;
+        match self.function.as_constant(value) {
+            Some(bits) if ty == Type::F32 && f32::from_bits(bits as u32).is_normal() => format!("{ty}:{:?}", f32::from_bits(bits as u32)),
+            Some(bits @ 0..1024) => format!("{ty}:{bits}"),
+            Some(bits) if ty.is_int() && (-1024..0).contains(&ty.signed(bits)) => format!("{ty}:{}", ty.signed(bits)),
+            Some(bits) => format!("{ty}:{bits:#x}"),
+            None => format!("%{}", self.of[value].unwrap_or(value.as_u32())),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use gpudec_ir::shader::{Binding, Block, Interface, Kind, Member, Shape, VariableId};
 
 use super::reserved::is_reserved;
-use crate::names::identifier;
+use crate::print::names::identifier;
 
 /// No more registers lie in one element of an array, or between two members.
 const MOST_REGISTERS: i64 = 128;
@@ -123,7 +123,7 @@ fn structure(leaves: &[Leaf], data: Option<&Shape>, strides: &BTreeMap<char, i64
         members.extend((stride > *size).then(|| filler(class, stride - *size, members.len())));
         *size = Some(stride).filter(|&stride| stride >= *size)?;
     }
-    Some((Shape::of_members(data.map(Shape::name).filter(|name| name != "struct"), members), extents))
+    Some((Shape::of_members(data.and_then(Shape::struct_name), members), extents))
 }
 
 fn array(leaves: &[Leaf], data: Option<&Shape>) -> Option<(Shape, Extents)> {
@@ -239,7 +239,7 @@ pub fn find<'a, 'b>(
     // DXC ignores registers in a buffer, numbers the elements of an array only there, and at file scope takes a
     // register as the place of constants too.
     let is_loose = |(id, _): Host| interface.variables[id].kind == Kind::Constants(Block::Globals);
-    let is_awkward = |own: &Aggregate| own.host.is_some() || matches!(own.shape.split_dimensions().0, Shape::Object(_));
+    let is_awkward = |own: &Aggregate| own.host.is_some() || matches!(own.shape.innermost(), Shape::Object(_));
     all.sort_by_key(|own| (!own.host.is_some_and(is_loose), own.host.is_none(), own.host));
     if get_their_registers(interface, &all.iter().filter(|own| is_awkward(own)).collect::<Vec<_>>()) {
         all.iter_mut().filter(|own| is_awkward(own)).for_each(|own| own.bindings.clear());

@@ -2,32 +2,28 @@
 //! operation of that loop. Otherwise that code runs after the loop, when all lanes have met again.
 
 use cranelift_entity::EntitySet;
+use gpudec_ir::{Op, WaveOp};
 
-use crate::syntax::{Binary, Expr, Stmt, StmtKind, Var};
-
-/// A wave operation for no other purpose than to be there.
-pub fn anchor(reason: &str) -> Stmt {
-    StmtKind::Eval(Expr::Remarked(Box::new(Expr::call("WaveIsFirstLane", [])), reason.to_owned())).into()
-}
+use crate::lower::shader::anchor;
+use crate::syntax::{Binary, Called, Expr, Stmt, StmtKind, Var};
 
 /// Gives each `break` an anchor if it needs one.
 pub fn keep_in_loops(stmts: &mut Vec<Stmt>) {
     add_anchors(stmts, &mut EntitySet::new());
 }
 
-fn contains(expr: &Expr, is_wanted: &impl Fn(&Expr) -> bool) -> bool {
-    is_wanted(expr) || expr.operands().iter().any(|operand| contains(operand, is_wanted))
-}
-
 /// Those whose results DXC takes to depend on the active lanes.
 fn is_wave_operation(expr: &Expr) -> bool {
-    let kinds = ["WaveActive", "WavePrefix", "WaveMultiPrefix", "WaveMatch", "WaveIsFirstLane", "WaveReadLaneFirst"];
-    matches!(expr, Expr::Call(name, _) if kinds.iter().any(|kind| name.starts_with(kind)))
+    match expr.called() {
+        Some(Called::Across(Op::Wave(op))) => matches!(op, WaveOp::All | WaveOp::AllEqual | WaveOp::Match | WaveOp::IsFirst),
+        Some(Called::Across(op)) => matches!(op, Op::Any | Op::Ballot | Op::ReadFirst | Op::Reduce(_) | Op::Scan(_)),
+        called => matches!(called, Some(Called::Tally { .. })),
+    }
 }
 
-fn any_expr(stmt: &mut Stmt, is_wanted: &impl Fn(&Expr) -> bool) -> bool {
+fn any_expr(stmt: &Stmt, is_wanted: &impl Fn(&Expr) -> bool) -> bool {
     let mut found = false;
-    stmt.visit_own_exprs(&mut |expr| found |= contains(expr, is_wanted));
+    stmt.visit_own_exprs(&mut |expr| found |= expr.contains(is_wanted));
     found
 }
 
@@ -51,19 +47,19 @@ fn add_anchors(stmts: &mut Vec<Stmt>, results: &mut EntitySet<Var>) {
 }
 
 /// Whether the statements before a `break` need no help to stay in the loop, or do the same anywhere.
-fn stays_by_itself(stmts: &mut [Stmt], results: &EntitySet<Var>) -> bool {
+fn stays_by_itself(stmts: &[Stmt], results: &EntitySet<Var>) -> bool {
     let branches = |expr: &Expr| matches!(expr, Expr::Choice(_) | Expr::Binary(Binary::And | Binary::Or, _));
     let depends_on_lanes = |expr: &Expr| match expr {
         Expr::Index(parts) => matches!(parts[1], Expr::Var(index) if results.contains(index)),
         _ => is_wave_operation(expr),
     };
-    for stmt in stmts.iter_mut().rev() {
-        if stmt.blocks_mut().next().is_some() || any_expr(stmt, &branches) {
+    for stmt in stmts.iter().rev() {
+        if stmt.blocks().next().is_some() || any_expr(stmt, &branches) {
             return false;
         }
         if any_expr(stmt, &depends_on_lanes) {
             return true;
         }
     }
-    !stmts.iter_mut().any(|stmt| any_expr(stmt, &|expr| !expr.is_arithmetic()))
+    !stmts.iter().any(|stmt| any_expr(stmt, &|expr| !expr.is_arithmetic()))
 }

@@ -1,8 +1,6 @@
 //! Declares constant buffers so that the compilers put each member where it was.
 
-use gpudec_ir::shader::{Binding, Block, Flavour, Interface, Member, Packing, Shape, Variable};
-
-use super::literals::default_value;
+use gpudec_ir::shader::{Binding, Block, Interface, Member, Packing, Shape, Variable};
 
 /// The most registers that are kept from the constants outside any buffer, to give those theirs.
 const MOST_RESERVED: u32 = 64;
@@ -38,9 +36,9 @@ pub fn registers(bindings: &[Binding]) -> String {
 }
 
 fn has_minimum_precision(shape: &Shape) -> bool {
-    match shape.split_dimensions().0 {
+    match shape.innermost() {
         Shape::Scalar(base) | Shape::Vector(base, _) | Shape::Matrix { base, .. } => {
-            matches!(base.flavour, Flavour::Minimum | Flavour::Least)
+            base.is_minimum()
         }
         _ => false,
     }
@@ -91,12 +89,12 @@ fn reservations(interface: &Interface, own: Binding) -> String {
 }
 
 /// Constants outside any buffer get one of this name if they cannot keep their places otherwise.
-pub fn declaration(interface: &Interface, variable: &Variable, block: Block, name: &str, lines: &[Line]) -> String {
+pub fn declaration(interface: &Interface, variable: &Variable, block: Block, name: &str, lines: &[Line], default_of: &dyn Fn(&Member) -> String) -> String {
     let members = variable.shape.members();
     // No `packoffset` can name half a word, so only the order can have put a member there.
     let is_in_order =
         follow_in_order(interface, 0, members.iter()) || members.iter().any(|member| member.offset % 4 != 0);
-    let loose = first_unplaced(interface, members, lines).filter(|_| block == Block::Globals);
+    let loose = if block == Block::Globals { first_unplaced(interface, members, lines) } else { None };
     let outer = name.rfind("::").map_or("", |end| &name[..end + 2]);
     let line = |(member, Line { name, ty, dimensions, bindings }): (&Member, &Line)| {
         let (row, lane) = (member.offset / 16, ["", ".y", ".z", ".w"][member.offset as usize % 16 / 4]);
@@ -106,7 +104,7 @@ pub fn declaration(interface: &Interface, variable: &Variable, block: Block, nam
             None if !is_in_order => format!(" : packoffset(c{row}{lane})"),
             _ => String::new(),
         };
-        let default = default_value(interface, &member.shape, member.default.as_deref());
+        let default = default_of(member);
         let text = in_namespaces(name.strip_prefix(outer).unwrap_or(name), |name| {
             format!("{ty} {name}{dimensions}{}{place}{default};\n", registers(bindings))
         });

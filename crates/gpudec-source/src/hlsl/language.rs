@@ -1,8 +1,8 @@
 //! What the passes need to know of HLSL.
 
 use gpudec_ir::passes::Language;
-use gpudec_ir::shader::{Interface, ShaderOp};
-use gpudec_ir::{Function, Op, Traits, Type, Value};
+use gpudec_ir::shader::{Interface};
+use gpudec_ir::{Function, Op, Traits, Type, Value, WaveOp};
 
 /// As the shader's own profile has it.
 pub fn language(interface: &Interface) -> Language {
@@ -15,9 +15,12 @@ pub fn language(interface: &Interface) -> Language {
 fn is_lanewise(f: &Function, value: Value) -> bool {
     let node = &f[value];
     let works = match node.op {
-        Op::Shader(ShaderOp::Call(call)) => call.builtin.is_lanewise(),
-        Op::Shader(op) => op == ShaderOp::Precise,
-        Op::Extract(_) | Op::Geometry(_) | Op::Pick | Op::Pack | Op::High | Op::FUnordered | Op::Gap { .. } => false,
+        Op::Builtin(call) => call.builtin.is_lanewise(),
+        Op::Precise | Op::ReadFirst | Op::Wave(WaveOp::AllEqual | WaveOp::QuadAcrossX | WaveOp::QuadAcrossY | WaveOp::QuadAcrossDiagonal) => true,
+        Op::Reduce(_) | Op::Scan(_) => node.args.len() == 1,
+        op if op.is_reference() || op.is_pinned() && op != Op::Phi => false,
+        Op::Read | Op::Status | Op::NonUniform => false,
+        Op::Extract(_) | Op::Geometry(_) | Op::Pick | Op::Pack | Op::High | Op::FUnordered => false,
         _ => !node.args.is_empty(),
     };
     works && !node.ty.is_vector()

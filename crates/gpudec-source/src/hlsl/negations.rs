@@ -2,8 +2,9 @@
 //! the test that leaves a loop. This says both in ways that it leaves alone.
 
 use cranelift_entity::EntitySet;
+use gpudec_ir::Type;
 
-use crate::syntax::{Binary, Expr, LoopKind, Stmt, StmtKind, Unary, Var};
+use crate::syntax::{Binary, Called, Expr, LoopKind, Stmt, StmtKind, Unary, Var};
 
 /// The variables that may hold an order of floats as it was computed.
 #[derive(Default)]
@@ -20,10 +21,10 @@ impl Orders {
             Expr::Var(var) => self.0.contains(*var),
             // Lanes are taken apart and put together before the compiler looks at them.
             Expr::Member(whole, _) => self.is_order(whole),
-            Expr::Cast(ty, _) | Expr::Call(ty, _) if ty.starts_with("bool") => {
-                expr.operands().iter().any(|part| self.is_order(part))
+            _ => {
+                let ((Expr::Cast(ty, _), _) | (_, Some(Called::Construct(ty)))) = (expr, expr.called()) else { return false };
+                ty.as_number().is_some_and(|own| own.ty.lane() == Type::BOOL) && expr.operands().iter().any(|part| self.is_order(part))
             }
-            _ => false,
         }
     }
 
@@ -38,10 +39,10 @@ impl Orders {
                     StmtKind::Loop(LoopKind::For(test, steps), _) => {
                         self.protect_test(test);
                         for step in steps.iter_mut() {
-                            step.visit_own_exprs(&mut |expr| self.compare_with_false(expr));
+                            step.visit_own_exprs_mut(&mut |expr| self.compare_with_false(expr));
                         }
                     }
-                    _ => stmt.visit_own_exprs(&mut |expr| self.compare_with_false(expr)),
+                    _ => stmt.visit_own_exprs_mut(&mut |expr| self.compare_with_false(expr)),
                 }
             }
             if let StmtKind::Declare(var, Some(value)) | StmtKind::Assign(Expr::Var(var), value) = &stmt.kind
@@ -67,7 +68,7 @@ impl Orders {
         if let Expr::Unary(Unary::Not, operand) = expr
             && self.is_order(operand)
         {
-            *expr = Expr::binary(Binary::Equal, (**operand).clone(), Expr::atom(false));
+            *expr = Expr::binary(Binary::Equal, operand.take(), Expr::truth(false));
         }
     }
 
@@ -77,14 +78,14 @@ impl Orders {
     fn test_by_break(&self, stmt: &mut Stmt, before: &mut Vec<Stmt>, model: u8) {
         let StmtKind::Loop(kind, body) = &mut stmt.kind else { return };
         let is_tested_last = matches!(kind, LoopKind::DoWhile(_));
-        let (LoopKind::While(test) | LoopKind::DoWhile(test) | LoopKind::For(test, _)) = kind else { return };
+        let Some(test) = kind.test_mut() else { return };
         let parts = if model < 4 { conjuncts(test) } else { vec![test.clone()] };
         let (orders, others): (Vec<Expr>, Vec<Expr>) = parts.into_iter().partition(|part| self.is_order(part));
         if orders.is_empty() {
             return;
         }
         let leave =
-            |order: Expr| Stmt { origin: stmt.origin, ..Stmt::when(order.negated(), vec![StmtKind::Break.into()]) };
+            |order: Expr| Stmt::when(order.negated(), vec![StmtKind::Break.into()]).of(&stmt.sources);
         let position = if is_tested_last { body.len() } else { 0 };
         body.splice(position..position, orders.into_iter().map(leave));
         if let Some(rest) = others.into_iter().reduce(|all, own| Expr::binary(Binary::And, all, own)) {

@@ -1,33 +1,31 @@
-//! The names of types, and the definitions of structs.
+//! Semantics, and the definitions of structs.
 
 use std::sync::Arc;
 
-use gpudec_ir::Type;
-use gpudec_ir::shader::{Base, Counter, Flavour, Interface, Interpolation, Kind, Semantic, Shape, Struct, Variable};
+use gpudec_ir::shader::{Counter, Interface, Interpolation, Kind, Semantic, Shape, Struct, Variable};
 use rustc_hash::FxHashMap;
 
 use super::reserved::{is_reserved, is_reserved_member};
-use crate::names::{Namer, identifier};
-
-/// The type of a value.
-pub fn type_name(interface: &Interface, ty: Type, signed: bool) -> String {
-    let flavour = if ty.bits() == 16 && !interface.has_native_halves { Flavour::Minimum } else { Flavour::Plain };
-    Shape::lanes_of(Base::of(ty.lane(), signed, 0).flavoured(flavour), ty.lanes.into()).name()
-}
+use super::words::{dimensions, modifiers, shape_name};
+use crate::print::names::{Namer, identifier};
 
 /// What stands before a declaration with a semantic, and what follows it.
 pub fn around_semantic(semantic: Option<&Semantic>) -> [String; 2] {
     let Some(Semantic { name, index, interpolation }) = semantic else { return Default::default() };
-    let mode = if *interpolation == Interpolation::Linear {
-        String::new()
-    } else {
-        format!("{} ", <&str>::from(interpolation))
+    let mode = match interpolation {
+        Interpolation::Linear => "",
+        Interpolation::Nointerpolation => "nointerpolation ",
+        Interpolation::Centroid => "centroid ",
+        Interpolation::Noperspective => "noperspective ",
+        Interpolation::NoperspectiveCentroid => "noperspective centroid ",
+        Interpolation::Sample => "sample ",
+        Interpolation::NoperspectiveSample => "noperspective sample ",
     };
     let is_numbered = *index > 0 || ["TEXCOORD", "COLOR"].contains(&name.as_str());
-    [mode, format!(" : {}{}", identifier(name), if is_numbered { index.to_string() } else { String::new() })]
+    [mode.to_owned(), format!(" : {}{}", identifier(name), if is_numbered { index.to_string() } else { String::new() })]
 }
 
-struct Definition {
+struct Named {
     name: String,
     members: Vec<String>,
     /// It keeps the address that it is looked up by from being used again.
@@ -37,7 +35,7 @@ struct Definition {
 /// The structs of one file. Those with the same name and members are one.
 #[derive(Default)]
 pub struct Structs {
-    known: FxHashMap<*const Struct, Definition>,
+    known: FxHashMap<*const Struct, Named>,
     names: FxHashMap<(String, String), String>,
     pub texts: Vec<String>,
     pub renamed: Vec<(String, String)>,
@@ -64,11 +62,11 @@ impl Structs {
 
     /// The type of a shape, and the dimensions that follow a name. `wish` names a struct that has no name.
     pub fn declarator(&mut self, shape: &Shape, wish: &str, namer: &mut Namer) -> [String; 2] {
-        let (inner, dimensions) = shape.split_dimensions();
+        let inner = shape.innermost();
         let name =
-            if let Shape::Struct(definition) = inner { self.define(definition, wish, namer) } else { inner.name() };
+            if let Shape::Struct(definition) = inner { self.define(definition, wish, namer) } else { shape_name(inner) };
         let is_exception = self.stores_rows && matches!(inner, Shape::Matrix { is_row_major: false, .. });
-        [format!("{}{name}", if is_exception { "column_major " } else { shape.modifiers() }), dimensions]
+        [format!("{}{name}", if is_exception { "column_major " } else { modifiers(shape) }), dimensions(shape)]
     }
 
     fn define(&mut self, source: &Arc<Struct>, wish: &str, namer: &mut Namer) -> String {
@@ -79,7 +77,7 @@ impl Structs {
             (Namer::new(if self.is_for_dxc { is_reserved_member } else { is_reserved }), Vec::new(), String::new());
         for member in &source.members {
             let ([ty, dimensions], name) =
-                (self.declarator(&member.shape, &member.name, namer), own.name(member.name.trim_start_matches('$')));
+                (self.declarator(&member.shape, &member.name, namer), own.name(member.name.trim_start_matches('$')).to_owned());
             let [before, after] = around_semantic(member.semantic.as_ref());
             body += &format!("    {before}{ty} {name}{dimensions}{after};\n");
             self.renamed.extend(
@@ -93,16 +91,15 @@ impl Structs {
             format!("{}{}Data", plain[..1].to_uppercase(), &plain[1..])
         });
         let name = self.names.entry((wish, body)).or_insert_with_key(|(wish, body)| {
-            let name = namer.name(wish);
+            let name = namer.name(wish).to_owned();
             self.texts.push(format!("struct {name}\n{{\n{body}}};\n"));
             name
         });
-        self.known.insert(Arc::as_ptr(source), Definition { name: name.clone(), members, _source: source.clone() });
+        self.known.insert(Arc::as_ptr(source), Named { name: name.clone(), members, _source: source.clone() });
         name.clone()
     }
 
-    pub fn member_name(&self, shape: &Shape, index: usize) -> Option<&String> {
-        let Shape::Struct(source) = shape else { return None };
+    pub fn member_name(&self, source: &Arc<Struct>, index: usize) -> Option<&String> {
         self.known.get(&Arc::as_ptr(source))?.members.get(index)
     }
 }

@@ -11,8 +11,8 @@ const KEYWORDS: &str = "asm auto bool break case const constant continue default
     uintptr_t sampler_t event_t queue_t __kernel __global __local __constant __private __generic __attribute__ NULL";
 
 /// The built-ins that the output may use, and which a variable would therefore hide.
-const BUILT_INS: &str = "abs add_sat barrier bitselect clamp clz float_to_half \
-    half_to_float isnan isunordered max mem_fence min mul_hi popcount printf rotate sub_sat \
+const BUILT_INS: &str = "abs add_sat barrier bitselect clamp clz \
+    isnan isunordered max mem_fence min mul_hi popcount printf rotate sub_sat \
     upsample get_global_id get_global_offset get_global_size get_group_id get_local_id \
     get_local_size get_enqueued_local_size get_num_groups get_work_dim INFINITY NAN FLT_MAX FLT_MIN DBL_MAX DBL_MIN INT_MIN LONG_MIN CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE";
 

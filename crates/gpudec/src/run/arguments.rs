@@ -1,5 +1,7 @@
 //! A launch as the user gives it, and as the interpreter takes it.
 
+use gpudec_ir::Handle;
+use gpudec_source::opencl::handle_name;
 use std::fmt;
 use std::str::FromStr;
 
@@ -150,13 +152,13 @@ fn number_bytes(text: &str, declared: Option<Element>) -> Result<Vec<u8>, String
 }
 
 /// How many axes a type of image has, and which of them counts layers.
-pub(crate) fn image_axes(name: &str) -> (usize, Option<usize>) {
-    let axes = 1 + usize::from(name.contains("2d")) + 2 * usize::from(name.contains("3d"));
-    if name.contains("array") { (axes + 1, Some(axes)) } else { (axes, None) }
+pub(crate) fn image_axes(handle: Handle) -> (usize, Option<usize>) {
+    let Handle::Image { dimension, .. } = handle else { return (0, None) };
+    (dimension.coordinates(), dimension.is_array().then(|| dimension.axes()))
 }
 
-fn image(array: &Array, name: &str, is_normalized: bool) -> Result<Image, String> {
-    let (axes, layer_axis) = image_axes(name);
+fn image(array: &Array, handle: Handle, is_normalized: bool) -> Result<Image, String> {
+    let ((axes, layer_axis), name) = (image_axes(handle), handle_name(handle));
     let (sides, channels) = match array.shape().split_at_checked(axes) {
         Some((sides, [])) => (sides, 1),
         Some((sides, &[channels @ (1 | 2 | 4)])) => (sides, channels as u32),
@@ -228,10 +230,10 @@ impl Kernel<'_> {
             (ParamKind::Pointer { space: Space::Local, .. }, _) => {
                 Err(format!("is a __local pointer, which takes local:BYTES, up to {MOST_LOCAL_BYTES}"))
             }
-            (ParamKind::Handle("sampler_t"), &Argument::Sampler(flags)) => Ok(Bound::Sampler(flags)),
-            (ParamKind::Handle("sampler_t"), _) => Err("is a sampler, such as sampler:clamp,nearest".to_owned()),
-            (ParamKind::Handle(name), Argument::Array(array)) => image(array, name, false).map(Bound::Image),
-            (ParamKind::Handle(name), Argument::Normalized(array)) => image(array, name, true).map(Bound::Image),
+            (ParamKind::Handle(Handle::Sampler), &Argument::Sampler(flags)) => Ok(Bound::Sampler(flags)),
+            (ParamKind::Handle(Handle::Sampler), _) => Err("is a sampler, such as sampler:clamp,nearest".to_owned()),
+            (&ParamKind::Handle(handle), Argument::Array(array)) => image(array, handle, false).map(Bound::Image),
+            (&ParamKind::Handle(handle), Argument::Normalized(array)) => image(array, handle, true).map(Bound::Image),
             (ParamKind::Handle(_), _) => Err("is an image, which takes an array of its own".to_owned()),
             (_, Argument::Null) if is_address => Ok(Bound::Value(vec![0; 8])),
             (_, &Argument::Same(earlier)) if is_address && earlier < index => Ok(Bound::Alias(earlier)),

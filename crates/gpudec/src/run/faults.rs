@@ -70,6 +70,7 @@ impl Narrator<'_> {
 
     pub fn fault(&self, fault: &interpret::Fault) -> Fault {
         let (kind, what) = match &fault.cause {
+            Cause::Undefined(what) => (FaultKind::Trap, format!("does what its language leaves undefined: {what}")),
             &Cause::BadAccess { is_write, bytes, location } => {
                 (FaultKind::BadAccess, format!("{} {bytes} bytes at {}", verb(is_write), self.location(location)))
             }

@@ -1,6 +1,7 @@
 //! What a host relies on, apart from what a kernel writes.
 
 use gpudec_ir::{ParamKind, Signature, Space};
+use gpudec_source::opencl::handle_name;
 
 use crate::run::arguments::Kernel;
 
@@ -9,7 +10,7 @@ fn manner(kind: &ParamKind) -> &'static str {
     match kind {
         ParamKind::Pointer { space: Space::Local, .. } => "a local pointer",
         ParamKind::Pointer { .. } => "a buffer",
-        ParamKind::Handle(name) => name,
+        &ParamKind::Handle(handle) => handle_name(handle),
         ParamKind::Value(_) | ParamKind::Struct { .. } => "a value",
     }
 }

@@ -8,6 +8,7 @@ use gpudec_amd::lift::{self, Unset};
 use gpudec_amd::{Function, Program};
 use gpudec_core::Place;
 use gpudec_ir::interpret::{Argument, Cause, Launch, Machine, Outcome, Settings, Trace, mix};
+use gpudec_source::meaning::{self, Invalid};
 use rayon::prelude::*;
 
 use super::comparison::{Finding, Judge};
@@ -18,7 +19,7 @@ use super::{Agreement, LEAST_COVERAGE, Verdict, VerifyOptions, interface, replay
 use crate::run::arguments::Kernel;
 use crate::run::faults::Narrator;
 use crate::run::machine_code;
-use crate::translation::{Callees, Finished, Translation};
+use crate::translation::{Finished, Translation};
 use crate::{DecompileOptions, Error};
 
 /// Effort is counted in steps, so that a verdict does not depend on the machine. A kernel gets the first many, and up to
@@ -31,6 +32,9 @@ const MOST_TOUCHED_BYTES: u64 = 4 << 20;
 /// It stops after so many launches without anything new, by whether it has passed.
 const PATIENCE: [usize; 2] = [400, 80];
 const FIXED_LAUNCH_ORDERS: usize = 4;
+
+/// The meaning of the source of each function that stands alone, by name.
+type Callees = BTreeMap<String, Result<gpudec_ir::Function, Invalid>>;
 
 pub(super) type Namesakes<'a> = BTreeMap<&'a str, (&'a Program<'a>, &'a Function<'a>)>;
 
@@ -51,13 +55,15 @@ pub(super) fn verify(
         verify_kernel(program, finished, callees, second, options)
             .map_err(|cause| Place::Whole.error(format!("{name}: {cause}")))
     };
-    let mut result = Ok(());
+    let (mut result, mut callees) = (Ok(()), Callees::new());
     let decompiling = DecompileOptions { literal: options.literal, ..DecompileOptions::default() };
-    Translation::observe(program, kernels, &decompiling, &mut |batch, callees| {
-        let verdicts: Vec<_> = match batch {
+    Translation::start(program, kernels, &[], &decompiling, &mut |mut batch| {
+        let called = batch.extract_if(.., |own| own.raised.signature.frame.is_some());
+        callees.extend(called.map(|own| (own.function.name.clone(), meaning::of_kernel(&own.raised, &own.tree))));
+        let verdicts: Vec<_> = match batch.as_slice() {
             _ if result.is_err() => Vec::new(),
-            [only] => vec![verdict(only, callees)],
-            _ => batch.par_iter().map(|finished| verdict(finished, callees)).collect(),
+            [only] => vec![verdict(only, &callees)],
+            _ => batch.par_iter().map(|finished| verdict(finished, &callees)).collect(),
         };
         let reported = verdicts.into_iter().try_for_each(|own| own.map(|own| report(own, kernels.len())));
         result = result.clone().and(reported);
@@ -80,7 +86,7 @@ fn verify_kernel(
     if kernel.signature.group_size.is_some_and(|size| size.contains(&0)) || kernel.signature.group_items() > 1024 {
         return unknown("it requires groups that no GPU has".to_owned());
     }
-    if let (None, Some(gap)) = (other, &finished.gap) {
+    if let (None, Some(gap)) = (other, finished.tree.gaps.first()) {
         return unknown(format!("the source has a gap at {:#x}: {}", gap.origin, gap.cause));
     }
     if let Some((other, namesake)) = other
@@ -97,8 +103,11 @@ fn verify_kernel(
     let (Some(original), Some(Some(_)) | None) = (machine_code(program, function, Unset::Anything), &rebuilt) else {
         return unknown("nothing says how it starts".to_owned());
     };
-    let second = rebuilt.iter().flatten().next().map_or(raised, |rebuilt| &rebuilt.function);
-    let machines = [Machine::new(&original.function, |_| None), Machine::new(second, |name| callees.get(name))];
+    let second = match rebuilt.flatten().map_or_else(|| meaning::of_kernel(raised, &finished.tree), |rebuilt| Ok(rebuilt.function)) {
+        Ok(second) => second,
+        Err(cause) => return Ok(Verdict::cannot_run(&function.name, cause)),
+    };
+    let machines = [Machine::new(&original.function, |_| None), Machine::new(&second, |name| callees.get(name)?.as_ref().ok())];
     let wary = LazyCell::new(|| machine_code(program, function, Unset::Unknown));
     let wary = LazyCell::new(|| Machine::new(&wary.as_ref().unwrap_or(&original).function, |_| None));
 
@@ -314,8 +323,8 @@ impl Search<'_> {
             };
             return (Trial::Void(obstacle, self.narrator(0, launch).fault(fault).message), None);
         }
-        // A build without optimisation takes that much longer.
-        let most_steps = own.most_steps.max(first.steps.saturating_mul(64));
+        // A build without optimisation takes that much longer, and lanes that retry an atomic in turn longer still.
+        let most_steps = own.most_steps.max(first.steps.saturating_mul(if self.machines[1].has_polls() { 1024 } else { 64 }));
         let other = Settings { most_steps, most_bytes: own.most_bytes.saturating_mul(2), is_traced: false, ..*own };
         let second = self.machines[1].run(launch, &other);
         let (kernel, profile) = (self.inventor.kernel, self.inventor.profile);

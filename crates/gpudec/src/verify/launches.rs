@@ -1,5 +1,6 @@
 //! Makes up launches, and changes those that reached new code so that they may reach more.
 
+use gpudec_ir::Handle;
 use std::sync::Arc;
 
 use gpudec_ir::interpret::{Argument, Channel, Comparison, Image, Launch};
@@ -103,8 +104,8 @@ impl Inventor<'_> {
         Argument::Buffer { bytes: bytes.into(), size: BUFFER_BYTES }
     }
 
-    fn image(&mut self, name: &str, is_integer: bool, launch: &Launch, is_tame: bool) -> Argument {
-        let (axes, layer_axis) = image_axes(name);
+    fn image(&mut self, handle: Handle, is_integer: bool, launch: &Launch, is_tame: bool) -> Argument {
+        let (axes, layer_axis) = image_axes(handle);
         let mut side = |axis: usize| match self.random.below(4) {
             _ if axis >= axes => 1,
             0 => 1 + self.random.below(40) as u32,
@@ -146,7 +147,7 @@ impl Inventor<'_> {
             }
             Role::Buffer { element, .. } => self.buffer(element, is_tame),
             Role::Local => Argument::Local(LOCAL_BYTES),
-            Role::Image { name, is_integer } => self.image(name, *is_integer, launch, is_tame),
+            Role::Image { handle, is_integer } => self.image(*handle, *is_integer, launch, is_tame),
             Role::Sampler => self.sampler(),
         }
     }

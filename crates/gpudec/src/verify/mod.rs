@@ -72,6 +72,10 @@ impl Verdict {
         Verdict { function, agreement, coverage: 0.0, launches: 0, detail, counterexample: None }
     }
 
+    fn cannot_run(function: &str, cause: gpudec_source::meaning::Invalid) -> Verdict {
+        Verdict::new(function, Agreement::Unknown, format!("the source cannot be run: {cause}"))
+    }
+
     /// When no launch has shown a difference. `obstacle` is what kept most of the others from counting.
     fn without_difference(function: &str, coverage: f64, launches: usize, obstacle: Option<&str>) -> Verdict {
         let (agreement, detail) = match (launches, obstacle) {
@@ -95,7 +99,7 @@ impl fmt::Display for Verdict {
 
 impl Program<'_> {
     /// Runs each kernel beside its namesake in `others`, or a shader beside the first of them. Without any, it runs beside
-    /// the IR that [`Program::decompile`] writes its source from. `report` gets the verdicts in order, each with how many
+    /// the syntax tree of what [`Program::decompile`] writes, under its language's rules. `report` gets the verdicts in order, each with how many
     /// there will be.
     pub fn verify(
         &self,

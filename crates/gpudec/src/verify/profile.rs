@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gpudec_ir::analysis::{Layout, Users};
-use gpudec_ir::{Function, ImageOp, Op, ParamKind, Query, Space, Type, Value, float_value};
+use gpudec_ir::{Builtin, Function, Handle, Op, ParamKind, Query, Space, Type, Value, float_value};
 
 /// How far back a pointer or a number is followed.
 const MOST_STEPS: usize = 64;
@@ -20,7 +20,7 @@ pub(super) enum Role {
     Value(Record),
     Buffer { element: Record, may_alias: bool },
     Local,
-    Image { name: &'static str, is_integer: bool },
+    Image { handle: Handle, is_integer: bool },
     Sampler,
 }
 
@@ -115,11 +115,11 @@ impl Profile {
                     let own = &mut axes[usize::from(query == Query::LocalId)];
                     *own = (usize::from(axis) + 1).max(*own);
                 }
-                Op::Image(op @ (ImageOp::Read | ImageOp::Write)) => {
+                Op::Builtin(call) if node.op.is_pinned() && call.builtin.is_method() => {
                     let texel = node.args[node.args.len() - 1];
-                    let has_floats = match op {
-                        ImageOp::Read => reader.used_as(value).lane().is_float(),
-                        _ => function[texel].args.iter().any(|&word| function[word].op == Op::Bitcast),
+                    let has_floats = match call.builtin {
+                        Builtin::Store => function[texel].args.iter().any(|&word| function[word].op == Op::Bitcast),
+                        _ => reader.used_as(value).lane().is_float(),
                     };
                     float_images.extend(has_floats.then_some(node.args[0]));
                 }
@@ -165,8 +165,8 @@ impl Profile {
                     ParamKind::Pointer { space, pointee, qualifiers } => {
                         return buffer(pointee.map(|own| own.ty), space == Space::Global && !qualifiers.restrict);
                     }
-                    ParamKind::Handle("sampler_t") => return Role::Sampler,
-                    ParamKind::Handle(name) => return Role::Image { name, is_integer: !is_float_image(index) },
+                    ParamKind::Handle(Handle::Sampler) => return Role::Sampler,
+                    ParamKind::Handle(handle) => return Role::Image { handle, is_integer: !is_float_image(index) },
                     ParamKind::Value(declared) => {
                         value = if value.fields.is_empty() { Record::of(declared.ty) } else { value };
                         declared.stride()

@@ -50,7 +50,7 @@ pub(super) fn launch(
             &interpret::Argument::Local(bytes) => Argument::Local(bytes),
             &interpret::Argument::Sampler(flags) => Argument::Sampler(flags),
             interpret::Argument::Image(image) => {
-                let axes = if let ParamKind::Handle(name) = params[index].kind { image_axes(name).0 } else { 3 };
+                let axes = if let ParamKind::Handle(handle) = params[index].kind { image_axes(handle).0 } else { 3 };
                 let shape = image.size[..axes].iter().rev().chain([&image.channels]).map(|&side| side.into()).collect();
                 let bits = image.channel.bits();
                 let ty = if image.channel == Channel::Float(bits) { Type::float(bits) } else { Type::int(bits) };

@@ -4,10 +4,12 @@ use gpudec_directx::Program;
 use gpudec_ir::interpret::shader::{Inputs, Results, Stage};
 use gpudec_ir::interpret::{Cause, Noise, Settings, Trace, mix};
 use gpudec_ir::shader::{Kind, Shader};
+use gpudec_source::hlsl::words;
+use gpudec_source::meaning;
 
 use super::profile::Profile;
 use super::{Agreement, Verdict, VerifyOptions};
-use crate::{Error, shaders};
+use crate::{DecompileOptions, DiagnosticKind, Error, shaders};
 
 const RUNS: u64 = 48;
 const NOISE_RUNS: u64 = 12;
@@ -21,7 +23,7 @@ fn interface_difference(own: &Shader, other: &Shader) -> Option<String> {
         return Some(format!("it is a {} instead of a {}", other.profile, own.profile));
     }
     if let Some(attribute) = own.attributes.iter().find(|attribute| !other.attributes.contains(attribute)) {
-        return Some(format!("it lacks [{attribute}]"));
+        return Some(format!("it lacks [{}]", words::attribute(attribute)));
     }
     let mut bound = own.variables.values().filter(|variable| variable.is_named && variable.kind != Kind::Uniform);
     bound.find_map(|variable| {
@@ -35,12 +37,17 @@ pub(super) fn verify(program: &Program, other: Option<&Program>, options: &Verif
     let name = original.functions[0].signature.name.clone();
     let (second, side) = match other {
         Some(other) => (shaders::as_lifted(other)?, "the other"),
-        None => match shaders::as_raised(program, options.literal)? {
-            (raised, None) => (raised, "the source"),
-            (_, Some(gap)) => {
+        None => {
+            let decompiling = DecompileOptions { literal: options.literal, ..DecompileOptions::default() };
+            let (raised, written, diagnostics) = shaders::translate(program, &decompiling)?;
+            if let Some(gap) = diagnostics.iter().find(|diagnostic| diagnostic.kind == DiagnosticKind::Gap) {
                 return Ok(Verdict::new(&name, Agreement::Unknown, format!("the source has a gap: {gap}")));
             }
-        },
+            match meaning::of_shader(&raised, &written.stages) {
+                Ok(source) => (source, "the source"),
+                Err(cause) => return Ok(Verdict::cannot_run(&name, cause)),
+            }
+        }
     };
     let different = |detail: String| Verdict::new(&name, Agreement::Different, format!("in {side}, {detail}"));
     if let Some(difference) = interface_difference(&original, &second) {
@@ -84,7 +91,7 @@ pub(super) fn verify(program: &Program, other: Option<&Program>, options: &Verif
         };
         let difference = match run(1, None) {
             Ok((found, _)) => expected.difference(&found),
-            Err(fault) if fault.cause == Cause::Endless => Some(describe(&fault.cause)),
+            Err(fault) if matches!(fault.cause, Cause::Endless | Cause::Undefined(_)) => Some(describe(&fault.cause)),
             Err(fault) => {
                 obstacle = Some(describe(&fault.cause));
                 continue;
@@ -111,6 +118,7 @@ pub(super) fn verify(program: &Program, other: Option<&Program>, options: &Verif
 fn describe(cause: &Cause) -> String {
     match cause {
         Cause::Meaningless(cause) => format!("the shader cannot be run: {cause}"),
+        Cause::Undefined(cause) => cause.clone(),
         _ => "a loop does not end".to_owned(),
     }
 }

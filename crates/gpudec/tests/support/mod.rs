@@ -3,13 +3,10 @@
 pub mod any_input;
 pub mod bodies;
 pub mod drivers;
-pub mod dumps;
 pub mod lanes;
 pub mod oracle;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use gpudec::{DecompileOptions, Decompiled, Error, ReadOptions};
 
@@ -23,29 +20,6 @@ pub fn sample(name: &str) -> Vec<u8> {
 
 pub fn sample_text(name: &str) -> String {
     String::from_utf8(sample(name)).unwrap()
-}
-
-/// The exit status, standard output and standard error of a run in the folder of the samples.
-pub fn run_with(arguments: &[&str], input: &[u8]) -> (i32, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gpudec"));
-    command
-        .args(arguments)
-        .current_dir(sample_path(""))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    child.stdin.take().unwrap().write_all(input).unwrap();
-    let output = child.wait_with_output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
-}
-
-pub fn run(arguments: &[&str]) -> (i32, String, String) {
-    run_with(arguments, b"")
 }
 
 /// The code of instructions with `;` between them.

@@ -1,5 +1,6 @@
 //! A kernel's `.config` or `.hsaconfig`.
 
+use gpudec_ir::Handle;
 use gpudec_ir::{Param, ParamKind, Qualifiers, Space};
 
 use super::clrx::Format;
@@ -186,7 +187,7 @@ impl Config {
             ParamKind::Value(element) => element.stride(),
             ParamKind::Struct { size, .. } => size.min(MOST_ARGUMENT_BYTES),
             ParamKind::Pointer { space, .. } if space != Space::Local && self.bindings.has_long_pointers => 8,
-            ParamKind::Handle(name) if name.contains("image") => 32,
+            ParamKind::Handle(Handle::Image { .. }) => 32,
             _ => 4,
         };
         let offset = self
@@ -213,9 +214,9 @@ impl Config {
                 ParamKind::Pointer { space: Space::Global | Space::Constant, .. } => {
                     (0, Table::Buffers, Bound::Buffer(index))
                 }
-                ParamKind::Handle(name) if name.starts_with("write_only") => (1, Table::Buffers, Bound::Handle(index)),
-                ParamKind::Handle(name) if name.starts_with("image") => (2, Table::Resources, Bound::Handle(index)),
-                ParamKind::Handle("sampler_t") => (3, Table::Samplers, Bound::Handle(index)),
+                ParamKind::Handle(Handle::Image { is_written: true, .. }) => (1, Table::Buffers, Bound::Handle(index)),
+                ParamKind::Handle(Handle::Image { .. }) => (2, Table::Resources, Bound::Handle(index)),
+                ParamKind::Handle(Handle::Sampler) => (3, Table::Samplers, Bound::Handle(index)),
                 _ => continue,
             };
             let slot = given.unwrap_or(next[counter]);

@@ -1,5 +1,6 @@
 //! The descriptors of images and samplers, as far as code reads them: sizes, formats and filters.
 
+use gpudec_ir::Handle;
 use gpudec_ir::ParamKind;
 use gpudec_ir::interpret::{Argument, Image};
 
@@ -12,7 +13,7 @@ use crate::program::{Kernel, Role};
 /// `None` for a kernel from Catalyst that takes a sampler, since what the driver passes for that is not known.
 pub(super) fn describer(kernel: &Kernel, isa: Isa) -> Option<fn(&Argument) -> Vec<u32>> {
     let takes_sampler = kernel.arguments.iter().any(|argument| {
-        matches!(&argument.role, Role::Explicit { param, .. } if matches!(param.kind, ParamKind::Handle("sampler_t")))
+        matches!(&argument.role, Role::Explicit { param, .. } if matches!(param.kind, ParamKind::Handle(Handle::Sampler)))
     });
     if kernel.bindings.is_some() && takes_sampler {
         return None;

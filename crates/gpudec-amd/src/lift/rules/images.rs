@@ -1,7 +1,8 @@
 //! What ROCm's library does around an image instruction, and what it reads in a descriptor.
 
 use gpudec_ir::rules::Site;
-use gpudec_ir::{Builder, Function, ImageOp, Intrinsic, Math, Op, ParamKind, Type, Value};
+use gpudec_ir::shader::Dimension;
+use gpudec_ir::{Builder, Builtin, Function, Handle, Intrinsic, Math, Op, ParamKind, Type, Value};
 
 use super::float_division::reciprocal_of;
 use crate::lift::abi::DRIVER_WORDS;
@@ -13,27 +14,27 @@ pub const COORDINATE: Intrinsic = Intrinsic { name: "coordinate", eval: |_, args
 pub const DATA_TYPES: (u64, &[u64]) = (0x10d0, &[0, 1, 2, 3, 6, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 4]);
 pub const ORDERS: (u64, &[u64]) = (0x10b0, &[1, 0, 3, 5, 6, 8, 9, 10, 16, 17, 2, 4, 7, 18, 19, 12, 13, 14, 15, 11]);
 
-/// The parameter and its type, if the operation reads a word at this offset in a descriptor.
-fn descriptor_word(f: &Function, op: Op, wanted: u32) -> Option<(u32, &'static str)> {
+/// The parameter and its dimension, if the operation reads a word at this offset in an image's descriptor.
+fn descriptor_word(f: &Function, op: Op, wanted: u32) -> Option<(u32, Dimension)> {
     let Op::Member { param, offset } = op else { return None };
-    let ParamKind::Handle(name) = f.signature.params[param as usize].kind else { return None };
-    (offset == wanted).then_some((param, name))
+    let ParamKind::Handle(Handle::Image { dimension, .. }) = f.signature.params[param as usize].kind else { return None };
+    (offset == wanted).then_some((param, dimension))
 }
 
-fn query(b: &mut Builder, param: u32, op: ImageOp) -> Value {
+fn query(b: &mut Builder, param: u32, op: Builtin) -> Value {
     let image = b.build(Op::Handle(param), Type::VOID, &[]);
-    b.build(Op::Image(op), Type::I32, &[image])
+    b.build(op.into(), Type::I32, &[image])
 }
 
 /// ROCm puts the format and the width after the hardware's eight words. Catalyst gives the sizes and their reciprocals.
 pub(super) fn extra_word(b: &mut Builder, site: &Site) -> Option<Value> {
     let image_word = |offset: u32| {
-        descriptor_word(b, site.op, offset).filter(|word| word.1.contains("image") && site.ty == Type::I32)
+        if site.ty == Type::I32 { descriptor_word(b, site.op, offset) } else { None }
     };
-    let sides = [ImageOp::Width, ImageOp::Height, ImageOp::Depth].into_iter().zip((DRIVER_WORDS..).step_by(4));
+    let sides = [Builtin::Width, Builtin::Height, Builtin::Depth].into_iter().zip((DRIVER_WORDS..).step_by(4));
     let sizes = sides.flat_map(|(op, offset)| [(offset, op, false), (offset + 16, op, true)]).chain([(
         40,
-        ImageOp::Width,
+        Builtin::Width,
         false,
     )]);
     if let Some((param, op, is_reciprocal)) =
@@ -44,7 +45,7 @@ pub(super) fn extra_word(b: &mut Builder, site: &Site) -> Option<Value> {
         let reciprocal = b.apply(Op::FDiv, &operands);
         return Some(if is_reciprocal { b.to_bits(reciprocal) } else { size });
     }
-    let formats = [(32, ImageOp::ChannelDataType, DATA_TYPES), (36, ImageOp::ChannelOrder, ORDERS)];
+    let formats = [(32, Builtin::ChannelType, DATA_TYPES), (36, Builtin::ChannelOrder, ORDERS)];
     let (param, op, (first, numbers)) =
         formats.into_iter().find_map(|(offset, op, table)| Some((image_word(offset)?.0, op, table)))?;
     let value = query(b, param, op);
@@ -57,16 +58,16 @@ pub(super) fn extra_word(b: &mut Builder, site: &Site) -> Option<Value> {
 pub(super) fn size_field(b: &mut Builder, site: &Site) -> Option<Value> {
     let (shifted, mask) = site.with_constant(b)?;
     let (word, position) = b.with_constant(Op::LShr, shifted).unwrap_or((shifted, 0));
-    let (offset, name) =
+    let (offset, (param, dimension)) =
         [8, 16, 20].into_iter().find_map(|offset| Some((offset, descriptor_word(b, b[word].op, offset)?)))?;
-    let op = match (offset, position, mask.trailing_ones(), name.1.contains("array")) {
-        _ if !name.1.contains("image") || !(mask + 1).is_power_of_two() => return None,
-        (8, 14, 14 | 16, _) => ImageOp::Height,
-        (16, 0, 13 | 14, false) => ImageOp::Depth,
-        (16, 0, 13 | 14, true) | (20, 13, 13, true) => ImageOp::ArraySize,
+    let op = match (offset, position, mask.trailing_ones(), dimension.is_array()) {
+        _ if !(mask + 1).is_power_of_two() => return None,
+        (8, 14, 14 | 16, _) => Builtin::Height,
+        (16, 0, 13 | 14, false) => Builtin::Depth,
+        (16, 0, 13 | 14, true) | (20, 13, 13, true) => Builtin::Layers,
         _ => return None,
     };
-    let size = query(b, name.0, op);
+    let size = query(b, param, op);
     Some(b.apply_constant(Op::Sub, size, 1))
 }
 

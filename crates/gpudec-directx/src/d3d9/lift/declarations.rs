@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use gpudec_ir::shader::{self, Base, Binding, Builtin, Dimension, Interface, Kind, Shape, Variable, VariableId};
+use gpudec_ir::{Builtin};
+use gpudec_ir::shader::{self, Base, Binding, Dimension, Interface, Kind, Shape, Variable, VariableId};
 
 use super::arrays::{self, Indexed};
 use crate::Stage;

@@ -1,6 +1,7 @@
 //! Direct3D 9 computes an index as a float, scales it to count registers, and rounds it. This finds the integer again.
 
-use gpudec_ir::shader::{Base, Builtin, Interface, Kind, Member, Port, ShaderOp, Shape};
+use gpudec_ir::{Builtin};
+use gpudec_ir::shader::{Base, Interface, Kind, Member, Port, Shape};
 use gpudec_ir::{Function, Geometry, Math, Op, Type, Value, float_value};
 
 use crate::d3d9::rules::is_whole;
@@ -13,8 +14,8 @@ const DEEPEST: u32 = 4;
 /// The compiler keeps an integer input as the float that arrives. It scales that without rounding it first, as the
 /// binary does, so the index is the same for any input.
 fn declared_whole(e: &mut Emitter, value: Value) -> Option<Value> {
-    let place = e.as_unary(ShaderOp::Read.into(), value)?;
-    let [reference, offset] = e.as_op(ShaderOp::At.into(), place)?;
+    let place = e.as_unary(Op::Read, value)?;
+    let [reference, offset] = e.as_op(Op::At, place)?;
     let (id, offset) = (e.root_of(reference)?, e.as_constant(offset)? as u32);
     let variable = Some(&mut e.interface.variables[id]).filter(|variable| variable.kind == Kind::Port(Port::Input))?;
     let retyped =
@@ -23,15 +24,15 @@ fn declared_whole(e: &mut Emitter, value: Value) -> Option<Value> {
             None => member.clone(),
         };
     variable.shape =
-        Shape::of_members(Some(variable.shape.name()), variable.shape.members().iter().map(retyped).collect());
-    Some(e.build(ShaderOp::Read.into(), Type::I32, &[place]))
+        Shape::of_members(variable.shape.struct_name(), variable.shape.members().iter().map(retyped).collect());
+    Some(e.build(Op::Read, Type::I32, &[place]))
 }
 
 /// An index chooses a lane of a vector by a dot product with a row of the identity matrix.
 fn chosen_lane(e: &mut Emitter, factors: [Value; 2], depth: u32) -> Option<Value> {
     let unit_row = |vector: Value| {
         let [table, offset] =
-            e.as_op(ShaderOp::At.into(), e.as_unary(ShaderOp::Read.into(), *e[vector].args.first()?)?)?;
+            e.as_op(Op::At, e.as_unary(Op::Read, *e[vector].args.first()?)?)?;
         let (rows, lanes) = (e.variable_of(table).ok()?.data.as_ref()?.as_chunks::<16>().0, e[vector].args.len());
         let is_unit = |(row, position): (&[u8; 16], usize)| {
             row.iter().copied().take(4 * lanes).eq((0..lanes).flat_map(|own| f32::from(own == position).to_le_bytes()))
@@ -95,11 +96,11 @@ pub fn integer(e: &mut Emitter, rounded: Value, rounding: Math, rows: u32, may_r
 /// Whether an input that is now declared as an integer has other uses, in which the compiler would drop its fraction.
 pub fn reads_integers_as_floats(f: &Function, interface: &Interface) -> bool {
     let is_integer = |read: Value| {
-        let [reference, offset] = f.as_op(ShaderOp::At.into(), f[read].args[0])?;
+        let [reference, offset] = f.as_op(Op::At, f[read].args[0])?;
         let (variable, offset) = (interface.variable_of(f, reference)?, f.as_constant(offset)? as u32);
         let member = variable.shape.members().iter().find(|member| (member.offset..member.end()).contains(&offset))?;
         Some(variable.kind == Kind::Port(Port::Input) && member.shape.as_lanes()?.0.ty.is_int())
     };
-    let reads = f.live_with(|op| op == ShaderOp::Read.into());
+    let reads = f.live_with(|op| op == Op::Read);
     reads.into_iter().any(|read| f[read].ty.is_float() && is_integer(read) == Some(true))
 }

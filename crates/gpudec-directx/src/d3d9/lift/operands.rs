@@ -1,6 +1,7 @@
 //! Reading and writing the operands of Direct3D 9. Outputs are registers too, until the shader returns.
 
-use gpudec_ir::shader::{Builtin, Shape};
+use gpudec_ir::{Builtin};
+use gpudec_ir::shader::{Shape};
 use gpudec_ir::{Math, Op, Type, Value};
 
 use super::declarations::Span;
@@ -85,7 +86,7 @@ impl Lifter<'_, '_> {
         let (variable, offset) =
             (self.e.variable(span.variable), scalar_at(&shape, &mut (operand.number - span.first)).ok_or(UNDECLARED)?);
         let address = self.e.at(variable, offset);
-        if shape.split_dimensions().0.as_lanes().is_some_and(|(base, _)| !base.ty.is_float()) {
+        if shape.innermost().as_lanes().is_some_and(|(base, _)| !base.ty.is_float()) {
             let value = self.e.load(address, Type::I32);
             return Ok(self.e.is_nonzero(value));
         }

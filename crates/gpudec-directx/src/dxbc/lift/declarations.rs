@@ -1,9 +1,8 @@
 //! From a DXBC shader's declarations and reflection to its variables.
 
-use gpudec_ir::shader::{
-    Base, Binding, Block, Builtin, Counter, Dimension, Flavour, Interface, Interpolation, Kind, Shape, Use, Variable,
-    VariableId,
-};
+use gpudec_ir::shader::Mode;
+use gpudec_ir::{Builtin};
+use gpudec_ir::shader::{Base, Binding, Block, Counter, Dimension, Flavour, Interface, Interpolation, Kind, Shape, Use, Variable, VariableId};
 use rustc_hash::FxHashMap;
 
 use crate::Stage;
@@ -197,7 +196,7 @@ impl Code<'_> {
         {
             sampler.kind = Kind::Combined(dimension);
             sampler.bindings.append(&mut variable.bindings);
-            interface.flags.extend((!interface.flags.contains(&"/Gec")).then_some("/Gec"));
+            interface.modes.extend((!interface.modes.contains(&Mode::CombinedSamplers)).then_some(Mode::CombinedSamplers));
             return id;
         }
         let is_same = |known: &Variable| {
@@ -274,7 +273,7 @@ impl Code<'_> {
         }
         state.tests_depth_early = flags & EARLY_DEPTH != 0;
         interface.is_strict = flags & MAY_REFACTOR == 0;
-        interface.flags.extend(interface.is_strict.then_some("/Gis"));
+        interface.modes.extend(interface.is_strict.then_some(Mode::Strict));
         for (elements, side) in signatures.iter_mut().zip(Side::ALL) {
             // A phase indexes any registers that it writes alike, whether or not they are an array.
             let indexed: Vec<_> = ranges

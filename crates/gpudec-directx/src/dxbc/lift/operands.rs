@@ -1,7 +1,7 @@
 //! Reading and writing DXBC's operands. Outputs are registers too, until the shader returns or makes a vertex.
 
 use gpudec_ir::rules::shader::mask_of;
-use gpudec_ir::shader::{ShaderOp, VariableId};
+use gpudec_ir::shader::{VariableId};
 use gpudec_ir::{Args, Math, Op, Type, Value};
 
 use super::Lifter;
@@ -91,7 +91,7 @@ impl Lifter<'_, '_> {
             return Ok(Address { reference: self.handle(operand)?, offset: self.e.scaled(row, 16, 4 * lane) });
         }
         let array = self.e.variable(self.declared(operand)?);
-        let element = self.e.reference(ShaderOp::Element, &[array, row]);
+        let element = self.e.reference(Op::Subscript, &[array, row]);
         Ok(self.e.at(element, 4 * lane))
     }
 

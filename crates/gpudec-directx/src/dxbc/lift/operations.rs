@@ -1,6 +1,8 @@
 //! The instructions of DXBC that do not change the flow of control. Each reads all that it needs before it writes.
 
-use gpudec_ir::shader::{Builtin, Dimension, Kind, Shape, Variable};
+use gpudec_ir::Format;
+use gpudec_ir::{Builtin};
+use gpudec_ir::shader::{Dimension, Kind, Shape, Variable};
 use gpudec_ir::{Args, Op, Type, Value};
 
 use super::Lifter;
@@ -189,7 +191,7 @@ impl Lifter<'_, '_> {
                 );
             }
             Meaning::Declare(Declaration::Data) => self.print(instruction),
-            Meaning::Abort => self.e.effect(Builtin::Abort, &[]),
+            Meaning::Abort => self.e.effect(Op::Trap, &[]),
             Meaning::Unsupported(cause) => return Err(cause),
             Meaning::Nothing | Meaning::Declare(_) | Meaning::Control(_) => {}
             _ => return self.on_resource(instruction),
@@ -207,7 +209,7 @@ impl Lifter<'_, '_> {
             .map(|rest| rest.chars().find(char::is_ascii_alphabetic))
             .collect::<Vec<_>>();
         let number = self.e.signature.formats.len() as u32;
-        let mut args = vec![self.e.int(number)];
+        let mut args = Vec::new();
         for (position, operand) in operands.iter().enumerate() {
             let is_float = letters
                 .get(position)
@@ -216,8 +218,8 @@ impl Lifter<'_, '_> {
                 .is_some_and(|letter| "aefg".contains(letter.to_ascii_lowercase()));
             args.push(self.source(operand, 0, if is_float { Type::F32 } else { Type::I32 }));
         }
-        self.e.signature.formats.push(format);
-        self.e.effect(if instruction.word(0) & 1 == 1 { Builtin::Errorf } else { Builtin::Printf }, &args);
+        self.e.signature.formats.push(Format { text: format, is_error: instruction.word(0) & 1 == 1 });
+        self.e.effect(Op::Print(number), &args);
     }
 
     fn on_resource(&mut self, instruction: &Instruction) -> Outcome<Vec<Assignment>> {

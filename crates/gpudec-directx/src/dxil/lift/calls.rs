@@ -1,7 +1,8 @@
 //! The operations of DXIL that take no resource, and calls of other functions.
 
-use gpudec_ir::shader::{Builtin, Kind, Port, ShaderOp, Variable};
-use gpudec_ir::{Args, Type, Value};
+use gpudec_ir::{Builtin};
+use gpudec_ir::shader::{Kind, Port, Variable};
+use gpudec_ir::{Args, AtomicOp, Op, Type, Value};
 
 use super::{Held, Lifter};
 use crate::dxil::bitcode::{Instruction, TypeKind};
@@ -105,7 +106,16 @@ impl Lifter<'_, '_, '_> {
     }
 
     fn builtin(&mut self, builtin: Builtin, signed: bool, ty: Type, args: &[Value]) -> Held {
-        let value = self.e.make(builtin.with_sign(signed), ty, args);
+        self.held(builtin.with_sign(signed), ty, args)
+    }
+
+    fn across_lanes(&mut self, op: Op, ty: Type, args: &[Value]) -> Outcome<Held> {
+        let types: Vec<Type> = args.iter().map(|&arg| self.e[arg].ty).collect();
+        if op.takes(&types, ty) { Ok(self.held(op, ty, args)) } else { Err(MALFORMED) }
+    }
+
+    fn held(&mut self, op: Op, ty: Type, args: &[Value]) -> Held {
+        let value = self.e.make(op, ty, args);
         match ty {
             Type::VOID => Held::Nothing,
             _ if ty.is_vector() => Held::Parts(self.e.lanes(value).into()),
@@ -136,10 +146,10 @@ impl Lifter<'_, '_, '_> {
     /// Whether a formula can take operands of this type, and give this result.
     fn suits(formula: Formula, operand: Type, result: Type) -> bool {
         match formula {
-            Formula::To(gpudec_ir::Op::Bitcast, ty) => ty.bits() == operand.bits() && ty != operand,
+            Formula::To(Op::Bitcast, ty) => ty.bits() == operand.bits() && ty != operand,
             Formula::Plain(op) => {
                 operand == result
-                    && result.is_float() == (matches!(op, gpudec_ir::Op::Math(_)) || op.as_builtin().is_some())
+                    && result.is_float() == (matches!(op, Op::Math(_)) || op.as_builtin().is_some())
             }
             _ => operand.bits() >= 16,
         }
@@ -171,9 +181,17 @@ impl Lifter<'_, '_, '_> {
             }
             Meaning::Each(_) | Meaning::Two(_) | Meaning::Split => return Err(MALFORMED),
             Meaning::Call(builtin) => self.builtin(builtin, false, ty?, &args),
-            Meaning::Choice(builtins) => {
-                let signed = constants.get(1) == Some(&0) && ty?.is_int();
-                self.builtin(*builtins.get(constants[0] as usize).ok_or(MALFORMED)?, signed, ty?, &args)
+            Meaning::Across(ops) => {
+                let op = ops.get(constants.first().map_or(0, |&choice| choice as usize)).ok_or(MALFORMED)?;
+                self.across_lanes(*op, ty?, &args)?
+            }
+            Meaning::Combine(over, ops) => {
+                let op = ops.get(constants[0] as usize).ok_or(MALFORMED)?.for_numbers(ty?, constants.get(1) == Some(&0));
+                self.across_lanes(over(op), ty?, &args)?
+            }
+            Meaning::Tally(over) => {
+                args.insert(0, self.e.int(1));
+                self.across_lanes(over(AtomicOp::Add), ty?, &args)?
             }
             Meaning::Accumulate(builtin) => {
                 let (left, right) = values.split_at(values.len() / 2);
@@ -203,12 +221,9 @@ impl Lifter<'_, '_, '_> {
                 self.e.when(args[0], |e| e.effect(Builtin::Discard, &[]));
                 Held::Nothing
             }
-            Meaning::Fence => self.builtin(
-                barrier(constants[0] & 1 != 0, constants[0] & 8 != 0, constants[0] & 6 != 0),
-                false,
-                Type::VOID,
-                &[],
-            ),
+            Meaning::Fence => {
+                self.held(barrier(constants[0] & 1 != 0, constants[0] & 8 != 0, constants[0] & 6 != 0), Type::VOID, &[])
+            }
             _ => return self.on_stage(meaning, instruction, operands),
         })
     }
@@ -243,7 +258,7 @@ impl Lifter<'_, '_, '_> {
             Meaning::Emit(appends, restarts) => ports.emit(self.e, constants[0], appends, restarts)?,
             Meaning::Indices => {
                 let array = self.e.variable(ports.indices.ok_or(UNDECLARED)?);
-                let corners = self.e.reference(ShaderOp::Element, &[array, operands.all(b"n")[0]]);
+                let corners = self.e.reference(Op::Subscript, &[array, operands.all(b"n")[0]]);
                 let count = self
                     .e
                     .interface
@@ -285,7 +300,7 @@ impl Lifter<'_, '_, '_> {
             (reference, offset) = match shape.elements().filter(|&(_, _, stride)| stride > 0) {
                 Some((_, _, stride)) => {
                     let index = self.e.int(offset / stride);
-                    (self.e.reference(ShaderOp::Element, &[reference, index]), offset % stride)
+                    (self.e.reference(Op::Subscript, &[reference, index]), offset % stride)
                 }
                 None => {
                     let index = shape
@@ -294,7 +309,7 @@ impl Lifter<'_, '_, '_> {
                         .position(|member| (member.offset..member.end()).contains(&offset))
                         .ok_or(NO_STRUCT)?;
                     (
-                        self.e.reference(ShaderOp::Field(index as u32), &[reference]),
+                        self.e.reference(Op::MemberOf(index as u32), &[reference]),
                         offset - shape.members()[index].offset,
                     )
                 }

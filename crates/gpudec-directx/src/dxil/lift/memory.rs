@@ -41,7 +41,7 @@ impl Lifter<'_, '_, '_> {
             .plain(self.scope.module.types.part(pointer, None).ok_or(MALFORMED)?)
             .map_err(|_| FOREIGN_TYPE)?;
         // Converted DXBC has only bytes.
-        Ok(if shape.split_dimensions().0.as_lanes().is_some_and(|(base, _)| base.ty == Type::I8) {
+        Ok(if shape.innermost().as_lanes().is_some_and(|(base, _)| base.ty == Type::I8) {
             Shape::Unknown(shape.size())
         } else {
             shape

@@ -8,7 +8,8 @@ mod resources;
 use gpudec_core::Result;
 use gpudec_ir::analysis::{Dominators, Loops};
 use gpudec_ir::rules::RuleSet;
-use gpudec_ir::shader::{Builtin, Shader, VariableId};
+use gpudec_ir::{Builtin};
+use gpudec_ir::shader::{Shader, VariableId};
 use gpudec_ir::{Args, Block, Op, Terminator, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 

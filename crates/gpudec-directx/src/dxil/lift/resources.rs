@@ -1,6 +1,8 @@
 //! The operations of DXIL that name or take a resource.
 
-use gpudec_ir::shader::{Binding, Builtin, Kind, ShaderOp, Shape};
+use gpudec_ir::Op;
+use gpudec_ir::{Builtin};
+use gpudec_ir::shader::{Binding, Kind, Shape};
 use gpudec_ir::{AtomicOp, Type, Value};
 
 use super::calls::Operands;
@@ -61,7 +63,7 @@ impl Lifter<'_, '_, '_> {
             .descriptors
             .entry(description)
             .or_insert_with(|| self.e.interface.variables.push(properties.variable(&self.program.shapes)));
-        self.e.reference(ShaderOp::FromHeap(id), &[index])
+        self.e.reference(Op::FromHeap(id), &[index])
     }
 
     pub(super) fn on_resource(

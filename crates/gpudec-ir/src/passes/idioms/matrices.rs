@@ -2,7 +2,8 @@
 
 use crate::analysis::products::terms;
 use crate::passes::pass::{Context, Pass};
-use crate::shader::{Builtin, Interface, ShaderOp, Shape};
+use crate::{Builtin};
+use crate::shader::{Interface, Shape};
 use crate::{Args, Builder, Function, Geometry, Op, Type, Value};
 
 pub const PASS: Pass = Pass::in_context("matrices", find_products).idiom();
@@ -18,10 +19,10 @@ struct Cell {
 
 fn cell(f: &Function, interface: &Interface, value: Value) -> Option<Cell> {
     let Op::Extract(lane) = f[value].op else { return None };
-    let [matrix, stored] = f.as_op(ShaderOp::Element.into(), f.as_unary(ShaderOp::Read.into(), f[value].args[0])?)?;
+    let [matrix, stored] = f.as_op(Op::Subscript, f.as_unary(Op::Read, f[value].args[0])?)?;
     let Shape::Matrix { base, rows, columns, is_row_major, .. } = interface.shape_of(f, matrix)? else { return None };
     let (stored, lane) = (f.as_constant(stored)? as u32, u32::from(lane));
-    let is_plain = base.name() == "float" && f[value].ty == Type::F32;
+    let is_plain = base.ty == Type::F32 && !base.is_minimum() && f[value].ty == Type::F32;
     is_plain.then_some(Cell {
         matrix,
         at: if is_row_major { [stored, lane] } else { [lane, stored] },

@@ -1,5 +1,6 @@
 //! Restores `printf`. The compiled code reserves room in a buffer, and stores the id of its format and its arguments there.
 
+use crate::Format;
 use std::collections::BTreeMap;
 
 use crate::analysis::Linear;
@@ -67,7 +68,7 @@ fn gather(b: &mut Builder) -> bool {
             let Some((format, args)) = complete(b, &prints, &words) else { continue };
             stores.drain(..).filter(|&earlier| earlier != store).for_each(|earlier| b.remove(earlier));
             words.clear();
-            b.signature.formats.push(format);
+            b.signature.formats.push(Format { text: format, is_error: false });
             (b[store].op, b[store].args) = (Op::Print(b.signature.formats.len() as u32 - 1), args.into());
             changed = true;
         }

@@ -33,7 +33,7 @@ fn explain_waits(b: &mut Builder, block: Block) {
             continue;
         }
         if kind != Wait::LastStore {
-            b[wait].op = Op::Fence(Fence::Orders(Order::Release, Scope::Device));
+            b[wait].op = Op::Fence(Fence::all(Order::Release, Scope::Device));
             continue;
         }
         // One instruction may have become several stores.
@@ -54,10 +54,10 @@ fn explain_waits(b: &mut Builder, block: Block) {
                 || steps.get(index + 2).is_some_and(|&later| b[later].op == b[wait].op);
             match is_next_volatile {
                 true => b.remove(wait),
-                false => b[wait].op = Op::Fence(Fence::Orders(Order::Release, Scope::Group)),
+                false => b[wait].op = Op::Fence(Fence::all(Order::Release, Scope::Group)),
             }
         } else {
-            b[wait].op = Op::Fence(Fence::Orders(Order::Release, Scope::Device));
+            b[wait].op = Op::Fence(Fence::all(Order::Release, Scope::Device));
         }
     }
 }
@@ -76,13 +76,13 @@ fn merge_neighbours(b: &mut Builder, block: Block) {
         let has_barrier = run.iter().any(|step| matches!(step.1, Op::Barrier(_)));
         for side in run.split(|step| matches!(step.1, Op::Barrier(_))) {
             let fences = side.iter().filter_map(|step| match step.1 {
-                Op::Fence(Fence::Orders(order, scope)) => Some((order, scope)),
+                Op::Fence(Fence::Orders(order, scope, _)) => Some((order, scope)),
                 _ => None,
             });
             let Some((order, scope)) = fences.reduce(|all, own| (all.0.union(own.0), all.1.max(own.1))) else {
                 continue;
             };
-            b[side[0].0].op = Op::Fence(Fence::Orders(order, scope));
+            b[side[0].0].op = Op::Fence(Fence::all(order, scope));
             side[usize::from(!has_barrier || scope > Scope::Group)..].iter().for_each(|step| b.remove(step.0));
         }
     }
@@ -94,17 +94,17 @@ fn drop_idle(b: &mut Builder) {
         return;
     }
     let f: &Function = b;
-    let is_unknown = |value: Value| matches!(f[value].op, Op::Gap { .. } | Op::Invoke(_) | Op::Image(_));
+    let is_unknown = |value: Value| matches!(f[value].op, Op::Gap { .. } | Op::Invoke(_) | Op::Builtin(_));
     let accesses = Around::new(f, |value| is_unknown(value) || shared_space(f, value).is_some());
     let stores = Around::new(f, |value| is_unknown(value) || shared_space(f, value).is_some() && writes(f, value));
     let mut changes = Vec::new();
     for block in f.blocks() {
         for (index, &value) in f[block].body.iter().enumerate() {
-            let Op::Fence(Fence::Orders(order, scope)) = f[value].op else { continue };
+            let Op::Fence(Fence::Orders(order, scope, _)) = f[value].op else { continue };
             if !accesses.follows(block, index) || order == Order::Release && !accesses.precedes(block, index) {
                 changes.push((value, None));
             } else if order == Order::AcquireRelease && !stores.precedes(block, index) {
-                changes.push((value, Some(Fence::Orders(Order::Acquire, scope))));
+                changes.push((value, Some(Fence::all(Order::Acquire, scope))));
             }
         }
     }

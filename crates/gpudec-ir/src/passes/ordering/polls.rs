@@ -53,7 +53,7 @@ fn keep_polling(b: &mut Builder) -> bool {
             if acquiring.insert((is_header.then_some(from), next)) {
                 let block = if is_header { b.split_edge(from, to) } else { next };
                 fences
-                    .push((block, b.unplaced(Op::Fence(Fence::Orders(Order::Acquire, Scope::Group)), Type::VOID, &[])));
+                    .push((block, b.unplaced(Op::Fence(Fence::all(Order::Acquire, Scope::Group)), Type::VOID, &[])));
             }
         }
     }
@@ -78,7 +78,7 @@ fn release_flags(b: &mut Builder, flags: &[Value]) {
         for value in std::mem::take(&mut b[block].body) {
             if shared_space(b, value).is_some() && writes(b, value) && sets_flag(b, value) {
                 b.origin = b[value].origin;
-                b.append(block, Op::Fence(Fence::Orders(Order::Release, Scope::Group)), Type::VOID, &[]);
+                b.append(block, Op::Fence(Fence::all(Order::Release, Scope::Group)), Type::VOID, &[]);
                 if let Op::Store(_) = b[value].op {
                     b[value].op = Op::Store(Access::Volatile);
                 }

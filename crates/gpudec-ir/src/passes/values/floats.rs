@@ -4,7 +4,6 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use petgraph::unionfind::UnionFind;
 
 use crate::passes::pass::{Context, Pass};
-use crate::shader::ShaderOp;
 use crate::{Builder, Function, Op, Traits, Type, Value, is_fragile};
 
 pub const PASS: Pass = Pass::in_context("floats", retype);
@@ -46,12 +45,11 @@ fn retype_where(b: &mut Builder, is_float: fn(Type, i32) -> bool, spares_fragile
                 (true, false) if spares_fragile && b.as_constant(arg).is_some_and(|bits| is_fragile(node.ty, bits)) => {
                     votes.push((value, VETO))
                 }
-                (true, false) if matches!(b[arg].op, Op::Const(_) | Op::Undef | Op::Load(_)) => {}
-                (true, false) if matches!(b[arg].op, Op::Shader(ShaderOp::Read | ShaderOp::Load)) => {}
+                (true, false) if matches!(b[arg].op, Op::Const(_) | Op::Undef | Op::Load(_) | Op::Read) => {}
                 (true, false) => {
                     votes.push((value, if b.as_unary(Op::Bitcast, arg).is_some_and(is_float) { 2 } else { -1 }))
                 }
-                (false, true) if matches!(node.op, Op::Store(_) | Op::Vector | Op::Shader(ShaderOp::Store(_))) => {}
+                (false, true) if matches!(node.op, Op::Store(_) | Op::Vector) => {}
                 (false, true) => votes.push((arg, if node.op == Op::Bitcast && is_float(value) { 2 } else { -1 })),
                 (false, false) => {}
             }

@@ -48,7 +48,7 @@ impl Queues {
         match node.op {
             Op::Fence(Fence::Wait(Wait::Local)) => self.local = Queue::default(),
             Op::Fence(Fence::Wait(_)) => self.memory = Queue::default(),
-            Op::Image(_) | Op::Gap { .. } => self.memory.has_load = true,
+            Op::Builtin(_) | Op::Gap { .. } => self.memory.has_load = true,
             Op::Call(_) => self.local.has_load = true,
             op if op.accesses_memory() => {
                 let space = f[node.args[0]].ty.space();
@@ -134,7 +134,7 @@ fn meaning(f: &Function, wait: Wait, queues: Queues, block: Block, index: usize)
     match (wait, next.map(|next| f[next].op)) {
         (Wait::Local, _) => {
             let is_local = atomic.is_some_and(|atomic| f[f[atomic].args[0]].ty.space() == Some(Space::Local));
-            (is_local && !f.signature.is_one_wavefront()).then_some(Fence::Orders(Order::Release, Scope::Group))
+            (is_local && !f.signature.is_one_wavefront()).then_some(Fence::all(Order::Release, Scope::Group))
         }
         // The wait is a part of these.
         (_, Some(Op::Barrier(_) | Op::Fence(_))) => None,

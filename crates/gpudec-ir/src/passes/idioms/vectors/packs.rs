@@ -226,7 +226,7 @@ fn join_stores(b: &mut Builder, context: &mut Context) -> bool {
     for (stores, values) in &runs {
         b.origin = b[stores[0]].origin;
         b[stores[0]].args[1] = b.vector(values);
-        stores[1..].iter().for_each(|&store| b.remove(store));
+        stores[1..].iter().for_each(|&store| b.merge_into(store, stores[0]));
     }
     !runs.is_empty()
 }

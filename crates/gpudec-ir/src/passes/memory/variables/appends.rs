@@ -4,7 +4,8 @@
 use crate::analysis::Users;
 use crate::passes::pass::Remark;
 use crate::passes::pass::{Context, Pass};
-use crate::shader::{Builtin, Counter, Interface, Kind, ShaderOp, Variable};
+use crate::{Builtin};
+use crate::shader::{Counter, Interface, Kind, Variable};
 use crate::{Builder, Function, Op, Type, Value};
 
 pub const IRREGULAR: Pass = Pass::joint("irregular-appends", drop_irregular);
@@ -38,19 +39,19 @@ fn drop_irregular(functions: &mut [Function], Context { interface, remarks, .. }
         for &value in &schedule.values {
             let Some(counter) = counter_of(f, interface, value) else { continue };
             let is_own = |access: Value| match f[access].op {
-                Op::Shader(ShaderOp::Store(_)) => {
+                Op::Store(_) => {
                     counter == Counter::Append && schedule.block(access) == schedule.block(f[value].args[1])
                 }
-                op => counter == Counter::Consume && op == ShaderOp::Load.into(),
+                op => counter == Counter::Consume && matches!(op, Op::Load(_)),
             };
             let is_regular = match (f[value].op, f[value].args.as_slice()) {
-                (Op::Shader(ShaderOp::Item), &[buffer, step]) => {
+                (Op::Item, &[buffer, step]) => {
                     f.as_unary(step_of(counter), step) == Some(buffer) && accesses(users, value).all(is_own)
                 }
                 (op, &[buffer]) if op == step_of(counter) => {
                     let items = users[value]
                         .iter()
-                        .filter(|&&item| f.as_op(ShaderOp::Item.into(), item) == Some([buffer, value]));
+                        .filter(|&&item| f.as_op(Op::Item, item) == Some([buffer, value]));
                     items.count() == schedule.uses[value] as usize
                 }
                 (op, _) => op.as_builtin() == Some(Builtin::GetDimensions),
@@ -59,7 +60,7 @@ fn drop_irregular(functions: &mut [Function], Context { interface, remarks, .. }
                 interface.variables[id].kind = Kind::Structured(Counter::Free);
                 is_changed = true;
                 let message = "this is neither an append nor a consume, so its buffer is declared with a counter";
-                // Before Direct3D 12, that needs another kind of view.
+                // Before model 5.1, that needs another kind of view.
                 match interface.model < 6 && !interface.profile.ends_with("5_1") {
                     true => f.add_gap(f[value].origin, "counter", message),
                     false => remarks.push(Remark { origin: f[value].origin, message }),
@@ -85,7 +86,7 @@ fn restore(b: &mut Builder, Context { interface, .. }: &mut Context) -> bool {
         let Some(shape) = interface.shape_of(b, buffer) else { continue };
         b.origin = b[step].origin;
         let item = interface.variables.push(Variable::new("item", Kind::Private, shape));
-        let item = b.reference(ShaderOp::Variable(item), &[]);
+        let item = b.reference(Op::Variable(item), &[]);
         let builtin = if counter == Counter::Append { Builtin::Append } else { Builtin::Consume };
         let call = b.unplaced(builtin.into(), Type::VOID, &[buffer, item]);
         let stores: Vec<Value> = users[step].iter().flat_map(|&old| accesses(users, old)).collect();

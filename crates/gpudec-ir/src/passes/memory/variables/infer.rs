@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::offsets::Offset;
 use crate::analysis::Users;
 use crate::passes::pass::{Context, Pass};
-use crate::shader::{Base, Flavour, Kind, Member, ShaderOp, Shape, Struct, Variable, VariableId};
+use crate::shader::{Base, Flavour, Kind, Member, Shape, Struct, Variable, VariableId};
 use crate::{Function, Op, Type, Value, is_fragile, little_endian};
 
 pub const PASS: Pass = Pass::joint("inferred-members", shapes);
@@ -40,7 +40,7 @@ fn holds_unknown(variable: &Variable) -> bool {
         variable.kind,
         Kind::Bytes | Kind::Sampler { .. } | Kind::Combined(_) | Kind::Feedback { .. } | Kind::Scene
     );
-    !has_no_contents && matches!(variable.shape.split_dimensions().0, Shape::Unknown(_))
+    !has_no_contents && matches!(variable.shape.innermost(), Shape::Unknown(_))
 }
 
 fn shapes(functions: &mut [Function], Context { interface, .. }: &mut Context) -> bool {
@@ -52,7 +52,7 @@ fn shapes(functions: &mut [Function], Context { interface, .. }: &mut Context) -
         let layout = f.layout();
         let users = layout.schedule.users(f);
         for &access in &layout.schedule.values {
-            if let Some([reference, offset]) = f[access].args.first().and_then(|&at| f.as_op(ShaderOp::At.into(), at))
+            if let Some([reference, offset]) = f[access].args.first().and_then(|&at| f.as_op(Op::At, at))
                 && let (Some(Shape::Unknown(size)), Some(id)) = (interface.shape_of(f, reference), f.root_of(reference))
             {
                 spans.entry(id).or_default().extend(span(f, users, access, &Offset::of(f, offset), size));
@@ -79,7 +79,7 @@ fn evidence_of(f: &Function, value: Value) -> Evidence {
         Op::Bitcast => Evidence::Float,
         Op::Const(bits) if is_fragile(f[value].ty, bits) => Evidence::Integer,
         Op::Const(_) | Op::Undef | Op::Phi | Op::Select | Op::Pack | Op::Extract(_) => Evidence::Moved,
-        Op::Shader(ShaderOp::Read | ShaderOp::Load | ShaderOp::Store(_)) => Evidence::Moved,
+        Op::Read | Op::Load(_) | Op::Store(_) => Evidence::Moved,
         op => {
             op.reading().map_or(Evidence::Integer, |signed| if signed { Evidence::Signed } else { Evidence::Unsigned })
         }
@@ -89,13 +89,13 @@ fn evidence_of(f: &Function, value: Value) -> Evidence {
 fn span(f: &Function, users: &Users, access: Value, offset: &Offset, size: u32) -> Option<Span> {
     let ty = f.accessed_type(access);
     let evidence = match f[access].op {
-        Op::Shader(ShaderOp::Atomic(op)) => match op.arithmetic().and_then(Op::reading) {
+        Op::Atomic(op) => match op.arithmetic().and_then(Op::reading) {
             Some(true) => Evidence::SignedInPlace,
             Some(false) => Evidence::UnsignedInPlace,
             None => Evidence::Integer,
         },
         _ if ty.is_float() => Evidence::Float,
-        Op::Shader(ShaderOp::Store(_)) => evidence_of(f, f[access].args[1]),
+        Op::Store(_) => evidence_of(f, f[access].args[1]),
         _ => users[access].iter().map(|&user| evidence_of(f, user)).max()?,
     };
     // An index of unknown range is taken to start at zero, unless it is subtracted.

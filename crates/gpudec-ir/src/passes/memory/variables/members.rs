@@ -6,8 +6,8 @@ use super::offsets::{Offset, Place, Stuck, locate};
 use crate::analysis::Users;
 use crate::passes::pass::{Context, Pass};
 use crate::rules::shader::mask_of;
-use crate::shader::{Base, Flavour, Interface, Kind, Port, ShaderOp, Shape};
-use crate::{AtomicOp, Builder, Op, Type, Value};
+use crate::shader::{Base, Interface, Kind, Port, Shape};
+use crate::{Access, AtomicOp, Builder, Op, Type, Value};
 
 pub const PASS: Pass = Pass::in_context("members", resolve);
 
@@ -63,7 +63,7 @@ fn resolve(b: &mut Builder, Context { interface, .. }: &mut Context) -> bool {
 
 /// Whether memory of this type holds a number of another width by its value, instead of by its bits.
 fn converts(base: Base, ty: Type) -> bool {
-    matches!(base.flavour, Flavour::Minimum | Flavour::Least) && base.ty.bits() != ty.bits() && ty.bits() <= 32
+    base.is_minimum() && base.ty.bits() != ty.bits() && ty.bits() <= 32
 }
 
 fn resized(b: &mut Builder, value: Value, bits: u32, signed: bool) -> Value {
@@ -76,7 +76,7 @@ fn resized(b: &mut Builder, value: Value, bits: u32, signed: bool) -> Value {
 impl Resolver<'_, '_> {
     /// What an access goes into, unless that is a buffer of bytes.
     fn target(&mut self, access: Value) -> Option<(Value, Shape, Offset)> {
-        let [reference, offset] = self.b.as_op(ShaderOp::At.into(), *self.b[access].args.first()?)?;
+        let [reference, offset] = self.b.as_op(Op::At, *self.b[access].args.first()?)?;
         self.interface.variable_of(self.b, reference).filter(|variable| variable.kind != Kind::Bytes)?;
         self.b.origin = self.b[access].origin;
         Some((reference, self.interface.shape_of(self.b, reference)?, Offset::of(self.b, offset)))
@@ -90,7 +90,7 @@ impl Resolver<'_, '_> {
     fn is_computed_with(&self, access: Value) -> bool {
         self.users[access].iter().any(|&user| match self.b[user].op {
             Op::Eq => !self.b[user].args.iter().any(|&arg| self.b.is_constant(arg, 0)),
-            Op::Select | Op::Phi | Op::Or | Op::Vector | Op::Shader(ShaderOp::Store(_)) => false,
+            Op::Select | Op::Phi | Op::Or | Op::Vector | Op::Store(_) => false,
             _ => true,
         })
     }
@@ -109,11 +109,11 @@ impl Resolver<'_, '_> {
     /// Gives the value that replaces a pinned one.
     fn access(&mut self, value: Value) -> Option<Value> {
         let (op, target) = (self.b[value].op, self.target(value));
-        if let (Op::Shader(ShaderOp::Store(_)), Some((reference, shape, offset))) = (op, &target) {
+        if let (Op::Store(_), Some((reference, shape, offset))) = (op, &target) {
             self.store(*reference, shape.clone(), offset.clone(), self.b[value].args[1]);
             return None;
         }
-        if op == ShaderOp::Load.into() {
+        if matches!(op, Op::Load(_)) {
             let is_output = self.kind_of(self.b[value].args[0]).is_some_and(|kind| matches!(kind, Kind::Port(_)));
             self.flush(|stores| !stores.is_distinct || is_output);
         } else if op.has_effect() {
@@ -125,7 +125,7 @@ impl Resolver<'_, '_> {
             return None;
         };
         Some(match op {
-            Op::Shader(ShaderOp::Atomic(op)) => self.atomic(op, value, reference, shape, offset),
+            Op::Atomic(op) => self.atomic(op, value, reference, shape, offset),
             _ => self.read(value, reference, shape, offset),
         })
     }
@@ -169,12 +169,12 @@ impl Resolver<'_, '_> {
                 self.b.select(lane, one, zero)
             }
             _ if has_only_floats && base.ty.is_int() => self.b.convert(Op::SToF, ty, lane),
-            // FXC keeps a truth in a structured buffer as it is in a register.
+            // Before model 6, a truth in a structured buffer is as it is in a register.
             Some(Kind::Structured(_)) if base.ty == Type::BOOL && self.interface.model < 6 => mask_of(self.b, lane),
             Some(Kind::Constants(_) | Kind::Structured(_))
                 if base.ty == Type::BOOL && self.is_computed_with(access) =>
             {
-                let note = self.b.signature.note("bits", "HLSL cannot compute with the bits of a `bool`");
+                let note = self.b.signature.note("bits", "source code cannot compute with the bits of a `bool`");
                 self.b.build(Op::Opaque(note), Type::I32, &[])
             }
             _ if base.ty == Type::BOOL => self.b.convert(Op::ZExt, Type::I32, lane),
@@ -242,7 +242,9 @@ impl Resolver<'_, '_> {
             match stored.iter().map(|&lane| self.lane(&stores, lane)).collect::<Option<Vec<_>>>() {
                 Some(values) => {
                     let (mask, value) = (stored.iter().map(|lane| 1 << lane).sum(), self.b.vector(&values));
-                    self.pin(ShaderOp::Store(mask).into(), Type::VOID, &[reference, value])
+                    let is_whole = stored.len() as u32 == lanes;
+                    let target = if is_whole { reference } else { self.b.reference(Op::Components(mask), &[reference]) };
+                    self.pin(Op::Store(Access::Plain), Type::VOID, &[target, value])
                 }
                 None => self.gap(Type::VOID, "only a part of a number is written"),
             };
@@ -280,9 +282,9 @@ impl Resolver<'_, '_> {
             return self.gap(ty, "an atomic operation does not fit the type of its member");
         }
         let lane = self.b.constant(Type::I32, (byte / base.size).into());
-        args[0] = if lanes > 1 { self.b.reference(ShaderOp::Element, &[reference, lane]) } else { reference };
+        args[0] = if lanes > 1 { self.b.reference(Op::Subscript, &[reference, lane]) } else { reference };
         args[1..].iter_mut().for_each(|operand| *operand = self.b.bitcast(base.ty, *operand));
-        let old = self.pin(ShaderOp::Atomic(op).into(), base.ty, &args);
+        let old = self.pin(Op::Atomic(op), base.ty, &args);
         self.b.bitcast(ty, old)
     }
 }

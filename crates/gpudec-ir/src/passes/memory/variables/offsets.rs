@@ -1,7 +1,7 @@
 //! Finds the part of a shape that a byte offset leads to.
 
 use crate::analysis::Linear;
-use crate::shader::{Base, Member, ShaderOp, Shape};
+use crate::shader::{Base, Member, Shape};
 use crate::{Builder, Function, Op, Type, Value};
 
 #[derive(Clone)]
@@ -111,7 +111,7 @@ impl Offset {
         // A lone term of a smaller scale may well run through many vectors or matrices.
         let is_plain = rest.is_fixed()
             || rest.fits(element)
-                && (!whole.is_fixed() || element.split_dimensions().0 != element || !element.members().is_empty());
+                && (!whole.is_fixed() || element.innermost() != element || !element.members().is_empty());
         if is_plain || !may_divide {
             return is_plain.then(|| (whole.0.build(b), rest));
         }
@@ -147,10 +147,10 @@ pub fn locate(
             shape.elements().filter(|parts| parts.2 > 0 && (is_inside || !offset.is_fixed()))
             && let Some((index, rest)) = offset.index(b, &element, stride, may_divide)
         {
-            (reference, shape, offset) = (b.reference(ShaderOp::Element, &[reference, index]), element, rest);
+            (reference, shape, offset) = (b.reference(Op::Subscript, &[reference, index]), element, rest);
         } else if let Some((index, _)) = offset.choose(shape.members()) {
             let member = &shape.members()[index];
-            (reference, offset) = (b.reference(ShaderOp::Field(index as u32), &[reference]), offset.in_member(member));
+            (reference, offset) = (b.reference(Op::MemberOf(index as u32), &[reference]), offset.in_member(member));
             shape = member.shape.clone();
         } else {
             return Err(Box::new(Stuck { reference, shape, offset }));

@@ -35,7 +35,7 @@ pub fn find(f: &Function, layout: &Layout) -> EntitySet<Value> {
 }
 
 impl Skips<'_> {
-    /// Whether compiled code asks for a bit after the loop that changes it. LLVM does by mistake, for a uniform
+    /// Whether compiled code asks for a bit after the loop that changes it. One compiler does by mistake, for a uniform
     /// condition, and a vote on that goes well among all the lanes that entered the loop.
     pub fn is_asked_for(&self, bit: Value, header: Block) -> bool {
         let (f, Layout { schedule, loops, dominators, .. }) = (self.f, self.layout);
