@@ -66,14 +66,14 @@ impl Pipeline {
         run.finish()
     }
 
-    /// Runs one pass, under the rules of a phase.
-    pub fn run_pass(&self, pass: Pass, phase: Option<Phase>, functions: &mut [Function], interface: &mut Interface) {
+    /// Runs some passes, each under the rules of a phase.
+    pub fn run_passes(&self, passes: &[(Pass, Option<Phase>)], functions: &mut [Function], interface: &mut Interface) {
         let observe = &mut |_: &str, _: &Function| {};
         let mut run = Run::new(self, functions, interface, observe);
-        if let Some(phase) = phase {
-            run.switch_rules(phase);
+        for &(pass, phase) in passes {
+            phase.inspect(|&phase| run.switch_rules(phase));
+            run.pass(pass);
         }
-        run.pass(pass);
         run.finish();
     }
 

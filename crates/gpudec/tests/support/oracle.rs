@@ -34,7 +34,7 @@ impl Random {
     }
 }
 
-fn launch(function: &Function, seed: u64) -> Launch {
+pub fn launch(function: &Function, seed: u64) -> Launch {
     let mut random = Random(seed);
     let arguments = function.signature.params.iter().map(|param| match param.kind {
         ParamKind::Value(element) => Argument::Value(random.bytes(element.ty, 1, true)),
@@ -51,7 +51,7 @@ fn launch(function: &Function, seed: u64) -> Launch {
 }
 
 /// Only floats may differ, and only in their last few digits.
-fn are_close(function: &Function, expected: &[Vec<u8>], actual: &[Vec<u8>]) -> bool {
+pub fn are_close(function: &Function, expected: &[Vec<u8>], actual: &[Vec<u8>]) -> bool {
     let pointees = function.signature.params.iter().filter_map(|param| match param.kind {
         ParamKind::Pointer { space, pointee, .. } if space != Space::Local => {
             Some(pointee.map_or(Type::F32, |own| own.ty.lane()))

@@ -2,7 +2,8 @@
 
 use gpudec_ir::interpret::{Argument, Cause, Launch, run};
 use gpudec_ir::passes::{Front, Language, Pipeline};
-use gpudec_ir::{Function, Traits, Violation, parse, verify};
+use gpudec_ir::text::parse;
+use gpudec_ir::{Function, Traits, Violation, verify};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
