@@ -506,7 +506,9 @@ impl Results {
                 && double[0].abs_diff(double[1]) < 64
                 && (1e-9..1e9).contains(&f64::from_bits(double[0]).abs())
                 && expected > 1 << 16;
-            (!are_close(ty, [expected, found], self.has_halves) && !is_rounded)
+            // What one side moves as a word, the other may know for a float.
+            let are_nans = other.types.get(place).is_some_and(|&own| own.is_float() && [expected, found].iter().all(|&bits| float_value(own, bits).is_nan()));
+            (!are_close(ty, [expected, found], self.has_halves) && !is_rounded && !are_nans)
                 .then(|| format!("{} at byte {}: {found:#x} instead of {expected:#x}", place.0, place.1))
         });
         let is_output = |name: &str| name.contains("utput") || name.contains("Mesh") || name.contains("Append");

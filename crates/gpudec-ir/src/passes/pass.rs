@@ -14,7 +14,7 @@ pub struct Pass {
     pub name: &'static str,
     /// It is only for looks.
     pub is_idiom: bool,
-    /// Its job is to change which lanes reach an operation together, so it is free of its [`Promises`](crate::Promises).
+    /// Its job is to change the operations across lanes, or which lanes reach them together, so it is free of its [`Promises`](crate::Promises).
     pub(super) regroups: bool,
     pub(super) work: Work,
 }

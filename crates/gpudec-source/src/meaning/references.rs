@@ -1,6 +1,6 @@
 //! The variables of a shader's interface, and their parts.
 
-use gpudec_ir::shader::{Kind, Shape, VariableId};
+use gpudec_ir::shader::{Kind, Shape, Use, Variable, VariableId};
 use gpudec_ir::{Access, Builtin, Element, Op, Type, Value};
 
 use super::{Compiler, Number, Result, Term};
@@ -11,6 +11,10 @@ impl Compiler<'_> {
         self.interface?.shape_of(&self.code, reference)
     }
 
+    fn variable_of(&self, reference: Value) -> Option<&Variable> {
+        self.interface?.variable_of(&self.code, reference)
+    }
+
     /// Of the numbers that a reference names. A whole buffer or texture is none.
     pub(super) fn element_at(&self, reference: Value) -> Option<Element> {
         let (base, lanes) = self.shape_of(reference)?.as_lanes()?;
@@ -18,7 +22,7 @@ impl Compiler<'_> {
     }
 
     fn has_items(&self, reference: Value) -> bool {
-        let kind = self.interface.and_then(|interface| interface.variable_of(&self.code, reference)).map(|variable| variable.kind);
+        let kind = self.variable_of(reference).map(|variable| variable.kind);
         self.code.path_of(reference).count() == 1 && matches!(kind, Some(Kind::Structured(_) | Kind::Texels(..)))
     }
 
@@ -69,7 +73,8 @@ impl Compiler<'_> {
     /// What is no number stays a reference.
     pub(super) fn read(&mut self, reference: Value) -> Term {
         let Some(element) = self.element_at(reference) else { return Term::Reference(reference) };
-        Term::Number(Number::new(self.code.emit(Op::Load(Access::Plain), element.ty, &[reference]), element))
+        let is_fixed = self.variable_of(reference).is_some_and(|variable| variable.usage == Use::Read);
+        Term::Number(Number::new(self.code.emit(if is_fixed { Op::Read } else { Op::Load(Access::Plain) }, element.ty, &[reference]), element))
     }
 
     pub(super) fn write(&mut self, place: Term, lanes: Option<Swizzle>, number: Number) -> Result<()> {

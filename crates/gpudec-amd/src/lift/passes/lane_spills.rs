@@ -1,4 +1,10 @@
 //! Scalars that were kept in single lanes of a vector register become values again. Wave form.
+//!
+//! ```text
+//! %v = writelane %old %a 0         =>   store plain %p %a
+//! %w = writelane %v %b 1
+//! store plain %p (readlane %w 0)
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};

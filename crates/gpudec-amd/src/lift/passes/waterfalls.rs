@@ -1,5 +1,11 @@
 //! An operand that must be in a scalar register is served by a loop, which repeats until the first lane's values are this
 //! lane's own. So afterwards they are. The loop stays if its rounds matter to anything else.
+//!
+//! ```text
+//! turn: %first = readfirst %key               =>   store plain %p %key
+//!       branch (eq %first %key) done turn
+//! done: store plain %p %first
+//! ```
 
 use gpudec_ir::passes::{Pass, has_break};
 use gpudec_ir::{Block, Builder, Function, Op, Terminator, Value};

@@ -2,6 +2,12 @@
 //!
 //! Where a compiler passes "any value" into a join, the register holds whatever was there last. Left alone, that keeps
 //! unrelated values alive and ties them into one variable.
+//!
+//! ```text
+//! %found = phi true, false      =>    %found = phi true, false
+//! %value = phi %x, %junk              %value = phi %x, undef
+//! if %found: store %p %value          if %found: store %p %value
+//! ```
 
 use std::cell::OnceCell;
 

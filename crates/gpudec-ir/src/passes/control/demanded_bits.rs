@@ -1,4 +1,9 @@
 //! Cuts off the operands of which no bit can reach a result. Compilers leave junk there, often another value's.
+//!
+//! ```text
+//! %word = phi %x, (or (shl %junk 16) %low)    =>    %word = phi %x, %low
+//! store %p (and %word 0xffff)                       store %p (and %word 0xffff)
+//! ```
 
 use cranelift_entity::SecondaryMap;
 

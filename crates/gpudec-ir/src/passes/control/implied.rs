@@ -1,4 +1,9 @@
 //! Decides the comparisons with constants that the branches before them have already settled.
+//!
+//! ```text
+//! if (ult %x 8):                       =>    if (ult %x 8):
+//!     %y = select (ult %x 16) %a %b              %y = %a
+//! ```
 
 use crate::analysis::conditions::conditions;
 use crate::passes::pass::Pass;

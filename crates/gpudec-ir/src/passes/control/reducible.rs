@@ -1,4 +1,11 @@
 //! Gives each cycle one entry, by sending all its entries through a dispatch on a selector. No block is copied.
+//!
+//! ```text
+//! start: branch %c a b               =>    head: %to = phi 0, 1, ...
+//! a:     ...; jump b                             branch (eq %to 0) a b
+//! b:     ...; branch %more a done          a:    ...; jump head
+//!                                          b:    ...; branch %more head done
+//! ```
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,12 @@
 //! Moves between branches and selections, toward whichever needs no flag.
+//!
+//! ```text
+//! branch %c then else                =>    %y = select %c %a %b
+//! join: %y = phi then %a, else %b
+//!
+//! join: %flag = phi true, false      =>    join: %y = phi %a, %b
+//!       %y = select %flag %a %b
+//! ```
 
 use crate::analysis::Layout;
 use crate::passes::pass::Pass;

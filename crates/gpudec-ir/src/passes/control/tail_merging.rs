@@ -1,4 +1,10 @@
 //! Merges branches that test the same condition and lead to the same places. Compilers copy them to save a jump.
+//!
+//! ```text
+//! then: ...; branch %c extra done    =>    then: ...; jump join
+//! else: ...; branch %c extra done          else: ...; jump join
+//!                                          join: branch %c extra done
+//! ```
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,10 @@
 //! Finds the arrays that a compiler laid out as one, and the rows in an array.
+//!
+//! ```text
+//! memory[i & 3] = x                       =>  first[i & 3] = x
+//! memory[(i & 3) + 4] = y                     second[i & 3] = y
+//! v = f32x4 load (index f32 data, 4 * i)      v = f32x4 load (row 16 data, i)
+//! ```
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,12 @@
 //! Joins that only pass values on.
+//!
+//! ```text
+//! inner: %x = phi a 1, b 2; jump outer     =>    outer: %y = phi a 1, b 2, c 3
+//! outer: %y = phi inner %x, c 3
+//!
+//! done:  %at = phi found %i, missing -1    =>    found:   store %p %i; return
+//!        store %p %at; return                    missing: store %p -1; return
+//! ```
 
 use super::loops::rewrite;
 use crate::passes::pass::Pass;

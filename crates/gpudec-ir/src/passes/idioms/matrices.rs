@@ -1,4 +1,9 @@
 //! Finds products of a vector and a matrix. Each lane of one is a sum along a stored vector of the matrix, or across them.
+//!
+//! ```text
+//! x = m[0].x * p.x + m[0].y * p.y  =>  x = Mul(m, p).x
+//! y = m[1].x * p.x + m[1].y * p.y      y = Mul(m, p).y
+//! ```
 
 use crate::analysis::products::terms;
 use crate::passes::pass::{Context, Pass};

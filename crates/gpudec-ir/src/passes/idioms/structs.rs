@@ -1,4 +1,9 @@
 //! Finds arrays of structs: memory that is reached in steps of one size, at fixed places within each step.
+//!
+//! ```text
+//! x = i16 load data + 8 * i + 4  =>  x = data[i].field4
+//! store data + 8 * i, zext x         data[i].field0 = zext x
+//! ```
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,11 @@
 //! Compilers search for the case of a `switch` by halves. This compares with one case after another instead.
+//!
+//! ```text
+//! if (ult %x 2):                 =>    if (eq %x 0): A
+//!     if (eq %x 0): A else: B          else if (eq %x 1): B
+//! else:                                else if (eq %x 2): C
+//!     if (eq %x 2): C else: D          else: D
+//! ```
 
 use cranelift_entity::EntitySet;
 

@@ -1,4 +1,10 @@
 //! Restores the atomic operations that a compiler combined into one for the wavefront.
+//!
+//! ```text
+//!        %total = reduce add %x true                          =>   atomic add %p %x
+//!        branch (eq (lanesbelow (ballot true)) 0) first end
+//! first: atomic add %p %total
+//! ```
 
 use rustc_hash::FxHashSet;
 

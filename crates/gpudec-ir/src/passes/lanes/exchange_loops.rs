@@ -1,4 +1,10 @@
 //! Restores the atomic operations that a compiler expanded into loops.
+//!
+//! ```text
+//! retry: %old = phi %guess %found                                  =>   %found = atomic sub %p %x
+//!        %found = atomic compareexchange %p %old (sub %old %x)
+//!        branch (eq %found %old) end retry
+//! ```
 
 use crate::passes::pass::Pass;
 use crate::{AtomicOp, Block, Builder, Function, Op, Terminator, Value};

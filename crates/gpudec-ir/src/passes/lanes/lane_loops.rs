@@ -1,4 +1,12 @@
 //! Finds the loops in which scalar code visits each lane of a mask in turn to combine their values.
+//!
+//! ```text
+//! visit: %left = phi (ballot %c) %rest                    =>   %total = reduce add %x %c
+//!        %sum = phi 0 %total
+//!        %total = add %sum (readlane %x (ctz %left))
+//!        %rest = and %left (not (shl 1 (ctz %left)))
+//!        branch (eq %rest 0) end visit
+//! ```
 
 use crate::analysis::Uniformity;
 use crate::passes::pass::Pass;

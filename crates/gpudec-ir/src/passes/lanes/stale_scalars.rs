@@ -1,4 +1,10 @@
 //! Gives a lane that took a short cut the scalar that the others set meanwhile.
+//!
+//! ```text
+//!       branch %c set join                  =>         branch %c set join
+//! set:  jump join                                set:  jump join
+//! join: %s = phi (stale %old) %new shared        join: %s = select (any %c) %new %old
+//! ```
 
 use cranelift_entity::EntitySet;
 

@@ -1,4 +1,10 @@
 //! Removes the cross-lane operations that only serve to hand a value to the scalar unit.
+//!
+//! ```text
+//! %a = any (ult (param 0) 6)              =>   %a = ult (param 0) 6
+//! %m = ballot %c
+//! %b = eq (or (trunc %m) (high %m)) 0          %b = not (any %c)
+//! ```
 
 use rustc_hash::FxHashMap;
 

@@ -1,4 +1,10 @@
 //! A 64-bit value crosses lanes in two halves. They are one read while patterns are looked for, and two again afterwards.
+//!
+//! ```text
+//! %low = readlane (trunc %x) 5    =>   %y = readlane %x 5
+//! %high = readlane (high %x) 5
+//! %y = pack %low %high
+//! ```
 
 use std::collections::BTreeMap;
 
@@ -6,7 +12,7 @@ use crate::passes::pass::Pass;
 use crate::{Builder, Op, Type, Value};
 
 pub const JOIN: Pass = Pass::new("wide-reads", join);
-pub const SPLIT: Pass = Pass::new("narrow-reads", split);
+pub const SPLIT: Pass = Pass::new("narrow-reads", split).regrouping();
 
 fn is_read(op: Op) -> bool {
     matches!(op, Op::ReadFirst | Op::ReadLane)

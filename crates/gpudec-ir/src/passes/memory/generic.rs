@@ -1,4 +1,10 @@
 //! Gives each access through a generic pointer its space. An address leaves global memory only by way of an aperture.
+//!
+//! ```text
+//! store generic(pack(4, aperture private)), x  =>  store private(4), x
+//! store generic(either), y                         if high(either) == aperture private: store private(either), y
+//!                                                  else: store global(either), y
+//! ```
 
 use cranelift_entity::SecondaryMap;
 

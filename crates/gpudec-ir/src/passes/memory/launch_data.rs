@@ -1,5 +1,10 @@
 //! Turns loads from what the runtime wrote for the launch into the parameters and work-item functions that they read,
 //! and loads from fixed places in constant data into constants.
+//!
+//! ```text
+//! count = load(launch_data + 8)       =>  count = param 1
+//! x = load(launch_data + 16 + 4 * i)      x = pick(i, v.x, v.y, v.z, v.w)
+//! ```
 
 use std::collections::BTreeSet;
 use std::ops::Range;

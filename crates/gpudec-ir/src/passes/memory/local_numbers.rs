@@ -1,6 +1,12 @@
 //! Local addresses that pass through memory, or through generic pointers, cannot be traced to their arrays.
 //!
 //! So each local argument gets a number for its address, and each access chooses its array by that number.
+//!
+//! ```text
+//! store table, (left, right)  =>  store table, (1 << 20, 2 << 20)
+//! a = load table[i]               a = load table[i]
+//! x = load local(a)               x = load local((a >> 20 == 2 ? right : left) + (a & 0xfffff))
+//! ```
 
 use crate::passes::pass::Pass;
 use crate::{Builder, Contents, Op, Space, Type, Value};

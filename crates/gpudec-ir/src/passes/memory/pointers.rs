@@ -1,4 +1,9 @@
 //! Finds the pointer that each address starts from. Afterwards every address is a base moved by a number of bytes.
+//!
+//! ```text
+//! a = c ? ptrtoint(left) : ptrtoint(right)  =>  p = c ? left : right
+//! store inttoptr(a + 4 * i), x                  store (index i8 p, 4 * i), x
+//! ```
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 

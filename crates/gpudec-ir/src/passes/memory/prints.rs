@@ -1,4 +1,9 @@
 //! Restores `printf`. The compiled code reserves room in a buffer, and stores the id of its format and its arguments there.
+//!
+//! ```text
+//! store buffer + 8, id of "x = %d"  =>  print "x = %d", x
+//! store buffer + 12, x
+//! ```
 
 use crate::Format;
 use std::collections::BTreeMap;

@@ -2,6 +2,11 @@
 //!
 //! A table stands alone only where the bounds of the indices prove that no access crosses its edge. The constant in an
 //! address does not say which table is meant, since the compiler folds `table[i - 1]` into it.
+//!
+//! ```text
+//! data = [1, 2, 4, 8, 1, 3, 9, 27]  =>  threes = [1, 3, 9, 27]
+//! x = data[(i & 3) + 4]                 x = threes[i & 3]
+//! ```
 
 use std::ops::Range;
 

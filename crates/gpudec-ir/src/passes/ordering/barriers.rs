@@ -1,4 +1,10 @@
 //! Barriers: those that the compiler deleted, and the memory that each must order.
+//!
+//! ```text
+//! store (index %slots %id) %x        =>    store (index %slots %id) %x
+//!                                          barrier local
+//! load (index %slots (xor %id 1))          load (index %slots (xor %id 1))
+//! ```
 
 use cranelift_entity::SecondaryMap;
 

@@ -1,4 +1,12 @@
 //! Leaves one fence for each place where the code orders its accesses, and none where there is nothing to order.
+//!
+//! ```text
+//! store %data %x         =>    store %data %x
+//! fence wait.stores            fence release.device
+//! atomic add %count 1          atomic add %count 1
+//! fence wait.memory
+//! return                       return
+//! ```
 
 use super::{Around, shared_space, writes};
 use crate::analysis::aliases::{qualifiers, root};

@@ -1,4 +1,9 @@
 //! Registers hold bits, so phis and selections start as integers. Those that mostly carry floats become floats.
+//!
+//! ```text
+//! %bits = i32 phi 0x3f800000, (bitcast %x)    =>    %number = f32 phi 1.0, %x
+//! %y = fmul (bitcast %bits) %z                      %y = fmul %number %z
+//! ```
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use petgraph::unionfind::UnionFind;

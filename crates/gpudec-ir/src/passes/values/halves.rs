@@ -1,5 +1,10 @@
 //! Compilers shorten `(half)((float)x + (float)y)` to one operation on halves. Where that is all the arithmetic on halves
 //! that a kernel has, it is lengthened again, so that the output needs no extension.
+//!
+//! ```text
+//! %sum = f16 fadd %x %y    =>    %wide = f32 fadd (fconvert %x) (fconvert %y)
+//!                                %sum = f16 fconvert %wide
+//! ```
 
 use crate::passes::pass::Pass;
 use crate::{Builder, Function, Op, ParamKind, Type, Value};

@@ -1,4 +1,10 @@
 //! Joins the phis of two registers that hold one 64-bit value.
+//!
+//! ```text
+//! %low  = phi (trunc %a), (trunc %b)    =>    %whole = i64 phi %a, %b
+//! %high = phi (high %a), (high %b)
+//! store %p (pack %low %high)                  store %p %whole
+//! ```
 
 use std::cell::OnceCell;
 

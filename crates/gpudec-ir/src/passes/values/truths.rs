@@ -1,4 +1,9 @@
 //! A comparison leaves a mask in a register. The phis that carry only masks become booleans.
+//!
+//! ```text
+//! %mask = i32 phi -1, (select %c -1 0)    =>    %flag = bool phi true, %c
+//! branch (eq %mask 0) no yes                    branch %flag yes no
+//! ```
 
 use cranelift_entity::SecondaryMap;
 

@@ -1,6 +1,11 @@
 //! Turns lane masks into booleans, by pushing "this lane's bit" through a mask's arithmetic until it meets a ballot.
 //!
 //! The masks themselves stay for any use as numbers, and otherwise die.
+//!
+//! ```text
+//! %m = xor (ballot %a) (ballot %b)   =>   %c = xor %a %b
+//! %c = lanebit %m
+//! ```
 
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;

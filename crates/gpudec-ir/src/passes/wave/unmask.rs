@@ -1,5 +1,12 @@
 //! Removes the masks. Each change of the active lanes becomes a branch, and the side that is switched off is threaded on
 //! to where the lane wakes.
+//!
+//! ```text
+//!     mask %c b1             =>       branch %c b1 b2
+//! b1: store plain %p 1            b1: store plain %p 1
+//!     mask (not %c) b2                return
+//! b2: store plain %p 2            b2: store plain %p 2
+//! ```
 
 use super::{rounds, skips, unequal_sides};
 use crate::passes::control::threading::emit::emit;

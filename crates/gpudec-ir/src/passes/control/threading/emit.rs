@@ -2,6 +2,7 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::facts::Facts;
@@ -140,18 +141,26 @@ fn needed_when_idle(planner: &Planner, escaping: &Marks) -> Marks {
 /// The loops in which a lane that is switched off passes the start of a round and wakes later in it. No loop of the lane's
 /// own then has the wavefront's rounds.
 fn loops_slept_through(planner: &Planner, plan: &Plan) -> EntitySet<Block> {
-    let (loops, mut found) = (&planner.layout.loops, EntitySet::new());
+    let loops = &planner.layout.loops;
+    // Where a lane has come to since it passed the header of a loop while it was off.
+    let mut work: Vec<(Site, Block)> = Vec::new();
     for &start in &plan.order {
-        for (end, passed) in plan.anchors[start].routes.iter().filter_map(|route| route.split_last()) {
+        for route in &plan.anchors[start].routes {
             let is_entered = |header: Block| plan.reached.contains(Site { block: header, active: true });
-            let headers =
-                passed.iter().map(|site| site.block).filter(|&block| loops.is_header(block) && is_entered(block));
-            found.extend(headers.filter(|&header| {
-                end.active
-                    && end.block != header
-                    && loops.contains(header, end.block)
-                    && loops.contains(header, start.block)
-            }));
+            let is_next_round = |block: Block| loops.is_header(block) && is_entered(block) && loops.contains(block, start.block);
+            let passed = route.iter().filter(|site| !site.active && is_next_round(site.block));
+            work.extend(passed.map(|header| (route[route.len() - 1], header.block)));
+        }
+    }
+    let (mut found, mut seen) = (EntitySet::new(), FxHashSet::default());
+    while let Some((site, header)) = work.pop() {
+        if !loops.contains(header, site.block) || !seen.insert((site, header)) {
+            continue;
+        } else if !site.active {
+            let inside = plan.anchors[site].routes.iter().filter(|route| route.iter().all(|own| loops.contains(header, own.block)));
+            work.extend(inside.map(|route| (route[route.len() - 1], header)));
+        } else if site.block != header {
+            found.insert(header);
         }
     }
     found

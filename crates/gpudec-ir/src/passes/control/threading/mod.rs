@@ -2,6 +2,13 @@
 //!
 //! That removes the flags which compilers use to give branches one entry and one exit, and before that the masks. Each
 //! block that does real work exists once in the result.
+//!
+//! ```text
+//! start: branch %c then flow                      =>    start: branch %c then else
+//! then:  ...; jump flow                                 then:  ...; jump done
+//! flow:  %skipped = phi start true, then false
+//!        branch %skipped else done
+//! ```
 
 pub mod emit;
 pub mod facts;

@@ -1,5 +1,10 @@
 //! Where a loop ends because a counter reaches its limit, compilers pass on the limit instead of the counter. Passing
 //! the counter again saves an assignment, and with it often a flag.
+//!
+//! ```text
+//! latch: branch (eq %next %n) done head    =>    latch: branch (eq %next %n) done head
+//! done:  %at = phi head %i, latch %n             done:  %at = phi head %i, latch %next
+//! ```
 
 use crate::passes::pass::Pass;
 use crate::{Builder, Op, Terminator, Value};

@@ -1,4 +1,9 @@
 //! Turns a pointer that steps through an array into an index.
+//!
+//! ```text
+//! %p = phi (index %data %first), (index %p 2)    =>    %i = phi %first, (add %i 2)
+//! load (index %p 1)                                    load (index %data (add %i 1))
+//! ```
 
 use super::Loop;
 use crate::passes::pass::Pass;

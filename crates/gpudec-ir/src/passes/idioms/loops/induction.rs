@@ -1,5 +1,11 @@
 //! Undoes strength reduction. A compiler gives each address and product a counter of its own, and counts down to end
 //! the loop. All of them are functions of one counter.
+//!
+//! ```text
+//! %left   = phi %n, (sub %left 1)          =>    %i = phi 0, (add %i 1)
+//! %offset = phi 0, (add %offset 3)               %offset = mul %i 3
+//! branch (eq (sub %left 1) 0) done loop          branch (eq (add %i 1) %n) done loop
+//! ```
 
 use super::{Counter, Exit, Loop};
 use crate::analysis::conditions::{bounds, conditions};

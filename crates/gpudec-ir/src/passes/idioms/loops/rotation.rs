@@ -1,4 +1,10 @@
 //! Undoes loop rotation: `if (c) do { ... } while (c);` is `while (c) { ... }`.
+//!
+//! ```text
+//! start: branch (slt 0 %n) loop done        =>    head: %i = phi 0, %next
+//! loop:  %i = phi 0, %next; ...                         branch (slt %i %n) body done
+//!        branch (slt %next %n) loop done          body: ...; jump head
+//! ```
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 

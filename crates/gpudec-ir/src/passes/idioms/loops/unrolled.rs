@@ -1,4 +1,10 @@
 //! Rolls unrolled loops up again. Accesses at even steps show where the copies of a body are.
+//!
+//! ```text
+//! %h1 = mul (xor %h0 (load (index %data 0))) 31    =>    for %i in 0..6:
+//! ...                                                        %h = mul (xor %h (load (index %data %i))) 31
+//! %h6 = mul (xor %h5 (load (index %data 5))) 31
+//! ```
 
 use std::collections::BTreeMap;
 

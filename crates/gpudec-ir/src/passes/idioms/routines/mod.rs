@@ -6,6 +6,12 @@
 //! 1. The routine's [`description`] must account for every constant, every comparison, and every operation that is not
 //!    a sum, a product or a move. So the graph cuts the domain where the library does, and nowhere else.
 //! 2. A [`trial`] must find the function's values in those pieces, and on both sides of each limit of the arguments.
+//!
+//! ```text
+//! tiny = x < -126                    =>  y = exp2(x)
+//! power = exp2(x + (tiny ? 64 : 0))
+//! y = ldexp(power, tiny ? -64 : 0)
+//! ```
 
 mod accounts;
 mod arguments;

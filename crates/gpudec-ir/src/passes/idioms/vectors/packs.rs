@@ -1,5 +1,11 @@
 //! Makes vectors of scalars again. Where a vector is built from like operations, those become one operation, and the
 //! same is tried for their operands. This is Larsen and Amarasinghe's superword-level parallelism, for reading's sake.
+//!
+//! ```text
+//! v = (a.x + b.x, a.y + b.y)  =>  v = a + b
+//! store out[2], v.x               store out[2..4], v
+//! store out[3], v.y
+//! ```
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -1,4 +1,11 @@
 //! Finds dot and cross products among sums of products of scalars.
+//!
+//! ```text
+//! d = a.x * b.x + a.y * b.y + a.z * b.z  =>  d = dot(a, b)
+//! x = a.y * b.z - a.z * b.y                  (x, y, z) = cross(a, b)
+//! y = a.z * b.x - a.x * b.z
+//! z = a.x * b.y - a.y * b.x
+//! ```
 
 use std::collections::BTreeMap;
 

@@ -2,6 +2,11 @@
 //!
 //! Memory is only ever accessed as its own element type, as that type's lanes, or as bytes, so the output breaks no
 //! aliasing or alignment rule. Declared types go first, since what flows from them shows the types of the rest.
+//!
+//! ```text
+//! word = i32 load (index i8 data, 4 * i)  =>  x = f32 load (index f32 data, i)
+//! x = f32 bitcast word
+//! ```
 
 mod access;
 pub mod infer;

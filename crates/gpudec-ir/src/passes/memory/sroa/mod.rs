@@ -2,6 +2,12 @@
 //!
 //! An index or a pointer may itself lie in such a place, so what an access can reach is first guessed. A trial on a copy
 //! of the function then shows whether the guess holds if it is acted on, which proves it by induction over the run.
+//!
+//! ```text
+//! store private(4), x        =>  z = phi(x, y)
+//! if c: store private(4), y
+//! z = load private(4)
+//! ```
 
 mod forward;
 mod reach;

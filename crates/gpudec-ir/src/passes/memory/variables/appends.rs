@@ -1,5 +1,10 @@
 //! `Append` and `Consume` compile to a step of the buffer's counter and accesses to the item that it numbers. Those
 //! accesses go to a variable instead, which is then appended or was consumed.
+//!
+//! ```text
+//! n = IncrementCounter(items)  =>  store item, x
+//! store items[n], x                Append(items, item)
+//! ```
 
 use crate::analysis::Users;
 use crate::passes::pass::Remark;

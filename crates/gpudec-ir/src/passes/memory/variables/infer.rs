@@ -1,4 +1,9 @@
 //! Gives members to the memory that the binary does not describe: types from their use, and names from their offsets.
+//!
+//! ```text
+//! item: 12 unknown bytes                     =>  item: { float field0; uint unused4; int field8; }
+//! store (item at 0), stof(load (item at 8))      store (item at 0), stof(load (item at 8))
+//! ```
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,4 +1,10 @@
 //! Turns scalar accesses at byte offsets into accesses to the vectors that hold them, and gathers the stores to one.
+//!
+//! ```text
+//! m = load (item at 0)  =>  m = load item.mass
+//! store (item at 4), x      store item.position, (x, y)
+//! store (item at 8), y
+//! ```
 
 use rustc_hash::FxHashMap;
 
