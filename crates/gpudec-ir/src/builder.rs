@@ -150,8 +150,12 @@ impl<'a> Builder<'a> {
     /// A product with a constant, as the shift that the code has if it has one.
     pub(crate) fn times(&mut self, value: Value, factor: u64) -> Value {
         let count = self.constant(Type::I32, factor.trailing_zeros().into());
-        let shift = self.find(Op::Shl, self[value].ty, &[value, count]).filter(|_| factor.is_power_of_two());
-        shift.unwrap_or_else(|| self.apply_constant(Op::Mul, value, factor))
+        if factor.is_power_of_two()
+            && let Some(shift) = self.find(Op::Shl, self[value].ty, &[value, count])
+        {
+            return shift;
+        }
+        self.apply_constant(Op::Mul, value, factor)
     }
 
     pub fn not(&mut self, value: Value) -> Value {

@@ -61,7 +61,10 @@ impl Lifter<'_> {
 
     /// Once the upper half of a PC-relative sum is in its register, the pair is known to point to code or to a variable.
     pub(super) fn settle_address(&mut self, high: u16) {
-        let Some(whole) = self.b.as_unary(Op::High, self.registers[high]).filter(|_| high > 0) else { return };
+        if high == 0 {
+            return;
+        }
+        let Some(whole) = self.b.as_unary(Op::High, self.registers[high]) else { return };
         if let Some(address) = self.fixed_address(whole)
             && self.register_pair(high - 1) == whole
         {
@@ -85,7 +88,9 @@ impl Lifter<'_> {
         let stays_inside = (stride << shift).is_multiple_of(8) && (known.max >> 63 == 0 || slot(u64::MAX).is_none());
         let slots = (0..=known.max >> shift).take(MOST_ENTRIES).map_while(slot);
         let entries: Vec<Value> = slots.map(|entry| self.entry(entry)).collect();
-        (stays_inside && (1..MOST_ENTRIES).contains(&entries.len())).then_some(())?;
+        if !stays_inside || !(1..MOST_ENTRIES).contains(&entries.len()) {
+            return None;
+        }
         let index = self.b.apply_constant(Op::LShr, index, shift.into());
         let index = self.b.resize(Type::I32, index, false);
         Some(self.b.build(Op::Pick, ty, &[&[index], &entries[..]].concat()))

@@ -227,8 +227,8 @@ impl Lifter<'_> {
             (NotLt, Lt),
             (Always, Never),
         ];
-        let integer_opposites = [(Le, Gt), (Ge, Lt), (Bit(false), Bit(true))].into_iter().filter(|_| !ty.is_float());
-        if let Some((_, opposite)) = opposites.into_iter().chain(integer_opposites).find(|pair| pair.0 == condition) {
+        let integer_opposites: &[_] = if ty.is_float() { &[] } else { &[(Le, Gt), (Ge, Lt), (Bit(false), Bit(true))] };
+        if let Some(&(_, opposite)) = opposites.iter().chain(integer_opposites).find(|pair| pair.0 == condition) {
             return self.condition(opposite, ty, left, right).map(|holds| self.b.not(holds));
         }
         let less = match ty {

@@ -35,7 +35,9 @@ impl<'a> Lifter<'a> {
             (sum.build(&mut self.b), self.program.data.address)
         } else {
             let high = self.register(first + 1);
-            (self.choices(high)?.values == [CODE >> 32]).then_some(())?;
+            if self.choices(high)?.values != [CODE >> 32] {
+                return None;
+            }
             (self.register(first), 0)
         };
         let choices = self.choices(selector)?;
@@ -50,7 +52,9 @@ impl<'a> Lifter<'a> {
             .iter()
             .map(|&(value, _)| self.b.apply_constant(Op::Eq, targets.selector, value))
             .collect();
-        if let Some(any) = self.fold(Op::Or, &tests).filter(|_| !targets.is_certain) {
+        if let Some(any) = self.fold(Op::Or, &tests)
+            && !targets.is_certain
+        {
             self.expect(any, "jump", "the target cannot be confirmed");
         }
         let origin = self.b.origin;
@@ -89,14 +93,12 @@ impl<'a> Lifter<'a> {
         };
         let refusal =
             targets.iter().flat_map(|targets| &targets.addresses).find_map(|&(_, address)| self.refusal(address));
-        let Some(targets) = targets.filter(|_| refusal.is_none()) else {
+        let (Some(targets), None) = (targets, refusal) else {
             let value = instruction.operand(Slot::Src0).and_then(|source| self.read_bits(source));
-            self.gap(
-                "call",
-                refusal.unwrap_or("the target is not known"),
-                value.filter(|_| refusal.is_none()).as_slice(),
-                true,
-            );
+            match refusal {
+                Some(reason) => self.gap("call", reason, &[], true),
+                None => self.gap("call", "the target is not known", value.as_slice(), true),
+            };
             return true;
         };
         let link = self.b.constant(Type::I64, CODE | next);
@@ -123,7 +125,9 @@ impl<'a> Lifter<'a> {
         let source = instruction.operand(Slot::Src0);
         let is_conventional =
             self.kernel.is_compiled && source.is_some_and(|source| source.registers().start == RETURN_ADDRESS);
-        if let Some(address) = frame.return_address.filter(|_| is_conventional) {
+        if let Some(address) = frame.return_address
+            && is_conventional
+        {
             return self.jump_out(frame, address);
         }
         let origin = self.b.origin;

@@ -46,7 +46,9 @@ impl<'a> Lifter<'a> {
             Some(twin) => self.enter_function(twin, caller),
             None => self.lift_function(entry, caller),
         };
-        if let Some(summary) = summary.filter(|_| self.join(returns)) {
+        if let Some(summary) = summary
+            && self.join(returns)
+        {
             self.give_result(summary);
         }
         self.confirm_alignments();

@@ -58,7 +58,9 @@ impl Lifter<'_> {
 
     /// The first source of an instruction with DPP. `old` is for the lanes that will not be written.
     fn fetch_or(&mut self, instruction: &Instruction, source: Value, old: Value) -> Option<Value> {
-        (!instruction.has(Modifier::FetchInactive) && self.b[source].ty == Type::I32).then_some(())?;
+        if instruction.has(Modifier::FetchInactive) || self.b[source].ty != Type::I32 {
+            return None;
+        }
         if let Some(selectors) = instruction.setting(Modifier::EightLanes) {
             let selectors = self.number(selectors);
             return self.call_builtin("mov_dpp8", false, dpp8, Type::I32, &[source, selectors]);
@@ -94,7 +96,9 @@ impl Lifter<'_> {
         let (control, zero_fills) = (instruction.setting(Modifier::Lanes)?, instruction.has(Modifier::BoundCtrl));
         let is_whole = instruction.modifier(Modifier::RowMask) & instruction.modifier(Modifier::BankMask) == 15;
         let [zero, one] = [0, 1].map(|number| self.number(number));
-        (!is_whole || !zero_fills).then_some(())?;
+        if is_whole && zero_fills {
+            return None;
+        }
         let flag = self.update(instruction, zero, one, if zero_fills { SAME_LANE } else { control }, false)?;
         Some(self.b.is_nonzero(flag))
     }
@@ -162,8 +166,10 @@ impl Lifter<'_> {
             }
             Route::AcrossHalves => ("permlane64", |lanes, lane, _| Some((lanes.bits)(0, lane ^ 32, 0))),
         };
-        let value =
-            self.call_builtin(name, false, eval, Type::I32, &args).filter(|_| !instruction.has(Modifier::Gds))?;
+        let value = self.call_builtin(name, false, eval, Type::I32, &args)?;
+        if instruction.has(Modifier::Gds) {
+            return None;
+        }
         self.write(result, value)
     }
 }
@@ -200,7 +206,10 @@ fn update_dpp(lanes: &Lanes, lane: usize, _: usize) -> Option<u64> {
     let [old, control, rows, banks, zero_fills] = [0, 2, 3, 4, 5].map(|argument| (lanes.bits)(argument, lane, 0));
     let fetched = dpp_source(control as usize, lane)?.and_then(|source| fetch(lanes, 1, source));
     let is_written = rows >> (lane / 16) & banks >> (lane / 4 % 4) & 1 == 1;
-    Some(fetched.or((zero_fills == 1).then_some(0)).filter(|_| is_written).unwrap_or(old))
+    if !is_written {
+        return Some(old);
+    }
+    Some(fetched.unwrap_or(if zero_fills == 1 { 0 } else { old }))
 }
 
 fn dpp8(lanes: &Lanes, lane: usize, _: usize) -> Option<u64> {

@@ -41,7 +41,10 @@ impl Lifter<'_> {
     /// A mask as a condition, for a lane that is active.
     pub(super) fn own_bit(&mut self, mask: Value) -> Value {
         let bit = self.b.build(Op::LaneBit, Type::BOOL, &[mask]);
-        self.b.partner(Op::And, bit, self.registers[ACTIVE]).filter(|_| self.detour.is_none()).unwrap_or(bit)
+        if self.detour.is_some() {
+            return bit;
+        }
+        self.b.partner(Op::And, bit, self.registers[ACTIVE]).unwrap_or(bit)
     }
 
     /// Whether a scalar is not zero. It may be a mask.
@@ -87,7 +90,10 @@ impl Lifter<'_> {
 
     pub(super) fn combine_exec(&mut self, instruction: &Instruction, logic: Logic, gives_old: bool) -> Option<()> {
         let source = self.read_bits(instruction.operand(Slot::Src0)?)?;
-        let old = Some(self.exec()).filter(|_| self.b[source].ty == self.mask_type())?;
+        let old = self.exec();
+        if self.b[source].ty != self.mask_type() {
+            return None;
+        }
         let new = self.bitwise(logic, source, old);
         self.write(instruction.operand(Slot::Dst)?, if gives_old { old } else { new })?;
         self.next_exec = Some(new);

@@ -150,7 +150,9 @@ impl Lifter<'_> {
         if search.path.contains(&value) {
             return matches!(self.b[value].op, Op::Phi).then(Vec::new);
         }
-        (search.steps < MOST_STEPS && search.path.len() < MOST_DEPTH).then_some(())?;
+        if search.steps >= MOST_STEPS || search.path.len() >= MOST_DEPTH {
+            return None;
+        }
         search.path.push(value);
         let values = self.open(value, search);
         search.path.pop();
@@ -201,7 +203,10 @@ impl Lifter<'_> {
         let (bytes, start) = (self.program.data.bytes(), start.wrapping_sub(self.program.data.address));
         let entry = |index: u64| {
             let at = usize::try_from(start.wrapping_add(index.wrapping_mul(scale))).ok()?;
-            bytes.get(at..)?.get(..ty.bytes() as usize).filter(|_| ty.is_int()).map(little_endian)
+            if !ty.is_int() {
+                return None;
+            }
+            bytes.get(at..)?.get(..ty.bytes() as usize).map(little_endian)
         };
         self.search(index, search)?.into_iter().map(entry).collect()
     }

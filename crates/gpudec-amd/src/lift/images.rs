@@ -45,7 +45,10 @@ impl Lifter<'_> {
         let is_special = [Modifier::D16, Modifier::A16, Modifier::Tfe, Modifier::Lwe]
             .into_iter()
             .any(|modifier| instruction.has(modifier));
-        let descriptor = self.words(instruction, Slot::Resource).filter(|_| !is_special)?;
+        let descriptor = self.words(instruction, Slot::Resource)?;
+        if is_special {
+            return None;
+        }
         let (image, handle) = self.handle(&descriptor[..if instruction.has(Modifier::R128) { 4 } else { 8 }])?;
         let count = match handle {
             Handle::Image { dimension, .. } if dimension != Dimension::Buffer => dimension.coordinates(),

@@ -82,8 +82,11 @@ impl Lifter<'_> {
             }
             _ => 0..code::SGPRS,
         };
-        let (mut offset, skipped) =
-            (self.register(code::M0), base.checked_sub(file.start).filter(|_| file.contains(&base))?);
+        let mut offset = self.register(code::M0);
+        if !file.contains(&base) {
+            return None;
+        }
+        let skipped = base - file.start;
         if self.indexing != 0 && !instruction.row.class.is_scalar() {
             let mut parts = self.b.either_order(Op::Or, offset);
             let low = parts.find(|&[rest, _]| self.b[rest].known.possible() & 0xff == 0).map_or(offset, |[_, low]| low);

@@ -102,7 +102,10 @@ impl Library {
         );
         let (mut levels, mut seen) = (BTreeMap::<usize, Vec<&Function>>::new(), BTreeSet::new());
         while let Some(address) = work.pop() {
-            let Some(function) = program.function_at(address).filter(|_| seen.insert(address)) else { continue };
+            let Some(function) = program.function_at(address) else { continue };
+            if !seen.insert(address) {
+                continue;
+            }
             let summary = &library.summaries[&address];
             let stands_alone =
                 |callee: &&u64| library.summaries.get(callee).is_some_and(|own| own.stands_alone(NOT_SMALL));
@@ -168,8 +171,9 @@ impl Library {
     fn fingerprint(&self, program: &Program, address: u64, facts: &Facts) -> Option<Fingerprint> {
         let function = program.function_at(address).filter(|function| !function.is_kernel())?;
         let range = address..address + function.code.len() as u64;
-        (facts.program_counters == facts.references.len() && program.relocations.range(range.clone()).next().is_none())
-            .then_some(())?;
+        if facts.program_counters != facts.references.len() || program.relocations.range(range.clone()).next().is_some() {
+            return None;
+        }
         let words = function.code.chunks(4).zip(range.clone().step_by(4));
         let words = words.map(|(word, at)| if facts.distances.contains(&at) { 0 } else { little_endian(word) as u32 });
         let place = |target: &u64| {

@@ -164,11 +164,15 @@ impl Lifter<'_> {
             if words.iter().all(|&word| self.b[word].op == Op::Undef) {
                 return;
             }
-            if let Some(address) = self.b.as_constant(place.address).filter(|_| ty.bytes() >= 4) {
+            if let Some(address) = self.b.as_constant(place.address)
+                && ty.bytes() >= 4
+            {
                 self.guesses.store(address, words);
             }
         }
-        if let Some(detour) = self.detour.filter(|_| place.space == Space::Private && ty.bytes() >= 4) {
+        if let Some(detour) = self.detour
+            && place.space == Space::Private && ty.bytes() >= 4
+        {
             for (&word, offset) in words.iter().zip((0..).step_by(4)) {
                 let place = Place { address: self.b.apply_constant(Op::Add, place.address, offset), ..*place };
                 let old = self.access(instruction, &place, Op::Load(Access::Unmasked), Type::I32, &[]);
@@ -189,7 +193,9 @@ impl Lifter<'_> {
         }
         let data = result.or(instruction.operand(Slot::Data))?.ty;
         if let Some(format) = instruction.setting(Modifier::BufferFormat) {
-            (buffer_formats::plain_words(format, self.isa)? * 32 == data.bits()).then_some(())?;
+            if buffer_formats::plain_words(format, self.isa)? * 32 != data.bits() {
+                return None;
+            }
         }
         let mut places = self.places(instruction, data.bits() / 8)?;
         let place = places[0];
@@ -222,8 +228,9 @@ impl Lifter<'_> {
         }
         let value =
             if ty.bytes() < 4 { self.b.resize(Type::I32, loaded[0], data.is_signed()) } else { self.b.vector(&loaded) };
-        if let Some(address) =
-            self.b.as_constant(place.address).filter(|_| place.space == Space::Private && ty.bytes() >= 4)
+        if let Some(address) = self.b.as_constant(place.address)
+            && place.space == Space::Private
+            && ty.bytes() >= 4
         {
             let pieces = self.b.lanes(value);
             let words: Vec<Value> = (0..ty.bytes()).step_by(4).map(|at| self.b.slice(&pieces, at, Type::I32)).collect();

@@ -28,6 +28,13 @@ fn part(instruction: &Instruction, selector: Modifier) -> Option<(u64, u32)> {
     }
 }
 
+/// All that an instruction reads, in order, with the destination last if it is read too.
+pub(super) fn source_operands(instruction: &Instruction) -> impl Iterator<Item = &Operand> {
+    let accumulates = instruction.row.traits.contains(Traits::READS_DST);
+    let accumulator = if accumulates { instruction.operand(Slot::Dst) } else { None };
+    instruction.operands.iter().filter(|operand| !operand.slot.is_written()).chain(accumulator)
+}
+
 impl Lifter<'_> {
     /// An operand of one or two registers, as an `i32` or an `i64`.
     pub(super) fn read_bits(&mut self, operand: &Operand) -> Option<Value> {
@@ -99,11 +106,8 @@ impl Lifter<'_> {
         self.b.bitcast(ty, bits)
     }
 
-    /// All that an instruction reads, in order, with the destination last if it is read too.
     pub(super) fn sources(&mut self, instruction: &Instruction) -> Option<Args> {
-        let read = instruction.operands.iter().filter(|operand| !operand.slot.is_written());
-        let accumulator = instruction.operand(Slot::Dst).filter(|_| instruction.row.traits.contains(Traits::READS_DST));
-        read.chain(accumulator).map(|operand| self.read(instruction, operand)).collect()
+        source_operands(instruction).map(|operand| self.read(instruction, operand)).collect()
     }
 
     /// Bits of an integer at a fixed place, extended to its width.
@@ -129,7 +133,9 @@ impl Lifter<'_> {
         let bits = self.b.to_bits(value);
         let bits = if self.b[bits].ty.bytes() < 4 { self.b.resize(Type::I32, bits, false) } else { bits };
         let is_writable = !(code::APERTURES..code::VGPR).contains(&registers.start);
-        (self.b[bits].ty.bytes() as usize == registers.len() * 4 && is_writable).then_some(())?;
+        if self.b[bits].ty.bytes() as usize != registers.len() * 4 || !is_writable {
+            return None;
+        }
         if self.b[bits].ty == Type::I32 {
             self.set_register(registers.start, bits);
             return Some(());

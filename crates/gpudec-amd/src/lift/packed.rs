@@ -3,10 +3,10 @@
 use gpudec_ir::{Math, Op, Type, Value};
 
 use super::alu::Types;
-use super::operands::ir_type;
+use super::operands::{ir_type, source_operands};
 use super::state::Lifter;
 use crate::isa::sets::{GFX12, UNIFIED_REGISTERS};
-use crate::isa::{Alu, Class, DataType, Half, Instruction, Modifier, Operand, OperandKind, Slot, Traits};
+use crate::isa::{Alu, Class, DataType, Half, Instruction, Modifier, Operand, OperandKind, Slot};
 
 /// The type of each part of a pair.
 pub(super) fn part_type(pair: DataType) -> Option<DataType> {
@@ -18,12 +18,6 @@ pub(super) fn part_type(pair: DataType) -> Option<DataType> {
         DataType::F32x2 => DataType::F32,
         _ => return None,
     })
-}
-
-/// The sources, with the destination last if it is one.
-fn sources(instruction: &Instruction) -> impl Iterator<Item = &Operand> {
-    let accumulator = instruction.operand(Slot::Dst).filter(|_| instruction.row.traits.contains(Traits::READS_DST));
-    instruction.operands.iter().filter(|operand| !operand.slot.is_written()).chain(accumulator)
 }
 
 /// An operand's bit in a modifier that has one for each source.
@@ -53,16 +47,18 @@ impl Lifter<'_> {
     }
 
     pub(super) fn packed(&mut self, instruction: &Instruction, alu: Alu, reversed: bool, types: Types) -> Option<()> {
-        (!instruction.reads_other_lanes() && instruction.setting(Modifier::Src0Sel).is_none()).then_some(())?;
+        if instruction.reads_other_lanes() || instruction.setting(Modifier::Src0Sel).is_some() {
+            return None;
+        }
         if let Alu::Dot(count) = alu {
             return self.dot_product(instruction, count.into(), types);
         }
         let types = Types { source: part_type(types.source)?, result: part_type(types.result)? };
         let parts = [false, true].map(|is_high| {
             if alu == Alu::PickWords {
-                return self.chosen_part(instruction, sources(instruction).nth(is_high.into())?, false);
+                return self.chosen_part(instruction, source_operands(instruction).nth(is_high.into())?, false);
             }
-            let mut args: Vec<Value> = sources(instruction)
+            let mut args: Vec<Value> = source_operands(instruction)
                 .map(|source| self.chosen_part(instruction, source, is_high))
                 .collect::<Option<_>>()?;
             args.swap(0, reversed.into());
@@ -73,7 +69,7 @@ impl Lifter<'_> {
     }
 
     fn dot_product(&mut self, instruction: &Instruction, count: u32, types: Types) -> Option<()> {
-        let &[left, right, addend] = sources(instruction).collect::<Vec<_>>().as_slice() else { return None };
+        let &[left, right, addend] = source_operands(instruction).collect::<Vec<_>>().as_slice() else { return None };
         let (ty, start) = (ir_type(types.result), self.read(instruction, addend)?);
         let is_negated = flag(instruction, Modifier::NegLo, addend) == Some(true);
         let sum = if ty.is_float() {
@@ -137,7 +133,7 @@ impl Lifter<'_> {
     }
 
     pub(super) fn mixed(&mut self, instruction: &Instruction, alu: Alu, half: Half) -> Option<()> {
-        let args = sources(instruction).map(|operand| {
+        let args = source_operands(instruction).map(|operand| {
             let is_half = flag(instruction, Modifier::IsHalf, operand)?;
             let bits =
                 self.read_bits(&Operand { ty: if is_half { DataType::F16x2 } else { DataType::F32 }, ..*operand })?;
@@ -150,7 +146,10 @@ impl Lifter<'_> {
             };
             Some(self.signed(float, operand.abs, operand.neg, Type::F32))
         });
-        let args: Vec<Value> = args.collect::<Option<_>>().filter(|_| !instruction.reads_other_lanes())?;
+        let args: Vec<Value> = args.collect::<Option<_>>()?;
+        if instruction.reads_other_lanes() {
+            return None;
+        }
         let value = self.float_in_mode(alu, DataType::F32, DataType::F32, &args)?;
         let (value, result) = (self.clamped(instruction, value)?, instruction.operand(Slot::Dst)?);
         if half == Half::NoChoice {

@@ -100,7 +100,7 @@ impl Surveys {
 
     pub fn of(&mut self, program: &Program, function: &Function, entry: u64, is_compiled: bool) -> Arc<Survey> {
         let surveyor = Surveyor { program, function, jumps: &self.jumps, is_compiled };
-        let first = self.first.get(&entry).filter(|_| is_compiled && self.jumps.is_empty());
+        let first = if is_compiled && self.jumps.is_empty() { self.first.get(&entry) } else { None };
         self.by_entry
             .entry(entry)
             .or_insert_with(|| first.cloned().unwrap_or_else(|| Arc::new(surveyor.survey(entry))))

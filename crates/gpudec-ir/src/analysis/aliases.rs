@@ -14,7 +14,10 @@ impl Spot {
     /// `None` also for an access whose order matters in itself.
     pub fn of(f: &Function, access: Value) -> Option<Spot> {
         let is_plain = matches!(f[access].op, Op::Load(kind) | Op::Store(kind) if kind != Access::Volatile);
-        let pointer = &f[*f[access].args.first().filter(|_| is_plain)?];
+        if !is_plain {
+            return None;
+        }
+        let pointer = &f[*f[access].args.first()?];
         let (Op::Index(element), &[base, index]) = (pointer.op, pointer.args.as_slice()) else { return None };
         let mut index = Linear::of(f, index, f[index].ty);
         index.terms.sort_unstable();

@@ -74,7 +74,8 @@ fn between_phis(function: &Function, dominators: &Dominators, has_loops: bool) -
         let (data, successors) = (&function[block], function[block].terminator.successors());
         let passed = successors.iter().flat_map(|&next| function.passed(block, next)).map(|(_, value)| value);
         let integers = data.phis.iter().copied().chain(passed).filter(|&value| function[value].ty.is_int());
-        for root in integers.chain(data.terminator.condition().filter(|_| has_loops)) {
+        let condition = if has_loops { data.terminator.condition() } else { None };
+        for root in integers.chain(condition) {
             postorder(function, root, |value| seen.insert(value) && is_tracked(value), &mut stack, &mut order);
         }
     }

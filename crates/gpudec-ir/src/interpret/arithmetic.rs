@@ -101,7 +101,10 @@ impl Arithmetic {
     /// The same for one number, where no noise or flushing applies and the operation has a loop of its own.
     #[inline]
     pub fn compute_plainly(&self, [x, y, z]: [u64; 3]) -> Option<u64> {
-        let (mut out, fast) = ([0], self.fast.filter(|_| !self.flushes && self.rounding == Rounding::Exact)?);
+        if self.flushes || self.rounding != Rounding::Exact {
+            return None;
+        }
+        let (mut out, fast) = ([0], self.fast?);
         fast(&mut out, [&[x], &[y], &[z]]);
         Some(out[0])
     }

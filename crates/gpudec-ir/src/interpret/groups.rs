@@ -155,7 +155,7 @@ impl<'a> Run<'a> {
             let (stamp, kernel) = (earlier.0, &self.machine.codes[0]);
             let started = self.group_starts.partition_point(|&(start, _)| start <= stamp.time);
             let group = self.launch.group(self.group_starts[started.saturating_sub(1)].1);
-            let step = kernel.steps.get(usize::from(stamp.step)).filter(|_| stamp.step != u16::MAX);
+            let step = if stamp.step == u16::MAX { None } else { kernel.steps.get(usize::from(stamp.step)) };
             let origin = step.map_or(0, |step| kernel.function[step.value].origin);
             let site = Site { origin, item: self.launch.global_id(&group, stamp.item.into()) };
             *first = Some(Race { location, accesses: [(site, earlier.1), later] });

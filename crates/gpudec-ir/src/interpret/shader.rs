@@ -275,7 +275,9 @@ impl Pipeline<'_> {
         let builtin = if call.builtin == Builtin::LoadMutable { Builtin::Load } else { call.builtin };
         let (node, mut name, mut numbers) = (&function[value], builtin.to_string(), Vec::new());
         let source = node.args.first().map_or(Type::F32, |&first| function[first].ty.lane());
-        if let Some(result) = builtins::compute(call, node.ty, source, args).filter(|_| node.ty != Type::VOID) {
+        if let Some(result) = builtins::compute(call, node.ty, source, args)
+            && node.ty != Type::VOID
+        {
             return result;
         }
         if let (Builtin::Append | Builtin::Consume, &[buffer, item]) = (call.builtin, args)
@@ -371,8 +373,10 @@ impl Pipeline<'_> {
         let (reference, mask) = function.stored_lanes(value);
         let (ty, outer) = (function.accessed_type(value).lane(), self.interface.shape_of(function, reference));
         let is_raw = function[reference].op == Op::At;
-        let stride =
-            outer.as_ref().and_then(Shape::as_lanes).filter(|_| !is_raw).map_or(ty.bytes(), |(base, _)| base.size);
+        let stride = match outer.as_ref().and_then(Shape::as_lanes) {
+            Some((base, _)) if !is_raw => base.size,
+            _ => ty.bytes(),
+        };
         let at = |lane: u32| Reference { variable, place: (name.clone(), offset.wrapping_add(lane * stride)) };
         // The vertices of a port are told apart by name, and all else in it by semantic.
         let is_port = function.path_of(node.args[0]).count() == 1

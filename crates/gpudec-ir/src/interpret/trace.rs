@@ -53,7 +53,10 @@ impl Trace {
         lanes: u64,
     ) {
         let (seen, mut outcomes) = (&mut self.comparisons[code][number], 0);
-        let Some(last) = lanes.checked_ilog2().filter(|_| seen.outcomes != 15) else { return };
+        if seen.outcomes == 15 {
+            return;
+        }
+        let Some(last) = lanes.checked_ilog2() else { return };
         for lane in each_lane(lanes) {
             outcomes |= 1 << (out[lane] & 1) | u8::from(args[0][lane] == args[1][lane]) << 2;
         }
@@ -89,7 +92,9 @@ impl Trace {
                 let steps = code.steps[block.steps.clone()].iter().filter(|step| !step.args.is_empty());
                 let origins = steps.map(|step| code.function[step.value].origin);
                 all.extend(origins.clone());
-                ran.extend(origins.filter(|_| is_entered));
+                if is_entered {
+                    ran.extend(origins);
+                }
             }
         }
         ran.len() as f64 / all.len().max(1) as f64

@@ -408,7 +408,10 @@ impl<'a> Wave<'a> {
     fn invoke(&mut self, run: &mut Run<'a>, step: &Step, name: &str, pipeline: &mut Pipeline) -> Stepped {
         let stop = |cause: &str| Err((0, Stop::Own(Cause::Meaningless(format!("the function `{name}` {cause}")))));
         let number = run.machine.codes.iter().position(|code| code.function.signature.name == name);
-        let Some(number) = number.filter(|_| self.depth < MOST_CALL_DEPTH) else { return stop("is not known") };
+        let number = match number {
+            Some(number) if self.depth < MOST_CALL_DEPTH => number,
+            _ => return stop("is not known"),
+        };
         let mut callee = Wave {
             first_item: self.first_item,
             present: self.present,

@@ -105,7 +105,9 @@ fn decided_extremum(b: &mut Builder, site: &Site) -> Option<Value> {
 fn lanes_below_in_halves(b: &mut Builder, site: &Site) -> Option<Value> {
     let [x, y] = site.args()?;
     let masks = [b.as_unary(Op::LanesBelow, x)?, b.as_unary(Op::LanesBelow, y)?];
-    masks.iter().all(|&mask| b[mask].ty.bits() == 64).then_some(())?;
+    if masks.iter().any(|&mask| b[mask].ty.bits() != 64) {
+        return None;
+    }
     let is_split = |[low, high]: &[Value; 2]| b[*low].known.max >> 32 == 0 && b[*high].known.trailing_zeros() >= 32;
     let [low, high] = [masks, [masks[1], masks[0]]].into_iter().find(is_split)?;
     let (low, high) = (b.low(low), b.high(high));

@@ -42,7 +42,10 @@ fn double_shift(b: &mut Builder, site: &Site) -> Option<Value> {
 fn shifted_multiples(b: &mut Builder, site: &Site) -> Option<Value> {
     let (sum, count) = site.with_constant(b)?;
     let (scaled, added) = b.with_constant(Op::Add, sum)?;
-    b.with_exactly(Op::Shl, scaled, count).filter(|_| count < 32 && b[scaled].known.max <= site.ty.mask() - added)?;
+    b.with_exactly(Op::Shl, scaled, count)?;
+    if count >= 32 || b[scaled].known.max > site.ty.mask() - added {
+        return None;
+    }
     let plain = b.apply(Op::LShr, &[scaled, site.args[1]]);
     Some(b.apply_constant(Op::Add, plain, added >> count))
 }

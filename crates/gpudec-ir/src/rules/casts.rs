@@ -89,7 +89,8 @@ fn sign_extension_by_shifts(b: &mut Builder, site: &Site) -> Option<Value> {
 fn converted_extension(b: &mut Builder, site: &Site) -> Option<Value> {
     let (op, inner) = match b.as_unary(Op::ZExt, site.args[0]) {
         Some(inner) => (Op::UToF, inner),
-        None => (Op::SToF, b.as_unary(Op::SExt, site.args[0]).filter(|_| site.op == Op::SToF)?),
+        None if site.op == Op::SToF => (Op::SToF, b.as_unary(Op::SExt, site.args[0])?),
+        None => return None,
     };
     b[inner].ty.is_int().then(|| b.build(op, site.ty, &[inner]))
 }

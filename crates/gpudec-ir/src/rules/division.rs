@@ -20,7 +20,10 @@ pub(super) const RULES: &[Rule] = &[
 
 /// The divisor `d` for which `x * multiplier >> shift` is `x / d` whenever `x <= largest`.
 fn exact_divisor(multiplier: u128, shift: u32, largest: u64) -> Option<u64> {
-    let power = 1u128.checked_shl(shift).filter(|_| multiplier > 0)?;
+    if multiplier == 0 {
+        return None;
+    }
+    let power = 1u128.checked_shl(shift)?;
     let divisor = power.div_ceil(multiplier);
     let excess = multiplier.checked_mul(divisor)? - power;
     // The error peaks at the largest dividend that is one short of a multiple.
@@ -78,8 +81,11 @@ fn signed_magic(b: &mut Builder, site: &Site) -> Option<Value> {
 /// The `x` of `x + (x < 0 ? 2^shift - 1 : 0)`.
 fn rounded_toward_zero(function: &Function, biased: Value, shift: u64) -> Option<Value> {
     let top = u64::from(function[biased].ty.bits()) - 1;
+    if shift >= top {
+        return None;
+    }
     function.either_order(Op::Add, biased).find_map(|[x, bias]| {
-        let sign = function.with_exactly(Op::LShr, bias, (top + 1).checked_sub(shift).filter(|_| shift < top)?)?;
+        let sign = function.with_exactly(Op::LShr, bias, top + 1 - shift)?;
         (function.with_exactly(Op::AShr, sign, top) == Some(x) || shift == 1 && sign == x).then_some(x)
     })
 }

@@ -74,7 +74,10 @@ fn negated_factor(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 fn double_magnitude(b: &mut Builder, site: &Site) -> Option<Value> {
-    let signed = site.args.first().copied().filter(|_| site.op == Op::Math(Math::Fabs))?;
+    if site.op != Op::Math(Math::Fabs) {
+        return None;
+    }
+    let signed = site.args.first().copied()?;
     let x = b.as_unary(site.op, signed).or(b.as_unary(Op::FNeg, signed))?;
     Some(b.apply(site.op, &[x]))
 }
@@ -86,7 +89,10 @@ fn sign_of_high_half(b: &mut Builder, site: &Site) -> Option<Value> {
     let [magnitude, source] = b
         .either_order(Op::Or, high)
         .find_map(|[rest, sign]| Some([half_of(rest, 0x7fff_ffff)?, half_of(sign, 1 << 31)?]))?;
-    let magnitude = as_float(b, magnitude).filter(|_| b.as_unary(Op::Trunc, low) == Some(magnitude))?;
+    if b.as_unary(Op::Trunc, low) != Some(magnitude) {
+        return None;
+    }
+    let magnitude = as_float(b, magnitude)?;
     let source = b.bitcast(b[magnitude].ty, source);
     let signed = b.math(Math::CopySign, &[magnitude, source]);
     Some(b.to_bits(signed))

@@ -16,7 +16,10 @@ pub(super) const RULES: &[Rule] = &[
 
 /// The low half of `(x:x) >> count`.
 fn rotate_by_funnel(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [pair, count] = b.as_op(Op::LShr, site.args[0]).filter(|_| site.ty == Type::I32)?;
+    if site.ty != Type::I32 {
+        return None;
+    }
+    let [pair, count] = b.as_op(Op::LShr, site.args[0])?;
     let [x, _] = b.as_op(Op::Pack, pair).filter(|&[low, high]| low == high && b[count].known.max < 32)?;
     let right = b.with_exactly(Op::And, count, 31).unwrap_or(count);
     let left = b.negate(right);
@@ -35,7 +38,10 @@ fn rotate_by_shifts(b: &mut Builder, site: &Site) -> Option<Value> {
 /// Hardware counts give -1 for zero, and compilers limit that to the width.
 fn count_with_limit(b: &mut Builder, site: &Site) -> Option<Value> {
     let (choice, limit) = site.with_constant(b)?;
-    let [is_zero, none, count] = b.as_op(Op::Select, choice).filter(|_| limit == site.ty.bits().into())?;
+    if limit != site.ty.bits().into() {
+        return None;
+    }
+    let [is_zero, none, count] = b.as_op(Op::Select, choice)?;
     let x = b.as_unary(Op::Clz, count).or(b.as_unary(Op::Ctz, count))?;
     let tested = b.apply_constant(Op::Eq, x, 0);
     (b.is_constant(none, u64::MAX) && is_zero == tested).then_some(count)
@@ -60,9 +66,12 @@ fn offset_by_or(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 fn extremum(b: &mut Builder, site: &Site) -> Option<Value> {
+    if !site.ty.is_int() {
+        return None;
+    }
     let [condition, then, otherwise] = site.args()?;
     [(Op::ULt, Op::UMin, Op::UMax), (Op::SLt, Op::SMin, Op::SMax)].into_iter().find_map(|(less, min, max)| {
-        let operands: [Value; 2] = b.as_op(less, condition).filter(|_| site.ty.is_int())?;
+        let operands: [Value; 2] = b.as_op(less, condition)?;
         // `x < 2` is `x <= 1`, and `0 < x` is `1 <= x`.
         let is_next = |small: Value, large: Value| {
             b.as_constant(small).zip(b.as_constant(large)).is_some_and(|(small, large)| {
@@ -81,8 +90,14 @@ fn extremum(b: &mut Builder, site: &Site) -> Option<Value> {
 
 /// `x + y < x ? MAX : x + y` is a saturating addition.
 fn saturating_addition(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [overflows, limit, sum] = site.args().filter(|_| site.ty.is_int())?;
+    if !site.ty.is_int() {
+        return None;
+    }
+    let [overflows, limit, sum] = site.args()?;
     let [compared, x] = b.as_op(Op::ULt, overflows)?;
-    let y = b.partner(Op::Add, sum, x).filter(|_| compared == sum && b.is_constant(limit, u64::MAX))?;
+    let y = b.partner(Op::Add, sum, x)?;
+    if compared != sum || !b.is_constant(limit, u64::MAX) {
+        return None;
+    }
     Some(b.apply(Op::UAddSat, &[x, y]))
 }

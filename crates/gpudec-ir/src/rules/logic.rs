@@ -183,7 +183,10 @@ fn nested_select(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 fn boolean_select(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [condition, then, otherwise] = site.args().filter(|_| site.ty == Type::BOOL)?;
+    if site.ty != Type::BOOL {
+        return None;
+    }
+    let [condition, then, otherwise] = site.args()?;
     let truth = |arm: Value, if_condition: u64| if arm == condition { Some(if_condition) } else { b.as_constant(arm) };
     let (op, inverted, rest) = match (truth(then, 1), truth(otherwise, 0)) {
         (Some(1), _) => (Op::Or, false, otherwise),
@@ -197,7 +200,10 @@ fn boolean_select(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 fn select_of_one_and_zero(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [condition, then, otherwise] = site.args().filter(|_| site.ty.is_int())?;
+    if !site.ty.is_int() {
+        return None;
+    }
+    let [condition, then, otherwise] = site.args()?;
     let condition = match (b.as_constant(then)?, b.as_constant(otherwise)?) {
         (1, 0) => condition,
         (0, 1) => b.not(condition),

@@ -95,7 +95,10 @@ fn lane_bits(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 fn picked_condition(b: &mut Builder, site: &Site) -> Option<Value> {
-    let (&index, choices) = site.args.split_first().filter(|_| site.ty == Type::BOOL)?;
+    if site.ty != Type::BOOL {
+        return None;
+    }
+    let (&index, choices) = site.args.split_first()?;
     let never = b.boolean(false);
     Some(choices.iter().zip(0..).fold(never, |any, (&choice, position)| {
         let is_picked = b.apply_constant(Op::Eq, index, position);

@@ -9,7 +9,10 @@ const EXTREMA: &[Op] = &[Op::Math(Math::Fmin), Op::SMin, Op::UMin, Op::SMax, Op:
 pub(super) const RULES: &[Rule] = &[
     machine_rule("clamp", Phase::Polish, EXTREMA, |b, site| clamp(b, site, true)),
     machine_rule("bound-last", Phase::Polish, &[Op::Math(Math::Fmin)], |b, site| {
-        let [bound, x] = site.args().filter(|_| matches!(site.op, Op::Math(Math::Fmin | Math::Fmax)))?;
+        if !matches!(site.op, Op::Math(Math::Fmin | Math::Fmax)) {
+            return None;
+        }
+        let [bound, x] = site.args()?;
         (b.as_constant(bound).is_some() && b.as_constant(x).is_none()).then(|| b.apply(site.op, &[x, bound]))
     }),
     machine_rule("mix", Phase::Polish, &[Op::FAdd, Op::Math(Math::Fma)], mix),
@@ -68,8 +71,14 @@ fn mix(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 fn saturated_narrowing(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [x, low, high] = b.as_op(Op::Math(Math::Clamp), site.args[0]).filter(|_| site.ty.bits() >= 32)?;
-    let most = float_value(b[x].ty, b.as_constant(high).filter(|_| b.is_constant(low, 0))?);
+    if site.ty.bits() < 32 {
+        return None;
+    }
+    let [x, low, high] = b.as_op(Op::Math(Math::Clamp), site.args[0])?;
+    if !b.is_constant(low, 0) {
+        return None;
+    }
+    let most = float_value(b[x].ty, b.as_constant(high)?);
     let narrow = [Type::I8, Type::I16].into_iter().find(|ty| ty.mask() as f64 == most)?;
     let converted = b.build(Op::FToU, narrow, &[x]);
     Some(b.resize(site.ty, converted, false))
@@ -77,7 +86,10 @@ fn saturated_narrowing(b: &mut Builder, site: &Site) -> Option<Value> {
 
 /// `x < MIN ? MIN : x > MAX ? MAX : (int)clamp(x, MIN, MAX)` differs from a saturating conversion only for NaN.
 fn guarded_conversion(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [is_low, least, rest] = site.args().filter(|_| site.ty == Type::I32)?;
+    if site.ty != Type::I32 {
+        return None;
+    }
+    let [is_low, least, rest] = site.args()?;
     let [is_high, most, converted] = b.as_op(Op::Select, rest)?;
     let op = Some(b[converted].op).filter(|op| matches!(op, Op::FToS | Op::FToU))?;
     let [whole, low, high] = b.as_op(Op::Math(Math::Clamp), b[converted].args[0])?;
@@ -99,13 +111,16 @@ fn guarded_conversion(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 fn bit_select(b: &mut Builder, site: &Site) -> Option<Value> {
+    if site.ty.bits() < 32 {
+        return None;
+    }
     let args = site.either_order().find_map(|[cleared, set]| {
         b.either_order(Op::And, cleared).find_map(|[opposite, x]| {
             let mask = b.as_unary(Op::Not, opposite)?;
             Some([x, b.partner(Op::And, set, mask)?, mask])
         })
-    });
-    args.filter(|_| site.ty.bits() >= 32).map(|args| b.apply(Op::BitSelect, &args))
+    })?;
+    Some(b.apply(Op::BitSelect, &args))
 }
 
 /// For each byte of a word, the byte of another that it is, or `None` if it is zero.
@@ -128,7 +143,7 @@ fn bytes_of(f: &Function, op: Op, args: &[Value], depth: u32) -> Option<Bytes> {
             let mask =
                 constant().map(u32::to_le_bytes).filter(|mask| mask.iter().all(|byte| [0, 0xff].contains(byte)))?;
             let inner = of(args[0]);
-            Some(std::array::from_fn(|byte| inner[byte].filter(|_| mask[byte] != 0)))
+            Some(std::array::from_fn(|byte| if mask[byte] == 0 { None } else { inner[byte] }))
         }
         Op::Shl | Op::LShr | Op::RotateLeft => {
             let (count, inner) = (constant().filter(|count| count % 8 == 0 && *count < 32)? as usize / 8, of(args[0]));

@@ -40,7 +40,10 @@ fn mask_logic(b: &mut Builder, site: &Site) -> Option<Value> {
         Op::Sub => position == 1 && b.is_constant(other, 0),
         op => op == Op::And || is_mask(b, other),
     };
-    let [condition, then, otherwise] = b.as_op(Op::Select, site.args[position]).filter(|_| applies)?;
+    if !applies {
+        return None;
+    }
+    let [condition, then, otherwise] = b.as_op(Op::Select, site.args[position])?;
     let [then, otherwise] = [then, otherwise].map(|mask| {
         let mut args = site.args.to_vec();
         args[position] = mask;
@@ -62,9 +65,15 @@ fn choice_of_masks(b: &mut Builder, site: &Site) -> Option<Value> {
 /// Compilers write the position of the highest bit as `31 - count`, unless there is no such bit.
 fn highest_bit(b: &mut Builder, site: &Site) -> Option<Value> {
     let [is_none, none, position] = site.args()?;
-    let [last, count] = b.as_op(Op::Sub, position).filter(|_| b.is_constant(none, u64::MAX))?;
+    let [last, count] = b.as_op(Op::Sub, position)?;
+    if !b.is_constant(none, u64::MAX) {
+        return None;
+    }
     let Op::Builtin(call) = b[count].op else { return None };
-    let x = b[count].args.first().copied().filter(|_| call.builtin == Builtin::LeadingBit)?;
+    if call.builtin != Builtin::LeadingBit {
+        return None;
+    }
+    let x = b[count].args.first().copied()?;
     let is_tested = b.with_exactly(Op::Eq, is_none, u64::MAX) == Some(count)
         || !call.signed && b.with_exactly(Op::Eq, is_none, 0) == Some(x);
     (is_tested && b.is_constant(last, u64::from(b[x].ty.bits()) - 1))

@@ -61,7 +61,11 @@ fn is_double(site: &Site) -> bool {
 }
 
 fn lerp(b: &mut Builder, site: &Site) -> Option<Value> {
-    polish::blend(b, site).filter(|_| !is_double(site)).map(|args| b.math(Math::Mix, &args))
+    let args = polish::blend(b, site)?;
+    if is_double(site) {
+        return None;
+    }
+    Some(b.math(Math::Mix, &args))
 }
 
 fn fused_lerp(b: &mut Builder, site: &Site) -> Option<Value> {
@@ -78,9 +82,15 @@ fn reordered(b: &mut Builder, vector: Value, order: &[usize]) -> Value {
 
 /// A compiler may keep lanes in whichever order suits the next instruction.
 fn dot_in_order(b: &mut Builder, site: &Site) -> Option<Value> {
-    let vectors: [Value; 2] = site.args().filter(|_| site.op == Op::Geometry(Geometry::Dot))?;
+    if site.op != Op::Geometry(Geometry::Dot) {
+        return None;
+    }
+    let vectors: [Value; 2] = site.args()?;
     let orders = vectors.map(|vector| b.as_lanes(vector).and_then(|lanes| lane_order(b, lanes)));
-    let order = orders[0].as_ref().filter(|_| orders[0] == orders[1])?;
+    if orders[0] != orders[1] {
+        return None;
+    }
+    let order = orders[0].as_ref()?;
     let vectors = vectors.map(|vector| reordered(b, vector, order));
     Some(b.build(site.op, site.ty, &vectors))
 }
@@ -95,7 +105,10 @@ fn normalized_in_order(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 fn power(b: &mut Builder, site: &Site) -> Option<Value> {
-    let product = site.args.first().copied().filter(|_| site.op == Op::Math(Math::Exp2))?;
+    if site.op != Op::Math(Math::Exp2) {
+        return None;
+    }
+    let product = site.args.first().copied()?;
     // For a whole exponent compilers multiply, which unlike this has a result for a negative base.
     let is_whole = |y: Value| b.as_constant(y).is_some_and(|bits| float_value(site.ty, bits).fract() == 0.0);
     let with_base = b.either_order(Op::FMul, product).find_map(|[logarithm, y]| {
@@ -196,7 +209,10 @@ fn edges(b: &mut Builder, part: Value, is_strict: bool) -> Option<Args> {
         let ([x, low], [high, same]) = (b.as_op(Op::FSub, top)?, b.as_op(Op::FSub, bottom)?);
         return (low == same).then(|| smallvec![low, high, x]);
     }
-    let (top, factor) = b.with_constant(Op::FMul, part).filter(|_| b[part].ty == Type::F32)?;
+    let (top, factor) = b.with_constant(Op::FMul, part)?;
+    if b[part].ty != Type::F32 {
+        return None;
+    }
     let (x, low) = b.with_constant(Op::FAdd, top).map_or((top, 0.0), |(x, bits)| (x, -f32::from_bits(bits as u32)));
     // The compiler kept only the reciprocal of the width. The edge is the shortest number that gives it.
     let (factor, near) = (f32::from_bits(factor as u32), low + f32::from_bits(factor as u32).recip());

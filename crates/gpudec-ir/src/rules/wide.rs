@@ -64,7 +64,10 @@ fn idle_carry(b: &mut Builder, site: &Site) -> Option<Value> {
 
 /// The upper half of an addition or subtraction whose lower half made the carry.
 fn carry_chain(b: &mut Builder, site: &Site, may_guess: bool) -> Option<Value> {
-    let [x_high, y_high, carry] = site.args().filter(|_| site.ty == Type::I32)?;
+    if site.ty != Type::I32 {
+        return None;
+    }
+    let [x_high, y_high, carry] = site.args()?;
     let (maker, op) = if site.op == Op::AddCarry { (Op::Carry, Op::Add) } else { (Op::Borrow, Op::Sub) };
     let [x, y, _] = b.as_op(maker, carry).filter(|&[x, _, first]| b.is_constant(first, 0) && b[x].ty == Type::I32)?;
     let straight = [b.pack(x, x_high), b.pack(y, y_high)];

@@ -36,7 +36,9 @@ fn as_query(function: &Function, wanted: Query, value: Value) -> Option<u8> {
 /// `group_id * local_size + local_id` is the position in the grid, and with the global offset it is the global id.
 fn global_id(b: &mut Builder, site: &Site) -> Option<Value> {
     let [x, y] = site.args().filter(|&[x, y]| site.ty.is_int() && (site.op == Op::Add || b.are_disjoint(x, y)))?;
-    (b[x].has_id || b[y].has_id).then_some(())?;
+    if !b[x].has_id && !b[y].has_id {
+        return None;
+    }
     let mut sum = Linear::sum(b, site.ty, &[(x, 1), (y, 1)]);
     let has_id = |&&(term, _): &&(Term, u64)| match term {
         Term::Value(value) => b[value].has_id,
@@ -87,8 +89,11 @@ fn group_exists(b: &mut Builder, site: &Site) -> Option<Value> {
 
 /// `min(global_size - group_id * local_size, local_size)`.
 fn size_of_this_group(b: &mut Builder, site: &Site) -> Option<Value> {
+    if site.ty != Type::I32 {
+        return None;
+    }
     site.either_order().find_map(|[left, size]| {
-        let [total, start] = b.as_op(Op::Sub, left).filter(|_| site.ty == Type::I32)?;
+        let [total, start] = b.as_op(Op::Sub, left)?;
         let dimension = as_query(b, Query::GlobalSize, total)?;
         let [group, whole, own] = [Query::GroupId, whole_size(b), Query::LocalSize].map(|own| query(b, own, dimension));
         let expected = b.apply(Op::Mul, &[group, size]);
@@ -98,7 +103,7 @@ fn size_of_this_group(b: &mut Builder, site: &Site) -> Option<Value> {
 
 /// The runtime passes the sizes of groups in 16 bits, which hold them whole.
 fn without_narrowing(function: &Function, value: Value) -> Value {
-    let narrow = function.as_unary(Op::Trunc, value).filter(|_| function[value].ty == Type::I16);
+    let narrow = if function[value].ty == Type::I16 { function.as_unary(Op::Trunc, value) } else { None };
     narrow.or(function.with_exactly(Op::And, value, 0xffff)).unwrap_or(value)
 }
 
@@ -112,7 +117,10 @@ fn as_share_of_grid(b: &mut Builder, op: Op, value: Value) -> Option<u8> {
 
 /// `group_id < whole_groups ? enqueued_size : remainder`.
 fn whole_size_or_remainder(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [is_whole, size, remainder] = site.args().filter(|_| b.signature.has_partial_groups)?;
+    if !b.signature.has_partial_groups {
+        return None;
+    }
+    let [is_whole, size, remainder] = site.args()?;
     let [group, count] = b.as_op(Op::ULt, is_whole)?;
     let dimension = as_share_of_grid(b, Op::UDiv, count)?;
     let [own_group, whole, own] =

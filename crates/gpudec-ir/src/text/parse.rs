@@ -105,7 +105,10 @@ impl<'a> Parser<'a> {
             }
             [name, "=", ty, ref rest @ ..] => {
                 let value = self.definition(line, ty.parse().ok()?, rest)?;
-                return self.values.insert(name.to_owned(), value).is_none().then_some(());
+                if self.values.insert(name.to_owned(), value).is_some() {
+                    return None;
+                }
+                return Some(());
             }
             ref effect => return self.definition(line, Type::VOID, effect).map(drop),
         };

@@ -24,7 +24,9 @@ fn waterfall_reads(f: &Function, block: Block) -> Option<Vec<Value>> {
     let (latch, _) = Some(f.skip_empty(block, again)).filter(|edge| edge.1 == block)?;
     let waits_unchanged = f[block].phis.iter().all(|&phi| f.incoming(phi, block, latch) == phi);
     let (mut compared, mut work) = (Vec::new(), vec![condition]);
-    while let Some(test) = work.pop().filter(|_| compared.len() + work.len() <= 2 * f[block].body.len()) {
+    while let Some(test) = work.pop()
+        && compared.len() + work.len() <= 2 * f[block].body.len()
+    {
         if let Some(both) = f.as_op::<2>(Op::And, test) {
             work.extend(both);
             continue;

@@ -32,7 +32,10 @@ fn class_bit(kind: usize, is_negative: bool) -> usize {
 }
 
 pub(super) fn lower(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [x, mask] = site.args().filter(|_| site.op == Op::Intrinsic(&CLASS))?;
+    if site.op != Op::Intrinsic(&CLASS) {
+        return None;
+    }
+    let [x, mask] = site.args()?;
     let Some(classes) = b.as_constant(mask) else { return Some(by_bits(b, x, mask)) };
     // Where comparisons take a denormal for zero, only the test that `frexp` makes may do so too.
     let needs_bits = b.signature.flushes_denormals && b[x].ty == Type::F32 && classes != FINITE_AND_NOT_ZERO;

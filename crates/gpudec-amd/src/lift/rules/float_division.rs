@@ -41,16 +41,19 @@ fn reciprocal_steps(f: &Function, mut value: Value, divisor: Value) -> Option<u3
 
 /// The correctly rounded sequence: scale, refine the reciprocal and the quotient, and fix up.
 pub(super) fn exact(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [estimate, divisor, dividend] = site.args().filter(|_| site.op == Op::Intrinsic(&DIV_FIXUP))?;
+    if site.op != Op::Intrinsic(&DIV_FIXUP) {
+        return None;
+    }
+    let [estimate, divisor, dividend] = site.args()?;
     let is_division = if site.ty == Type::F16 {
         is_half_quotient(b, estimate, divisor, dividend)
     } else {
         is_scaled_quotient(b, estimate, divisor, dividend)
     };
-    is_division.map(|()| b.apply(Op::FDiv, &[dividend, divisor]))
+    is_division?.then(|| b.apply(Op::FDiv, &[dividend, divisor]))
 }
 
-fn is_scaled_quotient(b: &mut Builder, estimate: Value, divisor: Value, dividend: Value) -> Option<()> {
+fn is_scaled_quotient(b: &mut Builder, estimate: Value, divisor: Value, dividend: Value) -> Option<bool> {
     let [x, y, quotient, flag] = b.as_op(Op::Intrinsic(&DIV_FMAS), estimate)?;
     let [bottom, top] =
         [divisor, dividend].map(|scaled| b.apply(Op::Intrinsic(&DIV_SCALE), &[scaled, divisor, dividend]));
@@ -70,20 +73,22 @@ fn is_scaled_quotient(b: &mut Builder, estimate: Value, divisor: Value, dividend
         fused(b, quotient).find(|&[residual, same, first]| same == reciprocal && is_residual_of(residual, first));
     let first = refinement.map_or(quotient, |[_, _, first]| first);
     let steps = reciprocal_steps(b, reciprocal, bottom)? + u32::from(refinement.is_some());
-    (b.partner(Op::FMul, first, reciprocal) == Some(top) && steps >= 2).then_some(())
+    Some(b.partner(Op::FMul, first, reciprocal) == Some(top) && steps >= 2)
 }
 
 /// Halves are divided as floats, which has precision to spare.
-fn is_half_quotient(b: &mut Builder, estimate: Value, divisor: Value, dividend: Value) -> Option<()> {
+fn is_half_quotient(b: &mut Builder, estimate: Value, divisor: Value, dividend: Value) -> Option<bool> {
     let [bottom, top] = [divisor, dividend].map(|half| b.convert(Op::FConvert, Type::F32, half));
     let product = b.as_unary(Op::FConvert, estimate)?;
-    (reciprocal_of(b, b.partner(Op::FMul, product, top)?) == Some(bottom)).then_some(())
+    Some(reciprocal_of(b, b.partner(Op::FMul, product, top)?) == Some(bottom))
 }
 
 /// Halves are never scaled, so any other estimate only needs its special cases put right.
 pub(super) fn fix_half_quotient(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [estimate, divisor, dividend] =
-        site.args().filter(|_| site.op == Op::Intrinsic(&DIV_FIXUP) && site.ty == Type::F16)?;
+    if site.op != Op::Intrinsic(&DIV_FIXUP) || site.ty != Type::F16 {
+        return None;
+    }
+    let [estimate, divisor, dividend] = site.args()?;
     let (exact, classes) = (b.apply(Op::FDiv, &[dividend, divisor]), b.constant(Type::I32, FINITE_AND_NOT_ZERO));
     let is_ordinary = b.build(Op::Intrinsic(&CLASS), Type::BOOL, &[exact, classes]);
     let signed = b.math(Math::CopySign, &[estimate, exact]);
@@ -109,8 +114,11 @@ fn is_never_negative(f: &Function, value: Value, depth: u32) -> bool {
 /// `y` is a denormal, whose reciprocal overflows.
 pub(super) fn scaled(b: &mut Builder, site: &Site) -> Option<Value> {
     let one = b.float(site.ty, 1.0);
+    if site.ty != Type::F32 {
+        return None;
+    }
     let is_power = |value: Value, power: i32| b.is_constant(value, float_bits(Type::F32, 2f64.powi(power)));
-    let operands = site.either_order().filter(|_| site.ty == Type::F32).find_map(|[scale, product]| {
+    let operands = site.either_order().find_map(|[scale, product]| {
         let [is_huge, ..] =
             b.as_op(Op::Select, scale).filter(|&[_, down, one]| is_power(down, -32) && is_power(one, 0))?;
         let [_, magnitude] = b.as_op(Op::FLt, is_huge).filter(|&[limit, _]| is_power(limit, 96))?;
@@ -135,7 +143,10 @@ fn as_mantissa(f: &Function, value: Value) -> Option<[Value; 2]> {
 
 /// `ldexp(m / n, e - f)`, where `frexp` has split the dividend into `m` and `e`, and the divisor into `n` and `f`.
 pub(super) fn of_mantissas(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [quotient, exponent] = site.args().filter(|_| site.op == Op::Math(Math::Ldexp) && site.ty == Type::F32)?;
+    if site.op != Op::Math(Math::Ldexp) || site.ty != Type::F32 {
+        return None;
+    }
+    let [quotient, exponent] = site.args()?;
     let (negated, one) = (b.as_unary(Op::FNeg, quotient), b.float(site.ty, 1.0));
     let quotient = negated.unwrap_or(quotient);
     let mut factors = b.either_order(Op::FMul, quotient).chain([[one, quotient]]);

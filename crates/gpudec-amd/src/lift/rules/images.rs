@@ -73,7 +73,10 @@ pub(super) fn size_field(b: &mut Builder, site: &Site) -> Option<Value> {
 
 /// For a sampler that takes the nearest texel, the library rounds a coordinate down, as `read_image` does anyway.
 pub(super) fn plain_coordinate(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [coordinate] = site.args().filter(|_| site.op == Op::Intrinsic(&COORDINATE))?;
+    if site.op != Op::Intrinsic(&COORDINATE) {
+        return None;
+    }
+    let [coordinate] = site.args()?;
     if let unscaled @ Some(_) = before_normalizing(b, coordinate) {
         return unscaled;
     }

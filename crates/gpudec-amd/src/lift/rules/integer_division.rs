@@ -93,7 +93,10 @@ fn short_integer(b: &mut Builder, float: Value) -> Option<Value> {
 
 /// Short integers are divided as floats: `q = trunc(x * (1 / y))`, and one step further if `|x - q * y| >= |y|`.
 pub(super) fn by_float_quotient(b: &mut Builder, site: &Site) -> Option<Value> {
-    site.either_order().filter(|_| site.ty == Type::I32).find_map(|[estimate, step]| {
+    if site.ty != Type::I32 {
+        return None;
+    }
+    site.either_order().find_map(|[estimate, step]| {
         let converted = b.as_unary(Op::FToU, estimate).or(b.as_unary(Op::FToS, estimate))?;
         let product = b.as_unary(Op::Math(Math::Trunc), converted).unwrap_or(converted);
         let (top, bottom) = b

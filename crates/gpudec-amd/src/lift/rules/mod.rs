@@ -14,7 +14,10 @@ pub(super) use routines::ROUTINES;
 
 pub(super) const RULES: &[Rule] = &[
     rule("amd-class-of-constant", Phase::Item, &[Op::Intrinsic(&CLASS)], |b, site| {
-        let [x, mask] = site.args().filter(|_| site.op == Op::Intrinsic(&CLASS))?;
+        if site.op != Op::Intrinsic(&CLASS) {
+            return None;
+        }
+        let [x, mask] = site.args()?;
         let is_member = (CLASS.eval)(b[x].ty, &[b.as_constant(x)?, b.as_constant(mask)?]);
         Some(b.boolean(is_member == 1))
     }),

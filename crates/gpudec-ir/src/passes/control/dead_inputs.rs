@@ -119,7 +119,9 @@ impl Search<'_> {
         let every = |taint: &Taint| taint.iter().fold(0, |all, (_, bits)| all | bits);
         let (all, mut used, mut budget, mut seen) = (every(&taint), 0, BUDGET, FxHashSet::default());
         let mut work = vec![(start, facts, taint)];
-        while let Some(mut state) = work.pop().filter(|_| used != all) {
+        while let Some(mut state) = work.pop()
+            && used != all
+        {
             state.2.retain(|(_, bits)| bits & !used != 0);
             state.2.sort_unstable_by_key(|entry| entry.0);
             if state.2.is_empty() || seen.contains(&state) {
@@ -135,7 +137,10 @@ impl Search<'_> {
             state.2.iter().for_each(|&(value, bits)| self.bits[value] = bits);
             seen.insert(state);
             used = self.spread(site, &mut facts, &mut tainted, [used, all]);
-            for (next, facts) in planner.ways_out(site, facts).into_iter().filter(|_| used != all) {
+            if used == all {
+                break;
+            }
+            for (next, facts) in planner.ways_out(site, facts) {
                 let is_kept = |&value: &Value| {
                     self.bits[value] & !used != 0 && self.live_in(next.block).binary_search(&value).is_ok()
                 };

@@ -43,13 +43,16 @@ fn drop_unused_operands(b: &mut Builder) -> bool {
         let ty = b[b[value].args[index]].ty;
         b[value].args[index] = b.constant(ty, 0);
     }
+    if unused.is_empty() {
+        return false;
+    }
     // What was known of the bits that changed may no longer hold.
-    for &phi in values.iter().filter(|_| !unused.is_empty()) {
+    for &phi in values.iter() {
         if b[phi].op == Op::Phi {
             b[phi].known = b.known_of(Op::Undef, b[phi].ty, &[]);
         }
     }
-    !unused.is_empty()
+    true
 }
 
 /// The bits of an operand that the `wanted` bits of the result depend on.
@@ -59,7 +62,7 @@ fn demand(f: &Function, value: Value, index: usize, wanted: u64) -> u64 {
     if !ty.is_int() || !node.ty.is_int() || node.op.has_effect() {
         return u64::MAX;
     }
-    let constant = node.args.get(1).and_then(|&second| f.as_constant(second)).filter(|_| index == 0);
+    let constant = if index == 0 { node.args.get(1).and_then(|&second| f.as_constant(second)) } else { None };
     let count = constant.map(|count| count % u64::from(ty.bits()));
     let sign = |spread: u64| if wanted & !spread != 0 { ty.sign_bit() } else { 0 };
     let bits = match (node.op, count) {

@@ -37,9 +37,14 @@ fn from_diamonds(b: &mut Builder) -> bool {
 fn diamond(f: &Function, block: Block) -> Option<(Value, [Block; 3], Value)> {
     let Terminator::Branch(condition, targets) = f[block].terminator else { return None };
     let [(left, join), (right, other)] = targets.map(|target| f.skip_empty(block, target));
-    (join == other && [left, right] == targets).then_some(())?;
+    if join != other || [left, right] != targets {
+        return None;
+    }
     let mut chosen = f[join].phis.iter().filter(|&&phi| f.incoming(phi, join, left) != f.incoming(phi, join, right));
-    let &phi = chosen.next().filter(|_| chosen.next().is_none())?;
+    let &phi = chosen.next()?;
+    if chosen.next().is_some() {
+        return None;
+    }
     // A vector is selected by a vector of conditions.
     (!f[phi].ty.is_vector()).then_some((condition, [left, right, join], phi))
 }
@@ -70,7 +75,9 @@ fn on_flags_to_phis(b: &mut Builder) -> bool {
             };
             before_join(b, &layout, needed, (join, edge), 2)
         });
-        if let Some(args) = inputs.collect::<Option<Args>>().filter(|_| !layout.loops.is_header(join)) {
+        if let Some(args) = inputs.collect::<Option<Args>>()
+            && !layout.loops.is_header(join)
+        {
             let phi = b.add_phi(join, node.ty, node.origin);
             b[phi].args = args;
             replacements.push((value, phi));

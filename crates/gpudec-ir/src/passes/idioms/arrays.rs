@@ -61,9 +61,10 @@ fn separate_arrays(b: &mut Builder) -> bool {
             .iter()
             .flat_map(|&pointer| users[pointer].iter().map(move |&access| (pointer, access)))
             .map(|(pointer, access)| {
-                let [_, index] = b
-                    .as_op(Op::Index(element), pointer)
-                    .filter(|_| b[access].op.accesses_memory() && b.accessed_type(access) == element.ty)?;
+                let [_, index] = b.as_op(Op::Index(element), pointer)?;
+                if !b[access].op.accesses_memory() || b.accessed_type(access) != element.ty {
+                    return None;
+                }
                 Reach::of(b, &layout, access, index)
             });
         let count = i128::from(object.size / element.stride());
@@ -90,11 +91,10 @@ fn separate_arrays(b: &mut Builder) -> bool {
             let size = (end - start) as u32 * element.stride();
             let id = if is_split { b.signature.objects.push(Object { size, ..object.clone() }) } else { id };
             let array = b.build(Op::Address(id), b[array].ty, &[]);
-            reaches
-                .iter()
-                .filter(|_| is_split || width.is_some())
-                .for_each(|reach| redirect(b, reach, array, element, start, width));
-            changed |= is_split || width.is_some();
+            if is_split || width.is_some() {
+                reaches.iter().for_each(|reach| redirect(b, reach, array, element, start, width));
+                changed = true;
+            }
         }
     }
     changed

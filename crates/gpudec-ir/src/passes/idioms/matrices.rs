@@ -35,7 +35,10 @@ fn factors(b: &mut Builder, sum: Value) -> Option<Vec<[Value; 2]>> {
     if let Some([left, right]) = b.as_op(Op::Geometry(Geometry::Dot), sum) {
         return Some(b.lanes(left).into_iter().zip(b.lanes(right)).map(Into::into).collect());
     }
-    let (products, others) = terms(b, sum).filter(|_| b[sum].op == Op::FAdd)?;
+    let (products, others) = terms(b, sum)?;
+    if b[sum].op != Op::FAdd {
+        return None;
+    }
     let one = b.float(Type::F32, 1.0);
     Some(products.into_iter().chain(others.into_iter().map(|term| [term, one])).collect())
 }
@@ -57,7 +60,9 @@ fn product(b: &mut Builder, interface: &Interface, sum: Value) -> Option<Value> 
     };
     let (axis, count) = ([0, 1].into_iter().find(runs_along)?, terms.len() as u32);
     let lanes = if count == size[axis] { size[1 - axis] } else { size[1 - axis].min(count.max(at[1 - axis] + 1)) };
-    (lanes > 1 && (count > 2 || count == size[axis])).then_some(())?;
+    if lanes <= 1 || (count <= 2 && count != size[axis]) {
+        return None;
+    }
     let vector = b.vector(&terms.iter().map(|term| term.1).collect::<Args>());
     let whole = b.build(
         Builtin::Mul.into(),

@@ -43,7 +43,9 @@ fn separate(b: &mut Builder, family: &Family, users: &Users, pieces: &mut FxHash
     let only_accessed = users[root]
         .iter()
         .all(|&pointer| b[pointer].op.is_offset() && users[pointer].iter().all(|&user| b[user].op.accesses_memory()));
-    (is_unknown && only_accessed && b[root].ty.bits() == 64).then_some(())?;
+    if !is_unknown || !only_accessed || b[root].ty.bits() != 64 {
+        return None;
+    }
     let sums =
         family.accesses.iter().map(|&access| Some(Linear::of(b, Offset::of(b, b[access].args[0])?.bytes, Type::I64)));
     let sums: Vec<Linear> = sums.collect::<Option<_>>()?;
@@ -73,7 +75,9 @@ fn separate(b: &mut Builder, family: &Family, users: &Users, pieces: &mut FxHash
         matches!(b[access].op, Op::Load(Access::Plain | Access::Unmasked) | Op::Store(Access::Plain | Access::Unmasked))
             || inside(span).count() == 1
     };
-    (is_likely && family.accesses.iter().zip(&spans).all(is_whole)).then_some(())?;
+    if !is_likely || !family.accesses.iter().zip(&spans).all(is_whole) {
+        return None;
+    }
     for ((&access, mut sum), span) in family.accesses.iter().zip(sums).zip(spans) {
         b.origin = b[access].origin;
         sum.terms.iter_mut().for_each(|term| term.1 = (term.1 as i64 / size) as u64);
@@ -94,7 +98,9 @@ fn members(f: &Function, family: &Family, users: &Users, spans: &[[u32; 2]], siz
     let borders: Vec<u32> = spans.iter().flatten().copied().collect::<BTreeSet<u32>>().into_iter().collect();
     let mut by_span: BTreeMap<[u32; 2], Vec<Value>> = BTreeMap::new();
     spans.iter().zip(&family.accesses).for_each(|(&span, &access)| by_span.entry(span).or_default().push(access));
-    (*borders.last()? <= size && by_span.len() <= 256).then_some(())?;
+    if *borders.last()? > size || by_span.len() > 256 {
+        return None;
+    }
     let mut members = Vec::new();
     for pair in borders.windows(2) {
         let covering = by_span.iter().filter(|(span, _)| span[0] <= pair[0] && pair[1] <= span[1]);

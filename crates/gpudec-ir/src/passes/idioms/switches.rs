@@ -71,7 +71,10 @@ fn search(f: &Function, root: Block, selector: Value) -> (Vec<Block>, Vec<Case>)
 fn compare_for_equality(b: &mut Builder) -> bool {
     let (mut done, mut changed) = (EntitySet::new(), false);
     for root in crate::analysis::reverse_postorder(|block| b[block].terminator.successors()) {
-        let Some((selector, _)) = test_of(b, root).filter(|_| !done.contains(root)) else { continue };
+        if done.contains(root) {
+            continue;
+        }
+        let Some((selector, _)) = test_of(b, root) else { continue };
         let (tests, mut cases) = search(b, root, selector);
         done.extend(tests.iter().copied());
         cases.iter_mut().for_each(|case| case.labels.sort_unstable());

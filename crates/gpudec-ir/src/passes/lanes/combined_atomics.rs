@@ -173,7 +173,7 @@ fn share(b: &mut Builder, election: &Election, counts: &[Value], is_uniform: boo
     let op = match b[election.access].op {
         Op::Load(Access::Volatile) => return Some(Share::Nothing),
         Op::Atomic(AtomicOp::Sub) => AtomicOp::Add,
-        Op::Atomic(op) => op.arithmetic().filter(|_| b[election.access].ty.is_int()).map(|_| op)?,
+        Op::Atomic(op) if op.arithmetic().is_some() && b[election.access].ty.is_int() => op,
         _ => return None,
     };
     let total = b[election.access].args[1];
@@ -181,7 +181,9 @@ fn share(b: &mut Builder, election: &Election, counts: &[Value], is_uniform: boo
         return (b.is_constant(takes_part, 1) && b[election.block].body.contains(&total))
             .then_some(Share::Reduced(op, own));
     }
-    is_uniform.then_some(())?;
+    if !is_uniform {
+        return None;
+    }
     let Some(&count) = counts.iter().find(|&&count| b.depends_on(&[total], &[count])) else {
         let is_idempotent = !matches!(op, AtomicOp::Add | AtomicOp::Xor) || b.is_constant(total, 0);
         return is_idempotent.then_some(Share::Uniform(op, total));
@@ -215,8 +217,9 @@ fn own_results(b: &mut Builder, election: &Election, share: Share, users: &Users
     let mut results = Vec::new();
     let (lanes, is_bitwise) =
         (b.signature.wave_size.unwrap_or(64).into(), matches!(op, AtomicOp::And | AtomicOp::Or | AtomicOp::Xor));
-    let halves = [Op::Trunc, Op::High].into_iter().filter(|_| ty == Type::I64 && is_bitwise).map(Some);
-    for half in halves.chain([None]) {
+    let halves: &[_] =
+        if ty == Type::I64 && is_bitwise { &[Some(Op::Trunc), Some(Op::High), None] } else { &[None] };
+    for &half in halves {
         let part = |b: &mut Builder, whole: Value| half_of(b, whole, half);
         let old = part(b, first);
         let mut candidates: Vec<(Value, Vec<_>)> = users[old].iter().map(|&user| (user, vec![(user, half)])).collect();
@@ -240,7 +243,9 @@ fn own_results(b: &mut Builder, election: &Election, share: Share, users: &Users
                 }),
                 _ => scan.is_some_and(|scan| part(b, scan) == before),
             };
-            results.extend(parts.into_iter().filter(|_| is_own).map(|(user, half)| (user, half_of(b, access, half))));
+            if is_own {
+                results.extend(parts.into_iter().map(|(user, half)| (user, half_of(b, access, half))));
+            }
         }
     }
     results

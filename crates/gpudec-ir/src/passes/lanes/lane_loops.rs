@@ -86,8 +86,10 @@ fn recognise(f: &Function, block: Block, is_scalar: impl Fn(Value) -> bool) -> O
     };
     let (op, running, total, term) = f[block].phis.iter().find_map(|&phi| {
         let total = along(phi, latch)?;
-        let op =
-            AtomicOp::from_arithmetic(f[total].op).filter(|_| f[total].op.is_commutative() && f[total].ty.is_int())?;
+        let op = AtomicOp::from_arithmetic(f[total].op)?;
+        if !f[total].op.is_commutative() || !f[total].ty.is_int() {
+            return None;
+        }
         let starts_neutral = f.is_constant(along(phi, entry)?, op.identity(f[phi].ty));
         let term = f.partner(f[total].op, total, phi)?;
         (starts_neutral && read.is_none_or(|read| read == term)).then_some((op, phi, total, term))

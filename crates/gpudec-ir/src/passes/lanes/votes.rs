@@ -38,7 +38,10 @@ fn join_halves(b: &mut Builder) -> bool {
         (b[mask].op == Op::Ballot && b[low].args[0] == mask).then_some((mask, test))
     };
     let tests: FxHashMap<Value, Value> = b.live_with(|op| op == Op::Eq).into_iter().filter_map(ballot_of).collect();
-    for block in b.blocks().filter(|_| !tests.is_empty()) {
+    if tests.is_empty() {
+        return false;
+    }
+    for block in b.blocks() {
         for value in std::mem::take(&mut b[block].body) {
             b[block].body.push(value);
             if let Some(&test) = tests.get(&value) {
@@ -50,5 +53,5 @@ fn join_halves(b: &mut Builder) -> bool {
             }
         }
     }
-    !tests.is_empty()
+    true
 }

@@ -66,7 +66,9 @@ fn read(b: &mut Builder, load: Value, with_indices: bool) -> Option<Value> {
     if let fixed @ Some(_) = read_fixed(b, address, ty) {
         return fixed;
     }
-    with_indices.then_some(())?;
+    if !with_indices {
+        return None;
+    }
     let mut sources = Sources::default();
     sources.trace(b, address, &[0])?;
     let Contents::Record(fields) = b.signature.objects[sources.record?].contents.clone() else { return None };
@@ -87,7 +89,10 @@ fn read(b: &mut Builder, load: Value, with_indices: bool) -> Option<Value> {
 fn read_at_either_offset(b: &mut Builder, fields: &[Field], offset: Value, ty: Type) -> Option<Value> {
     let sum = Linear::of(b, offset, Type::I32);
     let [(Term::Value(choice), scale)] = *sum.terms else { return None };
-    let [condition, first, second] = b.as_op(Op::Select, choice).filter(|_| !ty.is_vector())?;
+    if ty.is_vector() {
+        return None;
+    }
+    let [condition, first, second] = b.as_op(Op::Select, choice)?;
     let start = |side: Value| Some(b.as_constant(side)?.wrapping_mul(scale).wrapping_add(sum.constant) as u32);
     let starts = [start(first)?, start(second)?];
     if starts.iter().any(|start| *start >= 1 << 24) {
@@ -118,7 +123,10 @@ impl Sources {
         let starts = sums(added, &self.constant_parts(f, &rest, 1)?)?;
         if let Some(record) = record_at(f, base) {
             self.starts.extend(starts);
-            return (*self.record.get_or_insert(record) == record).then_some(());
+            if *self.record.get_or_insert(record) != record {
+                return None;
+            }
+            return Some(());
         }
         if self.offsets.insert(base, None).is_some() {
             return Some(());
@@ -266,7 +274,9 @@ fn read_at_variable_offset(
     const MOST_UNITS: u32 = 4096;
     let unit = ty.bytes().min(alignment).min(8);
     let (first, end) = (reach.start / unit, reach.end.div_ceil(unit));
-    (ty.bytes().is_multiple_of(unit) && end - first <= MOST_UNITS).then_some(())?;
+    if !ty.bytes().is_multiple_of(unit) || end - first > MOST_UNITS {
+        return None;
+    }
     let mut position = Linear::of(b, offset, Type::I32);
     position.constant = position.constant.wrapping_sub((first * unit).into()) & Type::I32.mask();
     let position = position.build(b);

@@ -23,7 +23,10 @@ fn in_buffer(f: &Function, address: Value) -> Option<(&[Print], u64)> {
 }
 
 fn accessed(f: &Function, access: Value) -> Option<(&[Print], u64)> {
-    in_buffer(f, f.as_unary(Op::IntToPtr, *f[access].args.first().filter(|_| f[access].op.accesses_memory())?)?)
+    if !f[access].op.accesses_memory() {
+        return None;
+    }
+    in_buffer(f, f.as_unary(Op::IntToPtr, *f[access].args.first()?)?)
 }
 
 pub fn has_buffer(f: &mut Function) -> bool {
@@ -56,9 +59,10 @@ fn gather(b: &mut Builder) -> bool {
     for block in b.blocks() {
         let (mut words, mut stores) = (BTreeMap::new(), Vec::new());
         for store in b[block].body.clone() {
-            let Some((prints, offset)) = accessed(b, store).filter(|_| matches!(b[store].op, Op::Store(_))) else {
+            if !matches!(b[store].op, Op::Store(_)) {
                 continue;
-            };
+            }
+            let Some((prints, offset)) = accessed(b, store) else { continue };
             let (prints, pieces) = (prints.to_vec(), b.lanes(b[store].args[1]));
             b.origin = b[store].origin;
             for start in (0..b.accessed_type(store).bytes() / 4).map(|word| 4 * word) {

@@ -107,7 +107,10 @@ fn restore_local_barriers(b: &mut Builder) -> bool {
     let mut host: SecondaryMap<Block, Block> = SecondaryMap::new();
     for &block in &layout.dominators.order {
         host[block] = if uniformity.is_converged(block) { block } else { host[layout.dominators.parent(block)] };
-        for &access in b[block].body.iter().filter(|_| host[block] != block) {
+        if host[block] == block {
+            continue;
+        }
+        for &access in &b[block].body {
             divergent[host[block]] = divergent[host[block]].union(Traffic::of(b, access));
         }
     }

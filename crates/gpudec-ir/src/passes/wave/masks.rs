@@ -126,7 +126,10 @@ impl Bits<'_> {
             return Some((op, b[mask].args.clone()));
         }
         // Half a mask may be set alone, or may have been overwritten. Each half then goes its own way.
-        let [low, high] = b.as_op(Op::Pack, mask).filter(|_| packed_phis(b, self.live, mask).is_none())?;
+        let [low, high] = b.as_op(Op::Pack, mask)?;
+        if packed_phis(b, self.live, mask).is_some() {
+            return None;
+        }
         let zero = b.constant(Type::I32, 0);
         let (half, cut, lanes) = match (low == zero, high == zero) {
             (false, false) => {

@@ -13,7 +13,10 @@ const EXP_LIMITS: [f64; 5] = [88.72284, 103.27893, 87.33655, 1024.0, 1075.0];
 /// A body ends in `guard ? special : result`, and compilers move the caller's next operations into both sides of that.
 /// This takes them out again.
 pub fn unfolded_guard(b: &mut Builder, site: &Site) -> Option<Value> {
-    let [guard, then, otherwise] = site.args().filter(|_| site.ty.is_float())?;
+    if !site.ty.is_float() {
+        return None;
+    }
+    let [guard, then, otherwise] = site.args()?;
     let (side, folded) =
         [then, otherwise].into_iter().enumerate().find_map(|(side, arm)| Some((side, b.as_constant(arm)?)))?;
     let has = |limits: &[f64]| {

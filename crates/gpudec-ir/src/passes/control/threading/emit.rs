@@ -162,10 +162,10 @@ impl Emitter<'_> {
     fn route(&mut self, mut from: Site, route: &[Site], block: Block, mut facts: Facts) -> Site {
         let old = self.planner.function;
         for (index, &site) in route.iter().enumerate() {
-            let stale = self
-                .scalars
-                .filter(|_| !from.active)
-                .and_then(|scalars| scalars.stale_on.get(&(from.block, site.block)));
+            let stale = match self.scalars {
+                Some(scalars) if !from.active => scalars.stale_on.get(&(from.block, site.block)),
+                _ => None,
+            };
             for &variable in stale.into_iter().flatten() {
                 let value = self.read(block, variable, &facts);
                 self.b.origin = old[variable].origin;

@@ -50,7 +50,9 @@ fn meeting<'a>(b: &mut Builder, own: Loop, exit: Exit, counters: &'a [Counter]) 
     let unit = if distance.terms.is_empty() && distance.constant.is_multiple_of(stride) { 1 } else { stride };
     distance.constant = (distance.constant / (stride / unit)).wrapping_add(unit) & ty.mask();
     let span = distance.build(b);
-    (unit.is_power_of_two() && b[span].known.trailing_zeros() >= unit.ilog2()).then_some(())?;
+    if !unit.is_power_of_two() || b[span].known.trailing_zeros() < unit.ilog2() {
+        return None;
+    }
     // A wide counter that meets a narrow limit needs no more than that.
     let narrow = b.as_unary(Op::ZExt, span).unwrap_or(span);
     let is_narrow =

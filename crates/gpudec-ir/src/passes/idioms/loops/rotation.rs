@@ -99,9 +99,12 @@ fn last_exit(f: &Function, own: Loop) -> Option<Exit> {
     let &[block] = f[own.latch].predecessors.as_slice() else { return None };
     let has_test_first = own.exit_at(f, own.header).is_some() && f[own.header].body.is_empty();
     let is_own = own.layout.loops.enclosing(block).next() == Some(own.header);
-    let exit = own.exit_at(f, block).filter(|_| is_own && f[own.latch].body.is_empty())?;
+    if !is_own || !f[own.latch].body.is_empty() {
+        return None;
+    }
+    let exit = own.exit_at(f, block)?;
     let tests_start = |&arg: &Value| matches!(f[arg].op, Op::Phi) && own.layout.schedule.block(arg) == own.header;
-    let head = own.exit_at(f, own.header).filter(|_| has_test_first);
+    let head = if has_test_first { own.exit_at(f, own.header) } else { None };
     let is_done = head.is_some_and(|head| {
         f[head.test].args.iter().any(tests_start)
             && f[head.test].args.iter().all(|arg| tests_start(arg) || !own.varies(*arg))
@@ -178,7 +181,7 @@ impl Turning<'_> {
         let phis = b[guard.join].phis.clone().into_iter().map(|phi| {
             let [past, after] = guard.edges.map(|from| b.incoming(phi, guard.join, from));
             // Where a counter has met its limit, compilers pass on the limit.
-            let met = b.partner(Op::Eq, self.exit.test, after).filter(|_| !self.exit.stays_if);
+            let met = if self.exit.stays_if { None } else { b.partner(Op::Eq, self.exit.test, after) };
             let same =
                 self.phis.iter().find(|phi| [self.own.start_of(b, phi.0), self.own.next_of(b, phi.0)] == [past, after]);
             let found = same.map(|phi| phi.1).or_else(|| {
@@ -204,7 +207,9 @@ impl Turning<'_> {
         let results = self.results(b, &guard)?;
         let starts = self.phis.iter().map(|phi| self.own.start_of(b, phi.0));
         let needed: Vec<Value> = starts.chain(results.iter().filter_map(|result| result.ok())).chain([test]).collect();
-        may_sink(b, self.own, &needed).then_some(())?;
+        if !may_sink(b, self.own, &needed) {
+            return None;
+        }
         let edge = b[guard.join].predecessors.iter().position(|&from| from == guard.edges[1]);
         for (phi, result) in b[guard.join].phis.clone().into_iter().zip(results) {
             b[phi].args[edge?] = result.unwrap_or_else(|[start, next]| self.own.add_phi(b, start, |_, _| next));

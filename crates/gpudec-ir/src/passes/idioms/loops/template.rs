@@ -106,7 +106,9 @@ impl<'a> Template<'a> {
             let is_like = f[value].op == model.op && f[value].ty == model.ty && types(value).eq(types(last));
             let is_placed = !must_stay || self.layout.schedule.block(value) == self.block;
             let may_repeat = !model.args.is_empty() && (!model.op.is_pinned() || Spot::of(f, value).is_some());
-            (is_like && is_placed && may_repeat && self.homes.insert(value, (number, copy)).is_none()).then_some(())?;
+            if !is_like || !is_placed || !may_repeat || self.homes.insert(value, (number, copy)).is_some() {
+                return None;
+            }
         }
         let mut operands = model.args.iter().map(|_| Column::with_capacity(column.len())).collect::<Vec<_>>();
         for &value in column {

@@ -138,7 +138,9 @@ impl Plan {
     fn new(f: &Function, layout: &Layout, users: &Users, block: Block, roots: &[Column]) -> Option<Plan> {
         let (template, body) = (Template::of(f, layout, block, roots)?, &f[block].body);
         let (outputs, inputs) = (template.outputs(users)?, template.inputs());
-        inputs.iter().all(|&input| layout.dominators.dominates(layout.schedule.earliest(input), block)).then_some(())?;
+        if !inputs.iter().all(|&input| layout.dominators.dominates(layout.schedule.earliest(input), block)) {
+            return None;
+        }
         let needed = template.sources(&inputs)?;
         let start = body.iter().position(|&value| template.home(value).is_some())?;
         let position = 1 + body.iter().rposition(|value| template.home(*value).is_some() || needed.contains(value))?;
@@ -232,8 +234,10 @@ impl Plan {
 
     /// If the copies are all that a loop does, makes that loop take them one at a time.
     fn step_singly(&self, b: &mut Builder, own: Loop) -> Option<Vec<(Value, Value)>> {
-        let (exit, copies) =
-            (own.exit_at(b, own.header).filter(|_| b[own.header].body.is_empty())?, self.copies as u64);
+        if !b[own.header].body.is_empty() {
+            return None;
+        }
+        let (exit, copies) = (own.exit_at(b, own.header)?, self.copies as u64);
         let counter = own.counters(b).into_iter().find(|counter| b[exit.test].args.first() == Some(&counter.phi))?;
         let (test, &limit) = (b[exit.test].op, b[exit.test].args.get(1).filter(|&&limit| !own.varies(limit))?);
         let (ty, step) = (counter.step.ty, u64::try_from(counter.constant_step()?).ok()?);
@@ -251,10 +255,9 @@ impl Plan {
             let passes = |part: &Part| matches!(part.kind, Kind::Carried(from) if part.column[0] == phi && self.parts[from].column.last() == Some(&own.next_of(b, phi)));
             phi == counter.phi || self.parts.iter().any(passes)
         };
-        (is_counted
-            && b[self.block].body.len() == self.accesses.len() * self.copies
-            && b[own.header].phis.iter().all(is_carried))
-        .then_some(())?;
+        if !is_counted || b[self.block].body.len() != self.accesses.len() * self.copies || !b[own.header].phis.iter().all(is_carried) {
+            return None;
+        }
         let sums = self.parts.iter().map(|Part { column, kind }| match kind {
             Kind::Stepping(each) => {
                 let mut sum = own.sum(b, &[(column[0], 1)]);

@@ -56,7 +56,10 @@ fn cuts(f: &Function, layout: &Layout, routine: &Routine, anchor: Value, count: 
     let key = |value: Value| (layout.dominators.position(layout.schedule.earliest(value)), f[value].rank, value);
     let (mut open, mut closed, mut cuts) = (BTreeSet::from([key(anchor)]), Args::new(), Vec::new());
     for _ in 0..routine.most_operations {
-        let Some((.., value)) = open.pop_last().filter(|_| closed.len() < count) else { break };
+        if closed.len() >= count {
+            break;
+        }
+        let Some((.., value)) = open.pop_last() else { break };
         match operands(f, layout, value) {
             Some(operands) => open.extend(
                 operands.into_iter().filter(|&operand| !matches!(f[operand].op, Op::Const(_) | Op::Undef)).map(key),

@@ -121,10 +121,12 @@ impl<'a> Body<'a> {
             arguments: domains,
             forms: forms.map(|form| (form, smallvec![])).collect(),
         };
-        for (low, halves) in arguments.chunks(2).enumerate().filter(|_| routine.ty.is_int()) {
-            if let Some(whole) = f.as_unary(Op::High, halves[1]) {
-                let step = body.push(Op::Pack, Type::I64, smallvec![2 * low, 2 * low + 1]);
-                body.numbers.insert(whole, step);
+        if routine.ty.is_int() {
+            for (low, halves) in arguments.chunks(2).enumerate() {
+                if let Some(whole) = f.as_unary(Op::High, halves[1]) {
+                    let step = body.push(Op::Pack, Type::I64, smallvec![2 * low, 2 * low + 1]);
+                    body.numbers.insert(whole, step);
+                }
             }
         }
         body

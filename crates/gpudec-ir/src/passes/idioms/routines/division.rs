@@ -67,7 +67,10 @@ pub fn ancestors(f: &Function, value: Value, most: usize) -> Vec<Value> {
     let mut found = vec![value];
     for next in 0..most {
         let Some(&value) = found.get(next) else { break };
-        for &arg in f[value].args.iter().filter(|_| !f[value].op.is_pinned()) {
+        if f[value].op.is_pinned() {
+            continue;
+        }
+        for &arg in &f[value].args {
             if !found.contains(&arg) {
                 found.push(arg);
             }

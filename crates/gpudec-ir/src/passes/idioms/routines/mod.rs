@@ -70,7 +70,9 @@ impl Routine {
             });
             let is_bare_call =
                 matches!(f[value].op, Op::Math(function) if self.meanings.contains(&Callable::Math(function)));
-            found.extend(form.filter(|_| !is_bare_call).map(|form| (value, form)));
+            if !is_bare_call {
+                found.extend(form.map(|form| (value, form)));
+            }
             // What the caller does with a result is not the routine's, even where the probes cannot tell.
             let last = if is_bare_call && self.ty == Type::F64 { None } else { form.or(earlier) };
             for &user in &users[value] {

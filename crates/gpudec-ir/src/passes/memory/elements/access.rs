@@ -62,8 +62,10 @@ fn cut(b: &mut Builder, offset: &Offset, element: Element, size: u32, may_widen:
         _ => return cut(b, offset, Element::BYTE, size, false, is_store),
     };
     let end = (lead + size).next_multiple_of(step);
-    let in_vector =
-        offset.remainder(b, element.stride()).filter(|_| element.ty.is_vector()).map(|remainder| remainder - lead);
+    let in_vector = match element.ty.is_vector() {
+        true => offset.remainder(b, element.stride()).map(|remainder| remainder - lead),
+        false => None,
+    };
     let (mut pieces, mut position) = (Vec::new(), 0);
     while position < end {
         let (ty, pointer) = match in_vector.map(|first| (first + position) % element.stride()) {

@@ -96,8 +96,9 @@ fn reached_by(f: &Function, phis: &[Value], op: Op) -> EntitySet<Value> {
     }
     let mut reached = EntitySet::new();
     while let Some(phi) = work.pop() {
-        work.extend(users[phi].iter().filter(|_| !reached.contains(phi)));
-        reached.insert(phi);
+        if reached.insert(phi) {
+            work.extend(users[phi].iter());
+        }
     }
     reached
 }

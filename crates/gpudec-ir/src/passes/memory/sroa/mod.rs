@@ -29,7 +29,7 @@ fn promote_whole_registers(b: &mut Builder) -> bool {
     let saves = b.pinned().filter(|&(_, value)| is_unmasked(value) && space_of(b, value) == Some(Space::Private));
     let saves: Option<Vec<(Value, Reach)>> =
         saves.map(|(_, access)| Some((access, Reach::fixed(b, access)?))).collect();
-    let saves = saves.filter(|_| b.signature.is_compiled).unwrap_or_default();
+    let saves = if b.signature.is_compiled { saves.unwrap_or_default() } else { Vec::new() };
     forward::forward(b, &saves);
     !saves.is_empty()
 }
@@ -119,8 +119,10 @@ fn drop_spilled_launch_addresses(b: &mut Builder) -> bool {
         private.iter().partition(|&&value| matches!(b[value].op, Op::Store(_)));
     let read: Vec<_> = loads.iter().filter_map(|&load| Some(Reach::fixed(b, load)?.bytes(b, load))).collect();
     let is_spill = |&store: &Value| {
-        let written =
-            Reach::fixed(b, store).filter(|_| derived.contains(b[store].args[1])).map(|at| at.bytes(b, store));
+        if !derived.contains(b[store].args[1]) {
+            return false;
+        }
+        let written = Reach::fixed(b, store).map(|at| at.bytes(b, store));
         written.is_some_and(|written| read.iter().all(|read| read.end <= written.start || written.end <= read.start))
     };
     let spills: Vec<Value> = stores.into_iter().filter(is_spill).collect();

@@ -80,5 +80,8 @@ impl Reach {
 }
 
 pub fn space_of(f: &Function, value: Value) -> Option<Space> {
-    f[*f[value].args.first().filter(|_| f[value].op.accesses_memory())?].ty.space()
+    if !f[value].op.accesses_memory() {
+        return None;
+    }
+    f[*f[value].args.first()?].ty.space()
 }

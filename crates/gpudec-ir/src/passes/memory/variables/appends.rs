@@ -33,7 +33,10 @@ fn drop_irregular(functions: &mut [Function], Context { interface, remarks, .. }
     let mut is_changed = false;
     let is_counted =
         |variable: &Variable| matches!(variable.kind, Kind::Structured(Counter::Append | Counter::Consume));
-    for f in functions.iter_mut().filter(|_| interface.variables.values().any(is_counted)).collect::<Vec<_>>() {
+    if !interface.variables.values().any(is_counted) {
+        return false;
+    }
+    for f in functions {
         let layout = f.layout();
         let (schedule, users) = (&layout.schedule, layout.schedule.users(f));
         for &value in &schedule.values {
@@ -56,7 +59,9 @@ fn drop_irregular(functions: &mut [Function], Context { interface, remarks, .. }
                 }
                 (op, _) => op.as_builtin() == Some(Builtin::GetDimensions),
             };
-            if let Some(id) = f.root_of(f[value].args[0]).filter(|_| !is_regular) {
+            if let Some(id) = f.root_of(f[value].args[0])
+                && !is_regular
+            {
                 interface.variables[id].kind = Kind::Structured(Counter::Free);
                 is_changed = true;
                 let message = "this is neither an append nor a consume, so its buffer is declared with a counter";

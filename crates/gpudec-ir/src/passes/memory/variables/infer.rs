@@ -202,7 +202,8 @@ impl Inference<'_> {
         if is_placed {
             members.extend(members.is_empty().then(|| Member::new(format!("{name}_0"), 0, Shape::Scalar(Base::FLOAT))));
             // Half a word can be reached only by padding.
-            let end = members.last().filter(|_| members.iter().any(|member| member.offset % 4 != 0)).map(Member::end);
+            let has_half_words = members.iter().any(|member| member.offset % 4 != 0);
+            let end = if has_half_words { members.last().map(Member::end) } else { None };
             return Shape::of_members(None, if let Some(end) = end { self.padded(members, end) } else { members });
         }
         let size = if matches!(kind, Kind::Structured(_)) { size } else { members.last().map_or(4, Member::end) };

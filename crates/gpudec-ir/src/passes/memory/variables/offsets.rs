@@ -140,7 +140,9 @@ pub fn locate(
 ) -> Result<Place, Box<Stuck>> {
     loop {
         let is_inside = (0..shape.size().into()).contains(&offset.constant());
-        if let Some((base, lanes)) = shape.as_lanes().filter(|_| offset.is_fixed() && is_inside) {
+        if let Some((base, lanes)) = shape.as_lanes()
+            && offset.is_fixed() && is_inside
+        {
             return Ok(Place { reference, base, lanes, byte: offset.constant() as u32 });
         }
         if let Some((element, _, stride)) =

@@ -78,7 +78,10 @@ impl<'a> Wave<'a> {
                 }
                 continue;
             }
-            let Some(&block) = loops.order.get(position).filter(|_| self.touches.len() < MOST_TOUCHES) else { return };
+            if self.touches.len() >= MOST_TOUCHES {
+                return;
+            }
+            let Some(&block) = loops.order.get(position) else { return };
             position += 1;
             let active = std::mem::take(&mut waiting[block]);
             if active == 0 {
@@ -135,7 +138,9 @@ impl<'a> Wave<'a> {
             }
         }
         let is_new = |target: &Block| leads_to_access.contains(*target) && !self.plan.entered.contains(*target);
-        if let Some(side) = targets.iter().position(is_new).filter(|_| self.launch.is_forced) {
+        if let Some(side) = targets.iter().position(is_new)
+            && self.launch.is_forced
+        {
             return if targets.iter().all(is_new) { [active; 2] } else { all_to(side) };
         }
         if self.plan.is_decided(test, block) || !uniformity.is_uniform(test, block) {
