@@ -25,7 +25,7 @@ fn hash(op: Op, ty: Type, args: &[Value]) -> u64 {
 
 /// What the last simplification, or the one under way, has found of a value.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum State {
+pub(crate) enum SimplifyState {
     Dropped,
     /// It has not been reached yet, so what is known of it may be out of date.
     Pending,
@@ -42,7 +42,7 @@ pub(crate) enum State {
 pub struct Function {
     pub signature: Signature,
     pub(crate) nodes: PrimaryMap<Value, Node>,
-    pub(crate) states: Vec<State>,
+    pub(crate) states: Vec<SimplifyState>,
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
     pure: HashTable<Value>,
     pub(crate) next_rank: u32,
@@ -122,7 +122,7 @@ impl Function {
 
     /// Whether any value has such an operation, though it may have died since the last simplification.
     pub fn mentions(&self, is_wanted: impl Fn(Op) -> bool) -> bool {
-        self.nodes.values().zip(&self.states).any(|(node, &state)| state != State::Dropped && is_wanted(node.op))
+        self.nodes.values().zip(&self.states).any(|(node, &state)| state != SimplifyState::Dropped && is_wanted(node.op))
     }
 
     /// Whether it matters to it what becomes of denormals.
@@ -163,7 +163,7 @@ impl Function {
     pub(crate) fn add_node(&mut self, op: Op, ty: Type, args: &[Value], origin: u64) -> Value {
         debug_assert!(op.is_pinned() || !(op.has_effect() || op.is_convergent()), "{op:?} must be pinned");
         let (known, has_id, rank) = (self.known_of(op, ty, args), self.has_id(op, args), self.take_rank());
-        self.states.push(State::Fresh);
+        self.states.push(SimplifyState::Fresh);
         if let Some(history) = &mut self.history {
             history.add_forebears(self.nodes.next_key(), args);
             if !args.is_empty() || op.has_effect() {
@@ -206,9 +206,9 @@ impl Function {
         if value == next || self.revisited == Some(value) {
             return self.add_node(op, ty, args, origin);
         }
-        if self.states[value.index()] == State::Pending {
+        if self.states[value.index()] == SimplifyState::Pending {
             self.refresh(value);
-            (self.nodes[value].rank, self.states[value.index()]) = (self.take_rank(), State::Fresh);
+            (self.nodes[value].rank, self.states[value.index()]) = (self.take_rank(), SimplifyState::Fresh);
         }
         value
     }

@@ -54,7 +54,7 @@ pub(super) struct Unconfirmed {
 }
 
 #[derive(Default)]
-struct Walk {
+struct AlignmentWalk {
     low_bits: u32,
     /// For the loops that the walk is in, what a round starts with.
     phis: FxHashMap<Value, Terms>,
@@ -65,7 +65,7 @@ struct Walk {
 impl Lifter<'_> {
     /// A part of an address, rounded down to a multiple of `unit`.
     pub(super) fn aligned(&mut self, part: Value, unit: u32, is_pointer: bool) -> Value {
-        let mut walk = Walk { low_bits: unit.ilog2(), ..Walk::default() };
+        let mut walk = AlignmentWalk { low_bits: unit.ilog2(), ..AlignmentWalk::default() };
         if self.terms_of(part, &mut walk, 0).is_aligned(is_pointer) {
             if walk.has_loop {
                 let instruction = self.instructions;
@@ -117,7 +117,7 @@ impl Lifter<'_> {
     /// Once all loops are closed.
     pub(super) fn confirm_alignments(&mut self) {
         for Unconfirmed { part, unit, is_pointer, accesses, .. } in std::mem::take(&mut self.unconfirmed) {
-            let mut walk = Walk { low_bits: unit.ilog2(), ..Walk::default() };
+            let mut walk = AlignmentWalk { low_bits: unit.ilog2(), ..AlignmentWalk::default() };
             if self.terms_of(part, &mut walk, 0).is_aligned(is_pointer) {
                 continue;
             }
@@ -131,7 +131,7 @@ impl Lifter<'_> {
         }
     }
 
-    fn terms_of(&self, value: Value, walk: &mut Walk, depth: u32) -> Terms {
+    fn terms_of(&self, value: Value, walk: &mut AlignmentWalk, depth: u32) -> Terms {
         let value = self.copied_from(value);
         let node = &self.b[value];
         if node.known.trailing_zeros() >= walk.low_bits || node.op == Op::Undef {
@@ -144,7 +144,7 @@ impl Lifter<'_> {
         if walk.steps > MOST_STEPS || depth > MOST_DEPTH {
             return Terms::UNKNOWN;
         }
-        let of = |index: usize, walk: &mut Walk| self.terms_of(node.args[index], walk, depth + 1);
+        let of = |index: usize, walk: &mut AlignmentWalk| self.terms_of(node.args[index], walk, depth + 1);
         match node.op {
             Op::PtrToInt if self.start_of(value).trailing_zeros() < walk.low_bits => Terms::UNKNOWN,
             Op::PtrToInt | Op::Load(_) | Op::Param(_) | Op::Member { .. } | Op::Extract(_) | Op::ReadLane => {

@@ -10,7 +10,7 @@ use crate::isa::{Alu, Class, Condition, DataType, Instruction, Modifier, Slot, T
 
 /// The types of an operation's operands and of its result.
 #[derive(Clone, Copy)]
-pub(super) struct Types {
+pub(super) struct AluTypes {
     pub source: DataType,
     pub result: DataType,
 }
@@ -22,7 +22,7 @@ impl Lifter<'_> {
             instruction.row.operands.iter().filter(|operand| !operand.0.is_written()).map(|operand| operand.1);
         let result = instruction.operands.first()?.ty;
         let source = types.nth(reversed.into()).filter(|ty| !matches!(ty, DataType::Number(_))).unwrap_or(result);
-        let types = Types { source: scalar_float(instruction.row.name).unwrap_or(source), result };
+        let types = AluTypes { source: scalar_float(instruction.row.name).unwrap_or(source), result };
         if super::packed::part_type(source).is_some() || matches!(alu, Alu::Dot(_)) {
             return self.packed(instruction, alu, reversed, types);
         }
@@ -100,17 +100,17 @@ impl Lifter<'_> {
         &mut self,
         instruction: &Instruction,
         alu: Alu,
-        types: Types,
+        types: AluTypes,
         args: &[Value],
     ) -> Option<Value> {
-        let Types { source, result } = types;
+        let AluTypes { source, result } = types;
         match (alu, args) {
             (Alu::Then(&first, &second), &[x, y, z]) => {
                 let inner = self.compute(instruction, first, types, &[x, y])?;
                 self.compute(instruction, second, types, &[inner, z])
             }
             (Alu::Pack(&each), &[x, y]) => {
-                let types = Types { result: super::packed::part_type(result).unwrap_or(source), ..types };
+                let types = AluTypes { result: super::packed::part_type(result).unwrap_or(source), ..types };
                 let halves = [x, y].map(|half| self.compute(instruction, each, types, &[half]));
                 let halves = [self.clamped(instruction, halves[0]?)?, self.clamped(instruction, halves[1]?)?];
                 Some(self.side_by_side(halves))

@@ -6,7 +6,7 @@
 use gpudec_ir::analysis::Linear;
 use gpudec_ir::{Op, Space, Type, Value};
 
-use super::memory::Place;
+use super::memory::AccessAddress;
 use super::state::Lifter;
 use crate::isa::sets::{GFX6_7, GFX8, GFX8_9, GFX9, GFX10, GFX11, GFX12, RDNA};
 use crate::isa::{Class, Instruction, Meaning, Modifier, Slot};
@@ -14,7 +14,7 @@ use crate::isa::{Class, Instruction, Meaning, Modifier, Slot};
 const LARGEST_SIZE: u64 = u32::MAX as u64;
 const MOST_STEPS: u32 = 256;
 
-struct Buffer {
+struct BufferDescriptor {
     base: Value,
     stride: Value,
     /// Not zero if the lanes' data is interleaved.
@@ -35,7 +35,7 @@ struct Request {
 }
 
 /// An access is in range if it is allowed, and either unlimited or at a position below the limit.
-struct Range {
+struct RangeCheck {
     is_allowed: Value,
     is_unlimited: Value,
     position: Value,
@@ -46,7 +46,7 @@ struct Range {
 
 impl Lifter<'_> {
     /// One place for the whole access, or one for each word if those may fare differently.
-    pub(super) fn buffer_places(&mut self, instruction: &Instruction, bytes: u32) -> Option<Vec<Place>> {
+    pub(super) fn buffer_places(&mut self, instruction: &Instruction, bytes: u32) -> Option<Vec<AccessAddress>> {
         let words: [Value; 4] = self.words(instruction, Slot::Resource)?.try_into().ok()?;
         let mut vector = self.words(instruction, Slot::Address).unwrap_or_default().into_iter();
         let index = if instruction.has(Modifier::Idxen) { vector.next() } else { None };
@@ -80,7 +80,7 @@ impl Lifter<'_> {
             }
             parts.extend(index.map(|index| self.b.apply(Op::Mul, &[index, buffer.stride])));
             let address = self.address_sum(&parts, displacement);
-            return Some(vec![Place { space: Space::Global, address, is_inside: None }]);
+            return Some(vec![AccessAddress { space: Space::Global, address, is_inside: None }]);
         }
 
         let (zero, lane) = (self.b.constant(Type::I32, 0), self.lane_number());
@@ -101,14 +101,14 @@ impl Lifter<'_> {
         scratch: [Value; 4],
         [own, scalar]: [Value; 2],
         displacement: u64,
-    ) -> Place {
+    ) -> AccessAddress {
         for (word, expected) in words.into_iter().zip(scratch) {
             self.expect_equal(word, expected, "buffer", "the buffer is not known to be private memory");
         }
         // The scalar offset counts the bytes of all lanes together.
         let frame = self.b.apply_constant(Op::LShr, scalar, self.isa.wave_size().ilog2().into());
         let sum = self.b.apply(Op::Add, &[own, frame]);
-        Place { space: Space::Private, address: self.b.apply_constant(Op::Add, sum, displacement), is_inside: None }
+        AccessAddress { space: Space::Private, address: self.b.apply_constant(Op::Add, sum, displacement), is_inside: None }
     }
 
     fn flag(&mut self, word: Value, position: u64) -> Value {
@@ -125,7 +125,7 @@ impl Lifter<'_> {
         self.b.apply_constant(Op::Add, sum, displacement)
     }
 
-    fn buffer(&mut self, instruction: &Instruction, [low, second, size, flags]: [Value; 4]) -> Option<Buffer> {
+    fn buffer(&mut self, instruction: &Instruction, [low, second, size, flags]: [Value; 4]) -> Option<BufferDescriptor> {
         let (has_address, is_scalar) = (instruction.has(Modifier::Addr64), instruction.row.class == Class::Smem);
         // Junk counts as zero, which would make an empty buffer of it.
         if !has_address && (self.b[size].op == Op::Undef || self.b[flags].op == Op::Undef && !is_scalar) {
@@ -142,7 +142,7 @@ impl Lifter<'_> {
             && (has_address || is_largest && !instruction.has(Modifier::Idxen));
         let (high, upper) = self.address_and_rest(second, is_bound || is_all_memory);
         let swizzle = if self.isa.is(GFX11.onward()) { (30, 2) } else { (31, 1) };
-        Some(Buffer {
+        Some(BufferDescriptor {
             base: self.b.pack(low, high),
             stride: self.field(upper, 16, 14, false),
             swizzle: self.field(upper, swizzle.0, swizzle.1, false),
@@ -185,14 +185,14 @@ impl Lifter<'_> {
         }
     }
 
-    fn scalar_places(&mut self, buffer: &Buffer, scalar: Value, displacement: u64, bytes: u32) -> Vec<Place> {
+    fn scalar_places(&mut self, buffer: &BufferDescriptor, scalar: Value, displacement: u64, bytes: u32) -> Vec<AccessAddress> {
         let unit = bytes.min(4);
         let displacement = displacement & !u64::from(unit - 1);
         let base = self.aligned(buffer.base, unit, true);
         if buffer.is_bound {
             let offset = self.aligned(scalar, unit, true);
             let address = self.address_sum(&[base, offset], displacement);
-            return vec![Place { space: Space::Global, address, is_inside: None }];
+            return vec![AccessAddress { space: Space::Global, address, is_inside: None }];
         }
         let offset = self.b.apply_constant(Op::And, scalar, !u64::from(unit - 1));
         let position = self.b.apply_constant(Op::Add, offset, displacement);
@@ -206,7 +206,7 @@ impl Lifter<'_> {
         }
         let [is_allowed, is_unlimited, counts_last_byte] =
             [true, false, self.isa.is(GFX12)].map(|truth| self.b.boolean(truth));
-        let range = Range { is_allowed, is_unlimited, position, limit, counts_last_byte };
+        let range = RangeCheck { is_allowed, is_unlimited, position, limit, counts_last_byte };
         let address = self.address_sum(&[base, position], 0);
         self.checked(&range, bytes, true, |this, start| this.b.apply_constant(Op::Add, address, start))
     }
@@ -214,10 +214,10 @@ impl Lifter<'_> {
     fn vector_places(
         &mut self,
         instruction: &Instruction,
-        mut buffer: Buffer,
+        mut buffer: BufferDescriptor,
         request: &Request,
         bytes: u32,
-    ) -> Vec<Place> {
+    ) -> Vec<AccessAddress> {
         let is_typed = instruction.row.class == Class::Mtbuf;
         let (position, width) = match self.isa {
             isa if isa.is(GFX11.onward()) => (12, 6),
@@ -254,7 +254,7 @@ impl Lifter<'_> {
     }
 
     /// Up to gfx9 the kind of check follows from the stride, the swizzling and the instruction.
-    fn implied_range(&mut self, buffer: &Buffer, request: &Request) -> Range {
+    fn implied_range(&mut self, buffer: &BufferDescriptor, request: &Request) -> RangeCheck {
         let (has_index, counts_last_byte) = (self.b.boolean(request.has_index), self.b.boolean(false));
         let (has_stride, lacks_index) = (self.b.is_nonzero(buffer.stride), self.b.not(has_index));
         let may_count_records = match self.isa {
@@ -269,13 +269,13 @@ impl Lifter<'_> {
         if self.isa.is(GFX9) {
             let is_private = self.b.apply(Op::And, &[request.adds_lane, lacks_index]);
             let is_unlimited = self.b.apply(Op::Or, &[counts_records, is_private]);
-            return Range { is_allowed, is_unlimited, position: request.offset, limit: buffer.size, counts_last_byte };
+            return RangeCheck { is_allowed, is_unlimited, position: request.offset, limit: buffer.size, counts_last_byte };
         }
         let is_indexed = self.b.apply(Op::Or, &[has_index, request.adds_lane]);
         let is_first = self.b.not(is_indexed);
         let record = self.b.apply(Op::Mul, &[request.index, buffer.stride]);
         let (in_buffer, rest) = (self.b.apply(Op::Add, &[record, request.offset]), self.rest(buffer, request));
-        Range {
+        RangeCheck {
             is_allowed,
             is_unlimited: self.b.apply(Op::And, &[counts_records, is_first]),
             position: self.b.select(counts_records, request.offset, in_buffer),
@@ -285,7 +285,7 @@ impl Lifter<'_> {
     }
 
     /// From gfx10 on `OOB_SELECT` names it: the index and the offset, the index alone, an empty buffer, or bytes.
-    fn selected_range(&mut self, buffer: &Buffer, request: &Request) -> Range {
+    fn selected_range(&mut self, buffer: &BufferDescriptor, request: &Request) -> RangeCheck {
         let selector = self.field(buffer.flags, 28, 2, false);
         let [by_index, if_empty, by_bytes] = [1, 2, 3].map(|kind| self.b.apply_constant(Op::Eq, selector, kind));
         let lacks = [buffer.swizzle, buffer.stride].map(|field| self.b.apply_constant(Op::Eq, field, 0));
@@ -294,7 +294,7 @@ impl Lifter<'_> {
         let zero = self.b.constant(Type::I32, 0);
         let index = self.b.select(if_empty, zero, request.index);
         let (has_record, rest) = (self.b.apply(Op::ULt, &[index, buffer.size]), self.rest(buffer, request));
-        Range {
+        RangeCheck {
             is_allowed: self.b.apply(Op::Or, &[is_raw, has_record]),
             is_unlimited: self.b.apply(Op::Or, &[by_index, if_empty]),
             position: request.offset,
@@ -304,7 +304,7 @@ impl Lifter<'_> {
     }
 
     /// The bytes that follow the scalar offset.
-    fn rest(&mut self, buffer: &Buffer, request: &Request) -> Value {
+    fn rest(&mut self, buffer: &BufferDescriptor, request: &Request) -> Value {
         self.reduced(buffer.size, request.scalar)
     }
 
@@ -313,7 +313,7 @@ impl Lifter<'_> {
     }
 
     /// Whether so many bytes, which lie `start` after the access's position, are in range.
-    fn is_in_range(&mut self, range: &Range, start: u64, bytes: u32) -> Value {
+    fn is_in_range(&mut self, range: &RangeCheck, start: u64, bytes: u32) -> Value {
         let [last, first] = [start + u64::from(bytes) - 1, start].map(|byte| self.b.constant(Type::I32, byte));
         let checked = self.b.select(range.counts_last_byte, last, first);
         let limit = self.reduced(range.limit, checked);
@@ -331,17 +331,17 @@ impl Lifter<'_> {
     /// An access that is not divisible is in range only if its last word is.
     fn checked(
         &mut self,
-        range: &Range,
+        range: &RangeCheck,
         bytes: u32,
         is_divisible: bool,
         mut address: impl FnMut(&mut Self, u64) -> Value,
-    ) -> Vec<Place> {
+    ) -> Vec<AccessAddress> {
         let last = u64::from(bytes.saturating_sub(4));
         let mut places = Vec::new();
         for start in (0..=last).step_by(4) {
             let is_inside = self.is_in_range(range, if is_divisible { start } else { last }, bytes.min(4));
             let is_inside = if self.b.is_constant(is_inside, 1) { None } else { Some(is_inside) };
-            places.push(Place { space: Space::Global, address: address(self, start), is_inside });
+            places.push(AccessAddress { space: Space::Global, address: address(self, start), is_inside });
         }
         let first = places[0];
         let is_whole = !is_divisible
@@ -353,7 +353,7 @@ impl Lifter<'_> {
     }
 
     /// The address of the word that lies `start` after the one that is asked for.
-    fn word_address(&mut self, buffer: &Buffer, request: &Request, start: u64) -> Value {
+    fn word_address(&mut self, buffer: &BufferDescriptor, request: &Request, start: u64) -> Value {
         let record = self.b.apply(Op::Mul, &[request.index, buffer.stride]);
         if self.b.is_constant(buffer.swizzle, 0) {
             let first = self.address_sum(&[buffer.base, request.offset, request.scalar, record], 0);
@@ -373,7 +373,7 @@ impl Lifter<'_> {
     }
 
     /// Records are taken in groups. In each, the first elements of all come first, and then their second elements.
-    fn swizzled_offset(&mut self, buffer: &Buffer, index: Value, offset: Value) -> Value {
+    fn swizzled_offset(&mut self, buffer: &BufferDescriptor, index: Value, offset: Value) -> Value {
         let [two, four, eight, sixteen] = [2, 4, 8, 16].map(|number| self.b.constant(Type::I32, number));
         let element = if self.isa.is(GFX11.onward()) {
             let is_wide = self.b.apply_constant(Op::Eq, buffer.swizzle, 3);

@@ -4,7 +4,7 @@ use gpudec_ir::analysis::{Linear, Term};
 use gpudec_ir::{Op, Type, Value};
 
 use super::addresses::CODE;
-use super::control::{Edge, Frame};
+use super::control::{OpenEdge, InlinedCopy};
 use super::state::{Lifter, REGISTERS};
 use super::survey::RESULT_REGISTERS;
 use crate::isa::{Instruction, Slot, code};
@@ -74,7 +74,7 @@ impl<'a> Lifter<'a> {
         (self.instructions > MOST_INLINED).then_some("the kernel is too large with its calls inlined")
     }
 
-    pub(super) fn enter_function(&mut self, address: u64, return_address: Option<u64>) -> Vec<Edge> {
+    pub(super) fn enter_function(&mut self, address: u64, return_address: Option<u64>) -> Vec<OpenEdge> {
         match return_address.and_then(|_| self.invoke(address)) {
             Some(()) => vec![self.leave()],
             None => self.lift_function(address, return_address),
@@ -121,7 +121,7 @@ impl<'a> Lifter<'a> {
         comes_back
     }
 
-    pub(super) fn indirect_jump(&mut self, frame: &mut Frame<'a>, instruction: &Instruction) {
+    pub(super) fn indirect_jump(&mut self, frame: &mut InlinedCopy<'a>, instruction: &Instruction) {
         let source = instruction.operand(Slot::Src0);
         let is_conventional =
             self.kernel.is_compiled && source.is_some_and(|source| source.registers().start == RETURN_ADDRESS);
@@ -151,7 +151,7 @@ impl<'a> Lifter<'a> {
     }
 
     /// A return, or a jump to another function, which will then return in this one's place.
-    pub(super) fn jump_out(&mut self, frame: &mut Frame, address: u64) {
+    pub(super) fn jump_out(&mut self, frame: &mut InlinedCopy, address: u64) {
         if frame.return_address == Some(address) {
             let edge = self.leave();
             frame.returns.push(edge);

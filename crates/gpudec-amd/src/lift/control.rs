@@ -10,24 +10,24 @@ use super::survey::Survey;
 use crate::isa::{Decoder, Instruction, Meaning, Taken, code};
 
 /// A block that lacks only its jump, with the registers at its end.
-pub(super) struct Edge {
+pub(super) struct OpenEdge {
     block: Block,
     registers: Registers,
 }
 
 enum Arrivals {
-    Waiting(Vec<Edge>),
+    Waiting(Vec<OpenEdge>),
     /// The header of a loop has been lifted, with these phis.
     Open(Block, Vec<(u16, Value)>),
     Closed,
 }
 
 /// One inlined copy of a function.
-pub(super) struct Frame<'a> {
+pub(super) struct InlinedCopy<'a> {
     pub function: &'a crate::Function<'a>,
     pub survey: Arc<Survey>,
     pub return_address: Option<u64>,
-    pub returns: Vec<Edge>,
+    pub returns: Vec<OpenEdge>,
     arrivals: Vec<Arrivals>,
 }
 
@@ -55,7 +55,7 @@ impl<'a> Lifter<'a> {
     }
 
     /// Goes on from the current block, and gives the ways back to the caller.
-    pub(super) fn lift_function(&mut self, entry: u64, return_address: Option<u64>) -> Vec<Edge> {
+    pub(super) fn lift_function(&mut self, entry: u64, return_address: Option<u64>) -> Vec<OpenEdge> {
         let program = self.program;
         let Some(function) = program.function_at(entry) else {
             self.dead_end("jump", "control leaves the program's code", &[]);
@@ -63,7 +63,7 @@ impl<'a> Lifter<'a> {
         };
         let survey = self.surveys.of(program, function, entry, self.kernel.is_compiled);
         let arrivals = survey.starts.iter().map(|_| Arrivals::Waiting(Vec::new())).collect();
-        let mut frame = Frame { function, survey: survey.clone(), return_address, returns: Vec::new(), arrivals };
+        let mut frame = InlinedCopy { function, survey: survey.clone(), return_address, returns: Vec::new(), arrivals };
         self.calls.push(entry);
         self.go_to(&mut frame, entry);
         for (position, &start) in survey.starts.iter().enumerate() {
@@ -77,7 +77,7 @@ impl<'a> Lifter<'a> {
     }
 
     /// Returns whether anything leads to the block.
-    fn enter(&mut self, frame: &mut Frame, position: usize) -> bool {
+    fn enter(&mut self, frame: &mut InlinedCopy, position: usize) -> bool {
         let Arrivals::Waiting(edges) = std::mem::replace(&mut frame.arrivals[position], Arrivals::Closed) else {
             return false;
         };
@@ -113,11 +113,11 @@ impl<'a> Lifter<'a> {
     }
 
     /// Goes on where the edges meet, if there are any.
-    pub(super) fn join(&mut self, mut edges: Vec<Edge>) -> bool {
+    pub(super) fn join(&mut self, mut edges: Vec<OpenEdge>) -> bool {
         if edges.len() <= 1 {
             return edges.pop().map(|only| self.resume(only)).is_some();
         }
-        self.resume(Edge { block: self.block, registers: edges[0].registers.clone() });
+        self.resume(OpenEdge { block: self.block, registers: edges[0].registers.clone() });
         self.block = self.b.add_block();
         edges.iter().for_each(|edge| self.b.terminate(edge.block, Terminator::Jump(self.block)));
         for first in (0..REGISTERS).step_by(Registers::GROUP) {
@@ -134,13 +134,13 @@ impl<'a> Lifter<'a> {
         true
     }
 
-    fn resume(&mut self, edge: Edge) {
+    fn resume(&mut self, edge: OpenEdge) {
         (self.block, self.registers, self.exec) = (edge.block, edge.registers, None);
     }
 
-    pub(super) fn leave(&mut self) -> Edge {
+    pub(super) fn leave(&mut self) -> OpenEdge {
         self.finish_straight_code();
-        Edge { block: self.block, registers: self.registers.clone() }
+        OpenEdge { block: self.block, registers: self.registers.clone() }
     }
 
     fn finish_straight_code(&mut self) {
@@ -164,7 +164,7 @@ impl<'a> Lifter<'a> {
         self.end_block(Terminator::Return);
     }
 
-    pub(super) fn go_to(&mut self, frame: &mut Frame, address: u64) {
+    pub(super) fn go_to(&mut self, frame: &mut InlinedCopy, address: u64) {
         let Some(&position) = frame.survey.positions.get(&address) else { return self.jump_out(frame, address) };
         let edge = self.leave();
         match &mut frame.arrivals[position] {
@@ -182,11 +182,11 @@ impl<'a> Lifter<'a> {
         if let Some(truth) = self.b.as_constant(condition) {
             return (truth == 1).then(|| taken(self)).is_none();
         }
-        let (Edge { registers, .. }, sides) = (self.leave(), [self.b.add_block(), self.b.add_block()]);
+        let (OpenEdge { registers, .. }, sides) = (self.leave(), [self.b.add_block(), self.b.add_block()]);
         self.end_block(Terminator::Branch(condition, sides));
         self.block = sides[0];
         taken(self);
-        self.resume(Edge { block: sides[1], registers });
+        self.resume(OpenEdge { block: sides[1], registers });
         true
     }
 
@@ -209,7 +209,7 @@ impl<'a> Lifter<'a> {
         phis.collect()
     }
 
-    fn lift_block(&mut self, frame: &mut Frame<'a>, mut address: u64) {
+    fn lift_block(&mut self, frame: &mut InlinedCopy<'a>, mut address: u64) {
         let decoder = Decoder::new(self.isa);
         while let Some(code) = frame.function.code_at(address) {
             (self.b.origin, self.instructions) = (address, self.instructions + 1);
@@ -233,7 +233,7 @@ impl<'a> Lifter<'a> {
     }
 
     /// Returns whether control can pass to the next instruction.
-    fn instruction(&mut self, frame: &mut Frame<'a>, instruction: &Instruction, next: u64) -> bool {
+    fn instruction(&mut self, frame: &mut InlinedCopy<'a>, instruction: &Instruction, next: u64) -> bool {
         match instruction.row.meaning {
             Meaning::End if self.b.signature.frame.is_some() => {
                 self.dead_end("s_endpgm", "a function cannot end its caller", &[])

@@ -3,7 +3,7 @@
 use gpudec_ir::{Math, Op, Type, Value, float_bits};
 
 use super::division::DIV_SCALE;
-use super::modes::Mode;
+use super::modes::ModeRegister;
 use super::operands::ir_type;
 use super::state::Lifter;
 use crate::isa::sets::{GFX6, GFX9, GFX12};
@@ -82,7 +82,7 @@ impl Lifter<'_> {
 
     pub(super) fn float_with(
         &mut self,
-        mode: Mode,
+        mode: ModeRegister,
         alu: Alu,
         source: DataType,
         result: DataType,
@@ -134,7 +134,7 @@ impl Lifter<'_> {
     /// For floats with denormals, in a function that otherwise flushes them.
     fn as_doubles(
         &mut self,
-        mode: Mode,
+        mode: ModeRegister,
         alu: Alu,
         source: DataType,
         result: DataType,
@@ -222,7 +222,7 @@ impl Lifter<'_> {
             && matches!(op, Op::Bitcast | Op::Param(_) | Op::Member { .. } | Op::Extract(_))
     }
 
-    fn with_corners(&mut self, mode: Mode, alu: Alu, args: &[Value], mut value: Value) -> Value {
+    fn with_corners(&mut self, mode: ModeRegister, alu: Alu, args: &[Value], mut value: Value) -> Value {
         let ty = self.b[value].ty;
         match (alu, args) {
             (Alu::Min | Alu::Max, &[x, y]) if mode.is_ieee(self.isa) && x != y => {

@@ -4,7 +4,7 @@
 
 use gpudec_ir::{Math, Op, Type, Value, float_value};
 
-use super::modes::Mode;
+use super::modes::ModeRegister;
 use super::state::Lifter;
 
 const MOST_DEPTH: u32 = 10;
@@ -55,7 +55,7 @@ impl Lifter<'_> {
     }
 
     /// Whether the mode keeps denormals that the IR would flush.
-    pub(super) fn needs_doubles(&self, mode: Mode, ty: Type) -> bool {
+    pub(super) fn needs_doubles(&self, mode: ModeRegister, ty: Type) -> bool {
         self.ir_flushes(ty) && !(mode.flushes_inputs(ty) && mode.flushes_results(ty))
     }
 
@@ -76,7 +76,7 @@ impl Lifter<'_> {
     }
 
     /// A source as an operation takes it in this mode: as it is, flushed, or as a double.
-    pub(super) fn float_input(&mut self, mode: Mode, x: Value, as_double: bool) -> Value {
+    pub(super) fn float_input(&mut self, mode: ModeRegister, x: Value, as_double: bool) -> Value {
         let ty = self.b[x].ty;
         if !ty.is_float() {
             return x;

@@ -41,7 +41,7 @@ pub(super) struct Choices {
     pub is_certain: bool,
 }
 
-struct Search {
+struct ValueSearch {
     is_certain: bool,
     steps: u32,
     path: Vec<Value>,
@@ -140,12 +140,12 @@ impl Lifter<'_> {
     }
 
     pub(super) fn choices(&self, value: Value) -> Option<Choices> {
-        let mut search = Search { is_certain: true, steps: 0, path: Vec::new() };
+        let mut search = ValueSearch { is_certain: true, steps: 0, path: Vec::new() };
         let values = self.search(value, &mut search).filter(|values| !values.is_empty())?;
         Some(Choices { values, is_certain: search.is_certain })
     }
 
-    fn search(&self, value: Value, search: &mut Search) -> Option<Vec<u64>> {
+    fn search(&self, value: Value, search: &mut ValueSearch) -> Option<Vec<u64>> {
         search.steps += 1;
         if search.path.contains(&value) {
             return matches!(self.b[value].op, Op::Phi).then(Vec::new);
@@ -164,7 +164,7 @@ impl Lifter<'_> {
         (values.len() <= MOST_CHOICES).then_some(values)
     }
 
-    fn open(&self, value: Value, search: &mut Search) -> Option<Vec<u64>> {
+    fn open(&self, value: Value, search: &mut ValueSearch) -> Option<Vec<u64>> {
         let node = &self.b[value];
         if let Some(source) = self.guesses.settled.get(&value).copied().or_else(|| self.source_of(value)) {
             search.is_certain = false;
@@ -197,7 +197,7 @@ impl Lifter<'_> {
     }
 
     /// What a load from the constant data can give.
-    fn table_entries(&self, load: Value, search: &mut Search) -> Option<Vec<u64>> {
+    fn table_entries(&self, load: Value, search: &mut ValueSearch) -> Option<Vec<u64>> {
         let (ty, address) = (self.b[load].ty, self.b.as_unary(Op::IntToPtr, self.b[load].args[0])?);
         let (start, index, scale) = self.indexed_address(&Linear::of(&self.b, address, Type::I64))?;
         let (bytes, start) = (self.program.data.bytes(), start.wrapping_sub(self.program.data.address));

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use gpudec_ir::{Type, little_endian};
 use rustc_hash::FxHashMap;
 
-use super::survey::{Facts, FirstSurveys, RegisterSet, Surveys};
+use super::survey::{CodeFacts, FirstSurveys, RegisterSet, Surveys};
 use crate::isa::code;
 use crate::program::Entry;
 use crate::{Function, Program};
@@ -118,8 +118,8 @@ impl Library {
 
     /// Callees go first. One that is still open is part of a recursion, which is a gap wherever it is met.
     fn summarise(&mut self, program: &Program, root: u64, codes: &mut FxHashMap<Fingerprint, u64>) {
-        let (mut stack, mut open): (Vec<(u64, Option<Facts>)>, _) = (vec![(root, None)], BTreeSet::new());
-        let callees = |facts: &Facts| Vec::from_iter(BTreeSet::from_iter(referred(program, facts)));
+        let (mut stack, mut open): (Vec<(u64, Option<CodeFacts>)>, _) = (vec![(root, None)], BTreeSet::new());
+        let callees = |facts: &CodeFacts| Vec::from_iter(BTreeSet::from_iter(referred(program, facts)));
         while let Some((address, facts)) = stack.pop() {
             let Some(facts) = facts else {
                 let is_new = |_: &&Function| !self.summaries.contains_key(&address) && open.insert(address);
@@ -139,7 +139,7 @@ impl Library {
                     self.summaries.entry(callee).and_modify(|summary| summary.uses += 1);
                 }
             }
-            let Facts { instructions, written, uses_local_memory, reaches_out, results, .. } = facts;
+            let CodeFacts { instructions, written, uses_local_memory, reaches_out, results, .. } = facts;
             let own = Summary {
                 size: instructions,
                 level: 0,
@@ -168,7 +168,7 @@ impl Library {
         }
     }
 
-    fn fingerprint(&self, program: &Program, address: u64, facts: &Facts) -> Option<Fingerprint> {
+    fn fingerprint(&self, program: &Program, address: u64, facts: &CodeFacts) -> Option<Fingerprint> {
         let function = program.function_at(address).filter(|function| !function.is_kernel())?;
         let range = address..address + function.code.len() as u64;
         if facts.program_counters != facts.references.len() || program.relocations.range(range.clone()).next().is_some() {
@@ -206,7 +206,7 @@ impl Library {
 }
 
 /// The functions whose addresses a function puts together, once for each use.
-fn referred(program: &Program, facts: &Facts) -> impl Iterator<Item = u64> {
+fn referred(program: &Program, facts: &CodeFacts) -> impl Iterator<Item = u64> {
     let targets = facts.uses().map(|address| match program.pointers.get(&address) {
         Some(&Entry::Address(target)) => target,
         _ => address,

@@ -16,7 +16,7 @@ const USUAL_LOCAL_BYTES: u32 = 32 << 10;
 
 /// Where an access goes.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct AccessAddress {
     pub space: Space,
     pub address: Value,
     /// Outside its buffer a load gives zero, and a store does nothing.
@@ -25,7 +25,7 @@ pub(super) struct Place {
 
 impl Lifter<'_> {
     /// One place for an access of so many bytes, or one for each of its words.
-    fn places(&mut self, instruction: &Instruction, bytes: u32) -> Option<Vec<Place>> {
+    fn places(&mut self, instruction: &Instruction, bytes: u32) -> Option<Vec<AccessAddress>> {
         let is_special = |modifier: Modifier| instruction.has(modifier);
         if [Modifier::Gds, Modifier::Tfe, Modifier::ScaleOffset].into_iter().any(is_special) {
             return None;
@@ -59,15 +59,15 @@ impl Lifter<'_> {
         if parts.iter().any(is_in_code) {
             return None;
         }
-        let place = Place { space, address, is_inside: None };
+        let place = AccessAddress { space, address, is_inside: None };
         Some(vec![self.moved(place, 0)])
     }
 
     /// A place so many bytes on. Before gfx9, local memory ends where M0 says.
-    fn moved(&mut self, place: Place, bytes: u32) -> Place {
+    fn moved(&mut self, place: AccessAddress, bytes: u32) -> AccessAddress {
         let address = self.b.apply_constant(Op::Add, place.address, bytes.into());
         if place.space != Space::Local || self.isa.is(GFX9.onward()) {
-            return Place { address, ..place };
+            return AccessAddress { address, ..place };
         }
         let end = self.registers[code::M0];
         let end =
@@ -75,7 +75,7 @@ impl Lifter<'_> {
         let least = if self.b[self.likely(end)].op == Op::Undef { u64::MAX } else { self.b[end].known.ones };
         let covers_all = least >= self.kernel.setup.local_bytes.max(USUAL_LOCAL_BYTES).into();
         let is_inside = if covers_all { None } else { Some(self.b.apply(Op::ULt, &[address, end])) };
-        Place { address, is_inside, ..place }
+        AccessAddress { address, is_inside, ..place }
     }
 
     /// Zero if the instruction has no such part.
@@ -110,7 +110,7 @@ impl Lifter<'_> {
         Some(registers.map(|register| self.register(register)).collect())
     }
 
-    fn access(&mut self, instruction: &Instruction, place: &Place, op: Op, ty: Type, operands: &[Value]) -> Value {
+    fn access(&mut self, instruction: &Instruction, place: &AccessAddress, op: Op, ty: Type, operands: &[Value]) -> Value {
         let op = self.ordered(instruction, place.space, op);
         let args = [&[self.pointer(place.space, place.address)], operands].concat();
         if instruction.row.class.is_scalar() {
@@ -129,7 +129,7 @@ impl Lifter<'_> {
     }
 
     /// It does not depend on EXEC, so only a branch can pass over it.
-    fn scalar_access(&mut self, place: &Place, op: Op, ty: Type, args: &[Value]) -> Value {
+    fn scalar_access(&mut self, place: &AccessAddress, op: Op, ty: Type, args: &[Value]) -> Value {
         let access = |this: &mut Self| {
             let access = this.pinned(op, ty, args);
             this.note_scalar_access(access);
@@ -143,7 +143,7 @@ impl Lifter<'_> {
         self.b.vector(&lanes)
     }
 
-    fn load(&mut self, instruction: &Instruction, place: &Place, ty: Type) -> Value {
+    fn load(&mut self, instruction: &Instruction, place: &AccessAddress, ty: Type) -> Value {
         if matches!(place.space, Space::Global | Space::Generic) && place.is_inside.is_none() {
             let known = self.read_relocated(place.address, ty).or_else(|| read_fixed(&mut self.b, place.address, ty));
             if let Some(value) = known {
@@ -158,7 +158,7 @@ impl Lifter<'_> {
         self.access(instruction, place, Op::Load(access), ty, &[])
     }
 
-    fn store(&mut self, instruction: &Instruction, place: &Place, words: &[Value], ty: Type) {
+    fn store(&mut self, instruction: &Instruction, place: &AccessAddress, words: &[Value], ty: Type) {
         if place.space == Space::Private {
             // Nothing is lost with a register that holds nothing.
             if words.iter().all(|&word| self.b[word].op == Op::Undef) {
@@ -174,7 +174,7 @@ impl Lifter<'_> {
             && place.space == Space::Private && ty.bytes() >= 4
         {
             for (&word, offset) in words.iter().zip((0..).step_by(4)) {
-                let place = Place { address: self.b.apply_constant(Op::Add, place.address, offset), ..*place };
+                let place = AccessAddress { address: self.b.apply_constant(Op::Add, place.address, offset), ..*place };
                 let old = self.access(instruction, &place, Op::Load(Access::Unmasked), Type::I32, &[]);
                 let new = self.b.select(detour.own_bit, word, old);
                 self.access(instruction, &place, Op::Store(Access::Unmasked), Type::VOID, &[new]);
@@ -251,7 +251,7 @@ impl Lifter<'_> {
         let own = self.b.apply_constant(Op::Shl, lane, if data.bits() > 32 { 4 } else { 2 });
         let sum = self.b.apply(Op::Add, &[start, own]);
         let address = self.b.apply_constant(Op::Add, sum, instruction.displacement() as u64);
-        let place = Place { space: Space::Local, address, is_inside: None };
+        let place = AccessAddress { space: Space::Local, address, is_inside: None };
         self.access(instruction, &place, Op::Store(Access::Plain), Type::VOID, &[value]);
         Some(())
     }

@@ -18,15 +18,15 @@ const SATURATES_HALVES: u32 = 1 << 23;
 const UNDERSTOOD: u32 = 0x3ff | SATURATES_HALVES | 1 << 24 | 1 << 26;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Mode(u32);
+pub(super) struct ModeRegister(u32);
 
-impl Mode {
+impl ModeRegister {
     /// What a wavefront starts with.
-    pub fn of(setup: &Setup, isa: Isa) -> Mode {
+    pub fn of(setup: &Setup, isa: Isa) -> ModeRegister {
         let bit = |position: u32, flag: u32| if setup.resources[0] >> position & 1 == 1 { flag } else { 0 };
         let older = if isa.is(GFX12) { 0 } else { bit(21, CLAMPS_NAN) | bit(23, IEEE) };
         let newer = if isa.is(GFX9.onward()) { bit(26, SATURATES_HALVES) } else { 0 };
-        Mode(setup.resources[0] >> 12 & 0xff | older | newer)
+        ModeRegister(setup.resources[0] >> 12 & 0xff | older | newer)
     }
 
     pub fn bits(self) -> u64 {
@@ -51,8 +51,8 @@ impl Mode {
     }
 
     /// As an instruction sees it that never has denormals.
-    pub fn flushing(self) -> Mode {
-        Mode(self.0 & !0xf0)
+    pub fn flushing(self) -> ModeRegister {
+        ModeRegister(self.0 & !0xf0)
     }
 
     pub fn clamps_nan(self, isa: Isa) -> bool {
@@ -76,11 +76,11 @@ pub(crate) fn usual_modes(isa: Isa) -> u32 {
 
 impl Lifter<'_> {
     /// `None` if it depends on the way that led here, or on data.
-    pub(super) fn mode(&mut self) -> Option<Mode> {
+    pub(super) fn mode(&mut self) -> Option<ModeRegister> {
         let word =
             self.settled(self.registers[MODE], |_| true, "mode", "the mode for floats changes from round to round");
         self.registers[MODE] = word;
-        Some(Mode(self.b.as_constant(word)? as u32))
+        Some(ModeRegister(self.b.as_constant(word)? as u32))
     }
 
     /// Replaces so many bits, from the first of them on.

@@ -12,7 +12,7 @@ const MOST_WAITS: usize = 8;
 
 /// What is known of the accesses that are under way.
 #[derive(Default)]
-pub(super) struct Pending {
+pub(super) struct PendingAccesses {
     /// Where the last store to global memory ends.
     store_end: Option<(Block, u64)>,
     /// Its cache bits, or their absence, allow it to be volatile.

@@ -2,7 +2,7 @@
 
 use gpudec_ir::{Math, Op, Type, Value};
 
-use super::alu::Types;
+use super::alu::AluTypes;
 use super::operands::{ir_type, source_operands};
 use super::state::Lifter;
 use crate::isa::sets::{GFX12, UNIFIED_REGISTERS};
@@ -46,14 +46,14 @@ impl Lifter<'_> {
         (!operand.neg && !operand.abs && (ty.is_float() || !neg)).then(|| self.signed(part, false, neg, ty))
     }
 
-    pub(super) fn packed(&mut self, instruction: &Instruction, alu: Alu, reversed: bool, types: Types) -> Option<()> {
+    pub(super) fn packed(&mut self, instruction: &Instruction, alu: Alu, reversed: bool, types: AluTypes) -> Option<()> {
         if instruction.reads_other_lanes() || instruction.setting(Modifier::Src0Sel).is_some() {
             return None;
         }
         if let Alu::Dot(count) = alu {
             return self.dot_product(instruction, count.into(), types);
         }
-        let types = Types { source: part_type(types.source)?, result: part_type(types.result)? };
+        let types = AluTypes { source: part_type(types.source)?, result: part_type(types.result)? };
         let parts = [false, true].map(|is_high| {
             if alu == Alu::PickWords {
                 return self.chosen_part(instruction, source_operands(instruction).nth(is_high.into())?, false);
@@ -68,7 +68,7 @@ impl Lifter<'_> {
         self.write(instruction.operand(Slot::Dst)?, value)
     }
 
-    fn dot_product(&mut self, instruction: &Instruction, count: u32, types: Types) -> Option<()> {
+    fn dot_product(&mut self, instruction: &Instruction, count: u32, types: AluTypes) -> Option<()> {
         let &[left, right, addend] = source_operands(instruction).collect::<Vec<_>>().as_slice() else { return None };
         let (ty, start) = (ir_type(types.result), self.read(instruction, addend)?);
         let is_negated = flag(instruction, Modifier::NegLo, addend) == Some(true);
@@ -108,7 +108,7 @@ impl Lifter<'_> {
         words: [&Operand; 2],
         start: Value,
         count: u32,
-        types: Types,
+        types: AluTypes,
     ) -> Option<Value> {
         let (clamps, is_signed) = (instruction.has(Modifier::Clamp), types.result.is_signed());
         let ty = if clamps { Type::I64 } else { Type::I32 };

@@ -6,7 +6,7 @@ use gpudec_ir::interpret::{LaneFunction, Lanes};
 use gpudec_ir::{Type, float_bits, float_value};
 
 /// A format of the elements of A or B.
-pub(super) trait Number {
+pub(super) trait ElementFormat {
     const BITS: usize;
 
     fn value(bits: u64) -> f64;
@@ -24,7 +24,7 @@ pub(super) struct Mini<const FRACTION: u32, const IS_CDNA3: bool>;
 /// With zero in place of a denormal.
 pub(super) struct Flushed<N, const LEAST_EXPONENT: i32>(N);
 
-impl Number for Double {
+impl ElementFormat for Double {
     const BITS: usize = 64;
 
     fn value(bits: u64) -> f64 {
@@ -32,7 +32,7 @@ impl Number for Double {
     }
 }
 
-impl Number for Single {
+impl ElementFormat for Single {
     const BITS: usize = 32;
 
     fn value(bits: u64) -> f64 {
@@ -40,7 +40,7 @@ impl Number for Single {
     }
 }
 
-impl Number for Truncated {
+impl ElementFormat for Truncated {
     const BITS: usize = 32;
 
     fn value(bits: u64) -> f64 {
@@ -48,7 +48,7 @@ impl Number for Truncated {
     }
 }
 
-impl Number for Half {
+impl ElementFormat for Half {
     const BITS: usize = 16;
 
     fn value(bits: u64) -> f64 {
@@ -56,7 +56,7 @@ impl Number for Half {
     }
 }
 
-impl Number for Brain {
+impl ElementFormat for Brain {
     const BITS: usize = 16;
 
     fn value(bits: u64) -> f64 {
@@ -64,7 +64,7 @@ impl Number for Brain {
     }
 }
 
-impl Number for Byte {
+impl ElementFormat for Byte {
     const BITS: usize = 8;
 
     fn value(bits: u64) -> f64 {
@@ -72,7 +72,7 @@ impl Number for Byte {
     }
 }
 
-impl<const FRACTION: u32, const IS_CDNA3: bool> Number for Mini<FRACTION, IS_CDNA3> {
+impl<const FRACTION: u32, const IS_CDNA3: bool> ElementFormat for Mini<FRACTION, IS_CDNA3> {
     const BITS: usize = 8;
 
     fn value(bits: u64) -> f64 {
@@ -90,7 +90,7 @@ impl<const FRACTION: u32, const IS_CDNA3: bool> Number for Mini<FRACTION, IS_CDN
     }
 }
 
-impl<N: Number, const LEAST_EXPONENT: i32> Number for Flushed<N, LEAST_EXPONENT> {
+impl<N: ElementFormat, const LEAST_EXPONENT: i32> ElementFormat for Flushed<N, LEAST_EXPONENT> {
     const BITS: usize = N::BITS;
 
     fn value(bits: u64) -> f64 {
@@ -109,7 +109,7 @@ fn elements<'a>(lanes: &'a Lanes, argument: usize, lane: usize, bits: usize) -> 
 }
 
 /// Adds the products of the part of a row that one lane has and the part of a column that another has.
-fn add_products<A: Number, B: Number>(lanes: &Lanes, [row, column]: [usize; 2], sum: f64, sign: f64) -> f64 {
+fn add_products<A: ElementFormat, B: ElementFormat>(lanes: &Lanes, [row, column]: [usize; 2], sum: f64, sign: f64) -> f64 {
     let pairs = elements(lanes, 0, row, A::BITS).zip(elements(lanes, 1, column, B::BITS));
     pairs.fold(sum, |sum, (a, b)| match A::BITS {
         // These are plain fused multiply-adds, one after the other.
@@ -125,7 +125,7 @@ fn is_whole(lanes: &Lanes) -> bool {
 }
 
 /// The function for blocks of this side.
-pub(super) fn mfma_of<A: Number, B: Number>(side: usize) -> LaneFunction {
+pub(super) fn mfma_of<A: ElementFormat, B: ElementFormat>(side: usize) -> LaneFunction {
     match side {
         4 => mfma::<A, B, 4>,
         16 => mfma::<A, B, 16>,
@@ -134,7 +134,7 @@ pub(super) fn mfma_of<A: Number, B: Number>(side: usize) -> LaneFunction {
 }
 
 /// Takes A, B and C, and then CBSZ, ABID and BLGP.
-fn mfma<A: Number, B: Number, const SIDE: usize>(lanes: &Lanes, lane: usize, component: usize) -> Option<u64> {
+fn mfma<A: ElementFormat, B: ElementFormat, const SIDE: usize>(lanes: &Lanes, lane: usize, component: usize) -> Option<u64> {
     let ty = lanes.result.lane();
     let blocks = 64 * usize::from(lanes.result.lanes) / (SIDE * SIDE);
     let (block, row) = match (ty == Type::F64, SIDE) {
@@ -181,7 +181,7 @@ fn wmma_parts(input: Type, bits: usize) -> impl Iterator<Item = usize> {
 }
 
 /// Takes A, B and C. On gfx11 a result of 16 bits fills one half of each register, which a fourth argument chooses.
-pub(super) fn wmma<A: Number, B: Number, const IS_GFX12: bool>(
+pub(super) fn wmma<A: ElementFormat, B: ElementFormat, const IS_GFX12: bool>(
     lanes: &Lanes,
     lane: usize,
     component: usize,

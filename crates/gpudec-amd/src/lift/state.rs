@@ -5,12 +5,12 @@
 
 use gpudec_ir::{Block, Builder, Function, Op, Type, Value};
 
-use super::abi::Memory;
+use super::abi::MemoryObjects;
 use super::alignment::Unconfirmed;
 use super::exec::Detour;
 use super::guesses::Guesses;
 use super::library::Library;
-use super::modes::{MODE, Mode};
+use super::modes::{MODE, ModeRegister};
 use super::survey::{RegisterSet, Surveys};
 use crate::Program;
 use crate::isa::{Isa, code};
@@ -54,13 +54,13 @@ pub(super) struct Lifter<'a> {
     pub program: &'a Program<'a>,
     pub isa: Isa,
     pub kernel: &'a Kernel,
-    pub memory: Memory,
+    pub memory: MemoryObjects,
     pub surveys: &'a mut Surveys,
     /// Without one, every call is inlined.
     pub library: Option<&'a Library>,
     pub guesses: Guesses,
     pub unconfirmed: Vec<Unconfirmed>,
-    pub ordering: super::ordering::Pending,
+    pub ordering: super::ordering::PendingAccesses,
     pub block: Block,
     pub registers: Registers,
     /// The vector registers written in this block, each with what it held before.
@@ -87,14 +87,14 @@ impl<'a> Lifter<'a> {
         program: &'a Program,
         isa: Isa,
         kernel: &'a Kernel,
-        memory: Memory,
+        memory: MemoryObjects,
         surveys: &'a mut Surveys,
     ) -> Lifter<'a> {
         let mut registers = Registers(vec![b.undef(Type::I32); REGISTERS.into()].into());
         let all_active = b.boolean(true);
         (registers[code::SCC], registers[ACTIVE]) = (b.undef(Type::BOOL), all_active);
         registers[code::NULL] = b.constant(Type::I32, 0);
-        registers[MODE] = b.constant(Type::I32, Mode::of(&kernel.setup, isa).bits());
+        registers[MODE] = b.constant(Type::I32, ModeRegister::of(&kernel.setup, isa).bits());
         let (guesses, unmerged, exec, next_exec, detour, indexing, calls, instructions) = Default::default();
         Lifter {
             b,

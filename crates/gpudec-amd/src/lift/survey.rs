@@ -39,7 +39,7 @@ impl RegisterSet {
 
 /// What callers need to know of a function's own code.
 #[derive(Clone, Default)]
-pub(super) struct Facts {
+pub(super) struct CodeFacts {
     pub instructions: usize,
     pub written: RegisterSet,
     pub uses_local_memory: bool,
@@ -58,7 +58,7 @@ pub(super) struct Facts {
     pub results: u32,
 }
 
-impl Facts {
+impl CodeFacts {
     /// Its references, each as often as it seems to be called, and at least once. One address may serve many calls.
     pub fn uses(&self) -> impl Iterator<Item = u64> {
         let ends = self.loads.iter().skip(1).copied().chain([(u16::MAX, 0)]);
@@ -76,7 +76,7 @@ pub(super) struct Survey {
     pub positions: FxHashMap<u64, usize>,
     /// For the position of each block that control comes back to, the registers that may differ then.
     pub loops: FxHashMap<usize, RegisterSet>,
-    pub facts: Facts,
+    pub facts: CodeFacts,
     /// The computed jumps that it takes into account.
     jumps: BTreeSet<(u64, u64)>,
 }
@@ -131,8 +131,8 @@ struct Surveyor<'a> {
 
 /// Straight code up to a branch or a label.
 #[derive(Default)]
-struct Run {
-    facts: Facts,
+struct StraightCode {
+    facts: CodeFacts,
     /// The registers that its calls may change.
     clobbered: RegisterSet,
     /// A bit for each of the first vector registers.
@@ -145,7 +145,7 @@ struct Run {
 impl Surveyor<'_> {
     fn survey(&self, entry: u64) -> Survey {
         // A run is walked again if labels turn up inside it. That waits until all the others have been, since many may.
-        let mut runs: BTreeMap<u64, (Run, u64)> = BTreeMap::new();
+        let mut runs: BTreeMap<u64, (StraightCode, u64)> = BTreeMap::new();
         let (mut labels, mut work, mut later) = (BTreeSet::from([entry]), BTreeSet::from([entry]), BTreeSet::new());
         while let Some(start) = work.pop_first() {
             let limit = labels.range(start + 1..).next().copied();
@@ -204,8 +204,8 @@ impl Surveyor<'_> {
     }
 
     /// Also returns where the run ends. No label lies before `limit`.
-    fn walk(&self, mut address: u64, labels: &BTreeSet<u64>, limit: Option<u64>) -> (Run, u64) {
-        let (mut run, mut addresses, decoder) = (Run::default(), Addresses::default(), Decoder::new(self.function.isa));
+    fn walk(&self, mut address: u64, labels: &BTreeSet<u64>, limit: Option<u64>) -> (StraightCode, u64) {
+        let (mut run, mut addresses, decoder) = (StraightCode::default(), Addresses::default(), Decoder::new(self.function.isa));
         while let Some(code) = self.function.code_at(address) {
             let at = address;
             let ends = decoder.with(code, |decoded| {
@@ -225,7 +225,7 @@ impl Surveyor<'_> {
     }
 
     /// Returns whether the instruction ends the run.
-    fn note(&self, instruction: &Instruction, at: u64, run: &mut Run, addresses: &mut Addresses) -> bool {
+    fn note(&self, instruction: &Instruction, at: u64, run: &mut StraightCode, addresses: &mut Addresses) -> bool {
         self.note_registers(instruction, run);
         run.facts.instructions += 1;
         run.facts.uses_local_memory |= matches!(instruction.row.class, Class::Ds | Class::DsPair);
@@ -261,7 +261,7 @@ impl Surveyor<'_> {
         false
     }
 
-    fn note_registers(&self, instruction: &Instruction, run: &mut Run) {
+    fn note_registers(&self, instruction: &Instruction, run: &mut StraightCode) {
         let (traits, written, second) = (instruction.row.traits, &mut run.facts.written, instruction.second_half());
         let halves = || [Some(instruction), second.as_ref()].into_iter().flatten();
         let read = halves()
@@ -324,8 +324,8 @@ fn first_vectors(operand: &Operand) -> u32 {
 fn summarise<'a>(
     order: &[Block],
     successors: &SecondaryMap<Block, SmallVec<[Block; 2]>>,
-    run: impl Fn(Block) -> &'a Run,
-) -> Facts {
+    run: impl Fn(Block) -> &'a StraightCode,
+) -> CodeFacts {
     let mut read_later: SecondaryMap<Block, u32> = SecondaryMap::new();
     let mut changed = true;
     while std::mem::take(&mut changed) {
@@ -334,7 +334,7 @@ fn summarise<'a>(
             changed |= std::mem::replace(&mut read_later[block], read) != read;
         }
     }
-    let mut all = Facts::default();
+    let mut all = CodeFacts::default();
     for &block in order {
         let own = &run(block).facts;
         all.references.extend(&own.references);

@@ -122,7 +122,7 @@ impl<'a> Uniformity<'a> {
         // The next iteration starts after the loop's last block, and after that of any loop inside it.
         let length = if repeats { self.loops.body(to).len() as u32 } else { 0 };
         let key = (self.loops.position(to) + length.saturating_sub(1), length);
-        let stop = frontier.entry(key).or_insert(Stop { block: to, repeats, group });
+        let stop = frontier.entry(key).or_insert(ReachedBlock { block: to, repeats, group });
         if stop.group != group {
             stop.group = (to, to);
             self.joins.insert(to);
@@ -130,10 +130,10 @@ impl<'a> Uniformity<'a> {
     }
 }
 
-type Frontier = BTreeMap<(u32, u32), Stop>;
+type Frontier = BTreeMap<(u32, u32), ReachedBlock>;
 
 /// A block that lanes have reached.
-struct Stop {
+struct ReachedBlock {
     block: Block,
     /// They came by a back edge.
     repeats: bool,

@@ -1,8 +1,8 @@
 //! Loads, stores and atomics, a lane at a time.
 
-use super::code::Step;
-use super::groups::Run;
-use super::races::{Conflict, Kind, Stamp};
+use super::code::CodeStep;
+use super::groups::LaunchState;
+use super::races::{Conflict, AccessKind, Stamp};
 use super::region::WORD_BYTES;
 use super::rows::each_lane;
 use super::wave::{Stepped, Stop, Wave};
@@ -18,7 +18,7 @@ const MOST_PRIVATE_BYTES: u64 = 1 << 18;
 /// One lane's access.
 #[derive(Clone, Copy)]
 pub(super) struct Transfer<'a> {
-    pub step: &'a Step,
+    pub step: &'a CodeStep,
     pub number: usize,
     pub lane: usize,
     pub space: Space,
@@ -37,7 +37,7 @@ pub(super) fn updated(op: AtomicOp, ty: Type, old: u64, operand: u64, replacemen
 }
 
 impl Wave<'_> {
-    pub(super) fn access(&mut self, run: &mut Run, step: &Step, number: usize) -> Stepped {
+    pub(super) fn access(&mut self, run: &mut LaunchState, step: &CodeStep, number: usize) -> Stepped {
         let (pointer, data) = (step.args[0], step.args.get(1).copied().unwrap_or(step.result));
         let (space, size) = (pointer.ty.space().unwrap_or_default(), data.ty.lane().bytes() as usize);
         let mut buffer = [0; MOST_ACCESS_BYTES + 8];
@@ -102,7 +102,7 @@ impl Wave<'_> {
     }
 
     #[inline]
-    pub(super) fn transfer(&mut self, run: &mut Run, at: Transfer, bytes: &mut [u8], is_write: bool) -> Stepped {
+    pub(super) fn transfer(&mut self, run: &mut LaunchState, at: Transfer, bytes: &mut [u8], is_write: bool) -> Stepped {
         let length = bytes.len() as u64;
         let bad = |location| (at.lane, Stop::Own(Cause::BadAccess { is_write, bytes: length as u32, location }));
         if at.space == Space::Private {
@@ -128,7 +128,7 @@ impl Wave<'_> {
             step: if self.code_number == 0 { at.number.min(u16::MAX.into()) as u16 } else { u16::MAX },
             item: (self.first_item as usize + at.lane) as u16,
             bytes: 0,
-            kind: if is_atomic { Kind::Atomic } else { Kind::Plain },
+            kind: if is_atomic { AccessKind::Atomic } else { AccessKind::Plain },
         };
         let horizon = &self.horizons[usize::from(at.space != Space::Local)];
         let (mut done, mut worst) = (0, None);
@@ -162,7 +162,7 @@ impl Wave<'_> {
     #[cold]
     fn note_conflict(
         &mut self,
-        run: &mut Run,
+        run: &mut LaunchState,
         at: Transfer,
         mut conflict: Conflict,
         location: Location,
@@ -186,7 +186,7 @@ impl Wave<'_> {
         run.report(conflict, location, earlier, (site, is_write));
     }
 
-    fn transfer_private(&mut self, run: &Run, at: Transfer, bytes: &mut [u8], is_write: bool) -> Result<(), Location> {
+    fn transfer_private(&mut self, run: &LaunchState, at: Transfer, bytes: &mut [u8], is_write: bool) -> Result<(), Location> {
         let arrays = &run.memory.private;
         let after = arrays.partition_point(|&(start, _)| start <= at.address);
         let (start, size) = arrays.get(after.saturating_sub(1)).copied().unwrap_or_default();

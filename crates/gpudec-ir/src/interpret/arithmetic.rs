@@ -10,7 +10,7 @@ use crate::eval::{eval, eval_inline};
 use crate::types::low_bits;
 use crate::{Function, Math, Op, Type, Value, float_bits};
 
-type Loop = fn(&mut [u64], [&[u64]; 3]);
+type RowLoop = fn(&mut [u64], [&[u64]; 3]);
 
 /// Moves each float that may have been rounded, to show which results depend on rounding.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ pub(crate) struct Arithmetic {
     op: Op,
     ty: Type,
     source: Type,
-    fast: Option<Loop>,
+    fast: Option<RowLoop>,
     rounding: Rounding,
     flushes: bool,
 }
@@ -199,7 +199,7 @@ macro_rules! loops {
     };
 }
 
-fn fast_loop(op: Op, ty: Type, source: Type) -> Option<Loop> {
+fn fast_loop(op: Op, ty: Type, source: Type) -> Option<RowLoop> {
     use crate::Math::{CopySign, Exp2, Fabs, Floor, Fma, Fmax, Fmin, Ldexp, Log2, Rint, Rsqrt, Sqrt};
     use Op::*;
     // These only move bits, so one width serves for all.

@@ -17,12 +17,12 @@ use crate::{Access, AtomicOp, Block, Fences, Function, Op, Space, Terminator, Ty
 
 /// The rows of a value.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Operand {
+pub(super) struct ValueRows {
     pub first: u32,
     pub ty: Type,
 }
 
-impl Operand {
+impl ValueRows {
     /// A scalar stands for each component of a vector.
     #[inline]
     pub fn row(self, component: usize) -> usize {
@@ -34,11 +34,11 @@ impl Operand {
     }
 }
 
-pub(super) struct Step {
+pub(super) struct CodeStep {
     pub value: Value,
     pub op: Op,
-    pub result: Operand,
-    pub args: SmallVec<[Operand; 3]>,
+    pub result: ValueRows,
+    pub args: SmallVec<[ValueRows; 3]>,
     /// For an operation that needs nothing but its arguments in the same lane.
     pub arithmetic: Option<Arithmetic>,
     /// For a barrier, the memory that it orders.
@@ -56,7 +56,7 @@ pub(super) struct Edge {
     pub moves: Vec<(usize, usize)>,
 }
 
-pub(super) enum Exit {
+pub(super) enum BlockExit {
     Return,
     Jump(Edge),
     Branch(usize, [Edge; 2]),
@@ -65,13 +65,13 @@ pub(super) enum Exit {
 
 pub(super) struct Stretch {
     pub steps: Range<usize>,
-    pub exit: Exit,
+    pub exit: BlockExit,
     pub origin: u64,
 }
 
 pub(super) struct Code<'a> {
     pub function: &'a Function,
-    pub steps: Vec<Step>,
+    pub steps: Vec<CodeStep>,
     pub blocks: Vec<Stretch>,
     pub rows: usize,
     pub is_wave_form: bool,
@@ -84,7 +84,7 @@ impl<'a> Code<'a> {
     pub fn new(function: &'a Function) -> Code<'a> {
         let layout = Layout::of(function);
         let (first_rows, spare_row) = assign_rows(function, &layout);
-        let operand = |value: Value| Operand { first: first_rows[value], ty: function[value].ty };
+        let operand = |value: Value| ValueRows { first: first_rows[value], ty: function[value].ty };
         let edge = |from: Block, to: Block| {
             let target = layout.loops.position(to) as usize;
             let goes_round = layout.loops.is_header(to) && layout.loops.contains(to, from);
@@ -102,7 +102,7 @@ impl<'a> Code<'a> {
             for &value in layout.schedule.list(block) {
                 let node = &function[value];
                 origin = node.origin;
-                steps.push(Step {
+                steps.push(CodeStep {
                     value,
                     op: node.op,
                     result: operand(value),
@@ -117,14 +117,14 @@ impl<'a> Code<'a> {
                 });
             }
             let exit = match function[block].terminator {
-                Terminator::Return => Exit::Return,
-                Terminator::Jump(next) => Exit::Jump(edge(block, next)),
-                Terminator::Branch(test, sides) => Exit::Branch(operand(test).row(0), sides.map(|to| edge(block, to))),
-                Terminator::Mask(test, next) => Exit::Mask(operand(test).row(0), edge(block, next)),
+                Terminator::Return => BlockExit::Return,
+                Terminator::Jump(next) => BlockExit::Jump(edge(block, next)),
+                Terminator::Branch(test, sides) => BlockExit::Branch(operand(test).row(0), sides.map(|to| edge(block, to))),
+                Terminator::Mask(test, next) => BlockExit::Mask(operand(test).row(0), edge(block, next)),
             };
             blocks.push(Stretch { steps: start..steps.len(), exit, origin });
         }
-        let is_wave_form = blocks.iter().any(|block| matches!(block.exit, Exit::Mask(..)));
+        let is_wave_form = blocks.iter().any(|block| matches!(block.exit, BlockExit::Mask(..)));
         let passed_params = if function.signature.frame.is_some() { function.declared_params() } else { Vec::new() };
         Code { function, steps, blocks, rows: spare_row + 1, is_wave_form, passed_params, layout }
     }

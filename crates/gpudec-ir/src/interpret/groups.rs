@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::launch::Group;
 use super::races::{Conflict, Horizon, Stamp};
-use super::wave::{Pipeline, Progress, Wave};
+use super::wave::{InterfaceHandler, Progress, Wave};
 use super::{Cause, Fault, Launch, Location, Machine, Memory, Outcome, Race, Races, Settings, Site, Trace, mix};
 use crate::Fences;
 
@@ -14,7 +14,7 @@ use crate::Fences;
 const TURN_STEPS: u64 = 1 << 14;
 
 /// All that the wavefronts of a launch share.
-pub(super) struct Run<'a> {
+pub(super) struct LaunchState<'a> {
     pub machine: &'a Machine<'a>,
     pub launch: &'a Launch,
     pub settings: &'a Settings,
@@ -49,11 +49,11 @@ impl Machine<'_> {
     }
 
     fn run_groups(&self, launch: &Launch, settings: &Settings, memory: &Memory, groups: Range<u64>) -> Outcome {
-        let mut run = Run::new(self, launch, settings, memory.clone());
+        let mut run = LaunchState::new(self, launch, settings, memory.clone());
         let (mut waves, last) = (Vec::new(), launch.group_count().saturating_sub(1));
         let numbers = groups.map(|number| if settings.order & 1 == 1 { last - number } else { number });
         let fault = numbers.map(|number| launch.group(number)).find_map(|group| {
-            let pipeline: &mut Pipeline = &mut |_, _, _| Err(Cause::no_meaning());
+            let pipeline: &mut InterfaceHandler = &mut |_, _, _| Err(Cause::no_meaning());
             run.run_group(group, group.items(), &mut waves, pipeline).err()
         });
         Outcome { memory: run.memory, fault, races: run.races, trace: run.trace, steps: run.steps }
@@ -74,11 +74,11 @@ fn merge(mut first: Outcome, second: Outcome) -> Option<Outcome> {
     is_apart.then(|| Outcome { fault: second.fault, races, steps: first.steps + second.steps, ..first })
 }
 
-impl<'a> Run<'a> {
-    pub fn new(machine: &'a Machine<'a>, launch: &'a Launch, settings: &'a Settings, memory: Memory) -> Run<'a> {
+impl<'a> LaunchState<'a> {
+    pub fn new(machine: &'a Machine<'a>, launch: &'a Launch, settings: &'a Settings, memory: Memory) -> LaunchState<'a> {
         let trace = if settings.is_traced { Trace::new(machine) } else { Trace::default() };
         let (races, group, steps, last_step, time, group_starts) = Default::default();
-        Run { machine, launch, settings, memory, races, trace, group, steps, last_step, time, group_starts }
+        LaunchState { machine, launch, settings, memory, races, trace, group, steps, last_step, time, group_starts }
     }
 
     /// Runs the first `items` of a group. `waves` is only lent room.
@@ -87,7 +87,7 @@ impl<'a> Run<'a> {
         group: Group,
         items: u32,
         waves: &mut Vec<Wave<'a>>,
-        pipeline: &mut Pipeline,
+        pipeline: &mut InterfaceHandler,
     ) -> Result<(), Fault> {
         let (lanes, order) = (self.machine.lanes, self.settings.order);
         (self.group, self.last_step) = (group, self.steps.saturating_add(self.settings.most_steps));

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::access::Transfer;
-use super::code::Step;
-use super::groups::Run;
+use super::code::CodeStep;
+use super::groups::LaunchState;
 use super::rows::each_lane;
 use super::wave::{Stepped, Stop, Wave};
 use super::{Argument, Cause, Launch};
@@ -142,7 +142,7 @@ struct Texels<'a> {
 }
 
 impl Wave<'_> {
-    pub(super) fn image(&mut self, run: &mut Run, step: &Step, number: usize, op: Builtin) -> Stepped {
+    pub(super) fn image(&mut self, run: &mut LaunchState, step: &CodeStep, number: usize, op: Builtin) -> Stepped {
         let (function, launch) = (self.code.function, run.launch);
         let argument = |position: usize| match function[function[step.value].args[position]].op {
             Op::Handle(param) => Some((param as usize, launch.arguments.get(param as usize)?)),
@@ -181,7 +181,7 @@ impl Wave<'_> {
     }
 
     /// Outside the image it is the border, which is black, and opaque if there is no alpha.
-    fn read_texel(&mut self, run: &mut Run, texels: &Texels, place: [i64; 3]) -> Result<[u64; 4], (usize, Stop)> {
+    fn read_texel(&mut self, run: &mut LaunchState, texels: &Texels, place: [i64; 3]) -> Result<[u64; 4], (usize, Stop)> {
         let (image, mut bytes) = (texels.image, [0; 16]);
         let bytes = &mut bytes[..image.texel_bytes() as usize];
         if let Some(offset) = image.offset_of(place) {
@@ -194,7 +194,7 @@ impl Wave<'_> {
     }
 
     /// The hardware drops a write outside the image.
-    fn write_texel(&mut self, run: &mut Run, texels: &Texels, place: [i64; 3], texel: &[u64]) -> Stepped {
+    fn write_texel(&mut self, run: &mut LaunchState, texels: &Texels, place: [i64; 3], texel: &[u64]) -> Stepped {
         let (image, mut bytes) = (texels.image, [0; 16]);
         let Some(offset) = image.offset_of(place) else { return Ok(()) };
         let bytes = &mut bytes[..image.texel_bytes() as usize];
@@ -206,7 +206,7 @@ impl Wave<'_> {
 
     fn sample(
         &mut self,
-        run: &mut Run,
+        run: &mut LaunchState,
         texels: &Texels,
         coordinates: &[u64],
         sampler: u32,

@@ -2,7 +2,7 @@
 
 use super::Noise;
 use super::access::updated;
-use super::code::Step;
+use super::code::CodeStep;
 use super::rows::MOST_LANES;
 use super::rows::each_lane;
 use super::wave::{JUNK, Wave};
@@ -39,7 +39,7 @@ impl Wave<'_> {
 
     /// The operations that make masks or take them apart. `None` for any other.
     #[inline]
-    pub(super) fn vote(&mut self, step: &Step) -> Option<()> {
+    pub(super) fn vote(&mut self, step: &CodeStep) -> Option<()> {
         let (result, row) = (step.result.row(0), |index: usize| step.args[index].row(0));
         let bits = match step.op {
             Op::Active => self.active,
@@ -62,14 +62,14 @@ impl Wave<'_> {
     }
 
     /// `None` for any other operation.
-    pub(super) fn across_lanes(&mut self, step: &Step, noise: Option<Noise>) -> Option<()> {
+    pub(super) fn across_lanes(&mut self, step: &CodeStep, noise: Option<Noise>) -> Option<()> {
         match step.op {
             Op::Call(callee) => self.call(step, callee),
             _ => step.result.components().try_for_each(|component| self.component_across(step, component, noise)),
         }
     }
 
-    fn component_across(&mut self, step: &Step, component: usize, noise: Option<Noise>) -> Option<()> {
+    fn component_across(&mut self, step: &CodeStep, component: usize, noise: Option<Noise>) -> Option<()> {
         let (result, ty, active, visible) = (step.result.row(component), step.result.ty.lane(), self.active, self.visible());
         let rows = |index: usize| step.args[index].row(component);
         let (size, first) = self.place_in_hardware();
@@ -128,7 +128,7 @@ impl Wave<'_> {
     }
 
     /// A reduction over those of `lanes` that the step's further arguments admit, as `lane` has those.
-    fn combined(&self, step: &Step, component: usize, op: AtomicOp, lane: usize, lanes: u64) -> u64 {
+    fn combined(&self, step: &CodeStep, component: usize, op: AtomicOp, lane: usize, lanes: u64) -> u64 {
         let admitted = step.args[1..].iter().fold(lanes, |lanes, limit| match limit.ty {
             Type::BOOL => lanes & self.rows.ballot(limit.row(0)),
             _ => lanes & (self.row(limit.row(0))[lane] | self.row(limit.row(1))[lane] << 32),
@@ -137,7 +137,7 @@ impl Wave<'_> {
         each_lane(admitted).fold(op.identity(ty), |total, other| updated(op, ty, total, numbers[other], 0))
     }
 
-    fn call(&mut self, step: &Step, callee: CalleeId) -> Option<()> {
+    fn call(&mut self, step: &CodeStep, callee: CalleeId) -> Option<()> {
         let signature = &self.code.function.signature;
         let callee = &signature.callees[callee];
         let lanes = Lanes {

@@ -22,7 +22,7 @@ mod trace;
 mod wave;
 
 pub(crate) use self::arithmetic::Arithmetic;
-pub(crate) use self::rows::{Form, Rows, each_lane};
+pub(crate) use self::rows::{RowForm, Rows, each_lane};
 pub use arithmetic::Noise;
 use code::Code;
 pub use fault::{Cause, Fault, Location, Owner, Race, Site};

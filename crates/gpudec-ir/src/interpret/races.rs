@@ -16,7 +16,7 @@ pub struct Races {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum AccessKind {
     #[default]
     Plain,
     /// A write of what the word held already, or a read that other lanes of the wavefront made too.
@@ -36,7 +36,7 @@ pub(super) struct Stamp {
     pub item: u16,
     /// A bit for each byte of the word.
     pub bytes: u8,
-    pub kind: Kind,
+    pub kind: AccessKind,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -84,10 +84,10 @@ impl Horizon {
         if earlier.time < self.barrier {
             return None;
         }
-        if earlier.item.wrapping_sub(self.first_item) >= self.lanes || is_read && earlier.kind == Kind::Crowded {
+        if earlier.item.wrapping_sub(self.first_item) >= self.lanes || is_read && earlier.kind == AccessKind::Crowded {
             return Some(Conflict::BetweenWaves);
         }
-        let is_others = earlier.item != now.item || is_read && earlier.kind == Kind::Repeated;
+        let is_others = earlier.item != now.item || is_read && earlier.kind == AccessKind::Repeated;
         (is_others && earlier.time >= self.wave_barrier).then_some(Conflict::BetweenLanes)
     }
 }
@@ -97,18 +97,18 @@ fn as_signal(conflict: Conflict) -> Option<Conflict> {
 }
 
 /// A conflict, with the earlier access and whether that wrote.
-pub(super) type Finding = Option<(Conflict, Stamp, bool)>;
+pub(super) type FoundConflict = Option<(Conflict, Stamp, bool)>;
 
 impl Shadow {
     #[inline]
-    pub fn record_read(&mut self, mut now: Stamp, horizon: &Horizon) -> Finding {
+    pub fn record_read(&mut self, mut now: Stamp, horizon: &Horizon) -> FoundConflict {
         self.read |= now.bytes;
         let (write, read) = (self.last_write, self.last_read);
         match horizon.conflict(read, now, true) {
             // Nothing will ever order that one.
             Some(_) if read.time < horizon.group_start => {}
-            Some(conflict) if read.bytes == now.bytes && ![read.kind, now.kind].contains(&Kind::Atomic) => {
-                now.kind = if conflict == Conflict::BetweenWaves { Kind::Crowded } else { Kind::Repeated };
+            Some(conflict) if read.bytes == now.bytes && ![read.kind, now.kind].contains(&AccessKind::Atomic) => {
+                now.kind = if conflict == Conflict::BetweenWaves { AccessKind::Crowded } else { AccessKind::Repeated };
                 self.last_read = Stamp { kind: now.kind, ..if read.item == now.item { now } else { read } };
                 self.last_read.time = now.time;
             }
@@ -116,8 +116,8 @@ impl Shadow {
         }
         let conflict = horizon.conflict(write, now, false)?;
         match (write.kind, now.kind) {
-            (Kind::Atomic, _) | (_, Kind::Atomic) => as_signal(conflict),
-            (Kind::Repeated, _) => None,
+            (AccessKind::Atomic, _) | (_, AccessKind::Atomic) => as_signal(conflict),
+            (AccessKind::Repeated, _) => None,
             _ => Some(conflict),
         }
         .map(|conflict| (conflict, write, true))
@@ -125,12 +125,12 @@ impl Shadow {
 
     /// `changes` says whether the word gets another value.
     #[inline]
-    pub fn record_write(&mut self, mut now: Stamp, changes: bool, horizon: &Horizon) -> Finding {
+    pub fn record_write(&mut self, mut now: Stamp, changes: bool, horizon: &Horizon) -> FoundConflict {
         self.written |= now.bytes;
         let (write, read) = (self.last_write, self.last_read);
         let after_write = horizon.conflict(write, now, false);
-        if !changes && now.kind == Kind::Plain {
-            now.kind = Kind::Repeated;
+        if !changes && now.kind == AccessKind::Plain {
+            now.kind = AccessKind::Repeated;
             // A write that is still under way stays the one that others must wait for, if it is this work-item's own.
             if after_write.is_some() || write.time < horizon.barrier.max(horizon.group_start) {
                 self.last_write = now;
@@ -139,11 +139,11 @@ impl Shadow {
         }
         self.last_write = now;
         let after_write = after_write.and_then(|conflict| match (write.kind, now.kind) {
-            (Kind::Atomic, _) | (Kind::Repeated, Kind::Atomic) => as_signal(conflict),
+            (AccessKind::Atomic, _) | (AccessKind::Repeated, AccessKind::Atomic) => as_signal(conflict),
             _ => Some(conflict),
         });
         let after_read = horizon.conflict(read, now, true).and_then(|conflict| match (read.kind, now.kind) {
-            (Kind::Atomic, _) | (_, Kind::Atomic) => as_signal(conflict),
+            (AccessKind::Atomic, _) | (_, AccessKind::Atomic) => as_signal(conflict),
             _ => Some(conflict),
         });
         let findings = [after_read.map(|own| (own, read, false)), after_write.map(|own| (own, write, true))];

@@ -6,7 +6,7 @@ use crate::types::low_bits;
 pub(super) const MOST_LANES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Form {
+pub(crate) enum RowForm {
     Lanes,
     Uniform(u64),
     /// A truth that differs between lanes.
@@ -16,7 +16,7 @@ pub(crate) enum Form {
 pub(crate) struct Rows {
     bits: Vec<u64>,
     /// Each with whether `bits` has it too.
-    forms: Vec<(Form, bool)>,
+    forms: Vec<(RowForm, bool)>,
     width: usize,
     /// The lanes whose values a step may change. The others are elsewhere in the code.
     pub writable: u64,
@@ -42,26 +42,26 @@ static NIBBLES: [[u64; 4]; 16] = {
 
 impl Rows {
     pub fn new(count: usize, width: usize) -> Rows {
-        Rows { bits: vec![0; count * width], forms: vec![(Form::Lanes, true); count], width, writable: 0 }
+        Rows { bits: vec![0; count * width], forms: vec![(RowForm::Lanes, true); count], width, writable: 0 }
     }
 
     #[inline]
-    pub fn form(&self, row: usize) -> Form {
+    pub fn form(&self, row: usize) -> RowForm {
         self.forms[row].0
     }
 
     #[inline]
     pub fn uniform(&self, row: usize) -> Option<u64> {
-        if let Form::Uniform(bits) = self.form(row) { Some(bits) } else { None }
+        if let RowForm::Uniform(bits) = self.form(row) { Some(bits) } else { None }
     }
 
     /// The lanes in which a condition holds.
     #[inline]
     pub fn ballot(&self, row: usize) -> u64 {
         match self.form(row) {
-            Form::Uniform(truth) => (truth & 1) * low_bits(self.width as u32),
-            Form::Mask(mask) => mask,
-            Form::Lanes => self.lanes(row).iter().rev().fold(0, |mask, &truth| mask << 1 | truth & 1),
+            RowForm::Uniform(truth) => (truth & 1) * low_bits(self.width as u32),
+            RowForm::Mask(mask) => mask,
+            RowForm::Lanes => self.lanes(row).iter().rev().fold(0, |mask, &truth| mask << 1 | truth & 1),
         }
     }
 
@@ -77,14 +77,14 @@ impl Rows {
         if !std::mem::replace(&mut self.forms[row].1, true) {
             let (form, lanes) = (self.form(row), &mut self.bits[row * self.width..][..self.width]);
             match form {
-                Form::Mask(mask) => {
+                RowForm::Mask(mask) => {
                     let (fours, rest) = lanes.as_chunks_mut::<4>();
                     let nibble = |index: usize| &NIBBLES[(mask >> (4 * index % 64) & 15) as usize];
                     rest.iter_mut().zip(nibble(fours.len())).for_each(|(own, &truth)| *own = truth);
                     fours.iter_mut().enumerate().for_each(|(index, four)| *four = *nibble(index));
                 }
-                Form::Uniform(bits) => lanes.fill(bits),
-                Form::Lanes => {}
+                RowForm::Uniform(bits) => lanes.fill(bits),
+                RowForm::Lanes => {}
             }
         }
     }
@@ -93,7 +93,7 @@ impl Rows {
     #[inline]
     pub fn lanes_mut(&mut self, row: usize) -> &mut [u64] {
         self.spread(row);
-        self.forms[row].0 = Form::Lanes;
+        self.forms[row].0 = RowForm::Lanes;
         &mut self.bits[row * self.width..][..self.width]
     }
 
@@ -106,7 +106,7 @@ impl Rows {
     #[inline]
     pub fn set_lanes(&mut self, row: usize, new: &[u64]) {
         if self.writable == u64::MAX {
-            self.forms[row] = (Form::Lanes, true);
+            self.forms[row] = (RowForm::Lanes, true);
             self.bits[row * self.width..][..self.width].copy_from_slice(&new[..self.width]);
         } else {
             self.set_some(row, |lane| new[lane]);
@@ -117,8 +117,8 @@ impl Rows {
     pub fn set_uniform(&mut self, row: usize, bits: u64) {
         if self.writable != u64::MAX {
             self.set_some(row, |_| bits);
-        } else if self.form(row) != Form::Uniform(bits) {
-            self.forms[row] = (Form::Uniform(bits), false);
+        } else if self.form(row) != RowForm::Uniform(bits) {
+            self.forms[row] = (RowForm::Uniform(bits), false);
         }
     }
 
@@ -128,7 +128,7 @@ impl Rows {
         if mask & all == 0 || mask & all == all {
             self.set_uniform(row, mask & 1);
         } else if self.writable == u64::MAX {
-            self.forms[row] = (Form::Mask(mask & all), false);
+            self.forms[row] = (RowForm::Mask(mask & all), false);
         } else {
             self.set_some(row, |lane| mask >> lane & 1);
         }
@@ -137,9 +137,9 @@ impl Rows {
     #[inline]
     pub fn copy(&mut self, to: usize, from: usize) {
         match self.form(from) {
-            Form::Uniform(bits) => self.set_uniform(to, bits),
-            Form::Mask(mask) => self.set_mask(to, mask),
-            Form::Lanes => self.compute(to, [from; 3], |out, [lanes, ..]| out.copy_from_slice(lanes)),
+            RowForm::Uniform(bits) => self.set_uniform(to, bits),
+            RowForm::Mask(mask) => self.set_mask(to, mask),
+            RowForm::Lanes => self.compute(to, [from; 3], |out, [lanes, ..]| out.copy_from_slice(lanes)),
         }
     }
 
@@ -153,7 +153,7 @@ impl Rows {
             compute(&mut new[..width], [self.lanes(args[0]), self.lanes(args[1]), self.lanes(args[2])]);
             return self.set_lanes(row, &new);
         }
-        self.forms[row] = (Form::Lanes, true);
+        self.forms[row] = (RowForm::Lanes, true);
         let (before, rest) = self.bits.split_at_mut(row * width);
         let (out, after) = rest.split_at_mut(width);
         let lanes = |arg: usize| if arg < row { &before[arg * width..] } else { &after[(arg - row - 1) * width..] };

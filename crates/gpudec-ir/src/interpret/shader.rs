@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 
 use smallvec::smallvec;
 
-use super::groups::Run;
+use super::groups::LaunchState;
 pub use super::storage::Inputs;
-use super::storage::{Place, Written};
+use super::storage::{StorageKey, Written};
 use super::wave::{Datum, JUNK};
 use super::{Cause, Fault, Launch, Machine, Memory, Settings, Trace, builtins};
 use crate::{Builtin, Call};
@@ -31,21 +31,21 @@ pub struct Results {
 }
 
 #[derive(Clone)]
-struct Reference {
+struct VariablePlace {
     variable: VariableId,
-    place: Place,
+    place: StorageKey,
 }
 
-struct Pipeline<'a> {
+struct InterfaceState<'a> {
     interface: &'a Interface,
     inputs: &'a mut Inputs,
-    references: Vec<Reference>,
+    references: Vec<VariablePlace>,
     /// What others see, and what only the shader does.
     memory: [Written; 2],
     /// How often each thing has happened, by a name for it.
     counts: BTreeMap<String, u32>,
     /// For a variable that was filled by consuming, the item.
-    consumed: BTreeMap<String, Reference>,
+    consumed: BTreeMap<String, VariablePlace>,
     local_id: [u32; 3],
     thread: u32,
     /// Each thread is another vertex or pixel.
@@ -68,9 +68,9 @@ fn convert(bits: u64, from: Type, to: Type, is_signed: bool) -> u64 {
     }
 }
 
-impl Pipeline<'_> {
+impl InterfaceState<'_> {
     fn refer(&mut self, variable: VariableId, name: String, offset: u32) -> Datum {
-        self.references.push(Reference { variable, place: (name, offset) });
+        self.references.push(VariablePlace { variable, place: (name, offset) });
         smallvec![self.references.len() as u64 - 1]
     }
 
@@ -94,7 +94,7 @@ impl Pipeline<'_> {
     }
 
     /// An input or an output goes by its semantic, and is a number of the type that it is declared with.
-    fn place(&self, reference: &Reference, ty: Type) -> (Place, Type) {
+    fn place(&self, reference: &VariablePlace, ty: Type) -> (StorageKey, Type) {
         let (variable, (name, offset)) = (&self.interface.variables[reference.variable], &reference.place);
         let members = variable.shape.innermost().members().iter();
         let member = members
@@ -118,7 +118,7 @@ impl Pipeline<'_> {
     }
 
     /// The type that is declared for the number at a place.
-    fn declared(&self, reference: &Reference) -> Option<Base> {
+    fn declared(&self, reference: &VariablePlace) -> Option<Base> {
         let (mut shape, mut offset) = (self.interface.variables[reference.variable].shape.clone(), reference.place.1);
         loop {
             if let Some((base, _)) = shape.as_lanes() {
@@ -136,7 +136,7 @@ impl Pipeline<'_> {
     }
 
     /// The type in which memory holds what is accessed as `ty`, if that is another.
-    fn held_as(&self, reference: &Reference, ty: Type) -> Option<Type> {
+    fn held_as(&self, reference: &VariablePlace, ty: Type) -> Option<Type> {
         let is_uniform = self.interface.variables[reference.variable].kind == Kind::Uniform;
         let is_widened = || self.declared(reference).is_some_and(|base| base.size == 4 && base.ty.bits() == 16);
         match ty {
@@ -148,7 +148,7 @@ impl Pipeline<'_> {
         }
     }
 
-    fn read(&mut self, reference: &Reference, ty: Type) -> u64 {
+    fn read(&mut self, reference: &VariablePlace, ty: Type) -> u64 {
         let reference = &self.resolve(reference);
         if let Some(held) = self.held_as(reference, ty) {
             let bits = self.read_as_held(reference, held);
@@ -158,15 +158,15 @@ impl Pipeline<'_> {
     }
 
     /// What was consumed lies in its buffer.
-    fn resolve(&self, reference: &Reference) -> Reference {
+    fn resolve(&self, reference: &VariablePlace) -> VariablePlace {
         match self.consumed.get(&reference.place.0) {
-            Some(item) => Reference { variable: item.variable, place: (item.place.0.clone(), reference.place.1) },
+            Some(item) => VariablePlace { variable: item.variable, place: (item.place.0.clone(), reference.place.1) },
             None => reference.clone(),
         }
     }
 
     /// What a program stores for a truth is one of two values, and for a count before model 4 a whole number.
-    fn as_stored(&self, reference: &Reference, ty: Type, bits: u64) -> u64 {
+    fn as_stored(&self, reference: &VariablePlace, ty: Type, bits: u64) -> u64 {
         match self.declared(reference).map(|base| base.ty) {
             Some(Type::BOOL) if ty == Type::F32 => float_bits(ty, (bits & 1) as f64),
             Some(Type::BOOL) => self.truth(reference, bits & 1 == 1) & ty.mask(),
@@ -178,12 +178,12 @@ impl Pipeline<'_> {
     }
 
     /// Before model 6, a truth in a structured buffer is as it is in a register.
-    fn truth(&self, reference: &Reference, holds: bool) -> u64 {
+    fn truth(&self, reference: &VariablePlace, holds: bool) -> u64 {
         let is_structured = matches!(self.interface.variables[reference.variable].kind, Kind::Structured(_));
         u64::from(holds) * if is_structured && self.interface.model < 6 { Type::I32.mask() } else { 1 }
     }
 
-    fn read_as_held(&mut self, reference: &Reference, ty: Type) -> u64 {
+    fn read_as_held(&mut self, reference: &VariablePlace, ty: Type) -> u64 {
         let (variable, (place, ty)) = (&self.interface.variables[reference.variable], self.place(reference, ty));
         let old = match (place.0.strip_prefix("input SV_"), &variable.data) {
             (Some("GROUPTHREADID0" | "DISPATCHTHREADID0"), _) => self.local_id[place.1 as usize / 4 % 3].into(),
@@ -200,7 +200,7 @@ impl Pipeline<'_> {
         self.memory_of(variable).read(&place, ty, old)
     }
 
-    fn write(&mut self, reference: &Reference, ty: Type, bits: u64) {
+    fn write(&mut self, reference: &VariablePlace, ty: Type, bits: u64) {
         let (ty, bits) = match self.held_as(reference, ty) {
             Some(Type::I32) if ty == Type::BOOL => (Type::I32, self.truth(reference, bits == 1)),
             Some(held) if bits != JUNK & ty.mask() => {
@@ -220,10 +220,10 @@ impl Pipeline<'_> {
     }
 
     /// Copies what lies at a place, or in all whose names start so, to where others see it.
-    fn publish(&mut self, event: &str, source: &Reference) {
+    fn publish(&mut self, event: &str, source: &VariablePlace) {
         let is_vertex = matches!(self.interface.variables[source.variable].kind, Kind::Port(_));
         let (memory, (name, start)) = (self.memory_of(&self.interface.variables[source.variable]), &source.place);
-        let is_in = |(own, offset): &Place| {
+        let is_in = |(own, offset): &StorageKey| {
             if is_vertex { own.starts_with(&format!("{name} ")) } else { own == name && offset >= start }
         };
         let numbers = memory
@@ -239,7 +239,7 @@ impl Pipeline<'_> {
     }
 
     /// Appends to a buffer or consumes from one, as a step of its counter and accesses would. Returns whether it is one.
-    fn pass_item(&mut self, builtin: Builtin, [buffer, item]: [Reference; 2]) -> bool {
+    fn pass_item(&mut self, builtin: Builtin, [buffer, item]: [VariablePlace; 2]) -> bool {
         if !matches!(self.interface.variables[buffer.variable].kind, Kind::Structured(_)) {
             return false;
         }
@@ -248,13 +248,13 @@ impl Pipeline<'_> {
             if builtin == Builtin::Append { self.count(counter, 1) } else { self.count(counter, -1).wrapping_sub(1) };
         let name = format!("{}{:?}", buffer.place.0, [index]);
         if builtin == Builtin::Consume {
-            self.consumed.insert(item.place.0, Reference { place: (name, 0), ..buffer });
+            self.consumed.insert(item.place.0, VariablePlace { place: (name, 0), ..buffer });
             return true;
         }
         let parts = self.memory[1].types.iter().filter(|(place, _)| place.0 == item.place.0);
         for (place, ty) in parts.map(|(place, &ty)| (place.clone(), ty)).collect::<Vec<_>>() {
             let (bits, to) =
-                (self.memory[1].read(&place, ty, 0), Reference { place: (name.clone(), place.1), ..buffer });
+                (self.memory[1].read(&place, ty, 0), VariablePlace { place: (name.clone(), place.1), ..buffer });
             let is_truth = self.declared(&to).is_some_and(|base| base.ty == Type::BOOL);
             self.write(&to, if is_truth { Type::BOOL } else { ty }, bits);
         }
@@ -335,11 +335,11 @@ impl Pipeline<'_> {
         else {
             return None;
         };
-        let Reference { variable, place: (name, start) } = self.references[args[side][0] as usize].clone();
+        let VariablePlace { variable, place: (name, start) } = self.references[args[side][0] as usize].clone();
         let mut term = |lane: u32, (&factor, place): (&u64, u32)| {
             let [stored, inside] = if is_row_major == (side == 0) { [lane, place] } else { [place, lane] };
             let cell = self.read(
-                &Reference { variable, place: (name.clone(), start.wrapping_add(stored * stride + 4 * inside)) },
+                &VariablePlace { variable, place: (name.clone(), start.wrapping_add(stored * stride + 4 * inside)) },
                 Type::F32,
             );
             float_value(Type::F32, cell) * float_value(Type::F32, factor)
@@ -369,7 +369,7 @@ impl Pipeline<'_> {
             Op::Status => return Some(smallvec![1]),
             op => op,
         };
-        let Reference { variable, place: (name, offset) } = self.references.get(args[0][0] as usize)?.clone();
+        let VariablePlace { variable, place: (name, offset) } = self.references.get(args[0][0] as usize)?.clone();
         let (reference, mask) = function.stored_lanes(value);
         let (ty, outer) = (function.accessed_type(value).lane(), self.interface.shape_of(function, reference));
         let is_raw = function[reference].op == Op::At;
@@ -377,7 +377,7 @@ impl Pipeline<'_> {
             Some((base, _)) if !is_raw => base.size,
             _ => ty.bytes(),
         };
-        let at = |lane: u32| Reference { variable, place: (name.clone(), offset.wrapping_add(lane * stride)) };
+        let at = |lane: u32| VariablePlace { variable, place: (name.clone(), offset.wrapping_add(lane * stride)) };
         // The vertices of a port are told apart by name, and all else in it by semantic.
         let is_port = function.path_of(node.args[0]).count() == 1
             && matches!(
@@ -445,7 +445,7 @@ impl<'a> Stage<'a> {
         let (interface, (references, memory, counts, consumed, local_id, thread, has_own_inputs)) =
             (self.interface, Default::default());
         let mut pipeline =
-            Pipeline { interface, inputs, references, memory, counts, consumed, local_id, thread, has_own_inputs };
+            InterfaceState { interface, inputs, references, memory, counts, consumed, local_id, thread, has_own_inputs };
         let (mut traces, mut steps) = (Vec::new(), 0);
         for (position, machine) in self.machines.iter().enumerate() {
             let declared = match (interface.numbers("numthreads"), interface.numbers("outputcontrolpoints")) {
@@ -457,7 +457,7 @@ impl<'a> Stage<'a> {
             let size = declared.unwrap_or([machine.lanes as u32, 1, 1]);
             let launch = Launch { global: size, local: size, dimensions: 3, ..Launch::linear(1, 1, Vec::new()) };
             let (function, group) = (machine.kernel(), launch.group(0));
-            let mut run = Run::new(machine, &launch, settings, Memory::new(machine, &launch, settings));
+            let mut run = LaunchState::new(machine, &launch, settings, Memory::new(machine, &launch, settings));
             let mut compute = |value: Value, threads: &[u32], args: &[Vec<Datum>]| {
                 if pipeline.references.len() > MOST_REFERENCES {
                     return Err(Cause::Endless);

@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 use crate::{Type, float_bits, little_endian};
 
 /// What is read or written, in words that two shaders with one interface share, and a byte in it.
-pub(super) type Place = (String, u32);
+pub(super) type StorageKey = (String, u32);
 
 /// What shaders find in their inputs. Those that are compared must share one.
 pub struct Inputs {
     seed: u64,
-    bytes: FxHashMap<Place, u8>,
+    bytes: FxHashMap<StorageKey, u8>,
     floats: Vec<f64>,
     integers: Vec<i64>,
 }
@@ -21,12 +21,12 @@ pub struct Inputs {
 /// What a shader has written.
 #[derive(Default)]
 pub(super) struct Written {
-    pub bytes: BTreeMap<Place, u8>,
+    pub bytes: BTreeMap<StorageKey, u8>,
     /// Of the last number that starts at each place.
-    pub types: BTreeMap<Place, Type>,
+    pub types: BTreeMap<StorageKey, Type>,
 }
 
-fn places((name, offset): &Place, ty: Type) -> impl Iterator<Item = Place> {
+fn places((name, offset): &StorageKey, ty: Type) -> impl Iterator<Item = StorageKey> {
     (0..ty.bytes().max(1)).map(move |byte| (name.clone(), offset.wrapping_add(byte)))
 }
 
@@ -46,7 +46,7 @@ impl Inputs {
     }
 
     /// Integers are small, since they may count the rounds of a loop.
-    pub(super) fn read(&mut self, place: &Place, ty: Type) -> u64 {
+    pub(super) fn read(&mut self, place: &StorageKey, ty: Type) -> u64 {
         let random = self.random(place);
         let choice = |count: usize| (self.random((place, "among")) * 3.0 * count as f64) as usize;
         let fresh = if ty.is_float() {
@@ -62,13 +62,13 @@ impl Inputs {
 
 impl Written {
     /// `old` has the bytes that have not been written.
-    pub fn read(&self, place: &Place, ty: Type, old: u64) -> u64 {
+    pub fn read(&self, place: &StorageKey, ty: Type, old: u64) -> u64 {
         let bytes =
             places(place, ty).zip(old.to_le_bytes()).map(|(place, old)| self.bytes.get(&place).copied().unwrap_or(old));
         little_endian(&bytes.collect::<Vec<_>>())
     }
 
-    pub fn write(&mut self, place: Place, ty: Type, bits: u64) {
+    pub fn write(&mut self, place: StorageKey, ty: Type, bits: u64) {
         for (own, byte) in places(&place, ty).zip(bits.to_le_bytes()) {
             self.types.remove(&own);
             self.bytes.insert(own, byte);

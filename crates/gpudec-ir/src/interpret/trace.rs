@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Machine;
-use super::code::Step;
+use super::code::CodeStep;
 use super::rows::each_lane;
 use crate::Type;
 
@@ -47,7 +47,7 @@ impl Trace {
         &mut self,
         code: usize,
         number: usize,
-        step: &Step,
+        step: &CodeStep,
         args: &[&[u64]],
         out: &[u64],
         lanes: u64,

@@ -3,11 +3,11 @@
 use smallvec::SmallVec;
 
 use super::arithmetic::Arithmetic;
-use super::code::{Code, Edge, Exit, Operand, Step};
-use super::groups::Run;
+use super::code::{Code, Edge, BlockExit, ValueRows, CodeStep};
+use super::groups::LaunchState;
 use super::races::Horizon;
 use super::rows::MOST_LANES;
-use super::rows::{Form, Rows, each_lane};
+use super::rows::{RowForm, Rows, each_lane};
 use super::{Cause, Fault, Machine, junk_bits};
 use crate::eval::geometry;
 use crate::types::low_bits;
@@ -23,7 +23,7 @@ pub(super) type Datum = SmallVec<[u64; 4]>;
 
 /// Gives the results of an operation on the variables of an interface. It takes the numbers of the active work-items, and the
 /// arguments of each.
-pub(super) type Pipeline<'a> = dyn FnMut(Value, &[u32], &[Vec<Datum>]) -> Result<Vec<Datum>, Cause> + 'a;
+pub(super) type InterfaceHandler<'a> = dyn FnMut(Value, &[u32], &[Vec<Datum>]) -> Result<Vec<Datum>, Cause> + 'a;
 
 #[derive(PartialEq, Eq)]
 pub(super) enum Progress {
@@ -139,11 +139,11 @@ impl<'a> Wave<'a> {
     }
 
     #[inline]
-    pub fn fill(&mut self, result: Operand, bits: u64) {
+    pub fn fill(&mut self, result: ValueRows, bits: u64) {
         result.components().for_each(|own| self.rows.set_uniform(result.row(own), bits & result.ty.mask()));
     }
 
-    pub fn datum(&self, operand: Operand, lane: usize) -> Datum {
+    pub fn datum(&self, operand: ValueRows, lane: usize) -> Datum {
         operand.components().map(|component| self.row(operand.row(component))[lane]).collect()
     }
 
@@ -152,7 +152,7 @@ impl<'a> Wave<'a> {
         self.rows.lanes_mut(row)[lane] = bits;
     }
 
-    pub fn set_datum(&mut self, result: Operand, lane: usize, datum: &[u64]) {
+    pub fn set_datum(&mut self, result: ValueRows, lane: usize, datum: &[u64]) {
         result.components().zip(datum).for_each(|(own, &bits)| self.set_component(result.row(own), lane, bits));
     }
 
@@ -161,7 +161,7 @@ impl<'a> Wave<'a> {
         if self.code.is_wave_form { low_bits(self.width as u32) } else { self.active }
     }
 
-    pub fn fault(&self, run: &Run, origin: u64, lane: usize, cause: Cause) -> Fault {
+    pub fn fault(&self, run: &LaunchState, origin: u64, lane: usize, cause: Cause) -> Fault {
         Fault { cause, site: run.site(origin, self.first_item + lane as u32) }
     }
 
@@ -170,7 +170,7 @@ impl<'a> Wave<'a> {
     }
 
     /// Goes on until the launch has run so many steps.
-    pub fn run(&mut self, run: &mut Run<'a>, until: u64, pipeline: &mut Pipeline) -> Result<Progress, Fault> {
+    pub fn run(&mut self, run: &mut LaunchState<'a>, until: u64, pipeline: &mut InterfaceHandler) -> Result<Progress, Fault> {
         let code = self.code;
         'parties: while run.steps < until {
             let Some((_, party)) = self.ready.pop() else {
@@ -198,16 +198,16 @@ impl<'a> Wave<'a> {
         Ok(Progress::Paused)
     }
 
-    fn leave(&mut self, run: &Run, party: Party) -> Result<(), Fault> {
+    fn leave(&mut self, run: &LaunchState, party: Party) -> Result<(), Fault> {
         let block = &self.code.blocks[party.block];
         match &block.exit {
-            Exit::Return => {}
-            Exit::Jump(edge) => self.follow(edge, party.lanes),
-            Exit::Mask(test, edge) => {
+            BlockExit::Return => {}
+            BlockExit::Jump(edge) => self.follow(edge, party.lanes),
+            BlockExit::Mask(test, edge) => {
                 // Later the code may switch on lanes that have no work-item, as the hardware lets it.
                 self.follow(edge, self.rows.ballot(*test) & if party.block == 0 { self.present } else { u64::MAX });
             }
-            Exit::Branch(test, edges) if self.code.is_wave_form => {
+            BlockExit::Branch(test, edges) if self.code.is_wave_form => {
                 let taken = self.rows.ballot(*test) & self.present;
                 if taken != 0 && taken != self.present {
                     let cause = Cause::Meaningless("lanes in lockstep disagree on a branch".to_owned());
@@ -215,7 +215,7 @@ impl<'a> Wave<'a> {
                 }
                 self.follow(&edges[usize::from(taken == 0)], party.lanes);
             }
-            Exit::Branch(test, edges) => {
+            BlockExit::Branch(test, edges) => {
                 let taken = self.rows.ballot(*test) & party.lanes;
                 for (edge, lanes) in edges.iter().zip([taken, party.lanes & !taken]).filter(|side| side.1 != 0) {
                     self.rows.writable = if lanes == party.lanes { self.rows.writable } else { lanes };
@@ -234,7 +234,7 @@ impl<'a> Wave<'a> {
     }
 
     #[inline]
-    fn step(&mut self, run: &mut Run<'a>, step: &Step, number: usize, pipeline: &mut Pipeline) -> Result<(), Fault> {
+    fn step(&mut self, run: &mut LaunchState<'a>, step: &CodeStep, number: usize, pipeline: &mut InterfaceHandler) -> Result<(), Fault> {
         if let Some(arithmetic) = &step.arithmetic {
             step.result.components().for_each(|component| self.calculate(run, step, number, arithmetic, component));
         } else if self.without_lanes(run, step).is_none() {
@@ -250,7 +250,7 @@ impl<'a> Wave<'a> {
     }
 
     #[inline]
-    fn calculate(&mut self, run: &mut Run, step: &Step, number: usize, arithmetic: &Arithmetic, component: usize) {
+    fn calculate(&mut self, run: &mut LaunchState, step: &CodeStep, number: usize, arithmetic: &Arithmetic, component: usize) {
         let (row, count, noise) = (step.result.row(component), step.args.len(), run.settings.noise);
         if count > 3 {
             let rows: Vec<usize> = step.args.iter().map(|arg| arg.row(component)).collect();
@@ -270,7 +270,7 @@ impl<'a> Wave<'a> {
         };
         let (rows, is_truth) = (&mut self.rows, step.result.ty.lane() == Type::BOOL);
         match (step.op, [rows.form(args[0]), rows.form(args[1]), rows.form(args[2])]) {
-            (_, [Form::Uniform(x), Form::Uniform(y), Form::Uniform(z)]) => {
+            (_, [RowForm::Uniform(x), RowForm::Uniform(y), RowForm::Uniform(z)]) => {
                 let mut out = [0];
                 match arithmetic.compute_plainly([x, y, z]) {
                     Some(bits) if watched == 0 => out[0] = bits,
@@ -278,7 +278,7 @@ impl<'a> Wave<'a> {
                 }
                 rows.set_uniform(row, out[0]);
             }
-            (Op::Select, [Form::Uniform(truth), ..]) => rows.copy(row, args[2 - (truth & 1) as usize]),
+            (Op::Select, [RowForm::Uniform(truth), ..]) => rows.copy(row, args[2 - (truth & 1) as usize]),
             (Op::Not, _) if is_truth => rows.set_mask(row, !rows.ballot(args[0])),
             (Op::And, _) if is_truth => rows.set_mask(row, rows.ballot(args[0]) & rows.ballot(args[1])),
             (Op::Or, _) if is_truth => rows.set_mask(row, rows.ballot(args[0]) | rows.ballot(args[1])),
@@ -289,7 +289,7 @@ impl<'a> Wave<'a> {
 
     /// The steps that need no argument in each lane. `None` for any other.
     #[inline]
-    fn without_lanes(&mut self, run: &mut Run, step: &Step) -> Option<()> {
+    fn without_lanes(&mut self, run: &mut LaunchState, step: &CodeStep) -> Option<()> {
         let (result, args) = (step.result, &step.args);
         match step.op {
             op if self.active == 0 && op.is_masked() => self.fill(result, 0),
@@ -320,7 +320,7 @@ impl<'a> Wave<'a> {
         Some(())
     }
 
-    fn special(&mut self, run: &mut Run<'a>, step: &Step, number: usize, pipeline: &mut Pipeline) -> Stepped {
+    fn special(&mut self, run: &mut LaunchState<'a>, step: &CodeStep, number: usize, pipeline: &mut InterfaceHandler) -> Stepped {
         let (result, args, signature) = (step.result, &step.args, &self.code.function.signature);
         let meaningless = |lane: usize, cause: &str| Err((lane, Stop::Own(Cause::Meaningless(cause.to_owned()))));
         match step.op {
@@ -405,7 +405,7 @@ impl<'a> Wave<'a> {
         Ok(())
     }
 
-    fn invoke(&mut self, run: &mut Run<'a>, step: &Step, name: &str, pipeline: &mut Pipeline) -> Stepped {
+    fn invoke(&mut self, run: &mut LaunchState<'a>, step: &CodeStep, name: &str, pipeline: &mut InterfaceHandler) -> Stepped {
         let stop = |cause: &str| Err((0, Stop::Own(Cause::Meaningless(format!("the function `{name}` {cause}")))));
         let number = run.machine.codes.iter().position(|code| code.function.signature.name == name);
         let number = match number {

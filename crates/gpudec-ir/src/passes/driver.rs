@@ -57,7 +57,7 @@ impl Pipeline {
         interface: &mut Interface,
         observe: &mut Observer,
     ) -> Vec<Remark> {
-        let mut run = Run::new(self, functions, interface, observe);
+        let mut run = PipelineRun::new(self, functions, interface, observe);
         let mut next = 0;
         while let Some(stage) = STAGES.get(next) {
             let goes_on = !self.traits().contains(stage.given) || run.steps(stage.steps);
@@ -69,7 +69,7 @@ impl Pipeline {
     /// Runs some passes, each under the rules of a phase.
     pub fn run_passes(&self, passes: &[(Pass, Option<Phase>)], functions: &mut [Function], interface: &mut Interface) {
         let observe = &mut |_: &str, _: &Function| {};
-        let mut run = Run::new(self, functions, interface, observe);
+        let mut run = PipelineRun::new(self, functions, interface, observe);
         for &(pass, phase) in passes {
             phase.inspect(|&phase| run.switch_rules(phase));
             run.pass(pass);
@@ -134,7 +134,7 @@ impl Pipeline {
     }
 }
 
-struct Run<'a, 'b> {
+struct PipelineRun<'a, 'b> {
     pipeline: &'a Pipeline,
     functions: &'a mut [Function],
     context: Context<'a>,
@@ -147,17 +147,17 @@ struct Run<'a, 'b> {
     promises: Vec<Promises>,
 }
 
-impl<'a, 'b> Run<'a, 'b> {
+impl<'a, 'b> PipelineRun<'a, 'b> {
     fn new(
         pipeline: &'a Pipeline,
         functions: &'a mut [Function],
         interface: &'a mut Interface,
         observe: &'a mut Observer<'b>,
-    ) -> Run<'a, 'b> {
+    ) -> PipelineRun<'a, 'b> {
         let Pipeline { language, rules, routines, .. } = pipeline;
         let (remarks, wave_form, out_of_step) = Default::default();
         let context = Context { language, rules, routines, interface, remarks, wave_form, out_of_step };
-        Run { pipeline, functions, context, observe, phase: None, changed_by: None, promises: Vec::new() }
+        PipelineRun { pipeline, functions, context, observe, phase: None, changed_by: None, promises: Vec::new() }
     }
 
     /// Returns whether to go on, and not to start again.

@@ -124,9 +124,9 @@ fn bit_select(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 /// For each byte of a word, the byte of another that it is, or `None` if it is zero.
-type Bytes = [Option<(Value, usize)>; 4];
+type ByteSources = [Option<(Value, usize)>; 4];
 
-fn bytes_of(f: &Function, op: Op, args: &[Value], depth: u32) -> Option<Bytes> {
+fn bytes_of(f: &Function, op: Op, args: &[Value], depth: u32) -> Option<ByteSources> {
     let of = |value: Value| {
         let opened = depth.checked_sub(1).and_then(|depth| bytes_of(f, f[value].op, &f[value].args, depth));
         opened.unwrap_or(std::array::from_fn(|byte| Some((value, byte))))

@@ -8,18 +8,18 @@ use cranelift_entity::EntityRef;
 use crate::shader::{Base, VariableId};
 use crate::{Call, CalleeId, Element, Fence, ObjectId, Op};
 
-pub(super) trait Setting: Display {
+pub(super) trait TextSetting: Display {
     fn read(&mut self, word: &str) -> Option<()>;
 }
 
-impl<T: Display + FromStr> Setting for T {
+impl<T: Display + FromStr> TextSetting for T {
     fn read(&mut self, word: &str) -> Option<()> {
         word.parse().ok().map(|read| *self = read)
     }
 }
 
 /// Without the note of those that have one.
-pub(super) fn settings(op: &mut Op) -> Vec<&mut dyn Setting> {
+pub(super) fn settings(op: &mut Op) -> Vec<&mut dyn TextSetting> {
     match op {
         Op::Const(bits) => vec![bits],
         Op::Param(number) | Op::Handle(number) | Op::Row(number) | Op::MemberOf(number) | Op::Print(number) => vec![number],

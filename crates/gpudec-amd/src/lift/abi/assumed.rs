@@ -63,7 +63,7 @@ fn whole_block(size: u32) -> Argument {
 
 /// How code uses the registers that it has not written, in the order of its addresses.
 #[derive(Default)]
-struct Inputs {
+struct InputRegisters {
     /// The pairs that are the bases of scalar loads, each with the end of what is read at fixed offsets.
     pointers: BTreeMap<u16, u32>,
     scalars: BTreeSet<u16>,
@@ -71,9 +71,9 @@ struct Inputs {
     classes: Vec<Class>,
 }
 
-impl Inputs {
-    fn of(function: &Function) -> Inputs {
-        let (mut inputs, mut written) = (Inputs::default(), BTreeSet::new());
+impl InputRegisters {
+    fn of(function: &Function) -> InputRegisters {
+        let (mut inputs, mut written) = (InputRegisters::default(), BTreeSet::new());
         for (_, decoded) in isa::decode_all(function.isa, &function.code, 0) {
             let Decoded::Valid(instruction) = decoded else { continue };
             let class = instruction.row.class;
@@ -118,7 +118,7 @@ fn end_of_load(instruction: &Instruction) -> u32 {
 /// HSA's order is the descriptor of private memory, the dispatch packet, the queue, the arguments, other user registers,
 /// and the group ids.
 fn bare(function: &Function) -> (Kernel, Vec<String>) {
-    let inputs = Inputs::of(function);
+    let inputs = InputRegisters::of(function);
     let (arguments, end) = inputs.pointers.last_key_value().map_or((0, 0), |(&first, &end)| (first, end));
     let has_descriptor =
         inputs.has_scratch_descriptor || inputs.pointers.keys().next().is_some_and(|&first| first >= 4);

@@ -6,7 +6,7 @@ use crate::Program;
 use crate::isa::code;
 use crate::isa::sets::{GFX11, GFX94};
 use crate::lift::library::Summary;
-use crate::lift::modes::{MODE, Mode, usual_modes};
+use crate::lift::modes::{MODE, ModeRegister, usual_modes};
 use crate::lift::state::Lifter;
 use crate::program::{Argument, Kernel, Role, Setup};
 
@@ -83,7 +83,7 @@ impl Lifter<'_> {
     }
 
     pub(in crate::lift) fn give_result(&mut self, summary: &Summary) {
-        let mode = self.b.constant(Type::I32, Mode::of(&self.kernel.setup, self.isa).bits());
+        let mode = self.b.constant(Type::I32, ModeRegister::of(&self.kernel.setup, self.isa).bits());
         self.expect_equal(self.registers[MODE], mode, "mode", "the function changes its caller's mode for floats");
         let (words, ty) = (summary.result_words(), summary.result_type());
         let word = |number: u32| {
@@ -117,7 +117,7 @@ impl Lifter<'_> {
     pub(in crate::lift) fn invoke(&mut self, address: u64) -> Option<()> {
         let (summary, params) = self.library?.interface(address, self.b.signature.frame.is_none())?;
         let setup = Setup { resources: [shared_modes(self.program), 0], ..Setup::default() };
-        if self.mode()? != Mode::of(&setup, self.isa) {
+        if self.mode()? != ModeRegister::of(&setup, self.isa) {
             return None;
         }
         let args = params.iter().map(|&param| match param.checked_sub(FRAME_PARAMS) {

@@ -47,7 +47,7 @@ const DESCRIPTOR_BYTES: u32 = 48;
 /// What Catalyst says of an image or a sampler among the arguments counts as lying this far into its descriptor.
 pub(super) const DRIVER_WORDS: u32 = 64;
 
-pub(super) struct Memory {
+pub(super) struct MemoryObjects {
     /// Addresses of code count from this too.
     pub data: ObjectId,
     /// One for each area of the program's.
@@ -123,7 +123,7 @@ fn unknown(signature: &mut Signature, name: &str) -> gpudec_ir::NoteId {
     signature.note(name, format!("uses `{name}`, which the runtime supplies and OpenCL C cannot name"))
 }
 
-pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel) -> (Signature, Memory) {
+pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel) -> (Signature, MemoryObjects) {
     let has_partial_groups = kernel.has_partial_groups || !function.is_kernel() && program.has_partial_groups;
     let mut signature = Signature {
         has_partial_groups,
@@ -213,7 +213,7 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
     let arguments = add_record(&mut signature, arguments);
     let bindings = kernel.bindings.as_ref().map(|bindings| catalyst::user_data(&mut signature, bindings, arguments));
     let (user_data, short_pointers) = bindings.unzip();
-    let memory = Memory {
+    let memory = MemoryObjects {
         data: add_data(&mut signature, Space::Constant, &program.data),
         variables: program.variables.iter().map(|area| add_variables(&mut signature, area)).collect(),
         scratch_descriptor: None,

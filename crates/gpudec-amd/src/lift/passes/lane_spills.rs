@@ -13,7 +13,7 @@ fn forward(b: &mut Builder) -> bool {
     let reads: Vec<Value> = b.pinned().filter(is_fixed_read).map(|(_, read)| read).collect();
     let mut homes = SecondaryMap::new();
     b.blocks().for_each(|block| b[block].phis.iter().for_each(|&phi| homes[phi] = block));
-    let mut lanes = Lanes { homes, twins: FxHashMap::default(), open: Vec::new() };
+    let mut lanes = SpilledLanes { homes, twins: FxHashMap::default(), open: Vec::new() };
     let mut replacements = Vec::new();
     for read in reads {
         let Some((register, lane)) = b.with_constant(Op::ReadLane, read) else { continue };
@@ -27,7 +27,7 @@ fn forward(b: &mut Builder) -> bool {
     !replacements.is_empty()
 }
 
-struct Lanes {
+struct SpilledLanes {
     homes: SecondaryMap<Value, Block>,
     /// For a phi of registers and a lane, the phi of that lane's scalars.
     twins: FxHashMap<(Value, u64), Value>,
@@ -35,7 +35,7 @@ struct Lanes {
     open: Vec<(Value, u64)>,
 }
 
-impl Lanes {
+impl SpilledLanes {
     /// Whether some path puts a scalar in the lane. If none does, the read is real work across lanes.
     fn is_written(&self, f: &Function, register: Value, lane: u64) -> bool {
         let (mut work, mut seen) = (vec![register], FxHashSet::default());

@@ -9,7 +9,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
 
 use super::threading::facts::Facts;
-use super::threading::plan::{Plan, Planner, Site};
+use super::threading::plan::{ThreadingPlan, Planner, LaneBlock};
 use crate::analysis::{Liveness, Marks};
 use crate::passes::pass::Pass;
 use crate::{Block, Builder, Function, Op, Value};
@@ -22,7 +22,7 @@ const BUDGET: usize = 4000;
 /// In the order of the values: a bit for each of the phis under study that one is made from.
 type Taint = Vec<(Value, u128)>;
 
-struct Search<'a> {
+struct UseSearch<'a> {
     planner: &'a Planner<'a>,
     liveness: OnceCell<Liveness>,
     /// The taint of the block that is being looked at. All zero between blocks.
@@ -44,9 +44,9 @@ fn remove(b: &mut Builder) -> bool {
 }
 
 /// Each unused input, as its phi and its index among the arguments.
-fn unused_inputs(planner: &Planner, plan: &Plan) -> Vec<(Value, usize)> {
+fn unused_inputs(planner: &Planner, plan: &ThreadingPlan) -> Vec<(Value, usize)> {
     let (function, mut search) =
-        (planner.function, Search { planner, liveness: OnceCell::new(), bits: SecondaryMap::new() });
+        (planner.function, UseSearch { planner, liveness: OnceCell::new(), bits: SecondaryMap::new() });
     let mut unused = Vec::new();
     for &site in &plan.order {
         let &[join] = function[site.block].terminator.successors() else { continue };
@@ -58,7 +58,7 @@ fn unused_inputs(planner: &Planner, plan: &Plan) -> Vec<(Value, usize)> {
         planner.run(site, &mut facts);
         let facts = planner.cross(site.block, join, &facts);
         // Without a fact of its own the edge is like any other, and only a marked input is worth the search.
-        let joined = Site { block: join, ..site };
+        let joined = LaneBlock { block: join, ..site };
         let has_own_facts = plan.reached.contains(joined) && plan.anchors[joined].facts != facts;
         let is_defined = |phi: &&Value| match function[function[**phi].args[index]].op {
             Op::Undef => false,
@@ -94,7 +94,7 @@ fn voted_on(function: &Function, unused: &[(Value, usize)]) -> EntitySet<Value> 
     found
 }
 
-impl Search<'_> {
+impl UseSearch<'_> {
     fn live_in(&self, block: Block) -> &[Value] {
         let (function, layout) = (self.planner.function, self.planner.layout);
         let of_phis = || {
@@ -127,7 +127,7 @@ impl Search<'_> {
             if state.2.is_empty() || seen.contains(&state) {
                 continue;
             }
-            let (site, mut facts) = (Site { block: state.0, active: true }, state.1.clone());
+            let (site, mut facts) = (LaneBlock { block: state.0, active: true }, state.1.clone());
             budget = budget.saturating_sub(planner.layout.schedule.list(site.block).len() + 16);
             if budget == 0 {
                 used |= every(&state.2);
@@ -160,7 +160,7 @@ impl Search<'_> {
     }
 
     /// Takes the taint through a block, and returns the bits that are used by its end.
-    fn spread(&mut self, site: Site, facts: &mut Facts, tainted: &mut Vec<Value>, [mut used, all]: [u128; 2]) -> u128 {
+    fn spread(&mut self, site: LaneBlock, facts: &mut Facts, tainted: &mut Vec<Value>, [mut used, all]: [u128; 2]) -> u128 {
         let function = self.planner.function;
         for &value in self.planner.layout.schedule.list(site.block) {
             self.planner.define(site, value, facts);

@@ -12,18 +12,18 @@ pub const PASS: Pass = Pass::new("arrays", separate_arrays).idiom();
 pub const VECTOR_STEPS: Pass = Pass::in_context("vector-steps", count_in_vectors).idiom();
 
 /// An access to an array, with the least and the most that each term of its index can be.
-struct Reach {
+struct ArrayAccess {
     access: Value,
     index: Linear,
     ranges: Vec<(i128, i128)>,
 }
 
-impl Reach {
-    fn of(f: &Function, layout: &Layout, access: Value, index: Value) -> Option<Reach> {
+impl ArrayAccess {
+    fn of(f: &Function, layout: &Layout, access: Value, index: Value) -> Option<ArrayAccess> {
         let (index, known) =
             (Linear::of(f, index, f[index].ty), conditions(f, &layout.dominators, layout.schedule.block(access)));
         let ranges: Vec<_> = index.values().map(|(value, _)| ranges(f, &known, value)[1]).collect();
-        (ranges.len() == index.terms.len()).then_some(Reach { access, index, ranges })
+        (ranges.len() == index.terms.len()).then_some(ArrayAccess { access, index, ranges })
     }
 
     /// The bounds of the sum of the constant and the terms whose scales pass.
@@ -65,15 +65,15 @@ fn separate_arrays(b: &mut Builder) -> bool {
                 if !b[access].op.accesses_memory() || b.accessed_type(access) != element.ty {
                     return None;
                 }
-                Reach::of(b, &layout, access, index)
+                ArrayAccess::of(b, &layout, access, index)
             });
         let count = i128::from(object.size / element.stride());
-        let is_inside = |reach: &Reach| reach.whole().0 >= 0 && reach.whole().1 < count;
-        let Some(mut reaches) = reaches.collect::<Option<Vec<Reach>>>().filter(|all| all.iter().all(is_inside)) else {
+        let is_inside = |reach: &ArrayAccess| reach.whole().0 >= 0 && reach.whole().1 < count;
+        let Some(mut reaches) = reaches.collect::<Option<Vec<ArrayAccess>>>().filter(|all| all.iter().all(is_inside)) else {
             continue;
         };
-        reaches.sort_by_key(Reach::whole);
-        let mut parts: BTreeMap<i128, (i128, Vec<Reach>)> = BTreeMap::new();
+        reaches.sort_by_key(ArrayAccess::whole);
+        let mut parts: BTreeMap<i128, (i128, Vec<ArrayAccess>)> = BTreeMap::new();
         for reach in reaches {
             let (low, high) = reach.whole();
             let start = parts.last_key_value().filter(|(_, part)| low < part.0).map_or(low, |last| *last.0);
@@ -100,13 +100,13 @@ fn separate_arrays(b: &mut Builder) -> bool {
     changed
 }
 
-fn row_width(reaches: &[Reach], start: i128, count: i128) -> Option<i128> {
+fn row_width(reaches: &[ArrayAccess], start: i128, count: i128) -> Option<i128> {
     let scales = reaches
         .iter()
         .filter(|reach| reach.ranges.len() > 1)
         .flat_map(|reach| reach.index.terms.iter().map(|term| i128::from(reach.index.ty.signed(term.1))));
     let width = scales.max().filter(|&width| width > 1 && count % width == 0 && count > width)?;
-    let fits = |reach: &Reach| {
+    let fits = |reach: &ArrayAccess| {
         let (low, high) = reach.bounds((reach.constant() - start).rem_euclid(width), |scale| scale % width != 0);
         low >= 0 && high < width
     };
@@ -129,7 +129,7 @@ fn divided(sum: &Linear, width: i64) -> [Linear; 2] {
     [whole, rest]
 }
 
-fn redirect(b: &mut Builder, reach: &Reach, mut array: Value, element: Element, start: i128, width: Option<i128>) {
+fn redirect(b: &mut Builder, reach: &ArrayAccess, mut array: Value, element: Element, start: i128, width: Option<i128>) {
     b.origin = b[reach.access].origin;
     let mut index =
         Linear { constant: (reach.constant() - start) as u64 & reach.index.ty.mask(), ..reach.index.clone() };

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Linear, Users};
-use crate::passes::memory::elements::offsets::Offset;
+use crate::passes::memory::elements::offsets::MovedBase;
 use crate::passes::memory::elements::{Family, families, infer, put_in_place};
 use crate::passes::pass::Pass;
 use crate::{Access, Builder, Element, Function, Op, ParamKind, Type, Value};
@@ -16,7 +16,7 @@ const MOST_SIZE: u64 = 1 << 16;
 /// Memory whose type has no name is taken for an array of structs only with so many members, or with mixed ones.
 const FEWEST_MEMBERS: usize = 3;
 
-struct Member {
+struct MemberSpan {
     offset: u32,
     size: u32,
 }
@@ -47,7 +47,7 @@ fn separate(b: &mut Builder, family: &Family, users: &Users, pieces: &mut FxHash
         return None;
     }
     let sums =
-        family.accesses.iter().map(|&access| Some(Linear::of(b, Offset::of(b, b[access].args[0])?.bytes, Type::I64)));
+        family.accesses.iter().map(|&access| Some(Linear::of(b, MovedBase::of(b, b[access].args[0])?.bytes, Type::I64)));
     let sums: Vec<Linear> = sums.collect::<Option<_>>()?;
     let size_of = |access: Value| u64::from(b.accessed_type(access).bytes());
     let stride =
@@ -94,7 +94,7 @@ fn separate(b: &mut Builder, family: &Family, users: &Users, pieces: &mut FxHash
 }
 
 /// Cuts what is accessed wherever an access starts or ends, into numbers that are aligned.
-fn members(f: &Function, family: &Family, users: &Users, spans: &[[u32; 2]], size: u32) -> Option<Vec<Member>> {
+fn members(f: &Function, family: &Family, users: &Users, spans: &[[u32; 2]], size: u32) -> Option<Vec<MemberSpan>> {
     let borders: Vec<u32> = spans.iter().flatten().copied().collect::<BTreeSet<u32>>().into_iter().collect();
     let mut by_span: BTreeMap<[u32; 2], Vec<Value>> = BTreeMap::new();
     spans.iter().zip(&family.accesses).for_each(|(&span, &access)| by_span.entry(span).or_default().push(access));
@@ -108,7 +108,7 @@ fn members(f: &Function, family: &Family, users: &Users, spans: &[[u32; 2]], siz
         let (mut offset, widest) = (pair[0], infer::element(f, None, &accesses, users).stride().max(4));
         while offset < pair[1] && !accesses.is_empty() {
             let width = 1 << (offset | size | widest).trailing_zeros().min((pair[1] - offset).ilog2());
-            members.push(Member { offset, size: width });
+            members.push(MemberSpan { offset, size: width });
             offset += width;
         }
     }

@@ -69,7 +69,7 @@ fn read(b: &mut Builder, load: Value, with_indices: bool) -> Option<Value> {
     if !with_indices {
         return None;
     }
-    let mut sources = Sources::default();
+    let mut sources = AddressSources::default();
     sources.trace(b, address, &[0])?;
     let Contents::Record(fields) = b.signature.objects[sources.record?].contents.clone() else { return None };
     let offset = offset_in_record(b, address, &mut sources.offsets);
@@ -104,7 +104,7 @@ fn read_at_either_offset(b: &mut Builder, fields: &[Field], offset: Value, ty: T
 
 /// Where an address comes from. Compilers merge the loads of several branches into one load from a chosen address.
 #[derive(Default)]
-struct Sources {
+struct AddressSources {
     record: Option<ObjectId>,
     /// The offsets from the record where every index is zero, one for each way through the choices.
     starts: Vec<u32>,
@@ -117,7 +117,7 @@ struct Sources {
     choices_seen: usize,
 }
 
-impl Sources {
+impl AddressSources {
     fn trace(&mut self, f: &Function, address: Value, added: &[u32]) -> Option<()> {
         let (base, rest) = split(f, address)?;
         let starts = sums(added, &self.constant_parts(f, &rest, 1)?)?;

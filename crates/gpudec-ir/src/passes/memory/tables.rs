@@ -32,7 +32,7 @@ fn separate(b: &mut Builder) -> bool {
 fn separate_object(b: &mut Builder, id: ObjectId, address: Value, bytes: &[u8], parts: &[Part]) {
     let live = Live::of(b);
     let users = live.users(b);
-    let (whole, parts) = (0..bytes.len() as u32, Parts::new(parts));
+    let (whole, parts) = (0..bytes.len() as u32, SortedParts::new(parts));
     let mut reads: Vec<(Range<u32>, Value)> = Vec::new();
     for &user in &users[address] {
         b.origin = b[user].origin;
@@ -90,17 +90,17 @@ fn reach(b: &Builder, pointer: Value, users: &[Value], whole: &Range<u32>) -> Op
 }
 
 /// By their offsets, each with the furthest end so far.
-struct Parts<'a>(Vec<(&'a Part, u32)>);
+struct SortedParts<'a>(Vec<(&'a Part, u32)>);
 
-impl<'a> Parts<'a> {
-    fn new(parts: &'a [Part]) -> Parts<'a> {
+impl<'a> SortedParts<'a> {
+    fn new(parts: &'a [Part]) -> SortedParts<'a> {
         let (mut sorted, mut end): (Vec<&Part>, u32) = (parts.iter().collect(), 0);
         sorted.sort_by_key(|part| part.offset);
         let with_end = |part: &'a Part| {
             end = end.max(part.offset + part.size);
             (part, end)
         };
-        Parts(sorted.into_iter().map(with_end).collect())
+        SortedParts(sorted.into_iter().map(with_end).collect())
     }
 
     /// To all of the parts that it touches.

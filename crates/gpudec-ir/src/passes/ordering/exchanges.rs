@@ -45,7 +45,7 @@ fn separate_exchanges(b: &mut Builder) -> bool {
     }
     let mut converged = EntitySet::new();
     converged.extend(b.blocks().filter(|&block| uniformity.is_converged(block)));
-    let mut places: SecondaryMap<Value, Place> = sized(b.value_count());
+    let mut places: SecondaryMap<Value, BodyPosition> = sized(b.value_count());
     for block in b.blocks() {
         b[block].body.iter().enumerate().for_each(|(index, &value)| places[value] = (block, index));
     }
@@ -67,7 +67,7 @@ fn separate_exchanges(b: &mut Builder) -> bool {
     }
     exchanges.sort_by_key(|exchange| (!exchange.in_one_round, rank(exchange.second)));
     let (barriers, forks) = Default::default();
-    let mut plan = Plan { layout: &layout, converged, places, barriers, forks };
+    let mut plan = BarrierPlan { layout: &layout, converged, places, barriers, forks };
     exchanges.into_iter().for_each(|exchange| plan.separate(b, exchange));
 
     for &(block, index) in plan.barriers.iter().rev() {
@@ -152,18 +152,18 @@ fn suspects(f: &Function, layout: &Layout) -> Vec<Value> {
 }
 
 /// A block, and an index in its body.
-type Place = (Block, usize);
+type BodyPosition = (Block, usize);
 
-struct Plan<'a> {
+struct BarrierPlan<'a> {
     layout: &'a Layout,
     converged: EntitySet<Block>,
-    places: SecondaryMap<Value, Place>,
-    barriers: BTreeSet<Place>,
+    places: SecondaryMap<Value, BodyPosition>,
+    barriers: BTreeSet<BodyPosition>,
     /// The branches whose sides must run in turn, each with the side that can go first, if any, and an access's address.
     forks: BTreeMap<Block, (Option<usize>, u64)>,
 }
 
-impl Plan<'_> {
+impl BarrierPlan<'_> {
     /// Within a round.
     fn leads_to(&self, f: &Function, from: Block, to: Block) -> bool {
         let dominators = &self.layout.dominators;

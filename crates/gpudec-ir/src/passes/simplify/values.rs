@@ -3,10 +3,10 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::function::State;
+use crate::function::SimplifyState;
 use crate::{Args, Builder, Function, Op, Phase, Value};
 
-pub struct Outcome {
+pub struct Simplified {
     /// As [`live_values`](crate::analysis::live_values) orders them. `None` if a rule may have left some of them dead.
     pub live: Option<Vec<Value>>,
     /// Something changed that can decide a branch, merge phis, or leave a block empty.
@@ -20,7 +20,7 @@ struct Visit {
     value: Value,
     next: u32,
     /// The most that has happened to any of them.
-    operands: State,
+    operands: SimplifyState,
     has_new_operand: bool,
     is_fresh: bool,
 }
@@ -36,8 +36,8 @@ struct Walk<'a, 'b> {
     touches_phis: bool,
 }
 
-pub fn revisit(b: &mut Builder) -> Outcome {
-    b.states.iter_mut().for_each(|state| *state = State::Pending.min(*state));
+pub fn revisit(b: &mut Builder) -> Simplified {
+    b.states.iter_mut().for_each(|state| *state = SimplifyState::Pending.min(*state));
     b.next_rank = 0;
     let (stack, order, phis) = (Vec::new(), Vec::with_capacity(b.value_count()), Vec::new());
     let mut walk = Walk { b, stack, order, phis, has_rewritten: false, may_reshape: false, touches_phis: false };
@@ -45,22 +45,22 @@ pub fn revisit(b: &mut Builder) -> Outcome {
     walk.inputs();
     let Walk { b, order, has_rewritten, may_reshape, touches_phis, .. } = walk;
     let has_emptied = sweep(b);
-    Outcome { live: (!has_rewritten).then_some(order), may_reshape: may_reshape || has_emptied, touches_phis }
+    Simplified { live: (!has_rewritten).then_some(order), may_reshape: may_reshape || has_emptied, touches_phis }
 }
 
 /// Drops what was not reached, so that it cannot be found again. Returns whether a block lost anything.
 fn sweep(function: &mut Function) -> bool {
     let Function { nodes, states, blocks, .. } = function;
     for (index, state) in
-        states.iter_mut().enumerate().filter(|(_, state)| matches!(state, State::Pending | State::Fresh))
+        states.iter_mut().enumerate().filter(|(_, state)| matches!(state, SimplifyState::Pending | SimplifyState::Fresh))
     {
         let node = &mut nodes[Value::new(index)];
-        (*state, node.op, node.args) = (State::Dropped, Op::Copy, Args::new());
+        (*state, node.op, node.args) = (SimplifyState::Dropped, Op::Copy, Args::new());
     }
     let lists = blocks.values_mut().flat_map(|data| [&mut data.phis, &mut data.body]);
     lists.fold(false, |any, list| {
         let before = list.len();
-        list.retain(|value| states[value.index()] != State::Dropped);
+        list.retain(|value| states[value.index()] != SimplifyState::Dropped);
         any || list.len() < before
     })
 }
@@ -74,15 +74,15 @@ impl Walk<'_, '_> {
                     self.reach(value);
                 }
                 if matches!(self.b[value].op, Op::Expect(_)) && self.b.is_constant(self.b[value].args[0], 1) {
-                    (self.b.states[value.index()], self.has_rewritten) = (State::Pending, true);
+                    (self.b.states[value.index()], self.has_rewritten) = (SimplifyState::Pending, true);
                 }
             }
             if let Some(test) = self.b[block].terminator.condition() {
                 let (test, state) = self.reach(test);
                 self.b[block].terminator = self.b[block].terminator.map(|_| test, |target| target);
                 self.may_reshape |=
-                    matches!(self.b[test].op, Op::Const(_) | Op::Undef | Op::Not) && state == State::Changed;
-                self.touches_phis |= state == State::Changed;
+                    matches!(self.b[test].op, Op::Const(_) | Op::Undef | Op::Not) && state == SimplifyState::Changed;
+                self.touches_phis |= state == SimplifyState::Changed;
             }
         }
     }
@@ -96,7 +96,7 @@ impl Walk<'_, '_> {
                 if input != old {
                     (self.b.nodes[phi].args[index], self.may_reshape) = (input, true);
                 }
-                self.touches_phis |= state == State::Changed && self.b[phi].ty.is_int();
+                self.touches_phis |= state == SimplifyState::Changed && self.b[phi].ty.is_int();
             }
             next += 1;
         }
@@ -104,22 +104,22 @@ impl Walk<'_, '_> {
 
     /// Gives what stands for a value, once that has been visited.
     #[inline]
-    fn reach(&mut self, old: Value) -> (Value, State) {
+    fn reach(&mut self, old: Value) -> (Value, SimplifyState) {
         let mut value = old;
-        while self.b.states[value.index()] <= State::Fresh {
+        while self.b.states[value.index()] <= SimplifyState::Fresh {
             match self.b[value].op {
                 Op::Copy => value = self.b.resolve(value),
                 _ => self.descend(value),
             }
         }
-        (value, if value == old { self.b.states[value.index()] } else { State::Changed })
+        (value, if value == old { self.b.states[value.index()] } else { SimplifyState::Changed })
     }
 
     #[inline]
     fn open(&mut self, value: Value) -> Visit {
-        let is_fresh = std::mem::replace(&mut self.b.states[value.index()], State::Kept) == State::Fresh;
+        let is_fresh = std::mem::replace(&mut self.b.states[value.index()], SimplifyState::Kept) == SimplifyState::Fresh;
         let next = if matches!(self.b[value].op, Op::Phi) { u32::MAX } else { 0 };
-        Visit { value, next, operands: State::Kept, has_new_operand: false, is_fresh }
+        Visit { value, next, operands: SimplifyState::Kept, has_new_operand: false, is_fresh }
     }
 
     fn descend(&mut self, root: Value) {
@@ -132,7 +132,7 @@ impl Walk<'_, '_> {
                 continue;
             };
             let state = self.b.states[arg.index()];
-            if state > State::Fresh {
+            if state > SimplifyState::Fresh {
                 (visit.next, visit.operands) = (visit.next + 1, visit.operands.max(state));
             } else if let Op::Copy = self.b[arg].op {
                 self.b.nodes[visit.value].args[visit.next as usize] = self.b.resolve(arg);
@@ -149,14 +149,14 @@ impl Walk<'_, '_> {
         let (value, node) = (visit.value, &self.b[visit.value]);
         let is_settled = node.settled.is_some_and(|phase| !self.b.rules().has_later(node.op, phase));
         if !is_settled
-            || visit.operands > State::Kept
+            || visit.operands > SimplifyState::Kept
             || visit.has_new_operand
             || visit.is_fresh
             || visit.next == u32::MAX
         {
             let state = self.update(visit);
             self.b.states[value.index()] = state;
-            if state == State::Pending {
+            if state == SimplifyState::Pending {
                 return;
             }
         }
@@ -164,8 +164,8 @@ impl Walk<'_, '_> {
         self.order.push(value);
     }
 
-    /// [`State::Pending`] if the value goes.
-    fn update(&mut self, &Visit { value, operands, has_new_operand, is_fresh, .. }: &Visit) -> State {
+    /// [`SimplifyState::Pending`] if the value goes.
+    fn update(&mut self, &Visit { value, operands, has_new_operand, is_fresh, .. }: &Visit) -> SimplifyState {
         let (phase, node) = (self.b.rules().phase, &self.b[value]);
         let (op, settled) = (node.op, node.settled);
         let is_edited = settled.is_none() || has_new_operand;
@@ -174,26 +174,26 @@ impl Walk<'_, '_> {
         }
         match op {
             // The rules have just had it, or else they leave it for the next round.
-            _ if is_fresh && !has_new_operand => return State::Changed,
+            _ if is_fresh && !has_new_operand => return SimplifyState::Changed,
             Op::Phi => {
                 self.touches_phis |= settled <= Some(Phase::Wave) && self.b[value].ty.is_int();
                 self.phis.push(value);
-                return if is_edited { State::Changed } else { State::Kept };
+                return if is_edited { SimplifyState::Changed } else { SimplifyState::Kept };
             }
             // No rule looks at where a value was loaded from.
-            op if op.accesses_memory() => return State::Kept,
+            op if op.accesses_memory() => return SimplifyState::Kept,
             op if op.is_pinned() => {}
             _ => {
                 if let Some(simpler) = self.b.revisit(value, is_edited) {
                     self.b.replace(value, simpler);
                     self.has_rewritten = true;
-                    return State::Pending;
+                    return SimplifyState::Pending;
                 }
             }
         }
-        match (is_edited || operands > State::Kept) && self.b.refresh(value) || is_edited {
-            true => State::Changed,
-            false => operands.min(State::Revisited),
+        match (is_edited || operands > SimplifyState::Kept) && self.b.refresh(value) || is_edited {
+            true => SimplifyState::Changed,
+            false => operands.min(SimplifyState::Revisited),
         }
     }
 }

@@ -79,14 +79,14 @@ impl Bit {
 }
 
 /// Some truth values and those that they are made of, each with the lane's bit so far.
-pub struct Logic {
+pub struct IdleLogic {
     parts: Vec<Value>,
     bits: FxHashMap<Value, Bit>,
 }
 
-impl Logic {
+impl IdleLogic {
     /// `is_followed` says whether a value's operands are wanted too.
-    pub fn new(f: &Function, layout: &Layout, mut roots: Vec<Value>, is_followed: impl Fn(Value) -> bool) -> Logic {
+    pub fn new(f: &Function, layout: &Layout, mut roots: Vec<Value>, is_followed: impl Fn(Value) -> bool) -> IdleLogic {
         let mut parts = FxHashSet::default();
         while let Some(value) = roots.pop() {
             if f[value].ty == Type::BOOL && parts.insert(value) && is_followed(value) {
@@ -95,7 +95,7 @@ impl Logic {
         }
         let mut parts = Vec::from_iter(parts);
         parts.sort_unstable_by_key(|&value| (layout.loops.position(layout.schedule.earliest(value)), f[value].rank));
-        Logic { parts, bits: FxHashMap::default() }
+        IdleLogic { parts, bits: FxHashMap::default() }
     }
 
     pub fn bit(&self, value: Value) -> Bit {
@@ -103,7 +103,7 @@ impl Logic {
     }
 
     /// Evaluates each part once, in the order of the blocks, and returns whether any has changed.
-    pub fn update(&mut self, mut evaluate: impl FnMut(&Logic, Value) -> Bit) -> bool {
+    pub fn update(&mut self, mut evaluate: impl FnMut(&IdleLogic, Value) -> Bit) -> bool {
         let mut is_changed = false;
         for &value in &self.parts {
             let (old, found) = (self.bit(value), evaluate(self, value));

@@ -8,7 +8,7 @@
 //!                                  b3: branch (any %c) ..
 //! ```
 
-use super::idle_bits::{Bit, Logic};
+use super::idle_bits::{Bit, IdleLogic};
 use crate::analysis::Uniformity;
 use crate::passes::pass::{Context, Pass};
 use crate::{Block, Builder, Function, Loss, Op, SsaBuilder, Terminator, Type, Value};
@@ -137,7 +137,7 @@ fn mark_votes_of_missing_lanes(b: &mut Builder) {
         return;
     }
     let layout = b.layout();
-    let mut logic = Logic::new(b, &layout, votes.iter().map(|&vote| b[vote].args[0]).collect(), |_| true);
+    let mut logic = IdleLogic::new(b, &layout, votes.iter().map(|&vote| b[vote].args[0]).collect(), |_| true);
     while logic.update(|logic, value| match b[value].op {
         Op::Active => Bit::Known(false),
         Op::Phi => b[value].args.iter().map(|&arg| logic.bit(arg)).fold(Bit::Unreached, Bit::join),

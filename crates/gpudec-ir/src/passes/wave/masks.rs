@@ -26,7 +26,7 @@ fn to_booleans(b: &mut Builder) -> bool {
             && (!numbers.contains(mask) || is_made_with(f, mask, Op::Ballot, 4))
     };
     let mut bits =
-        Bits { live: &live, masks: &masks, numbers: &numbers, known: FxHashMap::default(), open_phis: Vec::new() };
+        MaskBits { live: &live, masks: &masks, numbers: &numbers, known: FxHashMap::default(), open_phis: Vec::new() };
     for &value in &live.values {
         b.origin = b[value].origin;
         match (b[value].op, b[value].args.clone().as_slice()) {
@@ -86,7 +86,7 @@ fn implies(function: &Function, condition: Value, active: Value, depth: u32) -> 
         }
 }
 
-struct Bits<'a> {
+struct MaskBits<'a> {
     live: &'a Live,
     masks: &'a EntitySet<Value>,
     numbers: &'a EntitySet<Value>,
@@ -95,7 +95,7 @@ struct Bits<'a> {
     open_phis: Vec<(Value, Vec<Value>)>,
 }
 
-impl Bits<'_> {
+impl MaskBits<'_> {
     fn of(&mut self, b: &mut Builder, mask: Value) -> Value {
         let mut stack = vec![mask];
         while let Some(&top) = stack.last() {

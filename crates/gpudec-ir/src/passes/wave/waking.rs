@@ -5,7 +5,7 @@
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;
 
-use super::idle_bits::{Bit, Logic};
+use super::idle_bits::{Bit, IdleLogic};
 use crate::analysis::Layout;
 use crate::{Block, Function, Op, Terminator, Value};
 
@@ -22,7 +22,7 @@ pub fn may_wake(f: &Function, layout: &Layout) -> EntitySet<Block> {
             .filter(|&block| is_mask(f, block))
             .filter_map(|block| Some((block, f[block].terminator.condition()?)))
     };
-    let mut logic = Logic::new(f, layout, masks().map(|mask| mask.1).collect(), |_| true);
+    let mut logic = IdleLogic::new(f, layout, masks().map(|mask| mask.1).collect(), |_| true);
     while logic.update(|logic, value| match f[value].op {
         Op::Active => Bit::Known(false),
         Op::Phi => f[value].args.iter().map(|&arg| logic.bit(arg)).fold(Bit::Known(false), Bit::join),
@@ -127,7 +127,7 @@ fn woken(
     let is_inside = |value: Value| region.contains(&layout.schedule.block(value));
     let masks = blocks.iter().filter(|&&block| is_mask(f, block));
     let conditions = masks.filter_map(|&block| f[block].terminator.condition()).collect();
-    let mut logic = Logic::new(f, layout, conditions, |value| f[value].op != Op::Phi || is_inside(value));
+    let mut logic = IdleLogic::new(f, layout, conditions, |value| f[value].op != Op::Phi || is_inside(value));
     let older = if is_nested { Bit::Known(false) } else { Bit::Unknown };
     // A source has a barrier only where all work-items go, so no lane that takes a short cut misses one.
     let only_waits = |block: Block| {
@@ -135,7 +135,7 @@ fn woken(
         f.signature.is_taken_for_compiled && matches!((work.next(), work.next()), (Some(Op::Barrier(_)), None))
     };
     let mut on = FxHashSet::default();
-    let enter = |block: Block, logic: &Logic, on: &mut FxHashSet<Block>| {
+    let enter = |block: Block, logic: &IdleLogic, on: &mut FxHashSet<Block>| {
         let leaves_on = |from: &Block| match f[*from].terminator {
             Terminator::Mask(condition, _) => {
                 region.contains(from) && logic.bit(condition).may_be_set() && !only_waits(block)

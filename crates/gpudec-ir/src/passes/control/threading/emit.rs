@@ -5,7 +5,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::facts::Facts;
-use super::plan::{Plan, Planner, Site, Step};
+use super::plan::{ThreadingPlan, Planner, LaneBlock, Departure};
 use crate::analysis::{Marks, sized};
 use crate::node::copy_args;
 use crate::passes::wave::rounds;
@@ -35,7 +35,7 @@ struct Emitter<'a> {
 }
 
 /// Also gives the addresses of the operations that have lost their rounds.
-pub fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &RuleSet) -> (Function, Vec<u64>) {
+pub fn emit(planner: &Planner, plan: &ThreadingPlan, scalars: Option<&Scalars>, rules: &RuleSet) -> (Function, Vec<u64>) {
     let old = planner.function;
     let mut function = Function::with_capacity(old.signature.clone(), 3 * planner.layout.schedule.values.len() / 2);
     let (copies, ssa, placed) = Default::default();
@@ -44,8 +44,8 @@ pub fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &R
     let mut emitter =
         Emitter { planner, scalars, b, copies, direct, ssa, escaping, needed_when_idle, current, home: None, placed };
 
-    let mut blocks: SecondaryMap<Site, Block> = SecondaryMap::new();
-    let mut arrivals: SecondaryMap<Site, u32> = SecondaryMap::new();
+    let mut blocks: SecondaryMap<LaneBlock, Block> = SecondaryMap::new();
+    let mut arrivals: SecondaryMap<LaneBlock, u32> = SecondaryMap::new();
     plan.order[1..].iter().for_each(|&site| blocks[site] = emitter.b.add_block());
     for &site in &plan.order {
         emitter.copies[site.block] += 1;
@@ -60,9 +60,9 @@ pub fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &R
         emitter.body(site, block, &mut facts);
         let edges: SmallVec<[Block; 2]> = anchor.routes.iter().map(|_| emitter.b.add_block()).collect();
         let terminator = match planner.step(site, &facts) {
-            Step::Return => Terminator::Return,
-            Step::Go(_) => Terminator::Jump(edges[0]),
-            Step::Fork(condition, _) => {
+            Departure::Return => Terminator::Return,
+            Departure::Go(_) => Terminator::Jump(edges[0]),
+            Departure::Fork(condition, _) => {
                 Terminator::Branch(emitter.read(block, condition, &facts), [edges[0], edges[1]])
             }
         };
@@ -80,7 +80,7 @@ pub fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &R
 
     let Emitter { mut b, ssa, placed, .. } = emitter;
     for (block, (_, variable), phi) in ssa.finish(&mut b) {
-        let home = Site { block: planner.layout.schedule.block(variable), active: true };
+        let home = LaneBlock { block: planner.layout.schedule.block(variable), active: true };
         b[phi].shared = match scalars {
             Some(scalars) => scalars.uniform.contains(variable),
             None => old[variable].shared && blocks[home] == block,
@@ -90,7 +90,7 @@ pub fn emit(planner: &Planner, plan: &Plan, scalars: Option<&Scalars>, rules: &R
     let (loops, mut sources) = (&planner.layout.loops, SecondaryMap::new());
     plan.order.iter().for_each(|&site| sources[blocks[site]] = Some(site.block));
     let bound = rounds::bound_operations(old, loops).into_iter();
-    let bound = bound.filter_map(|(block, value)| Some((blocks[Site { block, active: true }], placed[value]?)));
+    let bound = bound.filter_map(|(block, value)| Some((blocks[LaneBlock { block, active: true }], placed[value]?)));
     let bound: Vec<(Block, Value)> = bound.collect();
     let mut lost = rounds::restore(&mut b, loops, &sources, &bound);
     if !bound.is_empty() {
@@ -139,11 +139,11 @@ fn needed_when_idle(planner: &Planner, escaping: &Marks) -> Marks {
 
 /// The loops in which a lane that is switched off passes the start of a round and wakes later in it. No loop of the lane's
 /// own then has the wavefront's rounds.
-fn loops_slept_through(planner: &Planner, plan: &Plan) -> EntitySet<Block> {
+fn loops_slept_through(planner: &Planner, plan: &ThreadingPlan) -> EntitySet<Block> {
     let (loops, mut found) = (&planner.layout.loops, EntitySet::new());
     for &start in &plan.order {
         for (end, passed) in plan.anchors[start].routes.iter().filter_map(|route| route.split_last()) {
-            let is_entered = |header: Block| plan.reached.contains(Site { block: header, active: true });
+            let is_entered = |header: Block| plan.reached.contains(LaneBlock { block: header, active: true });
             let headers =
                 passed.iter().map(|site| site.block).filter(|&block| loops.is_header(block) && is_entered(block));
             found.extend(headers.filter(|&header| {
@@ -159,7 +159,7 @@ fn loops_slept_through(planner: &Planner, plan: &Plan) -> EntitySet<Block> {
 
 impl Emitter<'_> {
     /// Writes all of a route into one block, and returns the anchor that it ends at.
-    fn route(&mut self, mut from: Site, route: &[Site], block: Block, mut facts: Facts) -> Site {
+    fn route(&mut self, mut from: LaneBlock, route: &[LaneBlock], block: Block, mut facts: Facts) -> LaneBlock {
         let old = self.planner.function;
         for (index, &site) in route.iter().enumerate() {
             let stale = match self.scalars {
@@ -186,7 +186,7 @@ impl Emitter<'_> {
         from
     }
 
-    fn body(&mut self, site: Site, block: Block, facts: &mut Facts) {
+    fn body(&mut self, site: LaneBlock, block: Block, facts: &mut Facts) {
         let old = self.planner.function;
         self.planner.run(site, facts);
         self.home = Some(site.block);
@@ -211,7 +211,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn copy(&mut self, site: Site, block: Block, value: Value, facts: &Facts) -> Value {
+    fn copy(&mut self, site: LaneBlock, block: Block, value: Value, facts: &Facts) -> Value {
         let old = self.planner.function;
         let node = &old[value];
         self.b.origin = node.origin;

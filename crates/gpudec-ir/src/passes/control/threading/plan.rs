@@ -17,14 +17,14 @@ const MOST_COMPARISONS: usize = 48;
 
 /// A block, as a lane that is switched on or off meets it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Site {
+pub struct LaneBlock {
     pub block: Block,
     pub active: bool,
 }
 
-impl EntityRef for Site {
-    fn new(index: usize) -> Site {
-        Site { block: Block::new(index / 2), active: index % 2 == 1 }
+impl EntityRef for LaneBlock {
+    fn new(index: usize) -> LaneBlock {
+        LaneBlock { block: Block::new(index / 2), active: index % 2 == 1 }
     }
 
     fn index(self) -> usize {
@@ -33,14 +33,14 @@ impl EntityRef for Site {
 }
 
 /// How a site is left.
-pub enum Step {
+pub enum Departure {
     Return,
-    Go(Site),
-    Fork(Value, [Site; 2]),
+    Go(LaneBlock),
+    Fork(Value, [LaneBlock; 2]),
 }
 
 /// The sites that an edge passes through, each to be copied, and last the anchor that it ends at.
-pub type Route = SmallVec<[Site; 2]>;
+pub type Route = SmallVec<[LaneBlock; 2]>;
 
 /// A site that exists once, with what holds however it is reached.
 #[derive(Clone, Default)]
@@ -50,14 +50,14 @@ pub struct Anchor {
     pub routes: SmallVec<[Route; 2]>,
 }
 
-pub struct Plan {
-    pub anchors: SecondaryMap<Site, Anchor>,
-    pub reached: EntitySet<Site>,
+pub struct ThreadingPlan {
+    pub anchors: SecondaryMap<LaneBlock, Anchor>,
+    pub reached: EntitySet<LaneBlock>,
     /// The anchors in use, each after those that dominate it.
-    pub order: Vec<Site>,
+    pub order: Vec<LaneBlock>,
 }
 
-impl Plan {
+impl ThreadingPlan {
     /// Those that a lane comes to while it is switched off.
     pub fn idle_blocks(&self) -> EntitySet<Block> {
         let (sites, mut blocks) = (self.order.iter().flat_map(|&site| &self.anchors[site].routes), EntitySet::new());
@@ -111,9 +111,9 @@ impl<'a> Planner<'a> {
     }
 
     /// Assumes the most of each anchor, and weakens that until all routes agree with it.
-    pub fn plan(&self) -> Plan {
-        let entry = Site { block: Function::ENTRY, active: true };
-        let mut anchors: SecondaryMap<Site, Anchor> = SecondaryMap::with_capacity(2 * self.function.blocks.len());
+    pub fn plan(&self) -> ThreadingPlan {
+        let entry = LaneBlock { block: Function::ENTRY, active: true };
+        let mut anchors: SecondaryMap<LaneBlock, Anchor> = SecondaryMap::with_capacity(2 * self.function.blocks.len());
         let (mut work, mut reached, mut passed) = (BTreeSet::from([(0, entry)]), EntitySet::new(), SecondaryMap::new());
         reached.insert(entry);
         while let Some((_, site)) = work.pop_first() {
@@ -142,10 +142,10 @@ impl<'a> Planner<'a> {
             order.extend(ends.filter(|&end| seen.insert(end)));
             next += 1;
         }
-        Plan { anchors, reached, order }
+        ThreadingPlan { anchors, reached, order }
     }
 
-    pub fn decides_anything(&self, plan: &Plan) -> bool {
+    pub fn decides_anything(&self, plan: &ThreadingPlan) -> bool {
         plan.order.iter().any(|&site| {
             let routes = &plan.anchors[site].routes;
             routes.len() < self.function[site.block].terminator.successors().len()
@@ -154,11 +154,11 @@ impl<'a> Planner<'a> {
         })
     }
 
-    pub fn ways_out(&self, site: Site, facts: Facts) -> SmallVec<[(Site, Facts); 2]> {
+    pub fn ways_out(&self, site: LaneBlock, facts: Facts) -> SmallVec<[(LaneBlock, Facts); 2]> {
         match self.step(site, &facts) {
-            Step::Return => smallvec![],
-            Step::Go(next) => smallvec![(next, facts)],
-            Step::Fork(condition, sides) => sides
+            Departure::Return => smallvec![],
+            Departure::Go(next) => smallvec![(next, facts)],
+            Departure::Fork(condition, sides) => sides
                 .into_iter()
                 .zip([true, false])
                 .map(|(side, truth)| (side, facts.assuming(self.function, condition, truth)))
@@ -168,7 +168,7 @@ impl<'a> Planner<'a> {
 
     /// Passes sites for as long as that decides something. Returns the route, and the facts at its end.
     /// `passed` is only lent room.
-    fn walk(&self, from: Site, first: Site, facts: &Facts, passed: &mut SecondaryMap<Site, bool>) -> (Route, Facts) {
+    fn walk(&self, from: LaneBlock, first: LaneBlock, facts: &Facts, passed: &mut SecondaryMap<LaneBlock, bool>) -> (Route, Facts) {
         let mut facts = self.cross(from.block, first.block, facts);
         let (mut route, mut kept): (Route, _) = (smallvec![first], (1, facts.clone()));
         while let Some(&site) = route.last()
@@ -176,7 +176,7 @@ impl<'a> Planner<'a> {
             && !std::mem::replace(&mut passed[site], true)
         {
             self.run(site, &mut facts);
-            let Step::Go(next) = self.step(site, &facts) else { break };
+            let Departure::Go(next) = self.step(site, &facts) else { break };
             facts = self.cross(site.block, next.block, &facts);
             route.push(next);
             if !site.active || self.function[site.block].terminator.condition().is_some() {
@@ -188,12 +188,12 @@ impl<'a> Planner<'a> {
         (route, kept.1)
     }
 
-    pub fn run(&self, site: Site, facts: &mut Facts) {
+    pub fn run(&self, site: LaneBlock, facts: &mut Facts) {
         self.tests[site.block].iter().for_each(|&value| self.define(site, value, facts));
     }
 
     /// Updates the facts for computing `value`.
-    pub fn define(&self, site: Site, value: Value, facts: &mut Facts) {
+    pub fn define(&self, site: LaneBlock, value: Value, facts: &mut Facts) {
         if self.function[value].ty == Type::BOOL {
             facts.set(value, None);
             // A branch on "any lane is active" only passes over code that the others would idle through.
@@ -205,14 +205,14 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub fn step(&self, site: Site, facts: &Facts) -> Step {
-        let at = |block: Block| Site { block, ..site };
+    pub fn step(&self, site: LaneBlock, facts: &Facts) -> Departure {
+        let at = |block: Block| LaneBlock { block, ..site };
         let (condition, sides) = match self.function[site.block].terminator {
-            Terminator::Return => return Step::Return,
-            Terminator::Jump(next) => return Step::Go(at(next)),
+            Terminator::Return => return Departure::Return,
+            Terminator::Jump(next) => return Departure::Go(at(next)),
             // Emitting puts it back, where it is still needed.
-            Terminator::Branch(test, [next, _]) if self.function[test].op == Op::Break => return Step::Go(at(next)),
-            Terminator::Mask(condition, block) => (condition, [true, false].map(|active| Site { block, active })),
+            Terminator::Branch(test, [next, _]) if self.function[test].op == Op::Break => return Departure::Go(at(next)),
+            Terminator::Mask(condition, block) => (condition, [true, false].map(|active| LaneBlock { block, active })),
             Terminator::Branch(condition, targets) => {
                 let own = self
                     .function
@@ -222,17 +222,17 @@ impl<'a> Planner<'a> {
             }
         };
         match facts.truth(self.function, condition) {
-            Some(truth) => Step::Go(sides[usize::from(!truth)]),
-            None => Step::Fork(condition, sides),
+            Some(truth) => Departure::Go(sides[usize::from(!truth)]),
+            None => Departure::Fork(condition, sides),
         }
     }
 
     /// Whether a lane that other lanes drag to `target`, though `own` is false for it, is switched off there at once.
-    fn sleeps_without(&self, own: Value, from: Site, target: Block, facts: &Facts) -> bool {
+    fn sleeps_without(&self, own: Value, from: LaneBlock, target: Block, facts: &Facts) -> bool {
         let (latch, block) = self.function.skip_empty(from.block, target);
         let Terminator::Mask(condition, _) = self.function[block].terminator else { return false };
         let mut facts = self.cross(latch, block, &facts.assuming(self.function, own, false));
-        self.run(Site { block, ..from }, &mut facts);
+        self.run(LaneBlock { block, ..from }, &mut facts);
         self.function[block].body.is_empty() && facts.truth(self.function, condition) == Some(false)
     }
 

@@ -1,7 +1,7 @@
 //! Undoes strength reduction. A compiler gives each address and product a counter of its own, and counts down to end
 //! the loop. All of them are functions of one counter.
 
-use super::{Counter, Exit, Loop};
+use super::{LoopCounter, LoopExit, Loop};
 use crate::analysis::conditions::{bounds, conditions};
 use crate::analysis::{Linear, Term, Users};
 use crate::passes::pass::Pass;
@@ -24,14 +24,14 @@ fn count_with_one_variable(b: &mut Builder) -> bool {
 
 /// An exit that is taken when a counter meets a limit.
 struct Meeting<'a> {
-    exit: Exit,
-    counter: &'a Counter,
+    exit: LoopExit,
+    counter: &'a LoopCounter,
     /// How often the exit is reached, times `unit`, modulo the width.
     span: Value,
     unit: u64,
 }
 
-fn meeting<'a>(b: &mut Builder, own: Loop, exit: Exit, counters: &'a [Counter]) -> Option<Meeting<'a>> {
+fn meeting<'a>(b: &mut Builder, own: Loop, exit: LoopExit, counters: &'a [LoopCounter]) -> Option<Meeting<'a>> {
     let [left, right] = b.as_op(Op::Eq, exit.test).filter(|&[left, _]| !exit.stays_if && b[left].ty.is_int())?;
     let mut gap = own.sum(b, &[(left, 1), (right, u64::MAX)]);
     let ty = gap.ty;
@@ -75,12 +75,12 @@ struct Main {
 }
 
 impl Main {
-    fn of(counter: &Counter) -> Option<Main> {
+    fn of(counter: &LoopCounter) -> Option<Main> {
         Some(Main { phi: counter.phi, start: counter.start, step: counter.constant_step()? })
     }
 
     /// Where no exit counts the rounds: the one that an exit tests, or else the one with the smallest steps.
-    fn among(f: &Function, own: Loop, counters: &[Counter], exits: &[Exit]) -> Option<Main> {
+    fn among(f: &Function, own: Loop, counters: &[LoopCounter], exits: &[LoopExit]) -> Option<Main> {
         let operands = || exits.iter().flat_map(|exit| &f[exit.test].args).filter(|&&arg| f[arg].ty.is_int());
         let is_tested =
             |main: &Main| operands().any(|&arg| own.sum(f, &[(arg, 1)]).scale_of(Term::Value(main.phi)) != 0);
@@ -88,7 +88,7 @@ impl Main {
     }
 
     /// One that counts from zero, unless the one that meets the limit looks like the source's own.
-    fn for_meeting(b: &mut Builder, own: Loop, users: &Users, counters: &[Counter], met: &Meeting) -> Main {
+    fn for_meeting(b: &mut Builder, own: Loop, users: &Users, counters: &[LoopCounter], met: &Meeting) -> Main {
         let (ty, unit) = (b[met.span].ty, met.unit as i64);
         let zero = b.constant(ty, 0);
         let from_zero = counters.iter().filter_map(Main::of).find(|main| main.start == zero && main.step == unit);
@@ -119,7 +119,7 @@ impl Main {
     }
 
     /// `signed` says how this counter widens, if that is needed.
-    fn express(self, b: &mut Builder, counter: &Counter, signed: bool) -> Option<Value> {
+    fn express(self, b: &mut Builder, counter: &LoopCounter, signed: bool) -> Option<Value> {
         let (ty, step) = (counter.step.ty, counter.step.build(b));
         let mut ratio = if self.step.unsigned_abs() == 1 { counter.step.clone() } else { Linear::of(b, step, ty) };
         for scale in ratio.terms.iter_mut().map(|term| &mut term.1).chain([&mut ratio.constant]) {

@@ -25,13 +25,13 @@ struct Loop<'a> {
 }
 
 /// A phi that goes up by the same amount each time round.
-struct Counter {
+struct LoopCounter {
     phi: Value,
     start: Value,
     step: Linear,
 }
 
-impl Counter {
+impl LoopCounter {
     fn constant_step(&self) -> Option<i64> {
         self.step.terms.is_empty().then(|| self.step.ty.signed(self.step.constant))
     }
@@ -39,7 +39,7 @@ impl Counter {
 
 /// A branch that leaves a loop.
 #[derive(Clone, Copy)]
-struct Exit {
+struct LoopExit {
     block: Block,
     test: Value,
     stays_if: bool,
@@ -96,23 +96,23 @@ impl<'a> Loop<'a> {
         Linear::partial_sum(f, f[parts[0].0].ty, parts, |value, _| self.varies(value))
     }
 
-    fn counters(self, f: &Function) -> Vec<Counter> {
+    fn counters(self, f: &Function) -> Vec<LoopCounter> {
         let counter = |&phi: &Value| {
             let step = f[phi].ty.is_int().then(|| self.sum(f, &[(self.next_of(f, phi), 1), (phi, u64::MAX)]))?;
             let is_steady = !step.terms.iter().any(|&(term, _)| self.term_varies(term)) && !step.is_zero();
-            is_steady.then(|| Counter { phi, start: self.start_of(f, phi), step })
+            is_steady.then(|| LoopCounter { phi, start: self.start_of(f, phi), step })
         };
         f[self.header].phis.iter().filter(|&&phi| self.layout.schedule.is_live(phi)).filter_map(counter).collect()
     }
 
-    fn exit_at(self, f: &Function, block: Block) -> Option<Exit> {
+    fn exit_at(self, f: &Function, block: Block) -> Option<LoopExit> {
         let Terminator::Branch(test, targets) = f[block].terminator else { return None };
         let side = targets.iter().position(|&target| !self.contains(target))?;
-        Some(Exit { block, test, stays_if: side == 1, target: targets[side] })
+        Some(LoopExit { block, test, stays_if: side == 1, target: targets[side] })
     }
 
     /// The exits that each round passes, the last first.
-    fn sure_exits(self, f: &Function) -> Vec<Exit> {
+    fn sure_exits(self, f: &Function) -> Vec<LoopExit> {
         let above = |&block: &Block| (block != self.header).then(|| self.layout.dominators.parent(block));
         let own = std::iter::successors(Some(self.latch), above)
             .filter(|&block| self.layout.loops.enclosing(block).next() == Some(self.header));

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::{Counter, Exit, Loop, rewrite, unknown_twin};
+use super::{LoopCounter, LoopExit, Loop, rewrite, unknown_twin};
 use crate::analysis::Layout;
 use crate::analysis::aliases::commute;
 use crate::analysis::conditions::{Truth, conditions};
@@ -95,7 +95,7 @@ fn test_first(b: &mut Builder) -> bool {
 }
 
 /// The exit after which a round does nothing more, unless the loop already starts with a test.
-fn last_exit(f: &Function, own: Loop) -> Option<Exit> {
+fn last_exit(f: &Function, own: Loop) -> Option<LoopExit> {
     let &[block] = f[own.latch].predecessors.as_slice() else { return None };
     let has_test_first = own.exit_at(f, own.header).is_some() && f[own.header].body.is_empty();
     let is_own = own.layout.loops.enclosing(block).next() == Some(own.header);
@@ -115,8 +115,8 @@ fn last_exit(f: &Function, own: Loop) -> Option<Exit> {
 /// A loop whose test is about to move.
 struct Turning<'a> {
     own: Loop<'a>,
-    exit: Exit,
-    counters: Vec<Counter>,
+    exit: LoopExit,
+    counters: Vec<LoopCounter>,
     /// Each phi of the header, and a new one to stand for it. The new one is also reached once more, when the loop
     /// ends, so what is known of the old one does not hold for it.
     phis: Vec<(Value, Value)>,
@@ -177,7 +177,7 @@ impl Turning<'_> {
 
     /// The inputs of the join's phis once the loop is left from its header. Where no value will do, the first and the
     /// next value of a further phi.
-    fn results(&self, b: &mut Builder, guard: &Guard) -> Option<Vec<Result<Value, [Value; 2]>>> {
+    fn results(&self, b: &mut Builder, guard: &LoopGuard) -> Option<Vec<Result<Value, [Value; 2]>>> {
         let phis = b[guard.join].phis.clone().into_iter().map(|phi| {
             let [past, after] = guard.edges.map(|from| b.incoming(phi, guard.join, from));
             // Where a counter has met its limit, compilers pass on the limit.
@@ -252,7 +252,7 @@ fn folded(f: &Function, value: Value) -> Option<u64> {
 }
 
 /// The branch that passes over a loop, to where its exit leads.
-struct Guard {
+struct LoopGuard {
     block: Block,
     enters_if: bool,
     join: Block,
@@ -260,7 +260,7 @@ struct Guard {
     edges: [Block; 2],
 }
 
-fn guard(f: &Function, own: Loop, exit: Exit) -> Option<Guard> {
+fn guard(f: &Function, own: Loop, exit: LoopExit) -> Option<LoopGuard> {
     let &[block] = f[own.entry].predecessors.as_slice() else { return None };
     let Terminator::Branch(_, targets) = f[block].terminator else { return None };
     let enters_if = targets[0] == own.entry;
@@ -268,7 +268,7 @@ fn guard(f: &Function, own: Loop, exit: Exit) -> Option<Guard> {
         [(block, targets[usize::from(enters_if)]), (exit.block, exit.target)].map(|(from, to)| f.skip_empty(from, to));
     let only_returns = |block: Block| f[block].body.is_empty() && f[block].terminator == Terminator::Return;
     let is_same = join == other || only_returns(join) && only_returns(other);
-    (is_same && f[own.entry].phis.is_empty() && (join == other || f[join].phis.is_empty())).then_some(Guard {
+    (is_same && f[own.entry].phis.is_empty() && (join == other || f[join].phis.is_empty())).then_some(LoopGuard {
         block,
         enters_if,
         join,

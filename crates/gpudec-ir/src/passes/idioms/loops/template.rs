@@ -11,7 +11,7 @@ const MOST_PARTS: usize = 200;
 /// A value in each copy.
 pub type Column = Vec<Value>;
 
-pub enum Kind {
+pub enum Variation {
     Same,
     /// Each copy's is greater than the one before by this.
     Stepping(Linear),
@@ -21,16 +21,16 @@ pub enum Kind {
     Operation(Vec<usize>),
 }
 
-pub struct Part {
+pub struct TemplatePart {
     pub column: Column,
-    pub kind: Kind,
+    pub kind: Variation,
 }
 
 pub struct Template<'a> {
     f: &'a Function,
     layout: &'a Layout,
     block: Block,
-    pub parts: Vec<Part>,
+    pub parts: Vec<TemplatePart>,
     numbers: FxHashMap<Column, usize>,
     /// The part and the copy of each operation.
     homes: FxHashMap<Value, (usize, usize)>,
@@ -59,7 +59,7 @@ impl<'a> Template<'a> {
         self.parts
             .iter()
             .enumerate()
-            .filter(|(_, part)| matches!(part.kind, Kind::Operation(_)))
+            .filter(|(_, part)| matches!(part.kind, Variation::Operation(_)))
             .map(|(number, part)| (number, &part.column))
     }
 
@@ -72,16 +72,16 @@ impl<'a> Template<'a> {
             self.home(column[1]).map(|home| home.0).filter(|&part| self.parts[part].column[..last] == column[1..]);
         let is_same = column.iter().all(|&value| value == column[0]);
         let kind = if is_same {
-            Some(Kind::Same)
+            Some(Variation::Same)
         } else {
-            carrier.map(Kind::Carried).or_else(|| self.step(&column).map(Kind::Stepping))
+            carrier.map(Variation::Carried).or_else(|| self.step(&column).map(Variation::Stepping))
         };
         self.numbers.insert(column.clone(), number);
         let is_operation = kind.is_none();
-        self.parts.push(Part { column: column.clone(), kind: kind.unwrap_or(Kind::Same) });
+        self.parts.push(TemplatePart { column: column.clone(), kind: kind.unwrap_or(Variation::Same) });
         if is_operation {
             let operands = self.operands(number, &column)?.into_iter().map(|operand| self.add(operand));
-            self.parts[number].kind = Kind::Operation(operands.collect::<Option<_>>()?);
+            self.parts[number].kind = Variation::Operation(operands.collect::<Option<_>>()?);
         }
         Some(number)
     }
@@ -146,9 +146,9 @@ impl<'a> Template<'a> {
 
     /// The values from outside that it is computed from.
     pub fn inputs(&self) -> Vec<Value> {
-        let of_part = |part: &Part| match &part.kind {
-            Kind::Operation(_) => Vec::new(),
-            Kind::Stepping(step) => step.factors().chain([part.column[0]]).collect(),
+        let of_part = |part: &TemplatePart| match &part.kind {
+            Variation::Operation(_) => Vec::new(),
+            Variation::Stepping(step) => step.factors().chain([part.column[0]]).collect(),
             _ => vec![part.column[0]],
         };
         self.parts.iter().flat_map(of_part).collect()
@@ -189,8 +189,8 @@ impl<'a> Template<'a> {
 }
 
 /// Builds a part, and what it needs. `values` has those of the parts that are no operations, and of the accesses so far.
-pub fn build(b: &mut Builder, parts: &[Part], values: &mut [Option<Value>], number: usize) -> Value {
-    let (Kind::Operation(operands), None) = (&parts[number].kind, values[number]) else {
+pub fn build(b: &mut Builder, parts: &[TemplatePart], values: &mut [Option<Value>], number: usize) -> Value {
+    let (Variation::Operation(operands), None) = (&parts[number].kind, values[number]) else {
         return values[number].unwrap_or(parts[number].column[0]);
     };
     let args: Args = operands.iter().map(|&operand| build(b, parts, values, operand)).collect();

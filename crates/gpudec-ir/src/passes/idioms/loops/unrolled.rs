@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::template::{self, Column, Kind, Part, Template};
+use super::template::{self, Column, Variation, TemplatePart, Template};
 use super::{Loop, unknown_twin};
 use crate::analysis::aliases::{Spot, commute};
 use crate::analysis::{Layout, Linear, Term, Users};
@@ -20,9 +20,9 @@ const MOST_ACCESSES: usize = 600;
 const MOST_SERIES: usize = 12;
 
 /// A loop that is ready to be written.
-struct Plan {
+struct RolledLoop {
     block: Block,
-    parts: Vec<Part>,
+    parts: Vec<TemplatePart>,
     copies: usize,
     /// The parts that access memory, in order.
     accesses: Vec<usize>,
@@ -43,11 +43,11 @@ fn roll_up(b: &mut Builder) -> bool {
         loops.into_iter().filter(|own| layout.loops.body(own.header).len() == 2).map(|own| (own.latch, own)).collect();
     let (mut replacements, mut changed) = (Vec::new(), false);
     for (block, series) in series {
-        let plans = |b: &Builder, roots: Vec<Column>| Plan::new(b, &layout, users, block, &roots);
-        let candidates: Vec<Plan> =
+        let plans = |b: &Builder, roots: Vec<Column>| RolledLoop::new(b, &layout, users, block, &roots);
+        let candidates: Vec<RolledLoop> =
             groupings(b, users, &series).into_iter().filter_map(|roots| plans(b, roots)).collect();
         let is_worth =
-            |plan: &&Plan| plan.copies >= FEWEST_COPIES && plan.copies * plan.parts.len() >= FEWEST_OPERATIONS;
+            |plan: &&RolledLoop| plan.copies >= FEWEST_COPIES && plan.copies * plan.parts.len() >= FEWEST_OPERATIONS;
         let whole = around.get(&block).and_then(|&own| candidates.iter().find_map(|plan| plan.step_singly(b, own)));
         let found = whole.or_else(|| Some(candidates.iter().find(is_worth)?.insert(b)));
         changed |= found.is_some();
@@ -134,8 +134,8 @@ fn groupings(f: &Function, users: &Users, series: &[Column]) -> Vec<Vec<Column>>
     groupings
 }
 
-impl Plan {
-    fn new(f: &Function, layout: &Layout, users: &Users, block: Block, roots: &[Column]) -> Option<Plan> {
+impl RolledLoop {
+    fn new(f: &Function, layout: &Layout, users: &Users, block: Block, roots: &[Column]) -> Option<RolledLoop> {
         let (template, body) = (Template::of(f, layout, block, roots)?, &f[block].body);
         let (outputs, inputs) = (template.outputs(users)?, template.inputs());
         if !inputs.iter().all(|&input| layout.dominators.dominates(layout.schedule.earliest(input), block)) {
@@ -165,7 +165,7 @@ impl Plan {
         let may_pass = |later: usize| {
             (0..later).all(|earlier| ranks[earlier] <= ranks[later] || commute(f, [span[earlier], span[later]]))
         };
-        (0..span.len()).all(may_pass).then(|| Plan {
+        (0..span.len()).all(may_pass).then(|| RolledLoop {
             block,
             copies: roots[0].len(),
             parts: template.parts,
@@ -199,10 +199,10 @@ impl Plan {
         b[counter].args = [b.constant(Type::I32, 0), b.apply_constant(Op::Add, counter, 1)].as_slice().into();
         // Each phi, with its first value and the part that it carries.
         let (mut values, mut carried) = (Vec::new(), Vec::new());
-        for Part { column, kind } in &self.parts {
+        for TemplatePart { column, kind } in &self.parts {
             let ty = b[column[0]].ty;
             values.push(match kind {
-                Kind::Stepping(step) => {
+                Variation::Stepping(step) => {
                     let factors = [b.resize(ty, counter, false), step.build(b)];
                     let moved = b.apply(Op::Mul, &factors);
                     Some(
@@ -212,11 +212,11 @@ impl Plan {
                         .build(b),
                     )
                 }
-                &Kind::Carried(from) => {
+                &Variation::Carried(from) => {
                     carried.push((b.add_phi(header, ty, origin), column[0], from));
                     carried.last().map(|own| own.0)
                 }
-                Kind::Same | Kind::Operation(_) => None,
+                Variation::Same | Variation::Operation(_) => None,
             });
         }
         for &output in
@@ -252,14 +252,14 @@ impl Plan {
             && fits(counter.start)
             && fits(limit);
         let is_carried = |&phi: &Value| {
-            let passes = |part: &Part| matches!(part.kind, Kind::Carried(from) if part.column[0] == phi && self.parts[from].column.last() == Some(&own.next_of(b, phi)));
+            let passes = |part: &TemplatePart| matches!(part.kind, Variation::Carried(from) if part.column[0] == phi && self.parts[from].column.last() == Some(&own.next_of(b, phi)));
             phi == counter.phi || self.parts.iter().any(passes)
         };
         if !is_counted || b[self.block].body.len() != self.accesses.len() * self.copies || !b[own.header].phis.iter().all(is_carried) {
             return None;
         }
-        let sums = self.parts.iter().map(|Part { column, kind }| match kind {
-            Kind::Stepping(each) => {
+        let sums = self.parts.iter().map(|TemplatePart { column, kind }| match kind {
+            Variation::Stepping(each) => {
                 let mut sum = own.sum(b, &[(column[0], 1)]);
                 let moving: Vec<_> = sum.terms.iter().copied().filter(|&(term, _)| own.term_varies(term)).collect();
                 let &[(term @ Term::Value(read), factor)] = moving.as_slice() else { return None };
@@ -273,9 +273,9 @@ impl Plan {
                 (is_counter && is_even && factor.wrapping_mul(unit) & sum.ty.mask() == each.constant)
                     .then_some(Some((sum, factor)))
             }
-            Kind::Same => (!own.varies(column[0])).then_some(None),
-            Kind::Carried(_) => (b[own.header].phis.contains(&column[0]) && column[0] != counter.phi).then_some(None),
-            Kind::Operation(_) => Some(None),
+            Variation::Same => (!own.varies(column[0])).then_some(None),
+            Variation::Carried(_) => (b[own.header].phis.contains(&column[0]) && column[0] != counter.phi).then_some(None),
+            Variation::Operation(_) => Some(None),
         });
         let sums: Vec<Option<(Linear, u64)>> = sums.collect::<Option<_>>()?;
 
@@ -294,14 +294,14 @@ impl Plan {
         let edge = b[own.header].predecessors.iter().position(|&from| from == own.latch)?;
         let mut replacements = Vec::new();
         for (part, value) in
-            self.parts.iter().zip(&mut values).filter(|(part, _)| matches!(part.kind, Kind::Carried(_)))
+            self.parts.iter().zip(&mut values).filter(|(part, _)| matches!(part.kind, Variation::Carried(_)))
         {
             replacements.push((part.column[0], *value.insert(unknown_twin(b, part.column[0]))));
         }
         b[own.header].phis.extend(replacements.iter().map(|phi| phi.1));
         b[self.block].body = self.build_accesses(b, &mut values);
         for (number, part) in self.parts.iter().enumerate() {
-            if let (&Kind::Carried(from), Some(phi)) = (&part.kind, values[number]) {
+            if let (&Variation::Carried(from), Some(phi)) = (&part.kind, values[number]) {
                 b[phi].args[edge] = template::build(b, &self.parts, &mut values, from);
             }
         }

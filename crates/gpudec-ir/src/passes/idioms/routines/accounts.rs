@@ -15,24 +15,24 @@
 
 use smallvec::SmallVec;
 
-use super::description::{ARGUMENT, Entry, Term};
+use super::description::{ARGUMENT, Entry, EntryTerm};
 use super::routine::Routine;
 use crate::{Math, Op, Type, eval, float_bits};
 
-const REMAINDER: Term = Term::Name("remainder");
+const REMAINDER: EntryTerm = EntryTerm::Name("remainder");
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Step {
+pub struct BodyStep {
     pub op: Op,
     pub ty: Type,
     /// The numbers of earlier steps.
     pub args: SmallVec<[usize; 3]>,
-    pub role: Role,
+    pub role: Dependence,
 }
 
 /// What a step's value follows from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Role {
+pub enum Dependence {
     /// It is constant on each of the pieces that the limits and classes of the arguments cut the domain into.
     Guard,
     /// Up to its sign, it is an argument or a constant on each piece.
@@ -44,9 +44,9 @@ pub enum Role {
     Computed,
 }
 
-impl Role {
+impl Dependence {
     fn has_few_values(self) -> bool {
-        matches!(self, Role::Guard | Role::Flag)
+        matches!(self, Dependence::Guard | Dependence::Flag)
     }
 }
 
@@ -57,13 +57,13 @@ pub fn is_corrected(entries: &[Entry]) -> bool {
 
 pub struct Accounts<'a> {
     routine: &'a Routine,
-    steps: &'a [Step],
+    steps: &'a [BodyStep],
     /// Which steps are an `input`, once the body is whole.
     inputs: Vec<bool>,
 }
 
 impl<'a> Accounts<'a> {
-    pub fn new(routine: &'a Routine, steps: &'a [Step]) -> Accounts<'a> {
+    pub fn new(routine: &'a Routine, steps: &'a [BodyStep]) -> Accounts<'a> {
         Accounts { routine, steps, inputs: Vec::new() }
     }
 
@@ -86,16 +86,16 @@ impl<'a> Accounts<'a> {
     }
 
     /// Of a step that would follow the others.
-    pub fn role(&self, op: Op, ty: Type, args: &[usize]) -> Role {
-        let latest = args.iter().map(|&arg| self.steps[arg].role).max().unwrap_or(Role::Guard);
+    pub fn role(&self, op: Op, ty: Type, args: &[usize]) -> Dependence {
+        let latest = args.iter().map(|&arg| self.steps[arg].role).max().unwrap_or(Dependence::Guard);
         match op {
             _ if self.has_few_values(args) => latest,
-            _ if self.routine.is_test(op) && self.entry(op, ty, args).is_none_or(Entry::is_probed) => Role::Guard,
-            _ if self.routine.is_test(op) => Role::Flag,
-            Op::Carry | Op::Borrow if latest == Role::Computed => Role::Flag,
-            _ if latest == Role::Argument && (op == Op::Select || self.keeps_magnitude(op, ty, args)) => Role::Argument,
-            _ if self.routine.ty.is_int() && !ty.is_float() && latest != Role::Computed => Role::Exact,
-            _ => Role::Computed,
+            _ if self.routine.is_test(op) && self.entry(op, ty, args).is_none_or(Entry::is_probed) => Dependence::Guard,
+            _ if self.routine.is_test(op) => Dependence::Flag,
+            Op::Carry | Op::Borrow if latest == Dependence::Computed => Dependence::Flag,
+            _ if latest == Dependence::Argument && (op == Op::Select || self.keeps_magnitude(op, ty, args)) => Dependence::Argument,
+            _ if self.routine.ty.is_int() && !ty.is_float() && latest != Dependence::Computed => Dependence::Exact,
+            _ => Dependence::Computed,
         }
     }
 
@@ -126,24 +126,24 @@ impl<'a> Accounts<'a> {
         }
     }
 
-    fn term(&self, mut step: usize) -> Term {
+    fn term(&self, mut step: usize) -> EntryTerm {
         loop {
-            let Step { op, ty, role, ref args } = self.steps[step];
+            let BodyStep { op, ty, role, ref args } = self.steps[step];
             return match op {
-                _ if self.routine.ty.is_int() && role == Role::Computed => REMAINDER,
-                _ if self.routine.ty.is_int() || role == Role::Argument => ARGUMENT,
-                Op::Const(bits) => Term::Constant(if ty.is_float() { bits & !ty.sign_bit() } else { bits }),
-                _ if self.inputs.get(step) == Some(&true) => Term::Name("input"),
-                _ if self.is_fraction(step) => Term::Name("fraction"),
-                Op::Math(Math::Fma) if self.inputs.get(args[2]) == Some(&true) => Term::Name("residual"),
-                Op::Select if args[1..].iter().all(|&arm| self.is_quadrant(arm)) => Term::Name("quadrant"),
-                _ if self.is_quadrant(step) => Term::Name("quadrant"),
-                Op::FAdd | Op::FSub | Op::Math(Math::Fma) => Term::Name("sum"),
+                _ if self.routine.ty.is_int() && role == Dependence::Computed => REMAINDER,
+                _ if self.routine.ty.is_int() || role == Dependence::Argument => ARGUMENT,
+                Op::Const(bits) => EntryTerm::Constant(if ty.is_float() { bits & !ty.sign_bit() } else { bits }),
+                _ if self.inputs.get(step) == Some(&true) => EntryTerm::Name("input"),
+                _ if self.is_fraction(step) => EntryTerm::Name("fraction"),
+                Op::Math(Math::Fma) if self.inputs.get(args[2]) == Some(&true) => EntryTerm::Name("residual"),
+                Op::Select if args[1..].iter().all(|&arm| self.is_quadrant(arm)) => EntryTerm::Name("quadrant"),
+                _ if self.is_quadrant(step) => EntryTerm::Name("quadrant"),
+                Op::FAdd | Op::FSub | Op::Math(Math::Fma) => EntryTerm::Name("sum"),
                 _ if self.keeps_magnitude(op, ty, args) => {
                     step = args[0];
                     continue;
                 }
-                _ => Term::Name(name(op)),
+                _ => EntryTerm::Name(name(op)),
             };
         }
     }
@@ -169,21 +169,21 @@ impl<'a> Accounts<'a> {
     fn test(&self, op: Op, args: &[usize]) -> Entry {
         let [left, right] = [args[0], args[1]].map(|arg| self.term(arg));
         let (first, ty) = (&self.steps[args[0]], self.steps[args[0]].ty);
-        let infinity = Term::Constant(float_bits(ty, f64::INFINITY));
-        let class = |kind: &'static str, term: Term| Entry::new(if term == ARGUMENT { "class" } else { kind }, [term]);
-        let is_sign = op == Op::SLt && right == Term::Constant(0);
+        let infinity = EntryTerm::Constant(float_bits(ty, f64::INFINITY));
+        let class = |kind: &'static str, term: EntryTerm| Entry::new(if term == ARGUMENT { "class" } else { kind }, [term]);
+        let is_sign = op == Op::SLt && right == EntryTerm::Constant(0);
         let is_order = matches!(op, Op::FEq | Op::FLt | Op::FLe);
         match (op, left, right) {
             (_, ARGUMENT, _) if is_sign => class("class", ARGUMENT),
             _ if is_sign && first.op == Op::High && self.term(first.args[0]) == ARGUMENT => class("class", ARGUMENT),
             (Op::FUnordered, ..) if left == right => class("infinite", left),
-            (Op::Intrinsic(_), _, Term::Constant(mask)) => {
+            (Op::Intrinsic(_), _, EntryTerm::Constant(mask)) => {
                 let finite = [0, 1, float_bits(ty, 1.0)].into_iter().flat_map(|bits| [bits, bits | ty.sign_bit()]);
                 let members = finite.filter(|&bits| eval(op, Type::BOOL, ty, &[bits, mask]) == Some(1)).count();
                 class(if members % 6 == 0 { "infinite" } else { "class" }, left)
             }
             (_, term, other) | (_, other, term) if is_order && other == infinity => class("infinite", term),
-            (_, ARGUMENT, other @ (ARGUMENT | Term::Constant(_))) | (_, other @ Term::Constant(_), ARGUMENT)
+            (_, ARGUMENT, other @ (ARGUMENT | EntryTerm::Constant(_))) | (_, other @ EntryTerm::Constant(_), ARGUMENT)
                 if is_order && ty == self.routine.ty =>
             {
                 Entry::new("limit", [other])

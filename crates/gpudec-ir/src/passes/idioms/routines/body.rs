@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::accounts::{Accounts, Role, Step};
+use super::accounts::{Accounts, Dependence, BodyStep};
 use super::description::Description;
 use super::probes::{self, Domain, Match, Probe};
-use super::routine::{Form, Routine};
+use super::routine::{RoutineForm, Routine};
 use super::trial::{Catalogue, MOST_OPERANDS, Trial, go_on};
 use crate::analysis::Layout;
 use crate::node::copy_args;
@@ -25,13 +25,13 @@ pub struct Body<'a> {
     number: usize,
     arguments: Vec<Domain>,
     /// The first are the arguments.
-    steps: Vec<Step>,
+    steps: Vec<BodyStep>,
     numbers: FxHashMap<Value, Option<usize>>,
     depth: usize,
     /// On the first few probes. Each has the arguments, and then the results of as many steps as have been needed.
     runs: Vec<Vec<u64>>,
     /// Each form that the routine may take, with the answers to as many of those probes as have been needed.
-    forms: Vec<(Form, SmallVec<[[u64; 2]; 1]>)>,
+    forms: Vec<(RoutineForm, SmallVec<[[u64; 2]; 1]>)>,
 }
 
 /// What a phi is chosen by, where nothing but branches lie between its block and the one that dominates that.
@@ -97,16 +97,16 @@ impl<'a> Body<'a> {
         arguments: &[Value],
     ) -> Body<'a> {
         let (routine, domains) = (&catalogue.routines[number], Domain::of(f, arguments));
-        let steps = arguments.iter().map(|&argument| Step {
+        let steps = arguments.iter().map(|&argument| BodyStep {
             op: Op::Undef,
             ty: f[argument].ty,
             args: smallvec![],
-            role: Role::Argument,
+            role: Dependence::Argument,
         });
         // The body may have a constant of its own that equals an argument.
         let variables = arguments.iter().enumerate().filter(|&(_, &argument)| f.as_constant(argument).is_none());
         let numbers = variables.map(|(number, &argument)| (argument, Some(number))).collect();
-        let forms = routine.meanings.iter().flat_map(|&meaning| Form::all(meaning, arguments.len()));
+        let forms = routine.meanings.iter().flat_map(|&meaning| RoutineForm::all(meaning, arguments.len()));
         let mut body = Body {
             f,
             layout,
@@ -144,7 +144,7 @@ impl<'a> Body<'a> {
         step
     }
 
-    pub fn role_of(&mut self, value: Value) -> Option<Role> {
+    pub fn role_of(&mut self, value: Value) -> Option<Dependence> {
         self.take_in(value).map(|step| self.steps[step].role)
     }
 
@@ -191,18 +191,18 @@ impl<'a> Body<'a> {
         let accounts = Accounts::new(self.routine, &self.steps);
         let role = accounts.role(op, ty, &args);
         // This only ends the search early. What a flag compares is known once the body is whole.
-        if role != Role::Flag
+        if role != Dependence::Flag
             && let Some(entry) = accounts.entry(op, ty, &args)
             && !self.description.lists(entry)
         {
             return None;
         }
-        self.steps.push(Step { op, ty, args, role });
+        self.steps.push(BodyStep { op, ty, args, role });
         Some(self.steps.len() - 1)
     }
 
     /// The first form in which a step computes one of the routine's functions.
-    pub fn form_of(&mut self, step: usize) -> Option<Form> {
+    pub fn form_of(&mut self, step: usize) -> Option<RoutineForm> {
         let (routine, steps) = (self.routine, &self.steps[..=step]);
         let (own, found) = (routine.ty, steps[step].ty);
         // An argument is no call.

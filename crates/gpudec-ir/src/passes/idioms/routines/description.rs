@@ -21,19 +21,19 @@ use crate::{Type, float_bits, float_value};
 const IN_ANY_BODY: &str = "0.0 1.0 inf nan 0 1 -1 32 0x7fffffff limit(0.0)";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Term {
+pub enum EntryTerm {
     Name(&'static str),
     Constant(u64),
 }
 
-pub const ARGUMENT: Term = Term::Name("x");
+pub const ARGUMENT: EntryTerm = EntryTerm::Name("x");
 
 /// An operation, or a comparison with its two sides in ascending order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Entry(&'static str, [Option<Term>; 2]);
+pub struct Entry(&'static str, [Option<EntryTerm>; 2]);
 
 impl Entry {
-    pub fn new(name: &'static str, terms: impl IntoIterator<Item = Term>) -> Entry {
+    pub fn new(name: &'static str, terms: impl IntoIterator<Item = EntryTerm>) -> Entry {
         let mut terms = terms.into_iter();
         let mut sides = [terms.next(), terms.next()];
         sides.sort();
@@ -75,7 +75,7 @@ impl Description {
         let classes = if matches!(routine.arguments, Arguments::Squared) { "" } else { "class(x)" };
         let term = |text: &'static str| {
             let bits = parse_word(text).map(u64::from).or_else(|| Some(float_bits(routine.ty, parse_number(text)?)));
-            bits.map_or(Term::Name(text), Term::Constant)
+            bits.map_or(EntryTerm::Name(text), EntryTerm::Constant)
         };
         for text in routine.parts.iter().chain(&[IN_ANY_BODY, classes]).flat_map(|part| part.split_whitespace()) {
             if let Some(word) = parse_word(text) {
@@ -87,7 +87,7 @@ impl Description {
                 let mut pieces = text.split_terminator(['(', ',', ')']);
                 let entry = Entry::new(pieces.next().unwrap_or(text), pieces.map(term));
                 *own.entries.entry(entry).or_default() += count.parse().unwrap_or(0);
-                if let Entry("limit", [_, Some(Term::Constant(bits))]) = entry {
+                if let Entry("limit", [_, Some(EntryTerm::Constant(bits))]) = entry {
                     own.limits.push(bits);
                 }
             }

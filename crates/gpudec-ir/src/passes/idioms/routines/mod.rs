@@ -21,9 +21,9 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use self::accounts::Role;
+use self::accounts::Dependence;
 use self::body::Body;
-use self::routine::{Anchor, Callable, Form, Routine};
+use self::routine::{Anchor, Callable, RoutineForm, Routine};
 use crate::analysis::Users;
 use crate::passes::pass::{Context, Pass};
 use crate::{Builder, Function, Math, Op, Type, Value, float_bits, float_value};
@@ -57,9 +57,9 @@ impl Routine {
     }
 
     /// The first values after the anchor that are one of its functions of the body's arguments.
-    fn results(&self, f: &Function, users: &Users, anchor: Value, mut body: Body) -> Vec<(Value, Form)> {
+    fn results(&self, f: &Function, users: &Users, anchor: Value, mut body: Body) -> Vec<(Value, RoutineForm)> {
         let tested = f[anchor].args.iter().filter(|&&arg| f[anchor].ty == Type::BOOL && f.as_constant(arg).is_none());
-        let mut queue: VecDeque<(Value, Option<Form>)> = tested.chain([&anchor]).map(|&value| (value, None)).collect();
+        let mut queue: VecDeque<(Value, Option<RoutineForm>)> = tested.chain([&anchor]).map(|&value| (value, None)).collect();
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         while let Some((value, earlier)) = queue.pop_front() {
             let Some(step) = body.take_in(value) else { continue };
@@ -94,10 +94,10 @@ impl Routine {
                     f[arm].ty.is_float()
                         && f.as_constant(arm).is_some_and(|bits| float_value(self.ty, bits).is_finite())
                 };
-                !is_finite(then) && !is_finite(otherwise) && body.role_of(test) == Some(Role::Guard)
+                !is_finite(then) && !is_finite(otherwise) && body.role_of(test) == Some(Dependence::Guard)
             }
             (Op::FMul | Op::FSub | Op::Math(Math::Ldexp), &[_, scale]) => {
-                f[scale].op == Op::Select && body.role_of(scale) == Some(Role::Guard)
+                f[scale].op == Op::Select && body.role_of(scale) == Some(Dependence::Guard)
             }
             (Op::Phi, _) => self.ty.is_int(),
             (op, _) => op == Op::Pack || self.ty == Type::F64 && matches!(op, Op::Bitcast | Op::Trunc | Op::High),

@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 use smallvec::{SmallVec, smallvec};
 
-use super::routine::{Callable, Form, Routine};
+use super::routine::{Callable, RoutineForm, Routine};
 use crate::Known;
 use crate::eval::geometry;
 use crate::{Function, Geometry, Math, Op, Type, Value, eval, float_bits, float_value};
@@ -16,7 +16,7 @@ const RANDOM_PROBES: u64 = 256;
 bitflags! {
     /// What a float may be. A compiler drops the tests for what it knows that an argument is not.
     #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-    struct Kinds: u8 {
+    struct FloatClasses: u8 {
         const NEGATIVE = 1;
         const NAN = 2;
         const INFINITE = 4;
@@ -24,29 +24,29 @@ bitflags! {
     }
 }
 
-impl Kinds {
-    fn of_number(ty: Type, bits: u64) -> Kinds {
+impl FloatClasses {
+    fn of_number(ty: Type, bits: u64) -> FloatClasses {
         let number = float_value(ty, bits);
         let tests = [number.is_sign_negative(), number.is_nan(), number.is_infinite(), flushed(ty, bits) != bits];
-        Kinds::all().iter().zip(tests).filter(|kind| kind.1).map(|kind| kind.0).collect()
+        FloatClasses::all().iter().zip(tests).filter(|kind| kind.1).map(|kind| kind.0).collect()
     }
 
-    fn of(f: &Function, value: Value, depth: u32) -> Kinds {
+    fn of(f: &Function, value: Value, depth: u32) -> FloatClasses {
         let node = &f[value];
-        let arg = |index: usize| if depth == 0 { Kinds::all() } else { Kinds::of(f, node.args[index], depth - 1) };
-        let computed = |inputs: Kinds| {
-            let nan = if inputs.intersects(Kinds::NAN | Kinds::INFINITE) { Kinds::NAN } else { Kinds::empty() };
-            inputs | nan | Kinds::INFINITE | Kinds::DENORMAL
+        let arg = |index: usize| if depth == 0 { FloatClasses::all() } else { FloatClasses::of(f, node.args[index], depth - 1) };
+        let computed = |inputs: FloatClasses| {
+            let nan = if inputs.intersects(FloatClasses::NAN | FloatClasses::INFINITE) { FloatClasses::NAN } else { FloatClasses::empty() };
+            inputs | nan | FloatClasses::INFINITE | FloatClasses::DENORMAL
         };
-        let product = || if node.args[0] == node.args[1] { arg(0) - Kinds::NEGATIVE } else { arg(0) | arg(1) };
+        let product = || if node.args[0] == node.args[1] { arg(0) - FloatClasses::NEGATIVE } else { arg(0) | arg(1) };
         match node.op {
-            _ if !node.ty.is_float() => Kinds::all(),
-            Op::Const(bits) => Kinds::of_number(node.ty, bits),
-            Op::UToF | Op::SToF if node.ty == Type::F16 => Kinds::all(),
-            Op::UToF => Kinds::empty(),
-            Op::SToF => Kinds::NEGATIVE,
-            Op::Math(Math::Fabs) => arg(0) - Kinds::NEGATIVE,
-            Op::FConvert if f[node.args[0]].ty.bits() < node.ty.bits() => arg(0) - Kinds::DENORMAL,
+            _ if !node.ty.is_float() => FloatClasses::all(),
+            Op::Const(bits) => FloatClasses::of_number(node.ty, bits),
+            Op::UToF | Op::SToF if node.ty == Type::F16 => FloatClasses::all(),
+            Op::UToF => FloatClasses::empty(),
+            Op::SToF => FloatClasses::NEGATIVE,
+            Op::Math(Math::Fabs) => arg(0) - FloatClasses::NEGATIVE,
+            Op::FConvert if f[node.args[0]].ty.bits() < node.ty.bits() => arg(0) - FloatClasses::DENORMAL,
             Op::Select => arg(1) | arg(2),
             Op::FAdd => computed(arg(0) | arg(1)),
             Op::FMul => computed(product()),
@@ -54,11 +54,11 @@ impl Kinds {
             Op::Math(Math::Fmin | Math::Fmax) => {
                 let (left, right) = (arg(0), arg(1));
                 let is_floor =
-                    |kinds: Kinds| node.op == Op::Math(Math::Fmax) && !kinds.intersects(Kinds::NEGATIVE | Kinds::NAN);
-                let kinds = (left | right).difference(Kinds::NAN) | (left & right);
-                if is_floor(left) || is_floor(right) { kinds - Kinds::NEGATIVE } else { kinds }
+                    |kinds: FloatClasses| node.op == Op::Math(Math::Fmax) && !kinds.intersects(FloatClasses::NEGATIVE | FloatClasses::NAN);
+                let kinds = (left | right).difference(FloatClasses::NAN) | (left & right);
+                if is_floor(left) || is_floor(right) { kinds - FloatClasses::NEGATIVE } else { kinds }
             }
-            _ => Kinds::all(),
+            _ => FloatClasses::all(),
         }
     }
 }
@@ -79,7 +79,7 @@ pub fn random(number: u64, position: usize) -> u64 {
 pub struct Domain {
     pub ty: Type,
     pub known: Known,
-    kinds: Kinds,
+    kinds: FloatClasses,
     pub constant: Option<u64>,
     /// The position of the first argument that is the same value.
     first: usize,
@@ -90,7 +90,7 @@ impl Domain {
         let domain = |(position, &argument): (usize, &Value)| Domain {
             ty: f[argument].ty,
             known: f[argument].known,
-            kinds: Kinds::of(f, argument, 4),
+            kinds: FloatClasses::of(f, argument, 4),
             constant: f.as_constant(argument),
             first: arguments.iter().position(|&own| own == argument).unwrap_or(position),
         };
@@ -102,7 +102,7 @@ fn fitted(ty: Type, arguments: &[Domain], mut probes: Vec<Probe>) -> Vec<Probe> 
     for (position, argument) in arguments.iter().enumerate() {
         probes.retain_mut(|probe| {
             probe[position] = argument.constant.unwrap_or(probe[argument.first]);
-            argument.kinds.contains(Kinds::of_number(ty, probe[position]))
+            argument.kinds.contains(FloatClasses::of_number(ty, probe[position]))
         });
     }
     probes
@@ -172,7 +172,7 @@ pub fn all(routine: &Routine, limits: &[u64], arguments: &[Domain]) -> Vec<Probe
 }
 
 /// The right results for the arguments as they are, and as they are taken where denormals are flushed.
-pub fn answers(ty: Type, form: Form, flushes: bool, arguments: &[u64]) -> [u64; 2] {
+pub fn answers(ty: Type, form: RoutineForm, flushes: bool, arguments: &[u64]) -> [u64; 2] {
     let plain = expected(ty, form, arguments);
     // Libraries give the zeros that lie between the turns either sign.
     if matches!(form.meaning, Callable::Math(Math::SinPi | Math::CosPi))
@@ -226,7 +226,7 @@ fn rescaled(ty: Type, lanes: &[u64]) -> Probe {
     lanes.iter().map(|&bits| float_bits(ty, libm::ldexp(float_value(ty, bits), power))).collect()
 }
 
-fn expected(ty: Type, form: Form, arguments: &[u64]) -> u64 {
+fn expected(ty: Type, form: RoutineForm, arguments: &[u64]) -> u64 {
     let apply = |op: Op, args: &[u64]| eval(op, ty, ty, args).unwrap_or(0);
     let changed = |(position, &bits): (usize, &u64)| form.changes(position).fold(bits, |bits, op| apply(op, &[bits]));
     let mut args = [0; 4];

@@ -55,7 +55,7 @@ pub enum Anchor {
 
 /// How a value is one of a routine's functions. Compilers move the changes of sign around it into the body.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Form {
+pub struct RoutineForm {
     pub meaning: Callable,
     /// For each argument two bits: the lower takes its magnitude, and the upper then negates it.
     pub signs: usize,
@@ -66,15 +66,15 @@ pub struct Form {
     pub adds_zero: bool,
 }
 
-impl Form {
-    pub fn all(meaning: Callable, count: usize) -> impl Iterator<Item = Form> {
+impl RoutineForm {
+    pub fn all(meaning: Callable, count: usize) -> impl Iterator<Item = RoutineForm> {
         let (signs, lanes) = match meaning {
             Callable::Math(_) => (1 << (2 * count), 1),
             Callable::Division(_) => (1, 3),
             Callable::Geometry(function) => (1, if function == Geometry::Length { 1 } else { count }),
         };
         let with = move |is_negated| {
-            (0..signs * lanes).map(move |at| Form {
+            (0..signs * lanes).map(move |at| RoutineForm {
                 meaning,
                 signs: at % signs,
                 lane: at / signs,

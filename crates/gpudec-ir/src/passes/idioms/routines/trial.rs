@@ -4,10 +4,10 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::accounts::{Accounts, Step, is_corrected};
+use super::accounts::{Accounts, BodyStep, is_corrected};
 use super::description::Description;
 use super::probes::{self, Domain, Match};
-use super::routine::{Form, Routine};
+use super::routine::{RoutineForm, Routine};
 use crate::eval;
 
 const FEWEST_RESULTS: usize = 24;
@@ -16,7 +16,7 @@ pub const MOST_OPERANDS: usize = 32;
 const MOST_VERDICTS: usize = 4096;
 
 /// Appends the results of the steps that a run does not have yet.
-pub fn go_on(steps: &[Step], run: &mut Vec<u64>) {
+pub fn go_on(steps: &[BodyStep], run: &mut Vec<u64>) {
     let mut args = [0; MOST_OPERANDS];
     for step in steps.iter().skip(run.len()) {
         let args = &mut args[..step.args.len()];
@@ -31,16 +31,16 @@ pub fn go_on(steps: &[Step], run: &mut Vec<u64>) {
 pub struct Trial {
     /// Its place among the vendor's routines.
     routine: usize,
-    form: Form,
+    form: RoutineForm,
     /// The arithmetic takes denormals for zero.
     flushes: bool,
     arguments: Vec<Domain>,
-    steps: Vec<Step>,
+    steps: Vec<BodyStep>,
 }
 
 impl Trial {
     /// Keeps only the steps that the last needs.
-    pub fn new(routine: usize, form: Form, flushes: bool, arguments: &[Domain], steps: &[Step]) -> Trial {
+    pub fn new(routine: usize, form: RoutineForm, flushes: bool, arguments: &[Domain], steps: &[BodyStep]) -> Trial {
         let mut is_needed = vec![false; steps.len()];
         for (number, step) in steps.iter().enumerate().rev() {
             is_needed[number] |= number < arguments.len() || number + 1 == steps.len();
@@ -52,14 +52,14 @@ impl Trial {
         for (step, is_needed) in steps.iter().zip(is_needed) {
             numbers.push(kept.len());
             if is_needed {
-                kept.push(Step { args: step.args.iter().map(|&arg| numbers[arg]).collect(), ..*step });
+                kept.push(BodyStep { args: step.args.iter().map(|&arg| numbers[arg]).collect(), ..*step });
             }
         }
         Trial { routine, form, flushes, arguments: arguments.to_vec(), steps: kept }
     }
 
     /// The form in which it holds. Agreeing on the probes means something only for steps that are all accounted for.
-    fn verdict(&self, routine: &Routine, description: &Description) -> Option<Form> {
+    fn verdict(&self, routine: &Routine, description: &Description) -> Option<RoutineForm> {
         let entries = Accounts::new(routine, &self.steps).entries();
         if routine.ty.is_int() && !is_corrected(&entries) || !description.covers(&entries) {
             return None;
@@ -86,7 +86,7 @@ impl Trial {
 pub struct Catalogue {
     pub routines: &'static [Routine],
     descriptions: Vec<OnceLock<Description>>,
-    verdicts: Mutex<FxHashMap<Trial, Option<Form>>>,
+    verdicts: Mutex<FxHashMap<Trial, Option<RoutineForm>>>,
 }
 
 impl Catalogue {
@@ -102,7 +102,7 @@ impl Catalogue {
         self.descriptions[routine].get_or_init(|| Description::of(&self.routines[routine]))
     }
 
-    pub fn judge(&self, trial: Trial) -> Option<Form> {
+    pub fn judge(&self, trial: Trial) -> Option<RoutineForm> {
         let verdicts = || self.verdicts.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&verdict) = verdicts().get(&trial) {
             return verdict;

@@ -1,6 +1,6 @@
 //! Cuts one access into accesses of elements.
 
-use super::offsets::Offset;
+use super::offsets::MovedBase;
 use crate::{Access, Builder, Element, Op, Type, Value};
 
 /// A piece of an access: so many bytes after its start, of this type, through this pointer.
@@ -11,7 +11,7 @@ struct Piece {
 }
 
 /// Returns the accesses that are to stand in its place.
-pub fn rewrite(b: &mut Builder, access: Value, offset: &Offset, element: Element, declared: bool) -> Vec<Value> {
+pub fn rewrite(b: &mut Builder, access: Value, offset: &MovedBase, element: Element, declared: bool) -> Vec<Value> {
     let node = b[access].clone();
     let ty = b.accessed_type(access);
     if let Op::Atomic(_) = node.op {
@@ -53,7 +53,7 @@ pub fn rewrite(b: &mut Builder, access: Value, offset: &Offset, element: Element
     accesses
 }
 
-fn cut(b: &mut Builder, offset: &Offset, element: Element, size: u32, may_widen: bool, is_store: bool) -> Vec<Piece> {
+fn cut(b: &mut Builder, offset: &MovedBase, element: Element, size: u32, may_widen: bool, is_store: bool) -> Vec<Piece> {
     let lane = element.lane();
     let step = lane.stride();
     let lead = match offset.remainder(b, step) {

@@ -13,7 +13,7 @@ use cranelift_entity::EntityRef;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
-use self::offsets::Offset;
+use self::offsets::MovedBase;
 use crate::analysis::Live;
 use crate::passes::pass::Pass;
 use crate::{Builder, Element, Function, Op, ParamKind, Value};
@@ -119,13 +119,13 @@ fn index_family(
         element_slot(b, root).map(|slot| slot.get_or_insert(element));
     }
     // A pointer variable has the largest type in whose steps it moves.
-    let steps: Vec<(Value, Offset)> =
-        family.steps.iter().filter_map(|&step| Some((step, Offset::of(b, step)?))).collect();
+    let steps: Vec<(Value, MovedBase)> =
+        family.steps.iter().filter_map(|&step| Some((step, MovedBase::of(b, step)?))).collect();
     let fits = |element: &Element| steps.iter().all(|(_, offset)| offset.is_multiple_of(b, element.stride()));
     let cursor = [element, element.lane()].into_iter().find(fits).unwrap_or(Element::BYTE);
 
     for &access in &family.accesses {
-        let Some(offset) = Offset::of(b, b[access].args[0]) else { continue };
+        let Some(offset) = MovedBase::of(b, b[access].args[0]) else { continue };
         let is_variable = matches!(b[offset.base].op, Op::Phi | Op::Select);
         let element = element_of(b, offset.base).unwrap_or(if is_variable { cursor } else { element });
         b.origin = b[access].origin;

@@ -7,14 +7,14 @@ use crate::{Builder, Element, Function, Op, Space, Value};
 const LOCAL_MEMORY: u32 = 1 << 18;
 
 /// A base, moved by a number of bytes.
-pub struct Offset {
+pub struct MovedBase {
     pub base: Value,
     pub bytes: Value,
 }
 
-impl Offset {
-    pub fn of(function: &Function, pointer: Value) -> Option<Offset> {
-        function.as_op(Op::Index(Element::BYTE), pointer).map(|[base, bytes]| Offset { base, bytes })
+impl MovedBase {
+    pub fn of(function: &Function, pointer: Value) -> Option<MovedBase> {
+        function.as_op(Op::Index(Element::BYTE), pointer).map(|[base, bytes]| MovedBase { base, bytes })
     }
 
     /// The offset, opened only as far as it takes to see multiples of `stride`.

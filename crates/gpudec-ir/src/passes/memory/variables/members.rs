@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::offsets::{Offset, Place, Stuck, locate};
+use super::offsets::{Offset, LaneByte, Stuck, locate};
 use crate::analysis::Users;
 use crate::passes::pass::{Context, Pass};
 use crate::rules::shader::mask_of;
@@ -17,7 +17,7 @@ const NO_MEMBER: &str = "no member lies at the offset that is accessed";
 
 /// The stores to one vector that have not been made yet.
 struct Stores {
-    place: Place,
+    place: LaneByte,
     /// By the byte that each starts at.
     pieces: Vec<(u32, Value)>,
     /// Nothing else can name the same memory.
@@ -139,7 +139,7 @@ impl Resolver<'_, '_> {
     }
 
     fn read_as(&mut self, ty: Type, access: Value, reference: Value, shape: Shape, offset: Offset) -> Option<Value> {
-        let Place { reference: vector, base, lanes, byte } =
+        let LaneByte { reference: vector, base, lanes, byte } =
             match locate(self.b, self.interface.model >= 4, reference, shape.clone(), offset.clone()) {
                 Ok(place) => place,
                 Err(stuck) => return self.read_any(ty, access, &stuck),
@@ -236,7 +236,7 @@ impl Resolver<'_, '_> {
         let origin = self.b.origin;
         for stores in self.waiting.extract_if(.., |stores| is_due(stores)).collect::<Vec<_>>() {
             self.b.origin = stores.origin;
-            let Place { reference, base, lanes, .. } = stores.place;
+            let LaneByte { reference, base, lanes, .. } = stores.place;
             let is_stored = |lane: &u32| stores.pieces.iter().any(|piece| piece.0 / base.size == *lane);
             let stored: Vec<u32> = (0..lanes).filter(is_stored).collect();
             match stored.iter().map(|&lane| self.lane(&stores, lane)).collect::<Option<Vec<_>>>() {
@@ -252,7 +252,7 @@ impl Resolver<'_, '_> {
         self.b.origin = origin;
     }
 
-    fn lane(&mut self, Stores { place: Place { base, .. }, pieces, .. }: &Stores, lane: u32) -> Option<Value> {
+    fn lane(&mut self, Stores { place: LaneByte { base, .. }, pieces, .. }: &Stores, lane: u32) -> Option<Value> {
         let at = |inside: u32| pieces.iter().rfind(|piece| piece.0 == lane * base.size + inside).map(|piece| piece.1);
         let (b, first) = (&mut *self.b, at(0)?);
         let ty = b[first].ty;
@@ -272,7 +272,7 @@ impl Resolver<'_, '_> {
 
     fn atomic(&mut self, op: AtomicOp, value: Value, reference: Value, shape: Shape, offset: Offset) -> Value {
         let (ty, mut args) = (self.b[value].ty, self.b[value].args.clone());
-        let Ok(Place { reference, base, lanes, byte }) =
+        let Ok(LaneByte { reference, base, lanes, byte }) =
             locate(self.b, self.interface.model >= 4, reference, shape, offset)
         else {
             return self.gap(ty, NO_MEMBER);

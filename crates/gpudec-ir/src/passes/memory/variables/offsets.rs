@@ -9,7 +9,7 @@ pub struct Offset(pub Linear);
 
 /// A byte in a scalar or a vector.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct LaneByte {
     pub reference: Value,
     pub base: Base,
     pub lanes: u32,
@@ -137,13 +137,13 @@ pub fn locate(
     mut reference: Value,
     mut shape: Shape,
     mut offset: Offset,
-) -> Result<Place, Box<Stuck>> {
+) -> Result<LaneByte, Box<Stuck>> {
     loop {
         let is_inside = (0..shape.size().into()).contains(&offset.constant());
         if let Some((base, lanes)) = shape.as_lanes()
             && offset.is_fixed() && is_inside
         {
-            return Ok(Place { reference, base, lanes, byte: offset.constant() as u32 });
+            return Ok(LaneByte { reference, base, lanes, byte: offset.constant() as u32 });
         }
         if let Some((element, _, stride)) =
             shape.elements().filter(|parts| parts.2 > 0 && (is_inside || !offset.is_fixed()))

@@ -14,9 +14,9 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 pub use self::plan::Rehearsal;
-use self::plan::{Basis, Launch};
+use self::plan::{Basis, RehearsedLaunch};
 use self::touches::{Touch, find_meetings};
-use self::wave::Wave;
+use self::wave::RehearsedWave;
 use super::{conflict, shared_space};
 use crate::{Block, Op, Query, Space, Value};
 
@@ -61,41 +61,41 @@ impl Rehearsal<'_> {
         let has_space = |space| self.accesses.iter().any(|access| shared_space(self.f, access) == Some(space));
         let required = signature.group_size.map(|size| size.map(|side| side.clamp(1, 1024).into()));
         let shape = required.unwrap_or_else(|| self.shape(signature.group_items().min(256).into()));
-        let first = Launch { shape, number: 1, has_permutation: false, has_one_buffer: false, is_forced: false };
+        let first = RehearsedLaunch { shape, number: 1, has_permutation: false, has_one_buffer: false, is_forced: false };
         let mut launches = vec![first];
         if self.addresses_use(|value| self.basis[value] == Basis::Numbers) {
-            launches.extend(NUMBERS[1..].iter().map(|&number| Launch { number, ..first }));
+            launches.extend(NUMBERS[1..].iter().map(|&number| RehearsedLaunch { number, ..first }));
         } else if self
             .f
             .blocks()
             .any(|block| self.f[block].terminator.condition().is_some_and(|test| !self.is_decided(test, block)))
         {
-            launches.push(Launch { number: NUMBERS[1], ..first });
+            launches.push(RehearsedLaunch { number: NUMBERS[1], ..first });
         }
         if self.addresses_use(|value| self.basis[value] == Basis::Data) {
-            launches.push(Launch { has_permutation: true, ..first });
+            launches.push(RehearsedLaunch { has_permutation: true, ..first });
         }
         // A kernel may be meant for smaller groups than it allows.
         if required.is_none() && !is_alone && has_space(Space::Local) {
             let sizes = [64, 32, 16].into_iter().filter(|&items| items <= self.lanes);
-            launches.extend(sizes.map(|items| Launch { shape: self.shape(items), ..first }));
+            launches.extend(sizes.map(|items| RehearsedLaunch { shape: self.shape(items), ..first }));
         }
         if is_alone && has_space(Space::Global) {
-            launches.extend(launches.clone().into_iter().map(|launch| Launch { has_one_buffer: true, ..launch }));
+            launches.extend(launches.clone().into_iter().map(|launch| RehearsedLaunch { has_one_buffer: true, ..launch }));
         }
         let has_groups = has_space(Space::Global)
             && self.addresses_use(|value| {
                 matches!(self.f[value].op, Op::WorkItem(Query::GlobalId | Query::GridId | Query::GroupId, _))
             });
         let (mut found, mut touches) = (BTreeSet::new(), Vec::new());
-        for launch in launches.into_iter().chain([Launch { is_forced: true, ..first }]) {
+        for launch in launches.into_iter().chain([RehearsedLaunch { is_forced: true, ..first }]) {
             if launch.is_forced && self.leads_to_access.iter().all(|block| self.entered.contains(block)) {
                 break;
             }
             let last = launch.shape.iter().product::<u64>().min(1024).div_ceil(self.lanes) - 1;
             let waves = BTreeSet::from([0, last.min(1), last]);
             touches.clear();
-            let mut player = Wave::new(self, launch, &mut touches);
+            let mut player = RehearsedWave::new(self, launch, &mut touches);
             for group in 0..=u64::from(has_groups) {
                 waves.iter().for_each(|&wave| player.run(group, wave));
             }
@@ -114,7 +114,7 @@ impl Rehearsal<'_> {
     /// `spoilt` are the accesses for which the launch cannot be one that the kernel was meant for.
     fn meetings(
         &self,
-        launch: Launch,
+        launch: RehearsedLaunch,
         is_shrunk: bool,
         touches: &[Touch],
         mut spoilt: FxHashSet<Value>,

@@ -21,7 +21,7 @@ pub enum Basis {
 }
 
 #[derive(Clone, Copy)]
-pub struct Launch {
+pub struct RehearsedLaunch {
     pub shape: [u64; 3],
     pub number: u64,
     /// Each lane loads its neighbour's number, as if from a permutation. Otherwise data are random.
@@ -33,7 +33,7 @@ pub struct Launch {
 }
 
 #[derive(Clone, Copy)]
-pub enum Step {
+pub enum RehearsalStep {
     Barrier,
     Access(Value),
     Compute {
@@ -63,7 +63,7 @@ pub struct Rehearsal<'a> {
     pub in_address: EntitySet<Value>,
     pub lanes: u64,
     /// What there is to do in each block.
-    pub steps: SecondaryMap<Block, Vec<Step>>,
+    pub steps: SecondaryMap<Block, Vec<RehearsalStep>>,
 }
 
 /// Whether the rehearsal computes an operation, as opposed to making up its result.
@@ -138,20 +138,20 @@ impl<'a> Rehearsal<'a> {
         self.slots[value].unwrap_or(0) as usize
     }
 
-    fn steps_for(&self, value: Value, block: Block) -> impl Iterator<Item = Step> + use<> {
+    fn steps_for(&self, value: Value, block: Block) -> impl Iterator<Item = RehearsalStep> + use<> {
         let node = &self.f[value];
         let effect = match node.op {
-            Op::Barrier(_) => Some(Step::Barrier),
-            _ => self.accesses.contains(value).then_some(Step::Access(value)),
+            Op::Barrier(_) => Some(RehearsalStep::Barrier),
+            _ => self.accesses.contains(value).then_some(RehearsalStep::Access(value)),
         };
         let result = self.slots[value].map(|slot| match Arithmetic::of(self.f, value) {
-            _ if !is_computed(self.f, value) => Step::MakeUp(value, self.uniformity.is_uniform(value, block)),
+            _ if !is_computed(self.f, value) => RehearsalStep::MakeUp(value, self.uniformity.is_uniform(value, block)),
             Some(arithmetic) if node.args.len() <= 3 => {
                 let count = node.args.len();
                 let args = [0, count / 2, count - 1].map(|index| self.slot(node.args[index]));
-                Step::Compute { slot: slot as usize, arithmetic, args, count }
+                RehearsalStep::Compute { slot: slot as usize, arithmetic, args, count }
             }
-            _ => Step::Work(value, self.uniformity.is_uniform(value, block)),
+            _ => RehearsalStep::Work(value, self.uniformity.is_uniform(value, block)),
         });
         effect.into_iter().chain(result)
     }

@@ -6,10 +6,10 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
-use super::plan::{Basis, LOGIC_DEPTH, Launch, Rehearsal, Step};
+use super::plan::{Basis, LOGIC_DEPTH, RehearsedLaunch, Rehearsal, RehearsalStep};
 use super::touches::Touch;
 use crate::analysis::aliases::{qualifiers, root};
-use crate::interpret::{Form, Rows, each_lane};
+use crate::interpret::{RowForm, Rows, each_lane};
 use crate::passes::ordering::{shared_space, writes};
 use crate::{Block, Function, Op, Query, Space, Terminator, Value, eval};
 
@@ -21,9 +21,9 @@ const MOST_ROUNDS: u32 = 12;
 const FEW_ROUNDS: u32 = 3;
 const MOST_TOUCHES: usize = 1 << 19;
 
-pub struct Wave<'a> {
+pub struct RehearsedWave<'a> {
     plan: &'a Rehearsal<'a>,
-    launch: Launch,
+    launch: RehearsedLaunch,
     group: u64,
     wave: u64,
     /// One for each slot, and then room for the phis' next values.
@@ -37,12 +37,12 @@ pub struct Wave<'a> {
     pub spoilt: FxHashSet<Value>,
 }
 
-impl<'a> Wave<'a> {
-    pub fn new(plan: &'a Rehearsal, launch: Launch, touches: &'a mut Vec<Touch>) -> Wave<'a> {
+impl<'a> RehearsedWave<'a> {
+    pub fn new(plan: &'a Rehearsal, launch: RehearsedLaunch, touches: &'a mut Vec<Touch>) -> RehearsedWave<'a> {
         let phis =
             plan.f.blocks().map(|block| plan.f[block].phis.iter().filter(|&&phi| plan.slots[phi].is_some()).count());
         let rows = Rows::new(plan.slot_count + phis.max().unwrap_or(0), plan.lanes as usize);
-        Wave {
+        RehearsedWave {
             plan,
             launch,
             group: 0,
@@ -184,23 +184,23 @@ impl<'a> Wave<'a> {
         self.rows.lanes(self.plan.slot(value))[lane]
     }
 
-    fn step(&mut self, step: &Step, active: u64) {
+    fn step(&mut self, step: &RehearsalStep, active: u64) {
         match *step {
-            Step::Barrier => self.barriers += 1,
-            Step::Access(access) => self.touch(access, active),
-            Step::Compute { slot, ref arithmetic, args, count } => match args.map(|arg| self.rows.form(arg)) {
-                [Form::Uniform(x), Form::Uniform(y), Form::Uniform(z)] => {
+            RehearsalStep::Barrier => self.barriers += 1,
+            RehearsalStep::Access(access) => self.touch(access, active),
+            RehearsalStep::Compute { slot, ref arithmetic, args, count } => match args.map(|arg| self.rows.form(arg)) {
+                [RowForm::Uniform(x), RowForm::Uniform(y), RowForm::Uniform(z)] => {
                     let mut out = [0];
                     arithmetic.compute(&mut out, &[&[x][..], &[y], &[z]][..count], None);
                     self.rows.set_uniform(slot, out[0]);
                 }
                 _ => self.rows.compute(slot, args, |out, args| arithmetic.compute(out, &args[..count], None)),
             },
-            Step::Work(value, is_uniform) => {
+            RehearsalStep::Work(value, is_uniform) => {
                 self.plan.f[value].args.iter().for_each(|&arg| self.rows.spread(self.plan.slot(arg)));
-                self.set(value, is_uniform, active, Wave::compute);
+                self.set(value, is_uniform, active, RehearsedWave::compute);
             }
-            Step::MakeUp(value, is_uniform) => self.set(value, is_uniform, active, Wave::make_up),
+            RehearsalStep::MakeUp(value, is_uniform) => self.set(value, is_uniform, active, RehearsedWave::make_up),
         }
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Fork, Skips, is_formula};
 use crate::analysis::{Layout, Liveness};
-use crate::passes::wave::idle_bits::{Bit, Logic};
+use crate::passes::wave::idle_bits::{Bit, IdleLogic};
 use crate::{Block, Op, Terminator, Type, Value};
 
 /// How far the logic before a branch is taken apart.
@@ -30,11 +30,11 @@ impl Skips<'_> {
     }
 
     /// The bits that the lane would have, had it idled through the blocks that it passes over, as often as they run.
-    fn idled(&self, fork: Fork, bits: Vec<Value>, is_passed: impl Fn(Block) -> bool) -> Logic {
+    fn idled(&self, fork: Fork, bits: Vec<Value>, is_passed: impl Fn(Block) -> bool) -> IdleLogic {
         let (f, Layout { schedule, loops, .. }) = (self.f, self.layout);
         let is_early = |value: Value| loops.position(schedule.earliest(value)) <= loops.position(fork.block);
-        let mut logic = Logic::new(f, self.layout, bits, |value| is_passed(schedule.earliest(value)));
-        let evaluate = |logic: &Logic, value: Value| {
+        let mut logic = IdleLogic::new(f, self.layout, bits, |value| is_passed(schedule.earliest(value)));
+        let evaluate = |logic: &IdleLogic, value: Value| {
             let (node, home) = (&f[value], schedule.earliest(value));
             let starts_round = node.op == Op::Phi && loops.is_header(home) && loops.contains(home, fork.block);
             // The first idle round goes on from the lane's last active one.
