@@ -3,7 +3,7 @@
 use gpudec_ir::{Op, Type, Value};
 
 use super::exchange::Skipped;
-use super::operands::ir_type;
+use super::operands::{ir_type, part_type};
 use super::state::Lifter;
 use crate::isa::sets::{GFX94, GFX115};
 use crate::isa::{Alu, Class, Condition, DataType, Instruction, Modifier, Slot, Traits, code};
@@ -23,7 +23,7 @@ impl Lifter<'_> {
         let result = instruction.operands.first()?.ty;
         let source = types.nth(reversed.into()).filter(|ty| !matches!(ty, DataType::Number(_))).unwrap_or(result);
         let types = AluTypes { source: scalar_float(instruction.row.name).unwrap_or(source), result };
-        if super::packed::part_type(source).is_some() || matches!(alu, Alu::Dot(_)) {
+        if part_type(source).is_some() || matches!(alu, Alu::Dot(_)) {
             return self.packed(instruction, alu, reversed, types);
         }
         if instruction.reads_other_lanes() && alu == Alu::Move {
@@ -110,7 +110,7 @@ impl Lifter<'_> {
                 self.compute(instruction, second, types, &[inner, z])
             }
             (Alu::Pack(&each), &[x, y]) => {
-                let types = AluTypes { result: super::packed::part_type(result).unwrap_or(source), ..types };
+                let types = AluTypes { result: part_type(result).unwrap_or(source), ..types };
                 let halves = [x, y].map(|half| self.compute(instruction, each, types, &[half]));
                 let halves = [self.clamped(instruction, halves[0]?)?, self.clamped(instruction, halves[1]?)?];
                 Some(self.side_by_side(halves))

@@ -18,6 +18,18 @@ pub(super) fn ir_type(ty: DataType) -> Type {
     }
 }
 
+/// The type of each part of a pair.
+pub(super) fn part_type(pair: DataType) -> Option<DataType> {
+    Some(match pair {
+        DataType::I16x2 => DataType::I16,
+        DataType::U16x2 => DataType::U16,
+        DataType::F16x2 | DataType::F16Twice => DataType::F16,
+        DataType::U32x2 => DataType::U32,
+        DataType::F32x2 => DataType::F32,
+        _ => return None,
+    })
+}
+
 /// The offset and width in bits of the part of a register that an SDWA selector names.
 fn part(instruction: &Instruction, selector: Modifier) -> Option<(u64, u32)> {
     instruction.setting(selector)?;

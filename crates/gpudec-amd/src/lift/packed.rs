@@ -3,22 +3,10 @@
 use gpudec_ir::{Math, Op, Type, Value};
 
 use super::alu::AluTypes;
-use super::operands::{ir_type, source_operands};
+use super::operands::{ir_type, part_type, source_operands};
 use super::state::Lifter;
 use crate::isa::sets::{GFX12, UNIFIED_REGISTERS};
 use crate::isa::{Alu, Class, DataType, Half, Instruction, Modifier, Operand, OperandKind, Slot};
-
-/// The type of each part of a pair.
-pub(super) fn part_type(pair: DataType) -> Option<DataType> {
-    Some(match pair {
-        DataType::I16x2 => DataType::I16,
-        DataType::U16x2 => DataType::U16,
-        DataType::F16x2 | DataType::F16Twice => DataType::F16,
-        DataType::U32x2 => DataType::U32,
-        DataType::F32x2 => DataType::F32,
-        _ => return None,
-    })
-}
 
 /// An operand's bit in a modifier that has one for each source.
 fn flag(instruction: &Instruction, modifier: Modifier, operand: &Operand) -> Option<bool> {

@@ -1,6 +1,6 @@
 //! The meaning of the graphics functions that a compiler may fold or spell out.
 
-use super::wave::Datum;
+use super::rows::Datum;
 use crate::{Builtin, Call};
 use crate::{Geometry, Type, float_bits, float_value};
 

@@ -1,28 +1,14 @@
 //! Operations across the lanes of a wavefront.
 
-use super::Noise;
+use super::{Lanes, Noise};
 use super::access::updated;
 use super::code::CodeStep;
+use super::junk::JUNK;
 use super::rows::MOST_LANES;
 use super::rows::each_lane;
-use super::wave::{JUNK, Wave};
+use super::wave::Wave;
 use crate::types::low_bits;
 use crate::{AtomicOp, CalleeId, Op, Type, WaveOp};
-
-/// The arguments of a call in all the lanes of a wavefront.
-pub struct Lanes<'a> {
-    pub name: &'a str,
-    pub result: Type,
-    pub types: Vec<Type>,
-    pub wave_size: usize,
-    /// A bit for each lane that takes part.
-    pub active: u64,
-    /// Takes the numbers of an argument, a lane and a component.
-    pub bits: &'a dyn Fn(usize, usize, usize) -> u64,
-}
-
-/// Gives one component of a call's result in one lane, or `None` for a form whose meaning is not known.
-pub type LaneFunction = fn(&Lanes, usize, usize) -> Option<u64>;
 
 /// Of a mask that has four.
 fn word_of(mask: u64, word: usize) -> u64 {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Argument, Launch, Location, Machine, Owner, Region, Settings, junk_bits, mix};
+use super::junk::junk_bits;
+use super::{Argument, Launch, Location, Machine, Owner, Region, Settings, mix};
 use crate::{Contents, Field, Function, ObjectId, Part, Source, Space};
 
 const REGION_BITS: u32 = 36;

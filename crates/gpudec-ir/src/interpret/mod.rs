@@ -4,12 +4,16 @@
 //! meet again as early as they can; those that leave a loop wait for the rest at its exit.
 
 mod access;
+mod argument;
 mod arithmetic;
 mod builtins;
 mod code;
 mod fault;
 mod groups;
+mod image;
 mod images;
+mod junk;
+mod lane_calls;
 mod lanes;
 mod launch;
 mod memory;
@@ -23,12 +27,14 @@ mod wave;
 
 pub(crate) use self::arithmetic::Arithmetic;
 pub(crate) use self::rows::{RowForm, Rows, each_lane};
+pub use argument::Argument;
 pub use arithmetic::Noise;
 use code::Code;
 pub use fault::{Cause, Fault, Location, Owner, Race, Site};
-pub use images::{Channel, Image};
-pub use lanes::{LaneFunction, Lanes};
-pub use launch::{Argument, Launch};
+pub use image::{Channel, Image};
+pub use junk::mix;
+pub use lane_calls::{LaneFunction, Lanes};
+pub use launch::Launch;
 pub use memory::Memory;
 pub use races::Races;
 pub use region::Region;
@@ -133,16 +139,4 @@ pub fn run(function: &Function, launch: &Launch, lanes: usize) -> Result<Vec<Vec
         Machine::new(function, |_| None).with_lanes(lanes).run(launch, &Settings::default());
     let buffers = (0..launch.arguments.len()).filter_map(|index| memory.argument(index));
     fault.map_or_else(|| Ok(buffers.map(Region::to_vec).collect()), Err)
-}
-
-/// Some seeds give numbers near zero, which take other ways through comparisons.
-fn junk_bits(seed: u64) -> u64 {
-    (mix(seed) as i64 >> [63, 0, 0, 60, 0, 56, 0, 48][seed as usize % 8]) as u64
-}
-
-/// Stirs the bits of a number.
-pub fn mix(number: u64) -> u64 {
-    let stir = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
-    let bits = stir(stir(number.wrapping_add(0x9e37_79b9_7f4a_7c15)));
-    bits ^ bits >> 32
 }

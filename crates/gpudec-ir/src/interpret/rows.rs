@@ -1,6 +1,8 @@
 //! The values of a wavefront. Most are the same in all lanes, or a bit for each, and are spread over the lanes only when
 //! an operation needs them so.
 
+use smallvec::SmallVec;
+
 use crate::types::low_bits;
 
 pub(super) const MOST_LANES: usize = 64;
@@ -29,6 +31,9 @@ pub(crate) fn each_lane(mut lanes: u64) -> impl Iterator<Item = usize> {
         lane
     })
 }
+
+/// A value in one lane, with an entry for each component.
+pub(super) type Datum = SmallVec<[u64; 4]>;
 
 /// Four lanes for each four bits of a mask.
 static NIBBLES: [[u64; 4]; 16] = {

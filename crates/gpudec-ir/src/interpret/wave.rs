@@ -5,21 +5,17 @@ use smallvec::SmallVec;
 use super::arithmetic::Arithmetic;
 use super::code::{Code, Edge, BlockExit, ValueRows, CodeStep};
 use super::groups::LaunchState;
+use super::junk::{JUNK, junk_bits};
 use super::races::Horizon;
 use super::rows::MOST_LANES;
-use super::rows::{RowForm, Rows, each_lane};
-use super::{Cause, Fault, Machine, junk_bits};
+use super::rows::{Datum, RowForm, Rows, each_lane};
+use super::{Cause, Fault, Machine};
 use crate::eval::geometry;
 use crate::types::low_bits;
 use crate::{Fences, Op, Query, Type, Value, little_endian};
 
-/// What is undefined: a correct program ignores it, and it is unlikely to be right by chance.
-pub(super) const JUNK: u64 = 0xdead_beef_dead_beef;
 /// The functions that stand alone never call themselves.
 const MOST_CALL_DEPTH: usize = 64;
-
-/// A value in one lane, with an entry for each component.
-pub(super) type Datum = SmallVec<[u64; 4]>;
 
 /// Gives the results of an operation on the variables of an interface. It takes the numbers of the active work-items, and the
 /// arguments of each.
