@@ -14,6 +14,7 @@ mod edges;
 mod eval;
 mod function;
 mod history;
+mod ids;
 pub mod interpret;
 mod known;
 mod matching;
@@ -37,6 +38,7 @@ pub use cursor::Cursor;
 pub use history::History;
 pub use eval::{eval, float_bits, float_value, is_fragile};
 pub use function::Function;
+pub use ids::{CalleeId, NoteId, ObjectId};
 pub use known::Known;
 pub use node::{Args, Node, Value};
 pub use op::{
@@ -44,7 +46,7 @@ pub use op::{
 };
 pub use phase::Phase;
 pub use signature::{
-    Callee, CalleeId, Contents, Field, Format, Frame, Handle, Loss, Note, NoteId, Object, ObjectId, Param, ParamKind, Part, Print,
+    Callee, Contents, Field, Format, Frame, Handle, Loss, Note, Object, Param, ParamKind, Part, Print,
     Qualifiers, Signature, Source, Vocabulary,
 };
 pub use ssa::SsaBuilder;

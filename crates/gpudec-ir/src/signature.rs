@@ -1,23 +1,11 @@
 //! What surrounds a function's code: its parameters, its memory, and notes on what could not be translated.
 
 use serde::{Deserialize, Serialize};
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 
 use crate::interpret::{Argument, LaneFunction};
 use crate::shader::Dimension;
-use crate::{Element, Query, Space, Type};
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct ObjectId(u32);
-entity_impl!(ObjectId, "@");
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct NoteId(u32);
-entity_impl!(NoteId, "!");
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct CalleeId(u32);
-entity_impl!(CalleeId, "$");
+use crate::{CalleeId, Element, NoteId, ObjectId, Query, Space, Type};
 
 #[derive(Clone, Debug, Default)]
 pub struct Signature {

@@ -17,6 +17,7 @@ mod exchange;
 mod exec;
 mod floats;
 mod guesses;
+mod image_words;
 mod images;
 mod lanes;
 mod library;

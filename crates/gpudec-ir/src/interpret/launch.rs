@@ -70,7 +70,7 @@ impl Launch {
 
     /// Where the buffer of an argument starts. It is just below a 4 GiB boundary, so that a lost carry shows.
     pub fn buffer_address(argument: usize) -> u64 {
-        super::memory::region_address(argument)
+        super::region::region_address(argument)
     }
 
     fn groups(&self) -> [u32; 3] {

@@ -5,18 +5,14 @@ use std::sync::Arc;
 use cranelift_entity::SecondaryMap;
 
 use super::junk::junk_bits;
+use super::region::{REGION_BITS, region_address};
 use super::{Argument, Launch, Location, Machine, Owner, Region, Settings, mix};
 use crate::{Contents, Field, Function, ObjectId, Part, Source, Space};
 
-const REGION_BITS: u32 = 36;
 /// Between the arrays of a space. That of local memory is as much as a group can have.
 const LOCAL_GAP_BYTES: u64 = 160 << 10;
 const PRIVATE_GAP_BYTES: u64 = 128;
 const PRINT_BYTES: u32 = 1 << 20;
-
-pub(super) fn region_address(index: usize) -> u64 {
-    ((index as u64 + 1) << REGION_BITS) + (1 << 32) - 256
-}
 
 #[derive(Clone)]
 pub struct Memory {

@@ -7,6 +7,11 @@ use super::{Location, Owner};
 
 const PAGE_BYTES: usize = 512;
 pub(super) const WORD_BYTES: usize = 4;
+pub(super) const REGION_BITS: u32 = 36;
+
+pub(super) fn region_address(index: usize) -> u64 {
+    ((index as u64 + 1) << REGION_BITS) + (1 << 32) - 256
+}
 
 #[derive(Clone)]
 pub(super) struct Page {

@@ -4,10 +4,9 @@ use gpudec_ir::Handle;
 use gpudec_ir::ParamKind;
 use gpudec_ir::interpret::{Argument, Image};
 
-use super::DRIVER_WORDS;
 use crate::isa::Isa;
 use crate::isa::sets::RDNA;
-use crate::lift::rules::{DATA_TYPES, ORDERS};
+use crate::lift::image_words::{DATA_TYPES, DRIVER_WORDS, ORDERS};
 use crate::program::{Kernel, Role};
 
 /// `None` for a kernel from Catalyst that takes a sampler, since what the driver passes for that is not known.

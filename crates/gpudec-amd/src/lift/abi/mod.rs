@@ -11,6 +11,7 @@ use gpudec_ir::{
 };
 
 pub(super) use self::assumed::describe;
+use super::image_words::DRIVER_WORDS;
 use super::state::Lifter;
 use crate::isa::code;
 use crate::isa::sets::{GFX11, GFX12, GFX94, UNIFIED_REGISTERS};
@@ -44,8 +45,6 @@ pub(crate) const USER_REGISTERS: [(UserValue, u16); 10] = [
 /// What a compiler takes for granted when it cannot tell how deep the calls go.
 const DYNAMIC_STACK: u32 = 16 << 10;
 const DESCRIPTOR_BYTES: u32 = 48;
-/// What Catalyst says of an image or a sampler among the arguments counts as lying this far into its descriptor.
-pub(super) const DRIVER_WORDS: u32 = 64;
 
 pub(super) struct MemoryObjects {
     /// Addresses of code count from this too.

@@ -5,14 +5,10 @@ use gpudec_ir::shader::Dimension;
 use gpudec_ir::{Builder, Builtin, Function, Handle, Intrinsic, Math, Op, ParamKind, Type, Value};
 
 use super::float_division::reciprocal_of;
-use crate::lift::abi::DRIVER_WORDS;
+use crate::lift::image_words::{DATA_TYPES, DRIVER_WORDS, ORDERS};
 
 /// Marks a coordinate that goes to a sampler.
 pub const COORDINATE: Intrinsic = Intrinsic { name: "coordinate", eval: |_, args| args[0] };
-
-/// HSA's number for each of OpenCL's channel types, from the first, and the same for the orders of channels.
-pub const DATA_TYPES: (u64, &[u64]) = (0x10d0, &[0, 1, 2, 3, 6, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 4]);
-pub const ORDERS: (u64, &[u64]) = (0x10b0, &[1, 0, 3, 5, 6, 8, 9, 10, 16, 17, 2, 4, 7, 18, 19, 12, 13, 14, 15, 11]);
 
 /// The parameter and its dimension, if the operation reads a word at this offset in an image's descriptor.
 fn descriptor_word(f: &Function, op: Op, wanted: u32) -> Option<(u32, Dimension)> {

@@ -9,7 +9,7 @@ mod routines;
 pub(super) use classes::{CLASS, FINITE_AND_NOT_ZERO};
 use gpudec_ir::rules::{Phase, Rule, rule};
 use gpudec_ir::{Math, Op};
-pub(super) use images::{COORDINATE, DATA_TYPES, ORDERS};
+pub(super) use images::COORDINATE;
 pub(super) use routines::ROUTINES;
 
 pub(super) const RULES: &[Rule] = &[
