@@ -4,7 +4,7 @@ use gpudec_ir::analysis::{Linear, Term};
 use gpudec_ir::{Op, Type, Value};
 
 use super::addresses::CODE;
-use super::control::{Edge, Frame};
+use super::control::{OpenEdge, InlinedCopy};
 use super::state::{Lifter, REGISTERS};
 use super::survey::RESULT_REGISTERS;
 use crate::isa::{Instruction, Slot, code};
@@ -35,7 +35,9 @@ impl<'a> Lifter<'a> {
             (sum.build(&mut self.b), self.program.data.address)
         } else {
             let high = self.register(first + 1);
-            (self.choices(high)?.values == [CODE >> 32]).then_some(())?;
+            if self.choices(high)?.values != [CODE >> 32] {
+                return None;
+            }
             (self.register(first), 0)
         };
         let choices = self.choices(selector)?;
@@ -50,7 +52,9 @@ impl<'a> Lifter<'a> {
             .iter()
             .map(|&(value, _)| self.b.apply_constant(Op::Eq, targets.selector, value))
             .collect();
-        if let Some(any) = self.fold(Op::Or, &tests).filter(|_| !targets.is_certain) {
+        if let Some(any) = self.fold(Op::Or, &tests)
+            && !targets.is_certain
+        {
             self.expect(any, "jump", "the target cannot be confirmed");
         }
         let origin = self.b.origin;
@@ -70,7 +74,7 @@ impl<'a> Lifter<'a> {
         (self.instructions > MOST_INLINED).then_some("the kernel is too large with its calls inlined")
     }
 
-    pub(super) fn enter_function(&mut self, address: u64, return_address: Option<u64>) -> Vec<Edge> {
+    pub(super) fn enter_function(&mut self, address: u64, return_address: Option<u64>) -> Vec<OpenEdge> {
         match return_address.and_then(|_| self.invoke(address)) {
             Some(()) => vec![self.leave()],
             None => self.lift_function(address, return_address),
@@ -89,14 +93,12 @@ impl<'a> Lifter<'a> {
         };
         let refusal =
             targets.iter().flat_map(|targets| &targets.addresses).find_map(|&(_, address)| self.refusal(address));
-        let Some(targets) = targets.filter(|_| refusal.is_none()) else {
+        let (Some(targets), None) = (targets, refusal) else {
             let value = instruction.operand(Slot::Src0).and_then(|source| self.read_bits(source));
-            self.gap(
-                "call",
-                refusal.unwrap_or("the target is not known"),
-                value.filter(|_| refusal.is_none()).as_slice(),
-                true,
-            );
+            match refusal {
+                Some(reason) => self.gap("call", reason, &[], true),
+                None => self.gap("call", "the target is not known", value.as_slice(), true),
+            };
             return true;
         };
         let link = self.b.constant(Type::I64, CODE | next);
@@ -119,11 +121,13 @@ impl<'a> Lifter<'a> {
         comes_back
     }
 
-    pub(super) fn indirect_jump(&mut self, frame: &mut Frame<'a>, instruction: &Instruction) {
+    pub(super) fn indirect_jump(&mut self, frame: &mut InlinedCopy<'a>, instruction: &Instruction) {
         let source = instruction.operand(Slot::Src0);
         let is_conventional =
             self.kernel.is_compiled && source.is_some_and(|source| source.registers().start == RETURN_ADDRESS);
-        if let Some(address) = frame.return_address.filter(|_| is_conventional) {
+        if let Some(address) = frame.return_address
+            && is_conventional
+        {
             return self.jump_out(frame, address);
         }
         let origin = self.b.origin;
@@ -147,7 +151,7 @@ impl<'a> Lifter<'a> {
     }
 
     /// A return, or a jump to another function, which will then return in this one's place.
-    pub(super) fn jump_out(&mut self, frame: &mut Frame, address: u64) {
+    pub(super) fn jump_out(&mut self, frame: &mut InlinedCopy, address: u64) {
         if frame.return_address == Some(address) {
             let edge = self.leave();
             frame.returns.push(edge);

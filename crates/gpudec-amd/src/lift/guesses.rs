@@ -41,7 +41,7 @@ pub(super) struct Choices {
     pub is_certain: bool,
 }
 
-struct Search {
+struct ValueSearch {
     is_certain: bool,
     steps: u32,
     path: Vec<Value>,
@@ -140,17 +140,19 @@ impl Lifter<'_> {
     }
 
     pub(super) fn choices(&self, value: Value) -> Option<Choices> {
-        let mut search = Search { is_certain: true, steps: 0, path: Vec::new() };
+        let mut search = ValueSearch { is_certain: true, steps: 0, path: Vec::new() };
         let values = self.search(value, &mut search).filter(|values| !values.is_empty())?;
         Some(Choices { values, is_certain: search.is_certain })
     }
 
-    fn search(&self, value: Value, search: &mut Search) -> Option<Vec<u64>> {
+    fn search(&self, value: Value, search: &mut ValueSearch) -> Option<Vec<u64>> {
         search.steps += 1;
         if search.path.contains(&value) {
             return matches!(self.b[value].op, Op::Phi).then(Vec::new);
         }
-        (search.steps < MOST_STEPS && search.path.len() < MOST_DEPTH).then_some(())?;
+        if search.steps >= MOST_STEPS || search.path.len() >= MOST_DEPTH {
+            return None;
+        }
         search.path.push(value);
         let values = self.open(value, search);
         search.path.pop();
@@ -162,7 +164,7 @@ impl Lifter<'_> {
         (values.len() <= MOST_CHOICES).then_some(values)
     }
 
-    fn open(&self, value: Value, search: &mut Search) -> Option<Vec<u64>> {
+    fn open(&self, value: Value, search: &mut ValueSearch) -> Option<Vec<u64>> {
         let node = &self.b[value];
         if let Some(source) = self.guesses.settled.get(&value).copied().or_else(|| self.source_of(value)) {
             search.is_certain = false;
@@ -195,13 +197,16 @@ impl Lifter<'_> {
     }
 
     /// What a load from the constant data can give.
-    fn table_entries(&self, load: Value, search: &mut Search) -> Option<Vec<u64>> {
+    fn table_entries(&self, load: Value, search: &mut ValueSearch) -> Option<Vec<u64>> {
         let (ty, address) = (self.b[load].ty, self.b.as_unary(Op::IntToPtr, self.b[load].args[0])?);
         let (start, index, scale) = self.indexed_address(&Linear::of(&self.b, address, Type::I64))?;
         let (bytes, start) = (self.program.data.bytes(), start.wrapping_sub(self.program.data.address));
         let entry = |index: u64| {
             let at = usize::try_from(start.wrapping_add(index.wrapping_mul(scale))).ok()?;
-            bytes.get(at..)?.get(..ty.bytes() as usize).filter(|_| ty.is_int()).map(little_endian)
+            if !ty.is_int() {
+                return None;
+            }
+            bytes.get(at..)?.get(..ty.bytes() as usize).map(little_endian)
         };
         self.search(index, search)?.into_iter().map(entry).collect()
     }

@@ -18,6 +18,18 @@ pub(super) fn ir_type(ty: DataType) -> Type {
     }
 }
 
+/// The type of each part of a pair.
+pub(super) fn part_type(pair: DataType) -> Option<DataType> {
+    Some(match pair {
+        DataType::I16x2 => DataType::I16,
+        DataType::U16x2 => DataType::U16,
+        DataType::F16x2 | DataType::F16Twice => DataType::F16,
+        DataType::U32x2 => DataType::U32,
+        DataType::F32x2 => DataType::F32,
+        _ => return None,
+    })
+}
+
 /// The offset and width in bits of the part of a register that an SDWA selector names.
 fn part(instruction: &Instruction, selector: Modifier) -> Option<(u64, u32)> {
     instruction.setting(selector)?;
@@ -26,6 +38,13 @@ fn part(instruction: &Instruction, selector: Modifier) -> Option<(u64, u32)> {
         word @ 4..6 => Some((word % 2 * 16, 16)),
         _ => None,
     }
+}
+
+/// All that an instruction reads, in order, with the destination last if it is read too.
+pub(super) fn source_operands(instruction: &Instruction) -> impl Iterator<Item = &Operand> {
+    let accumulates = instruction.row.traits.contains(Traits::READS_DST);
+    let accumulator = if accumulates { instruction.operand(Slot::Dst) } else { None };
+    instruction.operands.iter().filter(|operand| !operand.slot.is_written()).chain(accumulator)
 }
 
 impl Lifter<'_> {
@@ -99,11 +118,8 @@ impl Lifter<'_> {
         self.b.bitcast(ty, bits)
     }
 
-    /// All that an instruction reads, in order, with the destination last if it is read too.
     pub(super) fn sources(&mut self, instruction: &Instruction) -> Option<Args> {
-        let read = instruction.operands.iter().filter(|operand| !operand.slot.is_written());
-        let accumulator = instruction.operand(Slot::Dst).filter(|_| instruction.row.traits.contains(Traits::READS_DST));
-        read.chain(accumulator).map(|operand| self.read(instruction, operand)).collect()
+        source_operands(instruction).map(|operand| self.read(instruction, operand)).collect()
     }
 
     /// Bits of an integer at a fixed place, extended to its width.
@@ -129,7 +145,9 @@ impl Lifter<'_> {
         let bits = self.b.to_bits(value);
         let bits = if self.b[bits].ty.bytes() < 4 { self.b.resize(Type::I32, bits, false) } else { bits };
         let is_writable = !(code::APERTURES..code::VGPR).contains(&registers.start);
-        (self.b[bits].ty.bytes() as usize == registers.len() * 4 && is_writable).then_some(())?;
+        if self.b[bits].ty.bytes() as usize != registers.len() * 4 || !is_writable {
+            return None;
+        }
         if self.b[bits].ty == Type::I32 {
             self.set_register(registers.start, bits);
             return Some(());

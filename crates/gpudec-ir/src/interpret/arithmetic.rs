@@ -10,7 +10,7 @@ use crate::eval::{eval, eval_inline};
 use crate::types::low_bits;
 use crate::{Function, Math, Op, Type, Value, float_bits};
 
-type Loop = fn(&mut [u64], [&[u64]; 3]);
+type RowLoop = fn(&mut [u64], [&[u64]; 3]);
 
 /// Moves each float that may have been rounded, to show which results depend on rounding.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ pub(crate) struct Arithmetic {
     op: Op,
     ty: Type,
     source: Type,
-    fast: Option<Loop>,
+    fast: Option<RowLoop>,
     rounding: Rounding,
     flushes: bool,
 }
@@ -101,7 +101,10 @@ impl Arithmetic {
     /// The same for one number, where no noise or flushing applies and the operation has a loop of its own.
     #[inline]
     pub fn compute_plainly(&self, [x, y, z]: [u64; 3]) -> Option<u64> {
-        let (mut out, fast) = ([0], self.fast.filter(|_| !self.flushes && self.rounding == Rounding::Exact)?);
+        if self.flushes || self.rounding != Rounding::Exact {
+            return None;
+        }
+        let (mut out, fast) = ([0], self.fast?);
         fast(&mut out, [&[x], &[y], &[z]]);
         Some(out[0])
     }
@@ -196,7 +199,7 @@ macro_rules! loops {
     };
 }
 
-fn fast_loop(op: Op, ty: Type, source: Type) -> Option<Loop> {
+fn fast_loop(op: Op, ty: Type, source: Type) -> Option<RowLoop> {
     use crate::Math::{CopySign, Exp2, Fabs, Floor, Fma, Fmax, Fmin, Ldexp, Log2, Rint, Rsqrt, Sqrt};
     use Op::*;
     // These only move bits, so one width serves for all.

@@ -1,28 +1,14 @@
 //! Operations across the lanes of a wavefront.
 
-use super::Noise;
+use super::{Lanes, Noise};
 use super::access::updated;
-use super::code::Step;
+use super::code::CodeStep;
+use super::junk::JUNK;
 use super::rows::MOST_LANES;
 use super::rows::each_lane;
-use super::wave::{JUNK, Wave};
+use super::wave::Wave;
 use crate::types::low_bits;
 use crate::{AtomicOp, CalleeId, Op, Type, WaveOp};
-
-/// The arguments of a call in all the lanes of a wavefront.
-pub struct Lanes<'a> {
-    pub name: &'a str,
-    pub result: Type,
-    pub types: Vec<Type>,
-    pub wave_size: usize,
-    /// A bit for each lane that takes part.
-    pub active: u64,
-    /// Takes the numbers of an argument, a lane and a component.
-    pub bits: &'a dyn Fn(usize, usize, usize) -> u64,
-}
-
-/// Gives one component of a call's result in one lane, or `None` for a form whose meaning is not known.
-pub type LaneFunction = fn(&Lanes, usize, usize) -> Option<u64>;
 
 /// Of a mask that has four.
 fn word_of(mask: u64, word: usize) -> u64 {
@@ -39,7 +25,7 @@ impl Wave<'_> {
 
     /// The operations that make masks or take them apart. `None` for any other.
     #[inline]
-    pub(super) fn vote(&mut self, step: &Step) -> Option<()> {
+    pub(super) fn vote(&mut self, step: &CodeStep) -> Option<()> {
         let (result, row) = (step.result.row(0), |index: usize| step.args[index].row(0));
         let bits = match step.op {
             Op::Active => self.active,
@@ -62,14 +48,14 @@ impl Wave<'_> {
     }
 
     /// `None` for any other operation.
-    pub(super) fn across_lanes(&mut self, step: &Step, noise: Option<Noise>) -> Option<()> {
+    pub(super) fn across_lanes(&mut self, step: &CodeStep, noise: Option<Noise>) -> Option<()> {
         match step.op {
             Op::Call(callee) => self.call(step, callee),
             _ => step.result.components().try_for_each(|component| self.component_across(step, component, noise)),
         }
     }
 
-    fn component_across(&mut self, step: &Step, component: usize, noise: Option<Noise>) -> Option<()> {
+    fn component_across(&mut self, step: &CodeStep, component: usize, noise: Option<Noise>) -> Option<()> {
         let (result, ty, active, visible) = (step.result.row(component), step.result.ty.lane(), self.active, self.visible());
         let rows = |index: usize| step.args[index].row(component);
         let (size, first) = self.place_in_hardware();
@@ -128,7 +114,7 @@ impl Wave<'_> {
     }
 
     /// A reduction over those of `lanes` that the step's further arguments admit, as `lane` has those.
-    fn combined(&self, step: &Step, component: usize, op: AtomicOp, lane: usize, lanes: u64) -> u64 {
+    fn combined(&self, step: &CodeStep, component: usize, op: AtomicOp, lane: usize, lanes: u64) -> u64 {
         let admitted = step.args[1..].iter().fold(lanes, |lanes, limit| match limit.ty {
             Type::BOOL => lanes & self.rows.ballot(limit.row(0)),
             _ => lanes & (self.row(limit.row(0))[lane] | self.row(limit.row(1))[lane] << 32),
@@ -137,7 +123,7 @@ impl Wave<'_> {
         each_lane(admitted).fold(op.identity(ty), |total, other| updated(op, ty, total, numbers[other], 0))
     }
 
-    fn call(&mut self, step: &Step, callee: CalleeId) -> Option<()> {
+    fn call(&mut self, step: &CodeStep, callee: CalleeId) -> Option<()> {
         let signature = &self.code.function.signature;
         let callee = &signature.callees[callee];
         let lanes = Lanes {

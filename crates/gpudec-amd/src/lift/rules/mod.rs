@@ -9,12 +9,15 @@ mod routines;
 pub(super) use classes::{CLASS, FINITE_AND_NOT_ZERO};
 use gpudec_ir::rules::{Phase, Rule, rule};
 use gpudec_ir::{Math, Op};
-pub(super) use images::{COORDINATE, DATA_TYPES, ORDERS};
+pub(super) use images::COORDINATE;
 pub(super) use routines::ROUTINES;
 
 pub(super) const RULES: &[Rule] = &[
     rule("amd-class-of-constant", Phase::Item, &[Op::Intrinsic(&CLASS)], |b, site| {
-        let [x, mask] = site.args().filter(|_| site.op == Op::Intrinsic(&CLASS))?;
+        if site.op != Op::Intrinsic(&CLASS) {
+            return None;
+        }
+        let [x, mask] = site.args()?;
         let is_member = (CLASS.eval)(b[x].ty, &[b.as_constant(x)?, b.as_constant(mask)?]);
         Some(b.boolean(is_member == 1))
     }),

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Linear, Users};
-use crate::passes::memory::elements::offsets::Offset;
+use crate::passes::memory::elements::offsets::MovedBase;
 use crate::passes::memory::elements::{Family, families, infer, put_in_place};
 use crate::passes::pass::Pass;
 use crate::{Access, Builder, Element, Function, Op, ParamKind, Type, Value};
@@ -21,7 +21,7 @@ const MOST_SIZE: u64 = 1 << 16;
 /// Memory whose type has no name is taken for an array of structs only with so many members, or with mixed ones.
 const FEWEST_MEMBERS: usize = 3;
 
-struct Member {
+struct MemberSpan {
     offset: u32,
     size: u32,
 }
@@ -48,9 +48,11 @@ fn separate(b: &mut Builder, family: &Family, users: &Users, pieces: &mut FxHash
     let only_accessed = users[root]
         .iter()
         .all(|&pointer| b[pointer].op.is_offset() && users[pointer].iter().all(|&user| b[user].op.accesses_memory()));
-    (is_unknown && only_accessed && b[root].ty.bits() == 64).then_some(())?;
+    if !is_unknown || !only_accessed || b[root].ty.bits() != 64 {
+        return None;
+    }
     let sums =
-        family.accesses.iter().map(|&access| Some(Linear::of(b, Offset::of(b, b[access].args[0])?.bytes, Type::I64)));
+        family.accesses.iter().map(|&access| Some(Linear::of(b, MovedBase::of(b, b[access].args[0])?.bytes, Type::I64)));
     let sums: Vec<Linear> = sums.collect::<Option<_>>()?;
     let size_of = |access: Value| u64::from(b.accessed_type(access).bytes());
     let stride =
@@ -78,7 +80,9 @@ fn separate(b: &mut Builder, family: &Family, users: &Users, pieces: &mut FxHash
         matches!(b[access].op, Op::Load(Access::Plain | Access::Unmasked) | Op::Store(Access::Plain | Access::Unmasked))
             || inside(span).count() == 1
     };
-    (is_likely && family.accesses.iter().zip(&spans).all(is_whole)).then_some(())?;
+    if !is_likely || !family.accesses.iter().zip(&spans).all(is_whole) {
+        return None;
+    }
     for ((&access, mut sum), span) in family.accesses.iter().zip(sums).zip(spans) {
         b.origin = b[access].origin;
         sum.terms.iter_mut().for_each(|term| term.1 = (term.1 as i64 / size) as u64);
@@ -95,11 +99,13 @@ fn separate(b: &mut Builder, family: &Family, users: &Users, pieces: &mut FxHash
 }
 
 /// Cuts what is accessed wherever an access starts or ends, into numbers that are aligned.
-fn members(f: &Function, family: &Family, users: &Users, spans: &[[u32; 2]], size: u32) -> Option<Vec<Member>> {
+fn members(f: &Function, family: &Family, users: &Users, spans: &[[u32; 2]], size: u32) -> Option<Vec<MemberSpan>> {
     let borders: Vec<u32> = spans.iter().flatten().copied().collect::<BTreeSet<u32>>().into_iter().collect();
     let mut by_span: BTreeMap<[u32; 2], Vec<Value>> = BTreeMap::new();
     spans.iter().zip(&family.accesses).for_each(|(&span, &access)| by_span.entry(span).or_default().push(access));
-    (*borders.last()? <= size && by_span.len() <= 256).then_some(())?;
+    if *borders.last()? > size || by_span.len() > 256 {
+        return None;
+    }
     let mut members = Vec::new();
     for pair in borders.windows(2) {
         let covering = by_span.iter().filter(|(span, _)| span[0] <= pair[0] && pair[1] <= span[1]);
@@ -107,7 +113,7 @@ fn members(f: &Function, family: &Family, users: &Users, spans: &[[u32; 2]], siz
         let (mut offset, widest) = (pair[0], infer::element(f, None, &accesses, users).stride().max(4));
         while offset < pair[1] && !accesses.is_empty() {
             let width = 1 << (offset | size | widest).trailing_zeros().min((pair[1] - offset).ilog2());
-            members.push(Member { offset, size: width });
+            members.push(MemberSpan { offset, size: width });
             offset += width;
         }
     }

@@ -71,8 +71,10 @@ fn read(b: &mut Builder, load: Value, with_indices: bool) -> Option<Value> {
     if let fixed @ Some(_) = read_fixed(b, address, ty) {
         return fixed;
     }
-    with_indices.then_some(())?;
-    let mut sources = Sources::default();
+    if !with_indices {
+        return None;
+    }
+    let mut sources = AddressSources::default();
     sources.trace(b, address, &[0])?;
     let Contents::Record(fields) = b.signature.objects[sources.record?].contents.clone() else { return None };
     let offset = offset_in_record(b, address, &mut sources.offsets);
@@ -92,7 +94,10 @@ fn read(b: &mut Builder, load: Value, with_indices: bool) -> Option<Value> {
 fn read_at_either_offset(b: &mut Builder, fields: &[Field], offset: Value, ty: Type) -> Option<Value> {
     let sum = Linear::of(b, offset, Type::I32);
     let [(Term::Value(choice), scale)] = *sum.terms else { return None };
-    let [condition, first, second] = b.as_op(Op::Select, choice).filter(|_| !ty.is_vector())?;
+    if ty.is_vector() {
+        return None;
+    }
+    let [condition, first, second] = b.as_op(Op::Select, choice)?;
     let start = |side: Value| Some(b.as_constant(side)?.wrapping_mul(scale).wrapping_add(sum.constant) as u32);
     let starts = [start(first)?, start(second)?];
     if starts.iter().any(|start| *start >= 1 << 24) {
@@ -104,7 +109,7 @@ fn read_at_either_offset(b: &mut Builder, fields: &[Field], offset: Value, ty: T
 
 /// Where an address comes from. Compilers merge the loads of several branches into one load from a chosen address.
 #[derive(Default)]
-struct Sources {
+struct AddressSources {
     record: Option<ObjectId>,
     /// The offsets from the record where every index is zero, one for each way through the choices.
     starts: Vec<u32>,
@@ -117,13 +122,16 @@ struct Sources {
     choices_seen: usize,
 }
 
-impl Sources {
+impl AddressSources {
     fn trace(&mut self, f: &Function, address: Value, added: &[u32]) -> Option<()> {
         let (base, rest) = split(f, address)?;
         let starts = sums(added, &self.constant_parts(f, &rest, 1)?)?;
         if let Some(record) = record_at(f, base) {
             self.starts.extend(starts);
-            return (*self.record.get_or_insert(record) == record).then_some(());
+            if *self.record.get_or_insert(record) != record {
+                return None;
+            }
+            return Some(());
         }
         if self.offsets.insert(base, None).is_some() {
             return Some(());
@@ -271,7 +279,9 @@ fn read_at_variable_offset(
     const MOST_UNITS: u32 = 4096;
     let unit = ty.bytes().min(alignment).min(8);
     let (first, end) = (reach.start / unit, reach.end.div_ceil(unit));
-    (ty.bytes().is_multiple_of(unit) && end - first <= MOST_UNITS).then_some(())?;
+    if !ty.bytes().is_multiple_of(unit) || end - first > MOST_UNITS {
+        return None;
+    }
     let mut position = Linear::of(b, offset, Type::I32);
     position.constant = position.constant.wrapping_sub((first * unit).into()) & Type::I32.mask();
     let position = position.build(b);

@@ -31,7 +31,7 @@ fn to_booleans(b: &mut Builder) -> bool {
             && (!numbers.contains(mask) || is_made_with(f, mask, Op::Ballot, 4))
     };
     let mut bits =
-        Bits { live: &live, masks: &masks, numbers: &numbers, known: FxHashMap::default(), open_phis: Vec::new() };
+        MaskBits { live: &live, masks: &masks, numbers: &numbers, known: FxHashMap::default(), open_phis: Vec::new() };
     for &value in &live.values {
         b.origin = b[value].origin;
         match (b[value].op, b[value].args.clone().as_slice()) {
@@ -91,7 +91,7 @@ fn implies(function: &Function, condition: Value, active: Value, depth: u32) -> 
         }
 }
 
-struct Bits<'a> {
+struct MaskBits<'a> {
     live: &'a Live,
     masks: &'a EntitySet<Value>,
     numbers: &'a EntitySet<Value>,
@@ -100,7 +100,7 @@ struct Bits<'a> {
     open_phis: Vec<(Value, Vec<Value>)>,
 }
 
-impl Bits<'_> {
+impl MaskBits<'_> {
     fn of(&mut self, b: &mut Builder, mask: Value) -> Value {
         let mut stack = vec![mask];
         while let Some(&top) = stack.last() {
@@ -131,7 +131,10 @@ impl Bits<'_> {
             return Some((op, b[mask].args.clone()));
         }
         // Half a mask may be set alone, or may have been overwritten. Each half then goes its own way.
-        let [low, high] = b.as_op(Op::Pack, mask).filter(|_| packed_phis(b, self.live, mask).is_none())?;
+        let [low, high] = b.as_op(Op::Pack, mask)?;
+        if packed_phis(b, self.live, mask).is_some() {
+            return None;
+        }
         let zero = b.constant(Type::I32, 0);
         let (half, cut, lanes) = match (low == zero, high == zero) {
             (false, false) => {

@@ -7,7 +7,7 @@
 //! branch (eq (sub %left 1) 0) done loop          branch (eq (add %i 1) %n) done loop
 //! ```
 
-use super::{Counter, Exit, Loop};
+use super::{LoopCounter, LoopExit, Loop};
 use crate::analysis::conditions::{bounds, conditions};
 use crate::analysis::{Linear, Term, Users};
 use crate::passes::pass::Pass;
@@ -30,14 +30,14 @@ fn count_with_one_variable(b: &mut Builder) -> bool {
 
 /// An exit that is taken when a counter meets a limit.
 struct Meeting<'a> {
-    exit: Exit,
-    counter: &'a Counter,
+    exit: LoopExit,
+    counter: &'a LoopCounter,
     /// How often the exit is reached, times `unit`, modulo the width.
     span: Value,
     unit: u64,
 }
 
-fn meeting<'a>(b: &mut Builder, own: Loop, exit: Exit, counters: &'a [Counter]) -> Option<Meeting<'a>> {
+fn meeting<'a>(b: &mut Builder, own: Loop, exit: LoopExit, counters: &'a [LoopCounter]) -> Option<Meeting<'a>> {
     let [left, right] = b.as_op(Op::Eq, exit.test).filter(|&[left, _]| !exit.stays_if && b[left].ty.is_int())?;
     let mut gap = own.sum(b, &[(left, 1), (right, u64::MAX)]);
     let ty = gap.ty;
@@ -56,7 +56,9 @@ fn meeting<'a>(b: &mut Builder, own: Loop, exit: Exit, counters: &'a [Counter]) 
     let unit = if distance.terms.is_empty() && distance.constant.is_multiple_of(stride) { 1 } else { stride };
     distance.constant = (distance.constant / (stride / unit)).wrapping_add(unit) & ty.mask();
     let span = distance.build(b);
-    (unit.is_power_of_two() && b[span].known.trailing_zeros() >= unit.ilog2()).then_some(())?;
+    if !unit.is_power_of_two() || b[span].known.trailing_zeros() < unit.ilog2() {
+        return None;
+    }
     // A wide counter that meets a narrow limit needs no more than that.
     let narrow = b.as_unary(Op::ZExt, span).unwrap_or(span);
     let is_narrow =
@@ -79,12 +81,12 @@ struct Main {
 }
 
 impl Main {
-    fn of(counter: &Counter) -> Option<Main> {
+    fn of(counter: &LoopCounter) -> Option<Main> {
         Some(Main { phi: counter.phi, start: counter.start, step: counter.constant_step()? })
     }
 
     /// Where no exit counts the rounds: the one that an exit tests, or else the one with the smallest steps.
-    fn among(f: &Function, own: Loop, counters: &[Counter], exits: &[Exit]) -> Option<Main> {
+    fn among(f: &Function, own: Loop, counters: &[LoopCounter], exits: &[LoopExit]) -> Option<Main> {
         let operands = || exits.iter().flat_map(|exit| &f[exit.test].args).filter(|&&arg| f[arg].ty.is_int());
         let is_tested =
             |main: &Main| operands().any(|&arg| own.sum(f, &[(arg, 1)]).scale_of(Term::Value(main.phi)) != 0);
@@ -92,7 +94,7 @@ impl Main {
     }
 
     /// One that counts from zero, unless the one that meets the limit looks like the source's own.
-    fn for_meeting(b: &mut Builder, own: Loop, users: &Users, counters: &[Counter], met: &Meeting) -> Main {
+    fn for_meeting(b: &mut Builder, own: Loop, users: &Users, counters: &[LoopCounter], met: &Meeting) -> Main {
         let (ty, unit) = (b[met.span].ty, met.unit as i64);
         let zero = b.constant(ty, 0);
         let from_zero = counters.iter().filter_map(Main::of).find(|main| main.start == zero && main.step == unit);
@@ -123,7 +125,7 @@ impl Main {
     }
 
     /// `signed` says how this counter widens, if that is needed.
-    fn express(self, b: &mut Builder, counter: &Counter, signed: bool) -> Option<Value> {
+    fn express(self, b: &mut Builder, counter: &LoopCounter, signed: bool) -> Option<Value> {
         let (ty, step) = (counter.step.ty, counter.step.build(b));
         let mut ratio = if self.step.unsigned_abs() == 1 { counter.step.clone() } else { Linear::of(b, step, ty) };
         for scale in ratio.terms.iter_mut().map(|term| &mut term.1).chain([&mut ratio.constant]) {

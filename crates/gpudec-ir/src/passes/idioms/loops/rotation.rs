@@ -8,7 +8,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::{Counter, Exit, Loop, rewrite, unknown_twin};
+use super::{LoopCounter, LoopExit, Loop, rewrite, unknown_twin};
 use crate::analysis::Layout;
 use crate::analysis::aliases::commute;
 use crate::analysis::conditions::{Truth, conditions};
@@ -101,13 +101,16 @@ fn test_first(b: &mut Builder) -> bool {
 }
 
 /// The exit after which a round does nothing more, unless the loop already starts with a test.
-fn last_exit(f: &Function, own: Loop) -> Option<Exit> {
+fn last_exit(f: &Function, own: Loop) -> Option<LoopExit> {
     let &[block] = f[own.latch].predecessors.as_slice() else { return None };
     let has_test_first = own.exit_at(f, own.header).is_some() && f[own.header].body.is_empty();
     let is_own = own.layout.loops.enclosing(block).next() == Some(own.header);
-    let exit = own.exit_at(f, block).filter(|_| is_own && f[own.latch].body.is_empty())?;
+    if !is_own || !f[own.latch].body.is_empty() {
+        return None;
+    }
+    let exit = own.exit_at(f, block)?;
     let tests_start = |&arg: &Value| matches!(f[arg].op, Op::Phi) && own.layout.schedule.block(arg) == own.header;
-    let head = own.exit_at(f, own.header).filter(|_| has_test_first);
+    let head = if has_test_first { own.exit_at(f, own.header) } else { None };
     let is_done = head.is_some_and(|head| {
         f[head.test].args.iter().any(tests_start)
             && f[head.test].args.iter().all(|arg| tests_start(arg) || !own.varies(*arg))
@@ -118,8 +121,8 @@ fn last_exit(f: &Function, own: Loop) -> Option<Exit> {
 /// A loop whose test is about to move.
 struct Turning<'a> {
     own: Loop<'a>,
-    exit: Exit,
-    counters: Vec<Counter>,
+    exit: LoopExit,
+    counters: Vec<LoopCounter>,
     /// Each phi of the header, and a new one to stand for it. The new one is also reached once more, when the loop
     /// ends, so what is known of the old one does not hold for it.
     phis: Vec<(Value, Value)>,
@@ -180,11 +183,11 @@ impl Turning<'_> {
 
     /// The inputs of the join's phis once the loop is left from its header. Where no value will do, the first and the
     /// next value of a further phi.
-    fn results(&self, b: &mut Builder, guard: &Guard) -> Option<Vec<Result<Value, [Value; 2]>>> {
+    fn results(&self, b: &mut Builder, guard: &LoopGuard) -> Option<Vec<Result<Value, [Value; 2]>>> {
         let phis = b[guard.join].phis.clone().into_iter().map(|phi| {
             let [past, after] = guard.edges.map(|from| b.incoming(phi, guard.join, from));
             // Where a counter has met its limit, compilers pass on the limit.
-            let met = b.partner(Op::Eq, self.exit.test, after).filter(|_| !self.exit.stays_if);
+            let met = if self.exit.stays_if { None } else { b.partner(Op::Eq, self.exit.test, after) };
             let same =
                 self.phis.iter().find(|phi| [self.own.start_of(b, phi.0), self.own.next_of(b, phi.0)] == [past, after]);
             let found = same.map(|phi| phi.1).or_else(|| {
@@ -210,7 +213,9 @@ impl Turning<'_> {
         let results = self.results(b, &guard)?;
         let starts = self.phis.iter().map(|phi| self.own.start_of(b, phi.0));
         let needed: Vec<Value> = starts.chain(results.iter().filter_map(|result| result.ok())).chain([test]).collect();
-        may_sink(b, self.own, &needed).then_some(())?;
+        if !may_sink(b, self.own, &needed) {
+            return None;
+        }
         let edge = b[guard.join].predecessors.iter().position(|&from| from == guard.edges[1]);
         for (phi, result) in b[guard.join].phis.clone().into_iter().zip(results) {
             b[phi].args[edge?] = result.unwrap_or_else(|[start, next]| self.own.add_phi(b, start, |_, _| next));
@@ -253,7 +258,7 @@ fn folded(f: &Function, value: Value) -> Option<u64> {
 }
 
 /// The branch that passes over a loop, to where its exit leads.
-struct Guard {
+struct LoopGuard {
     block: Block,
     enters_if: bool,
     join: Block,
@@ -261,7 +266,7 @@ struct Guard {
     edges: [Block; 2],
 }
 
-fn guard(f: &Function, own: Loop, exit: Exit) -> Option<Guard> {
+fn guard(f: &Function, own: Loop, exit: LoopExit) -> Option<LoopGuard> {
     let &[block] = f[own.entry].predecessors.as_slice() else { return None };
     let Terminator::Branch(_, targets) = f[block].terminator else { return None };
     let enters_if = targets[0] == own.entry;
@@ -269,7 +274,7 @@ fn guard(f: &Function, own: Loop, exit: Exit) -> Option<Guard> {
         [(block, targets[usize::from(enters_if)]), (exit.block, exit.target)].map(|(from, to)| f.skip_empty(from, to));
     let only_returns = |block: Block| f[block].body.is_empty() && f[block].terminator == Terminator::Return;
     let is_same = join == other || only_returns(join) && only_returns(other);
-    (is_same && f[own.entry].phis.is_empty() && (join == other || f[join].phis.is_empty())).then_some(Guard {
+    (is_same && f[own.entry].phis.is_empty() && (join == other || f[join].phis.is_empty())).then_some(LoopGuard {
         block,
         enters_if,
         join,
