@@ -7,6 +7,7 @@ pub mod isa;
 pub mod lift;
 mod listing;
 mod program;
+mod source_names;
 
 pub use gpu::Gpu;
 pub use listing::Lister;

@@ -10,6 +10,10 @@ use gpudec_ir::{Param, ParamKind, Part, Print, Query, Space};
 use crate::Gpu;
 use crate::bindings::Bindings;
 use crate::isa::{self, Isa};
+use crate::source_names::SourceNames;
+
+/// What stands for the container of bare code.
+pub(crate) const RAW: &str = "raw code";
 
 pub struct Program<'a> {
     pub(crate) container: String,
@@ -39,7 +43,7 @@ pub struct Program<'a> {
     /// The ELF file, if it has debug information. That is read when it is first needed.
     pub(crate) debug_file: Cow<'a, [u8]>,
     pub(crate) lines: OnceLock<Lines>,
-    pub(crate) names: OnceLock<crate::container::Names>,
+    pub(crate) names: OnceLock<SourceNames>,
 }
 
 pub struct Function<'a> {
@@ -254,7 +258,7 @@ impl<'a> Program<'a> {
 
     /// Whether it is bare code, which is taken for one kernel.
     pub fn is_raw(&self) -> bool {
-        self.container == crate::container::RAW
+        self.container == RAW
     }
 
     /// Only RDNA has a choice.
@@ -265,14 +269,6 @@ impl<'a> Program<'a> {
     pub(crate) fn function_at(&self, address: u64) -> Option<&Function<'_>> {
         let after = self.functions.partition_point(|function| function.address <= address);
         self.functions[..after].last().filter(|function| function.code_at(address).is_some())
-    }
-
-    pub(crate) fn lines(&self) -> &Lines {
-        self.lines.get_or_init(|| crate::container::source_lines(&self.debug_file))
-    }
-
-    pub(crate) fn names(&self) -> &crate::container::Names {
-        self.names.get_or_init(|| crate::container::source_names(&self.debug_file))
     }
 
     /// The text of the instruction at an address.

@@ -6,6 +6,7 @@ mod d3d9;
 mod dxbc;
 mod dxil;
 mod explain;
+mod explanation;
 mod lift;
 mod page;
 mod profile;

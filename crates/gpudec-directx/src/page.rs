@@ -27,12 +27,12 @@ pub struct Page {
     store: Store,
 }
 
-struct Described<F> {
+struct DescribedCode<F> {
     details: F,
     lines: Lines,
 }
 
-impl<F: Fn(usize) -> Details + Send + Sync> Machine for Described<F> {
+impl<F: Fn(usize) -> Details + Send + Sync> Machine for DescribedCode<F> {
     fn details(&self, index: usize, _: &[u8]) -> Details {
         (self.details)(index)
     }
@@ -105,7 +105,7 @@ impl Page {
             address,
             code: code.get(address as usize..).unwrap_or_default(),
             store: Arc::new(self.store),
-            machine: Box::new(Described { details, lines: Lines::default() }),
+            machine: Box::new(DescribedCode { details, lines: Lines::default() }),
         }
     }
 }

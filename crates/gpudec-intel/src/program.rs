@@ -9,7 +9,7 @@ use gpudec_core::{
 use crate::container::elf::Elf;
 use crate::container::patch_tokens::{Binary, Token};
 use crate::container::record::Reader;
-use crate::container::{Embedded, Format, open_cl, token_info, ze_info, zebin};
+use crate::container::{Embedded, ProgramFormat, open_cl, token_info, ze_info, zebin};
 use crate::isa::Isa;
 use crate::{Device, listing};
 
@@ -52,7 +52,7 @@ impl<'a> Program<'a> {
     /// `fallback` is the device if the binary names none that is known.
     pub fn read(embedded: &Embedded<'a>, fallback: Option<Device>) -> Result<Program<'a>> {
         let (mut file, mut inside) = (Reader { rest: embedded.bytes, offset: embedded.start }, Vec::new());
-        if Format::of(file.rest) == Some(Format::OpenCl) {
+        if ProgramFormat::of(file.rest) == Some(ProgramFormat::OpenCl) {
             file = open_cl::device_binary(&Elf::read(file)?, file)?.1;
             inside.push("an OpenCL ELF file".to_owned());
         }
@@ -65,8 +65,8 @@ impl<'a> Program<'a> {
                 .or(fallback)
                 .ok_or_else(|| file.error(cause))
         };
-        let program = match Format::of(file.rest) {
-            Some(Format::Zebin) => {
+        let program = match ProgramFormat::of(file.rest) {
+            Some(ProgramFormat::Zebin) => {
                 let elf = Elf::read(file)?;
                 Program::of_zebin(choose(elf.device())?, elf, file.offset)
             }
@@ -133,7 +133,7 @@ impl<'a> Program<'a> {
             symbol(name) == *name && !name.contains(['.', '$']) && !name.ends_with(|last: char| last.is_ascii_digit());
         let title =
             format!("// {}{width}\n{declared}{}{}:\n", self.device, if is_label { "" } else { "// " }, printable(name));
-        listing::list(Isa::of(self.device.platform), name, code, title, listing::Marks::default())
+        listing::list(Isa::of(self.device.platform), name, code, title, listing::AddressMarks::default())
     }
 
     pub fn info(&self) -> ProgramInfo {

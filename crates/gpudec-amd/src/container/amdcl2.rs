@@ -4,11 +4,13 @@ use gpudec_core::{Place, Result};
 use gpudec_ir::{Param, ParamKind, Qualifiers, Query, Space};
 use rustc_hash::FxHashMap;
 
-use super::image::{Image, STT_KERNEL, Symbol};
+use super::image::{ObjectImage, STT_KERNEL, Symbol};
 use super::metadata::MOST_ARGUMENT_BYTES;
-use super::{Fields, arguments, code_object, elf};
+use super::{arguments, code_object, elf};
 use crate::program::{Argument, Kernel, Role};
 use crate::{Gpu, Program};
+use super::fields::Fields;
+use super::placement::lay_out;
 
 pub(super) const MACHINE: u16 = 0xaf5b;
 pub(super) const CONTAINER: &str = "AMD OpenCL 2 binary";
@@ -19,7 +21,7 @@ pub(super) const HEADER_SIZE: u64 = 256;
 const OLD_GPUS: [&str; 10] =
     ["", "spectre", "spooky", "kalindi", "mullins", "", "bonaire", "hawaii", "iceland", "tonga"];
 
-pub(super) fn read<'a>(outer: &Image<'a>) -> Result<Program<'a>> {
+pub(super) fn read<'a>(outer: &ObjectImage<'a>) -> Result<Program<'a>> {
     let text = outer.section(b".text");
     let text = text.ok_or_else(|| {
         outer.error(0, "this AMD OpenCL 2 binary holds no machine code, only what its compiler starts from")
@@ -50,7 +52,7 @@ pub(super) fn read<'a>(outer: &Image<'a>) -> Result<Program<'a>> {
                 0,
             )?);
         }
-        super::lay_out(&mut functions, HEADER_SIZE);
+        lay_out(&mut functions, HEADER_SIZE);
         return Ok(Program::new(CONTAINER, gpu, functions));
     }
     let inner = elf::parse(text.bytes, if let Place::Offset(offset) = text.place { offset } else { 0 })?;

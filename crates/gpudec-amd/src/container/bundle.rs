@@ -5,7 +5,7 @@ use std::io::Read;
 
 use gpudec_core::{Place, Result};
 
-use super::Fields;
+use super::fields::Fields;
 
 pub const PLAIN: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED: &[u8] = b"CCOB";

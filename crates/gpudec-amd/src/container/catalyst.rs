@@ -5,13 +5,14 @@ use gpudec_core::Result;
 use gpudec_ir::{Param, Qualifiers, Space};
 use rustc_hash::FxHashMap;
 
-use super::image::{Image, Symbol};
+use super::image::{ObjectImage, Symbol};
 use super::metadata::MOST_ARGUMENT_BYTES;
 use super::{arguments, elf};
 use crate::bindings::{Bindings, Bound, Table};
 use crate::gpu::TERASCALE;
 use crate::program::{Argument, Kernel, Role};
 use crate::{Function, Gpu, Program};
+use super::placement::lay_out;
 
 pub(super) const CONTAINER: &str = "Catalyst OpenCL 1.2 binary";
 
@@ -27,7 +28,7 @@ pub(super) fn has_machine(machine: u16) -> bool {
     (*OLDER_GPUS.start()..=*CPUS.end()).contains(&machine)
 }
 
-pub(super) fn read<'a>(outer: &Image<'a>) -> Result<Program<'a>> {
+pub(super) fn read<'a>(outer: &ObjectImage<'a>) -> Result<Program<'a>> {
     let name = outer.machine.checked_sub(FIRST_GCN).and_then(|index| GPUS.split(' ').nth(index.into()));
     let gpu = name.and_then(|name| Gpu::named(name).ok()).ok_or_else(|| match outer.machine {
         machine if OLDER_GPUS.contains(&machine) => outer.error(18, TERASCALE),
@@ -61,7 +62,7 @@ pub(super) fn read<'a>(outer: &Image<'a>) -> Result<Program<'a>> {
     if functions.is_empty() {
         return Err(outer.error(0, "this Catalyst binary holds no machine code, only what its compiler starts from"));
     }
-    super::lay_out(&mut functions, 0);
+    lay_out(&mut functions, 0);
     Ok(Program::new(CONTAINER, gpu, functions))
 }
 

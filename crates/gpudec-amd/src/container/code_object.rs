@@ -4,12 +4,13 @@ use gpudec_core::Result;
 use object::elf::{STT_FUNC, STT_NOTYPE, STT_OBJECT};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::image::{Image, STT_KERNEL, Symbol};
+use super::image::{ObjectImage, STT_KERNEL, Symbol};
 use super::metadata::{Document, KernelMetadata};
 use super::{pal, setup};
 use crate::isa::{self, Decoded, Isa, Meaning, OperandKind, code, sets};
 use crate::program::{Kernel, Setup, Unknown};
 use crate::{Function, Gpu, Program};
+use super::fields::Fields;
 
 pub(super) const OS_ABI_HSA: u8 = 64;
 pub(super) const OS_ABI_PAL: u8 = 65;
@@ -18,7 +19,7 @@ const NOTE_ISA_VERSION: u32 = 3;
 pub(super) const NOTE_YAML: u32 = 10;
 const NOTE_MESSAGE_PACK: u32 = 32;
 
-pub(super) fn read<'a>(image: &Image<'a>, gpu: Gpu) -> Result<Program<'a>> {
+pub(super) fn read<'a>(image: &ObjectImage<'a>, gpu: Gpu) -> Result<Program<'a>> {
     let version = u32::from(image.abi_version) + 2;
     let container = match image.os_abi {
         OS_ABI_HSA if version > 6 => {
@@ -69,7 +70,8 @@ pub(super) fn read<'a>(image: &Image<'a>, gpu: Gpu) -> Result<Program<'a>> {
         ));
     }
     if image.os_abi == OS_ABI_PAL {
-        pal::describe_stages(image, &documents, &mut functions);
+        let pipelines: Vec<_> = documents.iter().flat_map(|document| &document.pipelines).collect();
+        pal::describe_stages(image, &pipelines, &mut functions);
     }
     choose_wave_sizes(&mut functions);
     let mut program = Program::new(container, gpu, functions);
@@ -93,7 +95,7 @@ pub(super) fn read<'a>(image: &Image<'a>, gpu: Gpu) -> Result<Program<'a>> {
 }
 
 /// From the header's flags, or from a note in files too old to have those.
-pub(super) fn gpu(image: &Image) -> Result<Gpu> {
+pub(super) fn gpu(image: &ObjectImage) -> Result<Gpu> {
     let machine = image.flags as u8;
     let mut gpu = match image.notes(b"AMD", NOTE_ISA_VERSION, "the note of the GPU's version").next() {
         Some(note) if machine < 0x20 => setup::gpu_from_note(note)?,
@@ -125,7 +127,7 @@ pub(super) fn is_local_label(name: &str) -> bool {
 
 /// The symbols of code, each with a size. Where a section's symbols do not say which are functions, its labels that
 /// control does not reach from above are taken; where it has no labels, the section is one function.
-pub(super) fn function_symbols(image: &Image, isa: Isa) -> Vec<Symbol> {
+pub(super) fn function_symbols(image: &ObjectImage, isa: Isa) -> Vec<Symbol> {
     let mut by_section: Vec<Vec<&Symbol>> = image.sections.iter().map(|_| Vec::new()).collect();
     image.symbols.iter().for_each(|symbol| symbol.section.into_iter().for_each(|index| by_section[index].push(symbol)));
     let mut functions = Vec::new();
@@ -214,7 +216,7 @@ fn choose_wave_sizes(functions: &mut [Function]) {
         functions.iter().filter(|function| is_entry(function)).map(|function| function.isa.wave_size()).collect();
     let mut called: Vec<&mut Function> =
         functions.iter_mut().filter(|function| !is_entry(function) && function.isa.is(sets::RDNA)).collect();
-    let common = sizes.iter().next().copied().filter(|_| sizes.len() == 1);
+    let common = if sizes.len() == 1 { sizes.iter().next().copied() } else { None };
     let own: Vec<Option<u32>> = called.iter().map(|function| common.or_else(|| wave_size_in_code(function))).collect();
     let usual = own.iter().flatten().next().copied().unwrap_or(32);
     called
@@ -239,7 +241,7 @@ fn wave_size_in_code(function: &Function) -> Option<u32> {
 /// A kernel whose bytes, at `address`, are its header and then its code.
 pub(super) fn function_after_header<'a>(
     gpu: Gpu,
-    whole: super::Fields<'a>,
+    whole: Fields<'a>,
     address: u64,
     name: &str,
     describe: impl FnOnce(Setup) -> Kernel,

@@ -1,7 +1,6 @@
 //! The source lines and the names in a code object's debug information.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use gimli::{
     AttributeValue, DebuggingInformationEntry, DwAt, Dwarf, DwarfSections, Encoding, EndianSlice, Expression,
@@ -11,11 +10,14 @@ use gpudec_core::Lines;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bundle::{Method, decompress};
-use super::image::{Image, Section};
-use super::{Fields, elf};
+use super::image::{ObjectImage, Section};
+use super::elf;
 use crate::isa::code;
+use super::fields::Fields;
+use crate::Program;
+use crate::source_names::SourceNames;
 
-type Reader<'a> = EndianSlice<'a, LittleEndian>;
+type DwarfSlice<'a> = EndianSlice<'a, LittleEndian>;
 
 const ABS64: u32 = 3;
 const ABS32: u32 = 6;
@@ -24,27 +26,22 @@ const MOST_EXPANSION: u64 = 200;
 const LONGEST_PATH: usize = 4096;
 const LONGEST_NAME: usize = 256;
 
-/// What the source called its parameters and variables.
-#[derive(Default)]
-pub(crate) struct Names {
-    /// By the function's name.
-    pub params: FxHashMap<String, Vec<Option<String>>>,
-    /// By a register's operand code and the address from which it holds a variable: where that ends, and the name.
-    variables: BTreeMap<(u16, u64), (u64, String)>,
-}
-
-impl Names {
-    /// The variable that a register holds once the instruction before this address has written it.
-    pub fn variable(&self, register: u16, address: u64) -> Option<&str> {
-        let (_, (end, name)) = self.variables.range((register, 0)..=(register, address)).next_back()?;
-        (address < *end).then_some(name)
+impl Program<'_> {
+    pub(crate) fn lines(&self) -> &Lines {
+        self.lines.get_or_init(|| source_lines(&self.debug_file))
     }
 
-    fn read_unit(&mut self, dwarf: &Dwarf<Reader>, unit: &Unit<Reader>, budget: &mut usize) -> gimli::Result<()> {
+    pub(crate) fn names(&self) -> &SourceNames {
+        self.names.get_or_init(|| source_names(&self.debug_file))
+    }
+}
+
+impl SourceNames {
+    fn read_unit(&mut self, dwarf: &Dwarf<DwarfSlice>, unit: &Unit<DwarfSlice>, budget: &mut usize) -> gimli::Result<()> {
         let (mut entries, mut depth, mut function) = (unit.entries(), 0, None);
         while let Some((step, entry)) = entries.next_dfs()? {
             depth += step;
-            let text = |entry: &DebuggingInformationEntry<Reader>, kind: DwAt| {
+            let text = |entry: &DebuggingInformationEntry<DwarfSlice>, kind: DwAt| {
                 let text = dwarf.attr_string(unit, entry.attr_value(kind).ok()??).ok()?;
                 Some(String::from_utf8_lossy(&text[..text.len().min(LONGEST_NAME)]).into_owned())
             };
@@ -67,7 +64,7 @@ impl Names {
                         continue;
                     };
                     let Some(mut places) = dwarf.attr_locations(unit, location)? else { continue };
-                    while let Some(place) = places.next()?.filter(|_| *budget > 0) {
+                    while let Some(place) = places.next()? && *budget > 0 {
                         *budget -= 1;
                         let register = register_of(place.data, unit.encoding());
                         self.variables.extend(
@@ -83,7 +80,7 @@ impl Names {
 }
 
 /// The operand code of the register that a location starts with.
-fn register_of(location: Expression<Reader>, encoding: Encoding) -> Option<u16> {
+fn register_of(location: Expression<DwarfSlice>, encoding: Encoding) -> Option<u16> {
     let (Operation::Register { register } | Operation::RegisterOffset { register, offset: 0, .. }) =
         location.operations(encoding).next().ok()??
     else {
@@ -99,7 +96,7 @@ fn register_of(location: Expression<Reader>, encoding: Encoding) -> Option<u16> 
 }
 
 /// Gives the default for a file whose debug information is missing.
-fn with_dwarf<T: Default>(file: &[u8], read: impl FnOnce(&Dwarf<Reader>) -> T) -> T {
+fn with_dwarf<T: Default>(file: &[u8], read: impl FnOnce(&Dwarf<DwarfSlice>) -> T) -> T {
     let Ok(image) = elf::parse(file, 0) else { return T::default() };
     let load = |id: gimli::SectionId| {
         Ok::<_, ()>(
@@ -113,10 +110,10 @@ fn with_dwarf<T: Default>(file: &[u8], read: impl FnOnce(&Dwarf<Reader>) -> T) -
 }
 
 /// Lacks what is damaged.
-pub(crate) fn source_names(file: &[u8]) -> Names {
+fn source_names(file: &[u8]) -> SourceNames {
     with_dwarf(file, |dwarf| {
         // Many variables may point to one long list of locations.
-        let (mut names, mut headers, mut budget) = (Names::default(), dwarf.units(), file.len() / 4);
+        let (mut names, mut headers, mut budget) = (SourceNames::default(), dwarf.units(), file.len() / 4);
         while let Ok(Some(header)) = headers.next() {
             _ = dwarf.unit(header).and_then(|unit| names.read_unit(dwarf, &unit, &mut budget));
         }
@@ -125,11 +122,11 @@ pub(crate) fn source_names(file: &[u8]) -> Names {
 }
 
 /// Has no rows for what is missing or damaged.
-pub fn source_lines(file: &[u8]) -> Lines {
+fn source_lines(file: &[u8]) -> Lines {
     with_dwarf(file, read_lines)
 }
 
-fn read_lines(dwarf: &Dwarf<Reader>) -> Lines {
+fn read_lines(dwarf: &Dwarf<DwarfSlice>) -> Lines {
     let (mut files, mut rows, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
     let mut headers = dwarf.units();
     while let Ok(Some(header)) = headers.next() {
@@ -139,7 +136,8 @@ fn read_lines(dwarf: &Dwarf<Reader>) -> Lines {
         };
         let (mut numbers, mut table) = (FxHashMap::default(), program.rows());
         while let Ok(Some((header, row))) = table.next_row() {
-            let file = row.file(header).filter(|_| !row.end_sequence()).map(|file| {
+            let file = if row.end_sequence() { None } else { row.file(header) };
+let file = file.map(|file| {
                 *numbers.entry(row.file_index()).or_insert_with(|| {
                     files.push(path(dwarf, &unit, [file.directory(header), Some(file.path_name())]));
                     files.len() - 1
@@ -152,7 +150,7 @@ fn read_lines(dwarf: &Dwarf<Reader>) -> Lines {
 }
 
 /// A part that is absolute replaces those before it.
-fn path(dwarf: &Dwarf<Reader>, unit: &Unit<Reader>, parts: [Option<AttributeValue<Reader>>; 2]) -> String {
+fn path(dwarf: &Dwarf<DwarfSlice>, unit: &Unit<DwarfSlice>, parts: [Option<AttributeValue<DwarfSlice>>; 2]) -> String {
     let parts = parts.into_iter().flatten().filter_map(|part| dwarf.attr_string(unit, part).ok());
     unit.comp_dir.into_iter().chain(parts).fold(String::new(), |path, part| {
         join_path(&path, &String::from_utf8_lossy(&part[..part.len().min(LONGEST_PATH)]))
@@ -170,7 +168,7 @@ pub(super) fn join_path(directory: &str, name: &str) -> String {
 }
 
 /// Unpacked, and with its relocations applied.
-fn contents<'a>(image: &Image<'a>, section: &Section<'a>) -> Option<Cow<'a, [u8]>> {
+fn contents<'a>(image: &ObjectImage<'a>, section: &Section<'a>) -> Option<Cow<'a, [u8]>> {
     let mut bytes = Cow::Borrowed(section.bytes);
     if section.is_compressed {
         let header = Fields { bytes: section.bytes, place: section.place, what: "" };

@@ -5,13 +5,13 @@ use object::LittleEndian as LE;
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, NoteIterator, ProgramHeader, Rela, SectionHeader, Sym};
 
-use super::image::{Image, Note, Patch, RELATIVE, SECTION_ALIGNMENT, Section, Symbol};
+use super::image::{ObjectImage, ElfNote, Patch, RELATIVE, SECTION_ALIGNMENT, Section, Symbol};
 
 /// Sections, names and notes can overlap, so a small file could stand for any amount of work.
 const MOST_OVERLAP: usize = 16;
 
 /// `start` is where the file lies in the one that the user named.
-pub fn parse(bytes: &[u8], start: u64) -> Result<Image<'_>> {
+pub fn parse(bytes: &[u8], start: u64) -> Result<ObjectImage<'_>> {
     match bytes.get(4..6) {
         Some([_, elf::ELFDATA2MSB]) => {
             Err(Place::Offset(start + 5).error("this ELF file is big-endian, so it is not for an AMD GPU"))
@@ -21,7 +21,7 @@ pub fn parse(bytes: &[u8], start: u64) -> Result<Image<'_>> {
     }
 }
 
-fn parse_as<Header: FileHeader<Endian = LE>>(bytes: &[u8], start: u64) -> Result<Image<'_>> {
+fn parse_as<Header: FileHeader<Endian = LE>>(bytes: &[u8], start: u64) -> Result<ObjectImage<'_>> {
     let fault = |offset: u64, what: &str, error: object::Error| {
         Place::Offset(start.saturating_add(offset))
             .error(format!("{what} is damaged, or the file is cut off at {} bytes ({error})", bytes.len()))
@@ -30,7 +30,7 @@ fn parse_as<Header: FileHeader<Endian = LE>>(bytes: &[u8], start: u64) -> Result
     let (identity, table_offset) = (header.e_ident(), header.e_shoff(LE).into());
     let (machine, os_abi, abi_version, flags) =
         (header.e_machine(LE), identity.os_abi, identity.abi_version, header.e_flags(LE));
-    let mut image = Image { file: bytes, start, machine, os_abi, abi_version, flags, ..Image::default() };
+    let mut image = ObjectImage { file: bytes, start, machine, os_abi, abi_version, flags, ..ObjectImage::default() };
     let mut allowance = MOST_OVERLAP * bytes.len();
     let mut spend = |length: usize| {
         allowance = allowance.checked_sub(length).ok_or_else(|| {
@@ -80,7 +80,7 @@ fn parse_as<Header: FileHeader<Endian = LE>>(bytes: &[u8], start: u64) -> Result
         // AMD's driver declares an alignment of 8 and uses 4.
         for note in NoteIterator::<FileHeader64<LE>>::new(LE, 4, area).map_err(|error| place.error(error))? {
             let note = note.map_err(|error| place.error(format!("a note is damaged ({error})")))?;
-            image.notes.push(Note { owner: note.name(), kind: note.n_type(LE), bytes: note.desc(), place });
+            image.notes.push(ElfNote { owner: note.name(), kind: note.n_type(LE), bytes: note.desc(), place });
         }
     }
 
@@ -97,7 +97,7 @@ fn parse_as<Header: FileHeader<Endian = LE>>(bytes: &[u8], start: u64) -> Result
             .flatten()
             .map(|index| index.0)
             .filter(|&index| index < image.sections.len());
-        let base = section.filter(|_| !is_linked).map_or(0, |index| image.sections[index].address);
+        let base = match section { Some(index) if !is_linked => image.sections[index].address, _ => 0, };
         let address = base.wrapping_add(symbol.st_value(LE).into());
         if symbol.st_type() == elf::STT_OBJECT && symbol.is_local() {
             image.local_objects.insert(address);

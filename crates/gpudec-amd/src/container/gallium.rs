@@ -4,10 +4,11 @@ use gpudec_core::{Place, Result};
 use gpudec_ir::{Param, Qualifiers, Query, Space};
 
 use super::metadata::MOST_ARGUMENT_BYTES;
-use super::{Fields, arguments, code_object, elf, setup};
+use super::{arguments, code_object, elf, setup};
 use crate::isa::{self, Decoded};
 use crate::program::{Argument, Kernel, Role};
 use crate::{Function, Gpu, Program};
+use super::fields::Fields;
 
 pub(super) const CONTAINER: &str = "Mesa Gallium binary";
 

@@ -8,8 +8,8 @@ use gpudec_ir::{Part, little_endian};
 use object::elf::STT_OBJECT;
 use rustc_hash::FxHashSet;
 
-use super::Fields;
 use crate::program::{Data, Entry, Relocation};
+use super::fields::Fields;
 
 /// A symbol for code that starts with its settings, in version 2 and before.
 pub const STT_KERNEL: u8 = 10;
@@ -31,7 +31,7 @@ pub const REL32_LO: u32 = 10;
 pub const REL32_HI: u32 = 11;
 
 #[derive(Default)]
-pub struct Image<'a> {
+pub struct ObjectImage<'a> {
     /// The whole ELF file, and where that lies in the one that the user named.
     pub file: &'a [u8],
     pub start: u64,
@@ -44,7 +44,7 @@ pub struct Image<'a> {
     pub symbols: Vec<Symbol>,
     /// The addresses of the objects whose symbols are not seen outside the file.
     pub local_objects: FxHashSet<u64>,
-    pub notes: Vec<Note<'a>>,
+    pub notes: Vec<ElfNote<'a>>,
     pub patches: Vec<Patch>,
 }
 
@@ -65,7 +65,7 @@ pub struct Symbol {
     pub size: u64,
 }
 
-pub struct Note<'a> {
+pub struct ElfNote<'a> {
     pub owner: &'a [u8],
     pub kind: u32,
     pub bytes: &'a [u8],
@@ -85,7 +85,7 @@ pub struct Patch {
     pub target_section: Option<usize>,
 }
 
-impl<'a> Image<'a> {
+impl<'a> ObjectImage<'a> {
     pub fn error(&self, offset: u64, cause: impl std::fmt::Display) -> Error {
         if self.file.is_empty() { Place::Whole } else { Place::Offset(self.start + offset) }.error(cause)
     }

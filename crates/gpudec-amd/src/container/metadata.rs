@@ -5,8 +5,9 @@ use gpudec_ir::{Param, ParamKind, Print, Qualifiers, Query, Space};
 use serde::Deserialize;
 
 use super::pal::Pipeline;
-use super::{Fields, arguments};
+use super::arguments;
 use crate::program::{Argument, Kernel, Role, Setup};
+use super::fields::Fields;
 
 /// Far more than any runtime passes, and small enough that offsets cannot overflow.
 pub(super) const MOST_ARGUMENT_BYTES: u32 = 1 << 20;

@@ -7,11 +7,13 @@ mod catalyst;
 mod code_object;
 mod dwarf;
 mod elf;
+mod fields;
 mod gallium;
 mod image;
 mod listing;
 mod metadata;
 mod pal;
+mod placement;
 mod setup;
 mod wrappers;
 
@@ -19,9 +21,9 @@ use std::borrow::Cow;
 
 use gpudec_core::{Place, Result};
 
-pub(crate) use self::dwarf::{Names, source_lines, source_names};
 pub use self::wrappers::{Embedded, unwrap};
 use crate::{Function, Gpu, Program};
+use crate::program::RAW;
 
 impl<'a> Embedded<'a> {
     /// `target` names the GPU for an input that does not.
@@ -63,49 +65,10 @@ pub fn read(bytes: &[u8], target: Option<Gpu>) -> Result<Program<'_>> {
     }
 }
 
-pub(crate) const RAW: &str = "raw code";
-
 /// Bare machine code, as one function at address 0.
 pub fn raw(bytes: &[u8], gpu: Gpu) -> Result<Program<'_>> {
     if bytes.is_empty() {
         return Err(Place::Whole.error("the file is empty"));
     }
     Ok(Program::new(RAW, gpu, vec![Function::new(gpu, "raw", 0, bytes, None)]))
-}
-
-/// Gives addresses to kernels that each have a space of their own, as if each lay after a header of so many bytes.
-fn lay_out(functions: &mut [Function], header: u64) {
-    functions.iter_mut().fold(0u64, |end, function| {
-        function.address = end.next_multiple_of(256) + header;
-        function.address + function.code.len() as u64
-    });
-}
-
-/// Little-endian fields of a structure that lies at a place in the file.
-#[derive(Clone, Copy)]
-struct Fields<'a> {
-    bytes: &'a [u8],
-    place: Place,
-    what: &'static str,
-}
-
-impl<'a> Fields<'a> {
-    fn slice(&self, offset: u64, length: u64) -> Result<&'a [u8]> {
-        let range = usize::try_from(offset).ok().zip(usize::try_from(length).ok());
-        range
-            .and_then(|(offset, length)| self.bytes.get(offset..)?.get(..length))
-            .ok_or_else(|| self.error("is cut short"))
-    }
-
-    fn number(&self, offset: u64, length: u64) -> Result<u64> {
-        self.slice(offset, length).map(gpudec_ir::little_endian)
-    }
-
-    fn u32(&self, offset: u64) -> Result<u32> {
-        Ok(self.number(offset, 4)? as u32)
-    }
-
-    fn error(&self, fault: &str) -> gpudec_core::Error {
-        self.place.error(format!("{} {fault}", self.what))
-    }
 }

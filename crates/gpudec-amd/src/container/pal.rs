@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::image::Image;
-use super::metadata::Document;
+use super::image::ObjectImage;
 use crate::Function;
 use crate::isa::parse_number;
 use crate::program::{Kernel, Setup, Unknown};
@@ -61,13 +60,12 @@ struct Stage {
 }
 
 /// Says which function is which stage, and how each is started.
-pub(super) fn describe_stages(image: &Image, documents: &[Document], functions: &mut [Function]) {
-    let pipelines = || documents.iter().flat_map(|document| &document.pipelines);
+pub(super) fn describe_stages(image: &ObjectImage, pipelines: &[&Pipeline], functions: &mut [Function]) {
     let number = |register: &Register| match register {
         Register::Number(number) => Some(*number),
         Register::Text(text) => u32::try_from(parse_number(text.split(' ').next()?)?).ok(),
     };
-    let named = pipelines()
+    let named = pipelines.iter()
         .flat_map(|pipeline| &pipeline.registers)
         .filter_map(|(register, &value)| Some((number(register)?, value as u32)));
     let pairs = image.notes(b"AMD", NOTE_REGISTERS, "").flat_map(|note| {
@@ -76,7 +74,7 @@ pub(super) fn describe_stages(image: &Image, documents: &[Document], functions: 
     });
     let registers: BTreeMap<u32, u32> = named.chain(pairs).collect();
     let register = |number: u32| registers.get(&number).copied().unwrap_or(0);
-    let stages = pipelines().flat_map(|pipeline| &pipeline.stages);
+    let stages = pipelines.iter().flat_map(|pipeline| &pipeline.stages);
     let by_symbol: BTreeMap<&str, (&str, &Stage)> = stages
         .flat_map(|(name, stage)| {
             [&stage.entry_point, &stage.symbol].map(|symbol| (symbol.as_str(), (name.trim_start_matches('.'), stage)))
@@ -87,7 +85,7 @@ pub(super) fn describe_stages(image: &Image, documents: &[Document], functions: 
     for function in functions {
         let conventional = function.name.strip_prefix("_amdgpu_").and_then(|name| name.strip_suffix("_main"));
         let listed = |name: &str| {
-            pipelines().find_map(|pipeline| pipeline.stages.get(&format!(".{name}"))).unwrap_or(&undescribed)
+            pipelines.iter().find_map(|pipeline| pipeline.stages.get(&format!(".{name}"))).unwrap_or(&undescribed)
         };
         let Some((name, stage)) =
             by_symbol.get(function.name.as_str()).copied().or(conventional.map(|name| (name, listed(name))))

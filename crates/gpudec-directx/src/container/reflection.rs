@@ -22,7 +22,7 @@ pub struct Reflected {
     pub shape: Option<Shape>,
 }
 
-struct Reader<'a> {
+struct ReflectionReader<'a> {
     part: Bytes<'a>,
     /// From model 5 on, variables and types have further fields.
     is_extended: bool,
@@ -47,7 +47,7 @@ fn base(number: u32) -> Option<Base> {
     })
 }
 
-impl Reader<'_> {
+impl ReflectionReader<'_> {
     /// `None` for an object, which takes no room in a buffer.
     fn shape(&mut self, at: u32, packing: Packing, depth: u32) -> Result<Option<Shape>> {
         let (part, at) = (self.part, at as usize);
@@ -115,7 +115,7 @@ impl Reader<'_> {
 pub fn read(part: Bytes) -> Result<Vec<Reflected>> {
     let [buffer_count, buffers, binding_count, bindings, version] = part.words(0)?;
     let version = field(version, 0, 16);
-    let mut reader = Reader { part, is_extended: version >= 0x500, budget: Budget::default(), is_one_of_many: false };
+    let mut reader = ReflectionReader { part, is_extended: version >= 0x500, budget: Budget::default(), is_one_of_many: false };
     let mut shapes = rustc_hash::FxHashMap::default();
     for at in part.table(buffers, buffer_count, 24)? {
         let (name, kind, shape) = reader.buffer(at)?;
@@ -129,7 +129,8 @@ pub fn read(part: Bytes) -> Result<Vec<Reflected>> {
         // Two buffers may have one name, and the elements of an array may share one description.
         let described =
             [name.clone(), format!("{name}[0]"), name.split('[').take(1).collect()].map(|name| (name, buffer));
-        let shape = described.iter().filter(|_| buffer != kind || kind <= 1).find_map(|key| {
+        let keys: &[_] = if buffer != kind || kind <= 1 { &described } else { &[] };
+let shape = keys.iter().find_map(|key| {
             let shapes = shapes.get_mut(key)?;
             if shapes.len() > 1 { shapes.pop_front() } else { shapes.front().cloned() }
         });

@@ -26,7 +26,7 @@ const VOLATILE_DATA: u32 = 2;
 /// A root signature has room for 64 words.
 const MOST_PARAMETERS: u32 = 64;
 
-struct Reader<'a> {
+struct RootSignatureReader<'a> {
     part: Bytes<'a>,
     has_flags: bool,
 }
@@ -36,7 +36,7 @@ fn unless(is_default: bool, name: &str, value: impl std::fmt::Display) -> String
     if is_default { String::new() } else { format!(", {name} = {value}") }
 }
 
-impl Reader<'_> {
+impl RootSignatureReader<'_> {
     fn word(&self, words: &'static str, number: u32) -> Result<&'static str> {
         let word = words.split(' ').nth(number as usize).filter(|&word| word != "-");
         word.ok_or_else(|| self.part.error(0, format_args!("HLSL has no name for the setting {number}")))
@@ -129,7 +129,7 @@ pub fn items(part: Bytes) -> Result<Vec<String>> {
     if !(1..=2).contains(&version) || parameter_count > MOST_PARAMETERS {
         return Err(part.error(0, "its version or its number of parameters is none that HLSL has"));
     }
-    let reader = Reader { part, has_flags: version == 2 };
+    let reader = RootSignatureReader { part, has_flags: version == 2 };
     let flags = if flags == 0 { "0".to_owned() } else { reader.flags(FLAGS, flags)? };
     let parameters = part.table(parameters, parameter_count, 12)?.map(|at| reader.parameter(at));
     let samplers = part.table(samplers, sampler_count, 52)?.map(|at| reader.sampler(at));

@@ -3,9 +3,9 @@
 use gpudec_core::Result;
 use gpudec_ir::shader::{Base, Flavour};
 
-use super::Container;
 use crate::bytes::{Bytes, field};
-use crate::lift::elements::{Element, MOST_ELEMENTS, Signatures};
+use crate::lift::elements::{SignatureElement, MOST_ELEMENTS, Signatures};
+use super::parts::Container;
 
 /// The element's type, from its kind of number and its minimum precision.
 fn base(kind: u32, precision: u32) -> Base {
@@ -21,7 +21,7 @@ fn base(kind: u32, precision: u32) -> Base {
     })
 }
 
-fn elements(part: Bytes) -> Result<Vec<Element>> {
+fn elements(part: Bytes) -> Result<Vec<SignatureElement>> {
     let (has_stream, has_precision) = match part.part.unwrap_or_default()[3] {
         b'1' => (true, true),
         version => (version == b'5', false),
@@ -34,11 +34,11 @@ fn elements(part: Bytes) -> Result<Vec<Element>> {
         let at = record + 4 * usize::from(has_stream);
         let [name, index, _, kind, register, masks] = part.words(at)?;
         let mask = field(masks, 0, 4).max(1);
-        Ok(Element {
+        Ok(SignatureElement {
             register: (register != u32::MAX).then_some(register),
             column: mask.trailing_zeros(),
             stream: if has_stream { part.word(record)? } else { 0 },
-            ..Element::new(
+            ..SignatureElement::new(
                 part.name(name)?,
                 index,
                 base(kind, if has_precision { part.word(at + 24)? } else { 0 }),

@@ -23,13 +23,13 @@ pub struct Constant {
     pub default: Option<Arc<[u8]>>,
 }
 
-struct Reader<'a> {
+struct ConstantTableReader<'a> {
     table: Bytes<'a>,
     budget: Budget,
     dimension: Option<Dimension>,
 }
 
-impl Reader<'_> {
+impl ConstantTableReader<'_> {
     fn shape(&mut self, at: u32, depth: u32) -> Result<Shape> {
         let (table, at) = (self.table, at as usize);
         self.budget.spend(depth).map_err(|cause| table.error(at, cause))?;
@@ -79,7 +79,7 @@ fn whole_default(table: Bytes, at: u32, shape: &Shape) -> Option<Arc<[u8]>> {
 
 pub fn read(table: Bytes) -> Result<Vec<Constant>> {
     let ([_, _, _, count, list], mut reader) =
-        (table.words(0)?, Reader { table, budget: Budget::default(), dimension: None });
+        (table.words(0)?, ConstantTableReader { table, budget: Budget::default(), dimension: None });
     let constant = |at: usize| {
         let [name, place, count, ty, default] = table.words(at)?;
         let class = ['b', 'i', 'c', 's']

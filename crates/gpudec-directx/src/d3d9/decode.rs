@@ -181,7 +181,7 @@ impl Operand {
 impl<'a> Instruction<'a> {
     pub fn at(code: Bytes<'a>, at: usize, profile: Profile) -> Result<Instruction<'a>> {
         let token = code.word(at)?;
-        let opcode = opcodes::numbered(field(token, 0, 16)).filter(|_| token >> 31 == 0);
+        let opcode = if token >> 31 == 0 { opcodes::numbered(field(token, 0, 16)) } else { None };
         // Model 1 does not count an instruction's words, but marks those that are operands.
         let length = match opcode.map(|opcode| opcode.meaning) {
             _ if profile.major >= 2 => field(token, 24, 4) as usize,

@@ -6,7 +6,7 @@ use gpudec_ir::{Builtin};
 use super::decode::{File, Instruction, Modifier, Operand};
 use super::opcodes::{Meaning, OPCODES};
 use crate::bytes::{Bytes, field, nth_word};
-use crate::explain::{Explanation, longest_prefix};
+use crate::explanation::{Explanation, longest_prefix};
 use crate::lift::nesting::Nest;
 use crate::page::{as_words, lane_letters, lanes_in, not_finite};
 use crate::{Profile, Stage};
@@ -48,7 +48,7 @@ fn is_scalar(operand: &Operand) -> bool {
 }
 
 fn destination(operand: &Operand) -> String {
-    register(operand) + &lane_letters(lanes_in(operand.mask()).filter(|_| operand.mask() != 15))
+    match operand.mask() { 15 => register(operand), mask => register(operand) + &lane_letters(lanes_in(mask)), }
 }
 
 fn source(operand: &Operand) -> String {
@@ -112,8 +112,8 @@ fn mnemonic(instruction: &Instruction, profile: Profile) -> String {
 
 fn values(instruction: &Instruction) -> impl Iterator<Item = (String, u32)> {
     let file = instruction.destination.as_ref().map(|operand| operand.file);
-    let words = instruction.words.iter().filter(|_| matches!(instruction.meaning(), Meaning::Define));
-    words.map(move |&word| match file {
+    let words = if matches!(instruction.meaning(), Meaning::Define) { &instruction.words[..] } else { &[] };
+words.iter().map(move |&word| match file {
         Some(File::Boolean) => ((word != 0).to_string(), word),
         Some(File::Integer) => ((word as i32).to_string(), word),
         _ => (float(word), word),

@@ -132,7 +132,7 @@ impl File {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Lanes {
+pub enum LaneSelection {
     /// It has none, or is a scalar.
     Whole,
     Mask(u32),
@@ -142,7 +142,7 @@ pub enum Lanes {
 }
 
 #[derive(Clone, Debug)]
-pub struct Index {
+pub struct RegisterIndex {
     pub constant: u32,
     pub relative: Option<Box<Operand>>,
 }
@@ -150,8 +150,8 @@ pub struct Index {
 #[derive(Clone, Debug)]
 pub struct Operand {
     pub file: File,
-    pub lanes: Lanes,
-    pub indices: SmallVec<[Index; 3]>,
+    pub lanes: LaneSelection,
+    pub indices: SmallVec<[RegisterIndex; 3]>,
     /// Of an immediate.
     pub words: SmallVec<[u32; 4]>,
     pub is_negated: bool,
@@ -187,14 +187,14 @@ impl Operand {
             0
         };
         let lanes = match (field(token, 0, 2), field(token, 2, 2)) {
-            (0 | 1, _) => Lanes::Whole,
-            (2, 0) => Lanes::Mask(field(token, 4, 4)),
-            (2, 1) => Lanes::Swizzle(field(token, 4, 8)),
-            (2, 2) => Lanes::One(field(token, 4, 2)),
+            (0 | 1, _) => LaneSelection::Whole,
+            (2, 0) => LaneSelection::Mask(field(token, 4, 4)),
+            (2, 1) => LaneSelection::Swizzle(field(token, 4, 8)),
+            (2, 2) => LaneSelection::One(field(token, 4, 2)),
             _ => return None,
         };
         let count = match file {
-            File::Immediate | File::Immediate64 if lanes != Lanes::Whole => 4,
+            File::Immediate | File::Immediate64 if lanes != LaneSelection::Whole => 4,
             File::Immediate => 1,
             File::Immediate64 => 2,
             _ => 0,
@@ -203,7 +203,7 @@ impl Operand {
         let index = |position: u32| {
             let form = Some(field(token, 22 + 3 * position, 3)).filter(|form| matches!(form, 0 | 2 | 3))?;
             let constant = if form == 2 { 0 } else { words.next()? };
-            Some(Index { constant, relative: if form == 0 { None } else { Some(Box::new(Operand::read(words)?)) } })
+            Some(RegisterIndex { constant, relative: if form == 0 { None } else { Some(Box::new(Operand::read(words)?)) } })
         };
         Some(Operand {
             file,
@@ -226,20 +226,20 @@ impl Operand {
     pub fn mask(&self) -> u32 {
         match self.lanes {
             _ if self.file == File::Null => 0,
-            Lanes::Mask(mask) => mask,
-            Lanes::One(lane) => 1 << lane,
-            Lanes::Swizzle(_) => 15,
-            Lanes::Whole => 1,
+            LaneSelection::Mask(mask) => mask,
+            LaneSelection::One(lane) => 1 << lane,
+            LaneSelection::Swizzle(_) => 15,
+            LaneSelection::Whole => 1,
         }
     }
 
     /// The lane that it reads for a lane of the result.
     pub fn source_lane(&self, lane: u32) -> u32 {
         match self.lanes {
-            Lanes::Swizzle(swizzle) => field(swizzle, 2 * lane, 2),
-            Lanes::One(only) => only,
-            Lanes::Mask(_) => lane,
-            Lanes::Whole => lane % self.words.len().max(1) as u32,
+            LaneSelection::Swizzle(swizzle) => field(swizzle, 2 * lane, 2),
+            LaneSelection::One(only) => only,
+            LaneSelection::Mask(_) => lane,
+            LaneSelection::Whole => lane % self.words.len().max(1) as u32,
         }
     }
 }
@@ -326,10 +326,9 @@ impl<'a> Instruction<'a> {
 
     /// The text of a message and its operands, if it is one.
     pub fn message(&self) -> Option<(Vec<u8>, Vec<Operand>)> {
-        let [_, _, length, count, operand_words] =
-            *self.rest.first_chunk().filter(|_| self.control(0, 21) == MESSAGE)?;
-        let (operands, text) =
-            self.rest[5..].split_at_checked(operand_words as usize).filter(|_| operand_words < 1024)?;
+        let [_, _, length, count, operand_words] = *self.rest.first_chunk()?;
+if self.control(0, 21) != MESSAGE || operand_words >= 1024 { return None; }
+let (operands, text) = self.rest[5..].split_at_checked(operand_words as usize)?;
         let mut words = operands.iter().copied();
         let operands = (0..count).map(|_| Operand::read(&mut words)).collect::<Option<_>>()?;
         Some((text.iter().flat_map(|word| word.to_le_bytes()).take(length as usize).collect(), operands))

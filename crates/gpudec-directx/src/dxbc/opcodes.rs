@@ -5,7 +5,7 @@ use gpudec_ir::{AtomicOp, Math, Op, Type};
 
 use self::Declaration::*;
 use self::Meaning::{Abort, Barrier, Discard, Dot, Gather, *};
-use self::Spelling::*;
+use self::NumberSpelling::*;
 use crate::lift::formulas::Formula::*;
 use crate::lift::formulas::*;
 use crate::lift::nesting::Nest;
@@ -15,14 +15,14 @@ pub struct Opcode {
     pub name: &'static str,
     /// A letter of [`role`] for each. A capital is written.
     pub operands: &'static str,
-    pub spelling: Spelling,
+    pub spelling: NumberSpelling,
     pub meaning: Meaning,
     pub description: &'static str,
 }
 
 /// How Microsoft's disassembler writes an instruction's constants, whatever their types.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Spelling {
+pub enum NumberSpelling {
     Float,
     Integer,
     /// As a float if that is a normal one.
@@ -130,7 +130,7 @@ const fn row(
     number: u32,
     name: &'static str,
     operands: &'static str,
-    spelling: Spelling,
+    spelling: NumberSpelling,
     meaning: Meaning,
     description: &'static str,
 ) -> Opcode {

@@ -2,10 +2,10 @@
 
 use gpudec_core::{Details, OperandKind, Registers, printable};
 
-use super::decode::{File, INTERFACE_CALL, Index, Instruction, Lanes, Operand, TABLE};
-use super::opcodes::{Declaration, Meaning, OPCODES, Spelling, role};
+use super::decode::{File, INTERFACE_CALL, RegisterIndex, Instruction, LaneSelection, Operand, TABLE};
+use super::opcodes::{Declaration, Meaning, OPCODES, NumberSpelling, role};
 use crate::bytes::{Bytes, field, nth_word};
-use crate::explain::{Explanation, longest_prefix};
+use crate::explanation::{Explanation, longest_prefix};
 use crate::lift::nesting::Nest;
 use crate::page::{as_words, lane_letters, lanes_in, not_finite};
 
@@ -42,12 +42,12 @@ fn six_places(number: f64) -> String {
     format!("{number:.6}")
 }
 
-fn number(bits: u32, spelling: Spelling) -> String {
+fn number(bits: u32, spelling: NumberSpelling) -> String {
     let float = f32::from_bits(bits);
     match spelling {
-        Spelling::Float if !float.is_finite() => format!("{:0<1$}", not_finite(bits), 8 + bits as usize / (1 << 31)),
-        Spelling::Float => six_places(float.into()),
-        Spelling::Bits if float.is_normal() || bits == 1 << 31 => six_places(float.into()),
+        NumberSpelling::Float if !float.is_finite() => format!("{:0<1$}", not_finite(bits), 8 + bits as usize / (1 << 31)),
+        NumberSpelling::Float => six_places(float.into()),
+        NumberSpelling::Bits if float.is_normal() || bits == 1 << 31 => six_places(float.into()),
         _ if (-10000..=10000).contains(&(bits as i32)) => (bits as i32).to_string(),
         _ => format!("{bits:#010x}"),
     }
@@ -58,13 +58,13 @@ fn joined(items: impl IntoIterator<Item = String>, separator: &str) -> String {
 }
 
 #[derive(Clone, Copy)]
-struct Style {
-    spelling: Spelling,
+struct OperandStyle {
+    spelling: NumberSpelling,
     has_ranges: bool,
 }
 
-impl Style {
-    fn index(self, Index { constant, relative }: &Index) -> String {
+impl OperandStyle {
+    fn index(self, RegisterIndex { constant, relative }: &RegisterIndex) -> String {
         match relative {
             Some(relative) => format!("[{} + {constant}]", self.operand(relative, relative.precision)),
             None => format!("[{constant}]"),
@@ -89,7 +89,7 @@ impl Style {
     /// `precision` is that of the result.
     fn operand(self, operand: &Operand, precision: u32) -> String {
         let double = |&[low, high]: &[u32; 2]| six_places(f64::from_bits(u64::from(high) << 32 | u64::from(low))) + "l";
-        let separator = if self.spelling == Spelling::Bits { "," } else { ", " };
+        let separator = if self.spelling == NumberSpelling::Bits { "," } else { ", " };
         let plain = match (operand.file, operand.lanes) {
             (File::Immediate, _) => {
                 format!("l({})", joined(operand.words.iter().map(|&word| number(word, self.spelling)), separator))
@@ -123,10 +123,10 @@ impl Style {
 
 fn lanes_of(operand: &Operand) -> Vec<u32> {
     match operand.lanes {
-        Lanes::Whole => Vec::new(),
-        Lanes::Mask(mask) => lanes_in(mask).collect(),
-        Lanes::Swizzle(_) => (0..4).map(|lane| operand.source_lane(lane)).collect(),
-        Lanes::One(lane) => vec![lane],
+        LaneSelection::Whole => Vec::new(),
+        LaneSelection::Mask(mask) => lanes_in(mask).collect(),
+        LaneSelection::Swizzle(_) => (0..4).map(|lane| operand.source_lane(lane)).collect(),
+        LaneSelection::One(lane) => vec![lane],
     }
 }
 
@@ -139,7 +139,7 @@ fn suffixes(instruction: &Instruction, choices: &[(u32, &str)]) -> String {
     choices.iter().filter(|choice| instruction.control(choice.0, 1) == 1).map(|choice| choice.1).collect()
 }
 
-fn resource(instruction: &Instruction, declaration: Declaration, style: Style) -> String {
+fn resource(instruction: &Instruction, declaration: Declaration, style: OperandStyle) -> String {
     let (operand, kind) = (&instruction.operands[0], instruction.control(0, 5));
     let access = if operand.file == File::Unordered {
         suffixes(instruction, &[(5, "_glc"), (6, "_rov"), (12, "_opc")])
@@ -148,7 +148,7 @@ fn resource(instruction: &Instruction, declaration: Declaration, style: Style) -
     };
     let range = style.range(operand);
     let space =
-        instruction.rest.last().filter(|_| style.has_ranges).map_or(String::new(), |space| format!(", space={space}"));
+        match instruction.rest.last() { Some(space) if style.has_ranges => format!(", space={space}"), _ => String::new(), };
     let text = match declaration {
         Declaration::Texels => {
             let samples =
@@ -166,9 +166,9 @@ fn resource(instruction: &Instruction, declaration: Declaration, style: Style) -
     text + &space
 }
 
-fn data(instruction: &Instruction, style: Style) -> String {
+fn data(instruction: &Instruction, style: OperandStyle) -> String {
     if let Some((text, operands)) = instruction.message() {
-        let style = Style { spelling: Spelling::Float, ..style };
+        let style = OperandStyle { spelling: NumberSpelling::Float, ..style };
         let operands: String =
             operands.iter().map(|operand| format!(", {}", style.operand(operand, operand.precision))).collect();
         let letter = |&byte: &u8| match byte {
@@ -179,7 +179,7 @@ fn data(instruction: &Instruction, style: Style) -> String {
         let text: String = text.iter().map(letter).collect();
         return format!("{} \"{text}\"{operands}", if instruction.word(0) & 1 == 1 { "errorf" } else { "printf" });
     }
-    let row = |row: &[u32]| format!("{{ {}}}", joined(row.iter().map(|&word| number(word, Spelling::Bits)), ", "));
+    let row = |row: &[u32]| format!("{{ {}}}", joined(row.iter().map(|&word| number(word, NumberSpelling::Bits)), ", "));
     match instruction.control(0, 21) {
         TABLE => format!(
             "dcl_immediateConstantBuffer {{ {} }}",
@@ -189,7 +189,7 @@ fn data(instruction: &Instruction, style: Style) -> String {
     }
 }
 
-fn declaration(instruction: &Instruction, declaration: Declaration, style: Style) -> String {
+fn declaration(instruction: &Instruction, declaration: Declaration, style: OperandStyle) -> String {
     use Declaration::*;
     let (word, setting) = (|position: usize| instruction.word(position), instruction.control(0, 6));
     let operand = instruction.operands.first().map(|operand| style.operand(operand, operand.precision));
@@ -235,7 +235,7 @@ fn declaration(instruction: &Instruction, declaration: Declaration, style: Style
             format!("partitioning_{}", nth_word("undefined integer pow2 fractional_odd fractional_even", setting))
         }
         OutputPrimitive => format!("output_{}", nth_word("undefined point line triangle_cw triangle_ccw", setting)),
-        MostFactor => format!("l({})", number(word(0), Spelling::Float)),
+        MostFactor => format!("l({})", number(word(0), NumberSpelling::Float)),
         Shared | Stream | Threads | MostVertices | Instances | Copies | Other => {
             joined(operand.into_iter().chain(instruction.rest.iter().map(u32::to_string)), ", ")
         }
@@ -273,7 +273,7 @@ fn mnemonic(instruction: &Instruction) -> String {
 }
 
 fn operand_texts(instruction: &Instruction, has_ranges: bool) -> Vec<String> {
-    let style = Style { spelling: instruction.opcode.map_or(Spelling::Bits, |opcode| opcode.spelling), has_ranges };
+    let style = OperandStyle { spelling: instruction.opcode.map_or(NumberSpelling::Bits, |opcode| opcode.spelling), has_ranges };
     let result =
         instruction.lettered().find(|(letter, operand)| letter.is_ascii_uppercase() && operand.file != File::Null);
     // A conversion of precision is shown where sources and result have one type.
@@ -285,9 +285,7 @@ fn operand_texts(instruction: &Instruction, has_ranges: bool) -> Vec<String> {
         matches!(instruction.meaning(), Meaning::Each(_) | Meaning::Two(_) | Meaning::Dot(_))
             && result.is_some_and(|(own, _)| is_same(own))
     };
-    let precision = |letter: u8, operand: &Operand| {
-        result.filter(|_| keeps_type(letter)).map_or(operand, |result| result.1).precision
-    };
+    let precision = |letter: u8, operand: &Operand| match result { Some((_, result)) if keeps_type(letter) => result.precision, _ => operand.precision, };
     instruction.lettered().map(|(letter, operand)| style.operand(operand, precision(letter, operand))).collect()
 }
 
@@ -295,7 +293,7 @@ fn operand_texts(instruction: &Instruction, has_ranges: bool) -> Vec<String> {
 pub fn text(instruction: &Instruction, has_ranges: bool) -> Result<String, String> {
     let opcode = instruction.opcode.ok_or_else(|| as_words(instruction.bytes))?;
     if let Meaning::Declare(kind) = opcode.meaning {
-        return Ok(declaration(instruction, kind, Style { spelling: opcode.spelling, has_ranges }));
+        return Ok(declaration(instruction, kind, OperandStyle { spelling: opcode.spelling, has_ranges }));
     }
     let site = if opcode.number == INTERFACE_CALL { format!("[{}]", instruction.word(0)) } else { String::new() };
     Ok(format!("{} {}{site}", mnemonic(instruction), operand_texts(instruction, has_ranges).join(", "))
@@ -304,7 +302,7 @@ pub fn text(instruction: &Instruction, has_ranges: bool) -> Result<String, Strin
 }
 
 pub fn details(instruction: &Instruction, has_ranges: bool) -> Details {
-    let (style, mut details) = (Style { spelling: Spelling::Bits, has_ranges }, Details::default());
+    let (style, mut details) = (OperandStyle { spelling: NumberSpelling::Bits, has_ranges }, Details::default());
     let text = text(instruction, has_ranges).unwrap_or_else(|words| words);
     (details.mnemonic, details.registers_known) = (text.split([' ', '(']).take(1).collect(), true);
     let names = |operand: &Operand| {

@@ -7,14 +7,14 @@ use gpudec_ir::shader::{Base, Binding, Block, Counter, Dimension, Interface, Int
 use rustc_hash::FxHashMap;
 
 use super::Code;
-use super::bitcode::{Module, Node, TypeId, TypeKind, ValueId};
+use super::bitcode::{Module, MetadataNode, TypeId, TypeKind, ValueId};
 use super::shapes::Shapes;
-use crate::lift::elements::{Element, MOST_ELEMENTS, Side, Signatures};
+use crate::lift::elements::{SignatureElement, MOST_ELEMENTS, Side, Signatures};
 use crate::lift::packing::{is_optimised, restore};
 use crate::lift::ports::Ports;
 use crate::lift::resources::TEXTURES;
 use crate::lift::resources::{block_named, default_name};
-use crate::lift::stages::State;
+use crate::lift::stages::StageState;
 
 /// In the order of DXIL's numbers for them.
 pub const CLASSES: [char; 4] = ['t', 'u', 'b', 's'];
@@ -83,9 +83,9 @@ impl Properties {
         Variable { usage, is_coherent: self.is_coherent, ..Variable::new("descriptor", kind, shape) }
     }
 
-    fn of(class: char, record: Node) -> Properties {
+    fn of(class: char, record: MetadataNode) -> Properties {
         let (number, tags) = (|index: usize| record.at(index).number(), record.at(if class == 'u' { 10 } else { 8 }));
-        let tagged = |tag: u32| tags.tagged(tag).map(Node::number);
+        let tagged = |tag: u32| tags.tagged(tag).map(MetadataNode::number);
         let plain = Properties {
             kind: number(6),
             component: tagged(0).unwrap_or(0),
@@ -103,7 +103,7 @@ impl Properties {
 }
 
 /// The struct that a resource's symbol points to, or has an array of.
-fn class_of(module: &Module, record: Node) -> Option<TypeId> {
+fn class_of(module: &Module, record: MetadataNode) -> Option<TypeId> {
     let outermost = module.values[record.at(1).value()?].ty;
     std::iter::successors(Some(outermost), |&ty| module.types.part(ty, None)).take(64).last()
 }
@@ -120,12 +120,12 @@ fn scalars_in(shape: &Shape) -> Option<(Base, u32)> {
     }
 }
 
-fn resource(module: &Module, shapes: &mut Shapes, class: char, record: Node) -> std::result::Result<Variable, String> {
+fn resource(module: &Module, shapes: &mut Shapes, class: char, record: MetadataNode) -> std::result::Result<Variable, String> {
     let (mut variable, name) = (Properties::of(class, record).variable(shapes), record.at(2).text());
     let binding = Binding { class, space: record.at(3).number(), register: record.at(4).number() };
     if let Some(ty) = class_of(module, record) {
         let class_name = module.types[ty].name.as_deref().unwrap_or_default();
-        let item = module.types.part(ty, Some(0)).filter(|_| class_name.contains("class."));
+        let item = if class_name.contains("class.") { module.types.part(ty, Some(0)) } else { None };
         match (variable.kind, item) {
             (Kind::Constants(_), _) if shapes.is_annotated(ty) => {
                 variable.shape = shapes.shape(ty, None, Packing::Rows, 0)?
@@ -171,18 +171,18 @@ fn resource(module: &Module, shapes: &mut Shapes, class: char, record: Node) -> 
     Ok(Variable { name: if is_named { name } else { unnamed }, is_named, bindings: vec![binding], count, ..variable })
 }
 
-fn element(shapes: &Shapes, record: Node) -> Element {
+fn element(shapes: &Shapes, record: MetadataNode) -> SignatureElement {
     let number = |index: usize| record.at(index).number();
-    let indices: Vec<u32> = record.at(4).items().take(32).map(Node::number).collect();
+    let indices: Vec<u32> = record.at(4).items().take(32).map(MetadataNode::number).collect();
     let are_in_order = indices.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
-    Element {
+    SignatureElement {
         rows: number(6).clamp(1, 32),
         scattered: if are_in_order { Vec::new() } else { indices },
         register: Some(number(8)).filter(|&row| row != u32::MAX),
         column: if number(8) == u32::MAX { 0 } else { number(9) % 4 },
-        stream: record.at(10).tagged(0).map_or(0, Node::number),
+        stream: record.at(10).tagged(0).map_or(0, MetadataNode::number),
         interpolation: Interpolation::from_repr(number(5) as usize),
-        ..Element::new(
+        ..SignatureElement::new(
             record.at(1).text(),
             record.at(4).at(0).number(),
             Base { size: 4, ..shapes.base(number(2)) },
@@ -191,10 +191,10 @@ fn element(shapes: &Shapes, record: Node) -> Element {
     }
 }
 
-fn state(properties: Node) -> State {
-    let mut state = State::default();
-    let numbers = |list: Node| -> [u32; 7] { std::array::from_fn(|index| list.at(index).number()) };
-    let threads = |list: Node| Some([0, 1, 2].map(|index| list.at(index).number()));
+fn state(properties: MetadataNode) -> StageState {
+    let mut state = StageState::default();
+    let numbers = |list: MetadataNode| -> [u32; 7] { std::array::from_fn(|index| list.at(index).number()) };
+    let threads = |list: MetadataNode| Some([0, 1, 2].map(|index| list.at(index).number()));
     for index in (0..properties.items().len()).step_by(2) {
         let value = properties.at(index + 1);
         match properties.at(index).number() {
@@ -271,9 +271,7 @@ impl Code<'_> {
         // Only the first converters did not name themselves.
         let is_converted =
             module.named("llvm.ident").next().is_none_or(|ident| ident.at(0).text().starts_with("dxbc2dxil"));
-        for (elements, side) in signatures.iter_mut().zip(Side::ALL).filter(|_| is_converted) {
-            restore(elements, &[], side.is_packed(self.profile.stage));
-        }
+        if is_converted { for (elements, side) in signatures.iter_mut().zip(Side::ALL) { restore(elements, &[], side.is_packed(self.profile.stage)); } }
         state.describe(self.profile.stage, &mut interface);
         if module.attributes.contains("waveops-include-helper-lanes") {
             interface.set("WaveOpsIncludeHelperLanes", Setting::Numbers(Vec::new()));
@@ -286,7 +284,7 @@ impl Code<'_> {
         interface.modes.extend(entry.at(4).tagged(0).filter(|flags| flags.number() & UNOPTIMISED != 0).map(|_| Mode::Unoptimised));
         let denormals = [("fp32-denorm-mode\0ftz", Mode::FlushedDenormals), ("fp32-denorm-mode\0preserve", Mode::KeptDenormals)];
         interface.modes.extend(denormals.iter().filter(|mode| module.attributes.contains(mode.0)).map(|mode| mode.1));
-        let is_placed_alike = |element: &Element| {
+        let is_placed_alike = |element: &SignatureElement| {
             let is_not_passed = ["SV_IsFrontFace", "SV_SampleIndex"].iter().any(|name| element.is(name));
             !element.is_system_value() || element.is("SV_Position") || element.register.is_none() || is_not_passed
         };

@@ -22,7 +22,7 @@ impl Numbering {
         let (mut this, mut work): (_, Vec<u64>) = (Numbering::default(), roots.rev().copied().collect());
         while let Some(number) = work.pop() {
             if let Some(item @ (Item::List(_) | Item::Other)) =
-                module.metadata.item(number).filter(|_| !this.slots.contains_key(&number))
+                module.metadata.item(number) && !this.slots.contains_key(&number)
             {
                 this.slots.insert(number, this.order.len());
                 this.order.push(number);

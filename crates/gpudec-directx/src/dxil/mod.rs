@@ -19,7 +19,7 @@ use self::print::Printer;
 use crate::Profile;
 use crate::bytes::Bytes;
 use crate::container::Container;
-use crate::explain::{Explanation, longest_prefix};
+use crate::explanation::{Explanation, longest_prefix};
 use crate::page::Page;
 
 /// LLVM's own instructions that DXIL uses.

@@ -46,7 +46,7 @@ pub enum Meaning {
     Dispatch,
     Discard,
     Fence,
-    Handle(Source),
+    Handle(HandleSource),
     Constant,
     Row,
     Filter(Builtin),
@@ -60,7 +60,7 @@ pub enum Meaning {
 }
 
 #[derive(Clone, Copy)]
-pub enum Source {
+pub enum HandleSource {
     Range,
     Binding,
     Heap,
@@ -168,7 +168,7 @@ pub static OPCODES: &[Opcode] = &[
     row(54, "Dot2", "xxxx", Each(Custom(dot_of_halves)), "Gives the dot product of two lanes"),
     row(55, "Dot3", "xxxxxx", Each(Custom(dot_of_halves)), "Gives the dot product of three lanes"),
     row(56, "Dot4", "xxxxxxxx", Each(Custom(dot_of_halves)), "Gives the dot product of four lanes"),
-    row(57, "CreateHandle", "kkik", Handle(Source::Range), "Names a register of a declared range of resources"),
+    row(57, "CreateHandle", "kkik", Handle(HandleSource::Range), "Names a register of a declared range of resources"),
     row(58, "CBufferLoad", "hik", Constant, "Reads a number at a byte offset in a constant buffer"),
     row(59, "CBufferLoadLegacy", "hi", Row, "Reads a row of 16 bytes of a constant buffer"),
     row(60, "Sample", "hhccccooom", Filter(Sample), "Samples a texture"),
@@ -267,9 +267,9 @@ pub static OPCODES: &[Opcode] = &[
     row(175, "WriteSamplerFeedbackBias", "hhhccccvm", Feedback(WriteSamplerFeedbackBias), "Records what sampling with a bias would read"),
     row(176, "WriteSamplerFeedbackLevel", "hhhccccv", Feedback(WriteSamplerFeedbackLevel), "Records what sampling a level would read"),
     row(177, "WriteSamplerFeedbackGrad", "hhhccccggggggm", Feedback(WriteSamplerFeedbackGrad), "Records what sampling with given derivatives would read"),
-    row(216, "AnnotateHandle", "pp", Handle(Source::Annotation), "Says what kind of resource a handle names"),
-    row(217, "CreateHandleFromBinding", "pik", Handle(Source::Binding), "Names a register of a range of resources"),
-    row(218, "CreateHandleFromHeap", "ikk", Handle(Source::Heap), "Names a descriptor in a heap"),
+    row(216, "AnnotateHandle", "pp", Handle(HandleSource::Annotation), "Says what kind of resource a handle names"),
+    row(217, "CreateHandleFromBinding", "pik", Handle(HandleSource::Binding), "Names a register of a range of resources"),
+    row(218, "CreateHandleFromHeap", "ikk", Handle(HandleSource::Heap), "Names a descriptor in a heap"),
     row(219, "Unpack4x8", "ki", Widen, "Takes a word apart into four bytes"),
     row(220, "Pack4x8", "kxxxx", Narrow, "Makes a word of four bytes"),
     row(221, "IsHelperLane", "", Call(IsHelperLane), "Tells whether this lane runs only for its neighbours' derivatives"),

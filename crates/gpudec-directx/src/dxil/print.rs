@@ -7,7 +7,7 @@ use gpudec_ir::float_value;
 use rustc_hash::FxHashMap;
 
 use super::bitcode::{
-    Body, Instruction, Module, Operation, Scope, TypeId, TypeKind, ValueId, ValueKind, escaped, quoted,
+    Body, Instruction, Module, Operation, ValueScope, TypeId, TypeKind, ValueId, ValueKind, escaped, quoted,
 };
 use super::opcodes::{self, Opcode};
 use crate::bytes::nth_word;
@@ -22,7 +22,7 @@ const CASTS: &str = "trunc zext sext fptoui fptosi uitofp sitofp fptrunc fpext p
 const ORDERINGS: &str = "- unordered monotonic acquire release acq_rel seq_cst";
 
 pub struct Printer<'a> {
-    pub scope: Scope<'a>,
+    pub scope: ValueScope<'a>,
     body: Option<&'a Body>,
     /// The numbers of the values, and of the blocks, that have no names.
     slots: [FxHashMap<usize, usize>; 2],
@@ -31,10 +31,10 @@ pub struct Printer<'a> {
 fn float(bits: u64, ty: gpudec_ir::Type) -> String {
     let number = float_value(ty, bits);
     let short = format!("{number:.6e}");
-    match short.split_once('e').filter(|_| short.parse() == Ok(number)) {
+    match short.split_once('e') {
         _ if ty.bits() == 16 => format!("0xH{bits:04X}"),
-        Some((digits, exponent)) => format!("{digits}e{:+03}", exponent.parse().unwrap_or(0)),
-        None => format!("0x{:X}", number.to_bits()),
+        Some((digits, exponent)) if short.parse() == Ok(number) => format!("{digits}e{:+03}", exponent.parse().unwrap_or(0)),
+        _ => format!("0x{:X}", number.to_bits()),
     }
 }
 
@@ -43,15 +43,14 @@ pub fn alignment(field: u64) -> String {
 }
 
 /// The operation of DXIL that an instruction calls, if it is known.
-pub fn opcode_of(scope: Scope, instruction: &Instruction) -> Option<&'static Opcode> {
+pub fn opcode_of(scope: ValueScope, instruction: &Instruction) -> Option<&'static Opcode> {
     let (Operation::Call { .. }, [(callee, _), (number, _), ..]) =
         (&instruction.operation, instruction.operands.as_slice())
     else {
         return None;
     };
-    opcodes::numbered(
-        scope.bits(*number).filter(|_| scope.get(*callee).is_some_and(|callee| callee.name.starts_with(b"dx.op.")))?,
-    )
+    if !scope.get(*callee)?.name.starts_with(b"dx.op.") { return None; }
+opcodes::numbered(scope.bits(*number)?)
 }
 
 impl<'a> Printer<'a> {
@@ -109,9 +108,7 @@ impl<'a> Printer<'a> {
     }
 
     fn nested(&self, id: ValueId, depth: u32, fuel: &Cell<usize>) -> String {
-        let Some(value) = self.scope.get(id).filter(|_| depth < DEEPEST && fuel.get() > 0) else {
-            return "<invalid>".to_owned();
-        };
+        let value = match self.scope.get(id) { Some(value) if depth < DEEPEST && fuel.get() > 0 => value, _ => return "<invalid>".to_owned(), };
         let types = &self.scope.module.types;
         let spend = |count: usize| fuel.set(fuel.get().saturating_sub(count));
         let typed = |id: ValueId| {

@@ -12,7 +12,7 @@ pub const ROOM: u32 = 1 << 12;
 
 /// One input or output, which may be an array of rows.
 #[derive(Clone, Debug)]
-pub struct Element {
+pub struct SignatureElement {
     pub name: String,
     pub index: u32,
     pub base: Base,
@@ -28,7 +28,7 @@ pub struct Element {
 }
 
 /// In the order of [`Side`].
-pub type Signatures = [Vec<Element>; 3];
+pub type Signatures = [Vec<SignatureElement>; 3];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -47,9 +47,9 @@ impl Side {
     }
 }
 
-impl Element {
-    pub fn new(name: impl Into<String>, index: u32, base: Base, lanes: u32) -> Element {
-        Element {
+impl SignatureElement {
+    pub fn new(name: impl Into<String>, index: u32, base: Base, lanes: u32) -> SignatureElement {
+        SignatureElement {
             name: name.into(),
             index,
             base,
@@ -127,9 +127,9 @@ impl Element {
 }
 
 /// The positions of the elements that are members of one array of structs with this one.
-pub fn fellows(elements: &[Element], position: usize) -> Option<Range<usize>> {
+pub fn fellows(elements: &[SignatureElement], position: usize) -> Option<Range<usize>> {
     let (own, (run, period)) = (&elements[position], elements[position].nesting()?);
-    let is_alike = |other: &Element| {
+    let is_alike = |other: &SignatureElement| {
         other.is(&own.name)
             && other
                 .nesting()
@@ -148,16 +148,17 @@ pub fn fellows(elements: &[Element], position: usize) -> Option<Range<usize>> {
 }
 
 /// `None` for a member of an array of structs but the first.
-pub fn member_at(elements: &[Element], position: usize) -> Option<Member> {
+pub fn member_at(elements: &[SignatureElement], position: usize) -> Option<Member> {
     let (own, Some(fellows)) = (&elements[position], fellows(elements, position)) else {
         return Some(elements[position].member(position));
     };
-    let (run, period) = own.nesting().filter(|_| fellows.start == position)?;
-    let inner = |fellow: &Element| Member {
+    if fellows.start != position { return None; }
+let (run, period) = own.nesting()?;
+    let inner = |fellow: &SignatureElement| Member {
         offset: 16 * fellow.index.wrapping_sub(own.index),
-        ..Element { rows: fellow.nesting().map_or(1, |(run, _)| run), ..fellow.clone() }.member(0)
+        ..SignatureElement { rows: fellow.nesting().map_or(1, |(run, _)| run), ..fellow.clone() }.member(0)
     };
     let shape =
         Shape::of_members(None, elements[fellows].iter().map(inner).collect()).repeated(own.rows / run, 16 * period);
-    Some(Member { shape, ..Element { interpolation: None, ..own.clone() }.member(position) })
+    Some(Member { shape, ..SignatureElement { interpolation: None, ..own.clone() }.member(position) })
 }

@@ -22,7 +22,7 @@ pub type Register = (u8, u32);
 
 /// A byte in what a reference names.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Address {
+pub struct VariableAddress {
     pub reference: Value,
     pub offset: Value,
 }
@@ -168,26 +168,26 @@ impl Emitter<'_> {
         self.interface.variable_of(self, reference).ok_or(MALFORMED)
     }
 
-    pub fn at(&mut self, reference: Value, offset: u32) -> Address {
-        Address { reference, offset: self.int(offset) }
+    pub fn at(&mut self, reference: Value, offset: u32) -> VariableAddress {
+        VariableAddress { reference, offset: self.int(offset) }
     }
 
-    pub fn moved(&mut self, address: Address, distance: u32) -> Address {
-        Address { offset: self.apply_constant(Op::Add, address.offset, distance.into()), ..address }
+    pub fn moved(&mut self, address: VariableAddress, distance: u32) -> VariableAddress {
+        VariableAddress { offset: self.apply_constant(Op::Add, address.offset, distance.into()), ..address }
     }
 
-    pub fn place(&mut self, Address { reference, offset }: Address) -> Value {
+    pub fn place(&mut self, VariableAddress { reference, offset }: VariableAddress) -> Value {
         self.reference(Op::At, &[reference, offset])
     }
 
-    pub fn load(&mut self, address: Address, ty: Type) -> Value {
+    pub fn load(&mut self, address: VariableAddress, ty: Type) -> Value {
         let is_fixed = |variable: &Variable| variable.usage == Use::Read && variable.kind != Kind::Private;
         let op = if self.variable_of(address.reference).is_ok_and(is_fixed) { Op::Read } else { Op::Load(Access::Plain) };
         let place = self.place(address);
         self.make(op, ty, &[place])
     }
 
-    pub fn store(&mut self, address: Address, value: Value) {
+    pub fn store(&mut self, address: VariableAddress, value: Value) {
         let place = self.place(address);
         self.make(Op::Store(Access::Plain), Type::VOID, &[place, value]);
     }

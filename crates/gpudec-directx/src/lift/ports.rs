@@ -5,9 +5,9 @@ use gpudec_ir::{Builtin};
 use gpudec_ir::shader::{Base, Interface, Kind, Member, Port, Shape, Variable, VariableId};
 use gpudec_ir::{Op, Type, Value};
 
-use super::elements::{Element, MOST_ELEMENTS, ROOM, Side, Signatures, fellows, member_at};
-use super::emitter::{Address, Emitter, Outcome, UNDECLARED};
-use super::stages::State;
+use super::elements::{SignatureElement, MOST_ELEMENTS, ROOM, Side, Signatures, fellows, member_at};
+use super::emitter::{VariableAddress, Emitter, Outcome, UNDECLARED};
+use super::stages::StageState;
 use crate::Stage;
 
 #[derive(Default)]
@@ -24,11 +24,11 @@ pub struct Ports {
 }
 
 impl Ports {
-    pub fn declare(interface: &mut Interface, stage: Stage, state: &State, signatures: Signatures) -> Ports {
+    pub fn declare(interface: &mut Interface, stage: Stage, state: &StageState, signatures: Signatures) -> Ports {
         let [inputs, outputs, patch] = &signatures;
-        let mut this = Ports { domain_lanes: if state.domain == State::TRIANGLES { 3 } else { 2 }, ..Ports::default() };
+        let mut this = Ports { domain_lanes: if state.domain == StageState::TRIANGLES { 3 } else { 2 }, ..Ports::default() };
         let is_arrayed = matches!(stage, Stage::Geometry | Stage::Hull | Stage::Domain);
-        let shape = |name: &str, elements: &[Element], is_in: &dyn Fn(&Element) -> bool| {
+        let shape = |name: &str, elements: &[SignatureElement], is_in: &dyn Fn(&SignatureElement) -> bool| {
             let members = elements.iter().enumerate().filter(|(_, element)| is_in(element));
             Shape::of_members(
                 Some(name.to_owned()),
@@ -93,7 +93,7 @@ impl Ports {
         Ports { signatures, ..this }
     }
 
-    pub fn elements(&self, side: Side) -> &[Element] {
+    pub fn elements(&self, side: Side) -> &[SignatureElement] {
         &self.signatures[side as usize]
     }
 
@@ -111,12 +111,12 @@ impl Ports {
         element: usize,
         row: Value,
         lane: u32,
-    ) -> Outcome<Address> {
+    ) -> Outcome<VariableAddress> {
         let mut reference = e.variable(variable);
         if e.interface.variables[variable].shape.elements().is_some() {
             reference = e.reference(Op::Subscript, &[reference, vertex.ok_or(UNDECLARED)?]);
         }
-        Ok(Address { reference, offset: e.scaled(row, 16, element as u32 * ROOM + 4 * lane.min(4)) })
+        Ok(VariableAddress { reference, offset: e.scaled(row, 16, element as u32 * ROOM + 4 * lane.min(4)) })
     }
 
     /// The element and the row that [`Ports::address`] takes, which differ in an array of structs.
@@ -138,7 +138,7 @@ impl Ports {
     }
 
     /// A lane of the element that has this semantic.
-    pub fn named(&self, e: &mut Emitter, side: Side, name: &str, lane: u32) -> Outcome<Address> {
+    pub fn named(&self, e: &mut Emitter, side: Side, name: &str, lane: u32) -> Outcome<VariableAddress> {
         let (element, first) =
             (self.elements(side).iter().position(|element| element.is(name)).ok_or(UNDECLARED)?, e.int(0));
         Ports::address(e, self.variable(side, element)?, None, element, first, lane)
@@ -153,7 +153,7 @@ impl Ports {
                 "SV_StartVertexLocation" => (Base::INT, 1),
                 _ => (Base::UINT, 1),
             };
-            let id = system_variable(e.interface, &Element::new(name, 0, base, lanes), false);
+            let id = system_variable(e.interface, &SignatureElement::new(name, 0, base, lanes), false);
             let variable = e.variable(id);
             e.at(variable, if lanes > 1 { 4 * lane.min(4) } else { 0 })
         });
@@ -199,13 +199,14 @@ impl Ports {
     /// The element, row and lane that a column of a register is.
     pub fn find(&self, side: Side, stream: u32, register: u32, column: u32) -> Option<(usize, u32, u32)> {
         self.elements(side).iter().enumerate().find_map(|(position, element)| {
-            let row = element.row_of(register).filter(|_| element.has_column(column) && element.stream == stream)?;
+            let row = element.row_of(register)?;
+if !element.has_column(column) || element.stream != stream { return None; }
             Some((position, row, column - element.column))
         })
     }
 }
 
-fn system_variable(interface: &mut Interface, element: &Element, is_named: bool) -> VariableId {
+fn system_variable(interface: &mut Interface, element: &SignatureElement, is_named: bool) -> VariableId {
     let is_it = |variable: &Variable| variable.semantic.as_ref().is_some_and(|semantic| element.is(&semantic.name));
     let known = interface.variables.iter().find(|(_, variable)| is_it(variable)).map(|(id, _)| id);
     known.unwrap_or_else(|| {

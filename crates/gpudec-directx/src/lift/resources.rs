@@ -4,7 +4,7 @@ use gpudec_ir::{Builtin, Call};
 use gpudec_ir::shader::{Base, Binding, Block, Dimension, Kind, Use, VariableId};
 use gpudec_ir::{Args, AtomicOp, Op, Type, Value};
 
-use super::emitter::{Address, Emitter, MALFORMED, Outcome};
+use super::emitter::{VariableAddress, Emitter, MALFORMED, Outcome};
 
 const WRONG_KIND: &str = "the resource is not of the kind that it takes";
 
@@ -29,7 +29,7 @@ pub type Fetched = [Value; 5];
 
 /// How a texture is read. Each list may have more lanes than the texture takes.
 #[derive(Default)]
-pub struct Access {
+pub struct ResourceAccess {
     pub coordinates: Args,
     pub offsets: Args,
     /// The value to compare with, then the bias or the level. For a load, the level or the sample.
@@ -77,10 +77,7 @@ impl Emitter<'_> {
     /// A resource, or the one of an array that has this register.
     pub fn resource(&mut self, id: VariableId, register: Value, is_non_uniform: bool) -> Value {
         let variable = &self.interface.variables[id];
-        let Some(first) = variable.bindings.first().filter(|_| variable.count.is_some()).map(|first| first.register)
-        else {
-            return self.variable(id);
-        };
+        let first = match variable.bindings.first() { Some(first) if variable.count.is_some() => first.register, _ => return self.variable(id), };
         let index = self.apply_constant(Op::Add, register, first.wrapping_neg().into());
         let index = self.resource_index(index, is_non_uniform);
         self.reference(Op::Variable(id), &[index])
@@ -113,7 +110,7 @@ impl Emitter<'_> {
         self.vector(&lanes)
     }
 
-    fn has_offset(&self, access: &Access, axes: usize) -> bool {
+    fn has_offset(&self, access: &ResourceAccess, axes: usize) -> bool {
         access.offsets.iter().take(axes).any(|&offset| self[offset].op != Op::Undef && !self.is_constant(offset, 0))
     }
 
@@ -135,7 +132,7 @@ impl Emitter<'_> {
     }
 
     /// The arguments of a sampling method, from its coordinates on.
-    pub fn sampling_arguments(&mut self, dimension: Dimension, access: &Access, offset: bool, clamp: bool) -> Args {
+    pub fn sampling_arguments(&mut self, dimension: Dimension, access: &ResourceAccess, offset: bool, clamp: bool) -> Args {
         let mut args = Args::from_elem(self.leading(&access.coordinates, dimension.coordinates(), Type::F32), 1);
         args.extend(access.scalars.iter().map(|&scalar| self.leading(&[scalar], 1, Type::F32)));
         args.extend(access.gradients.iter().flatten().map(|lanes| self.leading(lanes, dimension.axes(), Type::F32)));
@@ -152,7 +149,7 @@ impl Emitter<'_> {
         &mut self,
         builtin: Builtin,
         [texture, sampler]: [Value; 2],
-        access: &Access,
+        access: &ResourceAccess,
         ty: Type,
     ) -> Outcome<Fetched> {
         use Builtin::*;
@@ -160,10 +157,8 @@ impl Emitter<'_> {
             let own = [(Sample, Tex), (SampleBias, TexBias), (SampleLevel, TexLod), (SampleGrad, TexGrad)]
                 .into_iter()
                 .find(|pair| pair.0 == builtin);
-            let builtin = own
-                .filter(|_| texture == sampler && !self.has_offset(access, 3) && access.clamp.is_none())
-                .ok_or(WRONG_KIND)?
-                .1;
+            let (_, builtin) = own.ok_or(WRONG_KIND)?;
+if texture != sampler || self.has_offset(access, 3) || access.clamp.is_some() { return Err(WRONG_KIND); }
             let mut coordinates = [self.undef(Type::F32); 4];
             coordinates.iter_mut().zip(&access.coordinates).take(dimension.axes()).for_each(|(lane, &own)| *lane = own);
             coordinates[3] = access.scalars.first().copied().unwrap_or(coordinates[3]);
@@ -237,7 +232,7 @@ impl Emitter<'_> {
     }
 
     /// Where coordinates lead in any resource or shared memory: to a texel, to a byte in an item, or to a byte.
-    pub fn locate(&mut self, reference: Value, coordinates: &[Value]) -> Outcome<Address> {
+    pub fn locate(&mut self, reference: Value, coordinates: &[Value]) -> Outcome<VariableAddress> {
         let variable = self.variable_of(reference)?;
         let (kind, is_array) = (variable.kind, variable.shape.elements().is_some());
         let [first, second] =
@@ -249,13 +244,13 @@ impl Emitter<'_> {
                 self.at(texel, 0)
             }
             Kind::Structured(_) => {
-                Address { reference: self.reference(Op::Item, &[reference, first]), offset: second }
+                VariableAddress { reference: self.reference(Op::Item, &[reference, first]), offset: second }
             }
             Kind::Shared if is_array => {
-                Address { reference: self.reference(Op::Subscript, &[reference, first]), offset: second }
+                VariableAddress { reference: self.reference(Op::Subscript, &[reference, first]), offset: second }
             }
-            Kind::Shared | Kind::Bytes => Address { reference, offset: first },
-            Kind::Constants(_) => Address { reference, offset: self.scaled(first, 16, 0) },
+            Kind::Shared | Kind::Bytes => VariableAddress { reference, offset: first },
+            Kind::Constants(_) => VariableAddress { reference, offset: self.scaled(first, 16, 0) },
             _ => return Err(WRONG_KIND),
         })
     }
@@ -266,7 +261,7 @@ impl Emitter<'_> {
     }
 
     /// Reads the lanes of `mask` from any resource or shared memory.
-    pub fn read(&mut self, reference: Value, access: &Access, mask: u32, ty: Type) -> Outcome<Fetched> {
+    pub fn read(&mut self, reference: Value, access: &ResourceAccess, mask: u32, ty: Type) -> Outcome<Fetched> {
         let variable = self.variable_of(reference)?;
         let (kind, builtin) =
             (variable.kind, if variable.usage == Use::Read { Builtin::Load } else { Builtin::LoadMutable });
@@ -301,7 +296,7 @@ impl Emitter<'_> {
         Ok(fetched)
     }
 
-    fn load_texel(&mut self, builtin: Builtin, texture: Value, access: &Access, ty: Type) -> Outcome<Fetched> {
+    fn load_texel(&mut self, builtin: Builtin, texture: Value, access: &ResourceAccess, ty: Type) -> Outcome<Fetched> {
         let (dimension, base, lanes) = self.texture(texture)?;
         let has_offsets = builtin == Builtin::Load && dimension != Dimension::Buffer;
         let (level, mut coordinates) = (self.leading(&access.scalars, 1, Type::I32), access.coordinates.clone());
@@ -342,7 +337,7 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    pub fn atomic(&mut self, op: AtomicOp, address: Address, operands: &[Value]) -> Value {
+    pub fn atomic(&mut self, op: AtomicOp, address: VariableAddress, operands: &[Value]) -> Value {
         let args: Args = [self.place(address)].iter().chain(operands).copied().collect();
         self.make(Op::Atomic(op), self[operands[0]].ty, &args)
     }

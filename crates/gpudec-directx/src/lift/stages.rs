@@ -6,7 +6,7 @@ use gpudec_ir::shader::{Interface, Port, Primitive, Setting};
 use crate::Stage;
 
 #[derive(Default)]
-pub struct State {
+pub struct StageState {
     pub threads: Option<[u32; 3]>,
     pub wave_sizes: Vec<u32>,
     pub tests_depth_early: bool,
@@ -29,7 +29,7 @@ fn word(words: &[&'static str], number: u32) -> Setting {
     Setting::Word(words.get((number as usize).wrapping_sub(1)).unwrap_or(&"undefined").to_string())
 }
 
-impl State {
+impl StageState {
     pub const TRIANGLES: u32 = 2;
 
     /// What a geometry shader takes, and how many vertices that has.

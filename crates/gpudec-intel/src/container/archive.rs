@@ -3,7 +3,7 @@
 use gpudec_core::{Place, Result};
 use object::read::archive::ArchiveFile;
 
-use super::Format;
+use super::format::ProgramFormat;
 
 /// How far before a member's contents its header has their size, and how many digits it has room for.
 const SIZE_FIELD: (usize, usize) = (12, 10);
@@ -19,7 +19,7 @@ pub struct Member<'a> {
 /// Looks no further than to the first program, and takes one that is cut off.
 pub fn has_programs(bytes: &[u8]) -> bool {
     let starts_program =
-        |start: u64| usize::try_from(start).ok().and_then(|start| Format::of(bytes.get(start..)?)).is_some();
+        |start: u64| usize::try_from(start).ok().and_then(|start| ProgramFormat::of(bytes.get(start..)?)).is_some();
     let is_found = |archive: ArchiveFile| {
         archive.members().map_while(|member| member.ok()).any(|member| starts_program(member.file_range().0))
     };

@@ -2,6 +2,8 @@
 
 pub(crate) mod archive;
 pub(crate) mod elf;
+mod format;
+mod offset_role;
 pub(crate) mod open_cl;
 pub(crate) mod patch_tokens;
 pub(crate) mod record;
@@ -13,40 +15,12 @@ pub(crate) mod zebin;
 use gpudec_core::Result;
 
 use crate::Device;
-
-/// What an offset into a kernel's code is for, which decides how it follows an edit.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Role {
-    /// It lies in an instruction that the driver patches.
-    Relocation,
-    /// Something starts or ends there.
-    Boundary,
-    /// A thread may start there.
-    Entry,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Format {
-    PatchTokens,
-    /// An ELF file with patch tokens or a zebin in one section.
-    OpenCl,
-    Zebin,
-}
-
-impl Format {
-    pub(crate) fn of(bytes: &[u8]) -> Option<Format> {
-        match elf::kind_and_machine(bytes) {
-            None => bytes.starts_with(patch_tokens::MAGIC).then_some(Format::PatchTokens),
-            Some((0xff11..=0xff13, _) | (_, zebin::MACHINE)) => Some(Format::Zebin),
-            Some((0xff01..=0xff05, _)) => Some(Format::OpenCl),
-            Some(_) => None,
-        }
-    }
-}
+pub(crate) use self::format::ProgramFormat;
+pub(crate) use self::offset_role::OffsetRole;
 
 /// Whether a file is one of Intel's programs, or an archive with any, however damaged the rest is.
 pub fn is_intel(bytes: &[u8]) -> bool {
-    Format::of(bytes).is_some() || archive::has_programs(bytes)
+    ProgramFormat::of(bytes).is_some() || archive::has_programs(bytes)
 }
 
 /// A file that is a program.
@@ -66,10 +40,10 @@ impl Embedded<'_> {
 }
 
 pub fn unwrap(bytes: &[u8]) -> Result<Vec<Embedded<'_>>> {
-    if Format::of(bytes).is_some() {
+    if ProgramFormat::of(bytes).is_some() {
         return Ok(vec![Embedded { bytes, member: None, start: 0 }]);
     }
-    let programs = archive::members(bytes)?.into_iter().filter(|member| Format::of(member.bytes).is_some());
+    let programs = archive::members(bytes)?.into_iter().filter(|member| ProgramFormat::of(member.bytes).is_some());
     Ok(programs
         .map(|member| Embedded { bytes: member.bytes, member: Some(member.name), start: member.start as u64 })
         .collect())

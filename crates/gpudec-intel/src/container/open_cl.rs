@@ -2,9 +2,9 @@
 
 use gpudec_core::Result;
 
-use super::Format;
 use super::elf::Elf;
 use super::record::Reader;
+use super::format::ProgramFormat;
 
 pub const EXECUTABLE: u16 = 0xff04;
 pub const DEVICE_BINARY: (u32, &str) = (0xff00_0005, "Intel(R) OpenCL Device Binary");
@@ -24,8 +24,8 @@ pub fn device_binary<'a>(elf: &Elf, file: Reader<'a>) -> Result<(usize, Reader<'
         .ok_or_else(|| file.error("this OpenCL ELF file has no device binary, only code to compile"))?;
     let section = &elf.skeleton.sections[index];
     let binary = file.at(section.offset, section.size, "the device binary")?;
-    match Format::of(binary.rest) {
-        Some(Format::PatchTokens | Format::Zebin) => Ok((index, binary)),
+    match ProgramFormat::of(binary.rest) {
+        Some(ProgramFormat::PatchTokens | ProgramFormat::Zebin) => Ok((index, binary)),
         _ => Err(binary.error("the device binary is neither patch tokens nor a zebin")),
     }
 }

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 
 use gpudec_core::Result;
 
-use super::Role;
 use super::record::{self, Reader};
 use super::token_kinds::{self as kinds, TokenKind};
 use crate::Device;
+use super::offset_role::OffsetRole;
 
 pub const MAGIC: &[u8] = b"CTNI";
 pub const PROGRAM_HEADER: [u8; 7] = [4; 7];
@@ -142,16 +142,16 @@ impl<'a> Kernel<'a> {
     }
 
     /// Replaces each offset into the code that the tokens have, those of relocations first.
-    pub fn follow(&mut self, mut follow: impl FnMut(Role, u64) -> Result<u64>) -> Result<()> {
+    pub fn follow(&mut self, mut follow: impl FnMut(OffsetRole, u64) -> Result<u64>) -> Result<()> {
         let mut order: Vec<&mut Token> = self.tokens.iter_mut().collect();
         order.sort_by_key(|token| token.kind != kinds::RELOCATION_TABLE);
         for token in order {
-            let places: &[(&str, Role)] = match token.kind {
+            let places: &[(&str, OffsetRole)] = match token.kind {
                 kinds::THREAD_PAYLOAD => {
-                    &[("OffsetToSkipPerThreadDataLoad", Role::Entry), ("OffsetToSkipSetFFIDGP", Role::Entry)]
+                    &[("OffsetToSkipPerThreadDataLoad", OffsetRole::Entry), ("OffsetToSkipSetFFIDGP", OffsetRole::Entry)]
                 }
-                kinds::INTERFACE_DESCRIPTOR_DATA => &[("KernelOffset", Role::Entry)],
-                kinds::STATE_SIP => &[("SystemKernelOffset", Role::Entry)],
+                kinds::INTERFACE_DESCRIPTOR_DATA => &[("KernelOffset", OffsetRole::Entry)],
+                kinds::STATE_SIP => &[("SystemKernelOffset", OffsetRole::Entry)],
                 _ => &[],
             };
             for (name, role) in places {
@@ -169,9 +169,9 @@ impl<'a> Kernel<'a> {
                 let (at, size_at) = if is_symbols && stride > kinds::SYMBOL_NAME_BYTES + 12 { (8, 16) } else { (4, 8) };
                 let [kind, start, size] = [0, at, size_at].map(|at| record::number(&entry[at..at + 4]));
                 if !is_symbols {
-                    record::overwrite(&mut entry[at..at + 4], follow(Role::Relocation, start)?);
+                    record::overwrite(&mut entry[at..at + 4], follow(OffsetRole::Relocation, start)?);
                 } else if kinds::SYMBOLS_OF_CODE.contains(&kind) {
-                    let (start, end) = (follow(Role::Boundary, start)?, follow(Role::Boundary, start + size)?);
+                    let (start, end) = (follow(OffsetRole::Boundary, start)?, follow(OffsetRole::Boundary, start + size)?);
                     record::overwrite(&mut entry[at..at + 4], start);
                     record::overwrite(&mut entry[size_at..size_at + 4], end.saturating_sub(start));
                 }
@@ -188,8 +188,8 @@ impl Token<'_> {
 
     /// The size of an entry, if it is a table of symbols or relocations.
     pub fn table_stride(&self) -> Option<usize> {
-        let count =
-            self.field("NumEntries").filter(|_| [kinds::SYMBOL_TABLE, kinds::RELOCATION_TABLE].contains(&self.kind))?;
+        if ![kinds::SYMBOL_TABLE, kinds::RELOCATION_TABLE].contains(&self.kind) { return None; }
+let count = self.field("NumEntries")?;
         (self.body.len() - 4).checked_div(count as usize).filter(|&stride| stride >= kinds::SYMBOL_NAME_BYTES + 8)
     }
 

@@ -60,7 +60,7 @@ pub fn kernel(tokens: &[Token]) -> (KernelInfo, u32) {
         kinds::SCRATCH.into_iter().fold(0, |sum: u32, kind| sum.saturating_add(first(kind, "PerThreadScratchSpace"))),
     );
 
-    let mut arguments = Arguments::default();
+    let mut arguments = ArgumentCollector::default();
     for token in tokens {
         let Some(number) = token.field("ArgumentNumber") else { continue };
         let place = |offset: &str, size: &str| {
@@ -85,9 +85,9 @@ pub fn kernel(tokens: &[Token]) -> (KernelInfo, u32) {
 
 /// Gathers a kernel's arguments, which both containers describe in several places.
 #[derive(Default)]
-pub struct Arguments(BTreeMap<u64, ArgumentInfo>);
+pub struct ArgumentCollector(BTreeMap<u64, ArgumentInfo>);
 
-impl Arguments {
+impl ArgumentCollector {
     /// A type is such as `int*;8`, with its size.
     pub fn declare(&mut self, number: u64, name: &str, ty: &str, space: &str) {
         let (argument, ty) = (self.0.entry(number).or_default(), ty.split(';').next().unwrap_or_default());

@@ -6,7 +6,7 @@ use gpudec_core::{KernelInfo, Result};
 use serde::Deserialize;
 
 use super::record;
-use super::token_info::Arguments;
+use super::token_info::ArgumentCollector;
 
 const OFFSET_KEYS: [&str; 3] =
     ["offset_to_skip_per_thread_data_load", "offset_to_skip_set_ffid_gp", "actual_kernel_start_offset"];
@@ -81,7 +81,7 @@ pub fn kernels(bytes: &[u8]) -> std::result::Result<HashMap<String, (KernelInfo,
         document.kernels_misc_info.into_iter().map(|own| (own.name, own.args_info)).collect();
     let describe =
         |Kernel { name, execution_env: environment, payload_arguments, per_thread_memory_buffers, .. }| {
-            let (mut info, mut arguments) = (KernelInfo::default(), Arguments::default());
+            let (mut info, mut arguments) = (KernelInfo::default(), ArgumentCollector::default());
             (info.vector_registers, info.local_bytes) = (environment.grf_count, environment.slm_size);
             (info.group_size, info.scratch_bytes) =
                 (environment.required_work_group_size.filter(|size| size[0] > 0), Some(0));
@@ -120,7 +120,8 @@ pub fn follow(bytes: &[u8], mut follow: impl FnMut(&str, u64) -> Result<u64>) ->
         if key == "name" && before.len() <= "  - name".len() {
             kernel = value.trim_matches(['\'', '"']);
         }
-        match value.parse().ok().filter(|_| OFFSET_KEYS.contains(&key)) {
+        let offset = if OFFSET_KEYS.contains(&key) { value.parse().ok() } else { None };
+match offset {
             Some(offset) => out.extend(
                 format!("{before}:{}", after.replacen(&format!("{offset}"), &follow(kernel, offset)?.to_string(), 1))
                     .bytes(),

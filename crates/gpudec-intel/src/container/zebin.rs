@@ -8,8 +8,9 @@ use object::elf::{FileHeader64, SHT_NOTE, SHT_PROGBITS, SHT_REL, SHT_RELA, SHT_S
 use object::read::elf::NoteIterator;
 
 use super::elf::Elf;
-use super::{Role, record, ze_info};
+use super::{record, ze_info};
 use crate::Device;
+use super::offset_role::OffsetRole;
 
 pub const MACHINE: u16 = 205;
 pub const EXECUTABLE: u16 = 0xff12;
@@ -41,8 +42,8 @@ const SYMBOL_64: [u8; 6] = [4, 1, 1, 2, 8, 8];
 impl Elf<'_> {
     /// The kernel that a section has the code of.
     pub fn kernel_name(&self, index: usize) -> Option<String> {
-        let is_plain = self.skeleton.sections.get(index)?.kind == SHT_PROGBITS;
-        self.name(index).strip_prefix(CODE_PREFIX).filter(|_| is_plain).map(str::to_owned)
+        if self.skeleton.sections.get(index)?.kind != SHT_PROGBITS { return None; }
+self.name(index).strip_prefix(CODE_PREFIX).map(str::to_owned)
     }
 
     /// From the most exact of its notes that names a known one. The oldest binaries have it in the header.
@@ -129,12 +130,12 @@ impl Elf<'_> {
 
     /// Replaces each offset into a kernel's code, given that code's section, those of relocations first. Debug
     /// information is left as it is.
-    pub fn follow(&mut self, mut follow: impl FnMut(usize, Role, u64) -> Result<u64>) -> Result<()> {
+    pub fn follow(&mut self, mut follow: impl FnMut(usize, OffsetRole, u64) -> Result<u64>) -> Result<()> {
         let kernels: HashMap<String, usize> =
             (0..self.contents.len()).filter_map(|index| Some((self.kernel_name(index)?, index))).collect();
         let mut is_code = vec![false; self.contents.len()];
         (0..is_code.len()).for_each(|index| is_code[index] = self.kernel_name(index).is_some());
-        let mut follow = |section: u64, role: Role, offset: u64| match is_code.get(section as usize) {
+        let mut follow = |section: u64, role: OffsetRole, offset: u64| match is_code.get(section as usize) {
             Some(true) => follow(section as usize, role, offset),
             _ => Ok(offset),
         };
@@ -142,34 +143,30 @@ impl Elf<'_> {
             self.of_kind(SHT_SYMTAB).map(|index| Ok((index, self.symbols(index)?))).collect::<Result<_>>()?;
         for index in self.of_kind(SHT_REL).chain(self.of_kind(SHT_RELA)) {
             let (section, mut relocations) = (&self.skeleton.sections[index], self.relocations(index)?);
-            let symbols = tables
-                .get(&(section.link as usize))
-                .filter(|_| !self.name(section.info as usize).starts_with(".debug"));
+            let symbols = match tables.get(&(section.link as usize)) { Some(_) if self.name(section.info as usize).starts_with(".debug") => None, symbols => symbols, };
             for relocation in &mut relocations {
-                relocation.offset = follow(section.info, Role::Relocation, relocation.offset)?;
-                if let Some(symbol) = symbols
-                    .and_then(|symbols| symbols.get(relocation.symbol as usize))
-                    .filter(|_| relocation.addend > 0)
+                relocation.offset = follow(section.info, OffsetRole::Relocation, relocation.offset)?;
+                if relocation.addend > 0 && let Some(symbol) = symbols.and_then(|symbols| symbols.get(relocation.symbol as usize))
                 {
                     let target =
-                        follow(symbol.section, Role::Boundary, symbol.value.wrapping_add_signed(relocation.addend))?;
+                        follow(symbol.section, OffsetRole::Boundary, symbol.value.wrapping_add_signed(relocation.addend))?;
                     relocation.addend =
-                        target.wrapping_sub(follow(symbol.section, Role::Boundary, symbol.value)?) as i64;
+                        target.wrapping_sub(follow(symbol.section, OffsetRole::Boundary, symbol.value)?) as i64;
                 }
             }
             self.set_relocations(index, &relocations);
         }
         for index in self.of_kind(ZE_INFO) {
             let entry = |name: &str, offset: u64| {
-                kernels.get(name).map_or(Ok(offset), |&section| follow(section as u64, Role::Entry, offset))
+                kernels.get(name).map_or(Ok(offset), |&section| follow(section as u64, OffsetRole::Entry, offset))
             };
             self.contents[index] = ze_info::follow(&self.contents[index], entry)?.into();
         }
         for index in self.of_kind(SHT_SYMTAB) {
             let mut symbols = tables[&index].clone();
             for symbol in &mut symbols {
-                let start = follow(symbol.section, Role::Boundary, symbol.value)?;
-                let end = follow(symbol.section, Role::Boundary, symbol.value.wrapping_add(symbol.size))?;
+                let start = follow(symbol.section, OffsetRole::Boundary, symbol.value)?;
+                let end = follow(symbol.section, OffsetRole::Boundary, symbol.value.wrapping_add(symbol.size))?;
                 (symbol.value, symbol.size) = (start, end.wrapping_sub(start));
             }
             self.set_symbols(index, &symbols);

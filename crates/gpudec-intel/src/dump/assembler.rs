@@ -15,13 +15,13 @@ pub fn old_offset(label: &str) -> Option<u64> {
     label.strip_prefix(['L', 'l'])?.parse().ok()
 }
 
-enum Body<'a> {
+enum StatementBody<'a> {
     Instruction(Box<Parsed<'a>>),
     Bytes(Vec<u8>),
 }
 
 struct Statement<'a> {
-    body: Body<'a>,
+    body: StatementBody<'a>,
     offset: u64,
     /// The offset in its comment.
     origin: Option<u64>,
@@ -61,7 +61,7 @@ pub fn assemble(
         while let Some((label, rest)) = split_label(&text[line.start..]) {
             if old_offset(label).is_some_and(|old| entries.contains(&old) && old.is_multiple_of(ENTRY_ALIGNMENT)) {
                 let padding = padding(isa, offset);
-                statements.push(Statement { offset, origin: None, line, body: Body::Bytes(padding.clone()) });
+                statements.push(Statement { offset, origin: None, line, body: StatementBody::Bytes(padding.clone()) });
                 offset += padding.len() as u64;
             }
             if labels.insert(label.to_ascii_lowercase(), offset).is_some() {
@@ -72,14 +72,14 @@ pub fn assemble(
         let (size, body) = match &text[line.start..] {
             rest if rest.trim().is_empty() => continue,
             rest if rest.trim_start().starts_with('.') => {
-                directive(rest).map(|bytes| (bytes.len() as u64, Body::Bytes(bytes)))
+                directive(rest).map(|bytes| (bytes.len() as u64, StatementBody::Bytes(bytes)))
             }
             rest => {
-                isa.parse(rest).map(|parsed| (parsed.instruction.size().into(), Body::Instruction(Box::new(parsed))))
+                isa.parse(rest).map(|parsed| (parsed.instruction.size().into(), StatementBody::Instruction(Box::new(parsed))))
             }
         }
         .map_err(|mistake| line.error(mistake))?;
-        let instruction = if let Body::Instruction(parsed) = &body { Some(&parsed.instruction) } else { None };
+        let instruction = if let StatementBody::Instruction(parsed) = &body { Some(&parsed.instruction) } else { None };
         ending.add(instruction, size, origin_in(comment), whole_line);
         statements.push(Statement { body, offset, origin: origin_in(comment), line });
         offset += size;
@@ -101,8 +101,8 @@ pub fn assemble(
     let (mut code, mut origins) = (Vec::with_capacity(offset as usize), Vec::new());
     for Statement { body, offset, origin, line } in statements {
         match body {
-            Body::Bytes(bytes) => code.extend(bytes),
-            Body::Instruction(mut parsed) => {
+            StatementBody::Bytes(bytes) => code.extend(bytes),
+            StatementBody::Instruction(mut parsed) => {
                 let encoded = parsed.encode(offset, |name| labels.get(&name.to_ascii_lowercase()).copied());
                 let is_unchanged = |bytes: &&[u8]| {
                     isa.decode(bytes).is_some_and(|old| {
@@ -156,7 +156,8 @@ fn without_block_comments(text: &str) -> Result<String> {
 fn split_label(text: &str) -> Option<(&str, &str)> {
     let text = text.trim_start();
     let (label, rest) = text.split_at(text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')?);
-    Some((label, rest.trim_start().strip_prefix(':')?)).filter(|_| !label.is_empty())
+    if label.is_empty() { return None; }
+Some((label, rest.trim_start().strip_prefix(':')?))
 }
 
 fn hexadecimal(word: &str) -> Option<u64> {

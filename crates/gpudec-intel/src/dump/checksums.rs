@@ -5,7 +5,7 @@ use std::io;
 
 use md5::{Digest, Md5};
 
-use super::folder::{Files, ReadFile, is_file_name, text_of};
+use super::files::{Files, ReadFile, is_file_name, text_of};
 
 pub const FILE: &str = "gpudec.md5";
 

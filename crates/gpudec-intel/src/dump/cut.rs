@@ -2,7 +2,7 @@
 
 use gpudec_core::Flow;
 
-use crate::isa::{Instruction, Place, Register, Shape};
+use crate::isa::{Instruction, OperandPlace, Register, OpcodeShape};
 use crate::listing::flow_of;
 
 /// What is known of a listing's end, as its statements are added in order.
@@ -20,9 +20,9 @@ pub struct Ending {
 fn is_filler(instruction: &Instruction) -> bool {
     let is_discarded = instruction
         .destination
-        .is_some_and(|own| matches!(own.place, Place::Register { register: Register::NULL, .. }));
+        .is_some_and(|own| matches!(own.place, OperandPlace::Register { register: Register::NULL, .. }));
     let row = instruction.form.row;
-    matches!(row.shape, Shape::Nop | Shape::Sync | Shape::Illegal) || row.name == "mov" && is_discarded
+    matches!(row.shape, OpcodeShape::Nop | OpcodeShape::Sync | OpcodeShape::Illegal) || row.name == "mov" && is_discarded
 }
 
 impl Ending {

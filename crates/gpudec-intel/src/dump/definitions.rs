@@ -4,21 +4,21 @@ use std::collections::HashMap;
 
 use gpudec_core::{Place, Result};
 
-use super::folder::text_of;
 use crate::container::patch_tokens::{KERNEL_HEADER, PROGRAM_HEADER};
 use crate::container::token_kinds::KINDS;
+use super::files::text_of;
 
 /// The first is needed, and the others add to it.
 pub const HEADER_FILES: [&str; 6] =
     ["patch_list.h", "patch_shared.h", "patch_g7.h", "patch_g8.h", "patch_g9.h", "patch_g10.h"];
 
 /// Each with its size.
-pub type Fields = Vec<(String, usize)>;
+pub type FieldSizes = Vec<(String, usize)>;
 
 pub struct Definitions {
-    pub program: Fields,
-    pub kernel: Fields,
-    pub tokens: HashMap<u32, (String, Fields)>,
+    pub program: FieldSizes,
+    pub kernel: FieldSizes,
+    pub tokens: HashMap<u32, (String, FieldSizes)>,
 }
 
 impl Default for Definitions {
@@ -70,13 +70,13 @@ impl Definitions {
         let block =
             |start: &str| blocks.get(start).ok_or_else(|| Place::Whole.error(format!("the headers have no `{start}`")));
         let fields =
-            |start: &str| block(start).map(|lines| lines.iter().filter_map(|line| field(line)).collect::<Fields>());
+            |start: &str| block(start).map(|lines| lines.iter().filter_map(|line| field(line)).collect::<FieldSizes>());
         let mut definitions = Definitions {
             program: fields("struct SProgramBinaryHeader")?,
             kernel: [fields("struct SKernelBinaryHeader")?, fields("struct SKernelBinaryHeaderCommon :")?].concat(),
             tokens: HashMap::new(),
         };
-        let has_sizes = |fields: &Fields, sizes: &[u8]| {
+        let has_sizes = |fields: &FieldSizes, sizes: &[u8]| {
             fields.iter().map(|field| field.1).eq(sizes.iter().map(|&size| usize::from(size)))
         };
         if !has_sizes(&definitions.program, &PROGRAM_HEADER) || !has_sizes(&definitions.kernel, &KERNEL_HEADER) {

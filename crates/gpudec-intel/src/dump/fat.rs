@@ -2,22 +2,23 @@
 
 use gpudec_core::{Place, Result, inside};
 
-use super::folder::{Input, Output};
+use super::folder::{DumpReader, DumpWriter};
 use super::manifest::{self, Bytes, Container, Member};
 use crate::container::record::Reader;
-use crate::container::{Format, archive};
+use crate::container::{ProgramFormat, archive};
+use super::files::Files;
+use super::remarks::Remarks;
 
-/// Each program is for a device of its own, so `-device` does not apply.
-pub fn dump(bytes: &[u8], out: &mut Output) -> Result<Container> {
+pub fn dump(bytes: &[u8], out: &mut DumpWriter, dump_member: impl Fn(Reader) -> Result<(Files, Remarks)>) -> Result<Container> {
     let (mut members, mut end) = (Vec::new(), 0);
     for member in archive::members(bytes)? {
-        let is_dump = Format::of(member.bytes).is_some();
+        let is_dump = ProgramFormat::of(member.bytes).is_some();
         if !is_dump && member.name.starts_with("pad_") {
             continue;
         }
         let name = if is_dump { out.claim(&member.name, &[""]) } else { out.add(&member.name, member.bytes) };
         if is_dump {
-            let dumped = super::dump(Reader { rest: member.bytes, offset: member.start as u64 }, out.options, None);
+            let dumped = dump_member(Reader { rest: member.bytes, offset: member.start as u64 });
             let (files, remarks) =
                 dumped.map_err(|error| inside(format_args!("the archive member `{}`", member.name), error))?;
             out.files.extend(files.into_iter().map(|(file, contents)| (format!("{name}/{file}"), contents)));
@@ -30,8 +31,8 @@ pub fn dump(bytes: &[u8], out: &mut Output) -> Result<Container> {
     Ok(Container::Archive { members, tail: Bytes(bytes[end..].to_vec()) })
 }
 
-pub fn rebuild(members: Vec<Member>, tail: Bytes, input: &mut Input) -> Result<Vec<u8>> {
-    let damaged = |input: &Input, cause: &str| input.blame(manifest::FILE, Place::Whole.error(cause));
+pub fn rebuild(members: Vec<Member>, tail: Bytes, input: &mut DumpReader, rebuild_member: fn(DumpReader) -> Result<(Vec<u8>, Remarks)>) -> Result<Vec<u8>> {
+    let damaged = |input: &DumpReader, cause: &str| input.blame(manifest::FILE, Place::Whole.error(cause));
     if !input.prefix.is_empty() {
         return Err(damaged(input, "an archive cannot hold another"));
     }
@@ -39,7 +40,7 @@ pub fn rebuild(members: Vec<Member>, tail: Bytes, input: &mut Input) -> Result<V
     for Member { before, name, is_dump } in members {
         let contents = if is_dump {
             input.claim(&name)?;
-            let (contents, remarks) = super::rebuild(Input::new(input.read, format!("{name}/"), input.options, None))?;
+            let (contents, remarks) = rebuild_member(DumpReader::new(input.read, format!("{name}/"), input.options, None))?;
             input.remarks.add_from(&name, remarks);
             contents
         } else {

@@ -1,4 +1,4 @@
-//! The files of a dump. Their names come from untrusted bytes, in both directions, so none may lead out of the folder.
+//! Writes and reads a dump. Its names come from untrusted bytes, in both directions, so none may lead out of the folder.
 
 use std::collections::{BTreeMap, HashSet};
 use std::io;
@@ -7,31 +7,21 @@ use gpudec_core::{Error, Place, Result, inside};
 
 use super::checksums::{self, Checksums};
 use super::manifest::{self, Unlisted};
-use super::{Options, Remarks, ptm, sections};
+use super::files::{Files, ReadFile, SECTIONS_FILE, is_file_name, text_of};
+use super::options::Options;
+use super::ptm;
+use super::remarks::Remarks;
 use crate::Device;
 
-/// By their paths in the folder. One with no contents must not be there: an earlier dump's would be taken for this one's.
-pub type Files = BTreeMap<String, Option<Vec<u8>>>;
-/// Given a path in the folder.
-pub type ReadFile<'a> = dyn Fn(&str) -> io::Result<Vec<u8>> + 'a;
-
-const LONGEST_NAME: usize = 255;
 /// Of a name that is changed, so much is kept.
 const KEPT: usize = 160;
-
-pub fn is_file_name(name: &str) -> bool {
-    let is_forbidden = |letter: char| {
-        letter.is_control() || "/\\\u{fffd}".contains(letter) || cfg!(windows) && ":*?\"<>|".contains(letter)
-    };
-    !name.trim_matches(['.', ' ']).is_empty() && name.len() <= LONGEST_NAME && !name.contains(is_forbidden)
-}
 
 /// Names with the same key are one file here.
 fn key(name: &str) -> String {
     if cfg!(any(windows, target_os = "macos")) { name.to_lowercase() } else { name.to_owned() }
 }
 
-pub struct Output<'a> {
+pub struct DumpWriter<'a> {
     pub options: &'a Options,
     pub device: Option<Device>,
     pub files: Files,
@@ -40,10 +30,10 @@ pub struct Output<'a> {
     taken: HashSet<String>,
 }
 
-impl<'a> Output<'a> {
-    pub fn new(options: &'a Options, device: Option<Device>) -> Output<'a> {
-        let taken = [manifest::FILE, checksums::FILE, ptm::FILE, sections::FILE].map(key).into();
-        Output { options, device, files: Files::new(), listings: BTreeMap::new(), remarks: Remarks::default(), taken }
+impl<'a> DumpWriter<'a> {
+    pub fn new(options: &'a Options, device: Option<Device>) -> DumpWriter<'a> {
+        let taken = [manifest::FILE, checksums::FILE, ptm::FILE, SECTIONS_FILE].map(key).into();
+        DumpWriter { options, device, files: Files::new(), listings: BTreeMap::new(), remarks: Remarks::default(), taken }
     }
 
     /// The start of the names of some files: the one that is wanted, or one like it if that cannot be.
@@ -70,7 +60,7 @@ impl<'a> Output<'a> {
     }
 }
 
-pub struct Input<'a> {
+pub struct DumpReader<'a> {
     pub read: &'a ReadFile<'a>,
     /// The folder of an archive's member, with a slash.
     pub prefix: String,
@@ -84,9 +74,9 @@ pub struct Input<'a> {
     taken: HashSet<String>,
 }
 
-impl<'a> Input<'a> {
-    pub fn new(read: &'a ReadFile<'a>, prefix: String, options: &'a Options, device: Option<Device>) -> Input<'a> {
-        Input {
+impl<'a> DumpReader<'a> {
+    pub fn new(read: &'a ReadFile<'a>, prefix: String, options: &'a Options, device: Option<Device>) -> DumpReader<'a> {
+        DumpReader {
             read,
             prefix,
             options,
@@ -142,13 +132,4 @@ impl<'a> Input<'a> {
             self.has_moved_code.then(|| "the debug information still has the offsets from before the edit".to_owned()),
         );
     }
-}
-
-pub fn text_of(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.trim_end_matches('\0').replace("\r\n", "\n").replace('\r', "\n")
-}
-
-/// Those that are not blank, with their numbers.
-pub fn lines(text: &str) -> impl Iterator<Item = (Place, &str)> {
-    text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()).map(|(line, number)| (Place::Line(number), line))
 }

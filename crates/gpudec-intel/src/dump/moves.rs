@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use gpudec_core::{Place, Result, inside};
 
-use crate::container::Role;
+use crate::container::OffsetRole;
 use crate::isa::{self, Isa};
 use crate::listing::Starts;
 
@@ -66,9 +66,9 @@ impl Moves {
         }
     }
 
-    pub fn follow(&mut self, role: Role, old: u64) -> Result<u64> {
-        let new = if role == Role::Relocation { self.relocation(old) } else { self.boundary(old) };
-        let aligned = |new: u64| match role == Role::Entry
+    pub fn follow(&mut self, role: OffsetRole, old: u64) -> Result<u64> {
+        let new = if role == OffsetRole::Relocation { self.relocation(old) } else { self.boundary(old) };
+        let aligned = |new: u64| match role == OffsetRole::Entry
             && old.is_multiple_of(ENTRY_ALIGNMENT)
             && !new.is_multiple_of(ENTRY_ALIGNMENT)
         {
@@ -169,7 +169,7 @@ impl Moves {
             let start = offset.checked_sub(byte).filter(|&start| self.starts.contains(start));
             let instruction = start.and_then(|start| self.isa.decode(&self.code[start as usize..]));
             instruction.is_some_and(|own| {
-                own.size() == 16 && own.sources.iter().any(|source| source.place == isa::Place::Immediate(0))
+                own.size() == 16 && own.sources.iter().any(|source| source.place == isa::OperandPlace::Immediate(0))
             })
         })
     }

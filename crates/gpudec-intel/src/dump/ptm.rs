@@ -4,11 +4,11 @@ use std::fmt::Write;
 
 use gpudec_core::{Place, Result, printable};
 
-use super::definitions::{Definitions, Fields};
-use super::folder::lines;
+use super::definitions::{Definitions, FieldSizes};
 use crate::container::patch_tokens::{Binary, KERNEL_HEADER, Kernel, MAGIC, PROGRAM_HEADER, TOKEN_HEADER, Token};
 use crate::container::record;
 use crate::container::token_kinds::TokenKind;
+use super::files::lines;
 
 pub const FILE: &str = "PTM.txt";
 
@@ -26,7 +26,7 @@ pub fn write(binary: &Binary, definitions: &Definitions) -> String {
 }
 
 /// Returns the bytes that are left.
-fn write_fields<'a>(fields: &Fields, mut bytes: &'a [u8], text: &mut String) -> &'a [u8] {
+fn write_fields<'a>(fields: &FieldSizes, mut bytes: &'a [u8], text: &mut String) -> &'a [u8] {
     for (name, size) in fields {
         let Some(own) = bytes.split_off(..*size) else { break };
         _ = writeln!(text, "\t{size} {name} {}", record::number(own));
@@ -49,7 +49,7 @@ fn write_tokens(tokens: &[Token], definitions: &Definitions, text: &mut String) 
 }
 
 /// A kernel without its heaps, and what its header said of their sizes.
-pub struct Described {
+pub struct DescribedKernel {
     pub kernel: Kernel<'static>,
     /// As it is written.
     pub name: String,
@@ -60,7 +60,7 @@ pub struct Described {
 }
 
 /// The lines from a heading on, as bytes.
-struct Group {
+struct LineGroup {
     place: Place,
     heading: String,
     bytes: Vec<u8>,
@@ -68,7 +68,7 @@ struct Group {
 }
 
 /// Sizes and counts come from what is there, not from what the text says.
-pub fn read(text: &str) -> Result<(Binary<'static>, Vec<Described>)> {
+pub fn read(text: &str) -> Result<(Binary<'static>, Vec<DescribedKernel>)> {
     let groups = groups(text)?;
     groups.last().map_or(Ok(()), check_last)?;
     let mut groups = groups.into_iter();
@@ -79,7 +79,7 @@ pub fn read(text: &str) -> Result<(Binary<'static>, Vec<Described>)> {
         return Err(first.place.error(format!("`Magic` must be {}", record::number(MAGIC))));
     }
     let (mut binary, mut kernels) =
-        (Binary { version, core, pointer_bytes, stepping, ..Binary::default() }, Vec::<Described>::new());
+        (Binary { version, core, pointer_bytes, stepping, ..Binary::default() }, Vec::<DescribedKernel>::new());
     for group in groups {
         if group.heading != "kernelbinaryheader:" {
             kernels.last_mut().map_or(&mut binary.tokens, |last| &mut last.kernel.tokens).push(token(group)?);
@@ -88,13 +88,13 @@ pub fn read(text: &str) -> Result<(Binary<'static>, Vec<Described>)> {
         let [checksum, hash, name_size, _, padded_size, general, _, _, code_size] = header(&group, KERNEL_HEADER)?;
         let name = group.kernel_name.ok_or(group.place.error("this kernel has no `KernelName`"))?;
         let kernel = Kernel { checksum, hash, ..Kernel::default() };
-        kernels.push(Described { kernel, name, name_size, padded_size, code_size, has_general_heap: general > 0 });
+        kernels.push(DescribedKernel { kernel, name, name_size, padded_size, code_size, has_general_heap: general > 0 });
     }
     Ok((binary, kernels))
 }
 
 /// A file that is cut off within its last token would still read as one with a shorter token.
-fn check_last(group: &Group) -> Result<()> {
+fn check_last(group: &LineGroup) -> Result<()> {
     let is_token = !["programbinaryheader:", "kernelbinaryheader:"].contains(&&*group.heading);
     match record::read(&group.bytes, TOKEN_HEADER) {
         Some([_, size]) if is_token && size > group.bytes.len() as u64 => Err(group.place.error(format!(
@@ -105,8 +105,8 @@ fn check_last(group: &Group) -> Result<()> {
     }
 }
 
-fn header<const N: usize>(group: &Group, sizes: [u8; N]) -> Result<[u64; N]> {
-    let numbers = record::read(&group.bytes, sizes).filter(|_| group.bytes.len() == record::length(sizes));
+fn header<const N: usize>(group: &LineGroup, sizes: [u8; N]) -> Result<[u64; N]> {
+    let numbers = if group.bytes.len() == record::length(sizes) { record::read(&group.bytes, sizes) } else { None };
     numbers.ok_or_else(|| {
         group.place.error(format!(
             "this header's fields have {} bytes, not {}",
@@ -116,7 +116,7 @@ fn header<const N: usize>(group: &Group, sizes: [u8; N]) -> Result<[u64; N]> {
     })
 }
 
-fn token(Group { place, mut bytes, .. }: Group) -> Result<Token<'static>> {
+fn token(LineGroup { place, mut bytes, .. }: LineGroup) -> Result<Token<'static>> {
     let [kind, size] =
         record::read(&bytes, TOKEN_HEADER).ok_or(place.error("a token must start with `Token` and `Size`"))?;
     let (mut body, mut inline) = (bytes.split_off(record::length(TOKEN_HEADER)), Vec::new());
@@ -131,8 +131,8 @@ fn token(Group { place, mut bytes, .. }: Group) -> Result<Token<'static>> {
     Ok(Token { kind: kind as u32, body: body.into(), inline: inline.into() })
 }
 
-fn groups(text: &str) -> Result<Vec<Group>> {
-    let mut groups: Vec<Group> = Vec::new();
+fn groups(text: &str) -> Result<Vec<LineGroup>> {
+    let mut groups: Vec<LineGroup> = Vec::new();
     for (place, line) in lines(text) {
         let (first, rest) = line.trim_start().split_once([' ', '\t']).unwrap_or((line.trim(), ""));
         let first = first.to_ascii_lowercase();
@@ -140,7 +140,7 @@ fn groups(text: &str) -> Result<Vec<Group>> {
             (Some(group), "kernelname") => group.kernel_name = Some(rest.trim().to_owned()),
             (_, "kernel") if rest.starts_with('#') => {}
             _ if line.trim_end().ends_with(':') => {
-                groups.push(Group {
+                groups.push(LineGroup {
                     place,
                     heading: line.trim().to_ascii_lowercase(),
                     bytes: Vec::new(),

@@ -5,19 +5,18 @@ use std::collections::{BTreeMap, HashMap};
 use gpudec_core::{Place, Result, printable};
 use object::elf::{SHF_ALLOC, SHF_EXECINSTR, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB};
 
-use super::code::{self, Code};
-use super::folder::{Input, Output, lines};
+use super::code::{self, RebuiltCode};
+use super::folder::{DumpReader, DumpWriter};
 use super::manifest::{self, Bytes, Container, Sections};
 use super::{tables, wrapper, ze_info};
 use crate::container::elf::{Elf, Section};
 use crate::container::record::Reader;
-use crate::container::{Role, zebin};
-
-pub const FILE: &str = "sections.txt";
+use crate::container::{OffsetRole, zebin};
+use super::files::{SECTIONS_FILE, lines};
 
 /// What `sections.txt` says.
 #[derive(PartialEq)]
-struct List {
+struct SectionList {
     word: u8,
     /// Each with its type.
     sections: Vec<(String, u32)>,
@@ -28,10 +27,10 @@ fn listed(elf: &Elf) -> impl Iterator<Item = usize> {
     (1..elf.skeleton.sections.len()).filter(|&index| elf.skeleton.sections[index].kind != SHT_STRTAB)
 }
 
-impl List {
-    fn of(elf: &Elf) -> List {
+impl SectionList {
+    fn of(elf: &Elf) -> SectionList {
         let section = |index: usize| (printable(&elf.name(index)).trim().to_owned(), elf.skeleton.sections[index].kind);
-        List { word: elf.skeleton.word(), sections: listed(elf).map(section).collect() }
+        SectionList { word: elf.skeleton.word(), sections: listed(elf).map(section).collect() }
     }
 
     fn write(&self) -> String {
@@ -39,7 +38,7 @@ impl List {
         format!("ElfType {}b\nSection name, Section type\n{}", 8 * self.word, lines.collect::<String>())
     }
 
-    fn read(text: &str) -> Result<List> {
+    fn read(text: &str) -> Result<SectionList> {
         let mut lines = lines(text);
         let (place, first) = lines.next().unwrap_or((Place::Whole, ""));
         let word = [4, 8].into_iter().find(|word| first.trim().eq_ignore_ascii_case(&format!("ElfType {}b", 8 * word)));
@@ -51,7 +50,7 @@ impl List {
             read.ok_or(place.error("a section is its name, a comma, and its type as a decimal number"))
         };
         let is_heading = |line: &str| line.trim().eq_ignore_ascii_case("Section name, Section type");
-        Ok(List { word, sections: lines.filter(|line| !is_heading(line.1)).map(section).collect::<Result<_>>()? })
+        Ok(SectionList { word, sections: lines.filter(|line| !is_heading(line.1)).map(section).collect::<Result<_>>()? })
     }
 
     /// An ELF file with these sections, still empty, which are linked to each other by their names.
@@ -82,8 +81,8 @@ impl List {
 }
 
 /// For each section of code, the offsets that the others refer to.
-fn offsets(elf: &mut Elf) -> Result<HashMap<usize, Vec<(Role, u64)>>> {
-    let mut offsets: HashMap<usize, Vec<(Role, u64)>> = HashMap::new();
+fn offsets(elf: &mut Elf) -> Result<HashMap<usize, Vec<(OffsetRole, u64)>>> {
+    let mut offsets: HashMap<usize, Vec<(OffsetRole, u64)>> = HashMap::new();
     elf.follow(|section, role, offset| {
         offsets.entry(section).or_default().push((role, offset));
         Ok(offset)
@@ -91,10 +90,10 @@ fn offsets(elf: &mut Elf) -> Result<HashMap<usize, Vec<(Role, u64)>>> {
     Ok(offsets)
 }
 
-pub fn dump(file: Reader, out: &mut Output) -> Result<Container> {
+pub fn dump(file: Reader, out: &mut DumpWriter) -> Result<Container> {
     let mut elf = Elf::read(file)?;
     out.device = out.remarks.choose_device(out.device, elf.device());
-    out.files.insert(FILE.to_owned(), Some(List::of(&elf).write().into_bytes()));
+    out.files.insert(SECTIONS_FILE.to_owned(), Some(SectionList::of(&elf).write().into_bytes()));
     let (offsets, mut files, mut symbols) = (offsets(&mut elf)?, Vec::new(), BTreeMap::new());
     for (index, (section, content)) in elf.skeleton.sections.iter().zip(&elf.contents).enumerate() {
         let name = elf.name(index);
@@ -122,7 +121,7 @@ pub fn dump(file: Reader, out: &mut Output) -> Result<Container> {
 }
 
 /// The file with its tables of strings and of symbols as they were, and the files of the other sections.
-fn restore(kept: Sections, input: &mut Input) -> Result<(Elf<'static>, Vec<Option<String>>)> {
+fn restore(kept: Sections, input: &mut DumpReader) -> Result<(Elf<'static>, Vec<Option<String>>)> {
     let Sections { elf: skeleton, mut files, mut symbols } = kept;
     if files.len() != skeleton.sections.len() {
         return Err(input.blame(manifest::FILE, Place::Whole.error("the sections and their files differ in number")));
@@ -136,18 +135,18 @@ fn restore(kept: Sections, input: &mut Input) -> Result<(Elf<'static>, Vec<Optio
     Ok((Elf { skeleton, contents }, files))
 }
 
-pub fn rebuild(kept: Option<Sections>, input: &mut Input) -> Result<Vec<u8>> {
-    let list = input.parse(FILE, List::read)?;
+pub fn rebuild(kept: Option<Sections>, input: &mut DumpReader) -> Result<Vec<u8>> {
+    let list = input.parse(SECTIONS_FILE, SectionList::read)?;
     let old_sizes: HashMap<String, u64> = kept
         .iter()
         .flat_map(|kept| kept.files.iter().zip(&kept.elf.sections))
         .filter_map(|(file, section)| Some((file.clone()?, section.size)))
         .collect();
     let (mut elf, files) = match kept.map(|kept| restore(kept, input)).transpose()? {
-        Some((elf, files)) if List::of(&elf) == list => (elf, files),
+        Some((elf, files)) if SectionList::of(&elf) == list => (elf, files),
         old => {
             input.remarks.notes.extend(old.is_some().then(|| {
-                format!("{FILE} has changed, so the ELF file is laid out anew, and its symbols lose their sizes")
+                format!("{SECTIONS_FILE} has changed, so the ELF file is laid out anew, and its symbols lose their sizes")
             }));
             let known: HashMap<String, String> = old
                 .iter()
@@ -196,8 +195,8 @@ pub fn rebuild(kept: Option<Sections>, input: &mut Input) -> Result<Vec<u8>> {
             old_sizes.get(&stem).copied(),
             input,
         )? {
-            Code::Listed(moves) => _ = all_moves.insert(index, moves),
-            Code::Bytes(bytes) => elf.contents[index] = bytes.into(),
+            RebuiltCode::Listed(moves) => _ = all_moves.insert(index, moves),
+            RebuiltCode::Bytes(bytes) => elf.contents[index] = bytes.into(),
         }
     }
     elf.follow(|section, role, offset| {

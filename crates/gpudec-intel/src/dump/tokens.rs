@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use gpudec_core::{Result, printable};
 
-use super::code::{self, Code};
-use super::folder::{Input, Output};
+use super::code::{self, RebuiltCode};
+use super::folder::{DumpReader, DumpWriter};
 use super::manifest::{self, Bytes, Container, PatchTokens};
-use super::ptm::{self, Described};
-use crate::container::Role;
+use super::ptm::{self, DescribedKernel};
+use crate::container::OffsetRole;
 use crate::container::patch_tokens::{Binary, Kernel};
 use crate::container::record::{self, Reader};
 
@@ -20,7 +20,7 @@ const PADDING: (usize, usize) = (128, 64);
 /// Of the zeros that a number in `PTM.txt` can ask for.
 const MOST_ZEROS: u64 = 4096;
 
-fn offsets(kernel: &mut Kernel) -> Result<Vec<(Role, u64)>> {
+fn offsets(kernel: &mut Kernel) -> Result<Vec<(OffsetRole, u64)>> {
     let mut offsets = Vec::new();
     kernel.follow(|role, offset| {
         offsets.push((role, offset));
@@ -29,7 +29,7 @@ fn offsets(kernel: &mut Kernel) -> Result<Vec<(Role, u64)>> {
     Ok(offsets)
 }
 
-pub fn dump(file: Reader, out: &mut Output) -> Result<Container> {
+pub fn dump(file: Reader, out: &mut DumpWriter) -> Result<Container> {
     let mut binary = Binary::read(file)?;
     out.device = out.remarks.choose_device(out.device, binary.device());
     out.files.insert(ptm::FILE.to_owned(), Some(ptm::write(&binary, &out.options.definitions).into_bytes()));
@@ -65,7 +65,7 @@ pub fn dump(file: Reader, out: &mut Output) -> Result<Container> {
     Ok(Container::PatchTokens(kept))
 }
 
-pub fn rebuild(kept: PatchTokens, input: &mut Input) -> Result<Vec<u8>> {
+pub fn rebuild(kept: PatchTokens, input: &mut DumpReader) -> Result<Vec<u8>> {
     let (mut binary, described) = input.parse(ptm::FILE, ptm::read)?;
     input.device = input.remarks.choose_device(input.device, binary.device());
     let mut by_name: HashMap<String, Vec<manifest::Kernel>> = HashMap::new();
@@ -83,8 +83,8 @@ pub fn rebuild(kept: PatchTokens, input: &mut Input) -> Result<Vec<u8>> {
     Ok(binary.write())
 }
 
-fn rebuild_kernel(described: Described, kept: Option<manifest::Kernel>, input: &mut Input) -> Result<Kernel<'static>> {
-    let Described { mut kernel, name, name_size, padded_size, code_size, has_general_heap } = described;
+fn rebuild_kernel(described: DescribedKernel, kept: Option<manifest::Kernel>, input: &mut DumpReader) -> Result<Kernel<'static>> {
+    let DescribedKernel { mut kernel, name, name_size, padded_size, code_size, has_general_heap } = described;
     let zeros = |count: u64| vec![0; count.min(MOST_ZEROS) as usize];
     let right_checksum = kept.as_ref().map(|kept| kept.right_checksum);
     let (stem, mut padding);
@@ -103,12 +103,12 @@ fn rebuild_kernel(described: Described, kept: Option<manifest::Kernel>, input: &
 
     let (stem_of_code, raw) = (format!("{stem}{CODE}"), format!("{stem}{CODE}{RAW}"));
     let code = match code::rebuild(&stem_of_code, &raw, &offsets(&mut kernel)?, Some(code_size), input)? {
-        Code::Listed(mut moves) => {
+        RebuiltCode::Listed(mut moves) => {
             kernel.follow(|role, offset| moves.follow(role, offset))?;
             input.remarks.notes.extend(moves.note());
             moves.code
         }
-        Code::Bytes(mut code) => {
+        RebuiltCode::Bytes(mut code) => {
             if code.len() as u64 == padded_size && code_size < padded_size {
                 padding = code.split_off(code_size as usize);
             }

@@ -2,19 +2,19 @@
 
 use gpudec_core::{Place, Result};
 
-use super::folder::{Input, Output};
+use super::folder::{DumpReader, DumpWriter};
 use super::manifest::{self, Container, PatchTokens, Sections};
 use super::tokens;
 use crate::container::elf::{Elf, Section};
 use crate::container::record::Reader;
-use crate::container::{Format, open_cl};
+use crate::container::{ProgramFormat, open_cl};
 
 /// For a section that ocloc does not dump.
 pub fn spare_name(index: usize) -> String {
     format!("gpudec.section{index}.bin")
 }
 
-pub fn dump(file: Reader, out: &mut Output) -> Result<Container> {
+pub fn dump(file: Reader, out: &mut DumpWriter, dump_binary: fn(ProgramFormat, Reader, &mut DumpWriter) -> Result<Container>) -> Result<Container> {
     let elf = Elf::read(file)?;
     let (binary_index, binary) = open_cl::device_binary(&elf, file)?;
     let mut files = Vec::new();
@@ -23,7 +23,7 @@ pub fn dump(file: Reader, out: &mut Output) -> Result<Container> {
         let name = source.map_or_else(|| spare_name(index), |source| source.2.to_owned());
         files.push((index != binary_index && section.has_contents()).then(|| out.add(&name, content)));
     }
-    let binary = super::dump_program(Format::of(binary.rest).unwrap_or(Format::PatchTokens), binary, out)?;
+    let binary = dump_binary(ProgramFormat::of(binary.rest).unwrap_or(ProgramFormat::PatchTokens), binary, out)?;
     Ok(Container::OpenCl {
         sections: Sections { elf: elf.skeleton, files, symbols: Default::default() },
         binary: Box::new(binary),
@@ -33,7 +33,8 @@ pub fn dump(file: Reader, out: &mut Output) -> Result<Container> {
 pub fn rebuild(
     Sections { elf: skeleton, files, .. }: Sections,
     binary: Container,
-    input: &mut Input,
+    input: &mut DumpReader,
+    rebuild_binary: fn(Container, &mut DumpReader) -> Result<Vec<u8>>,
 ) -> Result<Vec<u8>> {
     let contents =
         files.iter().map(|file| Ok(file.as_ref().map(|name| input.take(name)).transpose()?.unwrap_or_default().into()));
@@ -41,7 +42,7 @@ pub fn rebuild(
     let place = elf.of_kind(open_cl::DEVICE_BINARY.0).last().and_then(|index| elf.contents.get_mut(index));
     let place =
         place.ok_or_else(|| input.blame(manifest::FILE, Place::Whole.error("no section is the device binary")))?;
-    *place = super::rebuild_container(binary, input)?.into();
+    *place = rebuild_binary(binary, input)?.into();
     if elf.of_kind(open_cl::DEBUG_DATA).next().is_some() {
         input.note_stale_debug_information();
     }
@@ -49,7 +50,7 @@ pub fn rebuild(
 }
 
 /// From ocloc's dump, which always becomes such a file.
-pub fn build(input: &mut Input) -> Result<Vec<u8>> {
+pub fn build(input: &mut DumpReader) -> Result<Vec<u8>> {
     let mut sections = Vec::new();
     for (kind, name, file) in open_cl::SOURCES {
         sections.extend(input.take_optional(file)?.map(|content| ((kind, name), content)));

@@ -2,11 +2,11 @@
 
 use gpudec_core::{Place, Result};
 
-use super::folder::Input;
+use super::folder::DumpReader;
 use crate::container::{record, ze_info};
 
 /// `old_size` is that of the section that was dumped, if the dump says it.
-pub fn rebuild(name: &str, old_size: Option<u64>, input: &mut Input) -> Result<Vec<u8>> {
+pub fn rebuild(name: &str, old_size: Option<u64>, input: &mut DumpReader) -> Result<Vec<u8>> {
     let saved = input.take(name)?;
     if input.checksums.is_untouched(name, &saved) {
         return Ok(saved);

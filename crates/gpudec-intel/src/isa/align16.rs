@@ -1,9 +1,9 @@
 //! Align16 mode, in which Gen8 and Gen9 work on groups of four components. The syntax has no swizzles or write masks, so
 //! it shows those that do what a region does, and the others are invalid.
 
-use super::field::Writer;
+use super::field::FieldWriter;
 use super::forms::Layout;
-use super::{Instruction, Operand, Part, Place, Region, Type};
+use super::{Instruction, Operand, InstructionPart, OperandPlace, Region, Type};
 
 const UNCHANGED: u64 = 0b11_10_01_00;
 /// A double takes two components. These repeat the first or the second of a group.
@@ -21,7 +21,7 @@ fn mask(group: u16, element: u16) -> u64 {
 }
 
 fn element(operand: &mut Operand) -> Option<&mut u16> {
-    if let Place::Register { element, .. } = &mut operand.place { Some(element) } else { None }
+    if let OperandPlace::Register { element, .. } = &mut operand.place { Some(element) } else { None }
 }
 
 fn ternary_region(position: usize, is_scalar: bool) -> Region {
@@ -47,7 +47,7 @@ pub fn read(layout: &Layout, bits: u128, instruction: &mut Instruction) -> Optio
     }
     for (position, (slot, source)) in layout.sources.iter().zip(&mut instruction.sources).enumerate() {
         source.region = match slot.components.get(bits) {
-            _ if matches!(source.place, Place::Immediate(_)) => continue,
+            _ if matches!(source.place, OperandPlace::Immediate(_)) => continue,
             _ if slot.replicates.is_set(bits) => ternary_region(position, true),
             UNCHANGED if is_ternary => ternary_region(position, false),
             UNCHANGED => Region::PACKED,
@@ -62,7 +62,7 @@ pub fn read(layout: &Layout, bits: u128, instruction: &mut Instruction) -> Optio
 }
 
 /// Writes the components that stand for an instruction's regions, and leaves it with what the other fields hold.
-pub fn write(instruction: &mut Instruction, writer: &mut Writer) -> Result<(), (Part, &'static str)> {
+pub fn write(instruction: &mut Instruction, writer: &mut FieldWriter) -> Result<(), (InstructionPart, &'static str)> {
     const REGION: &str = "cannot take this region here";
     let layout = &instruction.form.layout;
     let Some((slot, destination)) = layout
@@ -74,10 +74,10 @@ pub fn write(instruction: &mut Instruction, writer: &mut Writer) -> Result<(), (
         return Ok(());
     };
     if std::mem::take(&mut destination.region) != Region::strides(None, 1) {
-        return Err((Part::Destination, REGION));
+        return Err((InstructionPart::Destination, REGION));
     }
     let (mut written, group) = (ALL, group(destination));
-    if let Some(element) = element(destination).filter(|_| instruction.channels == 1) {
+    if instruction.channels == 1 && let Some(element) = element(destination) {
         (written, instruction.channels) = (mask(group, *element % group), group as u8);
         *element -= *element % group;
     }
@@ -88,7 +88,7 @@ pub fn write(instruction: &mut Instruction, writer: &mut Writer) -> Result<(), (
             [None, Some(2), Some(4), Some(8)].map(|vertical| Region::strides(vertical, 1)).contains(&region);
         let swizzle = match element(source) {
             _ if is_packed && region.vertical.is_some() == (position < 2) => Some(UNCHANGED),
-            _ if region != ternary_region(position, true) => return Err((Part::Source(position), REGION)),
+            _ if region != ternary_region(position, true) => return Err((InstructionPart::Source(position), REGION)),
             Some(element) if is_double => Some(DOUBLES[usize::from(std::mem::replace(element, *element & !1) % 2)]),
             _ => None,
         };

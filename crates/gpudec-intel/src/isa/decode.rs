@@ -1,9 +1,9 @@
 //! From bits to an instruction.
 
 use super::compaction::COMPACTED;
-use super::forms::{DescriptorLayout, Form, Kind, Layout, MessageLayout, ROWS_BY_ADDRESS, Slot};
+use super::forms::{DescriptorLayout, Form, OperandKind, Layout, MessageLayout, ROWS_BY_ADDRESS, Slot};
 use super::{
-    Descriptor, Instruction, Isa, Message, NO_ACCUMULATOR, Operand, Options, Place, Predicate, Region, Register, Shape,
+    Descriptor, Instruction, Isa, Message, NO_ACCUMULATOR, Operand, Options, OperandPlace, Predicate, Region, Register, OpcodeShape,
     Type, align16,
 };
 use crate::Platform;
@@ -56,7 +56,7 @@ impl Isa {
         let compact = u64::from_le_bytes(*code.first_chunk()?);
         // Before Xe, a compact `math` has its function where a full one has, and that decides how many sources follow.
         let opcode = self.opcode_of(compact.into())?;
-        let is_early_math = opcode.row.shape == Shape::Math && self.platform < Platform::XeLp;
+        let is_early_math = opcode.row.shape == OpcodeShape::Math && self.platform < Platform::XeLp;
         let any_form = match is_early_math {
             true => form_of(compact.into()),
             false => opcode.form(self.platform, opcode.variants.iter().position(Option::is_some)?),
@@ -103,7 +103,7 @@ fn read_operands(layout: &Layout, bits: u128, instruction: &mut Instruction) -> 
     let (platform, size) = (instruction.form.platform, instruction.size());
     if let Some(slot) = &layout.destination {
         let mut destination = read_operand(slot, bits, platform, size)?;
-        let is_payload = layout.message.is_some() && !matches!(destination.place, Place::Indirect { .. });
+        let is_payload = layout.message.is_some() && !matches!(destination.place, OperandPlace::Indirect { .. });
         if slot.implied_region.is_some() && (is_payload || destination.region == Region::strides(None, 1)) {
             destination.region = Region::default();
         }
@@ -120,13 +120,13 @@ fn read_operands(layout: &Layout, bits: u128, instruction: &mut Instruction) -> 
             source
         });
     }
-    if let (Shape::Sync, [source @ Operand { place: Place::Register { register: Register::NULL, .. }, .. }]) =
+    if let (OpcodeShape::Sync, [source @ Operand { place: OperandPlace::Register { register: Register::NULL, .. }, .. }]) =
         (instruction.form.row.shape, &mut instruction.sources[..])
     {
         source.ty = None;
     }
     let is_word = |source: &Operand| {
-        !matches!(source.place, Place::Immediate(_)) || matches!(source.ty, Some(Type::Ud | Type::D))
+        !matches!(source.place, OperandPlace::Immediate(_)) || matches!(source.ty, Some(Type::Ud | Type::D))
     };
     if instruction.form.awaits_tokens() && !instruction.sources.iter().all(is_word) {
         return None;
@@ -140,42 +140,42 @@ fn read_operands(layout: &Layout, bits: u128, instruction: &mut Instruction) -> 
 #[inline(always)]
 fn read_operand(slot: &Slot, bits: u128, platform: Platform, size: u32) -> Option<Operand> {
     let kind = slot.kind.get(bits)?;
-    if matches!(kind, Kind::Immediate | Kind::Label) {
+    if matches!(kind, OperandKind::Immediate | OperandKind::Label) {
         let ty = slot.immediate_type.get_optional(bits)?;
         let place = match ty {
-            _ if kind == Kind::Label => {
-                Place::Label((slot.immediate.get(bits) as i32).checked_add(if slot.counts_from_next {
+            _ if kind == OperandKind::Label => {
+                OperandPlace::Label((slot.immediate.get(bits) as i32).checked_add(if slot.counts_from_next {
                     size as i32
                 } else {
                     0
                 })?)
             }
             Some(ty) if ty.is_signed_integer() && slot.immediate.width() == 16 => {
-                Place::Immediate(slot.immediate.get_signed(bits) as u64 & ty.mask())
+                OperandPlace::Immediate(slot.immediate.get_signed(bits) as u64 & ty.mask())
             }
             Some(ty) if ty.bits() < 64 || slot.immediate.width() == 16 => {
-                Place::Immediate(slot.immediate.get(bits) & ty.mask())
+                OperandPlace::Immediate(slot.immediate.get(bits) & ty.mask())
             }
             _ if slot.long_immediate.is_empty() => return None,
-            _ => Place::Immediate(slot.long_immediate.get(bits)),
+            _ => OperandPlace::Immediate(slot.long_immediate.get(bits)),
         };
         return Some(Operand::new(place, ty));
     }
     let ty = slot.ty.get_optional(bits)?;
     let place = if slot.is_indirect.is_set(bits) {
         let offset = slot.address_offset.get_signed(bits) as i16;
-        (!slot.address.is_empty()).then(|| Place::Indirect { address: slot.address.get(bits) as u8, offset })?
+        (!slot.address.is_empty()).then(|| OperandPlace::Indirect { address: slot.address.get(bits) as u8, offset })?
     } else {
-        let register = Register::decode(kind == Kind::General, slot.number.get(bits) as u8, platform)?;
+        let register = Register::decode(kind == OperandKind::General, slot.number.get(bits) as u8, platform)?;
         if !slot.accumulator.is_empty() {
             let accumulator = slot.accumulator.get(bits) as u8;
-            (accumulator <= NO_ACCUMULATOR).then_some(Place::Extended { register, accumulator })?
+            (accumulator <= NO_ACCUMULATOR).then_some(OperandPlace::Extended { register, accumulator })?
         } else if register == Register::LIST && !slot.list.is_empty() {
-            Place::Gathered { list: slot.list.get(bits) as u8 }
+            OperandPlace::Gathered { list: slot.list.get(bits) as u8 }
         } else {
             let (bit, step) = (slot.byte.get(bits) as u32 * 8, register.file.element_bits(ty, platform));
             let element = (bit >> step.trailing_zeros()) as u16;
-            (bit & (step - 1) == 0 || register == Register::NULL).then_some(Place::Register { register, element })?
+            (bit & (step - 1) == 0 || register == Register::NULL).then_some(OperandPlace::Register { register, element })?
         }
     };
     let vertical = slot.vertical.get_optional(bits)?.filter(|&stride| stride != ROWS_BY_ADDRESS);
@@ -207,9 +207,9 @@ fn read_message(layout: &MessageLayout, bits: u128, instruction: &mut Instructio
     }
     // A list of registers takes the bits of the second payload's length, and has that payload too.
     let has_second =
-        instruction.form.layout.sources.get(1).is_some_and(|slot| slot.kind.get(bits) == Some(Kind::General));
+        instruction.form.layout.sources.get(1).is_some_and(|slot| slot.kind.get(bits) == Some(OperandKind::General));
     let is_sound = match instruction.sources[0].place {
-        Place::Gathered { list } => {
+        OperandPlace::Gathered { list } => {
             !has_second && (list == 0 || layout.has_length(is_in_register, instruction.options))
         }
         _ => true,

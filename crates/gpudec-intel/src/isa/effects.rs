@@ -3,7 +3,7 @@
 use gpudec_core::{Details, Line, OperandKind, Registers};
 
 use super::forms::Slot;
-use super::{Descriptor, File, Grouping, Instruction, NO_ACCUMULATOR, Operand, Options, Place, Register, Shape, Type};
+use super::{Descriptor, File, Grouping, Instruction, NO_ACCUMULATOR, Operand, Options, OperandPlace, Register, OpcodeShape, Type};
 
 fn type_name(ty: Type) -> String {
     let own: &str = ty.into();
@@ -70,8 +70,8 @@ impl Instruction {
             .horizontal
             .map(|_| [operand.region.vertical, operand.region.width, operand.region.horizontal]);
         match operand.place {
-            Place::Register { register: Register::NULL, .. } => (described.read, described.written) = (false, false),
-            Place::Register { register, .. } | Place::Extended { register, .. } => {
+            OperandPlace::Register { register: Register::NULL, .. } => (described.read, described.written) = (false, false),
+            OperandPlace::Register { register, .. } | OperandPlace::Extended { register, .. } => {
                 let extent = self.extent(slot, operand, position);
                 let mut registers =
                     Registers::one(register.file.into(), register.file.is_numbered().then_some(register.number.into()));
@@ -84,27 +84,27 @@ impl Instruction {
                     !is_source,
                 );
                 match operand.place {
-                    Place::Extended { accumulator: NO_ACCUMULATOR, .. } => {}
-                    Place::Extended { accumulator, .. } => {
+                    OperandPlace::Extended { accumulator: NO_ACCUMULATOR, .. } => {}
+                    OperandPlace::Extended { accumulator, .. } => {
                         details.touch([format!("mme{accumulator}")], is_source, !is_source)
                     }
-                    Place::Register { element, .. } => described.element = Some(element.into()),
+                    OperandPlace::Register { element, .. } => described.element = Some(element.into()),
                     _ => {}
                 }
                 (described.kind, described.registers) = (OperandKind::Register, Some(registers));
             }
-            Place::Indirect { .. } | Place::Gathered { .. } => {
+            OperandPlace::Indirect { .. } | OperandPlace::Gathered { .. } => {
                 let mut registers = Registers::one("r", None);
                 (registers.count, details.registers_known) = (None, false);
                 (described.kind, described.registers) = (OperandKind::Register, Some(registers));
                 details.touch(
-                    [if matches!(operand.place, Place::Indirect { .. }) { "a0" } else { "s0" }.to_owned()],
+                    [if matches!(operand.place, OperandPlace::Indirect { .. }) { "a0" } else { "s0" }.to_owned()],
                     true,
                     false,
                 );
             }
-            Place::Immediate(bits) => (described.kind, described.value) = (OperandKind::Literal, Some(bits.into())),
-            Place::Label(distance) => (described.kind, described.value) = (OperandKind::Target, Some(distance.into())),
+            OperandPlace::Immediate(bits) => (described.kind, described.value) = (OperandKind::Literal, Some(bits.into())),
+            OperandPlace::Label(distance) => (described.kind, described.value) = (OperandKind::Target, Some(distance.into())),
         }
         described
     }
@@ -121,23 +121,23 @@ impl Instruction {
         }
         let (channels, bits) = (u32::from(self.channels), operand.ty.map_or(32, Type::bits));
         let (first, file) = match operand.place {
-            Place::Register { register, element } => (u32::from(element) * bits, register.file),
-            Place::Extended { register, .. } => (0, register.file),
+            OperandPlace::Register { register, element } => (u32::from(element) * bits, register.file),
+            OperandPlace::Extended { register, .. } => (0, register.file),
             _ => return None,
         };
         let length = match (self.form.row.shape, position) {
             _ if !matches!(file, File::General | File::Accumulator) => return Some((1, false)),
-            (Shape::Systolic, _) => self.matrix_bits(position)?,
+            (OpcodeShape::Systolic, _) => self.matrix_bits(position)?,
             // The return address and the channels.
-            (Shape::Call, None) | (Shape::Return | Shape::IndirectBranch(2), _) => 64,
-            (Shape::Binary, Some(0)) if matches!(self.form.row.name, "pln" | "line") => 4 * bits,
-            (Shape::Binary, Some(1)) if self.form.row.name == "pln" => 2 * channels * bits,
-            (Shape::Math, None) if self.form.mnemonic.as_str() == "math.idiv" => return None,
+            (OpcodeShape::Call, None) | (OpcodeShape::Return | OpcodeShape::IndirectBranch(2), _) => 64,
+            (OpcodeShape::Binary, Some(0)) if matches!(self.form.row.name, "pln" | "line") => 4 * bits,
+            (OpcodeShape::Binary, Some(1)) if self.form.row.name == "pln" => 2 * channels * bits,
+            (OpcodeShape::Math, None) if self.form.mnemonic.as_str() == "math.idiv" => return None,
             _ if !slot.shows_region() && !slot.accumulator.is_empty() => channels * bits,
             _ => (last_element(operand, channels) + 1) * bits,
         };
         let register_bits = 8 * self.form.platform.register_bytes();
-        let is_dense = self.form.row.shape == Shape::Systolic || length == channels * bits;
+        let is_dense = self.form.row.shape == OpcodeShape::Systolic || length == channels * bits;
         Some(((first + length).div_ceil(register_bits), is_dense && first == 0 && length.is_multiple_of(register_bits)))
     }
 
@@ -171,7 +171,7 @@ impl Instruction {
         let accumulators =
             names(Register { file: File::Accumulator, number: 0 }, bytes.div_ceil(self.form.platform.register_bytes()));
         details.touch(accumulators, row.reads_accumulator(), writes_accumulator);
-        let steers_channels = row.is_branch() && row.shape != Shape::Jump;
+        let steers_channels = row.is_branch() && row.shape != OpcodeShape::Jump;
         if self.form.layout.shows_channels() {
             details.touch(["ce".to_owned()], !self.ignores_mask || steers_channels, steers_channels);
         }

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::field::{Field, field};
-use super::forms::{Form, Kind, Layout, Slot, suffix_field};
-use super::{Instruction, Isa, Operand, Place, size_of_first};
+use super::forms::{Form, OperandKind, Layout, Slot, suffix_field};
+use super::{Instruction, Isa, Operand, OperandPlace, size_of_first};
 
 /// `what` is a mnemonic, a whole instruction, or its bytes or words in hexadecimal.
 pub fn explain(isa: &'static Isa, what: &str) -> Result<String, String> {
@@ -95,10 +95,10 @@ fn describe(isa: &'static Isa, form: &Form, heading: &str, encoded: Option<(&Ins
 /// What an operand may be.
 fn choices(slot: &Slot) -> String {
     let kinds = [
-        (Kind::General, "general register"),
-        (Kind::Architecture, "other register"),
-        (Kind::Immediate, "number"),
-        (Kind::Label, "label"),
+        (OperandKind::General, "general register"),
+        (OperandKind::Architecture, "other register"),
+        (OperandKind::Immediate, "number"),
+        (OperandKind::Label, "label"),
     ];
     let kinds: Vec<&str> =
         kinds.into_iter().filter(|(kind, _)| slot.kind.values().any(|own| own == *kind)).map(|own| own.1).collect();
@@ -136,14 +136,14 @@ fn control_fields(form: &Form, layout: &Layout) -> Vec<(String, Field)> {
 
 /// Those that serve an operand, or all of them.
 fn operand_fields<'a>(slot: &'a Slot, operand: Option<&Operand>) -> impl Iterator<Item = (&'static str, &'a Field)> {
-    let serves = |is_meant: fn(Place) -> bool| operand.is_none_or(|operand| is_meant(operand.place));
+    let serves = |is_meant: fn(OperandPlace) -> bool| operand.is_none_or(|operand| is_meant(operand.place));
     let is_register =
-        !slot.number.is_empty() && serves(|place| !matches!(place, Place::Immediate(_) | Place::Label(_)));
-    let is_direct = is_register && serves(|place| !matches!(place, Place::Indirect { .. }));
-    let is_indirect = serves(|place| matches!(place, Place::Indirect { .. }));
+        !slot.number.is_empty() && serves(|place| !matches!(place, OperandPlace::Immediate(_) | OperandPlace::Label(_)));
+    let is_direct = is_register && serves(|place| !matches!(place, OperandPlace::Indirect { .. }));
+    let is_indirect = serves(|place| matches!(place, OperandPlace::Indirect { .. }));
     let is_long = operand.is_some_and(|operand| operand.ty.is_some_and(|ty| ty.bits() == 64));
-    let is_number = slot.kind.values().any(|kind| matches!(kind, Kind::Immediate | Kind::Label))
-        && serves(|place| matches!(place, Place::Immediate(_) | Place::Label(_)));
+    let is_number = slot.kind.values().any(|kind| matches!(kind, OperandKind::Immediate | OperandKind::Label))
+        && serves(|place| matches!(place, OperandPlace::Immediate(_) | OperandPlace::Label(_)));
     [
         ("kind", &slot.kind.field, true),
         ("type", &slot.ty.field, true),

@@ -8,20 +8,20 @@ use arrayvec::ArrayVec;
 /// A number in some bits. An empty field reads as 0, and can hold nothing else.
 #[derive(Clone, Debug, Default)]
 pub struct Field {
-    runs: ArrayVec<Run, 10>,
+    runs: ArrayVec<BitRun, 10>,
     width: u8,
     /// The shift and the mask that read the first run. Most fields have no other.
     first: (u8, u64),
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Run {
+struct BitRun {
     in_instruction: u8,
     in_value: u8,
     width: u8,
 }
 
-impl Run {
+impl BitRun {
     #[inline]
     fn mask(self) -> u64 {
         u64::MAX >> (64 - self.width)
@@ -39,7 +39,7 @@ pub fn field(notation: &str) -> Field {
             continue;
         }
         let (low, high) = word.split_once('-').unwrap_or((word, word));
-        let run = Run { in_instruction: number(low), in_value: field.width, width: number(high) - number(low) + 1 };
+        let run = BitRun { in_instruction: number(low), in_value: field.width, width: number(high) - number(low) + 1 };
         field.width += run.width;
         if field.runs.is_empty() {
             field.first = (run.in_instruction.wrapping_sub(run.in_value), run.mask() << run.in_value);
@@ -65,7 +65,7 @@ impl Field {
     }
 
     fn get_rest(&self, bits: u128) -> u64 {
-        let part = |run: &Run| ((bits >> run.in_instruction) as u64 & run.mask()) << run.in_value;
+        let part = |run: &BitRun| ((bits >> run.in_instruction) as u64 & run.mask()) << run.in_value;
         self.runs[1..].iter().fold(0, |value, run| value | part(run))
     }
 
@@ -82,7 +82,7 @@ impl Field {
     /// The bits of as much of a value as fits.
     #[inline]
     pub fn place(&self, value: u64) -> u128 {
-        let part = |run: &Run| u128::from(value >> run.in_value & run.mask()) << run.in_instruction;
+        let part = |run: &BitRun| u128::from(value >> run.in_value & run.mask()) << run.in_instruction;
         self.runs.iter().fold(0, |bits, run| bits | part(run))
     }
 
@@ -94,7 +94,7 @@ impl Field {
 impl fmt::Display for Field {
     /// As manuals write it, with the highest bits first.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let run = |run: &Run| match run.width {
+        let run = |run: &BitRun| match run.width {
             1 => run.in_instruction.to_string(),
             width => format!("{}:{}", run.in_instruction + width - 1, run.in_instruction),
         };
@@ -155,13 +155,13 @@ impl<T: Copy + PartialEq> Codes<T> {
 
 /// An instruction while it is encoded. Each method returns whether the value fits, and agrees with what is there.
 #[derive(Clone, Copy, Default)]
-pub struct Writer {
+pub struct FieldWriter {
     pub bits: u128,
     /// The bits that mean something. Compaction may change the others.
     pub used: u128,
 }
 
-impl Writer {
+impl FieldWriter {
     pub fn put(&mut self, field: &Field, value: impl Into<u64>) -> bool {
         let value = value.into();
         let (bits, mask) = (field.place(value), field.mask());

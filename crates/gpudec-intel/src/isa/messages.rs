@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::opcodes::{Function, UNITS};
-use super::{Descriptor, Instruction, Options, Shape, truth_table};
+use super::opcodes::{Subfunction, UNITS};
+use super::{Descriptor, Instruction, Options, OpcodeShape, truth_table};
 use crate::Platform;
 
 /// The operations of the load and store cache, by the low bits of the descriptor.
@@ -45,7 +45,7 @@ impl Instruction {
         Some(Lengths { payloads: [message.descriptor.field(25, 4), second], response: message.descriptor.field(20, 5) })
     }
 
-    fn unit(&self) -> Option<&'static Function> {
+    fn unit(&self) -> Option<&'static Subfunction> {
         let code = self.message?.extended.field(0, 4).map(|code| code as u8);
         self.form
             .function
@@ -54,7 +54,7 @@ impl Instruction {
 
     /// What its numbers mean, where the text does not show it.
     pub fn remark(&self) -> Option<String> {
-        if self.form.row.shape == Shape::TruthTable {
+        if self.form.row.shape == OpcodeShape::TruthTable {
             return Some(truth_table::formula(self.form.suffix_code).to_owned());
         }
         let Lengths { payloads: [first, second], response } = self.lengths()?;
@@ -64,7 +64,7 @@ impl Instruction {
             _ = length.map_or(Ok(()), |length| write!(text, "{length}"));
             text.extend(length.is_none().then_some('?'));
         }
-        if let Some(unit) = self.unit().filter(|_| self.form.platform < Platform::XeLp) {
+        if self.form.platform < Platform::XeLp && let Some(unit) = self.unit() {
             text.extend(["; ", unit.name]);
         }
         let start = text.len();

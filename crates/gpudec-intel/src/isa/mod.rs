@@ -2,6 +2,8 @@
 
 mod align16;
 mod compaction;
+mod controls;
+mod data_type;
 mod decode;
 mod effects;
 mod encode;
@@ -12,105 +14,23 @@ mod forms;
 mod instruction;
 mod messages;
 mod opcodes;
+mod operand;
 mod parse;
+mod part;
 mod print;
 mod registers;
 mod scoreboard;
+mod set;
 mod truth_table;
 
-use std::sync::OnceLock;
-
+pub use self::controls::{Condition, Grouping, Options, Predicate};
+pub use self::data_type::Type;
 pub use self::decode::size_of_first;
-pub use self::encode::Part;
 pub use self::explain::explain;
-use self::field::{Field, codes};
-use self::forms::Form;
-pub use self::instruction::*;
-pub use self::opcodes::Shape;
-use self::opcodes::{Function, MATH, ROWS, Row, SYNC, UNITS};
+pub use self::instruction::{Descriptor, Instruction, Message};
+pub use self::opcodes::OpcodeShape;
+pub use self::operand::{NO_ACCUMULATOR, Operand, OperandPlace, Region};
 pub use self::parse::{Mistake, Parsed};
+pub use self::part::InstructionPart;
 pub use self::registers::{File, Register};
-use crate::Platform;
-
-/// The instructions of one platform.
-pub struct Isa {
-    pub platform: Platform,
-    by_opcode: Vec<Option<Opcode>>,
-}
-
-struct Opcode {
-    row: &'static Row,
-    suffix: Field,
-    /// By the number in that field.
-    variants: Vec<Option<Variant>>,
-}
-
-struct Variant {
-    mnemonic: String,
-    function: Option<&'static Function>,
-    form: OnceLock<Box<Form>>,
-}
-
-impl Opcode {
-    fn new(platform: Platform, row: &'static Row) -> Opcode {
-        let suffix = forms::suffix_field(platform, row);
-        let functions = match row.shape {
-            Shape::Math => MATH,
-            Shape::Sync => SYNC,
-            _ => UNITS,
-        };
-        let depths = codes::<u8>("0-1", if platform == Platform::XeHpc { "- 2 4 8" } else { "1 2 4 8" });
-        let variant = |code: u32| {
-            let function = || functions.iter().find(|own| u32::from(own.code) == code && own.exists_on(platform));
-            let (name, function) = match row.shape {
-                _ if suffix.is_empty() || row.takes_branch_control() => (["", ".b"][code as usize].to_owned(), None),
-                Shape::TruthTable => (format!(".0x{code:02X}"), None),
-                Shape::Systolic => (format!(".{}x{}", depths.get((code / 8).into())?, code % 8 + 1), None),
-                _ => (format!(".{}", function()?.name), function()),
-            };
-            Some(Variant { mnemonic: row.name.to_owned() + &name, function, form: OnceLock::new() })
-        };
-        Opcode { row, variants: (0..1 << suffix.width()).map(variant).collect(), suffix }
-    }
-
-    #[inline]
-    fn form(&'static self, platform: Platform, code: usize) -> Option<&'static Form> {
-        let Variant { mnemonic, function, form } = self.variants.get(code)?.as_ref()?;
-        Some(form.get_or_init(|| Box::new(Form::new(platform, self.row, code as u8, *function, mnemonic))))
-    }
-}
-
-impl Isa {
-    pub fn of(platform: Platform) -> &'static Isa {
-        static ALL: [OnceLock<Isa>; 8] = [const { OnceLock::new() }; 8];
-        ALL[platform as usize].get_or_init(|| {
-            let opcode = |code: u8| ROWS.iter().find(|row| row.opcode(platform) == Some(code));
-            Isa { platform, by_opcode: (0..128).map(|code| Some(Opcode::new(platform, opcode(code)?))).collect() }
-        })
-    }
-
-    #[inline]
-    fn opcode_of(&'static self, bits: u128) -> Option<&'static Opcode> {
-        self.by_opcode[bits as usize % 128].as_ref()
-    }
-
-    /// By a mnemonic without its suffix.
-    fn opcode_named(&'static self, name: &str) -> Option<&'static Opcode> {
-        self.by_opcode.iter().flatten().find(|opcode| opcode.row.name.eq_ignore_ascii_case(name))
-    }
-
-    fn form_named(&'static self, mnemonic: &str) -> Option<&'static Form> {
-        let opcode = self.opcode_named(mnemonic.split('.').next()?)?;
-        let is_meant = |variant: &Variant| variant.mnemonic.eq_ignore_ascii_case(mnemonic);
-        opcode.form(self.platform, opcode.variants.iter().position(|variant| variant.as_ref().is_some_and(is_meant))?)
-    }
-
-    /// Each mnemonic, with its suffix.
-    pub fn mnemonics(&'static self) -> impl Iterator<Item = &'static str> {
-        self.by_opcode
-            .iter()
-            .flatten()
-            .flat_map(|opcode| opcode.variants.iter().flatten())
-            .map(|variant| &*variant.mnemonic)
-    }
-}
+pub use self::set::Isa;

@@ -4,7 +4,7 @@ use crate::Platform::{self, *};
 
 /// The kind of layout that an instruction has.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shape {
+pub enum OpcodeShape {
     Illegal,
     Nop,
     Unary,
@@ -37,7 +37,7 @@ pub struct Row {
     /// Before Xe, and from then on.
     opcodes: [u8; 2],
     platforms: [Platform; 2],
-    pub shape: Shape,
+    pub shape: OpcodeShape,
     /// A letter for each: it takes a `p`redicate, a `c`ondition, `s`aturation, `m`odifiers on its sources or the suffix
     /// `.b`; it is `l`ogic; it `r`eads or `w`rites the accumulator; it converts `n`arrow floats.
     traits: &'static str,
@@ -98,13 +98,13 @@ impl Row {
     }
 }
 
-use Shape::*;
+use OpcodeShape::*;
 
 const fn row(
     name: &'static str,
     opcodes: [u8; 2],
     platforms: [Platform; 2],
-    shape: Shape,
+    shape: OpcodeShape,
     traits: &'static str,
     description: &'static str,
 ) -> Row {
@@ -209,24 +209,24 @@ pub static ROWS: &[Row] = &[
 
 /// What the word after an instruction's dot selects.
 #[derive(Debug, PartialEq)]
-pub struct Function {
+pub struct Subfunction {
     pub name: &'static str,
     pub code: u8,
     platforms: [Platform; 2],
     pub description: &'static str,
 }
 
-impl Function {
+impl Subfunction {
     pub fn exists_on(&self, platform: Platform) -> bool {
         (self.platforms[0]..=self.platforms[1]).contains(&platform)
     }
 }
 
-const fn function(name: &'static str, code: u8, platforms: [Platform; 2], description: &'static str) -> Function {
-    Function { name, code, platforms, description }
+const fn function(name: &'static str, code: u8, platforms: [Platform; 2], description: &'static str) -> Subfunction {
+    Subfunction { name, code, platforms, description }
 }
 
-pub static MATH: &[Function] = &[
+pub static MATH: &[Subfunction] = &[
     function("inv", 1, ALL, "the reciprocal"),
     function("log", 2, ALL, "the logarithm to base 2"),
     function("exp", 3, ALL, "a power of 2"),
@@ -243,7 +243,7 @@ pub static MATH: &[Function] = &[
     function("rsqtm", 15, ALL, "the start of an exactly rounded square root"),
 ];
 
-pub static SYNC: &[Function] = &[
+pub static SYNC: &[Subfunction] = &[
     function("nop", 0, ALL, "only what its braces name"),
     function("allrd", 2, ALL, "the holders of these tokens, or of all, have read their sources"),
     function("allwr", 3, ALL, "the holders of these tokens, or of all, have written their results"),
@@ -254,7 +254,7 @@ pub static SYNC: &[Function] = &[
 ];
 
 /// The shared units. Before Xe, the extended descriptor has their code.
-pub static UNITS: &[Function] = &[
+pub static UNITS: &[Subfunction] = &[
     function("null", 0, ALL, "no unit"),
     function("ugml", 1, [XeHpg, Xe3], "untyped global memory, at low bandwidth"),
     function("smpl", 2, ALL, "the sampler"),

@@ -3,7 +3,7 @@
 use gpudec_core::Line;
 
 use super::forms::Slot;
-use super::{Descriptor, Grouping, Instruction, NO_ACCUMULATOR, Operand, Place, Region, Register, Shape, Type, floats};
+use super::{Descriptor, Grouping, Instruction, NO_ACCUMULATOR, Operand, OperandPlace, Region, Register, OpcodeShape, Type, floats};
 
 #[inline(always)]
 fn write_name(name: impl Into<&'static str>, line: &mut Line) {
@@ -140,13 +140,13 @@ impl Instruction {
             line.push_str("(abs)");
         }
         match operand.place {
-            Place::Register { register, element } => {
+            OperandPlace::Register { register, element } => {
                 write_register(register, line);
                 if element != 0 || !slot.hides_element && register.file.has_elements() {
                     write_numbered(".", element, line);
                 }
             }
-            Place::Extended { register, accumulator } => {
+            OperandPlace::Extended { register, accumulator } => {
                 write_register(register, line);
                 if accumulator == NO_ACCUMULATOR {
                     line.push_str(".nomme")
@@ -154,32 +154,32 @@ impl Instruction {
                     write_numbered(".mme", accumulator, line)
                 }
             }
-            Place::Indirect { address, offset } => {
+            OperandPlace::Indirect { address, offset } => {
                 write_numbered("r[a0.", address, line);
                 if offset != 0 {
                     write_numbered(",", offset, line);
                 }
                 line.push_str("]");
             }
-            Place::Gathered { list } => {
+            OperandPlace::Gathered { list } => {
                 write_numbered("r[s0.", list, line);
                 line.push_str("]");
             }
-            Place::Immediate(tokens) if self.form.awaits_tokens() => {
+            OperandPlace::Immediate(tokens) if self.form.awaits_tokens() => {
                 line.push_str("(");
                 for (position, token) in (0..32).filter(|token| tokens >> token & 1 == 1).enumerate() {
                     write_numbered(if position == 0 { "$" } else { ",$" }, token, line);
                 }
                 return line.push_str(")");
             }
-            Place::Immediate(bits) => match operand.ty.unwrap_or(Type::Ud) {
+            OperandPlace::Immediate(bits) => match operand.ty.unwrap_or(Type::Ud) {
                 ty if ty.is_signed_integer() => line.push_decimal(ty.sign_extend(bits)),
                 ty => match floats::write(bits, ty) {
                     Some(text) => line.push_str(&text),
                     None => write_hex(bits, 1, line),
                 },
             },
-            Place::Label(distance) => match label(distance) {
+            OperandPlace::Label(distance) => match label(distance) {
                 Some(number) => write_numbered("L", number as i64, line),
                 None => line.push_decimal(distance.into()),
             },
@@ -189,8 +189,8 @@ impl Instruction {
             write_region(operand.region, line);
         }
         let is_implied = operand.ty == slot.implied_type
-            && (self.form.row.shape != Shape::Sync || matches!(operand.place, Place::Immediate(_)));
-        if let Some(ty) = operand.ty.filter(|_| !is_implied) {
+            && (self.form.row.shape != OpcodeShape::Sync || matches!(operand.place, OperandPlace::Immediate(_)));
+        if !is_implied && let Some(ty) = operand.ty {
             line.push_str(":");
             write_name(ty, line);
         }

@@ -47,7 +47,7 @@ pub enum TokenUse {
 
 /// What runs an instruction, which decides what a code with both a distance and a token means.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Unit {
+pub enum ExecutingUnit {
     InOrder,
     Math,
     Systolic,
@@ -56,11 +56,11 @@ pub enum Unit {
 
 /// The codes from a number on, in which a distance lies above a token.
 #[derive(Clone, Copy, Debug)]
-struct Range(u16, Option<Pipe>, Option<TokenUse>);
+struct CodeRange(u16, Option<Pipe>, Option<TokenUse>);
 
 #[derive(Clone, Debug, Default)]
 pub struct ScoreboardCodes {
-    ranges: Vec<Range>,
+    ranges: Vec<CodeRange>,
     token_bits: u32,
 }
 
@@ -68,7 +68,7 @@ const DISTANCE_BITS: u32 = 3;
 const SKIPS_ACCUMULATOR: u16 = 0xf0;
 
 impl ScoreboardCodes {
-    pub fn new(platform: Platform, unit: Unit) -> ScoreboardCodes {
+    pub fn new(platform: Platform, unit: ExecutingUnit) -> ScoreboardCodes {
         use {Pipe::*, TokenUse::*};
         let distances: &[(u16, Pipe)] = match platform {
             Gen8 | Gen9 | Gen11 => return ScoreboardCodes::default(),
@@ -80,20 +80,20 @@ impl ScoreboardCodes {
         let is_wide = platform >= XeHpc;
         let tokens = if is_wide { [0x80, 0xa0, 0xc0] } else { [0x20, 0x30, 0x40] };
         let both: &[(Pipe, TokenUse)] = match unit {
-            Unit::Shared if is_wide => &[(All, Take), (Float, Take), (Integer, Take)],
-            Unit::Systolic if is_wide => &[(Own, Take), (Own, AwaitSources), (Own, AwaitResult)],
+            ExecutingUnit::Shared if is_wide => &[(All, Take), (Float, Take), (Integer, Take)],
+            ExecutingUnit::Systolic if is_wide => &[(Own, Take), (Own, AwaitSources), (Own, AwaitResult)],
             _ if is_wide => &[(Own, AwaitResult), (Own, AwaitSources), (All, AwaitResult)],
-            Unit::InOrder => &[(Own, AwaitResult)],
-            Unit::Shared if platform == XeHpg => &[(All, Take)],
+            ExecutingUnit::InOrder => &[(Own, AwaitResult)],
+            ExecutingUnit::Shared if platform == XeHpg => &[(All, Take)],
             _ => &[(Own, Take)],
         };
         let token_bits = if is_wide { 5 } else { 4 };
-        let distances = distances.iter().map(|&(first, pipe)| Range(first, Some(pipe), None));
+        let distances = distances.iter().map(|&(first, pipe)| CodeRange(first, Some(pipe), None));
         let tokens = tokens.into_iter().zip([AwaitResult, AwaitSources, Take]);
-        let tokens = tokens.map(|(first, token)| Range(first, None, Some(token)));
+        let tokens = tokens.map(|(first, token)| CodeRange(first, None, Some(token)));
         let both = (1..)
             .zip(both)
-            .map(|(position, &(pipe, token))| Range(position << (token_bits + DISTANCE_BITS), Some(pipe), Some(token)));
+            .map(|(position, &(pipe, token))| CodeRange(position << (token_bits + DISTANCE_BITS), Some(pipe), Some(token)));
         ScoreboardCodes { ranges: distances.chain(tokens).chain(both).collect(), token_bits }
     }
 
@@ -102,7 +102,7 @@ impl ScoreboardCodes {
     }
 
     /// How many bits the token and the distance have.
-    fn widths(&self, Range(_, pipe, token): Range) -> (u32, u32) {
+    fn widths(&self, CodeRange(_, pipe, token): CodeRange) -> (u32, u32) {
         (token.map_or(0, |_| self.token_bits), pipe.map_or(0, |_| DISTANCE_BITS))
     }
 
@@ -111,7 +111,7 @@ impl ScoreboardCodes {
         if code == 0 || code == SKIPS_ACCUMULATOR && self.can_skip_accumulator() {
             return Some(Scoreboard { skips_accumulator: code != 0, ..Scoreboard::default() });
         }
-        self.ranges.iter().find_map(|&range @ Range(first, pipe, token)| {
+        self.ranges.iter().find_map(|&range @ CodeRange(first, pipe, token)| {
             let (token_bits, distance_bits) = self.widths(range);
             let rest = Some(code ^ first).filter(|rest| rest >> (token_bits + distance_bits) == 0)?;
             Some(Scoreboard {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use gpudec_core::{Details, Entry, Flow, Line, Lines, Listing, Machine, Status, Store, Target, Text};
 
-pub use self::page::Marks;
+pub use self::page::AddressMarks;
 use self::page::raw_directive;
-use crate::isa::{Instruction, Isa, Options, Shape, size_of_first};
+use crate::isa::{Instruction, Isa, Options, OpcodeShape, size_of_first};
 
 /// More than an instruction takes on average. Growing a long text would copy it.
 const AMPLE_TEXT: usize = 96;
@@ -42,7 +42,7 @@ impl Starts {
     }
 }
 
-struct Source<'a> {
+struct ListedCode<'a> {
     isa: &'static Isa,
     starts: Starts,
     store: Arc<Store>,
@@ -50,7 +50,7 @@ struct Source<'a> {
     lines: Lines,
 }
 
-impl Machine for Source<'_> {
+impl Machine for ListedCode<'_> {
     fn details(&self, index: usize, bytes: &[u8]) -> Details {
         let address = self.store.entries[index].address;
         let details = |instruction: Instruction| {
@@ -69,7 +69,7 @@ impl Machine for Source<'_> {
 }
 
 /// The code starts at address 0. `title` is the lines above it.
-pub fn list<'a>(isa: &'static Isa, function: &'a str, code: &'a [u8], title: String, mut marks: Marks) -> Listing<'a> {
+pub fn list<'a>(isa: &'static Isa, function: &'a str, code: &'a [u8], title: String, mut marks: AddressMarks) -> Listing<'a> {
     let starts = Starts::of(code);
     // A kernel is padded with zeros, which need not end with an instruction.
     let code = if code[starts.end()..].iter().all(|&byte| byte == 0) { &code[..starts.end()] } else { code };
@@ -117,7 +117,7 @@ pub fn list<'a>(isa: &'static Isa, function: &'a str, code: &'a [u8], title: Str
         address: 0,
         code,
         store: store.clone(),
-        machine: Box::new(Source { isa, starts, store, function, lines: Lines::default() }),
+        machine: Box::new(ListedCode { isa, starts, store, function, lines: Lines::default() }),
     }
 }
 
@@ -125,18 +125,18 @@ pub(crate) fn flow_of(instruction: &Instruction) -> Flow {
     let (row, is_certain) = (instruction.form.row, instruction.predicate.is_none());
     let is_direct = || instruction.targets(0).next().is_some();
     match row.shape {
-        Shape::Illegal => Flow::End,
-        Shape::Send | Shape::SplitSend if instruction.options.contains(Options::EOT) && is_certain => Flow::End,
-        Shape::Call => Flow::Call,
-        Shape::Return if is_certain => Flow::Return,
-        Shape::Jump | Shape::IndirectBranch(_) if is_certain => {
+        OpcodeShape::Illegal => Flow::End,
+        OpcodeShape::Send | OpcodeShape::SplitSend if instruction.options.contains(Options::EOT) && is_certain => Flow::End,
+        OpcodeShape::Call => Flow::Call,
+        OpcodeShape::Return if is_certain => Flow::Return,
+        OpcodeShape::Jump | OpcodeShape::IndirectBranch(_) if is_certain => {
             if is_direct() {
                 Flow::Jump
             } else {
                 Flow::Indirect
             }
         }
-        Shape::Branch(_) if is_certain && row.name == "goto" => Flow::Jump,
+        OpcodeShape::Branch(_) if is_certain && row.name == "goto" => Flow::Jump,
         _ if row.is_branch() => Flow::Branch,
         _ => Flow::Next,
     }

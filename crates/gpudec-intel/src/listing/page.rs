@@ -14,7 +14,7 @@ const COMMENT_COLUMN: usize = 104;
 
 /// What a page shows besides the instructions, by their offsets.
 #[derive(Default)]
-pub struct Marks {
+pub struct AddressMarks {
     pub labels: BTreeSet<u64>,
     pub relocated: BTreeSet<u64>,
     /// In order.
@@ -30,7 +30,7 @@ pub fn raw_directive(bytes: &[u8]) -> String {
     bytes.iter().fold(".byte".to_owned(), |text, byte| text + &format!(" {byte:#04x}"))
 }
 
-pub fn write(listing: &Listing, marks: &Marks, write: &mut dyn FnMut(&str) -> io::Result<()>) -> io::Result<()> {
+pub fn write(listing: &Listing, marks: &AddressMarks, write: &mut dyn FnMut(&str) -> io::Result<()>) -> io::Result<()> {
     let (mut labels, mut remarks) = (marks.labels.iter().peekable(), marks.remarks.iter().peekable());
     let mut text = Text::with_capacity(PIECE.min(listing.entries.len() * 128));
     for entry in &listing.entries {

@@ -248,7 +248,7 @@ impl Assembly {
                     let distance = target
                         .ok_or_else(|| Place::Line(line).error(format!("the label `{label}` is not defined")))?
                         .wrapping_sub(address + 4) as i64;
-                    let words = i16::try_from(distance / 4).ok().filter(|_| distance % 4 == 0);
+                    let words = if distance % 4 == 0 { i16::try_from(distance / 4).ok() } else { None };
                     words
                         .ok_or_else(|| Place::Line(line).error(format!("a branch cannot reach `{label}` from here")))?
                         .into()

@@ -9,32 +9,25 @@ use object::elf::STT_FUNC;
 use super::assembly::{Assembly, Outcome};
 use super::clrx_config::Config;
 use super::line::{Line, split_label, split_word};
-use crate::container::image::{Image, Section, Symbol};
-use crate::container::{Fields, amdcl2, catalyst, code_object, gallium, setup};
+use crate::container::image::{ObjectImage, Section, Symbol};
+use crate::container::{amdcl2, catalyst, code_object, gallium, setup};
 use crate::isa::{self, Decoded};
 use crate::program::{Data, Kernel};
 use crate::{Function, Gpu, Program};
+use crate::container::fields::Fields;
+use super::clrx_format::ClrxFormat;
 
 /// Where the constant data is taken to lie, far from the code.
 const DATA_ADDRESS: u64 = 1 << 40;
 /// What the driver leaves in a literal that its loader fills in.
 const DRIVER_PLACEHOLDER: i64 = 0x5555_5555;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Format {
-    Amdcl2,
-    Catalyst,
-    Rocm,
-    Gallium,
-    Raw,
-}
-
-const FORMATS: [(&str, Format, &str); 5] = [
-    (".amdcl2", Format::Amdcl2, amdcl2::CONTAINER),
-    (".amd", Format::Catalyst, catalyst::CONTAINER),
-    (".rocm", Format::Rocm, "HSA code object"),
-    (".gallium", Format::Gallium, gallium::CONTAINER),
-    (".rawcode", Format::Raw, "raw code"),
+const FORMATS: [(&str, ClrxFormat, &str); 5] = [
+    (".amdcl2", ClrxFormat::Amdcl2, amdcl2::CONTAINER),
+    (".amd", ClrxFormat::Catalyst, catalyst::CONTAINER),
+    (".rocm", ClrxFormat::Rocm, "HSA code object"),
+    (".gallium", ClrxFormat::Gallium, gallium::CONTAINER),
+    (".rawcode", ClrxFormat::Raw, "raw code"),
 ];
 
 /// Directives of `.amdcl2` that say nothing about what the code does.
@@ -49,7 +42,7 @@ pub(super) fn is_format(code: &str) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum ListingPart {
     Other,
     Config,
     /// Whatever chunk the assembly is at.
@@ -66,13 +59,13 @@ struct ListedKernel {
     chunks: [Option<usize>; 3],
 }
 
-struct Reader {
-    format: Format,
+struct ClrxReader {
+    format: ClrxFormat,
     gpu: Option<Gpu>,
     /// Whether `.gpu` only names a family, which the lines after it make exact.
     version: [Option<u32>; 2],
     has_long_pointers: bool,
-    part: Part,
+    part: ListingPart,
     assembly: Assembly,
     data: Option<usize>,
     text: Option<usize>,
@@ -87,12 +80,12 @@ pub(super) fn read(lines: &[Line], target: Option<Gpu>) -> Result<Program<'stati
     let (_, format, container) =
         FORMATS.into_iter().find(|format| lines[0].code.eq_ignore_ascii_case(format.0)).unwrap_or(FORMATS[0]);
     let (assembly, data, text, kernels, version, has_long_pointers) = Default::default();
-    let mut reader = Reader {
+    let mut reader = ClrxReader {
         format,
         gpu: target,
         version,
         has_long_pointers,
-        part: Part::Other,
+        part: ListingPart::Other,
         assembly,
         data,
         text,
@@ -105,34 +98,27 @@ pub(super) fn read(lines: &[Line], target: Option<Gpu>) -> Result<Program<'stati
         reader.last_line = line.number;
     }
     let has_code = !reader.kernels.is_empty() || reader.text.is_some();
-    let gpu = reader
-        .gpu
-        .filter(|_| has_code)
-        .ok_or(Place::Line(reader.last_line).error("the listing ends before any kernel"))?;
+    let gpu = match reader.gpu { Some(gpu) if has_code => gpu, _ => return Err(Place::Line(reader.last_line).error("the listing ends before any kernel")), };
     let mut program = reader.finish(gpu)?;
     program.container = format!("clrxdisasm listing ({container})");
     Ok(program)
 }
 
-impl Reader {
+impl ClrxReader {
     fn line(&mut self, line: &Line, target: Option<Gpu>) -> Outcome {
         let (label, code) = split_label(&line.code);
-        if let Some(label) = label.filter(|_| matches!(self.part, Part::Text | Part::Bytes)) {
+        if let Some(label) = label && matches!(self.part, ListingPart::Text | ListingPart::Bytes) {
             self.assembly.label(label)?;
         }
         let (word, rest) = split_word(code);
-        let has_own_text = matches!(self.format, Format::Amdcl2 | Format::Catalyst);
+        let has_own_text = matches!(self.format, ClrxFormat::Amdcl2 | ClrxFormat::Catalyst);
         match word.as_str() {
             "" => {}
             // Without --gpuType, clrxdisasm says Cape Verde where the file says nothing.
             ".gpu" => {
-                self.gpu = Some(
-                    target
-                        .filter(|_| matches!(self.format, Format::Gallium | Format::Raw))
-                        .map_or_else(|| Gpu::named(rest), Ok)?,
-                )
+                self.gpu = Some(match (target, self.format) { (Some(target), ClrxFormat::Gallium | ClrxFormat::Raw) => target, _ => Gpu::named(rest)?, })
             }
-            ".arch_minor" | ".arch_stepping" if self.format == Format::Rocm => {
+            ".arch_minor" | ".arch_stepping" if self.format == ClrxFormat::Rocm => {
                 self.version[usize::from(word == ".arch_stepping")] = rest.parse().ok();
                 let major = self.gpu.map(|gpu| gpu.name()).map(|name| &name[..name.len() - 2]);
                 let exact = major
@@ -142,45 +128,45 @@ impl Reader {
             }
             ".target" => self.gpu = Some(Gpu::named(rest.trim_matches('"').rsplit("--").next().unwrap_or(rest))?),
             ".hsalayout" => return Err("the HSA layout is not supported; run clrxdisasm without -L".to_owned()),
-            ".32bit" if self.format == Format::Amdcl2 => {
+            ".32bit" if self.format == ClrxFormat::Amdcl2 => {
                 return Err("code for 32-bit addresses is not supported".to_owned());
             }
             ".64bit" => self.has_long_pointers = true,
-            ".globaldata" | ".rodata" => self.data = Some(self.open(self.data, ".rodata", Part::Bytes, line)),
+            ".globaldata" | ".rodata" => self.data = Some(self.open(self.data, ".rodata", ListingPart::Bytes, line)),
             ".kernel" => {
                 self.kernels.push(ListedKernel { name: rest.to_owned(), line: line.number, ..ListedKernel::default() });
-                self.part = Part::Other;
+                self.part = ListingPart::Other;
             }
             ".config" | ".hsaconfig" => {
                 // It opens a second time after `.control_directive`.
                 let config = Config::new(self.format, word == ".hsaconfig", self.has_long_pointers);
                 self.kernel()?.config.get_or_insert(config);
-                self.part = Part::Config;
+                self.part = ListingPart::Config;
             }
-            ".text" if !has_own_text => self.text = Some(self.open(self.text, ".text", Part::Text, line)),
-            ".metadata" | ".setup" | ".text" if word == ".text" || self.format == Format::Amdcl2 => {
-                let (index, part) = [(".metadata", 0, Part::Bytes), (".setup", 1, Part::Bytes)]
+            ".text" if !has_own_text => self.text = Some(self.open(self.text, ".text", ListingPart::Text, line)),
+            ".metadata" | ".setup" | ".text" if word == ".text" || self.format == ClrxFormat::Amdcl2 => {
+                let (index, part) = [(".metadata", 0, ListingPart::Bytes), (".setup", 1, ListingPart::Bytes)]
                     .into_iter()
                     .find(|entry| entry.0 == word)
-                    .map_or((2, Part::Text), |entry| (entry.1, entry.2));
+                    .map_or((2, ListingPart::Text), |entry| (entry.1, entry.2));
                 let known = self.kernel()?.chunks[index];
                 self.kernel()?.chunks[index] = Some(self.open(known, &word, part, line));
             }
-            _ if self.part == Part::Text => return self.text_line(&word, rest, code, line),
-            ".byte" | ".int" | ".long" | ".fill" | ".skip" if self.part == Part::Bytes => {
+            _ if self.part == ListingPart::Text => return self.text_line(&word, rest, code, line),
+            ".byte" | ".int" | ".long" | ".fill" | ".skip" if self.part == ListingPart::Bytes => {
                 return self.assembly.data(&word, rest, line).unwrap_or(Ok(()));
             }
             ".byte" | ".int" | ".long" | ".fill" => {}
             _ if IGNORED.split_whitespace().any(|ignored| ignored == word) => {
-                self.part = if rest.is_empty() || word == ".bssdata" { Part::Other } else { self.part };
+                self.part = if rest.is_empty() || word == ".bssdata" { ListingPart::Other } else { self.part };
             }
             _ if !word.starts_with('.') => return Err(format!("`{word}` is no directive, and stands outside `.text`")),
-            _ if self.part == Part::Config => {
+            _ if self.part == ListingPart::Config => {
                 self.kernel()?.config.as_mut().map_or(Ok(()), |config| config.set(&word, rest))?
             }
-            _ if self.format == Format::Amdcl2 => return Err(format!("the directive `{word}` is not known here")),
+            _ if self.format == ClrxFormat::Amdcl2 => return Err(format!("the directive `{word}` is not known here")),
             // The other formats have many settings for the driver alone.
-            _ => self.part = if rest.is_empty() { Part::Other } else { self.part },
+            _ => self.part = if rest.is_empty() { ListingPart::Other } else { self.part },
         }
         Ok(())
     }
@@ -190,7 +176,7 @@ impl Reader {
             return outcome;
         } else if word.starts_with('.') {
             let is_harmless =
-                self.format != Format::Amdcl2 && [".global", ".size", ".kcode", ".kcodeend"].contains(&word);
+                self.format != ClrxFormat::Amdcl2 && [".global", ".size", ".kcode", ".kcodeend"].contains(&word);
             return if is_harmless { Ok(()) } else { Err(format!("the directive `{word}` is not known here")) };
         }
         let gpu = self.gpu.ok_or("no `.gpu` line comes before the code; name the GPU with --target")?;
@@ -206,10 +192,10 @@ impl Reader {
     }
 
     /// Goes on in a chunk, or starts it, and returns it.
-    fn open(&mut self, chunk: Option<usize>, name: &str, part: Part, line: &Line) -> usize {
+    fn open(&mut self, chunk: Option<usize>, name: &str, part: ListingPart, line: &Line) -> usize {
         match chunk {
             Some(chunk) => self.assembly.current = chunk,
-            None => self.assembly.start_chunk(name, part == Part::Text, line.number),
+            None => self.assembly.start_chunk(name, part == ListingPart::Text, line.number),
         }
         self.part = part;
         self.assembly.current
@@ -220,7 +206,7 @@ impl Reader {
     }
 
     fn finish(mut self, gpu: Gpu) -> Result<Program<'static>> {
-        let header = if self.format == Format::Amdcl2 { amdcl2::HEADER_SIZE } else { 0 };
+        let header = if self.format == ClrxFormat::Amdcl2 { amdcl2::HEADER_SIZE } else { 0 };
         self.kernels.iter().filter_map(|kernel| kernel.chunks[2]).fold(0u64, |end, index| {
             let chunk = &mut self.assembly.chunks[index];
             chunk.address = end.next_multiple_of(256) + header;
@@ -241,7 +227,7 @@ impl Reader {
             pieces: vec![(0, Cow::Borrowed(bytes))],
             ..Data::default()
         };
-        program.relocations = Image { patches, ..Image::default() }.relocations();
+        program.relocations = ObjectImage { patches, ..ObjectImage::default() }.relocations();
         program.notes.extend(self.assembly.notes());
         program.notes.extend(self.doubtful.map(|line| format!("line {line}: clrxdisasm drops the sign of this GPU's offsets, so this one may be 2048 too high; run it with -h, or give the binary")));
         Ok(program.into_owned())
@@ -289,7 +275,7 @@ impl Reader {
             is_code: true,
             is_compressed: false,
         };
-        let mut image = Image { sections: vec![section], ..Image::default() };
+        let mut image = ObjectImage { sections: vec![section], ..ObjectImage::default() };
         let listed: rustc_hash::FxHashMap<&str, &ListedKernel> =
             self.kernels.iter().map(|listed| (listed.name.as_str(), listed)).collect();
         for (name, _, offset) in self
@@ -320,9 +306,7 @@ impl Reader {
                 whole.bytes.get(skipped as usize..).unwrap_or_default(),
                 kernel,
             );
-            listed
-                .filter(|_| self.format == Format::Rocm)
-                .map_or(Ok(()), |listed| self.check_end(&function, listed))?;
+            if self.format == ClrxFormat::Rocm && let Some(listed) = listed { self.check_end(&function, listed)?; }
             functions.push(function);
         }
         Ok(functions)

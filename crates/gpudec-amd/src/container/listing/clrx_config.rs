@@ -3,13 +3,13 @@
 use gpudec_ir::Handle;
 use gpudec_ir::{Param, ParamKind, Qualifiers, Space};
 
-use super::clrx::Format;
 use crate::bindings::{Bindings, Bound, Table};
 use crate::container::metadata::{KernelMetadata, MOST_ARGUMENT_BYTES};
 use crate::container::{amdcl2, arguments, gallium};
 use crate::isa::parse_number;
 use crate::lift::abi::USER_REGISTERS;
 use crate::program::{Argument, Kernel, Role};
+use super::clrx_format::ClrxFormat;
 
 /// The bits of `user_registers` that each switch of `.config` stands for. The scratch descriptor is always there.
 const FEATURES: [(&str, u16); 4] =
@@ -45,7 +45,7 @@ fn numbers(text: &str) -> Result<Vec<u32>, String> {
 }
 
 pub(super) struct Config {
-    format: Format,
+    format: ClrxFormat,
     kernel: Kernel,
     float_mode: u32,
     /// The arguments of an HSA kernel.
@@ -59,11 +59,11 @@ pub(super) struct Config {
 }
 
 impl Config {
-    pub fn new(format: Format, is_hsa: bool, has_long_pointers: bool) -> Config {
+    pub fn new(format: ClrxFormat, is_hsa: bool, has_long_pointers: bool) -> Config {
         let mut kernel = Kernel::default();
-        kernel.setup.user_registers = (format == Format::Amdcl2 && !is_hsa).into();
+        kernel.setup.user_registers = (format == ClrxFormat::Amdcl2 && !is_hsa).into();
         // Catalyst's binaries have no word for it.
-        kernel.setup.resources[0] = if format == Format::Catalyst { DX10_CLAMP } else { 0 };
+        kernel.setup.resources[0] = if format == ClrxFormat::Catalyst { DX10_CLAMP } else { 0 };
         let bindings = Bindings { has_long_pointers, ..Bindings::default() };
         Config {
             format,
@@ -82,7 +82,7 @@ impl Config {
         let number = || Ok::<u32, String>(numbers(rest)?[0]);
         let setup = &mut self.kernel.setup;
         match directive {
-            ".arg" if self.format == Format::Gallium => {
+            ".arg" if self.format == ClrxFormat::Gallium => {
                 let described = gallium_argument(&rest.to_ascii_lowercase())
                     .ok_or_else(|| format!("the argument `{rest}` is not understood"))?;
                 gallium::add_argument(&mut self.kernel, described);
@@ -94,11 +94,11 @@ impl Config {
                 };
                 self.bindings.add_user_data(|_, name| class.trim().eq_ignore_ascii_case(name), slot, first);
             }
-            ".sampler" if self.format == Format::Catalyst => self.samplers.extend(numbers(rest)?),
+            ".sampler" if self.format == ClrxFormat::Catalyst => self.samplers.extend(numbers(rest)?),
             ".uavid" => self.last_buffer = number()?,
             ".printfid" => self.bindings.print_slot = Some(number()?),
             ".hwlocal" => setup.local_bytes = number()?,
-            ".userdatanum" if self.format == Format::Gallium => setup.resources[1] |= (number()? & 31) << 1,
+            ".userdatanum" if self.format == ClrxFormat::Gallium => setup.resources[1] |= (number()? & 31) << 1,
             ".arg" => return self.argument(rest).ok_or_else(|| format!("the argument `{rest}` is not understood")),
             ".dims" => {
                 let (groups, items) = rest.split_once(',').unwrap_or((rest, rest));
@@ -131,7 +131,7 @@ impl Config {
             _ => {
                 let switch = SWITCHES.iter().position(|&name| name == directive).map(|bit| 1 << bit);
                 let bits = switch.or(FEATURES.iter().find(|feature| feature.0 == directive).map(|feature| feature.1));
-                let ignored = (self.format != Format::Amdcl2
+                let ignored = (self.format != ClrxFormat::Amdcl2
                     || IGNORED.split_whitespace().any(|name| name == directive))
                 .then_some(0);
                 setup.user_registers |=
@@ -147,7 +147,7 @@ impl Config {
         let quoted = rest.trim().strip_prefix('"').and_then(|rest| rest.split_once('"'));
         let rest = quoted.map_or(rest, |(_, rest)| rest).to_ascii_lowercase();
         let words: Vec<&str> = rest.split([',', ' ', '\t']).filter(|word| !word.is_empty()).collect();
-        if self.format == Format::Rocm {
+        if self.format == ClrxFormat::Rocm {
             return self.metadata.add_listed(name.trim(), quoted.map_or("", |quoted| quoted.0), &words);
         }
         let (&stored, has) = (words.first()?, |word: &str| words.contains(&word));
@@ -172,7 +172,7 @@ impl Config {
                 arguments::element(type_name).filter(|declared| declared.stride() == stored.stride()).unwrap_or(stored),
             )
         };
-        if self.format != Format::Catalyst {
+        if self.format != ClrxFormat::Catalyst {
             amdcl2::add_argument(&mut self.kernel, name.trim(), type_name, kind);
             return Some(());
         }
@@ -236,16 +236,16 @@ impl Config {
         let mut kernel = self.kernel.clone();
         kernel.setup.resources[0] |= self.float_mode << 12;
         match self.format {
-            Format::Rocm => {
+            ClrxFormat::Rocm => {
                 kernel = Kernel {
                     group_size: kernel.group_size,
                     max_group_items: kernel.max_group_items,
                     ..self.metadata.kernel(kernel.setup)
                 }
             }
-            Format::Catalyst => kernel.bindings = Some(self.catalyst_bindings()),
-            Format::Gallium if kernel.setup.user_registers == 0 => gallium::use_first_convention(&mut kernel),
-            Format::Gallium | Format::Amdcl2 | Format::Raw => {}
+            ClrxFormat::Catalyst => kernel.bindings = Some(self.catalyst_bindings()),
+            ClrxFormat::Gallium if kernel.setup.user_registers == 0 => gallium::use_first_convention(&mut kernel),
+            ClrxFormat::Gallium | ClrxFormat::Amdcl2 | ClrxFormat::Raw => {}
         }
         let enabled = USER_REGISTERS.iter().zip(0..).filter(|&(_, bit)| kernel.setup.user_registers >> bit & 1 == 1);
         let count: u32 = enabled.map(|((_, registers), _)| u32::from(*registers)).sum();

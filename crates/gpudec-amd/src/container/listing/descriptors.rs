@@ -4,13 +4,13 @@ use crate::isa::sets::{Isa, RDNA, UNIFIED_REGISTERS};
 use crate::lift::abi::USER_REGISTERS;
 
 /// Each setting that matters here, with its first bit in the structure, its width and its default.
-type Fields = &'static [(&'static str, usize, u32, u64)];
+type SettingFields = &'static [(&'static str, usize, u32, u64)];
 
 const RESOURCES: usize = 48 * 8;
 const FLAGS: usize = 52 * 8;
 const PROPERTIES: usize = 56 * 8;
 
-const DESCRIPTOR: Fields = &[
+const DESCRIPTOR: SettingFields = &[
     ("group_segment_fixed_size", 0, 32, 0),
     ("private_segment_fixed_size", 32, 32, 0),
     ("float_round_mode_32", RESOURCES + 12, 2, 0),
@@ -41,7 +41,7 @@ const DESCRIPTOR: Fields = &[
     ("user_sgpr_kernarg_preload_offset", PROPERTIES + 23, 9, 0),
 ];
 
-const HEADER: Fields = &[
+const HEADER: SettingFields = &[
     ("kernel_code_entry_byte_offset", 16 * 8, 32, 256),
     ("granulated_workitem_vgpr_count", RESOURCES, 6, 0),
     ("float_mode", RESOURCES + 12, 8, 0),

@@ -28,7 +28,8 @@ const OPERATORS: [(&str, u8); 18] = [
 /// `None` if the text is no expression, or has a symbol without a value.
 pub(super) fn evaluate(text: &str, symbol: &mut dyn FnMut(&str) -> Option<i64>) -> Option<i64> {
     let mut parser = Parser { rest: text, symbol };
-    parser.binary(0, 0).filter(|_| parser.rest.trim().is_empty())
+    let value = parser.binary(0, 0)?;
+parser.rest.trim().is_empty().then_some(value)
 }
 
 struct Parser<'a> {
@@ -75,13 +76,14 @@ impl Parser<'_> {
     }
 
     fn unary(&mut self, depth: usize) -> Option<i64> {
-        (depth < MOST_DEPTH).then_some(())?;
+        if depth >= MOST_DEPTH { return None; }
         let prefixes =
             [("-", i64::wrapping_neg as fn(i64) -> i64), ("~", |value| !value), ("!", |value| (value == 0).into())];
         if let Some((_, apply)) = prefixes.into_iter().find(|prefix| self.eat(prefix.0)) {
             return self.unary(depth + 1).map(apply);
         } else if self.eat("(") {
-            return self.binary(0, depth + 1).filter(|_| self.eat(")"));
+            let value = self.binary(0, depth + 1)?;
+return self.eat(")").then_some(value);
         } else if self.eat("\"") {
             let (name, rest) = self.rest.split_once('"')?;
             self.rest = rest;

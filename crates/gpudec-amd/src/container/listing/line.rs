@@ -42,11 +42,11 @@ impl<'a> Line<'a> {
         }
         let (code, comment) = rest.split_at(comment_start(rest));
         line.read_comment(comment.trim_start_matches(['/', ';']));
-        line.code = match code.split_once("/*").filter(|_| !code.contains('"')) {
-            Some((before, after)) => {
+        line.code = match code.split_once("/*") {
+Some((before, after)) if !code.contains('"') => {
                 format!("{before} {}", after.rsplit_once("*/").map_or("", |parts| parts.1)).trim().to_owned().into()
             }
-            None => code.trim().into(),
+            _ => code.trim().into(),
         };
         // llvm-objdump puts a symbol's address before it.
         if let Some((address, _)) = code.split_once(' ').filter(|(address, _)| address.len() == 16 && is_hex(address)) {

@@ -10,7 +10,7 @@ use super::descriptors::Structure;
 use super::line::{Line, split_label, split_word, strings};
 use crate::container::code_object::{self, NOTE_YAML, OS_ABI_HSA, OS_ABI_PAL, is_local_label};
 use crate::container::dwarf::join_path;
-use crate::container::image::{Image, Note, STT_KERNEL, Section, Symbol};
+use crate::container::image::{ObjectImage, ElfNote, STT_KERNEL, Section, Symbol};
 use crate::isa::parse_number;
 use crate::{Gpu, Program};
 
@@ -83,7 +83,7 @@ pub(super) fn named_gpu(lines: &[Line]) -> Result<Option<Gpu>> {
     first.map(|(name, line)| Gpu::named(&name).map_err(|cause| Place::Line(line).error(cause))).transpose()
 }
 
-struct Block {
+struct SettingsBlock {
     structure: Structure,
     chunk: usize,
     offset: usize,
@@ -92,7 +92,7 @@ struct Block {
 }
 
 #[derive(Default)]
-struct Reader {
+struct LlvmReader {
     assembly: Assembly,
     /// The chunk that each section goes on in.
     sections: FxHashMap<String, usize>,
@@ -105,7 +105,7 @@ struct Reader {
     shader: Option<String>,
     kinds: FxHashMap<String, u8>,
     sizes: FxHashMap<String, String>,
-    blocks: Vec<Block>,
+    blocks: Vec<SettingsBlock>,
     metadata: Vec<(String, usize)>,
     comment: Vec<u8>,
     files: FxHashMap<String, String>,
@@ -117,9 +117,9 @@ struct Reader {
 }
 
 pub(super) fn read(all: &[Line], start: usize, gpu: Gpu) -> Result<Program<'static>> {
-    let mut reader = Reader {
+    let mut reader = LlvmReader {
         next_wave_size: all[..start].iter().rev().find_map(own_heading).map(|heading| heading.1),
-        ..Reader::default()
+        ..LlvmReader::default()
     };
     reader.enter_section(".text", "", all[start].number);
     let mut lines = all[start..].iter();
@@ -140,7 +140,7 @@ pub(super) fn read(all: &[Line], start: usize, gpu: Gpu) -> Result<Program<'stat
     Ok(program)
 }
 
-impl Reader {
+impl LlvmReader {
     fn enter_section(&mut self, name: &str, flags: &str, line: usize) {
         let (name, flags) = (name.to_ascii_lowercase(), flags.to_ascii_lowercase());
         let is_code = name.starts_with(".text")
@@ -170,7 +170,7 @@ impl Reader {
                 let (name, is_code) = (chunk.name.clone(), chunk.is_code);
                 self.start_chunk(&name, is_code, line);
                 self.assembly.chunk().stated = Some(address);
-            } else if let Some(zeros) = end.and_then(|end| address.checked_sub(end)).filter(|_| self.has_gap) {
+            } else if self.has_gap && let Some(zeros) = end.and_then(|end| address.checked_sub(end)) {
                 self.assembly.push(&[0], zeros as usize)?;
             }
         }
@@ -193,7 +193,7 @@ impl Reader {
             (self.shader, self.is_skipping) = (Some(name), false);
             return Ok(());
         }
-        if let Some(label) = label.filter(|_| !self.is_skipping) {
+        if !self.is_skipping && let Some(label) = label {
             self.labels_waiting.push(label.to_owned());
             self.wave_sizes
                 .extend(self.next_wave_size.take_if(|_| !is_local_label(label)).map(|lanes| (label.to_owned(), lanes)));
@@ -244,7 +244,7 @@ impl Reader {
 
     /// A line that may make bytes.
     fn contents(&mut self, gpu: Gpu, word: &str, rest: &str, code: &str, line: &Line) -> Outcome {
-        if let Some(shader) = self.shader.clone().filter(|_| word == "end" || word.contains('(')) {
+        if let Some(shader) = self.shader.clone() && (word == "end" || word.contains('(')) {
             self.wave_sizes.extend(
                 word.strip_prefix("wave_size(")
                     .and_then(|rest| rest.trim_end_matches(')').parse().ok())
@@ -292,7 +292,7 @@ impl Reader {
         };
         let settings = until_end(directive, following)?.iter().map(setting).collect();
         let offset = self.assembly.chunk().bytes.len();
-        self.blocks.push(Block { structure, chunk: self.assembly.current, offset, line: line.number, settings });
+        self.blocks.push(SettingsBlock { structure, chunk: self.assembly.current, offset, line: line.number, settings });
         self.assembly.push(&[0], structure.size())
     }
 
@@ -339,21 +339,21 @@ impl Reader {
             is_code: chunk.is_code,
             ..section(b"", &chunk.bytes)
         });
-        let notes = self.metadata.iter().map(|(text, line)| Note {
+        let notes = self.metadata.iter().map(|(text, line)| ElfNote {
             owner: b"AMD",
             kind: NOTE_YAML,
             bytes: text.as_bytes(),
             place: Place::Line(*line),
         });
         let is_pal = self.metadata.iter().any(|(text, _)| text.contains(".hardware_stages"));
-        let image = Image {
+        let image = ObjectImage {
             os_abi: if is_pal { OS_ABI_PAL } else { OS_ABI_HSA },
             abi_version: self.version.map_or(0, |version| version.saturating_sub(2)),
             sections: sections.chain([section(b".comment", &self.comment)]).collect(),
             notes: notes.collect(),
             symbols,
             patches,
-            ..Image::default()
+            ..ObjectImage::default()
         };
         let mut program = code_object::read(&image, gpu)?.into_owned();
         for function in
@@ -366,11 +366,8 @@ impl Reader {
         let rows = self.locations.iter().filter_map(|(chunk, offset, file, line)| {
             Some((assembly.chunks[*chunk].address + *offset as u64, Some((*numbers.get(file)?, *line))))
         });
-        let ends = program
-            .functions
-            .iter()
-            .map(|function| (function.address + function.code.len() as u64, None))
-            .filter(|_| !self.locations.is_empty());
+        let located = if self.locations.is_empty() { &[] } else { &program.functions[..] };
+let ends = located.iter().map(|function| (function.address + function.code.len() as u64, None));
         program.lines = Lines::new(self.files.values().cloned().collect(), rows.chain(ends)).into();
         program.notes.extend(assembly.notes());
         Ok(program)

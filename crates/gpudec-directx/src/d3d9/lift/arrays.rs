@@ -6,60 +6,57 @@ use std::ops::Range;
 
 use gpudec_ir::shader::{self, Base, Binding, Interface, Kind, Shape, Variable};
 
-use super::declarations::{Declared, Span};
 use crate::d3d9::decode::File;
+use super::declared::{Declared, Indexed, RegisterSpan};
 
 /// How many constant registers a vertex shader has on any GPU that has more than the 96 of model 1.
 pub const REGISTERS: u32 = 256;
 /// An index with more values than this is not taken to be bounded.
 const WIDEST_BOUND: f32 = 128.0;
 
-/// An operand with an index, by the address of its instruction and the register that it names.
-pub type Indexed = (u64, u32);
-
 /// What a constant register belongs to. Neighbours that belong to the same make a run.
 #[derive(Clone, Copy, PartialEq)]
-enum Owner {
+enum RegisterOwner {
     Program,
     Shader,
     /// The variable of the constant table that starts at this register.
     Named(u32),
 }
 
-struct Run {
-    owner: Owner,
+struct RegisterRun {
+    owner: RegisterOwner,
     registers: Range<u32>,
     /// How many of its registers are read without an index, and whether an operand with one names any.
     read: u32,
     is_indexed: bool,
 }
 
-impl Run {
+impl RegisterRun {
     fn count(&self) -> u32 {
         self.registers.end - self.registers.start
     }
 
     /// It must be there for a reason, yet only an index from elsewhere can reach all of it.
     fn is_unexplained(&self) -> bool {
-        self.owner == Owner::Shader && !self.is_indexed && self.read < self.count()
+        self.owner == RegisterOwner::Shader && !self.is_indexed && self.read < self.count()
     }
 }
 
-struct Runs(Vec<Run>);
+struct Runs(Vec<RegisterRun>);
 
 impl Runs {
     fn new(declared: &Declared, direct: &BTreeSet<u32>, bases: &BTreeSet<u32>) -> Runs {
         let end = direct.last().max(bases.last()).map_or(REGISTERS, |last| REGISTERS.max(last + 1));
         let spans = declared.spans.iter().filter(|span| span.file == File::Constant);
         let end = spans.fold(end, |end, span| end.max(span.first + span.count)).min(1 << 13);
-        let mut runs: Vec<Run> = Vec::new();
+        let mut runs: Vec<RegisterRun> = Vec::new();
         for number in 0..end {
             let owner = match declared.span(File::Constant, number) {
-                Some(span) => Owner::Named(span.first),
-                None if declared.definitions.contains_key(&(File::Constant, number)) => Owner::Shader,
-                None => Owner::Program,
+                Some(span) => RegisterOwner::Named(span.first),
+                None if declared.definitions.contains_key(&(File::Constant, number)) => RegisterOwner::Shader,
+                None => RegisterOwner::Program,
             };
-            let empty = Run { owner, registers: number..number, read: 0, is_indexed: false };
+            let empty = RegisterRun { owner, registers: number..number, read: 0, is_indexed: false };
             let mut run = runs.pop_if(|last| last.owner == owner).unwrap_or(empty);
             run.registers.end += 1;
             run.read += u32::from(direct.contains(&number));
@@ -79,7 +76,7 @@ impl Runs {
 
     /// The compiler adds what is constant in an index to the base, which may so land behind its array.
     fn named_reach(&self, base: u32) -> Option<Range<u32>> {
-        let is_array = |run: &Run| run.owner != Owner::Program && run.count() > 1;
+        let is_array = |run: &RegisterRun| run.owner != RegisterOwner::Program && run.count() > 1;
         Some(self.0[..=self.position(base)].iter().rfind(|run| is_array(run))?.registers.clone())
     }
 
@@ -88,8 +85,8 @@ impl Runs {
     fn unnamed_reach(&self, base: u32) -> Range<u32> {
         let position = self.position(base);
         let home = &self.0[position];
-        let is_table = home.owner == Owner::Shader && home.count() > 1;
-        let goes_on = |run: &&Run| run.owner == Owner::Program || run.is_unexplained();
+        let is_table = home.owner == RegisterOwner::Shader && home.count() > 1;
+        let goes_on = |run: &&RegisterRun| run.owner == RegisterOwner::Program || run.is_unexplained();
         let below = self.0[..position].iter().rev().take_while(goes_on).last();
         let above = self.0[position + 1..].iter().take_while(goes_on).last();
         let start = if is_table && home.read < home.count() { home } else { below.unwrap_or(home) }.registers.start;
@@ -127,7 +124,7 @@ fn declare_array(interface: &mut Interface, declared: &mut Declared, registers: 
     } else {
         return;
     };
-    spans.push(Span { file: File::Constant, first, count, variable: interface.variables.push(variable) });
+    spans.push(RegisterSpan { file: File::Constant, first, count, variable: interface.variables.push(variable) });
 }
 
 /// Finds each operand's reach, and gives what has no name in it an array or a table. `direct` are the registers that

@@ -1,18 +1,14 @@
 //! Reading the registers of constants, which the program sets unless the shader defines them.
 
-use std::collections::BTreeSet;
-use std::ops::Range;
-
 use gpudec_ir::shader::Shape;
-use gpudec_ir::{Function, Math, Op, Type, Value};
+use gpudec_ir::{Math, Op, Type, Value};
 
-use super::arrays::REGISTERS;
-use super::declarations::{Declared, Span};
 use super::operands::register;
-use super::{Indexing, Lifter, simplified};
+use super::{Indexing, Lifter};
 use crate::d3d9::decode::{File, Operand};
 use crate::d3d9::formulas::{multiply, multiply_add, number, one_if};
-use crate::lift::emitter::{Address, Outcome, UNDECLARED};
+use crate::lift::emitter::{VariableAddress, Outcome, UNDECLARED};
+use super::declared::RegisterSpan;
 
 /// The most arrays, tables and single registers that one index chooses among.
 const MOST_PARTS: usize = 16;
@@ -43,28 +39,28 @@ fn rows_at(shape: &Shape, offset: u32) -> u32 {
 }
 
 /// The offset of a register in its array, or of one like it if it lies outside.
-fn offset_like(span: Span, number: u32) -> u32 {
+fn offset_like(span: RegisterSpan, number: u32) -> u32 {
     16 * (number.wrapping_sub(span.first) as i32).rem_euclid(span.count as i32) as u32
 }
 
 /// Registers that one variable or one definition fills, up to `end`.
-struct Part {
+struct ArrayPart {
     first: u32,
     end: u32,
-    span: Option<Span>,
+    span: Option<RegisterSpan>,
 }
 
 impl Lifter<'_, '_> {
     /// A lane of a row of a variable, which is like the register of this number. `None` if that lacks the lane.
-    fn lane_in(&mut self, span: Span, number: u32, row: Value, lane: u32, ty: Type) -> Option<Value> {
+    fn lane_in(&mut self, span: RegisterSpan, number: u32, row: Value, lane: u32, ty: Type) -> Option<Value> {
         if lane >= row_lanes(&self.e.interface.variables[span.variable].shape, offset_like(span, number)) {
             return None;
         }
         let (reference, offset) = (self.e.variable(span.variable), self.e.scaled(row, 16, 4 * lane));
-        Some(self.e.load(Address { reference, offset }, ty))
+        Some(self.e.load(VariableAddress { reference, offset }, ty))
     }
 
-    fn fixed_lane_in(&mut self, span: Span, number: u32, lane: u32, ty: Type) -> Option<Value> {
+    fn fixed_lane_in(&mut self, span: RegisterSpan, number: u32, lane: u32, ty: Type) -> Option<Value> {
         let row = self.e.int(number - span.first);
         self.lane_in(span, number, row, lane, ty)
     }
@@ -124,7 +120,7 @@ impl Lifter<'_, '_> {
         self.e.make(Op::Gap { note, unmasked: false }, Type::F32, &[base, index])
     }
 
-    fn parts(&self, operand: &Operand) -> Outcome<Vec<Part>> {
+    fn parts(&self, operand: &Operand) -> Outcome<Vec<ArrayPart>> {
         let reach = self.declared.reaches.get(&(self.e.origin, operand.number)).ok_or(UNDECLARED)?;
         let is_defined = |number: &u32| self.declared.definitions.contains_key(&(File::Constant, *number));
         let (mut parts, mut first) = (Vec::new(), reach.start);
@@ -138,7 +134,7 @@ impl Lifter<'_, '_> {
                 let mut defined = self.declared.definitions.range((File::Constant, first)..(File::Constant, end));
                 end = defined.next().map_or(end, |(&(_, number), _)| number);
             }
-            parts.push(Part { first, end, span });
+            parts.push(ArrayPart { first, end, span });
             first = end;
             if parts.len() > MOST_PARTS {
                 return Err("an index chooses among too many variables and definitions");
@@ -187,25 +183,5 @@ impl Lifter<'_, '_> {
             sum = multiply_add(self.e, &[weight, value, sum]);
         }
         Ok(sum)
-    }
-}
-
-/// The compiler puts its literals behind the last register if none is free, and no GPU would take that shader.
-pub fn check_room(function: &mut Function, declared: &Declared) {
-    let lifted = simplified(function.clone());
-    let literal = |value: Value| match lifted[value].op {
-        Op::Const(bits) if lifted[value].ty == Type::F32 => Some(bits),
-        Op::Math(Math::Rint) => Some(0.5f32.to_bits().into()),
-        _ => None,
-    };
-    let literals: BTreeSet<u64> = lifted.live_with(|_| true).into_iter().filter_map(literal).collect();
-    let is_free = |&number: &u32| declared.span(File::Constant, number).is_none();
-    // A choice among parts needs a register for each definition, and some for its limits.
-    let is_defined = |number: u32| declared.definitions.contains_key(&(File::Constant, number));
-    let is_mixed = |reach: &Range<u32>| reach.clone().any(is_defined) && !reach.clone().all(is_defined);
-    let for_parts = if declared.reaches.values().any(is_mixed) { declared.definitions.len() + 2 } else { 0 };
-    if (0..REGISTERS).filter(is_free).count() < literals.len().div_ceil(4).max(for_parts) {
-        let cause = "nothing says where this array ends, and it leaves no register for the literals";
-        function.add_gap(declared.reaches.keys().next().map_or(0, |&(address, _)| address), "array_length", cause);
     }
 }

@@ -1,59 +1,22 @@
 //! The variables of a Direct3D 9 shader. It declares only some of them, so the others come from its instructions.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 
 use gpudec_ir::{Builtin};
 use gpudec_ir::shader::{self, Base, Binding, Dimension, Interface, Kind, Shape, Variable, VariableId};
 
-use super::arrays::{self, Indexed};
+use super::arrays;
 use crate::Stage;
 use crate::bytes::{field, nth_word};
 use crate::d3d9::Code;
 use crate::d3d9::decode::{File, Instruction, Operand};
 use crate::d3d9::opcodes::{Meaning, Then};
 use crate::d3d9::print::USAGES;
-use crate::lift::elements::{Element, Side};
+use crate::lift::elements::{SignatureElement, Side};
 use crate::lift::ports::Ports;
 use crate::lift::resources::default_name;
-use crate::lift::stages::State;
-
-/// Registers that one variable fills.
-#[derive(Clone, Copy)]
-pub struct Span {
-    pub file: File,
-    pub first: u32,
-    pub count: u32,
-    pub variable: VariableId,
-}
-
-impl Span {
-    pub fn holds(self, number: u32) -> bool {
-        number.wrapping_sub(self.first) < self.count
-    }
-}
-
-#[derive(Default)]
-pub struct Declared {
-    pub ports: Ports,
-    /// The register of each element of the inputs, and of the outputs, and the lanes that it has there.
-    pub registers: [Vec<(File, u32, u32)>; 2],
-    pub spans: Vec<Span>,
-    pub definitions: BTreeMap<(File, u32), [u32; 4]>,
-    /// The runs of constants that the shader defines and an index reaches.
-    pub tables: Vec<Span>,
-    pub reaches: BTreeMap<Indexed, Range<u32>>,
-    /// It has a constant table, so a compiler made it.
-    pub has_names: bool,
-    /// The samplers of model 1 that read whatever kind of texture the program binds.
-    pub open_samplers: BTreeSet<u32>,
-}
-
-impl Declared {
-    pub fn span(&self, file: File, number: u32) -> Option<Span> {
-        self.spans.iter().copied().find(|span| span.file == file && span.holds(number))
-    }
-}
+use crate::lift::stages::StageState;
+use super::declared::{Declared, Indexed, RegisterSpan};
 
 fn class_of(file: File) -> char {
     <&str>::from(file).chars().next().unwrap_or('c')
@@ -98,12 +61,13 @@ impl Code<'_> {
     }
 
     fn declare_ports(&self, interface: &mut Interface, declared: &mut Declared) {
-        let mut found: BTreeMap<(File, u32, u32), (Side, Element)> = BTreeMap::new();
+        let mut found: BTreeMap<(File, u32, u32), (Side, SignatureElement)> = BTreeMap::new();
         let lanes_of = |mask: u32| mask.max(1).ilog2() + 1;
         let mut imply = |file: File, number: u32, mask: u32, is_centroid: bool| {
-            let Some((side, name, index, lanes)) = self.implied(file, number).filter(|_| number < 32) else { return };
+            if number >= 32 { return; }
+let Some((side, name, index, lanes)) = self.implied(file, number) else { return };
             let own =
-                &mut found.entry((file, number, 15)).or_insert((side, Element::new(name, index, Base::FLOAT, 1))).1;
+                &mut found.entry((file, number, 15)).or_insert((side, SignatureElement::new(name, index, Base::FLOAT, 1))).1;
             own.lanes = lanes.unwrap_or(own.lanes.max(lanes_of(mask)));
             own.interpolation = own.interpolation.or(is_centroid.then_some(gpudec_ir::shader::Interpolation::Centroid));
         };
@@ -130,21 +94,21 @@ impl Code<'_> {
             let name = nth_word(USAGES, field(instruction.words[0], 0, 4)).to_uppercase();
             let lanes = if name == "FOG" || name == "PSIZE" { 1 } else { lanes_of(operand.mask()) };
             let lanes = if self.profile.stage == Stage::Vertex && operand.file == File::Input { 4 } else { lanes };
-            let element = Element {
+            let element = SignatureElement {
                 interpolation: operand.is_centroid().then_some(gpudec_ir::shader::Interpolation::Centroid),
-                ..Element::new(name, field(instruction.words[0], 16, 4), Base::FLOAT, lanes)
+                ..SignatureElement::new(name, field(instruction.words[0], 16, 4), Base::FLOAT, lanes)
             };
             found.insert(
                 (operand.file, operand.number, operand.mask()),
                 (if operand.file == File::Input { Side::Input } else { Side::Output }, element),
             );
         }
-        let mut signatures: [Vec<Element>; 3] = Default::default();
+        let mut signatures: [Vec<SignatureElement>; 3] = Default::default();
         for (register, (side, element)) in found {
             declared.registers[side as usize].push(register);
             signatures[side as usize].push(element);
         }
-        declared.ports = Ports::declare(interface, self.profile.stage, &State::default(), signatures);
+        declared.ports = Ports::declare(interface, self.profile.stage, &StageState::default(), signatures);
     }
 
     /// Model 1 does not declare its samplers, and only some of its instructions take one kind of texture.
@@ -206,7 +170,7 @@ impl Code<'_> {
                 space: 0,
                 register: constant.first,
             });
-            declared.spans.push(Span { file, first: constant.first, count: constant.count, variable });
+            declared.spans.push(RegisterSpan { file, first: constant.first, count: constant.count, variable });
         }
     }
 
@@ -252,7 +216,7 @@ impl Code<'_> {
                 _ => continue,
             };
             let variable = interface.variables.push(Variable { bindings: vec![binding], ..variable });
-            declared.spans.push(Span { file, first: number, count: 1, variable });
+            declared.spans.push(RegisterSpan { file, first: number, count: 1, variable });
         }
         self.declare_ports(interface, &mut declared);
         declared

@@ -19,9 +19,7 @@ fn declared_whole(e: &mut Emitter, value: Value) -> Option<Value> {
     let (id, offset) = (e.root_of(reference)?, e.as_constant(offset)? as u32);
     let variable = Some(&mut e.interface.variables[id]).filter(|variable| variable.kind == Kind::Port(Port::Input))?;
     let retyped =
-        |member: &Member| match member.shape.as_lanes().filter(|_| (member.offset..member.end()).contains(&offset)) {
-            Some((_, lanes)) => Member { shape: Shape::lanes_of(Base::INT, lanes), ..member.clone() },
-            None => member.clone(),
+        |member: &Member| match member.shape.as_lanes() { Some((_, lanes)) if (member.offset..member.end()).contains(&offset) => Member { shape: Shape::lanes_of(Base::INT, lanes), ..member.clone() }, _ => member.clone(),
         };
     variable.shape =
         Shape::of_members(variable.shape.struct_name(), variable.shape.members().iter().map(retyped).collect());

@@ -3,11 +3,12 @@
 mod arrays;
 mod constants;
 mod declarations;
+mod declared;
 mod indices;
 mod operands;
 mod operations;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use std::sync::LazyLock;
 
@@ -15,15 +16,16 @@ use gpudec_ir::Traits;
 use gpudec_ir::passes::simplify;
 use gpudec_ir::rules::{Phase, RuleSet, Rules};
 use gpudec_ir::shader::{Interface, Range, Shader};
-use gpudec_ir::{Block, Function, Op, Terminator, Type, Value};
+use gpudec_ir::{Block, Function, Math, Op, Terminator, Type, Value};
 
-use self::arrays::Indexed;
-use self::declarations::{Declared, read_by};
+use self::declarations::read_by;
 use super::Code;
 use super::decode::{File, Instruction, Modifier};
 use crate::lift::emitter::{self, Emitter, MALFORMED, Outcome, Register};
 use crate::lift::nesting::{Blocks, Nest};
 use crate::{Lifted, Profile, Stage};
+use self::declared::{Declared, Indexed};
+use self::arrays::REGISTERS;
 
 /// Kinds of register besides the files: the rounds that a loop has done, and what `aL` was before it.
 const ROUNDS: u8 = 64;
@@ -118,7 +120,7 @@ impl Code<'_> {
             function = self.function(&mut interface, &declared, rules, Indexing::Rounded);
         }
         if !declared.has_names && !declared.reaches.is_empty() {
-            constants::check_room(&mut function, &declared);
+            check_room(&mut function, &declared);
         }
         let early = self.is_early_pixel_shader();
         let notes = early.then(|| format!("today's compiler has no {}, so this is for ps_2_0", self.profile));
@@ -131,11 +133,6 @@ fn usual_rules() -> &'static RuleSet {
     static RULES: LazyLock<Rules> =
         LazyLock::new(|| Rules::new(super::rules::RULES, Traits::BYTECODE, &Default::default()));
     RULES.at(Phase::Idiom)
-}
-
-fn simplified(mut function: Function) -> Function {
-    simplify(&mut function, usual_rules());
-    function
 }
 
 impl Lifter<'_, '_> {
@@ -160,7 +157,7 @@ impl Lifter<'_, '_> {
         let (code, mut blocks) = (self.code, Blocks::default());
         let mut index = start;
         loop {
-            let instruction = code.instructions.get(index).filter(|_| !code.nests[index].starts_section());
+            let instruction = match code.instructions.get(index) { Some(_) if code.nests[index].starts_section() => None, instruction => instruction, };
             if !instruction.is_some_and(Instruction::is_paired) {
                 self.settle();
             }
@@ -262,5 +259,30 @@ impl Lifter<'_, '_> {
             }
             _ => Ok(()),
         }
+    }
+}
+
+fn simplified(mut function: Function) -> Function {
+    simplify(&mut function, usual_rules());
+    function
+}
+
+/// The compiler puts its literals behind the last register if none is free, and no GPU would take that shader.
+fn check_room(function: &mut Function, declared: &Declared) {
+    let lifted = simplified(function.clone());
+    let literal = |value: Value| match lifted[value].op {
+        Op::Const(bits) if lifted[value].ty == Type::F32 => Some(bits),
+        Op::Math(Math::Rint) => Some(0.5f32.to_bits().into()),
+        _ => None,
+    };
+    let literals: BTreeSet<u64> = lifted.live_with(|_| true).into_iter().filter_map(literal).collect();
+    let is_free = |&number: &u32| declared.span(File::Constant, number).is_none();
+    // A choice among parts needs a register for each definition, and some for its limits.
+    let is_defined = |number: u32| declared.definitions.contains_key(&(File::Constant, number));
+    let is_mixed = |reach: &std::ops::Range<u32>| reach.clone().any(is_defined) && !reach.clone().all(is_defined);
+    let for_parts = if declared.reaches.values().any(is_mixed) { declared.definitions.len() + 2 } else { 0 };
+    if (0..REGISTERS).filter(is_free).count() < literals.len().div_ceil(4).max(for_parts) {
+        let cause = "nothing says where this array ends, and it leaves no register for the literals";
+        function.add_gap(declared.reaches.keys().next().map_or(0, |&(address, _)| address), "array_length", cause);
     }
 }

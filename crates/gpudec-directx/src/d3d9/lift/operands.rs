@@ -4,13 +4,13 @@ use gpudec_ir::{Builtin};
 use gpudec_ir::shader::{Shape};
 use gpudec_ir::{Math, Op, Type, Value};
 
-use super::declarations::Span;
 use super::{COUNTER, Lifter, indices};
 use crate::d3d9::decode::{File, Instruction, Modifier, Operand};
 use crate::d3d9::formulas::{multiply, number};
 use crate::lift::elements::Side;
 use crate::lift::emitter::{MALFORMED, Outcome, Register, UNDECLARED};
 use crate::lift::ports::Ports;
+use super::declared::RegisterSpan;
 
 /// The most registers of inputs or outputs that `aL` chooses among.
 const MOST_PORTS: u32 = 16;
@@ -53,16 +53,14 @@ impl Lifter<'_, '_> {
         self.e.scaled(distance, 1, operand.number)
     }
 
-    pub(super) fn span(&self, operand: &Operand) -> Outcome<(Span, Shape)> {
+    pub(super) fn span(&self, operand: &Operand) -> Outcome<(RegisterSpan, Shape)> {
         let span = self.declared.span(operand.file, operand.number).ok_or(UNDECLARED)?;
         Ok((span, self.e.interface.variables[span.variable].shape.clone()))
     }
 
     pub(super) fn defined(&self, operand: &Operand, lane: u32) -> Option<u32> {
-        self.declared
-            .definitions
-            .get(&(operand.file, operand.number))
-            .filter(|_| operand.relative.is_none())
+        if operand.relative.is_some() { return None; }
+self.declared.definitions.get(&(operand.file, operand.number))
             .map(|words| words[lane as usize])
     }
 

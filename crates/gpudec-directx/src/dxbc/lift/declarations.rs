@@ -16,7 +16,10 @@ use crate::lift::packing;
 use crate::lift::ports::Ports;
 use crate::lift::resources::TEXTURES;
 use crate::lift::resources::{block_named, default_name};
-use crate::lift::stages::State;
+use crate::lift::stages::StageState;
+use crate::lift::nesting::Nest;
+
+const CONTROL_POINT_PHASE: u32 = 114;
 
 /// Bits of `dcl_globalFlags`.
 const MAY_REFACTOR: u32 = 1;
@@ -81,8 +84,8 @@ impl Code<'_> {
     /// A buffer whose counter need not keep an order is appended to or consumed.
     fn counter_of(&self, declaration: &Instruction) -> Counter {
         let is_unordered = declaration.operands[0].file == File::Unordered && declaration.control(12, 1) == 0;
-        let step =
-            self.uses_of(declaration.operands[0].number(0)).filter(|_| is_unordered).find_map(
+        if !is_unordered { return Counter::Free; }
+let step = self.uses_of(declaration.operands[0].number(0)).find_map(
                 |meaning| match meaning {
                     Meaning::Count(Builtin::IncrementCounter) => Some(Counter::Append),
                     Meaning::Count(_) => Some(Counter::Consume),
@@ -163,7 +166,7 @@ impl Code<'_> {
             _ => (Kind::Bytes, Shape::Unknown(0)),
         };
         let (binding, count) =
-            reflected.filter(|_| !self.has_ranges()).map_or((binding, count), |own| (own.binding, own.count));
+            match reflected { Some(own) if !self.has_ranges() => (own.binding, own.count), _ => (binding, count), };
         Variable {
             is_named: reflected.is_some(),
             bindings: vec![binding],
@@ -212,11 +215,11 @@ impl Code<'_> {
     }
 
     pub(super) fn declare(&self, interface: &mut Interface) -> Declared {
-        let (mut state, mut signatures, stage) = (State::default(), self.signatures.clone(), self.profile.stage);
+        let (mut state, mut signatures, stage) = (StageState::default(), self.signatures.clone(), self.profile.stage);
         let (mut variables, mut ranges, mut is_in_patch_phase, mut flags) =
             (FxHashMap::default(), Vec::new(), false, 0);
         for instruction in &self.instructions {
-            is_in_patch_phase = super::phase_of(instruction).map_or(is_in_patch_phase, |phase| phase == Side::Patch);
+            is_in_patch_phase = phase_of(instruction).map_or(is_in_patch_phase, |phase| phase == Side::Patch);
             let Meaning::Declare(declaration) = instruction.meaning() else { continue };
             let (setting, [first, second, third]) =
                 (instruction.control(0, 6), [0, 1, 2].map(|position| instruction.word(position)));
@@ -286,4 +289,13 @@ impl Code<'_> {
         state.describe(stage, interface);
         Declared { ports: Ports::declare(interface, stage, &state, signatures), variables, ranges }
     }
+}
+
+/// What a hull shader's phase writes, if an instruction starts one.
+pub fn phase_of(instruction: &Instruction) -> Option<Side> {
+    let opcode = instruction.opcode?;
+    if instruction.nest() != Nest::Phase {
+        return None;
+    }
+    Some(if opcode.number == CONTROL_POINT_PHASE { Side::Output } else { Side::Patch })
 }

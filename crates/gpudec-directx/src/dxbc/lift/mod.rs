@@ -9,7 +9,7 @@ use gpudec_ir::shader::{Interface, Shader};
 use gpudec_ir::{Block, Op, Type, Value};
 use rustc_hash::FxHashSet;
 
-use self::declarations::Declared;
+use self::declarations::{Declared, phase_of};
 use super::Code;
 use super::decode::{File, Instruction, Operand};
 use super::opcodes::{Declaration, Meaning};
@@ -18,15 +18,8 @@ use crate::lift::emitter::{self, Emitter, MALFORMED, Outcome};
 use crate::lift::nesting::{Blocks, Nest};
 use crate::{Lifted, Stage};
 
-const CONTROL_POINT_PHASE: u32 = 114;
 /// A patch has no more registers of constants.
 const MOST_COPIES: u32 = 32;
-
-/// What a hull shader's phase writes, if an instruction starts one.
-fn phase_of(instruction: &Instruction) -> Option<Side> {
-    let opcode = instruction.opcode.filter(|_| instruction.nest() == Nest::Phase)?;
-    Some(if opcode.number == CONTROL_POINT_PHASE { Side::Output } else { Side::Patch })
-}
 
 struct Lifter<'a, 'b> {
     e: &'a mut Emitter<'b>,
@@ -169,9 +162,8 @@ impl<'b> Lifter<'_, 'b> {
         let mut index = start;
         loop {
             blocks.arrive(self.e, index);
-            let Some(instruction) = code.instructions.get(index).filter(|_| !code.nests[index].starts_section()) else {
-                break;
-            };
+            let Some(instruction) = code.instructions.get(index) else { break };
+if code.nests[index].starts_section() { break; }
             self.e.step(instruction.address);
             self.e.is_in_loop = code.links[index].within.is_some();
             if self.e.is_reached() {

@@ -8,7 +8,7 @@ use super::Lifter;
 use super::declarations::side_of;
 use crate::dxbc::decode::{File, Operand};
 use crate::lift::elements::Side;
-use crate::lift::emitter::{Address, MALFORMED, Outcome, Register, UNDECLARED};
+use crate::lift::emitter::{VariableAddress, MALFORMED, Outcome, Register, UNDECLARED};
 use crate::lift::ports::Ports;
 
 fn register(file: File, number: u32, lane: u32) -> Register {
@@ -63,7 +63,7 @@ impl Lifter<'_, '_> {
     }
 
     /// A lane of an input, in the register of this number or as far from it as the operand's index is.
-    fn port(&mut self, operand: &Operand, number: u32, lane: u32, is_indexed: bool) -> Outcome<Address> {
+    fn port(&mut self, operand: &Operand, number: u32, lane: u32, is_indexed: bool) -> Outcome<VariableAddress> {
         let (side, last) = (side_of(operand.file, false), operand.indices.len().saturating_sub(1));
         let (element, row, lane) = self.declared.ports.find(side, 0, number, lane).ok_or(UNDECLARED)?;
         let vertex = (last > 0).then(|| self.index(operand, 0)).transpose()?;
@@ -75,7 +75,7 @@ impl Lifter<'_, '_> {
     }
 
     /// Where a lane of an input lies, unless an index chooses among several elements.
-    pub(super) fn input(&mut self, operand: &Operand, lane: u32) -> Outcome<Address> {
+    pub(super) fn input(&mut self, operand: &Operand, lane: u32) -> Outcome<VariableAddress> {
         let (candidates, side) = (self.candidates(operand)?, side_of(operand.file, false));
         let element =
             |candidate: &(u32, Value)| self.declared.ports.find(side, 0, candidate.0, lane).map(|found| found.0);
@@ -85,10 +85,10 @@ impl Lifter<'_, '_> {
         }
     }
 
-    fn memory(&mut self, operand: &Operand, lane: u32) -> Outcome<Address> {
+    fn memory(&mut self, operand: &Operand, lane: u32) -> Outcome<VariableAddress> {
         let row = self.index(operand, operand.indices.len().saturating_sub(1))?;
         if operand.file == File::Constants {
-            return Ok(Address { reference: self.handle(operand)?, offset: self.e.scaled(row, 16, 4 * lane) });
+            return Ok(VariableAddress { reference: self.handle(operand)?, offset: self.e.scaled(row, 16, 4 * lane) });
         }
         let array = self.e.variable(self.declared(operand)?);
         let element = self.e.reference(Op::Subscript, &[array, row]);

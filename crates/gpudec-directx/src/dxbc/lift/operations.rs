@@ -10,7 +10,7 @@ use crate::dxbc::decode::{File, Instruction, Operand};
 use crate::dxbc::opcodes::{Declaration, Meaning};
 use crate::lift::emitter::{MALFORMED, Outcome};
 use crate::lift::formulas::{self, call};
-use crate::lift::resources::{Access, Fetched, gather};
+use crate::lift::resources::{ResourceAccess, Fetched, gather};
 use crate::lift::stages::barrier;
 use crate::page::lanes_in;
 
@@ -109,8 +109,8 @@ impl Lifter<'_, '_> {
         Ok(results)
     }
 
-    fn access(&mut self, instruction: &Instruction) -> Access {
-        let mut access = Access::default();
+    fn access(&mut self, instruction: &Instruction) -> ResourceAccess {
+        let mut access = ResourceAccess::default();
         access
             .offsets
             .extend(instruction.texel_offsets().into_iter().flatten().map(|offset| self.e.int(offset as u32)));
@@ -246,9 +246,7 @@ impl Lifter<'_, '_> {
             Meaning::Read => {
                 let has_levels =
                     self.e.dimension(resource?).is_ok_and(|own| own != Dimension::Buffer && !own.is_multisampled());
-                access.scalars.extend(
-                    access.coordinates.get(3).copied().filter(|_| has_levels && operand.file == File::Resource),
-                );
+                if has_levels && operand.file == File::Resource { access.scalars.extend(access.coordinates.get(3).copied()); }
                 let mask = lanes_in(instruction.operands[0].mask())
                     .fold(0, |mask, lane| mask | 1 << operand.source_lane(lane));
                 self.e.read(resource?, &access, mask, Type::I32)?

@@ -1,96 +1,17 @@
-//! The instructions of a function.
-
-use std::ops::Range;
+//! Reads the instructions of a function.
 
 use gpudec_core::Result;
 
-use super::stream::{Entry, Stream};
-use super::{
-    CONSTANTS, Module, NAMES, Scope, TypeId, TypeKind, Value, ValueId, ValueKind, bytes_of, read_constants, signed,
-};
-
-const ATTACHMENTS: u64 = 16;
-
-/// The numbers are LLVM's. An alignment is one more than its logarithm, or zero.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Operation {
-    Binary(u64),
-    Compare(u64),
-    Cast(u64),
-    Offset {
-        is_inside: bool,
-    },
-    Select,
-    ExtractElement,
-    InsertElement,
-    Shuffle,
-    Extract(Vec<u64>),
-    Insert(Vec<u64>),
-    Phi,
-    /// The callee is the first operand.
-    Call {
-        is_tail: bool,
-    },
-    Allocate {
-        alignment: u64,
-    },
-    Load {
-        alignment: u64,
-    },
-    /// The pointer is the first operand.
-    Store {
-        alignment: u64,
-    },
-    Update {
-        op: u64,
-        ordering: u64,
-    },
-    Exchange {
-        orderings: [u64; 2],
-    },
-    Return,
-    Branch,
-    /// Its first target is the default.
-    Switch,
-    Unreachable,
-}
-
-pub struct Instruction {
-    pub operation: Operation,
-    pub ty: TypeId,
-    pub operands: Vec<(ValueId, TypeId)>,
-    /// The blocks that it goes to, or that a phi's operands come from.
-    pub blocks: Vec<usize>,
-    /// What arithmetic may assume, or whether an access is volatile.
-    pub flags: u64,
-    pub result: Option<ValueId>,
-    /// Kinds of metadata, each with its item.
-    pub attachments: Vec<[u64; 2]>,
-}
-
-#[derive(Default)]
-pub struct Body {
-    pub function: ValueId,
-    /// The number of its first instruction among those of all functions.
-    pub address: u64,
-    pub values: Vec<Value>,
-    pub instructions: Vec<Instruction>,
-    pub blocks: Vec<Range<usize>>,
-    pub block_names: Vec<Vec<u8>>,
-}
-
-impl Instruction {
-    pub(super) fn new(operation: Operation, ty: TypeId, operands: Vec<(ValueId, TypeId)>) -> Instruction {
-        Instruction { operation, ty, operands, blocks: Vec::new(), flags: 0, result: None, attachments: Vec::new() }
-    }
-
-    pub fn ends_block(&self) -> bool {
-        matches!(self.operation, Operation::Return | Operation::Branch | Operation::Switch | Operation::Unreachable)
-    }
-}
+use super::stream::{StreamEntry, Stream};
+use super::blocks::{ATTACHMENTS, BODY, CONSTANTS, NAMES};
+use super::constants::{read_constants, signed};
+use super::module::{Body, Module, ValueScope};
+use super::text::bytes_of;
+use super::types::{TypeId, TypeKind};
+use super::values::{Instruction, Operation, Value, ValueId, ValueKind};
 
 /// The fields of one record.
-struct Fields<'a> {
+struct InstructionRecord<'a> {
     rest: std::slice::Iter<'a, u64>,
     module: &'a mut Module,
     locals: &'a [Value],
@@ -98,7 +19,7 @@ struct Fields<'a> {
     blocks: Vec<usize>,
 }
 
-impl Fields<'_> {
+impl InstructionRecord<'_> {
     fn next(&mut self) -> Option<u64> {
         self.rest.next().copied()
     }
@@ -107,8 +28,8 @@ impl Fields<'_> {
         self.next().and_then(|field| self.module.types.id(field))
     }
 
-    fn scope(&self) -> Scope<'_> {
-        Scope { module: self.module, locals: self.locals }
+    fn scope(&self) -> ValueScope<'_> {
+        ValueScope { module: self.module, locals: self.locals }
     }
 
     fn relative(&self, distance: u64) -> ValueId {
@@ -279,7 +200,7 @@ impl Body {
             return Some(());
         }
         let fields =
-            Fields { rest: fields.iter(), module, locals: &self.values, operands: Vec::new(), blocks: Vec::new() };
+            InstructionRecord { rest: fields.iter(), module, locals: &self.values, operands: Vec::new(), blocks: Vec::new() };
         let mut instruction = fields.instruction(code)?;
         if module.types[instruction.ty].kind != TypeKind::Void {
             instruction.result = Some(module.values.len() + self.values.len());
@@ -300,14 +221,14 @@ pub fn read(stream: &mut Stream, module: &mut Module, function: ValueId) -> Resu
         module.signature(module.values[function].ty).ok_or_else(|| stream.error("a function has no valid type"))?;
     let values = signature[1..].iter().map(|&ty| Value { ty, kind: ValueKind::Local, name: Vec::new() }).collect();
     let mut body = Body { function, address, values, ..Body::default() };
-    stream.enter(super::BODY)?;
+    stream.enter(BODY)?;
     while let Some(entry) = stream.next()? {
         match entry {
-            Entry::Record(code) => {
+            StreamEntry::Record(code) => {
                 body.add(module, code, &stream.fields).ok_or_else(|| stream.invalid("instructions", code))?
             }
-            Entry::Block(CONSTANTS) => body.values.extend(read_constants(stream, &module.types)?),
-            Entry::Block(NAMES) => stream.records(NAMES, "names", |code, fields| {
+            StreamEntry::Block(CONSTANTS) => body.values.extend(read_constants(stream, &module.types)?),
+            StreamEntry::Block(NAMES) => stream.records(NAMES, "names", |code, fields| {
                 let (&id, name) = fields.split_first()?;
                 *match code {
                     1 => &mut body.values.get_mut((id as usize).checked_sub(module.values.len())?)?.name,
@@ -315,7 +236,7 @@ pub fn read(stream: &mut Stream, module: &mut Module, function: ValueId) -> Resu
                 } = bytes_of(name);
                 Some(())
             })?,
-            Entry::Block(ATTACHMENTS) => stream.records(ATTACHMENTS, "attachments", |_, fields| {
+            StreamEntry::Block(ATTACHMENTS) => stream.records(ATTACHMENTS, "attachments", |_, fields| {
                 // A record of even length is about the function itself.
                 if let Some((&index, pairs)) = fields.split_first().filter(|(_, pairs)| pairs.len() % 2 == 0) {
                     let pairs = pairs.as_chunks().0.iter().map(|&[kind, item]| [kind, item.wrapping_add(1)]);
@@ -323,7 +244,7 @@ pub fn read(stream: &mut Stream, module: &mut Module, function: ValueId) -> Resu
                 }
                 Some(())
             })?,
-            Entry::Block(_) => stream.skip()?,
+            StreamEntry::Block(_) => stream.skip()?,
         }
     }
     let has_all_blocks =

@@ -14,7 +14,7 @@ const MOST_PIECES: u64 = 64;
 const LETTERS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
 #[derive(Clone, Copy)]
-enum Piece {
+enum AbbreviationOperand {
     Literal(u64),
     Fixed(u32),
     Variable(u32),
@@ -24,9 +24,9 @@ enum Piece {
     Blob,
 }
 
-type Abbreviation = Rc<[Piece]>;
+type Abbreviation = Rc<[AbbreviationOperand]>;
 
-struct Scope {
+struct OpenBlock {
     id: u64,
     width: u32,
     /// How many of its abbreviations are those that all blocks of its kind have.
@@ -34,7 +34,7 @@ struct Scope {
     abbreviations: Vec<Abbreviation>,
 }
 
-pub enum Entry {
+pub enum StreamEntry {
     /// The caller enters or skips it.
     Block(u64),
     /// Its fields are in [`Stream::fields`].
@@ -45,7 +45,7 @@ pub struct Stream<'a> {
     bytes: Bytes<'a>,
     /// In bits.
     position: usize,
-    scopes: Vec<Scope>,
+    scopes: Vec<OpenBlock>,
     shared: FxHashMap<u64, Vec<Abbreviation>>,
     pub fields: Vec<u64>,
 }
@@ -104,7 +104,7 @@ impl<'a> Stream<'a> {
             .filter(|width| (2..=32).contains(width))
             .ok_or_else(|| self.error("a block has no valid width"))?;
         let inherited = self.shared.get(&id).map_or(0, Vec::len);
-        self.scopes.push(Scope { id, width: width as u32, inherited, abbreviations: Vec::new() });
+        self.scopes.push(OpenBlock { id, width: width as u32, inherited, abbreviations: Vec::new() });
         Ok(())
     }
 
@@ -120,47 +120,47 @@ impl<'a> Stream<'a> {
             .ok_or_else(|| self.error("an abbreviation is too long"))?;
         let piece = |_| {
             if self.fixed(1)? == 1 {
-                return Ok(Piece::Literal(self.variable(8)?));
+                return Ok(AbbreviationOperand::Literal(self.variable(8)?));
             }
             let kind = self.fixed(3)?;
             Ok(match (kind, if matches!(kind, 1 | 2) { self.variable(5)? } else { 0 }) {
-                (1 | 2, 0) => Piece::Literal(0),
-                (1, width @ ..=32) => Piece::Fixed(width as u32),
-                (2, width @ 2..=32) => Piece::Variable(width as u32),
-                (3, _) => Piece::Array,
-                (4, _) => Piece::Letter,
-                (5, _) => Piece::Blob,
+                (1 | 2, 0) => AbbreviationOperand::Literal(0),
+                (1, width @ ..=32) => AbbreviationOperand::Fixed(width as u32),
+                (2, width @ 2..=32) => AbbreviationOperand::Variable(width as u32),
+                (3, _) => AbbreviationOperand::Array,
+                (4, _) => AbbreviationOperand::Letter,
+                (5, _) => AbbreviationOperand::Blob,
                 _ => return Err(self.error("an abbreviation has a field of no known kind")),
             })
         };
         (0..count).map(piece).collect()
     }
 
-    fn push(&mut self, piece: Piece) -> Result<()> {
+    fn push(&mut self, piece: AbbreviationOperand) -> Result<()> {
         let field = match piece {
-            Piece::Literal(number) => number,
-            Piece::Fixed(width) => self.fixed(width)?,
-            Piece::Variable(width) => self.variable(width)?,
+            AbbreviationOperand::Literal(number) => number,
+            AbbreviationOperand::Fixed(width) => self.fixed(width)?,
+            AbbreviationOperand::Variable(width) => self.variable(width)?,
             _ => LETTERS[self.fixed(6)? as usize].into(),
         };
         self.fields.push(field);
         Ok(())
     }
 
-    fn record(&mut self, mut pieces: &[Piece]) -> Result<u64> {
+    fn record(&mut self, mut pieces: &[AbbreviationOperand]) -> Result<u64> {
         self.fields.clear();
         loop {
             pieces = match *pieces {
                 [] => break,
-                [Piece::Array, element @ (Piece::Fixed(_) | Piece::Variable(_) | Piece::Letter)] => {
+                [AbbreviationOperand::Array, element @ (AbbreviationOperand::Fixed(_) | AbbreviationOperand::Variable(_) | AbbreviationOperand::Letter)] => {
                     (0..self.variable(6)?).try_for_each(|_| self.push(element))?;
                     break;
                 }
-                [Piece::Array, ..] => return Err(self.error("an array has no valid element")),
-                [Piece::Blob, ref rest @ ..] => {
+                [AbbreviationOperand::Array, ..] => return Err(self.error("an array has no valid element")),
+                [AbbreviationOperand::Blob, ref rest @ ..] => {
                     let length = self.variable(6)?;
                     self.align();
-                    (0..length).try_for_each(|_| self.push(Piece::Fixed(8)))?;
+                    (0..length).try_for_each(|_| self.push(AbbreviationOperand::Fixed(8)))?;
                     self.align();
                     rest
                 }
@@ -171,7 +171,7 @@ impl<'a> Stream<'a> {
     }
 
     /// `None` at the end of the block.
-    pub fn next(&mut self) -> Result<Option<Entry>> {
+    pub fn next(&mut self) -> Result<Option<StreamEntry>> {
         let mut described = 0;
         loop {
             let number = self.fixed(self.scopes.last().map_or(2, |scope| scope.width))? as usize;
@@ -188,7 +188,7 @@ impl<'a> Stream<'a> {
                         self.enter(BLOCK_INFO)?;
                         continue;
                     }
-                    id => return Ok(Some(Entry::Block(id))),
+                    id => return Ok(Some(StreamEntry::Block(id))),
                 },
                 2 => {
                     let abbreviation = self.abbreviation()?;
@@ -198,7 +198,7 @@ impl<'a> Stream<'a> {
                     }
                     continue;
                 }
-                3 => self.record(&[Piece::Variable(6), Piece::Array, Piece::Variable(6)])?,
+                3 => self.record(&[AbbreviationOperand::Variable(6), AbbreviationOperand::Array, AbbreviationOperand::Variable(6)])?,
                 _ => {
                     let known = self.scopes.last().and_then(|scope| match (number - 4).checked_sub(scope.inherited) {
                         Some(own) => scope.abbreviations.get(own),
@@ -212,9 +212,9 @@ impl<'a> Stream<'a> {
                 }
             };
             if !is_info {
-                return Ok(Some(Entry::Record(code)));
+                return Ok(Some(StreamEntry::Record(code)));
             }
-            described = self.fields.first().copied().filter(|_| code == 1).unwrap_or(described);
+            if code == 1 && let Some(&block) = self.fields.first() { described = block; }
         }
     }
 
@@ -223,8 +223,8 @@ impl<'a> Stream<'a> {
         self.enter(id)?;
         while let Some(entry) = self.next()? {
             match entry {
-                Entry::Block(_) => self.skip()?,
-                Entry::Record(code) => take(code, &self.fields).ok_or_else(|| self.invalid(what, code))?,
+                StreamEntry::Block(_) => self.skip()?,
+                StreamEntry::Record(code) => take(code, &self.fields).ok_or_else(|| self.invalid(what, code))?,
             }
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{bytes_of, quoted};
+use super::text::{bytes_of, quoted};
 
 const LONGEST_TEXT: usize = 2048;
 

@@ -17,7 +17,7 @@ impl Lifter<'_, '_, '_> {
         let is_fast = instruction.flags & FAST != 0;
         match instruction.operation {
             Operation::Binary(op) if ty.is_float() => {
-                self.fast.extend(instruction.result.filter(|_| is_fast));
+                if is_fast { self.fast.extend(instruction.result); }
                 self.on_floats(op, &args, !is_fast)
             }
             Operation::Binary(op) => {

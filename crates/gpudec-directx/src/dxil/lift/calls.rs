@@ -8,8 +8,8 @@ use super::{Held, Lifter};
 use crate::dxil::bitcode::{Instruction, TypeKind};
 use crate::dxil::opcodes::{Meaning, Opcode};
 use crate::dxil::print::opcode_of;
-use crate::lift::elements::{Element, Side};
-use crate::lift::emitter::{Address, Emitter, MALFORMED, Outcome, UNDECLARED};
+use crate::lift::elements::{SignatureElement, Side};
+use crate::lift::emitter::{VariableAddress, Emitter, MALFORMED, Outcome, UNDECLARED};
 use crate::lift::formulas::Formula;
 use crate::lift::ports::Ports;
 use crate::lift::stages::barrier;
@@ -86,10 +86,8 @@ impl Lifter<'_, '_, '_> {
                 b'f' => Some(Type::F32),
                 _ => operands.first(letter).map(|first| self.e[first].ty),
             };
-            operands.lettered.push((
-                letter,
-                Some(value).filter(|_| wanted.is_none_or(|ty| ty == self.e[value].ty)).ok_or(MALFORMED)?,
-            ));
+            if wanted.is_some_and(|ty| ty != self.e[value].ty) { return Err(MALFORMED); }
+operands.lettered.push((letter, value));
         }
         Ok(operands)
     }
@@ -124,7 +122,7 @@ impl Lifter<'_, '_, '_> {
     }
 
     /// A lane of an input or an output.
-    fn port(&mut self, side: Side, operands: &Operands, is_read: bool) -> Outcome<Address> {
+    fn port(&mut self, side: Side, operands: &Operands, is_read: bool) -> Outcome<VariableAddress> {
         let (declared, id) = (&self.program.declared, operands.constants[0] as usize);
         let (ports, listed) = (&declared.ports, declared.listed[side as usize].get(id).ok_or(UNDECLARED)?);
         let (element, first_row, _) = match listed.register {
@@ -163,7 +161,7 @@ impl Lifter<'_, '_, '_> {
         let is_precise = instruction.attachments.iter().any(|&[kind, _]| Some(kind) == self.program.precise);
         Ok(match meaning {
             Meaning::Each(formula) if Self::suits(formula, self.e[args[0]].ty, ty?) => {
-                self.fast.extend(instruction.result.filter(|_| !is_precise));
+                if !is_precise { self.fast.extend(instruction.result); }
                 Held::Number(formula.emit(self.e, &args, is_precise))
             }
             Meaning::Two(pair) if self.e[args[0]].ty == Type::I32 => {
@@ -235,7 +233,7 @@ impl Lifter<'_, '_, '_> {
                 return Ok(Held::Number(ports.system(self.e, name, constants.first().copied().unwrap_or(0), ty?)));
             }
             Meaning::Input(side) => {
-                let is_apart = |element: &&Element| element.register.is_none() && element.is("SV_PrimitiveID");
+                let is_apart = |element: &&SignatureElement| element.register.is_none() && element.is("SV_PrimitiveID");
                 return Ok(Held::Number(
                     match self.program.declared.listed[side as usize].get(constants[0] as usize).filter(is_apart) {
                         Some(element) => ports.system(self.e, &element.name, 0, ty?),
@@ -289,7 +287,7 @@ impl Lifter<'_, '_, '_> {
     }
 
     /// A reference to the struct of this size that starts at an address.
-    fn whole_at(&mut self, Address { mut reference, offset }: Address, size: u32) -> Outcome<Value> {
+    fn whole_at(&mut self, VariableAddress { mut reference, offset }: VariableAddress, size: u32) -> Outcome<Value> {
         const NO_STRUCT: &str = "its payload is no struct at a fixed place";
         let mut offset = self.e.as_constant(offset).ok_or(NO_STRUCT)? as u32;
         loop {

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use gpudec_ir::shader::{Base, Kind, Member, Shape, Struct, Variable};
 use gpudec_ir::{AtomicOp, Op, Type, Value};
 
-use super::{DEEPEST_CONSTANT, FOREIGN_TYPE, Held, Lifter};
+use super::{DEEPEST_CONSTANT, FOREIGN_TYPE, Held, Lifter, SEVERAL_TARGETS};
 use crate::dxil::bitcode::{Instruction, Operation, TypeId, TypeKind, ValueId, ValueKind};
 use crate::dxil::declarations::source_name;
-use crate::lift::emitter::{Address, MALFORMED, Outcome};
+use crate::lift::emitter::{VariableAddress, MALFORMED, Outcome};
 
-pub const SEVERAL_TARGETS: &str = "a pointer may lead into several variables";
 /// A constant zero that DXC does not fold.
 const BREAK_CONDITION: &[u8] = b"dx.break.cond";
 const SHARED_SPACE: u64 = 3;
@@ -67,8 +66,9 @@ impl Lifter<'_, '_, '_> {
                     put(bytes.get_mut(offset..).ok_or(MALFORMED)?, element.size(), bits);
                 }
             }
-            ValueKind::Aggregate(parts) => {
-                for (index, &own) in parts.iter().enumerate().filter(|_| shape.size() > 0) {
+            ValueKind::Aggregate(_) if shape.size() == 0 => {}
+ValueKind::Aggregate(parts) => {
+for (index, &own) in parts.iter().enumerate() {
                     let (inner, offset) = part(index).ok_or(MALFORMED)?;
                     self.fill(own, &inner, bytes.get_mut(offset..).ok_or(MALFORMED)?)?;
                 }
@@ -78,12 +78,12 @@ impl Lifter<'_, '_, '_> {
         Ok(())
     }
 
-    pub(super) fn start_of(&mut self, id: gpudec_ir::shader::VariableId) -> Address {
+    pub(super) fn start_of(&mut self, id: gpudec_ir::shader::VariableId) -> VariableAddress {
         let variable = self.e.variable(id);
         self.e.at(variable, 0)
     }
 
-    pub(super) fn global(&mut self, id: ValueId) -> Outcome<Address> {
+    pub(super) fn global(&mut self, id: ValueId) -> Outcome<VariableAddress> {
         if let Some(&known) = self.program.globals.get(&id) {
             return Ok(self.start_of(known));
         }
@@ -118,7 +118,7 @@ impl Lifter<'_, '_, '_> {
         Ok(self.start_of(variable))
     }
 
-    pub(super) fn pointer(&mut self, id: ValueId, depth: u32) -> Outcome<Address> {
+    pub(super) fn pointer(&mut self, id: ValueId, depth: u32) -> Outcome<VariableAddress> {
         if let Held::Pointer(address) = self.operand(id, depth.min(DEEPEST_CONSTANT))? {
             Ok(address)
         } else {
@@ -135,7 +135,7 @@ impl Lifter<'_, '_, '_> {
             let is_one = then.reference == otherwise.reference && self.e[condition].ty == Type::BOOL;
             return is_one
                 .then(|| {
-                    Held::Pointer(Address { offset: self.e.select(condition, then.offset, otherwise.offset), ..then })
+                    Held::Pointer(VariableAddress { offset: self.e.select(condition, then.offset, otherwise.offset), ..then })
                 })
                 .ok_or(SEVERAL_TARGETS);
         }
@@ -148,9 +148,7 @@ impl Lifter<'_, '_, '_> {
             let (inner, distance) = match outer.elements() {
                 Some((element, _, stride)) => {
                     let Held::Number(index) = self.operand(id, depth)? else { return Err(MALFORMED) };
-                    let index = Some(index)
-                        .filter(|_| self.scalar(ty).is_ok_and(|ty| ty.is_int() && ty == self.e[index].ty))
-                        .ok_or(MALFORMED)?;
+                    if !self.scalar(ty).is_ok_and(|ty| ty.is_int() && ty == self.e[index].ty) { return Err(MALFORMED); }
                     let index = self.e.resize(Type::I32, index, true);
                     (element, self.e.scaled(index, stride, 0))
                 }
@@ -165,19 +163,19 @@ impl Lifter<'_, '_, '_> {
         Ok(Held::Pointer(address))
     }
 
-    fn is_break_condition(&self, address: Address) -> bool {
+    fn is_break_condition(&self, address: VariableAddress) -> bool {
         let is_zero = |variable: &Variable| variable.kind == Kind::Table && variable.data.as_deref() == Some(&[0; 4]);
         self.program.break_condition.is_some_and(|id| self.e.root_of(address.reference) == Some(id))
             && self.e.variable_of(address.reference).is_ok_and(is_zero)
     }
 
     /// Memory holds a truth as a word.
-    pub(super) fn load(&mut self, address: Address, ty: Type) -> Value {
+    pub(super) fn load(&mut self, address: VariableAddress, ty: Type) -> Value {
         let value = self.e.load(address, if ty == Type::BOOL { Type::I32 } else { ty });
         if ty == Type::BOOL { self.e.is_nonzero(value) } else { value }
     }
 
-    pub(super) fn store(&mut self, address: Address, value: Value) {
+    pub(super) fn store(&mut self, address: VariableAddress, value: Value) {
         let value = if self.e[value].ty == Type::BOOL { self.e.convert(Op::ZExt, Type::I32, value) } else { value };
         self.e.store(address, value);
     }
@@ -223,7 +221,7 @@ impl Lifter<'_, '_, '_> {
                     Some(UMin),
                 ];
                 let op = ops.get(op as usize).copied().flatten().ok_or("HLSL has no such atomic operation")?;
-                if let Some(id) = self.e.root_of(address.reference).filter(|_| matches!(op, SMin | SMax)) {
+                if matches!(op, SMin | SMax) && let Some(id) = self.e.root_of(address.reference) {
                     self.e.interface.variables[id].shape = signed(&self.e.interface.variables[id].shape);
                 }
                 operands[0] = if op == Sub { self.e.negate(operands[0]) } else { operands[0] };

@@ -14,16 +14,17 @@ use gpudec_ir::{Args, Block, Op, Terminator, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Code;
-use super::bitcode::{Body, Instruction, Module, Operation, Scope, TypeId, TypeKind, ValueId, ValueKind};
+use super::bitcode::{Body, Instruction, Module, Operation, ValueScope, TypeId, TypeKind, ValueId, ValueKind};
 use super::declarations::Declared;
 use super::print::Printer;
 use super::shapes::Shapes;
 use crate::Lifted;
-use crate::lift::emitter::{self, Address, Emitter, MALFORMED, Outcome, Register};
+use crate::lift::emitter::{self, VariableAddress, Emitter, MALFORMED, Outcome, Register};
 
 /// The kind of register that carries a phi's value. Any other is numbered by its width.
 const PHIS: u8 = 0;
 const DEEPEST_CONSTANT: u32 = 16;
+const SEVERAL_TARGETS: &str = "a pointer may lead into several variables";
 const FOREIGN_TYPE: &str = "HLSL has no such type";
 
 /// What one of LLVM's values is in the IR.
@@ -32,7 +33,7 @@ enum Held {
     Nothing,
     Number(Value),
     Parts(Args),
-    Pointer(Address),
+    Pointer(VariableAddress),
     Handle(Value),
     /// The index of a descriptor whose kind is not yet known.
     Heap(Value),
@@ -59,7 +60,7 @@ struct Lifter<'a, 'b, 'c> {
     e: &'a mut Emitter<'b>,
     program: &'a mut Program<'c>,
     body: &'c Body,
-    scope: Scope<'c>,
+    scope: ValueScope<'c>,
     /// With the block that defines each. Blocks are numbered as in the binary here.
     held: FxHashMap<ValueId, (Held, Block)>,
     dominators: Dominators,
@@ -106,7 +107,7 @@ impl Code<'_> {
             })
         };
         let mut functions: Vec<_> = entries.iter().enumerate().map(lift).collect();
-        if let Some(entry) = functions.first_mut().filter(|_| program.declared.may_pack_otherwise) {
+        if program.declared.may_pack_otherwise && let Some(entry) = functions.first_mut() {
             let cause = "this was converted from DXBC, and DXC may give its system values other registers than FXC did";
             entry.add_gap(0, "signature", cause);
         }
@@ -198,11 +199,7 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
     }
 
     fn gap(&mut self, instruction: &Instruction, cause: &str) -> Held {
-        let callee = instruction
-            .operands
-            .first()
-            .filter(|_| matches!(instruction.operation, Operation::Call { .. }))
-            .and_then(|callee| self.scope.get(callee.0));
+        let callee = match instruction.operation { Operation::Call { .. } => instruction.operands.first().and_then(|callee| self.scope.get(callee.0)), _ => None, };
         let name = match callee {
             Some(callee) => {
                 String::from_utf8_lossy(&callee.name).trim_start_matches("dx.op.").split('.').take(1).collect()
@@ -219,7 +216,8 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
     }
 
     fn operand(&mut self, id: ValueId, depth: u32) -> Outcome<Held> {
-        let value = self.scope.get(id).filter(|_| depth < DEEPEST_CONSTANT).ok_or(MALFORMED)?;
+        if depth >= DEEPEST_CONSTANT { return Err(MALFORMED); }
+let value = self.scope.get(id).ok_or(MALFORMED)?;
         Ok(match &value.kind {
             ValueKind::Local => self
                 .held
@@ -266,7 +264,7 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
                 true => {
                     let address = self.pointer(phi.operands[position].0, 0)?;
                     let is_same = *self.roots.entry(id).or_insert(address.reference) == address.reference;
-                    is_same.then_some(address.offset).ok_or(memory::SEVERAL_TARGETS)?
+                    is_same.then_some(address.offset).ok_or(SEVERAL_TARGETS)?
                 }
                 false => self.number(phi.operands[position])?,
             };
@@ -284,7 +282,7 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
         Ok(self
             .roots
             .get(&id)
-            .map_or(Held::Number(value), |&reference| Held::Pointer(Address { reference, offset: value })))
+            .map_or(Held::Number(value), |&reference| Held::Pointer(VariableAddress { reference, offset: value })))
     }
 
     fn leave(&mut self, block: usize, instruction: &Instruction, blocks: &[Block], exit: Option<Block>) -> Outcome {

@@ -10,29 +10,29 @@ use super::{Held, Lifter};
 use crate::bytes::field;
 use crate::dxil::bitcode::Instruction;
 use crate::dxil::declarations::{CLASSES, Properties};
-use crate::dxil::opcodes::{Meaning, Source};
-use crate::lift::emitter::{Address, MALFORMED, Outcome, UNDECLARED};
-use crate::lift::resources::{Access, gather};
+use crate::dxil::opcodes::{Meaning, HandleSource};
+use crate::lift::emitter::{VariableAddress, MALFORMED, Outcome, UNDECLARED};
+use crate::lift::resources::{ResourceAccess, gather};
 
 /// Among the members of a result.
 const STATUS: u32 = 1 << 4;
 
 impl Lifter<'_, '_, '_> {
-    fn handle(&mut self, source: Source, instruction: &Instruction, operands: &Operands) -> Outcome<Held> {
+    fn handle(&mut self, source: HandleSource, instruction: &Instruction, operands: &Operands) -> Outcome<Held> {
         let (declared, constants) = (&self.program.declared, &operands.constants);
         let (index, is_non_uniform) = (operands.first(b'i').ok_or(MALFORMED), constants.last() == Some(&1));
         let member = |position: usize, index: usize| {
             self.scope.member_bits(instruction.operands[position].0, index).ok_or(MALFORMED)
         };
         let id = match source {
-            Source::Range => declared.ranges.get(&(CLASSES[constants[0] as usize % 4], constants[1])),
-            Source::Binding => declared.bindings.get(&Binding {
+            HandleSource::Range => declared.ranges.get(&(CLASSES[constants[0] as usize % 4], constants[1])),
+            HandleSource::Binding => declared.bindings.get(&Binding {
                 class: CLASSES[member(2, 3)? as usize % 4],
                 space: member(2, 2)? as u32,
                 register: member(2, 0)? as u32,
             }),
-            Source::Heap => return Ok(Held::Heap(self.e.resource_index(index?, is_non_uniform))),
-            Source::Annotation => {
+            HandleSource::Heap => return Ok(Held::Heap(self.e.resource_index(index?, is_non_uniform))),
+            HandleSource::Annotation => {
                 let description = [member(3, 0)?, member(3, 1)?];
                 return Ok(match self.operand(instruction.operands[2].0, 0)? {
                     Held::Heap(index) => Held::Handle(self.descriptor(index, description)),
@@ -75,7 +75,7 @@ impl Lifter<'_, '_, '_> {
         let (handles, values, constants) = (operands.all(b"h"), operands.all(b"x"), &operands.constants);
         let (taken, gradients) =
             (instruction.result.and_then(|id| self.taken.get(&id).copied()).unwrap_or(0), operands.all(b"g"));
-        let access = Access {
+        let access = ResourceAccess {
             coordinates: operands.all(b"c"),
             offsets: operands.all(b"o"),
             scalars: operands.all(b"v"),
@@ -88,12 +88,12 @@ impl Lifter<'_, '_, '_> {
         let parts = |parts: &[Value]| Held::Parts(parts.into());
         Ok(match meaning {
             Meaning::Handle(source) => self.handle(source, instruction, operands)?,
-            Meaning::Constant => Held::Number(self.e.load(Address { reference: handles[0], offset: integer? }, lane?)),
+            Meaning::Constant => Held::Number(self.e.load(VariableAddress { reference: handles[0], offset: integer? }, lane?)),
             Meaning::Row => {
                 let (lanes, row, lane) = (u32::from(result?.lanes), integer?, lane?);
                 let read = |index: u32| {
                     let offset = self.e.scaled(row, 16, index * 16 / lanes);
-                    self.e.load(Address { reference: handles[0], offset }, lane)
+                    self.e.load(VariableAddress { reference: handles[0], offset }, lane)
                 };
                 Held::Parts((0..lanes).map(read).collect())
             }

@@ -7,8 +7,8 @@ mod tables;
 use std::sync::OnceLock;
 
 use self::tables::*;
-use super::field::{Field, Writer, field};
-use super::opcodes::{Row, Shape};
+use super::field::{Field, FieldWriter, field};
+use super::opcodes::{Row, OpcodeShape};
 use crate::Platform::{self, *};
 
 pub const COMPACTED: u128 = 1 << 29;
@@ -18,7 +18,7 @@ const LAST_WORD: u128 = 0xffff_ffff << 96;
 #[derive(Debug)]
 pub struct CompactForm {
     platform: Platform,
-    parts: Vec<Part>,
+    parts: Vec<CompactField>,
     /// The bits of the full instruction that are all set if its last source is an immediate, and where that has its type.
     immediate: Option<(u128, Field)>,
     /// Where the compact one has that immediate, in place of the parts that fill the last word.
@@ -27,16 +27,16 @@ pub struct CompactForm {
 
 /// Some bits of a compact instruction, which are those of the full one or an index to them.
 #[derive(Debug)]
-struct Part {
+struct CompactField {
     compact: Field,
     full: Field,
     mask: u128,
     table: Vec<u128>,
 }
 
-fn indexed(compact: &str, full: &str, table: &[u64]) -> Part {
+fn indexed(compact: &str, full: &str, table: &[u64]) -> CompactField {
     let full = field(full);
-    Part {
+    CompactField {
         compact: field(compact),
         mask: full.mask(),
         table: table.iter().map(|&entry| full.place(entry)).collect(),
@@ -44,11 +44,11 @@ fn indexed(compact: &str, full: &str, table: &[u64]) -> Part {
     }
 }
 
-fn copied(compact: &str, full: &str) -> Part {
+fn copied(compact: &str, full: &str) -> CompactField {
     indexed(compact, full, &[])
 }
 
-impl Part {
+impl CompactField {
     #[inline]
     fn expand(&self, compact: u64) -> u128 {
         let value = self.compact.get(compact.into());
@@ -56,7 +56,7 @@ impl Part {
     }
 
     /// The first value that gives all of the bits, or else those that are used.
-    fn compact(&self, Writer { bits, used }: Writer, ignored: u128) -> Option<u128> {
+    fn compact(&self, FieldWriter { bits, used }: FieldWriter, ignored: u128) -> Option<u128> {
         let index = |mask: u128| self.table.iter().position(|entry| (entry ^ bits) & mask & self.mask & !ignored == 0);
         let value =
             if self.table.is_empty() { self.full.get(bits) } else { index(u128::MAX).or_else(|| index(used))? as u64 };
@@ -65,7 +65,7 @@ impl Part {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Family {
+enum CompactFamily {
     OneSource,
     TwoSources,
     ThreeSources,
@@ -76,27 +76,27 @@ impl CompactForm {
     pub fn of(platform: Platform, row: &Row, sources: usize) -> Option<&'static CompactForm> {
         static ALL: [[OnceLock<CompactForm>; 4]; 8] = [const { [const { OnceLock::new() }; 4] }; 8];
         let family = match row.shape {
-            Shape::Sync if platform == XeLp => Family::TwoSources,
-            Shape::Unary | Shape::Wait | Shape::Sync => Family::OneSource,
-            Shape::Binary => Family::TwoSources,
-            Shape::Math | Shape::Return if platform < XeLp && sources == 1 => Family::OneSource,
-            Shape::Math | Shape::Jump if platform < XeLp => Family::TwoSources,
-            Shape::Send if platform == Gen8 => Family::TwoSources,
-            Shape::ExtendedTernary if platform == XeHpg => return None,
-            Shape::Ternary | Shape::ExtendedTernary | Shape::TruthTable if platform != Gen11 => Family::ThreeSources,
-            Shape::Systolic => Family::Systolic,
+            OpcodeShape::Sync if platform == XeLp => CompactFamily::TwoSources,
+            OpcodeShape::Unary | OpcodeShape::Wait | OpcodeShape::Sync => CompactFamily::OneSource,
+            OpcodeShape::Binary => CompactFamily::TwoSources,
+            OpcodeShape::Math | OpcodeShape::Return if platform < XeLp && sources == 1 => CompactFamily::OneSource,
+            OpcodeShape::Math | OpcodeShape::Jump if platform < XeLp => CompactFamily::TwoSources,
+            OpcodeShape::Send if platform == Gen8 => CompactFamily::TwoSources,
+            OpcodeShape::ExtendedTernary if platform == XeHpg => return None,
+            OpcodeShape::Ternary | OpcodeShape::ExtendedTernary | OpcodeShape::TruthTable if platform != Gen11 => CompactFamily::ThreeSources,
+            OpcodeShape::Systolic => CompactFamily::Systolic,
             _ => return None,
         };
         Some(ALL[platform as usize][family as usize].get_or_init(|| CompactForm::new(platform, family)))
     }
 
-    fn new(platform: Platform, family: Family) -> CompactForm {
+    fn new(platform: Platform, family: CompactFamily) -> CompactForm {
         let is_xe = platform >= XeLp;
         let immediate = match family {
-            Family::OneSource if is_xe => Some(("46", "40-43")),
-            Family::TwoSources if is_xe => Some(("47", "88-91")),
-            Family::OneSource => Some(("41-42", "")),
-            Family::TwoSources => Some(("89-90", "")),
+            CompactFamily::OneSource if is_xe => Some(("46", "40-43")),
+            CompactFamily::TwoSources if is_xe => Some(("47", "88-91")),
+            CompactFamily::OneSource => Some(("41-42", "")),
+            CompactFamily::TwoSources => Some(("89-90", "")),
             _ => None,
         };
         CompactForm {
@@ -137,7 +137,7 @@ impl CompactForm {
         Some(bits & !LAST_WORD | u128::from(self.widen(compact, ty)?) << 96)
     }
 
-    pub fn compact(&self, full: Writer) -> Option<u64> {
+    pub fn compact(&self, full: FieldWriter) -> Option<u64> {
         let mut compact = COMPACTED;
         let ty = self.immediate_type(full.bits);
         if let Some(ty) = ty {
@@ -155,7 +155,7 @@ impl CompactForm {
 
 const XE_TYPES: &str = "35-43 46-50 66 88-91 98";
 
-fn basic_parts(platform: Platform) -> Vec<Part> {
+fn basic_parts(platform: Platform) -> Vec<CompactField> {
     let choose = |until: Platform, old: &'static [u64], new: &'static [u64]| if platform <= until { old } else { new };
     match platform {
         Gen8 | Gen9 | Gen11 => vec![
@@ -188,7 +188,7 @@ fn basic_parts(platform: Platform) -> Vec<Part> {
     }
 }
 
-fn ternary_parts(platform: Platform, family: Family) -> Vec<Part> {
+fn ternary_parts(platform: Platform, family: CompactFamily) -> Vec<CompactField> {
     const SOURCES: &str = "35 43-47 64-66 83-87 91 96-98 112-114";
     const ELEMENTS: &str = "51-55 67-71 99-103 115-119";
     match platform {
@@ -221,7 +221,7 @@ fn ternary_parts(platform: Platform, family: Family) -> Vec<Part> {
         ],
         XeHpc | Xe2 | Xe3 => {
             let (control, sources) = match (family, platform) {
-                (Family::Systolic, _) => (&SYSTOLIC_CONTROL, &SYSTOLIC_SOURCES),
+                (CompactFamily::Systolic, _) => (&SYSTOLIC_CONTROL, &SYSTOLIC_SOURCES),
                 (_, XeHpc) => (&HPC_TERNARY_CONTROL, &HPC_TERNARY_SOURCES),
                 _ => (&XE2_TERNARY_CONTROL, &XE2_TERNARY_SOURCES),
             };

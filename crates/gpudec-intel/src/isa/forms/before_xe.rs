@@ -1,12 +1,15 @@
 //! The layouts of Gen8, Gen9 and Gen11.
 
-use super::*;
-use crate::Platform::*;
-use crate::isa::field::{codes, field};
+use super::common::{CHANNELS, CONDITIONS, GROUPINGS, HORIZONTAL, QUARTERS, VERTICAL, WIDTHS, is_extended, takes_two_sources};
+use super::layout::{DescriptorLayout, OperandKind, Layout, MessageLayout, Slot};
+use crate::isa::field::{Codes, Field, codes, field};
+use crate::isa::opcodes::{Row, OpcodeShape};
+use crate::isa::{Options, Region, Type};
+use crate::Platform::{self, *};
 
 pub fn suffix_field(row: &Row) -> Field {
     field(match row.shape {
-        Shape::Math => "24-27",
+        OpcodeShape::Math => "24-27",
         _ if row.takes_branch_control() => "28",
         _ => "",
     })
@@ -15,9 +18,9 @@ pub fn suffix_field(row: &Row) -> Field {
 /// The usual one, and the one for Align16 mode if that differs.
 pub fn layouts(platform: Platform, row: &Row, suffix: u8) -> (Layout, Option<Layout>) {
     let layout = layout(platform, row, suffix);
-    let has_modes = platform < Gen11 && matches!(row.shape, Shape::Unary | Shape::Binary | Shape::Math | Shape::Send);
-    let align16 = (has_modes && !(row.shape == Shape::Math && is_extended(suffix))).then(|| match row.shape {
-        Shape::Send => Layout { predicate: codes("16-19", ALIGN16_GROUPINGS), ..layout.clone() },
+    let has_modes = platform < Gen11 && matches!(row.shape, OpcodeShape::Unary | OpcodeShape::Binary | OpcodeShape::Math | OpcodeShape::Send);
+    let align16 = (has_modes && !(row.shape == OpcodeShape::Math && is_extended(suffix))).then(|| match row.shape {
+        OpcodeShape::Send => Layout { predicate: codes("16-19", ALIGN16_GROUPINGS), ..layout.clone() },
         _ => in_align16(layout.clone()),
     });
     (layout, align16)
@@ -33,7 +36,7 @@ fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
     let null_destination = (field("35-40 47-63"), 0x10_0000);
     let ip_destination = |ty: u64| (field("35-40 47-63"), 0x1a_0000 | ty << 2);
     let signed_label = |bits: &str| (field(bits), 0b111);
-    let general = |slot: Slot| Slot { kind: slot.kind.without(Kind::Architecture), ..slot };
+    let general = |slot: Slot| Slot { kind: slot.kind.without(OperandKind::Architecture), ..slot };
     let scalar = |_, _| Region::SCALAR;
     let pair = |_, _| Region::rows(2, 2, 1);
     let address = |slot: Slot, kind: &str| Slot {
@@ -43,12 +46,12 @@ fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
         ..slot
     };
     let mut layout = match row.shape {
-        Shape::Illegal => return Layout::default(),
-        Shape::Nop => return Layout { options: vec![(Options::Breakpoint, field("30"), 1)], ..Layout::default() },
-        Shape::Unary => with(destination, unary(first)),
-        Shape::Binary if row.name == "movi" => with(destination, vec![first.without_immediates(), second]),
-        Shape::Binary => with(destination, vec![first.without_immediates(), general(second)]),
-        Shape::Math => {
+        OpcodeShape::Illegal => return Layout::default(),
+        OpcodeShape::Nop => return Layout { options: vec![(Options::Breakpoint, field("30"), 1)], ..Layout::default() },
+        OpcodeShape::Unary => with(destination, unary(first)),
+        OpcodeShape::Binary if row.name == "movi" => with(destination, vec![first.without_immediates(), second]),
+        OpcodeShape::Binary => with(destination, vec![first.without_immediates(), general(second)]),
+        OpcodeShape::Math => {
             let ([destination, first], second) =
                 ([destination, first].map(general).map(Slot::without_addresses), general(second));
             let sources =
@@ -56,32 +59,32 @@ fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
             let math = with(destination, sources);
             if is_extended(suffix) { extended_math(platform, math) } else { math }
         }
-        Shape::Ternary | Shape::ExtendedTernary => ternary(platform, row, header.clone()),
-        Shape::Send | Shape::SplitSend => send(platform, row, with(destination, vec![first])),
-        Shape::Wait => {
+        OpcodeShape::Ternary | OpcodeShape::ExtendedTernary => ternary(platform, row, header.clone()),
+        OpcodeShape::Send | OpcodeShape::SplitSend => send(platform, row, with(destination, vec![first])),
+        OpcodeShape::Wait => {
             Layout { mirror: Some(destination), sources: vec![first.without_immediates()], ..header.clone() }
         }
-        Shape::Branch(1) => {
+        OpcodeShape::Branch(1) => {
             Layout { fixed: vec![null_destination, signed_label("89-94")], sources: vec![jump], ..header.clone() }
         }
-        Shape::Branch(_) => Layout {
+        OpcodeShape::Branch(_) => Layout {
             fixed: vec![null_destination, signed_label("41-46")],
             sources: vec![jump, rejoin],
             ..header.clone()
         },
-        Shape::IndirectBranch(labels) => {
+        OpcodeShape::IndirectBranch(labels) => {
             let rejoin = Slot { immediate_type: first.immediate_type.clone(), implied_type: Some(Type::D), ..rejoin };
             let first = address(first, "41-42").implying(if labels == 2 { pair } else { scalar });
             Layout { fixed: vec![ip_destination(1)], sources: [first, rejoin][..labels].to_vec(), ..header.clone() }
         }
-        Shape::Jump => Layout {
+        OpcodeShape::Jump => Layout {
             fixed: vec![ip_destination(0), (field("41-46 64-88"), 0x1400 << 6)],
             channels: header.channels.clone().only(1),
             always_ignores_mask: true,
             sources: vec![Slot { counts_from_next: true, ..general(address(second, "89-90")).implying(scalar) }],
             ..header.clone()
         },
-        Shape::Call => {
+        OpcodeShape::Call => {
             let unused_region = match (platform, row.has_absolute_label()) {
                 (Gen8, true) | (Gen9, _) => 0x45,
                 (Gen11, false) => 0x49,
@@ -94,13 +97,13 @@ fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
                 ..with(destination, vec![general(address(second, "89-90")).implying(scalar)])
             }
         }
-        Shape::Return => {
+        OpcodeShape::Return => {
             let saved = Slot { implied_type: Some(Type::D), ..first }.without_immediates().implying(pair);
             Layout { fixed: vec![null_destination], sources: vec![saved], ..header.clone() }
         }
-        Shape::TruthTable | Shape::Systolic | Shape::Sync => Layout::default(),
+        OpcodeShape::TruthTable | OpcodeShape::Systolic | OpcodeShape::Sync => Layout::default(),
     };
-    layout.hides_channels = matches!(row.shape, Shape::Jump | Shape::Wait);
+    layout.hides_channels = matches!(row.shape, OpcodeShape::Jump | OpcodeShape::Wait);
     layout
 }
 
@@ -226,7 +229,7 @@ fn ternary(platform: Platform, row: &Row, header: Layout) -> Layout {
     for (position, slot) in slots.iter_mut().enumerate() {
         slot.number = field(["56-63", "76-83", "97-104", "118-125"][position]);
         slot.modifiers = field(["", "37-38", "39-40", "41-42"][position]);
-        if row.shape == Shape::ExtendedTernary {
+        if row.shape == OpcodeShape::ExtendedTernary {
             let plain = Slot { components: Field::default(), ..slot.clone() };
             let extended = plain.extended(field(accumulators[position]));
             *slot = match position {
@@ -268,7 +271,7 @@ fn align16_ternary(platform: Platform) -> [Slot; 4] {
 
 fn align1_ternary() -> [Slot; 4] {
     // One bit makes all operands floats.
-    let slot = |kind: Codes<Kind>, ty: &str, byte: &str, horizontal: &str, vertical: &str, immediate: &str| Slot {
+    let slot = |kind: Codes<OperandKind>, ty: &str, byte: &str, horizontal: &str, vertical: &str, immediate: &str| Slot {
         kind,
         ty: codes(&format!("{ty} 35"), "ud d uw w ub b - - hf f df nf"),
         byte: field(byte),
@@ -287,7 +290,7 @@ fn align1_ternary() -> [Slot; 4] {
 }
 
 fn send(platform: Platform, row: &Row, mut layout: Layout) -> Layout {
-    let is_split = row.shape == Shape::SplitSend;
+    let is_split = row.shape == OpcodeShape::SplitSend;
     let offsets = if is_split {
         ["_4 52-56 62", "_4 68-72 78"]
     } else {

@@ -1,14 +1,17 @@
 //! The layouts from Xe-LP on. Xe-HPC doubled the registers' size, and moved fields to make room for that.
 
-use super::*;
-use crate::Platform::*;
-use crate::isa::field::{codes, field};
+use super::common::{CHANNELS, CONDITIONS, GROUPINGS, HORIZONTAL, QUARTERS, VERTICAL, WIDTHS, is_extended, takes_two_sources};
+use super::layout::{DescriptorLayout, OperandKind, Layout, MessageLayout, Slot};
+use crate::isa::field::{Codes, Field, codes, field};
+use crate::isa::opcodes::{Row, OpcodeShape};
+use crate::isa::{Options, Region, Type};
+use crate::Platform::{self, *};
 
 pub fn suffix_field(row: &Row) -> Field {
     field(match row.shape {
-        Shape::Math | Shape::Sync | Shape::Send => "92-95",
-        Shape::TruthTable => "84-87 92-95",
-        Shape::Systolic => "43-45 48-49",
+        OpcodeShape::Math | OpcodeShape::Sync | OpcodeShape::Send => "92-95",
+        OpcodeShape::TruthTable => "84-87 92-95",
+        OpcodeShape::Systolic => "43-45 48-49",
         _ if row.takes_branch_control() => "33",
         _ => "",
     })
@@ -33,17 +36,17 @@ pub fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
         Layout { sources: [first, rejoin][..labels].to_vec(), ..header.clone() }
     };
     let mut layout = match row.shape {
-        Shape::Illegal => return Layout::default(),
-        Shape::Nop => {
+        OpcodeShape::Illegal => return Layout::default(),
+        OpcodeShape::Nop => {
             return Layout {
                 options: vec![(Options::Breakpoint, field("30"), 1)],
                 scoreboard: header.scoreboard,
                 ..Layout::default()
             };
         }
-        Shape::Unary => with(destination, unary(first)),
-        Shape::Binary => with(destination, vec![first.without_immediates(), second]),
-        Shape::Math => {
+        OpcodeShape::Unary => with(destination, unary(first)),
+        OpcodeShape::Binary => with(destination, vec![first.without_immediates(), second]),
+        OpcodeShape::Math => {
             let mut slots = [destination, first, second]
                 .map(|slot| if platform == XeHpg { slot } else { slot.without_addresses() });
             if is_extended(suffix) {
@@ -56,11 +59,11 @@ pub fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
                 if takes_two_sources(suffix) { vec![first.without_immediates(), second] } else { vec![first] };
             Layout { condition: codes("", if is_extended(suffix) { "eo" } else { "" }), ..with(destination, sources) }
         }
-        Shape::Ternary | Shape::ExtendedTernary | Shape::TruthTable | Shape::Systolic => {
+        OpcodeShape::Ternary | OpcodeShape::ExtendedTernary | OpcodeShape::TruthTable | OpcodeShape::Systolic => {
             ternary(platform, row, header.clone())
         }
-        Shape::Send => send(platform, suffix, header.clone()),
-        Shape::Sync => {
+        OpcodeShape::Send => send(platform, suffix, header.clone()),
+        OpcodeShape::Sync => {
             let source = Slot {
                 is_indirect: Field::default(),
                 implied_type: Some(Type::Ud),
@@ -74,22 +77,22 @@ pub fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
                     ..source
                 },
 
-                _ => Slot { kind: source.kind.without(Kind::General), ..source },
+                _ => Slot { kind: source.kind.without(OperandKind::General), ..source },
             };
             Layout { fixed: vec![(field("48-49"), 1)], sources: vec![source], ..header.clone() }
         }
-        Shape::Branch(labels) => branch(labels, "- - label label"),
-        Shape::IndirectBranch(labels) => branch(labels, "arf grf label label"),
-        Shape::Jump => Layout {
+        OpcodeShape::Branch(labels) => branch(labels, "- - label label"),
+        OpcodeShape::IndirectBranch(labels) => branch(labels, "arf grf label label"),
+        OpcodeShape::Jump => Layout {
             always_ignores_mask: true,
             channels: header.channels.clone().only(1),
             ..branch(1, "arf grf label label")
         },
-        Shape::Call => Layout { destination: Some(untyped(destination)), ..branch(1, "arf grf label label") },
-        Shape::Return => branch(1, "arf grf"),
-        Shape::SplitSend | Shape::Wait => Layout::default(),
+        OpcodeShape::Call => Layout { destination: Some(untyped(destination)), ..branch(1, "arf grf label label") },
+        OpcodeShape::Return => branch(1, "arf grf"),
+        OpcodeShape::SplitSend | OpcodeShape::Wait => Layout::default(),
     };
-    layout.hides_channels = matches!(row.shape, Shape::Jump | Shape::Sync);
+    layout.hides_channels = matches!(row.shape, OpcodeShape::Jump | OpcodeShape::Sync);
 
     layout
 }
@@ -99,7 +102,7 @@ fn header(platform: Platform, row: &Row) -> Layout {
     let options = [
         (Options::Breakpoint, "30", true),
         (Options::Atomic, "32", !is_send || platform < Xe3),
-        (Options::AccWrEn, "33", !is_wide && !is_send && !row.is_branch() && row.shape != Shape::Sync),
+        (Options::AccWrEn, "33", !is_wide && !is_send && !row.is_branch() && row.shape != OpcodeShape::Sync),
         (Options::Serialize, "33", !is_wide && is_send),
         (Options::EOT, "34", is_send),
     ];
@@ -127,7 +130,7 @@ const INTEGERS: &str = "ub uw ud uq b w d q";
 fn basic_slots(platform: Platform, row: &Row) -> [Slot; 3] {
     let floats = match platform {
         XeLp => "- hf f df",
-        _ if matches!(row.shape, Shape::Math | Shape::Sync) => "- hf f df",
+        _ if matches!(row.shape, OpcodeShape::Math | OpcodeShape::Sync) => "- hf f df",
         XeHpc | Xe2 if row.converts_narrow_floats() => "bf8 hf f df - bf tf32",
         Xe3 if row.converts_narrow_floats() => "bf8 hf f df hf8 bf tf32",
         _ => "- hf f df - bf",
@@ -135,7 +138,7 @@ fn basic_slots(platform: Platform, row: &Row) -> [Slot; 3] {
     let types = format!("{INTEGERS} {floats}");
     let immediate_types = format!(
         "uv uw ud uq v w d q vf hf f df - {}",
-        if platform == XeHpc && row.shape != Shape::Math { "bf" } else { "-" }
+        if platform == XeHpc && row.shape != OpcodeShape::Math { "bf" } else { "-" }
     );
     let is_wide = platform >= XeHpc;
     // The lowest bit of a wide register's offsets lies apart, or is 0.
@@ -179,14 +182,14 @@ fn basic_slots(platform: Platform, row: &Row) -> [Slot; 3] {
 
 fn ternary(platform: Platform, row: &Row, mut header: Layout) -> Layout {
     let floats = match (platform, row.shape) {
-        (Xe2 | XeHpg, Shape::Systolic) => "- hf f - - bf",
-        (XeLp, _) | (XeHpg, Shape::ExtendedTernary | Shape::TruthTable) => "- hf f df - - - nf",
-        (_, Shape::ExtendedTernary | Shape::TruthTable) => "- hf f df",
+        (Xe2 | XeHpg, OpcodeShape::Systolic) => "- hf f - - bf",
+        (XeLp, _) | (XeHpg, OpcodeShape::ExtendedTernary | OpcodeShape::TruthTable) => "- hf f df - - - nf",
+        (_, OpcodeShape::ExtendedTernary | OpcodeShape::TruthTable) => "- hf f df",
         (XeHpg, _) => "- hf f df - bf - nf",
         _ => "- hf f df - bf",
     };
     // One bit makes all operands floats.
-    let slot = |kind: Codes<Kind>, ty: &str, modifiers: &str, vertical: &str, at: u8| {
+    let slot = |kind: Codes<OperandKind>, ty: &str, modifiers: &str, vertical: &str, at: u8| {
         let bits = |low: u8, high: u8| format!("{}-{}", at + low, at + high);
         Slot {
             kind,
@@ -214,18 +217,18 @@ fn ternary(platform: Platform, row: &Row, mut header: Layout) -> Layout {
     for (position, slot) in slots.iter_mut().enumerate() {
         let (accumulator, plain) = (std::mem::take(&mut slot.accumulator), slot.clone());
         *slot = match (row.shape, position) {
-            (Shape::ExtendedTernary, 1 | 2) => {
+            (OpcodeShape::ExtendedTernary, 1 | 2) => {
                 plain.without_immediates().extended(accumulator).implying(|_, _| Region::strides(Some(4), 1))
             }
-            (Shape::ExtendedTernary, _) => Slot { horizontal: plain.horizontal.only(1), ..plain }
+            (OpcodeShape::ExtendedTernary, _) => Slot { horizontal: plain.horizontal.only(1), ..plain }
                 .without_immediates()
                 .extended(accumulator)
                 .implying(|_, _| Region::strides(None, 1)),
-            (Shape::Systolic, _) => matrix(platform, position, plain),
+            (OpcodeShape::Systolic, _) => matrix(platform, position, plain),
             _ => plain,
         };
     }
-    if row.shape == Shape::TruthTable {
+    if row.shape == OpcodeShape::TruthTable {
         header.condition = codes("44-45", "- eq gt lt");
     }
     let [destination, sources @ ..] = slots;

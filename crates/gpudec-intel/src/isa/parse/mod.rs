@@ -9,7 +9,7 @@ pub use self::cursor::Mistake;
 use self::cursor::{Cursor, Result, integer};
 use super::forms::Form;
 use super::{
-    Descriptor, File, Grouping, Instruction, Isa, Message, Options, Part, Place, Predicate, Register, Shape,
+    Descriptor, File, Grouping, Instruction, Isa, Message, Options, InstructionPart, OperandPlace, Predicate, Register, OpcodeShape,
     truth_table,
 };
 
@@ -18,25 +18,25 @@ pub struct Parsed<'a> {
     /// The sources that are named labels, whose values are still 0.
     pub labels: ArrayVec<(usize, &'a str), 3>,
     /// The byte at which each part starts.
-    starts: ArrayVec<(Part, usize), 12>,
+    starts: ArrayVec<(InstructionPart, usize), 12>,
 }
 
 impl Parsed<'_> {
     /// `label` returns the address of a name.
     pub fn encode(&mut self, address: u64, label: impl Fn(&str) -> Option<u64>) -> Result<ArrayVec<u8, 16>> {
-        let start = |part: Part| self.starts.iter().find(|start| start.0 == part).map_or(0, |start| start.1);
+        let start = |part: InstructionPart| self.starts.iter().find(|start| start.0 == part).map_or(0, |start| start.1);
         let base = self.instruction.label_base(address);
         for &(position, name) in &self.labels {
             let mistake = || Mistake {
-                at: start(Part::Source(position)),
+                at: start(InstructionPart::Source(position)),
                 cause: format!("there is no label or register `{name}`"),
             };
             let target = label(name).ok_or_else(mistake)?;
             let place = &mut self.instruction.sources[position].place;
-            *place = if matches!(place, Place::Label(_)) {
-                Place::Label(target.wrapping_sub(base) as i32)
+            *place = if matches!(place, OperandPlace::Label(_)) {
+                OperandPlace::Label(target.wrapping_sub(base) as i32)
             } else {
-                Place::Immediate(target)
+                OperandPlace::Immediate(target)
             };
         }
         self.instruction.encode().map_err(|(part, cause)| Mistake { at: start(part), cause })
@@ -58,7 +58,7 @@ impl Isa {
         instruction.ignores_mask = ignores_mask || instruction.form.layout.always_ignores_mask;
         (instruction.predicate, instruction.flag) =
             predicate.map_or((None, 0), |(predicate, flag)| (Some(predicate), flag));
-        let starts = ArrayVec::from_iter([(Part::Predicate, start)]);
+        let starts = ArrayVec::from_iter([(InstructionPart::Predicate, start)]);
         let mut parser = Parser { cursor, parsed: Parsed { instruction, labels: ArrayVec::new(), starts } };
         parser.channels()?;
         parser.condition()?;
@@ -83,7 +83,7 @@ impl Isa {
                 .map(|(table, rest)| (table.into(), ahead.rest = &ahead.rest[ahead.rest.len() - rest.len()..]).0)
         };
         let form = match opcode.row.shape {
-            Shape::TruthTable => integer(suffix)
+            OpcodeShape::TruthTable => integer(suffix)
                 .or_else(|| cursor.attempt(table))
                 .and_then(|table| opcode.form(self.platform, table.try_into().ok()?)),
             _ => self.form_named(mnemonic),
@@ -120,12 +120,12 @@ fn predicate(cursor: &mut Cursor) -> Result<(bool, Option<(Predicate, u8)>)> {
 }
 
 impl Parser<'_> {
-    fn begin(&mut self, part: Part) {
+    fn begin(&mut self, part: InstructionPart) {
         self.parsed.starts.push((part, self.cursor.at()));
     }
 
     fn channels(&mut self) -> Result<()> {
-        self.begin(Part::Channels);
+        self.begin(InstructionPart::Channels);
         let (cursor, instruction) = (&mut self.cursor, &mut self.parsed.instruction);
         let mut ahead = *cursor;
         let is_written = ahead.eat("(") && integer(ahead.word()).is_some();
@@ -142,10 +142,12 @@ impl Parser<'_> {
     }
 
     fn condition(&mut self) -> Result<()> {
-        self.begin(Part::Condition);
+        self.begin(InstructionPart::Condition);
         let (mut start, instruction) = (self.cursor, &mut self.parsed.instruction);
         instruction.condition =
-            self.cursor.attempt(|ahead| ahead.eat("(").then(|| ahead.word().parse().ok())?.filter(|_| ahead.eat(")")));
+            self.cursor.attempt(|ahead| { if !ahead.eat("(") { return None; }
+let condition = ahead.word().parse().ok()?;
+ahead.eat(")").then_some(condition) });
         if instruction.condition.is_some() {
             let flag = flag(&mut self.cursor)?;
             if std::mem::replace(&mut instruction.flag, flag) != flag && instruction.predicate.is_some() {
@@ -158,29 +160,31 @@ impl Parser<'_> {
     fn operands(&mut self) -> Result<()> {
         let layout = &self.parsed.instruction.form.layout;
         if let Some(slot) = &layout.destination {
-            self.begin(Part::Destination);
+            self.begin(InstructionPart::Destination);
             self.parsed.instruction.saturates = self.cursor.eat("(sat)");
             self.parsed.instruction.destination = Some(self.register_operand(slot, true)?);
         }
         for (position, slot) in layout.sources.iter().enumerate() {
             if position < layout.source_count(self.parsed.instruction.sources.first()) {
-                self.begin(Part::Source(position));
+                self.begin(InstructionPart::Source(position));
                 let source = self.source(slot)?;
                 self.parsed.instruction.sources.push(source);
             }
         }
         // A register has both labels, and `null` may stand for the second.
-        if self.parsed.instruction.form.row.shape == Shape::IndirectBranch(2)
+        if self.parsed.instruction.form.row.shape == OpcodeShape::IndirectBranch(2)
             && self.parsed.instruction.sources.len() == 1
         {
             self.cursor.eat("null");
         }
         if layout.message.is_some() {
             let length = self.cursor.eat(":").then(|| self.cursor.number("the payload's length")).transpose()?;
-            self.begin(Part::Extended);
-            let offset = self.cursor.attempt(|ahead| ahead.number("").ok().filter(|_| ahead.eat(":"))).unwrap_or(0);
+            self.begin(InstructionPart::Extended);
+            let offset = self.cursor.attempt(|ahead| { let offset = ahead.number("").ok()?;
+ahead.eat(":").then_some(offset) });
+let offset = offset.unwrap_or(0);
             let extended = self.descriptor()?;
-            self.begin(Part::Descriptor);
+            self.begin(InstructionPart::Descriptor);
             self.parsed.instruction.message =
                 Some(Message { descriptor: self.descriptor()?, extended, offset, length });
         }
@@ -195,7 +199,7 @@ impl Parser<'_> {
     }
 
     fn options(&mut self) -> Result<()> {
-        self.begin(Part::Options);
+        self.begin(InstructionPart::Options);
         let (cursor, Instruction { options, scoreboard, .. }) = (&mut self.cursor, &mut self.parsed.instruction);
         let mut has_more = cursor.eat("{") && !cursor.eat("}");
         while has_more {

@@ -2,8 +2,8 @@
 
 use super::Parser;
 use super::cursor::{Cursor, Result, integer};
-use crate::isa::forms::{Kind, Slot};
-use crate::isa::{NO_ACCUMULATOR, Operand, Place, Region, Register, Shape, Type, floats};
+use crate::isa::forms::{OperandKind, Slot};
+use crate::isa::{NO_ACCUMULATOR, Operand, OperandPlace, Region, Register, OpcodeShape, Type, floats};
 
 /// The text of a number without its sign, which may have an exponent or a NaN's payload.
 fn literal<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
@@ -39,7 +39,7 @@ fn bits_of(text: &str, is_negative: bool, ty: Type) -> Option<u64> {
 
 impl<'a> Parser<'a> {
     pub(super) fn source(&mut self, slot: &Slot) -> Result<Operand> {
-        let (mut start, takes_label) = (self.cursor, slot.kind.values().any(|kind| kind == Kind::Label));
+        let (mut start, takes_label) = (self.cursor, slot.kind.values().any(|kind| kind == OperandKind::Label));
         if self.parsed.instruction.form.awaits_tokens() && self.cursor.eat("(") {
             return self.tokens();
         }
@@ -51,16 +51,15 @@ impl<'a> Parser<'a> {
                 bits_of(text, is_negated && !is_inverted, if takes_label { Type::D } else { ty.unwrap_or(Type::Ud) });
             let bits = bits.ok_or_else(|| start.mistake(format_args!("`{text}` is no number of this type")))?;
             let bits = if is_inverted { !bits & ty.unwrap_or(Type::Ud).mask() } else { bits };
-            return Ok(Operand::new(if takes_label { Place::Label(bits as i32) } else { Place::Immediate(bits) }, ty));
+            return Ok(Operand::new(if takes_label { OperandPlace::Label(bits as i32) } else { OperandPlace::Immediate(bits) }, ty));
         }
-        let is_label = |name: &&str| !name.is_empty() && !is_negated && Register::named(name).is_none();
-        if let Some(name) = self
-            .cursor
-            .attempt(|ahead| Some(ahead.word()).filter(is_label).filter(|_| !ahead.rest.starts_with(['[', '.', '<'])))
-        {
+        let label = self.cursor.attempt(|ahead| { let name = ahead.word();
+let may_be_label = !name.is_empty() && !is_negated && Register::named(name).is_none();
+(may_be_label && !ahead.rest.starts_with(['[', '.', '<'])).then_some(name) });
+if let Some(name) = label {
             self.parsed.labels.push((self.parsed.instruction.sources.len(), name));
             let ty = self.ty(slot, !slot.immediate_type.is_absent())?;
-            return Ok(Operand::new(if takes_label { Place::Label(0) } else { Place::Immediate(0) }, ty));
+            return Ok(Operand::new(if takes_label { OperandPlace::Label(0) } else { OperandPlace::Immediate(0) }, ty));
         }
         let is_absolute = self.cursor.eat("(abs)");
         Ok(Operand { is_negated, is_absolute, ..self.register_operand(slot, false)? })
@@ -75,14 +74,14 @@ impl<'a> Parser<'a> {
                 })?;
             self.cursor.eat(",");
         }
-        Ok(Operand::new(Place::Immediate(tokens), Some(Type::Ud)))
+        Ok(Operand::new(OperandPlace::Immediate(tokens), Some(Type::Ud)))
     }
 
     pub(super) fn register_operand(&mut self, slot: &Slot, is_destination: bool) -> Result<Operand> {
         let place = self.place()?;
         let written = self.region()?;
-        let is_bare = self.parsed.instruction.form.row.shape == Shape::Sync
-            && matches!(place, Place::Register { register: Register::NULL, .. });
+        let is_bare = self.parsed.instruction.form.row.shape == OpcodeShape::Sync
+            && matches!(place, OperandPlace::Register { register: Register::NULL, .. });
         let ty = self.ty(slot, !slot.ty.is_absent() && !is_bare)?;
         let stride = u8::from(is_destination || self.parsed.instruction.channels > 1);
         let usual = match slot {
@@ -100,7 +99,7 @@ impl<'a> Parser<'a> {
         Ok(Operand { region, ..Operand::new(place, ty) })
     }
 
-    fn place(&mut self) -> Result<Place> {
+    fn place(&mut self) -> Result<OperandPlace> {
         let cursor = &mut self.cursor;
         if cursor.eat("r[") {
             let is_list = cursor.eat("s0.");
@@ -112,19 +111,19 @@ impl<'a> Parser<'a> {
             let offset = if has_offset { cursor.number("an offset")? } else { 0 };
             cursor.expect("]")?;
             return Ok(if is_list {
-                Place::Gathered { list: element }
+                OperandPlace::Gathered { list: element }
             } else {
-                Place::Indirect { address: element, offset }
+                OperandPlace::Indirect { address: element, offset }
             });
         }
         let register = cursor.require("a register", |ahead| Register::named(ahead.word()))?;
         Ok(if cursor.eat(".nomme") {
-            Place::Extended { register, accumulator: NO_ACCUMULATOR }
+            OperandPlace::Extended { register, accumulator: NO_ACCUMULATOR }
         } else if cursor.eat(".mme") {
             let number = |ahead: &mut Cursor| ahead.number("").ok().filter(|&number| number < NO_ACCUMULATOR);
-            Place::Extended { register, accumulator: cursor.require("a number up to 7", number)? }
+            OperandPlace::Extended { register, accumulator: cursor.require("a number up to 7", number)? }
         } else {
-            Place::Register { register, element: if cursor.eat(".") { cursor.number("an element")? } else { 0 } }
+            OperandPlace::Register { register, element: if cursor.eat(".") { cursor.number("an element")? } else { 0 } }
         })
     }
 
