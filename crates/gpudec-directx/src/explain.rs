@@ -2,8 +2,8 @@
 
 use gpudec_core::{hex_bytes, printable};
 
-use crate::{Profile, d3d9, dxbc, dxil};
 use crate::explanation::Explanation;
+use crate::{Profile, d3d9, dxbc, dxil};
 
 /// `what` is a mnemonic, a whole instruction, or its words or bytes in hexadecimal.
 pub fn explain(profile: Profile, what: &str) -> Result<String, String> {

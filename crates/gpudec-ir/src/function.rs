@@ -122,7 +122,10 @@ impl Function {
 
     /// Whether any value has such an operation, though it may have died since the last simplification.
     pub fn mentions(&self, is_wanted: impl Fn(Op) -> bool) -> bool {
-        self.nodes.values().zip(&self.states).any(|(node, &state)| state != SimplifyState::Dropped && is_wanted(node.op))
+        self.nodes
+            .values()
+            .zip(&self.states)
+            .any(|(node, &state)| state != SimplifyState::Dropped && is_wanted(node.op))
     }
 
     /// Whether it matters to it what becomes of denormals.

@@ -35,9 +35,9 @@ mod verify;
 pub use block::{Block, BlockData, Terminator};
 pub use builder::Builder;
 pub use cursor::Cursor;
-pub use history::History;
 pub use eval::{eval, float_bits, float_value, is_fragile};
 pub use function::Function;
+pub use history::History;
 pub use ids::{CalleeId, NoteId, ObjectId};
 pub use known::Known;
 pub use node::{Args, Node, Value};
@@ -46,8 +46,8 @@ pub use op::{
 };
 pub use phase::Phase;
 pub use signature::{
-    Callee, Contents, Field, Format, Frame, Handle, Loss, Note, Object, Param, ParamKind, Part, Print,
-    Qualifiers, Signature, Source, Vocabulary,
+    Callee, Contents, Field, Format, Frame, Handle, Loss, Note, Object, Param, ParamKind, Part, Print, Qualifiers,
+    Signature, Source, Vocabulary,
 };
 pub use ssa::SsaBuilder;
 pub use traits::Traits;

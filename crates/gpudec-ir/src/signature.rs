@@ -1,7 +1,7 @@
 //! What surrounds a function's code: its parameters, its memory, and notes on what could not be translated.
 
-use serde::{Deserialize, Serialize};
 use cranelift_entity::PrimaryMap;
+use serde::{Deserialize, Serialize};
 
 use crate::interpret::{Argument, LaneFunction};
 use crate::shader::Dimension;

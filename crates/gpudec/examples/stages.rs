@@ -16,7 +16,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (file, disabled) = arguments.split_first().ok_or("usage: stages FILE [RULE...]")?;
     let bytes = std::fs::read(file)?;
     let program = container::read(&bytes, None)?;
-    let pipeline = Pipeline::new(lift::FRONT, LANGUAGE, Selection { disabled: disabled.to_vec(), ..Selection::default() });
+    let pipeline =
+        Pipeline::new(lift::FRONT, LANGUAGE, Selection { disabled: disabled.to_vec(), ..Selection::default() });
     for mut lifted in
         program.functions.iter().filter_map(|function| lift::lift(&program, function, pipeline.rules.at(Phase::Wave)))
     {

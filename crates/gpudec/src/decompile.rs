@@ -102,7 +102,8 @@ impl Program<'_> {
         let (statements, mut source) = (source_map::statements(&text), text.source);
         if options.annotate {
             let functions = self.disassemble(None)?;
-            let mut instructions: Vec<u64> = functions.flat_map(|own| Vec::from_iter(own.instructions().map(|own| own.address()))).collect();
+            let mut instructions: Vec<u64> =
+                functions.flat_map(|own| Vec::from_iter(own.instructions().map(|own| own.address()))).collect();
             instructions.sort_unstable();
             source = source_map::annotate(&source, &statements, &instructions);
         }

@@ -50,7 +50,8 @@ fn signature(variable: &Variable) -> Vec<SignatureInfo> {
 
 pub fn of(program: &gpudec_directx::Program) -> ShaderInfo {
     let (interface, mut info) = (program.interface(), ShaderInfo::default());
-    (info.parts, info.attributes) = (program.parts.clone(), interface.attributes.iter().map(words::attribute).collect());
+    (info.parts, info.attributes) =
+        (program.parts.clone(), interface.attributes.iter().map(words::attribute).collect());
     info.resources = interface.variables.values().filter_map(resource).collect();
     info.signatures = interface.variables.values().flat_map(signature).collect();
     info

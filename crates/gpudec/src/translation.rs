@@ -84,8 +84,7 @@ impl<'a> Translation<'a> {
             this.report(DiagnosticKind::Note, function, None, fate);
         }
         let first_line = this.rebuild.first_line(this.unit.needs_version_2());
-        (!kernels.is_empty() || !levels.is_empty())
-            .then(|| (this.unit.finish(&first_line), this.diagnostics))
+        (!kernels.is_empty() || !levels.is_empty()).then(|| (this.unit.finish(&first_line), this.diagnostics))
     }
 
     /// Each function comes with whether it is written even with gaps. Any other is then left to be inlined, where more is
@@ -139,7 +138,8 @@ impl<'a> Translation<'a> {
         let (signature, mut notes) = (&lifted.function.signature, lifted.assumptions);
         self.unit.add(&lifted.function, &tree, demangle(&function.name).as_deref());
         if signature.frame.is_none() {
-            let implicit = lifted.function.declared_params().split_off(signature.params.len() - signature.implicit_params);
+            let implicit =
+                lifted.function.declared_params().split_off(signature.params.len() - signature.implicit_params);
             let names = implicit.into_iter().filter_map(|index| signature.params[index as usize].name.as_deref());
             notes.extend(
                 names.map(|name| format!("takes `{name}` as a further parameter, which the driver passed unasked")),

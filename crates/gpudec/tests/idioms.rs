@@ -70,12 +70,11 @@ fn a_body_with_another_constant_is_no_call() {
 #[test]
 fn a_body_with_another_operation_is_no_call() {
     let mut bytes = sample(BUILDS[0]);
-    let rounding = support::run(&["disasm", "--function", "library", BUILDS[0]]).1;
-    let lines: Vec<&str> = rounding
-        .lines()
-        .filter_map(|line| Some(line.split("//").next()?.trim()))
-        .filter(|line| line.starts_with("v_rndne_f32_e32"))
-        .collect();
+    let original = bytes.clone();
+    let contents = gpudec::read(&original, &ReadOptions::default()).unwrap();
+    let listing = contents.programs[0].disassemble(Some("library")).unwrap().next().unwrap();
+    let lines: Vec<&str> =
+        listing.instructions().map(|own| own.text()).filter(|line| line.starts_with("v_rndne_f32_e32")).collect();
     assert!(!lines.is_empty());
     for line in lines {
         let [old, new] = [line, &line.replace("rndne", "fract")].map(|text| support::assembled("gfx1100", text));

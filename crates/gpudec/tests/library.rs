@@ -7,8 +7,8 @@ use gpudec_ir::Phase;
 use gpudec_ir::interpret::{Argument, Launch, run};
 use gpudec_ir::passes::Pipeline;
 use gpudec_ir::rules::Selection;
-use gpudec_ir::{Builder, Function, Geometry, Op, Type, Value, float_bits, float_value, little_endian};
 use gpudec_ir::text::parse;
+use gpudec_ir::{Builder, Function, Geometry, Op, Type, Value, float_bits, float_value, little_endian};
 use gpudec_source::opencl::LANGUAGE;
 use support::sample;
 

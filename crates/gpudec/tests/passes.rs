@@ -69,12 +69,18 @@ fn compare_kernels(sides: [&Shader; 2], has_gap: bool) {
         });
         assert_eq!(before.fault, None, "before the pass");
         let [expected, found] = [&before, &after].map(|outcome| {
-            (0..launch.arguments.len()).filter_map(|index| outcome.memory.argument(index)).map(Region::to_vec).collect::<Vec<_>>()
+            (0..launch.arguments.len())
+                .filter_map(|index| outcome.memory.argument(index))
+                .map(Region::to_vec)
+                .collect::<Vec<_>>()
         });
-        writes |= (0..launch.arguments.len()).any(|index| before.memory.argument(index).is_some_and(|own| own.written_words().count() > 0));
+        writes |= (0..launch.arguments.len())
+            .any(|index| before.memory.argument(index).is_some_and(|own| own.written_words().count() > 0));
         match after.fault {
             Some(fault) => assert!(has_gap && matches!(fault.cause, Cause::Meaningless(_)), "after the pass: {fault}"),
-            None => assert!(has_gap || oracle::are_close(kernel, &expected, &found), "the pass changes what is written"),
+            None => {
+                assert!(has_gap || oracle::are_close(kernel, &expected, &found), "the pass changes what is written")
+            }
         }
     }
     assert!(writes, "it writes nothing to compare");
@@ -105,9 +111,16 @@ fn check(pass: &str, path: &Path) {
     } else {
         assert!(found == expected, "the result is now:\n{found}");
     }
-    assert_eq!(found == print(&after(read(input), &names, Some(pass))), directive("unchanged").is_some(), "whether it is unchanged");
+    assert_eq!(
+        found == print(&after(read(input), &names, Some(pass))),
+        directive("unchanged").is_some(),
+        "whether it is unchanged"
+    );
     let has_gap = directive("gap").is_some();
-    assert!(!has_gap || result.functions.iter().any(|function| function.mentions(|op| op.note().is_some())), "it has no gap");
+    assert!(
+        !has_gap || result.functions.iter().any(|function| function.mentions(|op| op.note().is_some())),
+        "it has no gap"
+    );
     before.functions.iter_mut().for_each(|function| simplify(function, &rules::folding()));
     let compare = if before.interface.profile.is_empty() { compare_kernels } else { compare_shaders };
     compare([&before, &read(&found)], has_gap);
@@ -118,7 +131,9 @@ fn passes_do_what_their_files_say() {
     let wanted = std::env::var("PASS").ok();
     let chosen = pass_names().into_iter().filter(|&pass| wanted.as_deref().is_none_or(|wanted| wanted == pass));
     let all: Vec<_> = chosen.flat_map(|pass| cases(pass).into_iter().map(move |path| (pass, path))).collect();
-    let fails = |(pass, path): &&(&str, PathBuf)| std::panic::catch_unwind(|| check(pass, path)).inspect_err(|_| eprintln!("in {}\n", path.display())).is_err();
+    let fails = |(pass, path): &&(&str, PathBuf)| {
+        std::panic::catch_unwind(|| check(pass, path)).inspect_err(|_| eprintln!("in {}\n", path.display())).is_err()
+    };
     assert_eq!(all.iter().filter(fails).count(), 0);
     assert!(!all.is_empty());
 }

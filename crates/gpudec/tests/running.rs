@@ -181,4 +181,3 @@ fn arrays_keep_their_type_and_shape() {
     let whole = file(plain, 12);
     assert!((0..whole.len()).all(|length| Array::from_npy(&whole[..length]).is_err()));
 }
-

@@ -4,13 +4,13 @@ use gpudec_core::{Place, Result};
 use gpudec_ir::{Param, ParamKind, Qualifiers, Query, Space};
 use rustc_hash::FxHashMap;
 
+use super::fields::Fields;
 use super::image::{ObjectImage, STT_KERNEL, Symbol};
 use super::metadata::MOST_ARGUMENT_BYTES;
+use super::placement::lay_out;
 use super::{arguments, code_object, elf};
 use crate::program::{Argument, Kernel, Role};
 use crate::{Gpu, Program};
-use super::fields::Fields;
-use super::placement::lay_out;
 
 pub(super) const MACHINE: u16 = 0xaf5b;
 pub(super) const CONTAINER: &str = "AMD OpenCL 2 binary";

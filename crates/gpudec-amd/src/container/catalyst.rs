@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::image::{ObjectImage, Symbol};
 use super::metadata::MOST_ARGUMENT_BYTES;
+use super::placement::lay_out;
 use super::{arguments, elf};
 use crate::bindings::{Bindings, Bound, Table};
 use crate::gpu::TERASCALE;
 use crate::program::{Argument, Kernel, Role};
 use crate::{Function, Gpu, Program};
-use super::placement::lay_out;
 
 pub(super) const CONTAINER: &str = "Catalyst OpenCL 1.2 binary";
 

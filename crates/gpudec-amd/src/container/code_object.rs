@@ -4,13 +4,13 @@ use gpudec_core::Result;
 use object::elf::{STT_FUNC, STT_NOTYPE, STT_OBJECT};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fields::Fields;
 use super::image::{ObjectImage, STT_KERNEL, Symbol};
 use super::metadata::{Document, KernelMetadata};
 use super::{pal, setup};
 use crate::isa::{self, Decoded, Isa, Meaning, OperandKind, code, sets};
 use crate::program::{Kernel, Setup, Unknown};
 use crate::{Function, Gpu, Program};
-use super::fields::Fields;
 
 pub(super) const OS_ABI_HSA: u8 = 64;
 pub(super) const OS_ABI_PAL: u8 = 65;

@@ -10,11 +10,11 @@ use gpudec_core::Lines;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bundle::{Method, decompress};
-use super::image::{ObjectImage, Section};
 use super::elf;
-use crate::isa::code;
 use super::fields::Fields;
+use super::image::{ObjectImage, Section};
 use crate::Program;
+use crate::isa::code;
 use crate::source_names::SourceNames;
 
 type DwarfSlice<'a> = EndianSlice<'a, LittleEndian>;
@@ -37,7 +37,12 @@ impl Program<'_> {
 }
 
 impl SourceNames {
-    fn read_unit(&mut self, dwarf: &Dwarf<DwarfSlice>, unit: &Unit<DwarfSlice>, budget: &mut usize) -> gimli::Result<()> {
+    fn read_unit(
+        &mut self,
+        dwarf: &Dwarf<DwarfSlice>,
+        unit: &Unit<DwarfSlice>,
+        budget: &mut usize,
+    ) -> gimli::Result<()> {
         let (mut entries, mut depth, mut function) = (unit.entries(), 0, None);
         while let Some((step, entry)) = entries.next_dfs()? {
             depth += step;
@@ -64,7 +69,9 @@ impl SourceNames {
                         continue;
                     };
                     let Some(mut places) = dwarf.attr_locations(unit, location)? else { continue };
-                    while let Some(place) = places.next()? && *budget > 0 {
+                    while let Some(place) = places.next()?
+                        && *budget > 0
+                    {
                         *budget -= 1;
                         let register = register_of(place.data, unit.encoding());
                         self.variables.extend(
@@ -137,7 +144,7 @@ fn read_lines(dwarf: &Dwarf<DwarfSlice>) -> Lines {
         let (mut numbers, mut table) = (FxHashMap::default(), program.rows());
         while let Ok(Some((header, row))) = table.next_row() {
             let file = if row.end_sequence() { None } else { row.file(header) };
-let file = file.map(|file| {
+            let file = file.map(|file| {
                 *numbers.entry(row.file_index()).or_insert_with(|| {
                     files.push(path(dwarf, &unit, [file.directory(header), Some(file.path_name())]));
                     files.len() - 1

@@ -5,7 +5,7 @@ use object::LittleEndian as LE;
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, NoteIterator, ProgramHeader, Rela, SectionHeader, Sym};
 
-use super::image::{ObjectImage, ElfNote, Patch, RELATIVE, SECTION_ALIGNMENT, Section, Symbol};
+use super::image::{ElfNote, ObjectImage, Patch, RELATIVE, SECTION_ALIGNMENT, Section, Symbol};
 
 /// Sections, names and notes can overlap, so a small file could stand for any amount of work.
 const MOST_OVERLAP: usize = 16;
@@ -97,7 +97,10 @@ fn parse_as<Header: FileHeader<Endian = LE>>(bytes: &[u8], start: u64) -> Result
             .flatten()
             .map(|index| index.0)
             .filter(|&index| index < image.sections.len());
-        let base = match section { Some(index) if !is_linked => image.sections[index].address, _ => 0, };
+        let base = match section {
+            Some(index) if !is_linked => image.sections[index].address,
+            _ => 0,
+        };
         let address = base.wrapping_add(symbol.st_value(LE).into());
         if symbol.st_type() == elf::STT_OBJECT && symbol.is_local() {
             image.local_objects.insert(address);

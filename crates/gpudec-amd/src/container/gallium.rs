@@ -3,12 +3,12 @@
 use gpudec_core::{Place, Result};
 use gpudec_ir::{Param, Qualifiers, Query, Space};
 
+use super::fields::Fields;
 use super::metadata::MOST_ARGUMENT_BYTES;
 use super::{arguments, code_object, elf, setup};
 use crate::isa::{self, Decoded};
 use crate::program::{Argument, Kernel, Role};
 use crate::{Function, Gpu, Program};
-use super::fields::Fields;
 
 pub(super) const CONTAINER: &str = "Mesa Gallium binary";
 

@@ -8,8 +8,8 @@ use gpudec_ir::{Part, little_endian};
 use object::elf::STT_OBJECT;
 use rustc_hash::FxHashSet;
 
-use crate::program::{Data, Entry, Relocation};
 use super::fields::Fields;
+use crate::program::{Data, Entry, Relocation};
 
 /// A symbol for code that starts with its settings, in version 2 and before.
 pub const STT_KERNEL: u8 = 10;

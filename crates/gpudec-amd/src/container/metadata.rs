@@ -4,10 +4,10 @@ use gpudec_core::Result;
 use gpudec_ir::{Param, ParamKind, Print, Qualifiers, Query, Space};
 use serde::Deserialize;
 
-use super::pal::Pipeline;
 use super::arguments;
-use crate::program::{Argument, Kernel, Role, Setup};
 use super::fields::Fields;
+use super::pal::Pipeline;
+use crate::program::{Argument, Kernel, Role, Setup};
 
 /// Far more than any runtime passes, and small enough that offsets cannot overflow.
 pub(super) const MOST_ARGUMENT_BYTES: u32 = 1 << 20;

@@ -22,8 +22,8 @@ use std::borrow::Cow;
 use gpudec_core::{Place, Result};
 
 pub use self::wrappers::{Embedded, unwrap};
-use crate::{Function, Gpu, Program};
 use crate::program::RAW;
+use crate::{Function, Gpu, Program};
 
 impl<'a> Embedded<'a> {
     /// `target` names the GPU for an input that does not.

@@ -65,7 +65,8 @@ pub(super) fn describe_stages(image: &ObjectImage, pipelines: &[&Pipeline], func
         Register::Number(number) => Some(*number),
         Register::Text(text) => u32::try_from(parse_number(text.split(' ').next()?)?).ok(),
     };
-    let named = pipelines.iter()
+    let named = pipelines
+        .iter()
         .flat_map(|pipeline| &pipeline.registers)
         .filter_map(|(register, &value)| Some((number(register)?, value as u32)));
     let pairs = image.notes(b"AMD", NOTE_REGISTERS, "").flat_map(|note| {

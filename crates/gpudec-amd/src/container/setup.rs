@@ -2,10 +2,10 @@
 
 use gpudec_core::Result;
 
+use super::fields::Fields;
 use crate::Gpu;
 use crate::isa::sets::{Isa, RDNA, UNIFIED_REGISTERS};
 use crate::program::Setup;
-use super::fields::Fields;
 
 const ENTRY_OFFSET: u64 = 16;
 

@@ -108,7 +108,11 @@ impl Lifter<'_> {
         // The scalar offset counts the bytes of all lanes together.
         let frame = self.b.apply_constant(Op::LShr, scalar, self.isa.wave_size().ilog2().into());
         let sum = self.b.apply(Op::Add, &[own, frame]);
-        AccessAddress { space: Space::Private, address: self.b.apply_constant(Op::Add, sum, displacement), is_inside: None }
+        AccessAddress {
+            space: Space::Private,
+            address: self.b.apply_constant(Op::Add, sum, displacement),
+            is_inside: None,
+        }
     }
 
     fn flag(&mut self, word: Value, position: u64) -> Value {
@@ -125,7 +129,11 @@ impl Lifter<'_> {
         self.b.apply_constant(Op::Add, sum, displacement)
     }
 
-    fn buffer(&mut self, instruction: &Instruction, [low, second, size, flags]: [Value; 4]) -> Option<BufferDescriptor> {
+    fn buffer(
+        &mut self,
+        instruction: &Instruction,
+        [low, second, size, flags]: [Value; 4],
+    ) -> Option<BufferDescriptor> {
         let (has_address, is_scalar) = (instruction.has(Modifier::Addr64), instruction.row.class == Class::Smem);
         // Junk counts as zero, which would make an empty buffer of it.
         if !has_address && (self.b[size].op == Op::Undef || self.b[flags].op == Op::Undef && !is_scalar) {
@@ -185,7 +193,13 @@ impl Lifter<'_> {
         }
     }
 
-    fn scalar_places(&mut self, buffer: &BufferDescriptor, scalar: Value, displacement: u64, bytes: u32) -> Vec<AccessAddress> {
+    fn scalar_places(
+        &mut self,
+        buffer: &BufferDescriptor,
+        scalar: Value,
+        displacement: u64,
+        bytes: u32,
+    ) -> Vec<AccessAddress> {
         let unit = bytes.min(4);
         let displacement = displacement & !u64::from(unit - 1);
         let base = self.aligned(buffer.base, unit, true);
@@ -269,7 +283,13 @@ impl Lifter<'_> {
         if self.isa.is(GFX9) {
             let is_private = self.b.apply(Op::And, &[request.adds_lane, lacks_index]);
             let is_unlimited = self.b.apply(Op::Or, &[counts_records, is_private]);
-            return RangeCheck { is_allowed, is_unlimited, position: request.offset, limit: buffer.size, counts_last_byte };
+            return RangeCheck {
+                is_allowed,
+                is_unlimited,
+                position: request.offset,
+                limit: buffer.size,
+                counts_last_byte,
+            };
         }
         let is_indexed = self.b.apply(Op::Or, &[has_index, request.adds_lane]);
         let is_first = self.b.not(is_indexed);

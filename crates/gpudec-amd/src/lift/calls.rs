@@ -4,7 +4,7 @@ use gpudec_ir::analysis::{Linear, Term};
 use gpudec_ir::{Op, Type, Value};
 
 use super::addresses::CODE;
-use super::control::{OpenEdge, InlinedCopy};
+use super::control::{InlinedCopy, OpenEdge};
 use super::state::{Lifter, REGISTERS};
 use super::survey::RESULT_REGISTERS;
 use crate::isa::{Instruction, Slot, code};

@@ -33,7 +33,8 @@ impl Lifter<'_> {
         }
         // With a uniform operand clang drops a gather, and so the zero that it gives for a lane that is switched off.
         let needs_varying = name == "ds_bpermute" && !self.b.signature.is_compiled;
-        let callee = self.b.signature.declare(Callee { name: format!("__builtin_amdgcn_{name}"), signed, needs_varying, eval });
+        let callee =
+            self.b.signature.declare(Callee { name: format!("__builtin_amdgcn_{name}"), signed, needs_varying, eval });
         Some(self.pinned(Op::Call(callee), ty, args))
     }
 

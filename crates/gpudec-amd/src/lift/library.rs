@@ -171,7 +171,8 @@ impl Library {
     fn fingerprint(&self, program: &Program, address: u64, facts: &CodeFacts) -> Option<Fingerprint> {
         let function = program.function_at(address).filter(|function| !function.is_kernel())?;
         let range = address..address + function.code.len() as u64;
-        if facts.program_counters != facts.references.len() || program.relocations.range(range.clone()).next().is_some() {
+        if facts.program_counters != facts.references.len() || program.relocations.range(range.clone()).next().is_some()
+        {
             return None;
         }
         let words = function.code.chunks(4).zip(range.clone().step_by(4));

@@ -110,7 +110,14 @@ impl Lifter<'_> {
         Some(registers.map(|register| self.register(register)).collect())
     }
 
-    fn access(&mut self, instruction: &Instruction, place: &AccessAddress, op: Op, ty: Type, operands: &[Value]) -> Value {
+    fn access(
+        &mut self,
+        instruction: &Instruction,
+        place: &AccessAddress,
+        op: Op,
+        ty: Type,
+        operands: &[Value],
+    ) -> Value {
         let op = self.ordered(instruction, place.space, op);
         let args = [&[self.pointer(place.space, place.address)], operands].concat();
         if instruction.row.class.is_scalar() {
@@ -171,7 +178,8 @@ impl Lifter<'_> {
             }
         }
         if let Some(detour) = self.detour
-            && place.space == Space::Private && ty.bytes() >= 4
+            && place.space == Space::Private
+            && ty.bytes() >= 4
         {
             for (&word, offset) in words.iter().zip((0..).step_by(4)) {
                 let place = AccessAddress { address: self.b.apply_constant(Op::Add, place.address, offset), ..*place };

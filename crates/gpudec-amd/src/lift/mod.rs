@@ -40,9 +40,9 @@ use gpudec_ir::passes::{Front, Hook};
 use gpudec_ir::rules::RuleSet;
 use gpudec_ir::{Builder, Op, Traits, Vocabulary};
 
+use self::division::{DIV_FIXUP, DIV_FMAS, DIV_SCALE, DIV_SCALED, FLUSHING_DIV_FIXUP};
 pub use self::library::Library;
 pub(crate) use self::modes::usual_modes;
-use self::division::{DIV_FIXUP, DIV_FMAS, DIV_SCALE, DIV_SCALED, FLUSHING_DIV_FIXUP};
 use self::state::Lifter;
 use self::survey::Surveys;
 use crate::isa::{Instruction, Meaning};

@@ -34,7 +34,13 @@ impl Lifter<'_> {
         (!operand.neg && !operand.abs && (ty.is_float() || !neg)).then(|| self.signed(part, false, neg, ty))
     }
 
-    pub(super) fn packed(&mut self, instruction: &Instruction, alu: Alu, reversed: bool, types: AluTypes) -> Option<()> {
+    pub(super) fn packed(
+        &mut self,
+        instruction: &Instruction,
+        alu: Alu,
+        reversed: bool,
+        types: AluTypes,
+    ) -> Option<()> {
         if instruction.reads_other_lanes() || instruction.setting(Modifier::Src0Sel).is_some() {
             return None;
         }

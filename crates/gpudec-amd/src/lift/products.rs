@@ -109,7 +109,12 @@ fn elements<'a>(lanes: &'a Lanes, argument: usize, lane: usize, bits: usize) -> 
 }
 
 /// Adds the products of the part of a row that one lane has and the part of a column that another has.
-fn add_products<A: ElementFormat, B: ElementFormat>(lanes: &Lanes, [row, column]: [usize; 2], sum: f64, sign: f64) -> f64 {
+fn add_products<A: ElementFormat, B: ElementFormat>(
+    lanes: &Lanes,
+    [row, column]: [usize; 2],
+    sum: f64,
+    sign: f64,
+) -> f64 {
     let pairs = elements(lanes, 0, row, A::BITS).zip(elements(lanes, 1, column, B::BITS));
     pairs.fold(sum, |sum, (a, b)| match A::BITS {
         // These are plain fused multiply-adds, one after the other.
@@ -134,7 +139,11 @@ pub(super) fn mfma_of<A: ElementFormat, B: ElementFormat>(side: usize) -> LaneFu
 }
 
 /// Takes A, B and C, and then CBSZ, ABID and BLGP.
-fn mfma<A: ElementFormat, B: ElementFormat, const SIDE: usize>(lanes: &Lanes, lane: usize, component: usize) -> Option<u64> {
+fn mfma<A: ElementFormat, B: ElementFormat, const SIDE: usize>(
+    lanes: &Lanes,
+    lane: usize,
+    component: usize,
+) -> Option<u64> {
     let ty = lanes.result.lane();
     let blocks = 64 * usize::from(lanes.result.lanes) / (SIDE * SIDE);
     let (block, row) = match (ty == Type::F64, SIDE) {

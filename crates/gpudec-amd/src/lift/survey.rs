@@ -205,7 +205,8 @@ impl Surveyor<'_> {
 
     /// Also returns where the run ends. No label lies before `limit`.
     fn walk(&self, mut address: u64, labels: &BTreeSet<u64>, limit: Option<u64>) -> (StraightCode, u64) {
-        let (mut run, mut addresses, decoder) = (StraightCode::default(), Addresses::default(), Decoder::new(self.function.isa));
+        let (mut run, mut addresses, decoder) =
+            (StraightCode::default(), Addresses::default(), Decoder::new(self.function.isa));
         while let Some(code) = self.function.code_at(address) {
             let at = address;
             let ends = decoder.with(code, |decoded| {

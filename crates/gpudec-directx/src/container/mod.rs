@@ -6,5 +6,5 @@ pub(crate) mod root_signature;
 mod search;
 pub(crate) mod signatures;
 
-pub use self::search::{is_shader, search};
 pub(crate) use self::parts::Container;
+pub use self::search::{is_shader, search};

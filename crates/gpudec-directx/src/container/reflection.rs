@@ -115,7 +115,8 @@ impl ReflectionReader<'_> {
 pub fn read(part: Bytes) -> Result<Vec<Reflected>> {
     let [buffer_count, buffers, binding_count, bindings, version] = part.words(0)?;
     let version = field(version, 0, 16);
-    let mut reader = ReflectionReader { part, is_extended: version >= 0x500, budget: Budget::default(), is_one_of_many: false };
+    let mut reader =
+        ReflectionReader { part, is_extended: version >= 0x500, budget: Budget::default(), is_one_of_many: false };
     let mut shapes = rustc_hash::FxHashMap::default();
     for at in part.table(buffers, buffer_count, 24)? {
         let (name, kind, shape) = reader.buffer(at)?;
@@ -130,7 +131,7 @@ pub fn read(part: Bytes) -> Result<Vec<Reflected>> {
         let described =
             [name.clone(), format!("{name}[0]"), name.split('[').take(1).collect()].map(|name| (name, buffer));
         let keys: &[_] = if buffer != kind || kind <= 1 { &described } else { &[] };
-let shape = keys.iter().find_map(|key| {
+        let shape = keys.iter().find_map(|key| {
             let shapes = shapes.get_mut(key)?;
             if shapes.len() > 1 { shapes.pop_front() } else { shapes.front().cloned() }
         });

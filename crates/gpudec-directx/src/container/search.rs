@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use super::parts::{Container, MAGIC};
 use crate::bytes::Bytes;
 use crate::d3d9;
-use super::parts::{Container, MAGIC};
 
 /// A false start may take as long to refute as the file is long.
 const MOST_FALSE_STARTS: usize = 4096;

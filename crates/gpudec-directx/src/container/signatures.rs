@@ -3,9 +3,9 @@
 use gpudec_core::Result;
 use gpudec_ir::shader::{Base, Flavour};
 
-use crate::bytes::{Bytes, field};
-use crate::lift::elements::{SignatureElement, MOST_ELEMENTS, Signatures};
 use super::parts::Container;
+use crate::bytes::{Bytes, field};
+use crate::lift::elements::{MOST_ELEMENTS, SignatureElement, Signatures};
 
 /// The element's type, from its kind of number and its minimum precision.
 fn base(kind: u32, precision: u32) -> Base {

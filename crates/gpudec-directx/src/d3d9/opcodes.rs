@@ -1,6 +1,6 @@
 //! The instructions of shader models 1 to 3.
 
-use gpudec_ir::{Builtin};
+use gpudec_ir::Builtin;
 use gpudec_ir::{Builder, Math, Op, Value};
 
 use self::Meaning::*;

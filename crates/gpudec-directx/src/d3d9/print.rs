@@ -1,7 +1,7 @@
 //! Instructions in the text of Microsoft's disassembler, and their parts for programs.
 
 use gpudec_core::{Details, OperandKind, Registers};
-use gpudec_ir::{Builtin};
+use gpudec_ir::Builtin;
 
 use super::decode::{File, Instruction, Modifier, Operand};
 use super::opcodes::{Meaning, OPCODES};
@@ -48,7 +48,10 @@ fn is_scalar(operand: &Operand) -> bool {
 }
 
 fn destination(operand: &Operand) -> String {
-    match operand.mask() { 15 => register(operand), mask => register(operand) + &lane_letters(lanes_in(mask)), }
+    match operand.mask() {
+        15 => register(operand),
+        mask => register(operand) + &lane_letters(lanes_in(mask)),
+    }
 }
 
 fn source(operand: &Operand) -> String {
@@ -113,7 +116,7 @@ fn mnemonic(instruction: &Instruction, profile: Profile) -> String {
 fn values(instruction: &Instruction) -> impl Iterator<Item = (String, u32)> {
     let file = instruction.destination.as_ref().map(|operand| operand.file);
     let words = if matches!(instruction.meaning(), Meaning::Define) { &instruction.words[..] } else { &[] };
-words.iter().map(move |&word| match file {
+    words.iter().map(move |&word| match file {
         Some(File::Boolean) => ((word != 0).to_string(), word),
         Some(File::Integer) => ((word as i32).to_string(), word),
         _ => (float(word), word),

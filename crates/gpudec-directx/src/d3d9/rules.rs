@@ -3,9 +3,9 @@
 
 use std::f64::consts::{PI, TAU};
 
+use gpudec_ir::Builtin;
 use gpudec_ir::rules::{Phase, Rule, Site, rule};
-use gpudec_ir::{Builtin};
-use gpudec_ir::shader::{Range};
+use gpudec_ir::shader::Range;
 use gpudec_ir::{Builder, Function, Math, Op, Type, Value, float_bits, float_value};
 
 use crate::lift::rules::TRUNCATED_TWICE;
@@ -38,8 +38,8 @@ fn truncation_by_floor(b: &mut Builder, site: &Site) -> Option<Value> {
     let as_less = |flag: Value| {
         let [test, one, zero] = b.as_op(Op::Select, flag)?;
         let compared = b.as_op(Op::FLt, test)?;
-let is_flag = b.is_constant(one, float_bits(site.ty, 1.0)) && b.is_constant(zero, 0);
-is_flag.then_some(compared)
+        let is_flag = b.is_constant(one, float_bits(site.ty, 1.0)) && b.is_constant(zero, 0);
+        is_flag.then_some(compared)
     };
     let is_step = |[sign, fraction]: [Value; 2]| {
         let ([own, negated], [below, fraction]) = (as_less(sign)?, as_less(fraction)?);
@@ -57,15 +57,19 @@ fn times_reciprocal(b: &mut Builder, site: &Site) -> Option<Value> {
 fn root_by_reciprocal(b: &mut Builder, site: &Site) -> Option<Value> {
     let [one, divisor] = site.args()?;
     let x = b.as_unary(Op::Math(Math::Rsqrt), divisor)?;
-if !b.is_constant(one, float_bits(site.ty, 1.0)) { return None; }
+    if !b.is_constant(one, float_bits(site.ty, 1.0)) {
+        return None;
+    }
     Some(b.math(Math::Sqrt, &[x]))
 }
 
 /// `sincos` takes an angle from -pi to pi, which the compiler makes as `frac(x / tau + 0.5) * tau - pi`.
 fn unreduced_angle(b: &mut Builder, site: &Site) -> Option<Value> {
     let with = |op: Op, value: Value, number: f64| b.with_exactly(op, value, float_bits(site.ty, number));
-    if !matches!(site.op, Op::Math(Math::Sin | Math::Cos)) { return None; }
-let angle = *site.args.first()?;
+    if !matches!(site.op, Op::Math(Math::Sin | Math::Cos)) {
+        return None;
+    }
+    let angle = *site.args.first()?;
     let scaled = with(Op::FAdd, angle, -PI).or_else(|| with(Op::FSub, angle, PI))?;
     let turns = with(Op::FAdd, b.as_unary(Builtin::Frac.into(), with(Op::FMul, scaled, TAU)?)?, 0.5)?;
     let (x, factor) =

@@ -203,7 +203,10 @@ impl Operand {
         let index = |position: u32| {
             let form = Some(field(token, 22 + 3 * position, 3)).filter(|form| matches!(form, 0 | 2 | 3))?;
             let constant = if form == 2 { 0 } else { words.next()? };
-            Some(RegisterIndex { constant, relative: if form == 0 { None } else { Some(Box::new(Operand::read(words)?)) } })
+            Some(RegisterIndex {
+                constant,
+                relative: if form == 0 { None } else { Some(Box::new(Operand::read(words)?)) },
+            })
         };
         Some(Operand {
             file,
@@ -327,8 +330,10 @@ impl<'a> Instruction<'a> {
     /// The text of a message and its operands, if it is one.
     pub fn message(&self) -> Option<(Vec<u8>, Vec<Operand>)> {
         let [_, _, length, count, operand_words] = *self.rest.first_chunk()?;
-if self.control(0, 21) != MESSAGE || operand_words >= 1024 { return None; }
-let (operands, text) = self.rest[5..].split_at_checked(operand_words as usize)?;
+        if self.control(0, 21) != MESSAGE || operand_words >= 1024 {
+            return None;
+        }
+        let (operands, text) = self.rest[5..].split_at_checked(operand_words as usize)?;
         let mut words = operands.iter().copied();
         let operands = (0..count).map(|_| Operand::read(&mut words)).collect::<Option<_>>()?;
         Some((text.iter().flat_map(|word| word.to_le_bytes()).take(length as usize).collect(), operands))

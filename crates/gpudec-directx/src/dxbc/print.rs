@@ -2,8 +2,8 @@
 
 use gpudec_core::{Details, OperandKind, Registers, printable};
 
-use super::decode::{File, INTERFACE_CALL, RegisterIndex, Instruction, LaneSelection, Operand, TABLE};
-use super::opcodes::{Declaration, Meaning, OPCODES, NumberSpelling, role};
+use super::decode::{File, INTERFACE_CALL, Instruction, LaneSelection, Operand, RegisterIndex, TABLE};
+use super::opcodes::{Declaration, Meaning, NumberSpelling, OPCODES, role};
 use crate::bytes::{Bytes, field, nth_word};
 use crate::explanation::{Explanation, longest_prefix};
 use crate::lift::nesting::Nest;
@@ -45,7 +45,9 @@ fn six_places(number: f64) -> String {
 fn number(bits: u32, spelling: NumberSpelling) -> String {
     let float = f32::from_bits(bits);
     match spelling {
-        NumberSpelling::Float if !float.is_finite() => format!("{:0<1$}", not_finite(bits), 8 + bits as usize / (1 << 31)),
+        NumberSpelling::Float if !float.is_finite() => {
+            format!("{:0<1$}", not_finite(bits), 8 + bits as usize / (1 << 31))
+        }
         NumberSpelling::Float => six_places(float.into()),
         NumberSpelling::Bits if float.is_normal() || bits == 1 << 31 => six_places(float.into()),
         _ if (-10000..=10000).contains(&(bits as i32)) => (bits as i32).to_string(),
@@ -147,8 +149,10 @@ fn resource(instruction: &Instruction, declaration: Declaration, style: OperandS
         String::new()
     };
     let range = style.range(operand);
-    let space =
-        match instruction.rest.last() { Some(space) if style.has_ranges => format!(", space={space}"), _ => String::new(), };
+    let space = match instruction.rest.last() {
+        Some(space) if style.has_ranges => format!(", space={space}"),
+        _ => String::new(),
+    };
     let text = match declaration {
         Declaration::Texels => {
             let samples =
@@ -179,7 +183,8 @@ fn data(instruction: &Instruction, style: OperandStyle) -> String {
         let text: String = text.iter().map(letter).collect();
         return format!("{} \"{text}\"{operands}", if instruction.word(0) & 1 == 1 { "errorf" } else { "printf" });
     }
-    let row = |row: &[u32]| format!("{{ {}}}", joined(row.iter().map(|&word| number(word, NumberSpelling::Bits)), ", "));
+    let row =
+        |row: &[u32]| format!("{{ {}}}", joined(row.iter().map(|&word| number(word, NumberSpelling::Bits)), ", "));
     match instruction.control(0, 21) {
         TABLE => format!(
             "dcl_immediateConstantBuffer {{ {} }}",
@@ -273,7 +278,10 @@ fn mnemonic(instruction: &Instruction) -> String {
 }
 
 fn operand_texts(instruction: &Instruction, has_ranges: bool) -> Vec<String> {
-    let style = OperandStyle { spelling: instruction.opcode.map_or(NumberSpelling::Bits, |opcode| opcode.spelling), has_ranges };
+    let style = OperandStyle {
+        spelling: instruction.opcode.map_or(NumberSpelling::Bits, |opcode| opcode.spelling),
+        has_ranges,
+    };
     let result =
         instruction.lettered().find(|(letter, operand)| letter.is_ascii_uppercase() && operand.file != File::Null);
     // A conversion of precision is shown where sources and result have one type.
@@ -285,7 +293,10 @@ fn operand_texts(instruction: &Instruction, has_ranges: bool) -> Vec<String> {
         matches!(instruction.meaning(), Meaning::Each(_) | Meaning::Two(_) | Meaning::Dot(_))
             && result.is_some_and(|(own, _)| is_same(own))
     };
-    let precision = |letter: u8, operand: &Operand| match result { Some((_, result)) if keeps_type(letter) => result.precision, _ => operand.precision, };
+    let precision = |letter: u8, operand: &Operand| match result {
+        Some((_, result)) if keeps_type(letter) => result.precision,
+        _ => operand.precision,
+    };
     instruction.lettered().map(|(letter, operand)| style.operand(operand, precision(letter, operand))).collect()
 }
 

@@ -1,15 +1,18 @@
 //! From DXIL's metadata to a shader's resources, signatures and settings.
 
-use gpudec_ir::shader::Mode;
 use gpudec_core::{Place, Result};
 use gpudec_ir::Type;
-use gpudec_ir::shader::{Base, Binding, Block, Counter, Dimension, Interface, Interpolation, Kind, Packing, Setting, Shape, Use, Variable, VariableId};
+use gpudec_ir::shader::Mode;
+use gpudec_ir::shader::{
+    Base, Binding, Block, Counter, Dimension, Interface, Interpolation, Kind, Packing, Setting, Shape, Use, Variable,
+    VariableId,
+};
 use rustc_hash::FxHashMap;
 
 use super::Code;
-use super::bitcode::{Module, MetadataNode, TypeId, TypeKind, ValueId};
+use super::bitcode::{MetadataNode, Module, TypeId, TypeKind, ValueId};
 use super::shapes::Shapes;
-use crate::lift::elements::{SignatureElement, MOST_ELEMENTS, Side, Signatures};
+use crate::lift::elements::{MOST_ELEMENTS, Side, SignatureElement, Signatures};
 use crate::lift::packing::{is_optimised, restore};
 use crate::lift::ports::Ports;
 use crate::lift::resources::TEXTURES;
@@ -120,7 +123,12 @@ fn scalars_in(shape: &Shape) -> Option<(Base, u32)> {
     }
 }
 
-fn resource(module: &Module, shapes: &mut Shapes, class: char, record: MetadataNode) -> std::result::Result<Variable, String> {
+fn resource(
+    module: &Module,
+    shapes: &mut Shapes,
+    class: char,
+    record: MetadataNode,
+) -> std::result::Result<Variable, String> {
     let (mut variable, name) = (Properties::of(class, record).variable(shapes), record.at(2).text());
     let binding = Binding { class, space: record.at(3).number(), register: record.at(4).number() };
     if let Some(ty) = class_of(module, record) {
@@ -271,18 +279,25 @@ impl Code<'_> {
         // Only the first converters did not name themselves.
         let is_converted =
             module.named("llvm.ident").next().is_none_or(|ident| ident.at(0).text().starts_with("dxbc2dxil"));
-        if is_converted { for (elements, side) in signatures.iter_mut().zip(Side::ALL) { restore(elements, &[], side.is_packed(self.profile.stage)); } }
+        if is_converted {
+            for (elements, side) in signatures.iter_mut().zip(Side::ALL) {
+                restore(elements, &[], side.is_packed(self.profile.stage));
+            }
+        }
         state.describe(self.profile.stage, &mut interface);
         if module.attributes.contains("waveops-include-helper-lanes") {
             interface.set("WaveOpsIncludeHelperLanes", Setting::Numbers(Vec::new()));
         }
         interface.modes.extend(shapes.has_native_halves.then_some(Mode::NativeHalves));
         let mut packed = signatures.iter().zip(Side::ALL).filter(|(_, side)| side.is_packed(self.profile.stage));
+        interface.modes.extend(
+            (!is_converted && packed.any(|(elements, _)| is_optimised(elements))).then_some(Mode::PackedSignatures),
+        );
         interface
             .modes
-            .extend((!is_converted && packed.any(|(elements, _)| is_optimised(elements))).then_some(Mode::PackedSignatures));
-        interface.modes.extend(entry.at(4).tagged(0).filter(|flags| flags.number() & UNOPTIMISED != 0).map(|_| Mode::Unoptimised));
-        let denormals = [("fp32-denorm-mode\0ftz", Mode::FlushedDenormals), ("fp32-denorm-mode\0preserve", Mode::KeptDenormals)];
+            .extend(entry.at(4).tagged(0).filter(|flags| flags.number() & UNOPTIMISED != 0).map(|_| Mode::Unoptimised));
+        let denormals =
+            [("fp32-denorm-mode\0ftz", Mode::FlushedDenormals), ("fp32-denorm-mode\0preserve", Mode::KeptDenormals)];
         interface.modes.extend(denormals.iter().filter(|mode| module.attributes.contains(mode.0)).map(|mode| mode.1));
         let is_placed_alike = |element: &SignatureElement| {
             let is_not_passed = ["SV_IsFrontFace", "SV_SampleIndex"].iter().any(|name| element.is(name));

@@ -21,8 +21,8 @@ impl Numbering {
         let roots = module.metadata.named.iter().flat_map(|named| &named.1).chain(attached.map(|[_, item]| item));
         let (mut this, mut work): (_, Vec<u64>) = (Numbering::default(), roots.rev().copied().collect());
         while let Some(number) = work.pop() {
-            if let Some(item @ (Item::List(_) | Item::Other)) =
-                module.metadata.item(number) && !this.slots.contains_key(&number)
+            if let Some(item @ (Item::List(_) | Item::Other)) = module.metadata.item(number)
+                && !this.slots.contains_key(&number)
             {
                 this.slots.insert(number, this.order.len());
                 this.order.push(number);

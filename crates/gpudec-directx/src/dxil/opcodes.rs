@@ -1,7 +1,7 @@
 //! The operations that DXIL adds to LLVM's. Each is a call whose first argument is its number.
 
-use gpudec_ir::{AtomicOp, WaveOp};
 use gpudec_ir::Builtin::{self, *};
+use gpudec_ir::{AtomicOp, WaveOp};
 use gpudec_ir::{Builder, Math, Op, Type, Value};
 
 use self::Meaning::{Discard, *};

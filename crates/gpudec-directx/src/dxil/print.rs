@@ -7,7 +7,7 @@ use gpudec_ir::float_value;
 use rustc_hash::FxHashMap;
 
 use super::bitcode::{
-    Body, Instruction, Module, Operation, ValueScope, TypeId, TypeKind, ValueId, ValueKind, escaped, quoted,
+    Body, Instruction, Module, Operation, TypeId, TypeKind, ValueId, ValueKind, ValueScope, escaped, quoted,
 };
 use super::opcodes::{self, Opcode};
 use crate::bytes::nth_word;
@@ -33,7 +33,9 @@ fn float(bits: u64, ty: gpudec_ir::Type) -> String {
     let short = format!("{number:.6e}");
     match short.split_once('e') {
         _ if ty.bits() == 16 => format!("0xH{bits:04X}"),
-        Some((digits, exponent)) if short.parse() == Ok(number) => format!("{digits}e{:+03}", exponent.parse().unwrap_or(0)),
+        Some((digits, exponent)) if short.parse() == Ok(number) => {
+            format!("{digits}e{:+03}", exponent.parse().unwrap_or(0))
+        }
         _ => format!("0x{:X}", number.to_bits()),
     }
 }
@@ -49,8 +51,10 @@ pub fn opcode_of(scope: ValueScope, instruction: &Instruction) -> Option<&'stati
     else {
         return None;
     };
-    if !scope.get(*callee)?.name.starts_with(b"dx.op.") { return None; }
-opcodes::numbered(scope.bits(*number)?)
+    if !scope.get(*callee)?.name.starts_with(b"dx.op.") {
+        return None;
+    }
+    opcodes::numbered(scope.bits(*number)?)
 }
 
 impl<'a> Printer<'a> {
@@ -108,7 +112,10 @@ impl<'a> Printer<'a> {
     }
 
     fn nested(&self, id: ValueId, depth: u32, fuel: &Cell<usize>) -> String {
-        let value = match self.scope.get(id) { Some(value) if depth < DEEPEST && fuel.get() > 0 => value, _ => return "<invalid>".to_owned(), };
+        let value = match self.scope.get(id) {
+            Some(value) if depth < DEEPEST && fuel.get() > 0 => value,
+            _ => return "<invalid>".to_owned(),
+        };
         let types = &self.scope.module.types;
         let spend = |count: usize| fuel.set(fuel.get().saturating_sub(count));
         let typed = |id: ValueId| {

@@ -6,7 +6,7 @@ use gpudec_ir::Type;
 use gpudec_ir::shader::{Base, Flavour, Member, Packing, Shape, Struct};
 use rustc_hash::FxHashMap;
 
-use super::bitcode::{Module, MetadataNode, TypeId, TypeKind};
+use super::bitcode::{MetadataNode, Module, TypeId, TypeKind};
 use crate::lift::types::Budget;
 
 /// Tags of a member's annotation.
@@ -76,7 +76,13 @@ impl<'a> Shapes<'a> {
     }
 
     /// `note` annotates the member that has this type, or an array of it.
-    pub fn shape(&mut self, ty: TypeId, note: Option<MetadataNode>, packing: Packing, depth: u32) -> Result<Shape, String> {
+    pub fn shape(
+        &mut self,
+        ty: TypeId,
+        note: Option<MetadataNode>,
+        packing: Packing,
+        depth: u32,
+    ) -> Result<Shape, String> {
         self.budget.spend(depth)?;
         let (types, tagged) = (&self.module.types, |tag: u32| note?.tagged(tag));
         let noted = tagged(COMPONENT).map(|number| self.base(number.number()));
@@ -112,9 +118,13 @@ impl<'a> Shapes<'a> {
             let note = annotation.map(|annotation| annotation.at(index + 1));
             let (shape, tagged) = (self.shape(ty, note, packing, depth)?, |tag: u32| note?.tagged(tag));
             let next = packing.place(members.last().map_or(0, Member::end), &shape);
-            let offset = if packing == Packing::Rows { tagged(OFFSET).map_or(next, MetadataNode::number) } else { next };
+            let offset =
+                if packing == Packing::Rows { tagged(OFFSET).map_or(next, MetadataNode::number) } else { next };
             members.push(Member::new(
-                tagged(NAME).map(MetadataNode::text).filter(|name| !name.is_empty()).unwrap_or_else(|| format!("field{index}")),
+                tagged(NAME)
+                    .map(MetadataNode::text)
+                    .filter(|name| !name.is_empty())
+                    .unwrap_or_else(|| format!("field{index}")),
                 offset,
                 shape,
             ));
@@ -124,10 +134,11 @@ impl<'a> Shapes<'a> {
                 .iter()
                 .fold(name, |name, prefix| name.trim_start_matches(prefix))
         });
-        let noted = if packing == Packing::Rows { annotation.map(|annotation| annotation.at(0).number()) } else { None };
+        let noted =
+            if packing == Packing::Rows { annotation.map(|annotation| annotation.at(0).number()) } else { None };
         let end = members.iter().map(Member::end).chain(noted).max().unwrap_or(0);
         let alignments = members.iter().map(|member| member.shape.alignment());
-let alignment = if packing == Packing::Tight { alignments.max().unwrap_or(1) } else { 1 };
+        let alignment = if packing == Packing::Tight { alignments.max().unwrap_or(1) } else { 1 };
         Ok(Shape::Struct(Arc::new(Struct {
             name: name.map(str::to_owned),
             members,

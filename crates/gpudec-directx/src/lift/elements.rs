@@ -152,8 +152,10 @@ pub fn member_at(elements: &[SignatureElement], position: usize) -> Option<Membe
     let (own, Some(fellows)) = (&elements[position], fellows(elements, position)) else {
         return Some(elements[position].member(position));
     };
-    if fellows.start != position { return None; }
-let (run, period) = own.nesting()?;
+    if fellows.start != position {
+        return None;
+    }
+    let (run, period) = own.nesting()?;
     let inner = |fellow: &SignatureElement| Member {
         offset: 16 * fellow.index.wrapping_sub(own.index),
         ..SignatureElement { rows: fellow.nesting().map_or(1, |(run, _)| run), ..fellow.clone() }.member(0)

@@ -3,8 +3,8 @@
 use std::ops::{Deref, DerefMut};
 
 use gpudec_ir::rules::RuleSet;
-use gpudec_ir::{Access, Call};
 use gpudec_ir::shader::{Interface, Kind, Use, Variable, VariableId};
+use gpudec_ir::{Access, Call};
 use gpudec_ir::{Block, Builder, Cursor, Function, Op, Signature, Type, Value};
 
 /// No further subroutine is written out after so many instructions.
@@ -99,8 +99,7 @@ impl Emitter<'_> {
     /// Whether a value is a reference into a resource that is chosen by an index on which all lanes must agree.
     fn needs_uniform_index(&self, value: Value) -> bool {
         let root = &self[self.path_of(value).last().unwrap_or(value)];
-        let (Op::Variable(_) | Op::FromHeap(_), &[index]) = (root.op, root.args.as_slice())
-        else {
+        let (Op::Variable(_) | Op::FromHeap(_), &[index]) = (root.op, root.args.as_slice()) else {
             return false;
         };
         self.as_constant(index).is_none() && self[index].op != Op::NonUniform
@@ -111,9 +110,7 @@ impl Emitter<'_> {
         let stays = self.is_in_loop && args.iter().any(|&arg| self.needs_uniform_index(arg));
         let op = match op.into() {
             Op::Read if stays => Op::Load(Access::Plain),
-            Op::Builtin(call) if stays && !Op::from(call.builtin).is_pinned() => {
-                Op::Builtin(Call { stays, ..call })
-            }
+            Op::Builtin(call) if stays && !Op::from(call.builtin).is_pinned() => Op::Builtin(Call { stays, ..call }),
             op => op,
         };
         self.uniform_accesses += usize::from(stays);
@@ -182,7 +179,8 @@ impl Emitter<'_> {
 
     pub fn load(&mut self, address: VariableAddress, ty: Type) -> Value {
         let is_fixed = |variable: &Variable| variable.usage == Use::Read && variable.kind != Kind::Private;
-        let op = if self.variable_of(address.reference).is_ok_and(is_fixed) { Op::Read } else { Op::Load(Access::Plain) };
+        let op =
+            if self.variable_of(address.reference).is_ok_and(is_fixed) { Op::Read } else { Op::Load(Access::Plain) };
         let place = self.place(address);
         self.make(op, ty, &[place])
     }

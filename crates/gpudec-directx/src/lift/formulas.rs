@@ -1,6 +1,6 @@
 //! What the instructions that work on each lane compute. DXBC and DXIL have the same ones.
 
-use gpudec_ir::{Builtin};
+use gpudec_ir::Builtin;
 use gpudec_ir::{Builder, Geometry, Math, Op, Type, Value};
 
 use super::emitter::Emitter;

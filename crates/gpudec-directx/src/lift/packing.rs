@@ -25,7 +25,11 @@ fn continues(first: &SignatureElement, next: &SignatureElement) -> bool {
         && first.interpolation.zip(next.interpolation).is_none_or(|(own, other)| own == other)
 }
 
-fn in_register(elements: &[SignatureElement], stream: u32, register: u32) -> impl Iterator<Item = &SignatureElement> + Clone {
+fn in_register(
+    elements: &[SignatureElement],
+    stream: u32,
+    register: u32,
+) -> impl Iterator<Item = &SignatureElement> + Clone {
     elements.iter().filter(move |element| element.stream == stream && element.row_of(register).is_some())
 }
 
@@ -83,11 +87,15 @@ pub fn restore(elements: &mut Vec<SignatureElement>, indexed: &[Range<u32>], is_
         rows.into_iter().rev().for_each(|row| drop(elements.remove(row)));
         position += 1;
     }
-    if !is_packed { return; }
-for position in 0..elements.len() {
+    if !is_packed {
+        return;
+    }
+    for position in 0..elements.len() {
         let element = &elements[position];
         let Some(register) = element.register else { continue };
-if !element.base.ty.is_float() || element.is_system_value() { continue; }
+        if !element.base.ty.is_float() || element.is_system_value() {
+            continue;
+        }
         let known = mode_of(in_register(elements, element.stream, register));
         elements[position].interpolation =
             known.or_else(|| MODES.into_iter().find(|&mode| !fits_earlier(elements, element, mode)));
@@ -99,10 +107,13 @@ pub fn is_optimised(elements: &[SignatureElement]) -> bool {
     let is_distance = |element: &SignatureElement| element.is("SV_ClipDistance") || element.is("SV_CullDistance");
     elements.iter().enumerate().any(|(position, element)| {
         let Some(register) = element.register else { return false };
-if element.is_factor() { return false; }
+        if element.is_factor() {
+            return false;
+        }
         let (earlier, stream) = (&elements[..position], element.stream);
         let is_plain = |other: &SignatureElement| !other.is_system_value();
-        let is_out_of_order = |other: &SignatureElement| is_plain(element) && is_plain(other) && other.column > element.column;
+        let is_out_of_order =
+            |other: &SignatureElement| is_plain(element) && is_plain(other) && other.column > element.column;
         let skips = |above: u32| {
             in_register(earlier, stream, above).next().is_none() && in_register(elements, stream, above).any(is_plain)
         };

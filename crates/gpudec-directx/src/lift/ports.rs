@@ -1,12 +1,12 @@
 //! Makes variables of a shader's signatures, and finds its inputs and outputs in them.
 
+use gpudec_ir::Builtin;
 use gpudec_ir::shader::MeshPart;
-use gpudec_ir::{Builtin};
 use gpudec_ir::shader::{Base, Interface, Kind, Member, Port, Shape, Variable, VariableId};
 use gpudec_ir::{Op, Type, Value};
 
-use super::elements::{SignatureElement, MOST_ELEMENTS, ROOM, Side, Signatures, fellows, member_at};
-use super::emitter::{VariableAddress, Emitter, Outcome, UNDECLARED};
+use super::elements::{MOST_ELEMENTS, ROOM, Side, SignatureElement, Signatures, fellows, member_at};
+use super::emitter::{Emitter, Outcome, UNDECLARED, VariableAddress};
 use super::stages::StageState;
 use crate::Stage;
 
@@ -26,7 +26,8 @@ pub struct Ports {
 impl Ports {
     pub fn declare(interface: &mut Interface, stage: Stage, state: &StageState, signatures: Signatures) -> Ports {
         let [inputs, outputs, patch] = &signatures;
-        let mut this = Ports { domain_lanes: if state.domain == StageState::TRIANGLES { 3 } else { 2 }, ..Ports::default() };
+        let mut this =
+            Ports { domain_lanes: if state.domain == StageState::TRIANGLES { 3 } else { 2 }, ..Ports::default() };
         let is_arrayed = matches!(stage, Stage::Geometry | Stage::Hull | Stage::Domain);
         let shape = |name: &str, elements: &[SignatureElement], is_in: &dyn Fn(&SignatureElement) -> bool| {
             let members = elements.iter().enumerate().filter(|(_, element)| is_in(element));
@@ -85,7 +86,8 @@ impl Ports {
         }
         if stage == Stage::Mesh && state.most_primitives > 0 {
             let corners = Shape::Vector(Base::UINT, state.corners());
-            this.indices = Some(add("indices", Port::Mesh(MeshPart::Indices), corners.repeated(state.most_primitives, 16)));
+            this.indices =
+                Some(add("indices", Port::Mesh(MeshPart::Indices), corners.repeated(state.most_primitives, 16)));
         }
         for element in inputs.iter().filter(|element| is_arrayed && element.register.is_none()) {
             system_variable(interface, element, true);
@@ -200,7 +202,9 @@ impl Ports {
     pub fn find(&self, side: Side, stream: u32, register: u32, column: u32) -> Option<(usize, u32, u32)> {
         self.elements(side).iter().enumerate().find_map(|(position, element)| {
             let row = element.row_of(register)?;
-if !element.has_column(column) || element.stream != stream { return None; }
+            if !element.has_column(column) || element.stream != stream {
+                return None;
+            }
             Some((position, row, column - element.column))
         })
     }

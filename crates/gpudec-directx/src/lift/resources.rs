@@ -1,10 +1,10 @@
 //! Sampling, reading, writing and measuring resources, from operands as DXBC and DXIL give them.
 
-use gpudec_ir::{Builtin, Call};
 use gpudec_ir::shader::{Base, Binding, Block, Dimension, Kind, Use, VariableId};
 use gpudec_ir::{Args, AtomicOp, Op, Type, Value};
+use gpudec_ir::{Builtin, Call};
 
-use super::emitter::{VariableAddress, Emitter, MALFORMED, Outcome};
+use super::emitter::{Emitter, MALFORMED, Outcome, VariableAddress};
 
 const WRONG_KIND: &str = "the resource is not of the kind that it takes";
 
@@ -77,7 +77,10 @@ impl Emitter<'_> {
     /// A resource, or the one of an array that has this register.
     pub fn resource(&mut self, id: VariableId, register: Value, is_non_uniform: bool) -> Value {
         let variable = &self.interface.variables[id];
-        let first = match variable.bindings.first() { Some(first) if variable.count.is_some() => first.register, _ => return self.variable(id), };
+        let first = match variable.bindings.first() {
+            Some(first) if variable.count.is_some() => first.register,
+            _ => return self.variable(id),
+        };
         let index = self.apply_constant(Op::Add, register, first.wrapping_neg().into());
         let index = self.resource_index(index, is_non_uniform);
         self.reference(Op::Variable(id), &[index])
@@ -132,7 +135,13 @@ impl Emitter<'_> {
     }
 
     /// The arguments of a sampling method, from its coordinates on.
-    pub fn sampling_arguments(&mut self, dimension: Dimension, access: &ResourceAccess, offset: bool, clamp: bool) -> Args {
+    pub fn sampling_arguments(
+        &mut self,
+        dimension: Dimension,
+        access: &ResourceAccess,
+        offset: bool,
+        clamp: bool,
+    ) -> Args {
         let mut args = Args::from_elem(self.leading(&access.coordinates, dimension.coordinates(), Type::F32), 1);
         args.extend(access.scalars.iter().map(|&scalar| self.leading(&[scalar], 1, Type::F32)));
         args.extend(access.gradients.iter().flatten().map(|lanes| self.leading(lanes, dimension.axes(), Type::F32)));
@@ -158,7 +167,9 @@ impl Emitter<'_> {
                 .into_iter()
                 .find(|pair| pair.0 == builtin);
             let (_, builtin) = own.ok_or(WRONG_KIND)?;
-if texture != sampler || self.has_offset(access, 3) || access.clamp.is_some() { return Err(WRONG_KIND); }
+            if texture != sampler || self.has_offset(access, 3) || access.clamp.is_some() {
+                return Err(WRONG_KIND);
+            }
             let mut coordinates = [self.undef(Type::F32); 4];
             coordinates.iter_mut().zip(&access.coordinates).take(dimension.axes()).for_each(|(lane, &own)| *lane = own);
             coordinates[3] = access.scalars.first().copied().unwrap_or(coordinates[3]);

@@ -1,7 +1,7 @@
 //! The settings of a stage, which DXBC and DXIL number alike.
 
-use gpudec_ir::{Fence, Fences, Op, Order, Scope};
 use gpudec_ir::shader::{Interface, Port, Primitive, Setting};
+use gpudec_ir::{Fence, Fences, Op, Order, Scope};
 
 use crate::Stage;
 

@@ -14,9 +14,9 @@ pub(crate) mod zebin;
 
 use gpudec_core::Result;
 
-use crate::Device;
 pub(crate) use self::format::ProgramFormat;
 pub(crate) use self::offset_role::OffsetRole;
+use crate::Device;
 
 /// Whether a file is one of Intel's programs, or an archive with any, however damaged the rest is.
 pub fn is_intel(bytes: &[u8]) -> bool {

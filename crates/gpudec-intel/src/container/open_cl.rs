@@ -3,8 +3,8 @@
 use gpudec_core::Result;
 
 use super::elf::Elf;
-use super::record::Reader;
 use super::format::ProgramFormat;
+use super::record::Reader;
 
 pub const EXECUTABLE: u16 = 0xff04;
 pub const DEVICE_BINARY: (u32, &str) = (0xff00_0005, "Intel(R) OpenCL Device Binary");

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 
 use gpudec_core::Result;
 
+use super::offset_role::OffsetRole;
 use super::record::{self, Reader};
 use super::token_kinds::{self as kinds, TokenKind};
 use crate::Device;
-use super::offset_role::OffsetRole;
 
 pub const MAGIC: &[u8] = b"CTNI";
 pub const PROGRAM_HEADER: [u8; 7] = [4; 7];
@@ -147,9 +147,10 @@ impl<'a> Kernel<'a> {
         order.sort_by_key(|token| token.kind != kinds::RELOCATION_TABLE);
         for token in order {
             let places: &[(&str, OffsetRole)] = match token.kind {
-                kinds::THREAD_PAYLOAD => {
-                    &[("OffsetToSkipPerThreadDataLoad", OffsetRole::Entry), ("OffsetToSkipSetFFIDGP", OffsetRole::Entry)]
-                }
+                kinds::THREAD_PAYLOAD => &[
+                    ("OffsetToSkipPerThreadDataLoad", OffsetRole::Entry),
+                    ("OffsetToSkipSetFFIDGP", OffsetRole::Entry),
+                ],
                 kinds::INTERFACE_DESCRIPTOR_DATA => &[("KernelOffset", OffsetRole::Entry)],
                 kinds::STATE_SIP => &[("SystemKernelOffset", OffsetRole::Entry)],
                 _ => &[],
@@ -171,7 +172,8 @@ impl<'a> Kernel<'a> {
                 if !is_symbols {
                     record::overwrite(&mut entry[at..at + 4], follow(OffsetRole::Relocation, start)?);
                 } else if kinds::SYMBOLS_OF_CODE.contains(&kind) {
-                    let (start, end) = (follow(OffsetRole::Boundary, start)?, follow(OffsetRole::Boundary, start + size)?);
+                    let (start, end) =
+                        (follow(OffsetRole::Boundary, start)?, follow(OffsetRole::Boundary, start + size)?);
                     record::overwrite(&mut entry[at..at + 4], start);
                     record::overwrite(&mut entry[size_at..size_at + 4], end.saturating_sub(start));
                 }
@@ -188,8 +190,10 @@ impl Token<'_> {
 
     /// The size of an entry, if it is a table of symbols or relocations.
     pub fn table_stride(&self) -> Option<usize> {
-        if ![kinds::SYMBOL_TABLE, kinds::RELOCATION_TABLE].contains(&self.kind) { return None; }
-let count = self.field("NumEntries")?;
+        if ![kinds::SYMBOL_TABLE, kinds::RELOCATION_TABLE].contains(&self.kind) {
+            return None;
+        }
+        let count = self.field("NumEntries")?;
         (self.body.len() - 4).checked_div(count as usize).filter(|&stride| stride >= kinds::SYMBOL_NAME_BYTES + 8)
     }
 

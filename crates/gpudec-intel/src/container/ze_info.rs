@@ -121,7 +121,7 @@ pub fn follow(bytes: &[u8], mut follow: impl FnMut(&str, u64) -> Result<u64>) ->
             kernel = value.trim_matches(['\'', '"']);
         }
         let offset = if OFFSET_KEYS.contains(&key) { value.parse().ok() } else { None };
-match offset {
+        match offset {
             Some(offset) => out.extend(
                 format!("{before}:{}", after.replacen(&format!("{offset}"), &follow(kernel, offset)?.to_string(), 1))
                     .bytes(),

@@ -8,9 +8,9 @@ use object::elf::{FileHeader64, SHT_NOTE, SHT_PROGBITS, SHT_REL, SHT_RELA, SHT_S
 use object::read::elf::NoteIterator;
 
 use super::elf::Elf;
+use super::offset_role::OffsetRole;
 use super::{record, ze_info};
 use crate::Device;
-use super::offset_role::OffsetRole;
 
 pub const MACHINE: u16 = 205;
 pub const EXECUTABLE: u16 = 0xff12;
@@ -42,8 +42,10 @@ const SYMBOL_64: [u8; 6] = [4, 1, 1, 2, 8, 8];
 impl Elf<'_> {
     /// The kernel that a section has the code of.
     pub fn kernel_name(&self, index: usize) -> Option<String> {
-        if self.skeleton.sections.get(index)?.kind != SHT_PROGBITS { return None; }
-self.name(index).strip_prefix(CODE_PREFIX).map(str::to_owned)
+        if self.skeleton.sections.get(index)?.kind != SHT_PROGBITS {
+            return None;
+        }
+        self.name(index).strip_prefix(CODE_PREFIX).map(str::to_owned)
     }
 
     /// From the most exact of its notes that names a known one. The oldest binaries have it in the header.
@@ -143,13 +145,20 @@ self.name(index).strip_prefix(CODE_PREFIX).map(str::to_owned)
             self.of_kind(SHT_SYMTAB).map(|index| Ok((index, self.symbols(index)?))).collect::<Result<_>>()?;
         for index in self.of_kind(SHT_REL).chain(self.of_kind(SHT_RELA)) {
             let (section, mut relocations) = (&self.skeleton.sections[index], self.relocations(index)?);
-            let symbols = match tables.get(&(section.link as usize)) { Some(_) if self.name(section.info as usize).starts_with(".debug") => None, symbols => symbols, };
+            let symbols = match tables.get(&(section.link as usize)) {
+                Some(_) if self.name(section.info as usize).starts_with(".debug") => None,
+                symbols => symbols,
+            };
             for relocation in &mut relocations {
                 relocation.offset = follow(section.info, OffsetRole::Relocation, relocation.offset)?;
-                if relocation.addend > 0 && let Some(symbol) = symbols.and_then(|symbols| symbols.get(relocation.symbol as usize))
+                if relocation.addend > 0
+                    && let Some(symbol) = symbols.and_then(|symbols| symbols.get(relocation.symbol as usize))
                 {
-                    let target =
-                        follow(symbol.section, OffsetRole::Boundary, symbol.value.wrapping_add_signed(relocation.addend))?;
+                    let target = follow(
+                        symbol.section,
+                        OffsetRole::Boundary,
+                        symbol.value.wrapping_add_signed(relocation.addend),
+                    )?;
                     relocation.addend =
                         target.wrapping_sub(follow(symbol.section, OffsetRole::Boundary, symbol.value)?) as i64;
                 }

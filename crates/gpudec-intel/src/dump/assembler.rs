@@ -74,9 +74,9 @@ pub fn assemble(
             rest if rest.trim_start().starts_with('.') => {
                 directive(rest).map(|bytes| (bytes.len() as u64, StatementBody::Bytes(bytes)))
             }
-            rest => {
-                isa.parse(rest).map(|parsed| (parsed.instruction.size().into(), StatementBody::Instruction(Box::new(parsed))))
-            }
+            rest => isa
+                .parse(rest)
+                .map(|parsed| (parsed.instruction.size().into(), StatementBody::Instruction(Box::new(parsed)))),
         }
         .map_err(|mistake| line.error(mistake))?;
         let instruction = if let StatementBody::Instruction(parsed) = &body { Some(&parsed.instruction) } else { None };
@@ -156,8 +156,10 @@ fn without_block_comments(text: &str) -> Result<String> {
 fn split_label(text: &str) -> Option<(&str, &str)> {
     let text = text.trim_start();
     let (label, rest) = text.split_at(text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')?);
-    if label.is_empty() { return None; }
-Some((label, rest.trim_start().strip_prefix(':')?))
+    if label.is_empty() {
+        return None;
+    }
+    Some((label, rest.trim_start().strip_prefix(':')?))
 }
 
 fn hexadecimal(word: &str) -> Option<u64> {

@@ -3,6 +3,7 @@
 use gpudec_core::{Place, Result, Status, TextOptions};
 
 use super::assembler::{self, old_offset};
+use super::files::text_of;
 use super::folder::{DumpReader, DumpWriter};
 use super::manifest::{Bytes, Unlisted};
 use super::moves::Moves;
@@ -10,7 +11,6 @@ use crate::Device;
 use crate::container::OffsetRole;
 use crate::isa::Isa;
 use crate::listing::{self, AddressMarks};
-use super::files::text_of;
 
 pub const LISTING: &str = ".asm";
 
@@ -38,7 +38,11 @@ pub fn dump(stem: &str, code: &[u8], offsets: &[(OffsetRole, u64)], out: &mut Du
     is_listed
 }
 
-fn list(device: Device, code: &[u8], offsets: &[(OffsetRole, u64)]) -> std::result::Result<(Vec<u8>, Unlisted), String> {
+fn list(
+    device: Device,
+    code: &[u8],
+    offsets: &[(OffsetRole, u64)],
+) -> std::result::Result<(Vec<u8>, Unlisted), String> {
     let (isa, mut marks) = (Isa::of(device.platform), AddressMarks::default());
     marks.labels.insert(0);
     for &(role, offset) in offsets {
@@ -87,7 +91,8 @@ pub fn rebuild(
     let device = input
         .device
         .ok_or_else(|| input.blame(&name, Place::Whole.error("the device is not known; -device can name one")))?;
-    let entries: Vec<u64> = offsets.iter().filter(|offset| offset.0 == OffsetRole::Entry).map(|offset| offset.1).collect();
+    let entries: Vec<u64> =
+        offsets.iter().filter(|offset| offset.0 == OffsetRole::Entry).map(|offset| offset.1).collect();
     let unlisted = input.listings.remove(&name).unwrap_or_default();
     let mut moves = assembler::assemble(Isa::of(device.platform), &text_of(&listing), &unlisted, &entries, old_size)
         .map_err(|error| input.blame(&name, error))?;

@@ -2,7 +2,7 @@
 
 use gpudec_core::Flow;
 
-use crate::isa::{Instruction, OperandPlace, Register, OpcodeShape};
+use crate::isa::{Instruction, OpcodeShape, OperandPlace, Register};
 use crate::listing::flow_of;
 
 /// What is known of a listing's end, as its statements are added in order.
@@ -22,7 +22,8 @@ fn is_filler(instruction: &Instruction) -> bool {
         .destination
         .is_some_and(|own| matches!(own.place, OperandPlace::Register { register: Register::NULL, .. }));
     let row = instruction.form.row;
-    matches!(row.shape, OpcodeShape::Nop | OpcodeShape::Sync | OpcodeShape::Illegal) || row.name == "mov" && is_discarded
+    matches!(row.shape, OpcodeShape::Nop | OpcodeShape::Sync | OpcodeShape::Illegal)
+        || row.name == "mov" && is_discarded
 }
 
 impl Ending {

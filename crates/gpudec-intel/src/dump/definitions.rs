@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use gpudec_core::{Place, Result};
 
+use super::files::text_of;
 use crate::container::patch_tokens::{KERNEL_HEADER, PROGRAM_HEADER};
 use crate::container::token_kinds::KINDS;
-use super::files::text_of;
 
 /// The first is needed, and the others add to it.
 pub const HEADER_FILES: [&str; 6] =

@@ -2,14 +2,18 @@
 
 use gpudec_core::{Place, Result, inside};
 
+use super::files::Files;
 use super::folder::{DumpReader, DumpWriter};
 use super::manifest::{self, Bytes, Container, Member};
+use super::remarks::Remarks;
 use crate::container::record::Reader;
 use crate::container::{ProgramFormat, archive};
-use super::files::Files;
-use super::remarks::Remarks;
 
-pub fn dump(bytes: &[u8], out: &mut DumpWriter, dump_member: impl Fn(Reader) -> Result<(Files, Remarks)>) -> Result<Container> {
+pub fn dump(
+    bytes: &[u8],
+    out: &mut DumpWriter,
+    dump_member: impl Fn(Reader) -> Result<(Files, Remarks)>,
+) -> Result<Container> {
     let (mut members, mut end) = (Vec::new(), 0);
     for member in archive::members(bytes)? {
         let is_dump = ProgramFormat::of(member.bytes).is_some();
@@ -31,7 +35,12 @@ pub fn dump(bytes: &[u8], out: &mut DumpWriter, dump_member: impl Fn(Reader) -> 
     Ok(Container::Archive { members, tail: Bytes(bytes[end..].to_vec()) })
 }
 
-pub fn rebuild(members: Vec<Member>, tail: Bytes, input: &mut DumpReader, rebuild_member: fn(DumpReader) -> Result<(Vec<u8>, Remarks)>) -> Result<Vec<u8>> {
+pub fn rebuild(
+    members: Vec<Member>,
+    tail: Bytes,
+    input: &mut DumpReader,
+    rebuild_member: fn(DumpReader) -> Result<(Vec<u8>, Remarks)>,
+) -> Result<Vec<u8>> {
     let damaged = |input: &DumpReader, cause: &str| input.blame(manifest::FILE, Place::Whole.error(cause));
     if !input.prefix.is_empty() {
         return Err(damaged(input, "an archive cannot hold another"));
@@ -40,7 +49,8 @@ pub fn rebuild(members: Vec<Member>, tail: Bytes, input: &mut DumpReader, rebuil
     for Member { before, name, is_dump } in members {
         let contents = if is_dump {
             input.claim(&name)?;
-            let (contents, remarks) = rebuild_member(DumpReader::new(input.read, format!("{name}/"), input.options, None))?;
+            let (contents, remarks) =
+                rebuild_member(DumpReader::new(input.read, format!("{name}/"), input.options, None))?;
             input.remarks.add_from(&name, remarks);
             contents
         } else {

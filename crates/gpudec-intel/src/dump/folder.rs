@@ -6,8 +6,8 @@ use std::io;
 use gpudec_core::{Error, Place, Result, inside};
 
 use super::checksums::{self, Checksums};
-use super::manifest::{self, Unlisted};
 use super::files::{Files, ReadFile, SECTIONS_FILE, is_file_name, text_of};
+use super::manifest::{self, Unlisted};
 use super::options::Options;
 use super::ptm;
 use super::remarks::Remarks;
@@ -33,7 +33,14 @@ pub struct DumpWriter<'a> {
 impl<'a> DumpWriter<'a> {
     pub fn new(options: &'a Options, device: Option<Device>) -> DumpWriter<'a> {
         let taken = [manifest::FILE, checksums::FILE, ptm::FILE, SECTIONS_FILE].map(key).into();
-        DumpWriter { options, device, files: Files::new(), listings: BTreeMap::new(), remarks: Remarks::default(), taken }
+        DumpWriter {
+            options,
+            device,
+            files: Files::new(),
+            listings: BTreeMap::new(),
+            remarks: Remarks::default(),
+            taken,
+        }
     }
 
     /// The start of the names of some files: the one that is wanted, or one like it if that cannot be.

@@ -28,10 +28,10 @@ pub use self::checksums::{Loss, supersede};
 pub use self::definitions::{Definitions, HEADER_FILES};
 use self::files::SECTIONS_FILE;
 pub use self::files::{Files, ReadFile};
-pub use self::options::Options;
-pub use self::remarks::Remarks;
 use self::folder::{DumpReader, DumpWriter};
 use self::manifest::{Container, Manifest};
+pub use self::options::Options;
+pub use self::remarks::Remarks;
 use crate::container::record::Reader;
 use crate::container::{self, Embedded, ProgramFormat, archive};
 use crate::{Device, Program};
@@ -53,7 +53,9 @@ fn dump(file: Reader, options: &Options, device: Option<Device>) -> Result<(File
     let container = match ProgramFormat::of(file.rest) {
         Some(format) => dump_program(format, file, &mut out)?,
         // Each program is for a device of its own, so `-device` does not apply.
-        None if archive::has_programs(file.rest) => fat::dump(file.rest, &mut out, |member| dump(member, options, None))?,
+        None if archive::has_programs(file.rest) => {
+            fat::dump(file.rest, &mut out, |member| dump(member, options, None))?
+        }
         None if file.rest.is_empty() => return Err(Place::Whole.error("the file is empty")),
         None => return Err(file.error(
             "this is no binary for an Intel GPU: not patch tokens, an OpenCL ELF file, a zebin or an archive of those",

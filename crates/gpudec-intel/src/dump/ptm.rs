@@ -5,10 +5,10 @@ use std::fmt::Write;
 use gpudec_core::{Place, Result, printable};
 
 use super::definitions::{Definitions, FieldSizes};
+use super::files::lines;
 use crate::container::patch_tokens::{Binary, KERNEL_HEADER, Kernel, MAGIC, PROGRAM_HEADER, TOKEN_HEADER, Token};
 use crate::container::record;
 use crate::container::token_kinds::TokenKind;
-use super::files::lines;
 
 pub const FILE: &str = "PTM.txt";
 
@@ -88,7 +88,14 @@ pub fn read(text: &str) -> Result<(Binary<'static>, Vec<DescribedKernel>)> {
         let [checksum, hash, name_size, _, padded_size, general, _, _, code_size] = header(&group, KERNEL_HEADER)?;
         let name = group.kernel_name.ok_or(group.place.error("this kernel has no `KernelName`"))?;
         let kernel = Kernel { checksum, hash, ..Kernel::default() };
-        kernels.push(DescribedKernel { kernel, name, name_size, padded_size, code_size, has_general_heap: general > 0 });
+        kernels.push(DescribedKernel {
+            kernel,
+            name,
+            name_size,
+            padded_size,
+            code_size,
+            has_general_heap: general > 0,
+        });
     }
     Ok((binary, kernels))
 }

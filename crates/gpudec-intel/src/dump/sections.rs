@@ -6,13 +6,13 @@ use gpudec_core::{Place, Result, printable};
 use object::elf::{SHF_ALLOC, SHF_EXECINSTR, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB};
 
 use super::code::{self, RebuiltCode};
+use super::files::{SECTIONS_FILE, lines};
 use super::folder::{DumpReader, DumpWriter};
 use super::manifest::{self, Bytes, Container, Sections};
 use super::{tables, wrapper, ze_info};
 use crate::container::elf::{Elf, Section};
 use crate::container::record::Reader;
 use crate::container::{OffsetRole, zebin};
-use super::files::{SECTIONS_FILE, lines};
 
 /// What `sections.txt` says.
 #[derive(PartialEq)]
@@ -50,7 +50,10 @@ impl SectionList {
             read.ok_or(place.error("a section is its name, a comma, and its type as a decimal number"))
         };
         let is_heading = |line: &str| line.trim().eq_ignore_ascii_case("Section name, Section type");
-        Ok(SectionList { word, sections: lines.filter(|line| !is_heading(line.1)).map(section).collect::<Result<_>>()? })
+        Ok(SectionList {
+            word,
+            sections: lines.filter(|line| !is_heading(line.1)).map(section).collect::<Result<_>>()?,
+        })
     }
 
     /// An ELF file with these sections, still empty, which are linked to each other by their names.
@@ -146,7 +149,9 @@ pub fn rebuild(kept: Option<Sections>, input: &mut DumpReader) -> Result<Vec<u8>
         Some((elf, files)) if SectionList::of(&elf) == list => (elf, files),
         old => {
             input.remarks.notes.extend(old.is_some().then(|| {
-                format!("{SECTIONS_FILE} has changed, so the ELF file is laid out anew, and its symbols lose their sizes")
+                format!(
+                    "{SECTIONS_FILE} has changed, so the ELF file is laid out anew, and its symbols lose their sizes"
+                )
             }));
             let known: HashMap<String, String> = old
                 .iter()

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use gpudec_core::{Place, Result, printable};
 use object::elf::{SHT_RELA, STB_LOCAL};
 
+use super::files::lines;
 use crate::container::elf::Elf;
 use crate::container::zebin::{Relocation, Symbol};
-use super::files::lines;
 
 const NO_NAME: &str = "UNDEF";
 /// Symbols can share one long name, so a small file could stand for a huge text.
@@ -105,12 +105,16 @@ pub fn read_symbols(text: &str, elf: &mut Elf, table: usize) -> Result<()> {
 }
 
 fn add_string(elf: &mut Elf, table: usize, text: &str) -> Option<u64> {
-    if table == 0 { return None; }
-let strings = elf.contents.get_mut(table)?.to_mut();
-if text == NO_NAME { return Some(0); }
-let offset = strings.len() as u64;
-strings.extend(text.bytes().chain([0]));
-Some(offset)
+    if table == 0 {
+        return None;
+    }
+    let strings = elf.contents.get_mut(table)?.to_mut();
+    if text == NO_NAME {
+        return Some(0);
+    }
+    let offset = strings.len() as u64;
+    strings.extend(text.bytes().chain([0]));
+    Some(offset)
 }
 
 fn has_addends(elf: &Elf, table: usize) -> bool {

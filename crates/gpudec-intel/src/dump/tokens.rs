@@ -83,7 +83,11 @@ pub fn rebuild(kept: PatchTokens, input: &mut DumpReader) -> Result<Vec<u8>> {
     Ok(binary.write())
 }
 
-fn rebuild_kernel(described: DescribedKernel, kept: Option<manifest::Kernel>, input: &mut DumpReader) -> Result<Kernel<'static>> {
+fn rebuild_kernel(
+    described: DescribedKernel,
+    kept: Option<manifest::Kernel>,
+    input: &mut DumpReader,
+) -> Result<Kernel<'static>> {
     let DescribedKernel { mut kernel, name, name_size, padded_size, code_size, has_general_heap } = described;
     let zeros = |count: u64| vec![0; count.min(MOST_ZEROS) as usize];
     let right_checksum = kept.as_ref().map(|kept| kept.right_checksum);

@@ -14,7 +14,11 @@ pub fn spare_name(index: usize) -> String {
     format!("gpudec.section{index}.bin")
 }
 
-pub fn dump(file: Reader, out: &mut DumpWriter, dump_binary: fn(ProgramFormat, Reader, &mut DumpWriter) -> Result<Container>) -> Result<Container> {
+pub fn dump(
+    file: Reader,
+    out: &mut DumpWriter,
+    dump_binary: fn(ProgramFormat, Reader, &mut DumpWriter) -> Result<Container>,
+) -> Result<Container> {
     let elf = Elf::read(file)?;
     let (binary_index, binary) = open_cl::device_binary(&elf, file)?;
     let mut files = Vec::new();

@@ -3,7 +3,7 @@
 
 use super::field::FieldWriter;
 use super::forms::Layout;
-use super::{Instruction, Operand, InstructionPart, OperandPlace, Region, Type};
+use super::{Instruction, InstructionPart, Operand, OperandPlace, Region, Type};
 
 const UNCHANGED: u64 = 0b11_10_01_00;
 /// A double takes two components. These repeat the first or the second of a group.
@@ -77,7 +77,9 @@ pub fn write(instruction: &mut Instruction, writer: &mut FieldWriter) -> Result<
         return Err((InstructionPart::Destination, REGION));
     }
     let (mut written, group) = (ALL, group(destination));
-    if instruction.channels == 1 && let Some(element) = element(destination) {
+    if instruction.channels == 1
+        && let Some(element) = element(destination)
+    {
         (written, instruction.channels) = (mask(group, *element % group), group as u8);
         *element -= *element % group;
     }

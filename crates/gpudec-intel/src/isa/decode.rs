@@ -1,10 +1,10 @@
 //! From bits to an instruction.
 
 use super::compaction::COMPACTED;
-use super::forms::{DescriptorLayout, Form, OperandKind, Layout, MessageLayout, ROWS_BY_ADDRESS, Slot};
+use super::forms::{DescriptorLayout, Form, Layout, MessageLayout, OperandKind, ROWS_BY_ADDRESS, Slot};
 use super::{
-    Descriptor, Instruction, Isa, Message, NO_ACCUMULATOR, Operand, Options, OperandPlace, Predicate, Region, Register, OpcodeShape,
-    Type, align16,
+    Descriptor, Instruction, Isa, Message, NO_ACCUMULATOR, OpcodeShape, Operand, OperandPlace, Options, Predicate,
+    Region, Register, Type, align16,
 };
 use crate::Platform;
 
@@ -120,8 +120,10 @@ fn read_operands(layout: &Layout, bits: u128, instruction: &mut Instruction) -> 
             source
         });
     }
-    if let (OpcodeShape::Sync, [source @ Operand { place: OperandPlace::Register { register: Register::NULL, .. }, .. }]) =
-        (instruction.form.row.shape, &mut instruction.sources[..])
+    if let (
+        OpcodeShape::Sync,
+        [source @ Operand { place: OperandPlace::Register { register: Register::NULL, .. }, .. }],
+    ) = (instruction.form.row.shape, &mut instruction.sources[..])
     {
         source.ty = None;
     }
@@ -175,7 +177,8 @@ fn read_operand(slot: &Slot, bits: u128, platform: Platform, size: u32) -> Optio
         } else {
             let (bit, step) = (slot.byte.get(bits) as u32 * 8, register.file.element_bits(ty, platform));
             let element = (bit >> step.trailing_zeros()) as u16;
-            (bit & (step - 1) == 0 || register == Register::NULL).then_some(OperandPlace::Register { register, element })?
+            (bit & (step - 1) == 0 || register == Register::NULL)
+                .then_some(OperandPlace::Register { register, element })?
         }
     };
     let vertical = slot.vertical.get_optional(bits)?.filter(|&stride| stride != ROWS_BY_ADDRESS);

@@ -3,7 +3,10 @@
 use gpudec_core::{Details, Line, OperandKind, Registers};
 
 use super::forms::Slot;
-use super::{Descriptor, File, Grouping, Instruction, NO_ACCUMULATOR, Operand, Options, OperandPlace, Register, OpcodeShape, Type};
+use super::{
+    Descriptor, File, Grouping, Instruction, NO_ACCUMULATOR, OpcodeShape, Operand, OperandPlace, Options, Register,
+    Type,
+};
 
 fn type_name(ty: Type) -> String {
     let own: &str = ty.into();
@@ -70,7 +73,9 @@ impl Instruction {
             .horizontal
             .map(|_| [operand.region.vertical, operand.region.width, operand.region.horizontal]);
         match operand.place {
-            OperandPlace::Register { register: Register::NULL, .. } => (described.read, described.written) = (false, false),
+            OperandPlace::Register { register: Register::NULL, .. } => {
+                (described.read, described.written) = (false, false)
+            }
             OperandPlace::Register { register, .. } | OperandPlace::Extended { register, .. } => {
                 let extent = self.extent(slot, operand, position);
                 let mut registers =
@@ -103,8 +108,12 @@ impl Instruction {
                     false,
                 );
             }
-            OperandPlace::Immediate(bits) => (described.kind, described.value) = (OperandKind::Literal, Some(bits.into())),
-            OperandPlace::Label(distance) => (described.kind, described.value) = (OperandKind::Target, Some(distance.into())),
+            OperandPlace::Immediate(bits) => {
+                (described.kind, described.value) = (OperandKind::Literal, Some(bits.into()))
+            }
+            OperandPlace::Label(distance) => {
+                (described.kind, described.value) = (OperandKind::Target, Some(distance.into()))
+            }
         }
         described
     }

@@ -3,10 +3,13 @@
 use arrayvec::ArrayVec;
 
 use super::field::{FieldWriter, field};
-use super::forms::{DescriptorLayout, OperandKind, MessageLayout, ROWS_BY_ADDRESS, Slot, suffix_field};
-use super::{Descriptor, File, Instruction, Message, Operand, Options, OperandPlace, Region, Register, OpcodeShape, Type, align16};
-use crate::Platform;
+use super::forms::{DescriptorLayout, MessageLayout, OperandKind, ROWS_BY_ADDRESS, Slot, suffix_field};
 use super::part::InstructionPart;
+use super::{
+    Descriptor, File, Instruction, Message, OpcodeShape, Operand, OperandPlace, Options, Region, Register, Type,
+    align16,
+};
+use crate::Platform;
 
 type EncodingFault = (InstructionPart, String);
 
@@ -21,7 +24,8 @@ impl Instruction {
             return Ok(writer.bits.to_le_bytes().into());
         }
         let compact = self.form.compact.and_then(|compact| compact.compact(writer));
-        let compact = compact.ok_or((InstructionPart::Options, "it has no compact form; remove `Compacted`".to_owned()))?;
+        let compact =
+            compact.ok_or((InstructionPart::Options, "it has no compact form; remove `Compacted`".to_owned()))?;
         Ok(compact.to_le_bytes().into_iter().collect())
     }
 
@@ -44,7 +48,8 @@ impl Instruction {
             operand(slot, &destination).map_err(at(InstructionPart::Destination))?;
         }
         if let Some((slot, &source)) = layout.mirror.as_ref().zip(plain.sources.first()) {
-            operand(slot, &Operand { region: Region::strides(None, 1), ..source }).map_err(at(InstructionPart::Source(0)))?;
+            operand(slot, &Operand { region: Region::strides(None, 1), ..source })
+                .map_err(at(InstructionPart::Source(0)))?;
         }
         plain.write_controls(&mut writer).map_err(|(part, cause)| at(part)(cause))?;
         let mut options = self.options - Options::Compacted;
@@ -53,7 +58,8 @@ impl Instruction {
                 self.write_message(message_layout, message, &mut writer).map_err(|(part, cause)| at(part)(cause))?;
         }
         for (_, field, value) in layout.options.iter().filter(|option| options.contains(option.0)) {
-            require(writer.put(field, *value), "cannot take these options together").map_err(at(InstructionPart::Options))?;
+            require(writer.put(field, *value), "cannot take these options together")
+                .map_err(at(InstructionPart::Options))?;
         }
         for (option, field, _) in &layout.options {
             writer.used |= field.mask();
@@ -67,11 +73,21 @@ impl Instruction {
 
     fn write_controls(&self, writer: &mut FieldWriter) -> Result<(), (InstructionPart, &'static str)> {
         let (layout, has_flag) = (&self.form.layout, self.predicate.is_some() || self.condition.is_some());
-        let check = |part: InstructionPart, holds: bool, cause: &'static str| require(holds, cause).map_err(|cause| (part, cause));
+        let check = |part: InstructionPart, holds: bool, cause: &'static str| {
+            require(holds, cause).map_err(|cause| (part, cause))
+        };
         let channels = Some(self.channels).filter(|&count| count != 1 || !layout.channels.is_absent());
         let first = Some(self.first_channel).filter(|&first| first != 0 || !layout.first_channel.is_absent());
-        check(InstructionPart::Channels, writer.put_optional(&layout.channels, channels), "cannot have this many channels")?;
-        check(InstructionPart::Channels, writer.put_optional(&layout.first_channel, first), "cannot start at this channel")?;
+        check(
+            InstructionPart::Channels,
+            writer.put_optional(&layout.channels, channels),
+            "cannot have this many channels",
+        )?;
+        check(
+            InstructionPart::Channels,
+            writer.put_optional(&layout.first_channel, first),
+            "cannot start at this channel",
+        )?;
         check(InstructionPart::Predicate, writer.put(&layout.ignores_mask, self.ignores_mask), "cannot take `(W)`")?;
         let fits = match self.predicate {
             Some(predicate) => {
@@ -163,7 +179,10 @@ impl Instruction {
         }
         require(writer.put_optional(&slot.ty, operand.ty), TYPE)?;
         require(writer.put(&slot.modifiers, modifiers), "cannot take a sign or `(abs)` here")?;
-        let region = match slot.implied_region { Some(implied) if operand.region == Region::default() => implied(self.channels, operand.ty), _ => operand.region, };
+        let region = match slot.implied_region {
+            Some(implied) if operand.region == Region::default() => implied(self.channels, operand.ty),
+            _ => operand.region,
+        };
         let vertical = region.vertical.or(region.width.map(|_| ROWS_BY_ADDRESS));
         let fits = writer.put_optional(&slot.vertical, vertical)
             && writer.put_optional(&slot.width, region.width)
@@ -221,7 +240,8 @@ impl Instruction {
         if self.form.platform == Platform::Gen9 && has_halves && matches!(message.descriptor, Descriptor::Register(_)) {
             writer.put(&field("126"), true);
         }
-        let is_null = |source: &Operand| matches!(source.place, OperandPlace::Register { register: Register::NULL, .. });
+        let is_null =
+            |source: &Operand| matches!(source.place, OperandPlace::Register { register: Register::NULL, .. });
         let (fits, cause) = match (message.length, layout.has_length(is_in_register, self.options)) {
             (_, false) if matches!(self.sources[0].place, OperandPlace::Gathered { list: 1.. }) => {
                 (false, "needs `ExBSO` to take a list of registers")

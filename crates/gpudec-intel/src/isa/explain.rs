@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::field::{Field, field};
-use super::forms::{Form, OperandKind, Layout, Slot, suffix_field};
+use super::forms::{Form, Layout, OperandKind, Slot, suffix_field};
 use super::{Instruction, Isa, Operand, OperandPlace, size_of_first};
 
 /// `what` is a mnemonic, a whole instruction, or its bytes or words in hexadecimal.
@@ -137,8 +137,8 @@ fn control_fields(form: &Form, layout: &Layout) -> Vec<(String, Field)> {
 /// Those that serve an operand, or all of them.
 fn operand_fields<'a>(slot: &'a Slot, operand: Option<&Operand>) -> impl Iterator<Item = (&'static str, &'a Field)> {
     let serves = |is_meant: fn(OperandPlace) -> bool| operand.is_none_or(|operand| is_meant(operand.place));
-    let is_register =
-        !slot.number.is_empty() && serves(|place| !matches!(place, OperandPlace::Immediate(_) | OperandPlace::Label(_)));
+    let is_register = !slot.number.is_empty()
+        && serves(|place| !matches!(place, OperandPlace::Immediate(_) | OperandPlace::Label(_)));
     let is_direct = is_register && serves(|place| !matches!(place, OperandPlace::Indirect { .. }));
     let is_indirect = serves(|place| matches!(place, OperandPlace::Indirect { .. }));
     let is_long = operand.is_some_and(|operand| operand.ty.is_some_and(|ty| ty.bits() == 64));

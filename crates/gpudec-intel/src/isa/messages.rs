@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::opcodes::{Subfunction, UNITS};
-use super::{Descriptor, Instruction, Options, OpcodeShape, truth_table};
+use super::{Descriptor, Instruction, OpcodeShape, Options, truth_table};
 use crate::Platform;
 
 /// The operations of the load and store cache, by the low bits of the descriptor.
@@ -64,7 +64,9 @@ impl Instruction {
             _ = length.map_or(Ok(()), |length| write!(text, "{length}"));
             text.extend(length.is_none().then_some('?'));
         }
-        if self.form.platform < Platform::XeLp && let Some(unit) = self.unit() {
+        if self.form.platform < Platform::XeLp
+            && let Some(unit) = self.unit()
+        {
             text.extend(["; ", unit.name]);
         }
         let start = text.len();

@@ -3,7 +3,10 @@
 use gpudec_core::Line;
 
 use super::forms::Slot;
-use super::{Descriptor, Grouping, Instruction, NO_ACCUMULATOR, Operand, OperandPlace, Region, Register, OpcodeShape, Type, floats};
+use super::{
+    Descriptor, Grouping, Instruction, NO_ACCUMULATOR, OpcodeShape, Operand, OperandPlace, Region, Register, Type,
+    floats,
+};
 
 #[inline(always)]
 fn write_name(name: impl Into<&'static str>, line: &mut Line) {

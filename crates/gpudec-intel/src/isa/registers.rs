@@ -2,8 +2,8 @@
 
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
-use crate::Platform::{self, *};
 use super::data_type::Type;
+use crate::Platform::{self, *};
 
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr, VariantArray)]
 #[strum(ascii_case_insensitive)]

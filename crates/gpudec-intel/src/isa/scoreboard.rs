@@ -91,9 +91,9 @@ impl ScoreboardCodes {
         let distances = distances.iter().map(|&(first, pipe)| CodeRange(first, Some(pipe), None));
         let tokens = tokens.into_iter().zip([AwaitResult, AwaitSources, Take]);
         let tokens = tokens.map(|(first, token)| CodeRange(first, None, Some(token)));
-        let both = (1..)
-            .zip(both)
-            .map(|(position, &(pipe, token))| CodeRange(position << (token_bits + DISTANCE_BITS), Some(pipe), Some(token)));
+        let both = (1..).zip(both).map(|(position, &(pipe, token))| {
+            CodeRange(position << (token_bits + DISTANCE_BITS), Some(pipe), Some(token))
+        });
         ScoreboardCodes { ranges: distances.chain(tokens).chain(both).collect(), token_bits }
     }
 

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::field::{Field, codes};
 use super::forms::{self, Form};
-use super::opcodes::{Subfunction, MATH, ROWS, Row, SYNC, OpcodeShape, UNITS};
+use super::opcodes::{MATH, OpcodeShape, ROWS, Row, SYNC, Subfunction, UNITS};
 use crate::Platform;
 
 /// The instructions of one platform.

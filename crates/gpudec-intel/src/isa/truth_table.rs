@@ -50,8 +50,10 @@ pub fn read_term(text: &str) -> Option<(u8, &str)> {
 }
 
 fn term(text: &str, depth: usize) -> Option<(u8, &str)> {
-    if depth >= DEEPEST { return None; }
-let text = text.trim_start();
+    if depth >= DEEPEST {
+        return None;
+    }
+    let text = text.trim_start();
     if let Some(rest) = text.strip_prefix('~') {
         return term(rest, depth + 1).map(|(table, rest)| (!table, rest));
     }

@@ -8,7 +8,7 @@ use gpudec_core::{Details, Entry, Flow, Line, Lines, Listing, Machine, Status, S
 
 pub use self::page::AddressMarks;
 use self::page::raw_directive;
-use crate::isa::{Instruction, Isa, Options, OpcodeShape, size_of_first};
+use crate::isa::{Instruction, Isa, OpcodeShape, Options, size_of_first};
 
 /// More than an instruction takes on average. Growing a long text would copy it.
 const AMPLE_TEXT: usize = 96;
@@ -69,7 +69,13 @@ impl Machine for ListedCode<'_> {
 }
 
 /// The code starts at address 0. `title` is the lines above it.
-pub fn list<'a>(isa: &'static Isa, function: &'a str, code: &'a [u8], title: String, mut marks: AddressMarks) -> Listing<'a> {
+pub fn list<'a>(
+    isa: &'static Isa,
+    function: &'a str,
+    code: &'a [u8],
+    title: String,
+    mut marks: AddressMarks,
+) -> Listing<'a> {
     let starts = Starts::of(code);
     // A kernel is padded with zeros, which need not end with an instruction.
     let code = if code[starts.end()..].iter().all(|&byte| byte == 0) { &code[..starts.end()] } else { code };
@@ -126,7 +132,9 @@ pub(crate) fn flow_of(instruction: &Instruction) -> Flow {
     let is_direct = || instruction.targets(0).next().is_some();
     match row.shape {
         OpcodeShape::Illegal => Flow::End,
-        OpcodeShape::Send | OpcodeShape::SplitSend if instruction.options.contains(Options::EOT) && is_certain => Flow::End,
+        OpcodeShape::Send | OpcodeShape::SplitSend if instruction.options.contains(Options::EOT) && is_certain => {
+            Flow::End
+        }
         OpcodeShape::Call => Flow::Call,
         OpcodeShape::Return if is_certain => Flow::Return,
         OpcodeShape::Jump | OpcodeShape::IndirectBranch(_) if is_certain => {

@@ -49,7 +49,11 @@ impl Layout {
         ControlFlow { dominators, loops, .. }: ControlFlow,
         live: Arc<Live>,
     ) -> Layout {
-        debug_assert!(BTreeSet::from_iter(&live.values).into_iter().eq(BTreeSet::from_iter(&live_values(function, &dominators.order))));
+        debug_assert!(
+            BTreeSet::from_iter(&live.values)
+                .into_iter()
+                .eq(BTreeSet::from_iter(&live_values(function, &dominators.order)))
+        );
         Layout { schedule: Schedule::new(function, &dominators, &loops, live), loops, dominators }
     }
 

@@ -2,7 +2,7 @@
 
 use super::code::CodeStep;
 use super::groups::LaunchState;
-use super::races::{Conflict, AccessKind, Stamp};
+use super::races::{AccessKind, Conflict, Stamp};
 use super::region::WORD_BYTES;
 use super::rows::each_lane;
 use super::wave::{Stepped, Stop, Wave};
@@ -102,7 +102,13 @@ impl Wave<'_> {
     }
 
     #[inline]
-    pub(super) fn transfer(&mut self, run: &mut LaunchState, at: Transfer, bytes: &mut [u8], is_write: bool) -> Stepped {
+    pub(super) fn transfer(
+        &mut self,
+        run: &mut LaunchState,
+        at: Transfer,
+        bytes: &mut [u8],
+        is_write: bool,
+    ) -> Stepped {
         let length = bytes.len() as u64;
         let bad = |location| (at.lane, Stop::Own(Cause::BadAccess { is_write, bytes: length as u32, location }));
         if at.space == Space::Private {
@@ -186,7 +192,13 @@ impl Wave<'_> {
         run.report(conflict, location, earlier, (site, is_write));
     }
 
-    fn transfer_private(&mut self, run: &LaunchState, at: Transfer, bytes: &mut [u8], is_write: bool) -> Result<(), Location> {
+    fn transfer_private(
+        &mut self,
+        run: &LaunchState,
+        at: Transfer,
+        bytes: &mut [u8],
+        is_write: bool,
+    ) -> Result<(), Location> {
         let arrays = &run.memory.private;
         let after = arrays.partition_point(|&(start, _)| start <= at.address);
         let (start, size) = arrays.get(after.saturating_sub(1)).copied().unwrap_or_default();

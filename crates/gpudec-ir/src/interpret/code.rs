@@ -11,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::arithmetic::{Arithmetic, quotient_estimates};
+use crate::Builtin;
 use crate::analysis::Layout;
-use crate::{Builtin};
 use crate::{Access, AtomicOp, Block, Fences, Function, Op, Space, Terminator, Type, Value};
 
 /// The rows of a value.
@@ -119,7 +119,9 @@ impl<'a> Code<'a> {
             let exit = match function[block].terminator {
                 Terminator::Return => BlockExit::Return,
                 Terminator::Jump(next) => BlockExit::Jump(edge(block, next)),
-                Terminator::Branch(test, sides) => BlockExit::Branch(operand(test).row(0), sides.map(|to| edge(block, to))),
+                Terminator::Branch(test, sides) => {
+                    BlockExit::Branch(operand(test).row(0), sides.map(|to| edge(block, to)))
+                }
                 Terminator::Mask(test, next) => BlockExit::Mask(operand(test).row(0), edge(block, next)),
             };
             blocks.push(Stretch { steps: start..steps.len(), exit, origin });

@@ -75,7 +75,12 @@ fn merge(mut first: Outcome, second: Outcome) -> Option<Outcome> {
 }
 
 impl<'a> LaunchState<'a> {
-    pub fn new(machine: &'a Machine<'a>, launch: &'a Launch, settings: &'a Settings, memory: Memory) -> LaunchState<'a> {
+    pub fn new(
+        machine: &'a Machine<'a>,
+        launch: &'a Launch,
+        settings: &'a Settings,
+        memory: Memory,
+    ) -> LaunchState<'a> {
         let trace = if settings.is_traced { Trace::new(machine) } else { Trace::default() };
         let (races, group, steps, last_step, time, group_starts) = Default::default();
         LaunchState { machine, launch, settings, memory, races, trace, group, steps, last_step, time, group_starts }

@@ -54,7 +54,12 @@ impl Wave<'_> {
     }
 
     /// Outside the image it is the border, which is black, and opaque if there is no alpha.
-    fn read_texel(&mut self, run: &mut LaunchState, texels: &Texels, place: [i64; 3]) -> Result<[u64; 4], (usize, Stop)> {
+    fn read_texel(
+        &mut self,
+        run: &mut LaunchState,
+        texels: &Texels,
+        place: [i64; 3],
+    ) -> Result<[u64; 4], (usize, Stop)> {
         let (image, mut bytes) = (texels.image, [0; 16]);
         let bytes = &mut bytes[..image.texel_bytes() as usize];
         if let Some(offset) = image.offset_of(place) {

@@ -1,12 +1,12 @@
 //! Operations across the lanes of a wavefront.
 
-use super::{Lanes, Noise};
 use super::access::updated;
 use super::code::CodeStep;
 use super::junk::JUNK;
 use super::rows::MOST_LANES;
 use super::rows::each_lane;
 use super::wave::Wave;
+use super::{Lanes, Noise};
 use crate::types::low_bits;
 use crate::{AtomicOp, CalleeId, Op, Type, WaveOp};
 
@@ -39,9 +39,10 @@ impl Wave<'_> {
         };
         match step.op {
             Op::Active | Op::LaneBit => self.rows.set_mask(result, bits),
-            Op::Ballot if step.result.ty.is_vector() => {
-                step.result.components().for_each(|word| self.rows.set_uniform(step.result.row(word), word_of(bits, word)))
-            }
+            Op::Ballot if step.result.ty.is_vector() => step
+                .result
+                .components()
+                .for_each(|word| self.rows.set_uniform(step.result.row(word), word_of(bits, word))),
             _ => self.fill(step.result, bits),
         }
         Some(())
@@ -56,7 +57,8 @@ impl Wave<'_> {
     }
 
     fn component_across(&mut self, step: &CodeStep, component: usize, noise: Option<Noise>) -> Option<()> {
-        let (result, ty, active, visible) = (step.result.row(component), step.result.ty.lane(), self.active, self.visible());
+        let (result, ty, active, visible) =
+            (step.result.row(component), step.result.ty.lane(), self.active, self.visible());
         let rows = |index: usize| step.args[index].row(component);
         let (size, first) = self.place_in_hardware();
         let read_lane = |this: &Wave, number: u64| {
@@ -84,24 +86,32 @@ impl Wave<'_> {
             Some(())
         };
         let own = |this: &Wave, index: usize, lane: usize| this.row(rows(index))[lane];
-        let among = |holds: &dyn Fn(usize) -> bool| each_lane(active).map(|lane| u64::from(holds(lane)) << lane).sum::<u64>();
+        let among =
+            |holds: &dyn Fn(usize) -> bool| each_lane(active).map(|lane| u64::from(holds(lane)) << lane).sum::<u64>();
         let in_quad = |lanes: u64, lane: usize| lanes >> (lane & !3) & 15;
         let across = |this: &Wave, lane: usize, flip: usize| read_lane(this, (lane ^ flip) as u64);
         match step.op {
             Op::LaneIndex => set(&|_, lane| (first + lane) as u64),
             Op::LaneBit => set(&|this, lane| own(this, 0, lane) >> ((first + lane) % MOST_LANES)),
-            Op::LanesBelow => set(&|this, lane| (own(this, 0, lane) & low_bits((first + lane) as u32)).count_ones().into()),
+            Op::LanesBelow => {
+                set(&|this, lane| (own(this, 0, lane) & low_bits((first + lane) as u32)).count_ones().into())
+            }
             Op::AnyBits => set(&|this, lane| (own(this, 0, lane) != 0).into()),
             Op::ReadLane => set(&|this, lane| read_lane(this, own(this, 1, lane))),
-            Op::WriteLane => set(&|this, lane| own(this, usize::from(own(this, 2, lane) as usize % size == first + lane), lane)),
-            Op::Scan(op) => set(&|this, lane| this.combined(step, component, op, lane, visible & low_bits(lane as u32))),
+            Op::WriteLane => {
+                set(&|this, lane| own(this, usize::from(own(this, 2, lane) as usize % size == first + lane), lane))
+            }
+            Op::Scan(op) => {
+                set(&|this, lane| this.combined(step, component, op, lane, visible & low_bits(lane as u32)))
+            }
             Op::Wave(op) => set(&|this, lane| match op {
                 WaveOp::IsFirst => (lane == active.trailing_zeros() as usize).into(),
                 WaveOp::All => (active & !this.rows.ballot(rows(0)) == 0).into(),
                 WaveOp::AllEqual => (among(&|other| own(this, 0, other) == own(this, 0, lane)) == active).into(),
-                WaveOp::Match => {
-                    word_of(among(&|other| this.datum(step.args[0], other) == this.datum(step.args[0], lane)), component)
-                }
+                WaveOp::Match => word_of(
+                    among(&|other| this.datum(step.args[0], other) == this.datum(step.args[0], lane)),
+                    component,
+                ),
                 WaveOp::QuadRead => read_lane(this, lane as u64 & !3 | own(this, 1, lane) & 3),
                 WaveOp::QuadAcrossX => across(this, lane, 1),
                 WaveOp::QuadAcrossY => across(this, lane, 2),

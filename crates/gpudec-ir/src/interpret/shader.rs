@@ -8,13 +8,13 @@ use std::collections::BTreeMap;
 use smallvec::smallvec;
 
 use super::groups::LaunchState;
-pub use super::storage::Inputs;
-use super::storage::{StorageKey, Written};
 use super::junk::JUNK;
 use super::rows::Datum;
+pub use super::storage::Inputs;
+use super::storage::{StorageKey, Written};
 use super::{Cause, Fault, Launch, Machine, Memory, Settings, Trace, builtins};
-use crate::{Builtin, Call};
 use crate::shader::{Base, Interface, Kind, Port, Shader, Shape, Variable, VariableId};
+use crate::{Builtin, Call};
 use crate::{Function, Op, Type, Value, float_bits, float_value, little_endian};
 
 /// Of a larger group, only the first run.
@@ -102,9 +102,9 @@ impl InterfaceState<'_> {
             .filter(|member| (member.offset..member.end()).contains(offset))
             .map(|member| (&member.semantic, &member.shape, offset - member.offset));
         let mut found = member.chain([(&variable.semantic, &variable.shape, *offset)]);
-        match found.find_map(|(semantic, shape, inside)| {
-            Some((semantic.as_ref()?, shape.innermost().as_lanes()?.0, inside))
-        }) {
+        match found
+            .find_map(|(semantic, shape, inside)| Some((semantic.as_ref()?, shape.innermost().as_lanes()?.0, inside)))
+        {
             Some((semantic, base, inside)) => {
                 let name =
                     format!("{name} {}{}", semantic.name.to_uppercase(), semantic.index.wrapping_add(inside / 16));
@@ -264,7 +264,11 @@ impl InterfaceState<'_> {
 
     /// Notes something that others see, in its order among this thread's.
     fn happen(&mut self, name: &str, numbers: &[f64]) -> String {
-        let event = format!("{name}, as effect {} of thread {}", self.count(format!("effects of {}", self.thread), 1), self.thread);
+        let event = format!(
+            "{name}, as effect {} of thread {}",
+            self.count(format!("effects of {}", self.thread), 1),
+            self.thread
+        );
         self.memory[0].write((event.clone(), 0), Type::I32, 1);
         for (number, index) in numbers.iter().zip(1..) {
             self.memory[0].write((event.clone(), 8 * index), Type::F64, number.to_bits());
@@ -289,7 +293,9 @@ impl InterfaceState<'_> {
         let passes_data = matches!(call.builtin, Builtin::Append | Builtin::DispatchMesh);
         for (&arg, datum) in node.args.iter().zip(args).take(args.len() - usize::from(passes_data)) {
             match function[arg].ty.lane() {
-                Type::REFERENCE => name += &format!(" {:?}", self.place(&self.references[datum[0] as usize], Type::F32).0),
+                Type::REFERENCE => {
+                    name += &format!(" {:?}", self.place(&self.references[datum[0] as usize], Type::F32).0)
+                }
                 ty => numbers.extend(datum.iter().map(|&bits| as_number(ty, bits))),
             }
         }
@@ -445,8 +451,17 @@ impl<'a> Stage<'a> {
     pub fn run(&self, inputs: &mut Inputs, settings: &Settings) -> (Result<(Results, Vec<Trace>), Fault>, u64) {
         let (interface, (references, memory, counts, consumed, local_id, thread, has_own_inputs)) =
             (self.interface, Default::default());
-        let mut pipeline =
-            InterfaceState { interface, inputs, references, memory, counts, consumed, local_id, thread, has_own_inputs };
+        let mut pipeline = InterfaceState {
+            interface,
+            inputs,
+            references,
+            memory,
+            counts,
+            consumed,
+            local_id,
+            thread,
+            has_own_inputs,
+        };
         let (mut traces, mut steps) = (Vec::new(), 0);
         for (position, machine) in self.machines.iter().enumerate() {
             let declared = match (interface.numbers("numthreads"), interface.numbers("outputcontrolpoints")) {
@@ -512,7 +527,9 @@ impl Results {
                 && (1e-9..1e9).contains(&f64::from_bits(double[0]).abs())
                 && expected > 1 << 16;
             // What one side moves as a word, the other may know for a float.
-            let are_nans = other.types.get(place).is_some_and(|&own| own.is_float() && [expected, found].iter().all(|&bits| float_value(own, bits).is_nan()));
+            let are_nans = other.types.get(place).is_some_and(|&own| {
+                own.is_float() && [expected, found].iter().all(|&bits| float_value(own, bits).is_nan())
+            });
             (!are_close(ty, [expected, found], self.has_halves) && !is_rounded && !are_nans)
                 .then(|| format!("{} at byte {}: {found:#x} instead of {expected:#x}", place.0, place.1))
         });

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::arithmetic::Arithmetic;
-use super::code::{Code, Edge, BlockExit, ValueRows, CodeStep};
+use super::code::{BlockExit, Code, CodeStep, Edge, ValueRows};
 use super::groups::LaunchState;
 use super::junk::{JUNK, junk_bits};
 use super::races::Horizon;
@@ -166,7 +166,12 @@ impl<'a> Wave<'a> {
     }
 
     /// Goes on until the launch has run so many steps.
-    pub fn run(&mut self, run: &mut LaunchState<'a>, until: u64, pipeline: &mut InterfaceHandler) -> Result<Progress, Fault> {
+    pub fn run(
+        &mut self,
+        run: &mut LaunchState<'a>,
+        until: u64,
+        pipeline: &mut InterfaceHandler,
+    ) -> Result<Progress, Fault> {
         let code = self.code;
         'parties: while run.steps < until {
             let Some((_, party)) = self.ready.pop() else {
@@ -230,7 +235,13 @@ impl<'a> Wave<'a> {
     }
 
     #[inline]
-    fn step(&mut self, run: &mut LaunchState<'a>, step: &CodeStep, number: usize, pipeline: &mut InterfaceHandler) -> Result<(), Fault> {
+    fn step(
+        &mut self,
+        run: &mut LaunchState<'a>,
+        step: &CodeStep,
+        number: usize,
+        pipeline: &mut InterfaceHandler,
+    ) -> Result<(), Fault> {
         if let Some(arithmetic) = &step.arithmetic {
             step.result.components().for_each(|component| self.calculate(run, step, number, arithmetic, component));
         } else if self.without_lanes(run, step).is_none() {
@@ -246,7 +257,14 @@ impl<'a> Wave<'a> {
     }
 
     #[inline]
-    fn calculate(&mut self, run: &mut LaunchState, step: &CodeStep, number: usize, arithmetic: &Arithmetic, component: usize) {
+    fn calculate(
+        &mut self,
+        run: &mut LaunchState,
+        step: &CodeStep,
+        number: usize,
+        arithmetic: &Arithmetic,
+        component: usize,
+    ) {
         let (row, count, noise) = (step.result.row(component), step.args.len(), run.settings.noise);
         if count > 3 {
             let rows: Vec<usize> = step.args.iter().map(|arg| arg.row(component)).collect();
@@ -316,7 +334,13 @@ impl<'a> Wave<'a> {
         Some(())
     }
 
-    fn special(&mut self, run: &mut LaunchState<'a>, step: &CodeStep, number: usize, pipeline: &mut InterfaceHandler) -> Stepped {
+    fn special(
+        &mut self,
+        run: &mut LaunchState<'a>,
+        step: &CodeStep,
+        number: usize,
+        pipeline: &mut InterfaceHandler,
+    ) -> Stepped {
         let (result, args, signature) = (step.result, &step.args, &self.code.function.signature);
         let meaningless = |lane: usize, cause: &str| Err((lane, Stop::Own(Cause::Meaningless(cause.to_owned()))));
         match step.op {
@@ -401,7 +425,13 @@ impl<'a> Wave<'a> {
         Ok(())
     }
 
-    fn invoke(&mut self, run: &mut LaunchState<'a>, step: &CodeStep, name: &str, pipeline: &mut InterfaceHandler) -> Stepped {
+    fn invoke(
+        &mut self,
+        run: &mut LaunchState<'a>,
+        step: &CodeStep,
+        name: &str,
+        pipeline: &mut InterfaceHandler,
+    ) -> Stepped {
         let stop = |cause: &str| Err((0, Stop::Own(Cause::Meaningless(format!("the function `{name}` {cause}")))));
         let number = run.machine.codes.iter().position(|code| code.function.signature.name == name);
         let number = match number {

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
 /// Named and defined as in C's library and its kin.
-#[derive(Clone, Copy, Debug, Default, Display, EnumString, IntoStaticStr, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, Display, EnumString, IntoStaticStr, PartialEq, Eq, Hash, Serialize, Deserialize,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Math {
     #[default]
@@ -73,4 +75,3 @@ pub enum Geometry {
     Normalize,
     Reflect,
 }
-

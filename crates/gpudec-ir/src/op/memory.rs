@@ -169,4 +169,3 @@ pub enum Wait {
     /// Accesses to local memory, and loads of scalars.
     Local,
 }
-

@@ -1,10 +1,10 @@
 //! Rules for shaders, whose instructions take truths as masks and whose language has no 64-bit view of a double.
 
+use crate::Builtin;
 use crate::Phase;
 use crate::Traits;
 use crate::rewriting::{Rule, Site, rule};
-use crate::{Builtin};
-use crate::shader::{Range};
+use crate::shader::Range;
 use crate::{Builder, Function, Math, Op, Type, Value};
 
 pub(super) const RULES: &[Rule] = &[

@@ -5,12 +5,12 @@ use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
 use smallvec::smallvec;
 
 use super::polish;
+use crate::Builtin;
 use crate::Phase;
 use crate::Traits;
 use crate::analysis::products::{lane_order, sum_of_products};
 use crate::rewriting::{Rewrite, Rule, Site, rule};
-use crate::{Builtin};
-use crate::shader::{Range};
+use crate::shader::Range;
 use crate::{Args, Builder, Function, Geometry, Math, Op, Type, Value, float_bits, float_value};
 
 const fn same(name: &'static str, ops: &'static [Op], rewrite: Rewrite) -> Rule {

@@ -7,13 +7,15 @@ mod range;
 mod shape;
 mod variable;
 
-use serde::{Deserialize, Serialize};
 use cranelift_entity::{EntitySet, PrimaryMap};
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 pub use self::range::Range;
 pub use self::shape::{Base, Flavour, Interpolation, Member, Packing, Semantic, Shape, Struct};
-pub use self::variable::{Binding, Block, Counter, Dimension, Kind, MeshPart, Port, Primitive, Use, Variable, VariableId};
+pub use self::variable::{
+    Binding, Block, Counter, Dimension, Kind, MeshPart, Port, Primitive, Use, Variable, VariableId,
+};
 use crate::{Function, Geometry, Op, Traits, Value};
 
 #[derive(Clone)]

@@ -74,7 +74,10 @@ pub(super) fn read_interface(interface: &mut Interface, name: &str, text: &str) 
 pub(super) fn write_signature(signature: &Signature, out: &mut dyn Write) -> fmt::Result {
     signature.write_fields(&Signature::default(), out)?;
     signature.objects.values().try_for_each(|object| write_line(out, "object", object))?;
-    signature.callees.values().try_for_each(|own| write_line(out, "callee", &(&own.name, own.signed, own.needs_varying)))
+    signature
+        .callees
+        .values()
+        .try_for_each(|own| write_line(out, "callee", &(&own.name, own.signed, own.needs_varying)))
 }
 
 pub(super) fn read_signature(signature: &mut Signature, name: &str, text: &str) -> Option<()> {

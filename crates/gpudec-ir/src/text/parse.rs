@@ -3,7 +3,10 @@ use rustc_hash::FxHashMap;
 use super::declarations::{read_interface, read_signature};
 use super::settings::settings;
 use crate::shader::Interface;
-use crate::{Block, Function, Handle, Intrinsic, Note, Op, Param, ParamKind, Qualifiers, Signature, Terminator, Type, Value, float_bits};
+use crate::{
+    Block, Function, Handle, Intrinsic, Note, Op, Param, ParamKind, Qualifiers, Signature, Terminator, Type, Value,
+    float_bits,
+};
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 #[error("line {line}: cannot read `{text}`")]
@@ -71,12 +74,14 @@ fn param(words: &[&str]) -> Option<ParamKind> {
     Some(match *words {
         ["struct", size] => ParamKind::Struct { name: None, size: size.parse().ok()? },
         ["sampler"] => ParamKind::Handle(Handle::Sampler),
-        ["image", dimension, ..] => {
-            ParamKind::Handle(Handle::Image { dimension: dimension.parse().ok()?, is_written: words.contains(&"written") })
-        }
+        ["image", dimension, ..] => ParamKind::Handle(Handle::Image {
+            dimension: dimension.parse().ok()?,
+            is_written: words.contains(&"written"),
+        }),
         [first, ..] => match first.parse() {
             Ok(space) => {
-                let [constant, volatile, restrict] = ["const", "volatile", "restrict"].map(|word| words.contains(&word));
+                let [constant, volatile, restrict] =
+                    ["const", "volatile", "restrict"].map(|word| words.contains(&word));
                 let pointee = words.get(1).and_then(|word| word.parse().ok());
                 ParamKind::Pointer { space, pointee, qualifiers: Qualifiers { constant, volatile, restrict } }
             }
@@ -90,7 +95,9 @@ impl<'a> Parser<'a> {
     fn line(&mut self, line: Line<'a>) -> Option<()> {
         match line.0.split_once(' ') {
             Some(("kernel", rest)) => return self.header(rest),
-            Some((name, value)) if self.blocks.is_empty() => return read_signature(&mut self.function.signature, name, value),
+            Some((name, value)) if self.blocks.is_empty() => {
+                return read_signature(&mut self.function.signature, name, value);
+            }
             _ => {}
         }
         let words = shlex::split(line.0)?;
@@ -98,7 +105,9 @@ impl<'a> Parser<'a> {
             ["return"] => Terminator::Return,
             ["jump", next] => Terminator::Jump(self.block(next)),
             ["mask", test, next] => Terminator::Mask(self.value(test)?, self.block(next)),
-            ["branch", test, then, otherwise] => Terminator::Branch(self.value(test)?, [self.block(then), self.block(otherwise)]),
+            ["branch", test, then, otherwise] => {
+                Terminator::Branch(self.value(test)?, [self.block(then), self.block(otherwise)])
+            }
             [label] if label.ends_with(':') => {
                 self.block = self.block(label.trim_end_matches(':'));
                 return Some(());
@@ -134,7 +143,8 @@ impl<'a> Parser<'a> {
         let mut words = words.iter().copied();
         let op = self.operation(&mut words)?;
         if op == Op::Phi {
-            let (phi, pairs) = (self.function.add_phi(self.block, ty, origin), Vec::from_iter(words.map(str::to_owned)));
+            let (phi, pairs) =
+                (self.function.add_phi(self.block, ty, origin), Vec::from_iter(words.map(str::to_owned)));
             self.function[phi].shared = pairs.last().is_some_and(|word| word == "shared");
             self.phis.push((line, self.block, phi, pairs));
             return Some(phi);
@@ -147,7 +157,8 @@ impl<'a> Parser<'a> {
 
     fn operation<'w>(&mut self, words: &mut impl Iterator<Item = &'w str>) -> Option<Op> {
         let name = words.next()?;
-        let mut op = name.parse().ok().or_else(|| self.intrinsics.iter().find(|own| own.name == name).map(Op::Intrinsic))?;
+        let mut op =
+            name.parse().ok().or_else(|| self.intrinsics.iter().find(|own| own.name == name).map(Op::Intrinsic))?;
         settings(&mut op).into_iter().try_for_each(|setting| setting.read(words.next()?))?;
         if let Some(note) = op.note_mut() {
             let (name, cause) = (words.next()?.to_owned(), words.next()?.to_owned());
@@ -168,7 +179,10 @@ impl<'a> Parser<'a> {
     /// The first block that is named is the entry.
     fn block(&mut self, name: &str) -> Block {
         let is_first = self.blocks.is_empty();
-        *self.blocks.entry(name.to_owned()).or_insert_with(|| if is_first { Function::ENTRY } else { self.function.add_block() })
+        *self
+            .blocks
+            .entry(name.to_owned())
+            .or_insert_with(|| if is_first { Function::ENTRY } else { self.function.add_block() })
     }
 
     fn value(&mut self, word: &str) -> Option<Value> {

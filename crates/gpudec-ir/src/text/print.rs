@@ -42,10 +42,15 @@ impl Display for Function {
         writeln!(f, "kernel {name}({})", params.join(", "))?;
         write_signature(&self.signature, f)?;
         let Layout { dominators, schedule, .. } = Layout::of(self);
-        let listed = |block: Block| schedule.definitions(self, block).filter(|&value| self.as_constant(value).is_none());
+        let listed =
+            |block: Block| schedule.definitions(self, block).filter(|&value| self.as_constant(value).is_none());
         let (mut names, mut count) = (Names { function: self, of: SecondaryMap::new() }, 0..);
         for value in dominators.order.iter().flat_map(|&block| listed(block)) {
-            let number = if f.alternate() { Some(value.as_u32()) } else { self.has_result(value).then(|| count.next()).flatten() };
+            let number = if f.alternate() {
+                Some(value.as_u32())
+            } else {
+                self.has_result(value).then(|| count.next()).flatten()
+            };
             names.of[value] = number;
         }
         for &block in &dominators.order {
@@ -54,7 +59,9 @@ impl Display for Function {
             match self[block].terminator {
                 Terminator::Return => writeln!(f, "  return"),
                 Terminator::Jump(next) => writeln!(f, "  jump {next}"),
-                Terminator::Branch(test, [then, otherwise]) => writeln!(f, "  branch {} {then} {otherwise}", names.operand(test)),
+                Terminator::Branch(test, [then, otherwise]) => {
+                    writeln!(f, "  branch {} {then} {otherwise}", names.operand(test))
+                }
                 Terminator::Mask(test, next) => writeln!(f, "  mask {} {next}", names.operand(test)),
             }?;
         }
@@ -96,7 +103,9 @@ impl Names<'_> {
     fn operand(&self, value: Value) -> String {
         let ty = self.function[value].ty;
         match self.function.as_constant(value) {
-            Some(bits) if ty == Type::F32 && f32::from_bits(bits as u32).is_normal() => format!("{ty}:{:?}", f32::from_bits(bits as u32)),
+            Some(bits) if ty == Type::F32 && f32::from_bits(bits as u32).is_normal() => {
+                format!("{ty}:{:?}", f32::from_bits(bits as u32))
+            }
             Some(bits @ 0..1024) => format!("{ty}:{bits}"),
             Some(bits) if ty.is_int() && (-1024..0).contains(&ty.signed(bits)) => format!("{ty}:{}", ty.signed(bits)),
             Some(bits) => format!("{ty}:{bits:#x}"),

@@ -22,7 +22,9 @@ impl<T: Display + FromStr> TextSetting for T {
 pub(super) fn settings(op: &mut Op) -> Vec<&mut dyn TextSetting> {
     match op {
         Op::Const(bits) => vec![bits],
-        Op::Param(number) | Op::Handle(number) | Op::Row(number) | Op::MemberOf(number) | Op::Print(number) => vec![number],
+        Op::Param(number) | Op::Handle(number) | Op::Row(number) | Op::MemberOf(number) | Op::Print(number) => {
+            vec![number]
+        }
         Op::Member { param: first, offset } | Op::Field { size: first, offset } => vec![first, offset],
         Op::WorkItem(query, dimension) => vec![query, dimension],
         Op::Address(object) => vec![object],
@@ -109,7 +111,11 @@ impl FromStr for Call {
 impl Display for Base {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.element())?;
-        if *self == Base::of(self.ty, self.signed, self.ty.bytes()) { Ok(()) } else { write!(f, ".{}.{}", self.size, self.flavour) }
+        if *self == Base::of(self.ty, self.signed, self.ty.bytes()) {
+            Ok(())
+        } else {
+            write!(f, ".{}.{}", self.size, self.flavour)
+        }
     }
 }
 

@@ -49,8 +49,9 @@ pub fn verify(function: &Function) -> Result<(), Violation> {
 
     // A pure value is available from the place of its latest operand on.
     let values = live_values(function, &dominators.order);
-    let precedes =
-        |early: Position, late: Position| dominators.dominates(early.0, late.0) && (early.0 != late.0 || early.1 <= late.1);
+    let precedes = |early: Position, late: Position| {
+        dominators.dominates(early.0, late.0) && (early.0 != late.0 || early.1 <= late.1)
+    };
     for &value in &values {
         let node = &function[value];
         if !has_fitting_types(function, value) {
@@ -106,7 +107,9 @@ fn check_edges(function: &Function, dominators: &Dominators, block: Block) -> Re
 fn has_fitting_types(function: &Function, value: Value) -> bool {
     let (node, signature) = (&function[value], &function.signature);
     match node.op {
-        Op::Param(index) => signature.params.get(index as usize).and_then(|param| param.kind.value_type()) == Some(node.ty),
+        Op::Param(index) => {
+            signature.params.get(index as usize).and_then(|param| param.kind.value_type()) == Some(node.ty)
+        }
         Op::Address(object) => signature.objects.get(object).map(|object| object.space) == node.ty.space(),
         op => op.takes(&node.args.iter().map(|&arg| function[arg].ty).collect::<Vec<_>>(), node.ty),
     }

@@ -18,7 +18,11 @@ pub struct Choices<'a> {
 fn as_update(stmt: &Stmt) -> Option<(&Expr, bool, Stmt)> {
     let StmtKind::Assign(target @ Expr::Var(_), Expr::Choice(parts)) = &stmt.kind else { return None };
     let kept = parts[1..].iter().position(|part| part == target)?;
-    Some((&parts[0], kept == 1, Stmt::from(StmtKind::Assign(target.clone(), parts[2 - kept].clone())).of(&stmt.sources)))
+    Some((
+        &parts[0],
+        kept == 1,
+        Stmt::from(StmtKind::Assign(target.clone(), parts[2 - kept].clone())).of(&stmt.sources),
+    ))
 }
 
 impl Choices<'_> {
@@ -27,7 +31,8 @@ impl Choices<'_> {
         while let Some(mut stmt) = rest.next() {
             stmt.blocks_mut().for_each(|block| self.settle(block));
             let is_scalar = |var: Var| self.locals[var].ty.as_number().is_none_or(|own| !own.ty.is_vector());
-            let (Some((condition, holds, first)), true) = (as_update(&stmt), stmt.assigned().is_some_and(is_scalar)) else {
+            let (Some((condition, holds, first)), true) = (as_update(&stmt), stmt.assigned().is_some_and(is_scalar))
+            else {
                 stmts.push(self.as_choice(&stmt).unwrap_or(stmt));
                 continue;
             };
@@ -66,9 +71,8 @@ impl Choices<'_> {
         let (StmtKind::Assign(_, first), StmtKind::Assign(_, second)) = (&then.kind, &otherwise.kind) else {
             return None;
         };
-        let var = then
-            .assigned()
-            .filter(|&var| otherwise.assigned() == Some(var) && (self.may_choose)(&self.locals[var]))?;
+        let var =
+            then.assigned().filter(|&var| otherwise.assigned() == Some(var) && (self.may_choose)(&self.locals[var]))?;
         let choice = Expr::choice(condition.clone(), first.clone(), second.clone());
         let is_update = |value: &Expr| matches!(value, Expr::Binary(op, sides) if sides.contains(&Expr::Var(var)) && *op != Binary::Equal);
         (choice.size() <= MOST_CHOICE_SIZE && !is_update(first) && !is_update(second))

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
 
-use crate::syntax::{Expr, LoopKind, Stmt, StmtKind, Var, Locals};
+use crate::syntax::{Expr, Locals, LoopKind, Stmt, StmtKind, Var};
 
 type Mentions = SecondaryMap<Var, u32>;
 

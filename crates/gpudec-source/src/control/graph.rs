@@ -167,7 +167,9 @@ impl Graph {
     fn absorb_test(&mut self, block: Block, side: usize, entries: &mut SecondaryMap<Block, usize>) -> bool {
         let Exit::Branch { condition: first, sources, targets } = &self.nodes[block].exit else { return false };
         let (test, other) = (targets[side], targets[1 - side]);
-        let Exit::Branch { condition: second, sources: more, targets: onward } = &self.nodes[test].exit else { return false };
+        let Exit::Branch { condition: second, sources: more, targets: onward } = &self.nodes[test].exit else {
+            return false;
+        };
         let is_like_other = |target: Block| target == other || entries[other] == 1 && self.are_alike(target, other);
         let is_bare = entries[test] == 1
             && self.nodes[test].stmts.is_empty()

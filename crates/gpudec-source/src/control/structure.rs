@@ -133,7 +133,8 @@ impl Structurer<'_> {
         }
         for &block in &self.dominators.order {
             let ends_row = |&join: &Block| {
-                let levels: FxHashSet<usize> = self.dominators.predecessors[join].iter().map(|&from| depths[from]).collect();
+                let levels: FxHashSet<usize> =
+                    self.dominators.predecessors[join].iter().map(|&from| depths[from]).collect();
                 levels.len() > MOST_NESTED_EXITS
             };
             if let Some(first) = self.after_node[block].iter().position(ends_row) {
@@ -253,7 +254,8 @@ impl Structurer<'_> {
 
     fn flatten_if_deep(&mut self, from: Block, targets: &[Block], out: &mut Vec<Stmt>, queue: &mut Vec<Block>) {
         if self.depth >= MOST_NESTING {
-            let own: Vec<Block> = targets.iter().copied().filter(|&target| self.is_written_at_jump(from, target)).collect();
+            let own: Vec<Block> =
+                targets.iter().copied().filter(|&target| self.is_written_at_jump(from, target)).collect();
             self.enqueue(&own, out, queue);
         }
     }

@@ -43,16 +43,24 @@ impl Graph {
         }
     }
 
-    fn chain(&self, head: Block, has_one_entry: &dyn Fn(Block) -> bool, absorbed: &mut EntitySet<Block>) -> Option<Exit> {
+    fn chain(
+        &self,
+        head: Block,
+        has_one_entry: &dyn Fn(Block) -> bool,
+        absorbed: &mut EntitySet<Block>,
+    ) -> Option<Exit> {
         let (mut selector, mut seen, mut sources) = (None, FxHashSet::default(), Sources::new());
         let (mut cases, mut numbers, mut tests) = (Vec::<(Block, Vec<Expr>)>::new(), FxHashMap::default(), Vec::new());
         let mut rest = head;
         while let Exit::Branch { condition, sources: own, targets } = &self.nodes[rest].exit
             && (rest == head || has_one_entry(rest) && self.nodes[rest].stmts.is_empty())
         {
-            let (mut found, side) = (Vec::new(), usize::from(matches!(condition, Expr::Binary(Binary::NotEqual | Binary::And, _))));
+            let (mut found, side) =
+                (Vec::new(), usize::from(matches!(condition, Expr::Binary(Binary::NotEqual | Binary::And, _))));
             let is_new = |&(compared, label): &Label| {
-                let number = label.as_literal().map(|(own, minus)| if minus { (own.bits as u32).wrapping_neg() } else { own.bits as u32 });
+                let number = label
+                    .as_literal()
+                    .map(|(own, minus)| if minus { (own.bits as u32).wrapping_neg() } else { own.bits as u32 });
                 *selector.get_or_insert_with(|| compared.clone()) == *compared && seen.insert(number)
             };
             if !labels(condition, side == 0, &mut found) || !found.iter().all(is_new) {

@@ -15,7 +15,9 @@ pub fn keep_in_loops(stmts: &mut Vec<Stmt>) {
 /// Those whose results DXC takes to depend on the active lanes.
 fn is_wave_operation(expr: &Expr) -> bool {
     match expr.called() {
-        Some(Called::Across(Op::Wave(op))) => matches!(op, WaveOp::All | WaveOp::AllEqual | WaveOp::Match | WaveOp::IsFirst),
+        Some(Called::Across(Op::Wave(op))) => {
+            matches!(op, WaveOp::All | WaveOp::AllEqual | WaveOp::Match | WaveOp::IsFirst)
+        }
         Some(Called::Across(op)) => matches!(op, Op::Any | Op::Ballot | Op::ReadFirst | Op::Reduce(_) | Op::Scan(_)),
         called => matches!(called, Some(Called::Tally { .. })),
     }

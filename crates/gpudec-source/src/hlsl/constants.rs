@@ -37,9 +37,7 @@ pub fn registers(bindings: &[Binding]) -> String {
 
 fn has_minimum_precision(shape: &Shape) -> bool {
     match shape.innermost() {
-        Shape::Scalar(base) | Shape::Vector(base, _) | Shape::Matrix { base, .. } => {
-            base.is_minimum()
-        }
+        Shape::Scalar(base) | Shape::Vector(base, _) | Shape::Matrix { base, .. } => base.is_minimum(),
         _ => false,
     }
 }
@@ -89,7 +87,14 @@ fn reservations(interface: &Interface, own: Binding) -> String {
 }
 
 /// Constants outside any buffer get one of this name if they cannot keep their places otherwise.
-pub fn declaration(interface: &Interface, variable: &Variable, block: Block, name: &str, lines: &[Line], default_of: &dyn Fn(&Member) -> String) -> String {
+pub fn declaration(
+    interface: &Interface,
+    variable: &Variable,
+    block: Block,
+    name: &str,
+    lines: &[Line],
+    default_of: &dyn Fn(&Member) -> String,
+) -> String {
     let members = variable.shape.members();
     // No `packoffset` can name half a word, so only the order can have put a member there.
     let is_in_order =

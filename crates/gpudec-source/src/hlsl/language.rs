@@ -1,7 +1,7 @@
 //! What the passes need to know of HLSL.
 
 use gpudec_ir::passes::Language;
-use gpudec_ir::shader::{Interface};
+use gpudec_ir::shader::Interface;
 use gpudec_ir::{Function, Op, Traits, Type, Value, WaveOp};
 
 /// As the shader's own profile has it.
@@ -16,7 +16,9 @@ fn is_lanewise(f: &Function, value: Value) -> bool {
     let node = &f[value];
     let works = match node.op {
         Op::Builtin(call) => call.builtin.is_lanewise(),
-        Op::Precise | Op::ReadFirst | Op::Wave(WaveOp::AllEqual | WaveOp::QuadAcrossX | WaveOp::QuadAcrossY | WaveOp::QuadAcrossDiagonal) => true,
+        Op::Precise
+        | Op::ReadFirst
+        | Op::Wave(WaveOp::AllEqual | WaveOp::QuadAcrossX | WaveOp::QuadAcrossY | WaveOp::QuadAcrossDiagonal) => true,
         Op::Reduce(_) | Op::Scan(_) => node.args.len() == 1,
         op if op.is_reference() || op.is_pinned() && op != Op::Phi => false,
         Op::Read | Op::Status | Op::NonUniform => false,

@@ -47,13 +47,15 @@ pub fn write(shader: &Shader, notes: &[String], describe: Describe) -> Written {
         scope = declare(shader, &mut stages, &scope.called);
     }
     let renamings = scope.renamed.iter().map(|(old, new)| {
-        let cause = format!("HLSL cannot take the name `{old}` here, and a program that looks it up would miss `{new}`");
+        let cause =
+            format!("HLSL cannot take the name `{old}` here, and a program that looks it up would miss `{new}`");
         Stmt::eval(gaps.mark("name", &cause, 0, Vec::new()))
     });
     stages[0].procedure.body.splice(..0, renamings);
     gaps.found.extend(stages.iter().flat_map(|stage| stage.gaps.iter().cloned()));
 
-    let flags: Vec<&str> = interface.modes.iter().copied().map(words::flag).chain(scope.structs.stores_rows.then_some("-Zpr")).collect();
+    let flags: Vec<&str> =
+        interface.modes.iter().copied().map(words::flag).chain(scope.structs.stores_rows.then_some("-Zpr")).collect();
     let flags = if flags.is_empty() { String::new() } else { format!(" flags={}", flags.join(" ")) };
     let mut heading = format!("// gpudec: profile={} entry={}{flags}\n", interface.profile, scope.functions[0]);
     heading.extend(notes.iter().map(|note| format!("// Note: {}.\n", comment_text(note))));
@@ -92,14 +94,26 @@ fn parameters(stage: &Stage, is_entry: bool, scope: &Scope) -> Vec<Result<Var, S
     for (id, variable) in &scope.interface.variables {
         let Declared { name, ty, dimensions, members, .. } = &scope.declared[id];
         if variable.kind == Kind::Constants(Block::Parameters) && is_entry {
-            all.extend(members.iter().zip(variable.shape.members()).map(|(Line { name, ty, dimensions, .. }, member)| {
-                Err(format!("uniform {ty} {name}{dimensions}{}", scope.default_value(&member.shape, member.default.as_deref())))
-            }));
+            all.extend(members.iter().zip(variable.shape.members()).map(
+                |(Line { name, ty, dimensions, .. }, member)| {
+                    Err(format!(
+                        "uniform {ty} {name}{dimensions}{}",
+                        scope.default_value(&member.shape, member.default.as_deref())
+                    ))
+                },
+            ));
         } else if is_parameter(variable) {
             let default = scope.default_value(&variable.shape, variable.default.as_deref());
             all.push(Err(format!("uniform {ty} {name}{dimensions}{}{default}", registers(&variable.bindings))));
         }
-        all.extend(procedure.params.iter().copied().find(|&param| procedure.locals[param].storage == Storage::Interface(id)).map(Ok));
+        all.extend(
+            procedure
+                .params
+                .iter()
+                .copied()
+                .find(|&param| procedure.locals[param].storage == Storage::Interface(id))
+                .map(Ok),
+        );
     }
     // Every parameter after one with a default value must have one too.
     all.sort_by_key(|param| param.as_ref().is_err_and(|text| text.contains(" = ")));
@@ -113,7 +127,9 @@ fn write_function(shader: &Shader, index: usize, stage: &Stage, scope: &Scope, t
         out.extend(interface.attributes.iter().map(|attribute| format!("[{}]\n", words::attribute(attribute))));
     }
     out.extend(scope.functions.get(index + 1).map(|name| format!("[patchconstantfunc(\"{name}\")]\n")));
-    let bare = stage.result.and_then(|id| if shader.functions.len() == 1 { bare_output(interface, &interface.variables[id]) } else { None });
+    let bare = stage.result.and_then(|id| {
+        if shader.functions.len() == 1 { bare_output(interface, &interface.variables[id]) } else { None }
+    });
     let [mode, semantic] = around_semantic(bare.and_then(|member| member.semantic.as_ref()));
     out.push_str(&mode);
     scope.ty(&stage.procedure.result, out);

@@ -22,8 +22,11 @@ impl Orders {
             // Lanes are taken apart and put together before the compiler looks at them.
             Expr::Member(whole, _) => self.is_order(whole),
             _ => {
-                let ((Expr::Cast(ty, _), _) | (_, Some(Called::Construct(ty)))) = (expr, expr.called()) else { return false };
-                ty.as_number().is_some_and(|own| own.ty.lane() == Type::BOOL) && expr.operands().iter().any(|part| self.is_order(part))
+                let ((Expr::Cast(ty, _), _) | (_, Some(Called::Construct(ty)))) = (expr, expr.called()) else {
+                    return false;
+                };
+                ty.as_number().is_some_and(|own| own.ty.lane() == Type::BOOL)
+                    && expr.operands().iter().any(|part| self.is_order(part))
             }
         }
     }
@@ -84,8 +87,7 @@ impl Orders {
         if orders.is_empty() {
             return;
         }
-        let leave =
-            |order: Expr| Stmt::when(order.negated(), vec![StmtKind::Break.into()]).of(&stmt.sources);
+        let leave = |order: Expr| Stmt::when(order.negated(), vec![StmtKind::Break.into()]).of(&stmt.sources);
         let position = if is_tested_last { body.len() } else { 0 };
         body.splice(position..position, orders.into_iter().map(leave));
         if let Some(rest) = others.into_iter().reduce(|all, own| Expr::binary(Binary::And, all, own)) {

@@ -85,7 +85,8 @@ impl<'a> Scope<'a> {
         let (named, others): (Vec<_>, Vec<_>) = interface.variables.iter().partition(|(_, variable)| variable.is_named);
 
         named.into_iter().for_each(|(id, variable)| this.name_variable(id, variable));
-        this.functions = functions.iter().map(|function| this.namer.name(&function.signature.name).to_owned()).collect();
+        this.functions =
+            functions.iter().map(|function| this.namer.name(&function.signature.name).to_owned()).collect();
         others.into_iter().for_each(|(id, variable)| this.name_variable(id, variable));
         let is_bare = |variable: &Variable| functions.len() == 1 && bare_output(interface, variable).is_some();
 
@@ -194,8 +195,13 @@ impl<'a> Scope<'a> {
 
     /// If a variable of the binary hides a function, a call goes by way of one that is defined before that variable. DXC lets
     /// nothing have the name of an intrinsic that was called before, so there it cannot.
-    fn needed_stand_in(&self, name: &str, CallExpr { args, prototype, .. }: &CallExpr) -> Option<(String, Vec<String>)> {
-        let is_plain = prototype.len() == args.len() + 1 && prototype.iter().all(|own| own.ty.bits() > 0 && own.ty.space().is_none());
+    fn needed_stand_in(
+        &self,
+        name: &str,
+        CallExpr { args, prototype, .. }: &CallExpr,
+    ) -> Option<(String, Vec<String>)> {
+        let is_plain = prototype.len() == args.len() + 1
+            && prototype.iter().all(|own| own.ty.bits() > 0 && own.ty.space().is_none());
         (self.interface.model < 6 && is_plain && self.is_hidden(name))
             .then(|| (name.to_owned(), prototype.iter().map(|&own| type_name(self.interface, own)).collect()))
     }
@@ -203,11 +209,16 @@ impl<'a> Scope<'a> {
     /// Takes note of the name that an expression needs to be visible.
     pub fn admit(&mut self, expr: &Expr) {
         match expr {
-            &Expr::Global(Global::Heap(id)) => _ = self.called.insert(heap_name(self.interface.variables[id].kind).to_owned()),
-            Expr::Call(call) if !is_method(call) && !matches!(call.called, Called::Construct(_) | Called::Missing(_)) => {
+            &Expr::Global(Global::Heap(id)) => {
+                _ = self.called.insert(heap_name(self.interface.variables[id].kind).to_owned())
+            }
+            Expr::Call(call)
+                if !is_method(call) && !matches!(call.called, Called::Construct(_) | Called::Missing(_)) =>
+            {
                 let name = function_name(self.interface, call);
                 let stand_in = self.needed_stand_in(&name, call);
-                let numbered = |(name, types): &(String, Vec<String>)| self.namer.name(&format!("{name}_{}", types[0])).to_owned();
+                let numbered =
+                    |(name, types): &(String, Vec<String>)| self.namer.name(&format!("{name}_{}", types[0])).to_owned();
                 match stand_in {
                     Some(key) => _ = self.stand_ins.entry(key).or_insert_with_key(numbered),
                     None => _ = self.called.insert(name.into_owned()),
@@ -260,7 +271,14 @@ impl<'a> Scope<'a> {
                 Kind::Constants(Block::Parameters) => {}
                 _ if *is_member || is_parameter(variable) => {}
                 Kind::Constants(block) if has_loose_members(self.interface, variable) => {
-                    paragraphs.push(constants::declaration(self.interface, variable, block, name, members, &|member| self.default_value(&member.shape, member.default.as_deref())));
+                    paragraphs.push(constants::declaration(
+                        self.interface,
+                        variable,
+                        block,
+                        name,
+                        members,
+                        &|member| self.default_value(&member.shape, member.default.as_deref()),
+                    ));
                 }
                 _ if !variable.bindings.is_empty() => {
                     resources += &in_namespaces(name, |name| {

@@ -130,10 +130,18 @@ pub fn function_name(interface: &Interface, CallExpr { called, args, prototype }
     word(called).map(Cow::from).unwrap_or_else(|| {
         Cow::from(match *called {
             Called::Reinterpret(Element { ty, .. }) => {
-                format!("as{}{}", if ty.lane().is_float() { "float" } else { "uint" }, if ty.bits() == 16 { "16" } else { "" })
+                format!(
+                    "as{}{}",
+                    if ty.lane().is_float() { "float" } else { "uint" },
+                    if ty.bits() == 16 { "16" } else { "" }
+                )
             }
-            Called::Builtin(call, Some(dimension)) => format!("tex{}{}", dimension_suffix(dimension), builtin_name(call.builtin)),
-            Called::Builtin(call, None) => format!("unpack_{0}8{0}{1}", if call.signed { 's' } else { 'u' }, prototype[1].ty.bits()),
+            Called::Builtin(call, Some(dimension)) => {
+                format!("tex{}{}", dimension_suffix(dimension), builtin_name(call.builtin))
+            }
+            Called::Builtin(call, None) => {
+                format!("unpack_{0}8{0}{1}", if call.signed { 's' } else { 'u' }, prototype[1].ty.bits())
+            }
             Called::LoadBytes(ty) => of_bytes("Load", ty),
             Called::StoreBytes(ty) => of_bytes("Store", ty),
             Called::Atomic(op, ty, form) => atomic_name(op, ty, form, args.len()),
@@ -167,7 +175,10 @@ fn atomic_name(op: AtomicOp, ty: Type, form: AtomicForm, count: usize) -> String
 pub fn is_method(call: &CallExpr) -> bool {
     match call.called {
         Called::Builtin(call, _) => call.builtin.is_method(),
-        _ => matches!(call.called, Called::LoadBytes(_) | Called::StoreBytes(_) | Called::Atomic(.., AtomicForm::InBytes)),
+        _ => matches!(
+            call.called,
+            Called::LoadBytes(_) | Called::StoreBytes(_) | Called::Atomic(.., AtomicForm::InBytes)
+        ),
     }
 }
 
@@ -199,11 +210,16 @@ impl Spelling for Scope<'_> {
             self.ty(&local.ty, out);
             return out.extend([" ", name]);
         };
-        let (variable, ty, dimensions) = (&self.interface.variables[*id], &self.declared[*id].ty, &self.declared[*id].dimensions);
+        let (variable, ty, dimensions) =
+            (&self.interface.variables[*id], &self.declared[*id].ty, &self.declared[*id].dimensions);
         let [mode, semantic] = around_semantic(variable.semantic.as_ref());
         _ = match variable.kind {
             Kind::Port(Port::Vertices(primitive)) => {
-                write!(out, "{} {ty} {name}{dimensions}", ["point", "line", "triangle", "lineadj", "triangleadj"][primitive as usize])
+                write!(
+                    out,
+                    "{} {ty} {name}{dimensions}",
+                    ["point", "line", "triangle", "lineadj", "triangleadj"][primitive as usize]
+                )
             }
             Kind::Port(port @ (Port::InputPatch | Port::OutputPatch)) => {
                 write!(out, "{port:?}<{ty}, {}> {name}", variable.shape.elements().map_or(0, |parts| parts.1))
@@ -230,7 +246,9 @@ impl Spelling for Scope<'_> {
         match element.ty {
             Type::BOOL => out.push_str(if bits == 1 { "true" } else { "false" }),
             Type::F64 => _ = write!(out, "{:?}L", f64::from_bits(bits)),
-            Type::F32 => _ = write!(out, "{:?}{}", float_value(Type::F32, bits) as f32, if is_loose { "" } else { "f" }),
+            Type::F32 => {
+                _ = write!(out, "{:?}{}", float_value(Type::F32, bits) as f32, if is_loose { "" } else { "f" })
+            }
             ty => {
                 digits(literal, out);
                 out.push_str([["u", ""], ["ull", "ll"]][usize::from(ty == Type::I64)][usize::from(element.signed)]);
@@ -255,7 +273,11 @@ impl Spelling for Scope<'_> {
             Called::Construct(ty) => self.ty(ty, out),
             _ => out.push_str(&self.name_of(call)),
         }
-        if matches!(call.called, Called::Builtin(own, _) if own.builtin == Builtin::Discard) { Arguments::None } else { Arguments::Plain }
+        if matches!(call.called, Called::Builtin(own, _) if own.builtin == Builtin::Discard) {
+            Arguments::None
+        } else {
+            Arguments::Plain
+        }
     }
 
     fn member(&self, whole: &Expr, index: usize, SharedStruct(definition): &SharedStruct) -> MemberName<'_> {

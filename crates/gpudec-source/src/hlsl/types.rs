@@ -63,8 +63,11 @@ impl Structs {
     /// The type of a shape, and the dimensions that follow a name. `wish` names a struct that has no name.
     pub fn declarator(&mut self, shape: &Shape, wish: &str, namer: &mut Namer) -> [String; 2] {
         let inner = shape.innermost();
-        let name =
-            if let Shape::Struct(definition) = inner { self.define(definition, wish, namer) } else { shape_name(inner) };
+        let name = if let Shape::Struct(definition) = inner {
+            self.define(definition, wish, namer)
+        } else {
+            shape_name(inner)
+        };
         let is_exception = self.stores_rows && matches!(inner, Shape::Matrix { is_row_major: false, .. });
         [format!("{}{name}", if is_exception { "column_major " } else { modifiers(shape) }), dimensions(shape)]
     }
@@ -76,8 +79,10 @@ impl Structs {
         let (mut own, mut members, mut body) =
             (Namer::new(if self.is_for_dxc { is_reserved_member } else { is_reserved }), Vec::new(), String::new());
         for member in &source.members {
-            let ([ty, dimensions], name) =
-                (self.declarator(&member.shape, &member.name, namer), own.name(member.name.trim_start_matches('$')).to_owned());
+            let ([ty, dimensions], name) = (
+                self.declarator(&member.shape, &member.name, namer),
+                own.name(member.name.trim_start_matches('$')).to_owned(),
+            );
             let [before, after] = around_semantic(member.semantic.as_ref());
             body += &format!("    {before}{ty} {name}{dimensions}{after};\n");
             self.renamed.extend(

@@ -88,7 +88,9 @@ pub fn resource_type(variable: &Variable, contents: &str) -> String {
 pub fn attribute(Attribute { name, value }: &Attribute) -> String {
     match value {
         Setting::Numbers(numbers) if numbers.is_empty() => name.clone(),
-        Setting::Numbers(numbers) => format!("{name}({})", numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")),
+        Setting::Numbers(numbers) => {
+            format!("{name}({})", numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(", "))
+        }
         Setting::Factor(factor) => format!("{name}({factor:?})"),
         Setting::Items(items) => format!("{name}(\n    \"{}\")", items.join(", \"\n    \"")),
         Setting::Word(word) => format!("{name}(\"{word}\")"),

@@ -42,7 +42,11 @@ where
                 Exit::Branch { condition: self.value(test).expr, sources: Sources::from_elem(test, 1), targets }
             }
         };
-        Node { stmts, exit, is_convergent: function[block].body.iter().any(|&value| function[value].op.is_convergent()) }
+        Node {
+            stmts,
+            exit,
+            is_convergent: function[block].body.iter().any(|&value| function[value].op.is_convergent()),
+        }
     }
 
     /// The block that ends a loop, if this one is the back edge from it and may move before its test.
@@ -64,10 +68,11 @@ where
         let Some(side) = targets.iter().position(|&edge| self.test_before_step(edge) == Some(block)) else { return };
         let (edge, exit) = (targets[side], targets[1 - side]);
         let holds = |var: Var, value: Value| self.held_in(value).is_some_and(|held| held.0 == var);
-        let is_unseen = |var: Var| !condition.mentions(var) && !self.plan.live_in(exit).iter().any(|&value| holds(var, value));
+        let is_unseen =
+            |var: Var| !condition.mentions(var) && !self.plan.live_in(exit).iter().any(|&value| holds(var, value));
         let divides = |&value: &Value| matches!(f[value].op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem);
-        let leaves =
-            layout.loops.left_between(block, exit).next().is_some() && layout.loops.left_between(block, edge).next().is_none();
+        let leaves = layout.loops.left_between(block, exit).next().is_some()
+            && layout.loops.left_between(block, edge).next().is_none();
         if leaves
             && !layout.schedule.list(edge).iter().any(divides)
             && graph.nodes[edge].stmts.iter().all(|stmt| stmt.assigned().is_some_and(is_unseen))
@@ -92,15 +97,21 @@ where
         }
         let mut delayed = Vec::new();
         while !waiting.is_empty() {
-            let is_free = |&(var, ..): &(Var, Expr, Value)| waiting.iter().all(|(other, value, _)| *other == var || !value.mentions(var));
+            let is_free = |&(var, ..): &(Var, Expr, Value)| {
+                waiting.iter().all(|(other, value, _)| *other == var || !value.mentions(var))
+            };
             let free = waiting.iter().position(is_free);
             let (var, value, source) = waiting.remove(free.unwrap_or(0));
             let mut target = var;
             if free.is_none() {
-                target = self.locals.push(Local { storage: self.locals[var].storage, ..Local::new("next", self.locals[var].ty.clone()) });
+                target = self.locals.push(Local {
+                    storage: self.locals[var].storage,
+                    ..Local::new("next", self.locals[var].ty.clone())
+                });
                 delayed.push(Stmt::assign(var, Expr::Var(target)));
             }
-            let is_constant = f.as_lanes(source).is_some_and(|lanes| lanes.iter().all(|&lane| f.as_constant(lane).is_some()));
+            let is_constant =
+                f.as_lanes(source).is_some_and(|lanes| lanes.iter().all(|&lane| f.as_constant(lane).is_some()));
             out.push(Stmt::assign(target, value).of(&[source][usize::from(is_constant)..]));
         }
         out.extend(delayed);

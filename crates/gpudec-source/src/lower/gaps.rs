@@ -45,15 +45,21 @@ pub fn explain(function: &Function, value: Value) -> (&str, &str) {
         return (&signature.notes[note].name, &signature.notes[note].cause);
     }
     match op {
-        Op::Member { .. } => ("descriptor", "the descriptor of an image or a sampler is read in a way that is not understood"),
-        Op::Stale => ("shared_scalar", "a scalar register carries a value from code that only other lanes may have run"),
+        Op::Member { .. } => {
+            ("descriptor", "the descriptor of an image or a sampler is read in a way that is not understood")
+        }
+        Op::Stale => {
+            ("shared_scalar", "a scalar register carries a value from code that only other lanes may have run")
+        }
         Op::Address(object) if matches!(signature.objects[object].contents, Contents::Prints(_)) => {
             ("printf", "what is printed here cannot be put together again")
         }
         Op::Address(_) => ("launch_data", "the kernel's launch data is used other than by reading fixed fields"),
         Op::IntToPtr | Op::PtrToInt => ("address", "a local or private address cannot be traced to its array"),
         Op::Intrinsic(_) => (op.name(), "the instruction is not part of a sequence that is understood"),
-        _ if op.crosses_lanes() || matches!(op, Op::Active | Op::AnyActive | Op::LaneBit | Op::LanesBelow | Op::WriteLane) => {
+        _ if op.crosses_lanes()
+            || matches!(op, Op::Active | Op::AnyActive | Op::LaneBit | Op::LanesBelow | Op::WriteLane) =>
+        {
             (op.name(), "this is work across the lanes of a wavefront, which is not translated")
         }
         _ => (op.name(), "the language has no way to say this"),

@@ -129,7 +129,9 @@ where
     /// Logic, and the effects that take no memory.
     fn common(&mut self, value: Value) -> Option<Typed> {
         let node = &self.function[value];
-        let logic = |this: &mut Self, op: Binary| Expr::binary(op, this.value(node.args[0]).expr, this.value(node.args[1]).expr);
+        let logic = |this: &mut Self, op: Binary| {
+            Expr::binary(op, this.value(node.args[0]).expr, this.value(node.args[1]).expr)
+        };
         let expr = match (node.op, node.ty.lane()) {
             (Op::Not, Type::BOOL) => self.value(node.args[0]).expr.negated(),
             (Op::And, Type::BOOL) => logic(self, Binary::And),

@@ -160,7 +160,9 @@ fn choose_inlined(function: &Function, layout: &Layout, is_shader: bool) -> Seco
         let precedes_test = size <= MOST_REPEATED && is_bare_test(function, layout, schedule.block(value));
         if is_address(node.op)
             || node.op == Op::Break
-            || may_move(node.op, is_shader) && is_small && (mentions[value] == 1 || is_slight(function, value) || precedes_test)
+            || may_move(node.op, is_shader)
+                && is_small
+                && (mentions[value] == 1 || is_slight(function, value) || precedes_test)
         {
             inlined[value] = true;
             sizes[value] = size;

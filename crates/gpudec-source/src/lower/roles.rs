@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use gpudec_ir::Builtin;
 use gpudec_ir::analysis::{Layout, Users};
-use gpudec_ir::{Builtin};
 use gpudec_ir::{Function, Geometry, Math, Op, Query, Space, Type, Value};
 
 use crate::syntax::COUNTER;
@@ -21,7 +21,9 @@ impl Roles<'_> {
         // A phi has the address of whatever instruction comes first after its join.
         let mut computed = values
             .iter()
-            .flat_map(|value| if f[*value].op == Op::Phi { f[*value].args.as_slice() } else { std::slice::from_ref(value) })
+            .flat_map(
+                |value| if f[*value].op == Op::Phi { f[*value].args.as_slice() } else { std::slice::from_ref(value) },
+            )
             .copied()
             .filter(|&value| f[value].op != Op::Phi && !f[value].args.is_empty());
         if let Some(name) = computed.find_map(|value| f.signature.variable_names.get(&f[value].origin)) {
@@ -95,8 +97,7 @@ impl Roles<'_> {
                 && self.function[own].ty == Type::F32.vector(2)
         };
         let indexes = |op: Op, args: &[Value], own: Value| {
-            (op.is_offset() || matches!(op, Op::Item | Op::Subscript))
-                && args.get(1) == Some(&own)
+            (op.is_offset() || matches!(op, Op::Item | Op::Subscript)) && args.get(1) == Some(&own)
         };
         let turns = |op: Op, _: &[Value], _| matches!(op, Op::Math(Math::Sin | Math::Cos | Math::Tan));
         match () {

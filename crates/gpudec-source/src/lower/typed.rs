@@ -36,7 +36,11 @@ pub fn promoted(element: Element) -> Element {
 
 /// The type that C converts two operands to.
 pub fn common_type(left: Element, right: Element) -> Element {
-    [left, right].map(promoted).into_iter().max_by_key(|element| (element.ty.bits(), !element.signed)).unwrap_or(Element::INT)
+    [left, right]
+        .map(promoted)
+        .into_iter()
+        .max_by_key(|element| (element.ty.bits(), !element.signed))
+        .unwrap_or(Element::INT)
 }
 
 impl Typed {
@@ -67,13 +71,17 @@ impl Typed {
         let long = Element { signed: true, ..Element::ULONG };
         Typed::literal(
             number,
-            [Element::INT, Element::UINT, long].into_iter().find(|&element| fits((number, number), element)).unwrap_or(Element::ULONG),
+            [Element::INT, Element::UINT, long]
+                .into_iter()
+                .find(|&element| fits((number, number), element))
+                .unwrap_or(Element::ULONG),
             false,
         )
     }
 
     fn literal(number: i128, element: Element, is_mask: bool) -> Typed {
-        let (notation, magnitude) = (if is_mask { Notation::Mask } else { Notation::Plain }, number.unsigned_abs() as u64);
+        let (notation, magnitude) =
+            (if is_mask { Notation::Mask } else { Notation::Plain }, number.unsigned_abs() as u64);
         let has_minus = number < 0 && number != full_range(element).0;
         let expr = Literal::new(element, magnitude).written(notation).with_sign(has_minus);
         Typed { expr, element, range: (number, number), is_literal: true }

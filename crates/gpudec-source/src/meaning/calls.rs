@@ -23,7 +23,9 @@ impl Compiler<'_> {
         let (args, result) = (call.args.as_slice(), call.prototype.last().copied().unwrap_or_default());
         Ok(match (&call.called, args) {
             (Called::Construct(Ty::Shape(_)), [matrix]) => self.term(matrix)?,
-            (Called::Construct(ty), _) => self.construct(ty.as_number().ok_or("what is constructed is no vector")?, args)?,
+            (Called::Construct(ty), _) => {
+                self.construct(ty.as_number().ok_or("what is constructed is no vector")?, args)?
+            }
             (Called::Transpose, [matrix]) => Term::Transposed(self.term(matrix)?.raw()?),
             (Called::NonUniform, [index]) => self.value(index)?,
             (&Called::Helper(id), _) => {
@@ -44,11 +46,16 @@ impl Compiler<'_> {
             (&Called::Builtin(builtin, _), _) => self.declared(Op::Builtin(builtin), call)?,
             (&Called::Tally { is_prefix }, [truth, mask @ ..]) => {
                 let args = [vec![self.code.constant(Type::I32, 1), self.truth(truth)?], self.raw(mask)?].concat();
-                self.make(if is_prefix { Op::Scan(AtomicOp::Add) } else { Op::Reduce(AtomicOp::Add) }, Element::UINT, &args)
+                self.make(
+                    if is_prefix { Op::Scan(AtomicOp::Add) } else { Op::Reduce(AtomicOp::Add) },
+                    Element::UINT,
+                    &args,
+                )
             }
             (&Called::WorkItem(query), _) => {
                 let dimension = args.first().and_then(Expr::as_literal).map_or(0, |own| own.0.bits as u8);
-                let id = self.make(Op::WorkItem(query, dimension), Element::plain(query.result_type()), &[]).number()?;
+                let id =
+                    self.make(Op::WorkItem(query, dimension), Element::plain(query.result_type()), &[]).number()?;
                 Term::Number(self.converted(id, if args.is_empty() { Element::UINT } else { Element::ULONG })?)
             }
             (&Called::Barrier(fences), _) => self.make(Op::Barrier(fences), Element::VOID, &[]),
@@ -62,7 +69,8 @@ impl Compiler<'_> {
                 self.make(Op::Print(format), Element::VOID, &args)
             }
             (Called::Forget { .. }, [variable]) => {
-                let (place, known, always) = (self.term(variable)?, self.number(variable)?, self.code.emit(Op::Break, Type::BOOL, &[]));
+                let (place, known, always) =
+                    (self.term(variable)?, self.number(variable)?, self.code.emit(Op::Break, Type::BOOL, &[]));
                 let zero = self.constant(known.element.ty, 0);
                 let value = self.code.select(always, known.value, zero);
                 self.assign(place, Term::Number(Number { value, ..known }))?;
@@ -121,9 +129,17 @@ impl Compiler<'_> {
             self.output(arg, Number::new(output, Element::UINT))?;
         }
         // A method gives what its resource holds.
-        let held = self.interface.zip(args.first()).and_then(|(interface, &object)| interface.shape_of(&self.code, object)?.as_lanes());
-        let signed = held.filter(|(base, _)| base.ty == result.ty.lane()).map_or(result.signed, |(base, _)| base.signed);
-        Ok(if result.ty == Type::VOID { Term::Nothing } else { Term::Number(Number::new(value, Element::with_sign(result.ty, signed))) })
+        let held = self
+            .interface
+            .zip(args.first())
+            .and_then(|(interface, &object)| interface.shape_of(&self.code, object)?.as_lanes());
+        let signed =
+            held.filter(|(base, _)| base.ty == result.ty.lane()).map_or(result.signed, |(base, _)| base.signed);
+        Ok(if result.ty == Type::VOID {
+            Term::Nothing
+        } else {
+            Term::Number(Number::new(value, Element::with_sign(result.ty, signed)))
+        })
     }
 
     fn output(&mut self, arg: &Expr, number: Number) -> Result<()> {
@@ -148,9 +164,14 @@ impl Compiler<'_> {
                 let place = self.in_bytes(buffer, offset)?;
                 self.make(load, Element::plain(ty), &[place])
             }
-            (&Called::LoadBytes(_), _) => self.declared(Op::Builtin(Call { reports: true, ..Call::of(Builtin::Load) }), call)?,
+            (&Called::LoadBytes(_), _) => {
+                self.declared(Op::Builtin(Call { reports: true, ..Call::of(Builtin::Load) }), call)?
+            }
             (&Called::StoreBytes(ty), [buffer, offset, data]) => {
-                let args = [self.in_bytes(buffer, offset)?, self.number(data).and_then(|data| self.implicit(data, Element::plain(ty)))?];
+                let args = [
+                    self.in_bytes(buffer, offset)?,
+                    self.number(data).and_then(|data| self.implicit(data, Element::plain(ty)))?,
+                ];
                 self.make(store, Element::VOID, &args)
             }
             (&Called::ReadImage(element), args) => {
@@ -158,7 +179,9 @@ impl Compiler<'_> {
                 let args = self.raw(args)?;
                 self.make(Op::Builtin(Call { stays: true, ..Call::of(builtin) }), element.vector(4), &args)
             }
-            (Called::WriteImage(_), args) => self.raw(args).map(|args| self.make(Builtin::Store.into(), Element::VOID, &args))?,
+            (Called::WriteImage(_), args) => {
+                self.raw(args).map(|args| self.make(Builtin::Store.into(), Element::VOID, &args))?
+            }
             _ => return Ok(None),
         }))
     }
@@ -184,7 +207,8 @@ impl Compiler<'_> {
             terms[0] = self.load(place.clone())?;
         }
         let mut operands: Vec<Number> = terms.into_iter().map(Term::number).collect::<Result<_>>()?;
-        operands.extend((form == AtomicForm::Step).then(|| Number::new(self.code.constant(Type::I32, 1), Element::INT)));
+        operands
+            .extend((form == AtomicForm::Step).then(|| Number::new(self.code.constant(Type::I32, 1), Element::INT)));
         let operand = operands.last().ok_or("an atomic has no operand")?.element;
         // A shader compares as unsigned if either side is.
         let (place, element) = match form {
@@ -196,7 +220,10 @@ impl Compiler<'_> {
             }
             _ => self.value(&target[0])?.pointer().and_then(|address| Ok((address.value, address.element()?)))?,
         };
-        let args: Vec<Value> = [Ok(place)].into_iter().chain(operands.iter().map(|&own| self.implicit(own, element))).collect::<Result<_>>()?;
+        let args: Vec<Value> = [Ok(place)]
+            .into_iter()
+            .chain(operands.iter().map(|&own| self.implicit(own, element)))
+            .collect::<Result<_>>()?;
         let found = self.make(Op::Atomic(op.for_numbers(element.ty, element.signed)), element, &args);
         old.iter().try_for_each(|old| self.output(old, found.clone().number()?))?;
         expected.into_iter().try_for_each(|place| self.assign(place, found.clone()))?;
@@ -216,9 +243,13 @@ impl Compiler<'_> {
             }
             (&Called::Convert(element), _) => Term::Number(self.converted(first, element)?),
             (&Called::ConvertSaturated(element), _) if first.is_float() => {
-                let whole = self.code.convert(if element.signed { Op::FToS } else { Op::FToU }, element.ty, first.value);
+                let whole =
+                    self.code.convert(if element.signed { Op::FToS } else { Op::FToU }, element.ty, first.value);
                 let (is_nan, open) = (self.compare(Op::FUnordered, [first.value; 2]), self.code.undef(element.ty));
-                Term::Number(Number::new(if element.signed { self.code.select(is_nan, open, whole) } else { whole }, element))
+                Term::Number(Number::new(
+                    if element.signed { self.code.select(is_nan, open, whole) } else { whole },
+                    element,
+                ))
             }
             (Called::Select, &[_, then, otherwise]) => {
                 let truths = self.truths(first)?;
@@ -230,7 +261,9 @@ impl Compiler<'_> {
                 let args = [x.value, self.implicit(exponent, Element::INT.vector(lanes))?];
                 self.make(Op::Math(Math::Ldexp), x.element, &args)
             }
-            (Called::Math(Math::Ilogb), _) => self.make(Op::Math(Math::Ilogb), Element::INT.vector(lanes), &[first.value]),
+            (Called::Math(Math::Ilogb), _) => {
+                self.make(Op::Math(Math::Ilogb), Element::INT.vector(lanes), &[first.value])
+            }
             (Called::PopCount, _) if !is_c => {
                 let count = self.make(Op::PopCount, first.element, &[first.value]).number()?;
                 Term::Number(self.converted(count, Element::UINT.vector(lanes))?)
@@ -250,7 +283,9 @@ impl Compiler<'_> {
         let by_sign = |unsigned: Op, signed: Op| (if element.signed { signed } else { unsigned }, element);
         let (op, result) = match (called, ty.lane().is_float()) {
             (&Called::Math(function), true) => (Op::Math(function), element),
-            (&Called::Geometry(function @ (Geometry::Dot | Geometry::Length)), true) => (Op::Geometry(function), element.lane()),
+            (&Called::Geometry(function @ (Geometry::Dot | Geometry::Length)), true) => {
+                (Op::Geometry(function), element.lane())
+            }
             (&Called::Geometry(function), true) => (Op::Geometry(function), element),
             (Called::IsNan | Called::IsUnordered, true) => {
                 args.resize(2, args[0]);
@@ -279,7 +314,8 @@ impl Compiler<'_> {
             _ => return Err("a function has no overload for its arguments"),
         };
         if let (true, Op::UClamp | Op::SClamp | Op::Math(Math::Clamp), &[_, low, high]) = (is_c, op, args.as_slice()) {
-            let is_reversed = self.compare(if ty.lane().is_float() { Op::FLt } else { by_sign(Op::ULt, Op::SLt).0 }, [high, low]);
+            let is_reversed =
+                self.compare(if ty.lane().is_float() { Op::FLt } else { by_sign(Op::ULt, Op::SLt).0 }, [high, low]);
             let is_in_order = self.code.not(is_reversed);
             self.require(is_in_order, "the bounds of `clamp` are out of order");
         }

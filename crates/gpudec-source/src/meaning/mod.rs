@@ -41,7 +41,10 @@ pub fn of_shader(raised: &Shader, stages: &[Stage]) -> Result<Shader> {
     let compiled = |(function, stage): (&Function, &Stage)| {
         compile(function, function.signature.clone(), &stage.procedure, &none, Some(interface), stage.result)
     };
-    Ok(Shader { interface: interface.clone(), functions: raised.functions.iter().zip(stages).map(compiled).collect::<Result<_>>()? })
+    Ok(Shader {
+        interface: interface.clone(),
+        functions: raised.functions.iter().zip(stages).map(compiled).collect::<Result<_>>()?,
+    })
 }
 
 fn compile(
@@ -54,7 +57,8 @@ fn compile(
 ) -> Result<Function> {
     let (mut function, rules) = (Function::new(signature), rules::folding());
     let (bound, temporaries, loops) = Default::default();
-    let (code, frame) = (Cursor::new(Builder::new(&mut function, &rules)), Frame { procedure, owner: Owner::Function, exit: None });
+    let (code, frame) =
+        (Cursor::new(Builder::new(&mut function, &rules)), Frame { procedure, owner: Owner::Function, exit: None });
     let mut compiler = Compiler { code, raised, definitions, interface, output, frame, bound, temporaries, loops };
     compiler.function()?;
     compiler.code.finish();
@@ -145,7 +149,10 @@ enum Term {
     /// What gives a reference once it has an index.
     Resources(Op),
     /// Of a matrix that is stored by columns.
-    Row { matrix: Value, row: Value },
+    Row {
+        matrix: Value,
+        row: Value,
+    },
     Transposed(Value),
     /// A texture, and the indices of a sample in it so far.
     Sample(Vec<Value>),

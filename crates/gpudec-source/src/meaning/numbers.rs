@@ -31,7 +31,11 @@ impl Compiler<'_> {
 
     pub(super) fn literal(&mut self, Literal { bits, element, notation, is_loose }: Literal) -> Number {
         // What a shader leaves unset, another may leave so too.
-        let value = if notation == Notation::Unset { self.code.undef(element.ty) } else { self.code.constant(element.ty, bits) };
+        let value = if notation == Notation::Unset {
+            self.code.undef(element.ty)
+        } else {
+            self.code.constant(element.ty, bits)
+        };
         Number { value, element, is_loose }
     }
 
@@ -77,7 +81,11 @@ impl Compiler<'_> {
             (true, true) => self.code.convert(Op::FConvert, ty, value),
             (true, false) => self.truncated(value, Element { ty, ..to }),
             (false, true) => {
-                let whole = if source == Type::BOOL { self.code.resize(Type::I32.vector(ty.lanes.into()), value, false) } else { value };
+                let whole = if source == Type::BOOL {
+                    self.code.resize(Type::I32.vector(ty.lanes.into()), value, false)
+                } else {
+                    value
+                };
                 self.code.convert(if from.signed { Op::SToF } else { Op::UToF }, ty, whole)
             }
             (false, false) => self.code.resize(ty, value, from.signed),
@@ -92,9 +100,13 @@ impl Compiler<'_> {
     }
 
     fn truncated(&mut self, floats: Value, to: Element) -> Value {
-        let (ty, whole) = (self.code[floats].ty, self.code.convert(if to.signed { Op::FToS } else { Op::FToU }, to.ty, floats));
+        let (ty, whole) =
+            (self.code[floats].ty, self.code.convert(if to.signed { Op::FToS } else { Op::FToU }, to.ty, floats));
         if self.interface.is_none() {
-            let [expected, found] = [self.code.math(Math::Trunc, &[floats]), self.code.convert(if to.signed { Op::SToF } else { Op::UToF }, ty, whole)];
+            let [expected, found] = [
+                self.code.math(Math::Trunc, &[floats]),
+                self.code.convert(if to.signed { Op::SToF } else { Op::UToF }, ty, whole),
+            ];
             let is_kept = self.compare(Op::FEq, [expected, found]);
             self.require(is_kept, "a float is converted to an integer that cannot hold it");
         }
@@ -115,7 +127,13 @@ impl Compiler<'_> {
         let numbers = numbers.iter().map(|&own| self.promoted(own)).collect::<Result<Vec<_>>>()?;
         let is_c = self.interface.is_none();
         let rank = |own: &&Number| {
-            (is_c && own.element.ty.is_vector(), own.is_float(), !own.is_loose, own.element.ty.bits(), !own.element.signed)
+            (
+                is_c && own.element.ty.is_vector(),
+                own.is_float(),
+                !own.is_loose,
+                own.element.ty.bits(),
+                !own.element.signed,
+            )
         };
         let lanes = numbers.iter().map(|own| own.element.ty.lanes).filter(|&lanes| lanes > 1).min().unwrap_or(1);
         let element = numbers.iter().max_by_key(rank).ok_or("a function has no argument")?.element.vector(lanes.into());
@@ -165,16 +183,26 @@ impl Compiler<'_> {
 
     pub(super) fn choose(&mut self, truths: Value, [then, otherwise]: [Term; 2]) -> Result<Term> {
         if let (&Term::Pointer(first), Term::Pointer(second)) = (&then, &otherwise) {
-            return Ok(Term::Pointer(super::Address { value: self.code.select(truths, first.value, second.value), ..first }));
+            return Ok(Term::Pointer(super::Address {
+                value: self.code.select(truths, first.value, second.value),
+                ..first
+            }));
         }
-        let (arms, test) = ([then.number()?, otherwise.number()?], Number::new(truths, Element::plain(self.code[truths].ty)));
+        let (arms, test) =
+            ([then.number()?, otherwise.number()?], Number::new(truths, Element::plain(self.code[truths].ty)));
         let (values, element) = self.balanced(&arms)?;
         let element = element.vector(element.ty.lanes.max(test.element.ty.lanes).into());
         let mut args = vec![self.converted(test, Element::BOOL.vector(element.ty.lanes.into()))?.value];
         for value in values {
-            args.push(self.converted(Number::new(value, Element { ty: self.code[value].ty, ..element }), element)?.value);
+            args.push(
+                self.converted(Number::new(value, Element { ty: self.code[value].ty, ..element }), element)?.value,
+            );
         }
-        Ok(Term::Number(Number { value: self.code.build(Op::Select, element.ty, &args), element, is_loose: arms.iter().all(|arm| arm.is_loose) }))
+        Ok(Term::Number(Number {
+            value: self.code.build(Op::Select, element.ty, &args),
+            element,
+            is_loose: arms.iter().all(|arm| arm.is_loose),
+        }))
     }
 
     pub(super) fn arithmetic(&mut self, op: Binary, operands: [Number; 2]) -> Result<Number> {
@@ -192,9 +220,14 @@ impl Compiler<'_> {
                 let (less, equal) = (by_type([Op::ULt, Op::SLt, Op::FLt]), by_type([Op::Eq, Op::Eq, Op::FEq]));
                 let value = match op {
                     Binary::Compare(relation) | Binary::CompareFloats(relation) => {
-                        let args = if matches!(relation, Relation::Less | Relation::LessOrEqual) { [x, y] } else { [y, x] };
+                        let args =
+                            if matches!(relation, Relation::Less | Relation::LessOrEqual) { [x, y] } else { [y, x] };
                         let parts = [self.compare(less, args), self.compare(equal, args)];
-                        if matches!(relation, Relation::Less | Relation::Greater) { parts[0] } else { self.code.apply(Op::Or, &parts) }
+                        if matches!(relation, Relation::Less | Relation::Greater) {
+                            parts[0]
+                        } else {
+                            self.code.apply(Op::Or, &parts)
+                        }
                     }
                     _ => self.compare(equal, [x, y]),
                 };

@@ -3,7 +3,9 @@
 use gpudec_ir::{Access, Contents, Element, Op, Type, Value};
 
 use super::{Address, Compiler, Number, Result, Target, Term};
-use crate::syntax::{Definition, DefinitionId, Expr, Global, Pointee, Pointer, Selector, Storage, Swizzle, Ty, Unary, Var};
+use crate::syntax::{
+    Definition, DefinitionId, Expr, Global, Pointee, Pointer, Selector, Storage, Swizzle, Ty, Unary, Var,
+};
 
 impl Term {
     pub(super) fn number(self) -> Result<Number> {
@@ -16,7 +18,10 @@ impl Term {
 
     pub(super) fn raw(self) -> Result<Value> {
         match self {
-            Term::Number(Number { value, .. }) | Term::Pointer(Address { value, .. }) | Term::Handle(value) | Term::Reference(value) => Ok(value),
+            Term::Number(Number { value, .. })
+            | Term::Pointer(Address { value, .. })
+            | Term::Handle(value)
+            | Term::Reference(value) => Ok(value),
             _ => Err("an operand has no value"),
         }
     }
@@ -74,7 +79,9 @@ impl Compiler<'_> {
                 Term::Memory(address) => Term::Pointer(address),
                 _ => return Err("what has no address is asked for it"),
             },
-            Expr::Unary(op, operand) => Term::Number(self.number(operand).and_then(|operand| self.unary(*op, operand))?),
+            Expr::Unary(op, operand) => {
+                Term::Number(self.number(operand).and_then(|operand| self.unary(*op, operand))?)
+            }
             Expr::Binary(op, operands) => self.binary(*op, operands)?,
             Expr::Choice(parts) => {
                 let holds = self.number(&parts[0]).and_then(|test| self.truths(test))?;
@@ -100,7 +107,8 @@ impl Compiler<'_> {
             _ => return Err("a type or a function stands for a value"),
         };
         let holds_it = |contents: &Contents| matches!(contents, Contents::Bytes { bytes, .. } if *bytes == table.bytes);
-        let object = self.code.signature.objects.iter().find(|(_, own)| own.space == table.space && holds_it(&own.contents));
+        let object =
+            self.code.signature.objects.iter().find(|(_, own)| own.space == table.space && holds_it(&own.contents));
         let op = Op::Address(object.ok_or("a table is not the binary's")?.0);
         let value = self.code.build(op, Type::pointer(table.space), &[]);
         Ok(Term::Pointer(Address { value, target: Target::Number(table.element), is_volatile: false }))
@@ -109,12 +117,17 @@ impl Compiler<'_> {
     fn cast(&mut self, ty: &Ty, operand: Term) -> Result<Term> {
         Ok(match (ty, operand) {
             (&Ty::VOID | Ty::Declared(_), _) => Term::Nothing,
-            (&Ty::Pointer(pointer), Term::Pointer(address)) if self.code[address.value].ty.space() == Some(pointer.space) => {
+            (&Ty::Pointer(pointer), Term::Pointer(address))
+                if self.code[address.value].ty.space() == Some(pointer.space) =>
+            {
                 Term::Pointer(Address::new(address.value, pointer))
             }
             (&Ty::Pointer(pointer), operand) => {
                 let bits = self.converted(operand.number()?, Element::plain(pointer.space.address_type()))?;
-                Term::Pointer(Address::new(self.code.convert(Op::IntToPtr, Type::pointer(pointer.space), bits.value), pointer))
+                Term::Pointer(Address::new(
+                    self.code.convert(Op::IntToPtr, Type::pointer(pointer.space), bits.value),
+                    pointer,
+                ))
             }
             (_, Term::Pointer(address)) => {
                 let bits = self.code.to_bits(address.value);
@@ -164,7 +177,11 @@ impl Compiler<'_> {
     fn inside(&mut self, address: Address, offset: u32, element: Element) -> Term {
         let ty = self.code[address.value].ty.to_int();
         let offset = self.code.constant(ty, offset.into());
-        Term::Memory(Address { value: self.code.index(Element::BYTE, address.value, offset), target: Target::Number(element), ..address })
+        Term::Memory(Address {
+            value: self.code.index(Element::BYTE, address.value, offset),
+            target: Target::Number(element),
+            ..address
+        })
     }
 
     fn index(&mut self, whole: Term, index: Number) -> Result<Term> {
@@ -176,13 +193,18 @@ impl Compiler<'_> {
             vector => {
                 let (vector, index) = (vector.number()?, self.implicit(index, Element::UINT)?);
                 let args = [vec![index], self.code.lanes(vector.value)].concat();
-                Ok(Term::Number(Number::new(self.code.build(Op::Pick, vector.element.ty.lane(), &args), vector.element.lane())))
+                Ok(Term::Number(Number::new(
+                    self.code.build(Op::Pick, vector.element.ty.lane(), &args),
+                    vector.element.lane(),
+                )))
             }
         }
     }
 
     fn member(&mut self, whole: Term, selector: &Selector) -> Result<Term> {
-        let field = |this: &Self, id: DefinitionId, name: u32| this.lay_out(id, Some(name))?.1.ok_or("a record has no such member");
+        let field = |this: &Self, id: DefinitionId, name: u32| {
+            this.lay_out(id, Some(name))?.1.ok_or("a record has no such member")
+        };
         Ok(match (whole, selector) {
             (Term::Record(param, id), &Selector::Field(name)) => {
                 let (offset, element) = field(self, id, name)?;
@@ -213,12 +235,16 @@ impl Compiler<'_> {
             }
             Term::Memory(address) => {
                 let element = address.element()?;
-                Term::Number(Number::new(self.code.emit(Op::Load(address.access()), element.ty, &[address.value]), element))
+                Term::Number(Number::new(
+                    self.code.emit(Op::Load(address.access()), element.ty, &[address.value]),
+                    element,
+                ))
             }
             Term::Lanes(whole, swizzle) => {
                 let Number { value, element, .. } = self.load(*whole)?.number()?;
                 let all = self.code.lanes(value);
-                let lanes = swizzle.lanes().iter().map(|&lane| all.get(usize::from(lane)).copied()).collect::<Option<Vec<_>>>();
+                let lanes =
+                    swizzle.lanes().iter().map(|&lane| all.get(usize::from(lane)).copied()).collect::<Option<Vec<_>>>();
                 let lanes = lanes.ok_or("a vector has no such lane")?;
                 Term::Number(Number::new(self.code.vector(&lanes), element.vector(lanes.len() as u32)))
             }
@@ -234,16 +260,21 @@ impl Compiler<'_> {
             (_, Term::Nothing) => {}
             (Term::Variable(key, Ty::Pointer(pointer)), value) => {
                 let address = value.pointer()?;
-                if address.target != Address::new(address.value, pointer).target || self.code[address.value].ty.space() != Some(pointer.space) {
+                if address.target != Address::new(address.value, pointer).target
+                    || self.code[address.value].ty.space() != Some(pointer.space)
+                {
                     return Err("a pointer is taken for one of another type");
                 }
                 self.code.set(key, address.value);
             }
             // A resource or a matrix stands for the one that it is given, until that is written back.
-            (Term::Variable(key, _), value @ (Term::Handle(_) | Term::Reference(_))) => _ = self.bound.insert(key, value),
+            (Term::Variable(key, _), value @ (Term::Handle(_) | Term::Reference(_))) => {
+                _ = self.bound.insert(key, value)
+            }
             (Term::Reference(own), Term::Reference(other)) if own == other => {}
             (Term::Variable(key, ty), value) => {
-                let value = self.implicit(value.number()?, ty.as_number().ok_or("a number is assigned to what is none")?)?;
+                let value =
+                    self.implicit(value.number()?, ty.as_number().ok_or("a number is assigned to what is none")?)?;
                 self.code.set(key, value);
             }
             (Term::Memory(address), value) => {
@@ -261,7 +292,8 @@ impl Compiler<'_> {
             return self.write(whole, Some(swizzle), number);
         }
         let old = self.load(whole.clone())?.number()?;
-        let (new, mut lanes) = (self.implicit(number, old.element.vector(swizzle.lanes().len() as u32))?, self.code.lanes(old.value));
+        let (new, mut lanes) =
+            (self.implicit(number, old.element.vector(swizzle.lanes().len() as u32))?, self.code.lanes(old.value));
         for (&lane, value) in swizzle.lanes().iter().zip(self.code.lanes(new)) {
             *lanes.get_mut(usize::from(lane)).ok_or("a vector has no such lane")? = value;
         }

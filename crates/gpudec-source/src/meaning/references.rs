@@ -48,10 +48,14 @@ impl Compiler<'_> {
         let (op, args) = match *whole {
             Term::Resources(op) => (op, vec![index]),
             Term::Reference(buffer) if self.has_items(buffer) => (Op::Item, vec![buffer, index]),
-            Term::Reference(matrix) if self.is_stored_by_columns(matrix) => return Ok(Some(Term::Row { matrix, row: index })),
+            Term::Reference(matrix) if self.is_stored_by_columns(matrix) => {
+                return Ok(Some(Term::Row { matrix, row: index }));
+            }
             Term::Reference(array) => (Op::Subscript, vec![array, index]),
             Term::Transposed(matrix) if self.is_stored_by_columns(matrix) => (Op::Subscript, vec![matrix, index]),
-            Term::Row { matrix, row } => (Op::Subscript, vec![self.code.reference(Op::Subscript, &[matrix, index]), row]),
+            Term::Row { matrix, row } => {
+                (Op::Subscript, vec![self.code.reference(Op::Subscript, &[matrix, index]), row])
+            }
             Term::Sample(ref before) => return Ok(Some(Term::Sample([before, &[index][..]].concat()))),
             _ => return Ok(None),
         };
@@ -74,12 +78,16 @@ impl Compiler<'_> {
     pub(super) fn read(&mut self, reference: Value) -> Term {
         let Some(element) = self.element_at(reference) else { return Term::Reference(reference) };
         let is_fixed = self.variable_of(reference).is_some_and(|variable| variable.usage == Use::Read);
-        Term::Number(Number::new(self.code.emit(if is_fixed { Op::Read } else { Op::Load(Access::Plain) }, element.ty, &[reference]), element))
+        Term::Number(Number::new(
+            self.code.emit(if is_fixed { Op::Read } else { Op::Load(Access::Plain) }, element.ty, &[reference]),
+            element,
+        ))
     }
 
     pub(super) fn write(&mut self, place: Term, lanes: Option<Swizzle>, number: Number) -> Result<()> {
         if let Term::Sample(mut args) = place {
-            let (base, lanes) = self.shape_of(args[0]).and_then(|shape| shape.as_lanes()).ok_or("a texture has no texels")?;
+            let (base, lanes) =
+                self.shape_of(args[0]).and_then(|shape| shape.as_lanes()).ok_or("a texture has no texels")?;
             args.push(self.implicit(number, base.element().vector(lanes))?);
             self.code.emit(Builtin::StoreSample.into(), Type::VOID, &args);
             return Ok(());

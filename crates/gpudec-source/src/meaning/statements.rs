@@ -3,14 +3,17 @@
 use gpudec_ir::{Block, Builtin, Contents, Object, Op, Space, Terminator, Type, Value};
 
 use super::{Address, Compiler, Frame, Key, Owner, Result, Target, Targets, Term};
-use crate::syntax::{Array, Binary, Called, Case, DefinitionId, Expr, LoopKind, Stmt, StmtKind, Storage, Ty, Unary, Var};
+use crate::syntax::{
+    Array, Binary, Called, Case, DefinitionId, Expr, LoopKind, Stmt, StmtKind, Storage, Ty, Unary, Var,
+};
 
 /// Stands for a helper's result among its variables.
 const RESULT: u32 = u32::MAX;
 
 fn takes_address(stmts: &[Stmt], var: Var) -> bool {
     stmts.iter().any(|stmt| {
-        let (is_address, mut found) = (|part: &Expr| matches!(part, Expr::Unary(Unary::AddressOf, own) if **own == var.into()), false);
+        let (is_address, mut found) =
+            (|part: &Expr| matches!(part, Expr::Unary(Unary::AddressOf, own) if **own == var.into()), false);
         stmt.visit_own_exprs(&mut |expr| found |= expr.contains(&is_address));
         found || stmt.blocks().any(|block| takes_address(block, var))
     })
@@ -43,7 +46,8 @@ impl Compiler<'_> {
     /// Writes a helper's body in place of its call.
     pub(super) fn inline(&mut self, id: DefinitionId, args: Vec<Term>) -> Result<Term> {
         let (procedure, exit) = (self.definitions.procedure(id).ok_or("this is no function")?, self.code.add_block());
-        let caller = std::mem::replace(&mut self.frame, Frame { procedure, owner: Owner::Helper(id.0), exit: Some(exit) });
+        let caller =
+            std::mem::replace(&mut self.frame, Frame { procedure, owner: Owner::Helper(id.0), exit: Some(exit) });
         for (&param, arg) in procedure.params.iter().zip(args) {
             self.declare(param);
             let place = self.variable(param);
@@ -66,7 +70,9 @@ impl Compiler<'_> {
         let Array { space, element, count, columns } = match local.ty {
             _ if self.bound.contains_key(&key) => return,
             Ty::Array(array) => array,
-            Ty::Number(element) if self.frame.exit.is_some() && is_in_memory() => Array { space: Space::Private, element, count: 1, columns: None },
+            Ty::Number(element) if self.frame.exit.is_some() && is_in_memory() => {
+                Array { space: Space::Private, element, count: 1, columns: None }
+            }
             _ => return,
         };
         let size = count * columns.unwrap_or(1) * element.stride();
@@ -77,7 +83,8 @@ impl Compiler<'_> {
             target: columns.map_or(Target::Number(element), |columns| Target::Row(element, columns)),
             is_volatile: local.storage == Storage::Volatile,
         };
-        self.bound.insert(key, if let Ty::Array(_) = local.ty { Term::Pointer(address) } else { Term::Memory(address) });
+        self.bound
+            .insert(key, if let Ty::Array(_) = local.ty { Term::Pointer(address) } else { Term::Memory(address) });
     }
 
     fn block(&mut self, stmts: &[Stmt]) -> Result<()> {
@@ -122,7 +129,8 @@ impl Compiler<'_> {
                 self.code.jump(after);
             }
             StmtKind::Continue => {
-                let [next, _] = self.loops.iter().rev().find_map(|own| own.rounds).ok_or("`continue` stands outside a loop")?;
+                let [next, _] =
+                    self.loops.iter().rev().find_map(|own| own.rounds).ok_or("`continue` stands outside a loop")?;
                 self.code.jump(next);
             }
             StmtKind::Return => self.leave(),
@@ -179,7 +187,10 @@ impl Compiler<'_> {
 
     /// The value of an expression that is evaluated only if a condition holds.
     pub(super) fn guarded(&mut self, holds: Value, expr: &Expr) -> Result<Term> {
-        if expr.operands().is_empty() || self.code[holds].ty.is_vector() || self.interface.is_some_and(|own| own.model < 6) {
+        if expr.operands().is_empty()
+            || self.code[holds].ty.is_vector()
+            || self.interface.is_some_and(|own| own.model < 6)
+        {
             return self.value(expr);
         }
         let (after, key) = (self.code.add_block(), (Owner::Temporaries, self.temporaries));
@@ -225,7 +236,8 @@ impl Compiler<'_> {
 
     fn switch(&mut self, selector: &Expr, cases: &[Case]) -> Result<()> {
         let (selector, after) = (self.number(selector)?, self.code.add_block());
-        let (selector, starts) = (self.promoted(selector)?, Vec::from_iter(cases.iter().map(|_| self.code.add_block())));
+        let (selector, starts) =
+            (self.promoted(selector)?, Vec::from_iter(cases.iter().map(|_| self.code.add_block())));
         for (case, &start) in cases.iter().zip(&starts) {
             for label in &case.labels {
                 let label = self.number(label).and_then(|label| self.converted(label, selector.element))?;

@@ -62,9 +62,21 @@ impl Unit {
     /// `symbols` are those of the kernels, which get first choice.
     pub fn new<'a>(symbols: impl Iterator<Item = &'a str>, vocabulary: Vocabulary) -> Unit {
         let mut globals = Namer::new(reserved::is_reserved);
-        let (visible, functions) = (globals.clone(), symbols.map(|symbol| (symbol.to_owned(), globals.name(symbol).to_owned())).collect());
+        let (visible, functions) =
+            (globals.clone(), symbols.map(|symbol| (symbol.to_owned(), globals.name(symbol).to_owned())).collect());
         let (features, defined, definitions, kernels, needs_version_2, symbols) = Default::default();
-        Unit { vocabulary, features, defined, definitions, globals, visible, functions, kernels, needs_version_2, symbols }
+        Unit {
+            vocabulary,
+            features,
+            defined,
+            definitions,
+            globals,
+            visible,
+            functions,
+            kernels,
+            needs_version_2,
+            symbols,
+        }
     }
 
     /// `kernel` is the tree of `function`. `title` goes above it as a comment.
@@ -139,7 +151,8 @@ impl Unit {
                 _ => ("table".to_owned(), None),
             };
             let name = self.global_name(all.name(id).unwrap_or(&wish));
-            let spelling = OpenCl { vocabulary: &self.vocabulary, signature, names: &names, functions: &self.functions };
+            let spelling =
+                OpenCl { vocabulary: &self.vocabulary, signature, names: &names, functions: &self.functions };
             let out = &mut self.definitions;
             out.push('\n');
             out.extend(comment.map(|comment| format!("/* {comment} */\n")));
@@ -169,7 +182,8 @@ impl Unit {
     }
 
     pub fn finish(mut self, first_line: &str) -> Text {
-        let preamble: String = PREAMBLE.iter().filter(|part| self.features.contains(part.0)).map(|part| part.1).collect();
+        let preamble: String =
+            PREAMBLE.iter().filter(|part| self.features.contains(part.0)).map(|part| part.1).collect();
         let mut head = preamble + &self.definitions;
         head.extend((!self.symbols.is_empty()).then_some('\n'));
         head.extend(self.symbols.into_values());
@@ -183,7 +197,10 @@ impl Unit {
 fn write_head(printer: &mut Printer<OpenCl>, spelling: &OpenCl, opening: &str, name: &str, procedure: &Procedure) {
     let mut start = opening.to_owned();
     spelling.ty(&procedure.result, &mut start);
-    printer.write(&format!("{start} {name}({}", if opening.is_empty() && procedure.params.is_empty() { "void" } else { "" }));
+    printer.write(&format!(
+        "{start} {name}({}",
+        if opening.is_empty() && procedure.params.is_empty() { "void" } else { "" }
+    ));
     printer.parameters(procedure.params.iter().copied().map(Ok));
     printer.write(")");
 }
@@ -217,7 +234,8 @@ fn write_sampler(flags: u32, name: &str, out: &mut String) {
 fn write_table(spelling: &OpenCl, &Table { space, element, ref bytes }: &Table, name: &str, out: &mut String) {
     let (stride, is_variable) = (element.stride() as usize, space == Space::Global);
     // Variables are zero where nothing else is said.
-    let used = if is_variable { bytes.iter().rposition(|&byte| byte != 0).map_or(1, |last| last + 1) } else { bytes.len() };
+    let used =
+        if is_variable { bytes.iter().rposition(|&byte| byte != 0).map_or(1, |last| last + 1) } else { bytes.len() };
     let alignment = if is_variable { " __attribute__((aligned(16)))" } else { "" };
     _ = write!(out, "__{space} {} {name}[{}]{alignment} = ", type_name(element), bytes.len().div_ceil(stride));
     List::initializer(out, bytes.chunks(stride).take(used.div_ceil(stride)), |chunk, out| {
@@ -229,5 +247,8 @@ fn write_table(spelling: &OpenCl, &Table { space, element, ref bytes }: &Table, 
 /// For a string literal.
 fn escaped(symbol: &str) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_.$ <>(),:".contains(&byte);
-    symbol.bytes().map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") }).collect()
+    symbol
+        .bytes()
+        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") })
+        .collect()
 }

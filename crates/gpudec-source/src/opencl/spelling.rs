@@ -5,14 +5,16 @@ use std::fmt::Write;
 
 use gpudec_ir::shader::Dimension;
 use gpudec_ir::{
-    AtomicOp, Builtin, Element, Fence, Fences, Handle, Math, Op, Order, Scalar, Scope, Signature, Space, Type, Vocabulary, float_bits,
-    float_value,
+    AtomicOp, Builtin, Element, Fence, Fences, Handle, Math, Op, Order, Scalar, Scope, Signature, Space, Type,
+    Vocabulary, float_bits, float_value,
 };
 use rustc_hash::FxHashMap;
 
 use crate::print::names::identifier;
 use crate::print::{Arguments, Spelling, Style, digits};
-use crate::syntax::{AtomicForm, CallExpr, Called, DefinitionId, Global, Helper, Literal, Local, Notation, Pointee, Pointer, Storage, Ty};
+use crate::syntax::{
+    AtomicForm, CallExpr, Called, DefinitionId, Global, Helper, Literal, Local, Notation, Pointee, Pointer, Storage, Ty,
+};
 
 pub struct OpenCl<'a> {
     pub vocabulary: &'a Vocabulary,
@@ -79,7 +81,9 @@ fn float(ty: Type, bits: u64, out: &mut String) {
         None if bits == infinity => write!(out, "INFINITY"),
         None if bits == infinity - 1 => write!(out, "{family}_MAX"),
         None if bits == infinity & infinity.wrapping_neg() => write!(out, "{family}_MIN"),
-        None if bits != 0 && bits & !infinity == 0 && !(0.0001..3e7).contains(&number) => write!(out, "0x1p{}{suffix}", number.log2().round()),
+        None if bits != 0 && bits & !infinity == 0 && !(0.0001..3e7).contains(&number) => {
+            write!(out, "0x1p{}{suffix}", number.log2().round())
+        }
         None if is_single => write!(out, "{:?}f", number as f32),
         None => write!(out, "{number:?}"),
     };
@@ -101,26 +105,42 @@ fn atomic_name(op: AtomicOp) -> &'static str {
 /// What it would like to be called, and what a reader should know of it.
 pub fn helper_name(helper: Helper) -> (String, Option<&'static str>) {
     let (name, comment): (Cow<str>, _) = match helper {
-        Helper::Atomic { op, space, element, .. } => (format!("{space}_atomic_{}_{}", atomic_name(op), type_name(element)).into(), None),
-        Helper::SystemAtomic(op, element) => (format!("system_atomic_{}_{}", atomic_name(op), type_name(element)).into(), None),
+        Helper::Atomic { op, space, element, .. } => {
+            (format!("{space}_atomic_{}_{}", atomic_name(op), type_name(element)).into(), None)
+        }
+        Helper::SystemAtomic(op, element) => {
+            (format!("system_atomic_{}_{}", atomic_name(op), type_name(element)).into(), None)
+        }
         Helper::ReadTexel { .. } => ("read_texel".into(), None),
         Helper::WriteTexel { .. } => ("write_texel".into(), None),
-        Helper::WaveBarrier => ("wave_barrier".into(), Some("Orders the accesses of the lanes of one wavefront. It costs no instruction.")),
-        Helper::InEachLane => ("in_each_lane".into(), Some("Hides from the compiler that all lanes have the same number.")),
-        Helper::OpaqueTrue { .. } => {
-            ("opaque_true".into(), Some("Keeps what precedes it inside its loop, where only one round's lanes are active."))
+        Helper::WaveBarrier => {
+            ("wave_barrier".into(), Some("Orders the accesses of the lanes of one wavefront. It costs no instruction."))
         }
-        Helper::Combine { op, element, is_scan, .. } => {
-            (format!("wave_{}_{}_{}", if is_scan { "scan" } else { "reduce" }, atomic_name(op), type_name(element)).into(), None)
+        Helper::InEachLane => {
+            ("in_each_lane".into(), Some("Hides from the compiler that all lanes have the same number."))
         }
-        Helper::ToInteger { to, .. } => (format!("to_{}", type_name(to)).into(), Some("A library's conversion may not give zero for a NaN.")),
+        Helper::OpaqueTrue { .. } => (
+            "opaque_true".into(),
+            Some("Keeps what precedes it inside its loop, where only one round's lanes are active."),
+        ),
+        Helper::Combine { op, element, is_scan, .. } => (
+            format!("wave_{}_{}_{}", if is_scan { "scan" } else { "reduce" }, atomic_name(op), type_name(element))
+                .into(),
+            None,
+        ),
+        Helper::ToInteger { to, .. } => {
+            (format!("to_{}", type_name(to)).into(), Some("A library's conversion may not give zero for a NaN."))
+        }
         Helper::Flushing(function, element) => {
             let (name, comment) = match function {
                 Math::Reciprocal => ("gpu_reciprocal", "The hardware's 1 / x, which takes and gives no denormal."),
                 Math::FlushingExp2 => ("gpu_exp2", "The hardware's exp2, which gives no denormal."),
                 _ => ("flushed", "The hardware's approximations take a denormal for zero."),
             };
-            (if element.ty.is_vector() { format!("{name}_{}", element.ty.lanes).into() } else { name.into() }, Some(comment))
+            (
+                if element.ty.is_vector() { format!("{name}_{}", element.ty.lanes).into() } else { name.into() },
+                Some(comment),
+            )
         }
         Helper::FromHalf => ("half_to_float".into(), None),
         Helper::ToHalf => ("float_to_half".into(), None),
@@ -158,7 +178,10 @@ impl OpenCl<'_> {
             Called::Fence(Fence::Orders(order, scope, fences)) => {
                 let order = if order == Order::AcquireRelease { "acq_rel".to_owned() } else { order.to_string() };
                 let scope = if scope == Scope::System { "all_svm_devices" } else { "device" };
-                ("atomic_work_item_fence".into(), format!("{}, memory_order_{order}, memory_scope_{scope}", fence_flags(fences)).into())
+                (
+                    "atomic_work_item_fence".into(),
+                    format!("{}, memory_order_{order}, memory_scope_{scope}", fence_flags(fences)).into(),
+                )
             }
             Called::WaveFence(order) => {
                 let [name, scope] = self.vocabulary.wave_fence;
@@ -168,8 +191,12 @@ impl OpenCl<'_> {
             Called::Atomic(AtomicOp::CompareExchange, _, AtomicForm::System) => {
                 ("__scoped_atomic_compare_exchange_n".into(), format!("false, __ATOMIC_RELAXED, {SYSTEM}").into())
             }
-            Called::Atomic(AtomicOp::Exchange, _, AtomicForm::System) => ("__scoped_atomic_exchange_n".into(), SYSTEM.into()),
-            Called::Atomic(op, _, AtomicForm::System) => (format!("__scoped_atomic_fetch_{}", atomic_name(op)).into(), SYSTEM.into()),
+            Called::Atomic(AtomicOp::Exchange, _, AtomicForm::System) => {
+                ("__scoped_atomic_exchange_n".into(), SYSTEM.into())
+            }
+            Called::Atomic(op, _, AtomicForm::System) => {
+                (format!("__scoped_atomic_fetch_{}", atomic_name(op)).into(), SYSTEM.into())
+            }
             _ => return None,
         })
     }
@@ -295,19 +322,30 @@ impl Spelling for OpenCl<'_> {
             Called::Convert(element) => around("convert_", element, ""),
             Called::ConvertSaturated(element) => around("convert_", element, "_sat"),
             Called::Load { lanes, halves } | Called::Store { lanes, halves } => {
-                out.extend([if matches!(call.called, Called::Load { .. }) { "vload" } else { "vstore" }, if halves { "_half" } else { "" }]);
+                out.extend([
+                    if matches!(call.called, Called::Load { .. }) { "vload" } else { "vstore" },
+                    if halves { "_half" } else { "" },
+                ]);
                 write_lanes(lanes, out);
             }
             Called::Atomic(op, ty, form) => {
                 let step = if op == AtomicOp::Add { "inc" } else { "dec" };
-                out.extend([if ty.bits() == 64 { "atom_" } else { "atomic_" }, if form == AtomicForm::Step { step } else { atomic_name(op) }]);
+                out.extend([
+                    if ty.bits() == 64 { "atom_" } else { "atomic_" },
+                    if form == AtomicForm::Step { step } else { atomic_name(op) },
+                ]);
             }
             Called::ReadImage(element) => out.extend(["read_image", image_suffix(element)]),
             Called::WriteImage(element) => out.extend(["write_image", image_suffix(element)]),
             Called::WorkItem(query) => _ = write!(out, "get_{query}"),
             Called::Across(Op::Ballot) => _ = write!(out, "{}{}", self.vocabulary.ballot, call.prototype[1].ty.bits()),
             Called::Forget { is_volatile } => {
-                _ = write!(out, "__asm__{}(\"\" : \"+{}\"", if is_volatile { " volatile" } else { "" }, self.vocabulary.lane_register);
+                _ = write!(
+                    out,
+                    "__asm__{}(\"\" : \"+{}\"",
+                    if is_volatile { " volatile" } else { "" },
+                    self.vocabulary.lane_register
+                );
                 return Arguments::Enclosed;
             }
             Called::Missing(ref name) => out.push_str(&identifier(&format!("unsupported_{name}"))),

@@ -131,10 +131,11 @@ impl<S: Spelling> Printer<'_, S> {
             }
             Expr::Binary(op, operands) => {
                 let (symbol, own) = operator(*op);
-                let side = |this: &mut Self, operand: &Expr, may_chain: bool| match may_chain && precedence(operand) == own {
-                    true => this.at_same_depth(operand),
-                    false => this.operand(operand, loosest_operand(own)),
-                };
+                let side =
+                    |this: &mut Self, operand: &Expr, may_chain: bool| match may_chain && precedence(operand) == own {
+                        true => this.at_same_depth(operand),
+                        false => this.operand(operand, loosest_operand(own)),
+                    };
                 side(self, &operands[0], !matches!(own, Precedence::Equality | Precedence::Order | Precedence::Shift));
                 self.gap();
                 self.out.push_str(symbol);

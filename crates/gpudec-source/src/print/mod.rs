@@ -16,7 +16,9 @@ use self::names::Namer;
 pub use self::text::{Statement, Text};
 use self::wrap::Break;
 pub use self::wrap::List;
-use crate::syntax::{CallExpr, Expr, Global, Literal, Local, Locals, Notation, SharedStruct, Sources, Swizzle, Ty, Var};
+use crate::syntax::{
+    CallExpr, Expr, Global, Literal, Local, Locals, Notation, SharedStruct, Sources, Swizzle, Ty, Var,
+};
 
 /// All that differs between languages once the tree stands.
 pub trait Spelling {
@@ -87,8 +89,23 @@ pub struct Printer<'a, S> {
 
 impl<'a, S: Spelling> Printer<'a, S> {
     pub fn new(spelling: &'a S, locals: &'a Locals, namer: &'a mut Namer, out: &'a mut String) -> Printer<'a, S> {
-        let (style, (names, spelled, depth, nesting, line_start, breaks, spans)) = (spelling.style(), Default::default());
-        Printer { spelling, style, locals, names, spelled, first_name: namer.mark(), namer, depth, nesting, line_start, breaks, out, spans }
+        let (style, (names, spelled, depth, nesting, line_start, breaks, spans)) =
+            (spelling.style(), Default::default());
+        Printer {
+            spelling,
+            style,
+            locals,
+            names,
+            spelled,
+            first_name: namer.mark(),
+            namer,
+            depth,
+            nesting,
+            line_start,
+            breaks,
+            out,
+            spans,
+        }
     }
 
     pub fn write(&mut self, text: &str) {
@@ -144,7 +161,11 @@ pub fn digits(Literal { bits, notation, .. }: Literal, out: &mut String) {
     let is_round = bits < 100_000 || bits.is_multiple_of(1000);
     if bits > 15 && notation == Notation::Mask || !is_round {
         out.push_str("0x");
-        out.extend((0..=bits.ilog2() / 4).rev().map(|digit| char::from(b"0123456789abcdef"[(bits >> (4 * digit) & 15) as usize])));
+        out.extend(
+            (0..=bits.ilog2() / 4)
+                .rev()
+                .map(|digit| char::from(b"0123456789abcdef"[(bits >> (4 * digit) & 15) as usize])),
+        );
     } else {
         out.push_str(itoa::Buffer::new().format(bits));
     }

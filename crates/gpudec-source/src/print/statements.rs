@@ -135,7 +135,9 @@ impl<S: Spelling> Printer<'_, S> {
     /// A chain has braces on all its branches, unless each is one plain statement.
     fn if_chain(&mut self, first: &Stmt) {
         let chain = std::iter::successors(Some(first), |stmt| match &stmt.kind {
-            StmtKind::If(_, _, otherwise) => otherwise.first().filter(|next| otherwise.len() == 1 && matches!(next.kind, StmtKind::If(..))),
+            StmtKind::If(_, _, otherwise) => {
+                otherwise.first().filter(|next| otherwise.len() == 1 && matches!(next.kind, StmtKind::If(..)))
+            }
             _ => None,
         });
         let last = chain.clone().last().and_then(|last| last.blocks().nth(1)).filter(|otherwise| !otherwise.is_empty());
@@ -183,7 +185,8 @@ impl<S: Spelling> Printer<'_, S> {
     fn assignment(&mut self, target: &Expr, value: &Expr) {
         use Binary::*;
         self.expr(target);
-        if let Expr::Binary(op @ (Mul | Div | Rem | Add | Sub | Shl | Shr | BitAnd | BitXor | BitOr), operands) = value {
+        if let Expr::Binary(op @ (Mul | Div | Rem | Add | Sub | Shl | Shr | BitAnd | BitXor | BitOr), operands) = value
+        {
             let sides = if matches!(op, Mul | Add | BitAnd | BitXor | BitOr) { 2 } else { 1 };
             if let Some(side) = operands[..sides].iter().position(|operand| operand == target) {
                 let (symbol, other) = (operator(*op).0, &operands[1 - side]);

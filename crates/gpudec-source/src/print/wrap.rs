@@ -21,7 +21,13 @@ pub fn fill(out: &mut String, start: usize, indent: usize, breaks: &[Break]) {
 }
 
 /// The text comes with its position. Returns the column that it ends in.
-fn fill_from(out: &mut String, (text, start): (&str, usize), breaks: &[Break], mut column: usize, indent: usize) -> usize {
+fn fill_from(
+    out: &mut String,
+    (text, start): (&str, usize),
+    breaks: &[Break],
+    mut column: usize,
+    indent: usize,
+) -> usize {
     let may_break = column + text.len() > WIDTH && indent <= MOST_INDENT;
     let Some(loosest) = may_break.then(|| breaks.iter().map(|own| own.depth).min()).flatten() else {
         out.push_str(text);

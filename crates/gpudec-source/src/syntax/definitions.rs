@@ -58,16 +58,38 @@ impl Hash for Table {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Helper {
     /// A loop around a compare-exchange.
-    Atomic { op: AtomicOp, space: Space, element: Element, is_for_system: bool },
+    Atomic {
+        op: AtomicOp,
+        space: Space,
+        element: Element,
+        is_for_system: bool,
+    },
     SystemAtomic(AtomicOp, Element),
-    ReadTexel { image: Handle, coordinates: Element, has_sampler: bool },
-    WriteTexel { image: Handle, coordinates: Element },
+    ReadTexel {
+        image: Handle,
+        coordinates: Element,
+        has_sampler: bool,
+    },
+    WriteTexel {
+        image: Handle,
+        coordinates: Element,
+    },
     WaveBarrier,
     InEachLane,
-    OpaqueTrue { has_assembly: bool },
-    Combine { op: AtomicOp, element: Element, lanes: u32, is_scan: bool },
+    OpaqueTrue {
+        has_assembly: bool,
+    },
+    Combine {
+        op: AtomicOp,
+        element: Element,
+        lanes: u32,
+        is_scan: bool,
+    },
     /// Saturates, and gives zero for a NaN.
-    ToInteger { from: Element, to: Element },
+    ToInteger {
+        from: Element,
+        to: Element,
+    },
     Flushing(Math, Element),
     FromHalf,
     ToHalf,

@@ -76,7 +76,11 @@ pub struct Swizzle {
 
 impl Swizzle {
     pub fn new(lanes: &[u8], of: u8) -> Swizzle {
-        Swizzle { lanes: std::array::from_fn(|at| lanes.get(at).copied().unwrap_or(0)), count: lanes.len().min(4) as u8, of }
+        Swizzle {
+            lanes: std::array::from_fn(|at| lanes.get(at).copied().unwrap_or(0)),
+            count: lanes.len().min(4) as u8,
+            of,
+        }
     }
 
     pub fn lanes(&self) -> &[u8] {
@@ -184,7 +188,11 @@ impl Expr {
     pub fn choice(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
         let is_negative =
             matches!(condition, Expr::Unary(Unary::Not, _)) || condition.as_bit_test(Binary::Equal).is_some();
-        Expr::Choice(Box::new(if is_negative { [condition.negated(), otherwise, then] } else { [condition, then, otherwise] }))
+        Expr::Choice(Box::new(if is_negative {
+            [condition.negated(), otherwise, then]
+        } else {
+            [condition, then, otherwise]
+        }))
     }
 
     pub fn cast(ty: impl Into<Ty>, operand: Expr) -> Expr {
@@ -257,7 +265,9 @@ impl Expr {
             Expr::Unary(Unary::Not, operand) => *operand,
             Expr::Binary(Binary::And, operands) => Expr::Binary(Binary::Or, Box::new(operands.map(Expr::negated))),
             Expr::Binary(Binary::Or, operands) => Expr::Binary(Binary::And, Box::new(operands.map(Expr::negated))),
-            Expr::Binary(Binary::Compare(relation), operands) => Expr::Binary(Binary::Compare(relation.opposite()), operands),
+            Expr::Binary(Binary::Compare(relation), operands) => {
+                Expr::Binary(Binary::Compare(relation.opposite()), operands)
+            }
             Expr::Binary(Binary::Equal, operands) => Expr::Binary(Binary::NotEqual, operands),
             Expr::Binary(Binary::NotEqual, operands) => Expr::Binary(Binary::Equal, operands),
             other => Expr::unary(Unary::Not, other),
@@ -276,9 +286,10 @@ impl Expr {
     pub fn operands(&self) -> &[Expr] {
         match self {
             Expr::Var(_) | Expr::Global(_) | Expr::Literal(_) | Expr::Text(_) => &[],
-            Expr::Unary(_, operand) | Expr::Cast(_, operand) | Expr::Member(operand, _) | Expr::Remarked(operand, _) => {
-                std::slice::from_ref(operand)
-            }
+            Expr::Unary(_, operand)
+            | Expr::Cast(_, operand)
+            | Expr::Member(operand, _)
+            | Expr::Remarked(operand, _) => std::slice::from_ref(operand),
             Expr::Binary(_, operands) | Expr::Index(operands) => &operands[..],
             Expr::Choice(operands) => &operands[..],
             Expr::Initializer(operands) => operands,
@@ -289,9 +300,10 @@ impl Expr {
     pub fn operands_mut(&mut self) -> &mut [Expr] {
         match self {
             Expr::Var(_) | Expr::Global(_) | Expr::Literal(_) | Expr::Text(_) => &mut [],
-            Expr::Unary(_, operand) | Expr::Cast(_, operand) | Expr::Member(operand, _) | Expr::Remarked(operand, _) => {
-                std::slice::from_mut(operand)
-            }
+            Expr::Unary(_, operand)
+            | Expr::Cast(_, operand)
+            | Expr::Member(operand, _)
+            | Expr::Remarked(operand, _) => std::slice::from_mut(operand),
             Expr::Binary(_, operands) | Expr::Index(operands) => &mut operands[..],
             Expr::Choice(operands) => &mut operands[..],
             Expr::Initializer(operands) => operands,

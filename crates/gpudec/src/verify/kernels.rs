@@ -103,11 +103,15 @@ fn verify_kernel(
     let (Some(original), Some(Some(_)) | None) = (machine_code(program, function, Unset::Anything), &rebuilt) else {
         return unknown("nothing says how it starts".to_owned());
     };
-    let second = match rebuilt.flatten().map_or_else(|| meaning::of_kernel(raised, &finished.tree), |rebuilt| Ok(rebuilt.function)) {
+    let second = match rebuilt
+        .flatten()
+        .map_or_else(|| meaning::of_kernel(raised, &finished.tree), |rebuilt| Ok(rebuilt.function))
+    {
         Ok(second) => second,
         Err(cause) => return Ok(Verdict::cannot_run(&function.name, cause)),
     };
-    let machines = [Machine::new(&original.function, |_| None), Machine::new(&second, |name| callees.get(name)?.as_ref().ok())];
+    let machines =
+        [Machine::new(&original.function, |_| None), Machine::new(&second, |name| callees.get(name)?.as_ref().ok())];
     let wary = LazyCell::new(|| machine_code(program, function, Unset::Unknown));
     let wary = LazyCell::new(|| Machine::new(&wary.as_ref().unwrap_or(&original).function, |_| None));
 
@@ -324,7 +328,8 @@ impl Search<'_> {
             return (Trial::Void(obstacle, self.narrator(0, launch).fault(fault).message), None);
         }
         // A build without optimisation takes that much longer, and lanes that retry an atomic in turn longer still.
-        let most_steps = own.most_steps.max(first.steps.saturating_mul(if self.machines[1].has_polls() { 1024 } else { 64 }));
+        let most_steps =
+            own.most_steps.max(first.steps.saturating_mul(if self.machines[1].has_polls() { 1024 } else { 64 }));
         let other = Settings { most_steps, most_bytes: own.most_bytes.saturating_mul(2), is_traced: false, ..*own };
         let second = self.machines[1].run(launch, &other);
         let (kernel, profile) = (self.inventor.kernel, self.inventor.profile);

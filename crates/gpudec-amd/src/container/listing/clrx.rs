@@ -8,14 +8,14 @@ use object::elf::STT_FUNC;
 
 use super::assembly::{Assembly, Outcome};
 use super::clrx_config::Config;
+use super::clrx_format::ClrxFormat;
 use super::line::{Line, split_label, split_word};
+use crate::container::fields::Fields;
 use crate::container::image::{ObjectImage, Section, Symbol};
 use crate::container::{amdcl2, catalyst, code_object, gallium, setup};
 use crate::isa::{self, Decoded};
 use crate::program::{Data, Kernel};
 use crate::{Function, Gpu, Program};
-use crate::container::fields::Fields;
-use super::clrx_format::ClrxFormat;
 
 /// Where the constant data is taken to lie, far from the code.
 const DATA_ADDRESS: u64 = 1 << 40;
@@ -98,7 +98,10 @@ pub(super) fn read(lines: &[Line], target: Option<Gpu>) -> Result<Program<'stati
         reader.last_line = line.number;
     }
     let has_code = !reader.kernels.is_empty() || reader.text.is_some();
-    let gpu = match reader.gpu { Some(gpu) if has_code => gpu, _ => return Err(Place::Line(reader.last_line).error("the listing ends before any kernel")), };
+    let gpu = match reader.gpu {
+        Some(gpu) if has_code => gpu,
+        _ => return Err(Place::Line(reader.last_line).error("the listing ends before any kernel")),
+    };
     let mut program = reader.finish(gpu)?;
     program.container = format!("clrxdisasm listing ({container})");
     Ok(program)
@@ -107,7 +110,9 @@ pub(super) fn read(lines: &[Line], target: Option<Gpu>) -> Result<Program<'stati
 impl ClrxReader {
     fn line(&mut self, line: &Line, target: Option<Gpu>) -> Outcome {
         let (label, code) = split_label(&line.code);
-        if let Some(label) = label && matches!(self.part, ListingPart::Text | ListingPart::Bytes) {
+        if let Some(label) = label
+            && matches!(self.part, ListingPart::Text | ListingPart::Bytes)
+        {
             self.assembly.label(label)?;
         }
         let (word, rest) = split_word(code);
@@ -116,7 +121,10 @@ impl ClrxReader {
             "" => {}
             // Without --gpuType, clrxdisasm says Cape Verde where the file says nothing.
             ".gpu" => {
-                self.gpu = Some(match (target, self.format) { (Some(target), ClrxFormat::Gallium | ClrxFormat::Raw) => target, _ => Gpu::named(rest)?, })
+                self.gpu = Some(match (target, self.format) {
+                    (Some(target), ClrxFormat::Gallium | ClrxFormat::Raw) => target,
+                    _ => Gpu::named(rest)?,
+                })
             }
             ".arch_minor" | ".arch_stepping" if self.format == ClrxFormat::Rocm => {
                 self.version[usize::from(word == ".arch_stepping")] = rest.parse().ok();
@@ -306,7 +314,11 @@ impl ClrxReader {
                 whole.bytes.get(skipped as usize..).unwrap_or_default(),
                 kernel,
             );
-            if self.format == ClrxFormat::Rocm && let Some(listed) = listed { self.check_end(&function, listed)?; }
+            if self.format == ClrxFormat::Rocm
+                && let Some(listed) = listed
+            {
+                self.check_end(&function, listed)?;
+            }
             functions.push(function);
         }
         Ok(functions)

@@ -3,13 +3,13 @@
 use gpudec_ir::Handle;
 use gpudec_ir::{Param, ParamKind, Qualifiers, Space};
 
+use super::clrx_format::ClrxFormat;
 use crate::bindings::{Bindings, Bound, Table};
 use crate::container::metadata::{KernelMetadata, MOST_ARGUMENT_BYTES};
 use crate::container::{amdcl2, arguments, gallium};
 use crate::isa::parse_number;
 use crate::lift::abi::USER_REGISTERS;
 use crate::program::{Argument, Kernel, Role};
-use super::clrx_format::ClrxFormat;
 
 /// The bits of `user_registers` that each switch of `.config` stands for. The scratch descriptor is always there.
 const FEATURES: [(&str, u16); 4] =

@@ -29,7 +29,7 @@ const OPERATORS: [(&str, u8); 18] = [
 pub(super) fn evaluate(text: &str, symbol: &mut dyn FnMut(&str) -> Option<i64>) -> Option<i64> {
     let mut parser = Parser { rest: text, symbol };
     let value = parser.binary(0, 0)?;
-parser.rest.trim().is_empty().then_some(value)
+    parser.rest.trim().is_empty().then_some(value)
 }
 
 struct Parser<'a> {
@@ -76,14 +76,16 @@ impl Parser<'_> {
     }
 
     fn unary(&mut self, depth: usize) -> Option<i64> {
-        if depth >= MOST_DEPTH { return None; }
+        if depth >= MOST_DEPTH {
+            return None;
+        }
         let prefixes =
             [("-", i64::wrapping_neg as fn(i64) -> i64), ("~", |value| !value), ("!", |value| (value == 0).into())];
         if let Some((_, apply)) = prefixes.into_iter().find(|prefix| self.eat(prefix.0)) {
             return self.unary(depth + 1).map(apply);
         } else if self.eat("(") {
             let value = self.binary(0, depth + 1)?;
-return self.eat(")").then_some(value);
+            return self.eat(")").then_some(value);
         } else if self.eat("\"") {
             let (name, rest) = self.rest.split_once('"')?;
             self.rest = rest;

@@ -43,7 +43,7 @@ impl<'a> Line<'a> {
         let (code, comment) = rest.split_at(comment_start(rest));
         line.read_comment(comment.trim_start_matches(['/', ';']));
         line.code = match code.split_once("/*") {
-Some((before, after)) if !code.contains('"') => {
+            Some((before, after)) if !code.contains('"') => {
                 format!("{before} {}", after.rsplit_once("*/").map_or("", |parts| parts.1)).trim().to_owned().into()
             }
             _ => code.trim().into(),

@@ -10,7 +10,7 @@ use super::descriptors::Structure;
 use super::line::{Line, split_label, split_word, strings};
 use crate::container::code_object::{self, NOTE_YAML, OS_ABI_HSA, OS_ABI_PAL, is_local_label};
 use crate::container::dwarf::join_path;
-use crate::container::image::{ObjectImage, ElfNote, STT_KERNEL, Section, Symbol};
+use crate::container::image::{ElfNote, ObjectImage, STT_KERNEL, Section, Symbol};
 use crate::isa::parse_number;
 use crate::{Gpu, Program};
 
@@ -170,7 +170,9 @@ impl LlvmReader {
                 let (name, is_code) = (chunk.name.clone(), chunk.is_code);
                 self.start_chunk(&name, is_code, line);
                 self.assembly.chunk().stated = Some(address);
-            } else if self.has_gap && let Some(zeros) = end.and_then(|end| address.checked_sub(end)) {
+            } else if self.has_gap
+                && let Some(zeros) = end.and_then(|end| address.checked_sub(end))
+            {
                 self.assembly.push(&[0], zeros as usize)?;
             }
         }
@@ -193,7 +195,9 @@ impl LlvmReader {
             (self.shader, self.is_skipping) = (Some(name), false);
             return Ok(());
         }
-        if !self.is_skipping && let Some(label) = label {
+        if !self.is_skipping
+            && let Some(label) = label
+        {
             self.labels_waiting.push(label.to_owned());
             self.wave_sizes
                 .extend(self.next_wave_size.take_if(|_| !is_local_label(label)).map(|lanes| (label.to_owned(), lanes)));
@@ -244,7 +248,9 @@ impl LlvmReader {
 
     /// A line that may make bytes.
     fn contents(&mut self, gpu: Gpu, word: &str, rest: &str, code: &str, line: &Line) -> Outcome {
-        if let Some(shader) = self.shader.clone() && (word == "end" || word.contains('(')) {
+        if let Some(shader) = self.shader.clone()
+            && (word == "end" || word.contains('('))
+        {
             self.wave_sizes.extend(
                 word.strip_prefix("wave_size(")
                     .and_then(|rest| rest.trim_end_matches(')').parse().ok())
@@ -292,7 +298,13 @@ impl LlvmReader {
         };
         let settings = until_end(directive, following)?.iter().map(setting).collect();
         let offset = self.assembly.chunk().bytes.len();
-        self.blocks.push(SettingsBlock { structure, chunk: self.assembly.current, offset, line: line.number, settings });
+        self.blocks.push(SettingsBlock {
+            structure,
+            chunk: self.assembly.current,
+            offset,
+            line: line.number,
+            settings,
+        });
         self.assembly.push(&[0], structure.size())
     }
 
@@ -367,7 +379,7 @@ impl LlvmReader {
             Some((assembly.chunks[*chunk].address + *offset as u64, Some((*numbers.get(file)?, *line))))
         });
         let located = if self.locations.is_empty() { &[] } else { &program.functions[..] };
-let ends = located.iter().map(|function| (function.address + function.code.len() as u64, None));
+        let ends = located.iter().map(|function| (function.address + function.code.len() as u64, None));
         program.lines = Lines::new(self.files.values().cloned().collect(), rows.chain(ends)).into();
         program.notes.extend(assembly.notes());
         Ok(program)

@@ -33,7 +33,10 @@ pub(super) fn read(bytes: &[u8], target: Option<Gpu>) -> Result<Program<'static>
     if let Some(start) = lines.iter().position(|line| clrx::is_format(&line.code)) {
         return clrx::read(&lines[start..], target);
     }
-    let start = match lines.iter().position(llvm::is_start) { Some(start) if lines.iter().any(Line::is_instruction) => start, _ => return Err(Place::Offset(0).nothing_found(NO_LISTING)), };
+    let start = match lines.iter().position(llvm::is_start) {
+        Some(start) if lines.iter().any(Line::is_instruction) => start,
+        _ => return Err(Place::Offset(0).nothing_found(NO_LISTING)),
+    };
     let named = llvm::named_gpu(&lines)?.or(target);
     let gpu = named.or_else(|| likeliest_gpu(&lines));
     let mut program = llvm::read(

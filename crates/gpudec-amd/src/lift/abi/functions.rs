@@ -128,8 +128,12 @@ impl Lifter<'_> {
             None => self.stack(),
         });
         let args: Vec<Value> = args.collect();
-        let callee =
-            Callee { name: self.program.function_at(address)?.name.clone(), signed: false, needs_varying: false, eval: |_, _, _| None };
+        let callee = Callee {
+            name: self.program.function_at(address)?.name.clone(),
+            signed: false,
+            needs_varying: false,
+            eval: |_, _, _| None,
+        };
         let callee = self.b.signature.declare(callee);
         let result = self.pinned(Op::Invoke(callee), summary.result_type(), &args);
         let note =

@@ -157,8 +157,7 @@ pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel)
                     .extend(pointee.filter(|&name| name != "void").map(|name| (index, name.to_owned())));
                 let debug_name = || program.names().params.get(&function.name)?.get(index as usize)?.clone();
                 signature.params.push(Param { name: param.name.clone().or_else(debug_name), ..param.clone() });
-                let is_described =
-                    matches!(param.kind, ParamKind::Handle(_));
+                let is_described = matches!(param.kind, ParamKind::Handle(_));
                 if is_described && kernel.bindings.is_some() {
                     Source::Descriptor { param: index, offset: DRIVER_WORDS }
                 } else if let (ParamKind::Struct { size, .. }, true) = (&param.kind, kernel.passes_structs_by_address) {

@@ -13,7 +13,9 @@ pub const COORDINATE: Intrinsic = Intrinsic { name: "coordinate", eval: |_, args
 /// The parameter and its dimension, if the operation reads a word at this offset in an image's descriptor.
 fn descriptor_word(f: &Function, op: Op, wanted: u32) -> Option<(u32, Dimension)> {
     let Op::Member { param, offset } = op else { return None };
-    let ParamKind::Handle(Handle::Image { dimension, .. }) = f.signature.params[param as usize].kind else { return None };
+    let ParamKind::Handle(Handle::Image { dimension, .. }) = f.signature.params[param as usize].kind else {
+        return None;
+    };
     (offset == wanted).then_some((param, dimension))
 }
 

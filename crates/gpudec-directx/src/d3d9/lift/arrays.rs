@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use gpudec_ir::shader::{self, Base, Binding, Interface, Kind, Shape, Variable};
 
-use crate::d3d9::decode::File;
 use super::declared::{Declared, Indexed, RegisterSpan};
+use crate::d3d9::decode::File;
 
 /// How many constant registers a vertex shader has on any GPU that has more than the 96 of model 1.
 pub const REGISTERS: u32 = 256;

@@ -3,12 +3,12 @@
 use gpudec_ir::shader::Shape;
 use gpudec_ir::{Math, Op, Type, Value};
 
+use super::declared::RegisterSpan;
 use super::operands::register;
 use super::{Indexing, Lifter};
 use crate::d3d9::decode::{File, Operand};
 use crate::d3d9::formulas::{multiply, multiply_add, number, one_if};
-use crate::lift::emitter::{VariableAddress, Outcome, UNDECLARED};
-use super::declared::RegisterSpan;
+use crate::lift::emitter::{Outcome, UNDECLARED, VariableAddress};
 
 /// The most arrays, tables and single registers that one index chooses among.
 const MOST_PARTS: usize = 16;

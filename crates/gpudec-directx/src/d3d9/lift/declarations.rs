@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gpudec_ir::{Builtin};
+use gpudec_ir::Builtin;
 use gpudec_ir::shader::{self, Base, Binding, Dimension, Interface, Kind, Shape, Variable, VariableId};
 
 use super::arrays;
+use super::declared::{Declared, Indexed, RegisterSpan};
 use crate::Stage;
 use crate::bytes::{field, nth_word};
 use crate::d3d9::Code;
 use crate::d3d9::decode::{File, Instruction, Operand};
 use crate::d3d9::opcodes::{Meaning, Then};
 use crate::d3d9::print::USAGES;
-use crate::lift::elements::{SignatureElement, Side};
+use crate::lift::elements::{Side, SignatureElement};
 use crate::lift::ports::Ports;
 use crate::lift::resources::default_name;
 use crate::lift::stages::StageState;
-use super::declared::{Declared, Indexed, RegisterSpan};
 
 fn class_of(file: File) -> char {
     <&str>::from(file).chars().next().unwrap_or('c')
@@ -64,10 +64,14 @@ impl Code<'_> {
         let mut found: BTreeMap<(File, u32, u32), (Side, SignatureElement)> = BTreeMap::new();
         let lanes_of = |mask: u32| mask.max(1).ilog2() + 1;
         let mut imply = |file: File, number: u32, mask: u32, is_centroid: bool| {
-            if number >= 32 { return; }
-let Some((side, name, index, lanes)) = self.implied(file, number) else { return };
-            let own =
-                &mut found.entry((file, number, 15)).or_insert((side, SignatureElement::new(name, index, Base::FLOAT, 1))).1;
+            if number >= 32 {
+                return;
+            }
+            let Some((side, name, index, lanes)) = self.implied(file, number) else { return };
+            let own = &mut found
+                .entry((file, number, 15))
+                .or_insert((side, SignatureElement::new(name, index, Base::FLOAT, 1)))
+                .1;
             own.lanes = lanes.unwrap_or(own.lanes.max(lanes_of(mask)));
             own.interpolation = own.interpolation.or(is_centroid.then_some(gpudec_ir::shader::Interpolation::Centroid));
         };

@@ -1,6 +1,6 @@
 //! Direct3D 9 computes an index as a float, scales it to count registers, and rounds it. This finds the integer again.
 
-use gpudec_ir::{Builtin};
+use gpudec_ir::Builtin;
 use gpudec_ir::shader::{Base, Interface, Kind, Member, Port, Shape};
 use gpudec_ir::{Function, Geometry, Math, Op, Type, Value, float_value};
 
@@ -18,9 +18,12 @@ fn declared_whole(e: &mut Emitter, value: Value) -> Option<Value> {
     let [reference, offset] = e.as_op(Op::At, place)?;
     let (id, offset) = (e.root_of(reference)?, e.as_constant(offset)? as u32);
     let variable = Some(&mut e.interface.variables[id]).filter(|variable| variable.kind == Kind::Port(Port::Input))?;
-    let retyped =
-        |member: &Member| match member.shape.as_lanes() { Some((_, lanes)) if (member.offset..member.end()).contains(&offset) => Member { shape: Shape::lanes_of(Base::INT, lanes), ..member.clone() }, _ => member.clone(),
-        };
+    let retyped = |member: &Member| match member.shape.as_lanes() {
+        Some((_, lanes)) if (member.offset..member.end()).contains(&offset) => {
+            Member { shape: Shape::lanes_of(Base::INT, lanes), ..member.clone() }
+        }
+        _ => member.clone(),
+    };
     variable.shape =
         Shape::of_members(variable.shape.struct_name(), variable.shape.members().iter().map(retyped).collect());
     Some(e.build(Op::Read, Type::I32, &[place]))
@@ -29,8 +32,7 @@ fn declared_whole(e: &mut Emitter, value: Value) -> Option<Value> {
 /// An index chooses a lane of a vector by a dot product with a row of the identity matrix.
 fn chosen_lane(e: &mut Emitter, factors: [Value; 2], depth: u32) -> Option<Value> {
     let unit_row = |vector: Value| {
-        let [table, offset] =
-            e.as_op(Op::At, e.as_unary(Op::Read, *e[vector].args.first()?)?)?;
+        let [table, offset] = e.as_op(Op::At, e.as_unary(Op::Read, *e[vector].args.first()?)?)?;
         let (rows, lanes) = (e.variable_of(table).ok()?.data.as_ref()?.as_chunks::<16>().0, e[vector].args.len());
         let is_unit = |(row, position): (&[u8; 16], usize)| {
             row.iter().copied().take(4 * lanes).eq((0..lanes).flat_map(|own| f32::from(own == position).to_le_bytes()))

@@ -18,14 +18,14 @@ use gpudec_ir::rules::{Phase, RuleSet, Rules};
 use gpudec_ir::shader::{Interface, Range, Shader};
 use gpudec_ir::{Block, Function, Math, Op, Terminator, Type, Value};
 
+use self::arrays::REGISTERS;
 use self::declarations::read_by;
+use self::declared::{Declared, Indexed};
 use super::Code;
 use super::decode::{File, Instruction, Modifier};
 use crate::lift::emitter::{self, Emitter, MALFORMED, Outcome, Register};
 use crate::lift::nesting::{Blocks, Nest};
 use crate::{Lifted, Profile, Stage};
-use self::declared::{Declared, Indexed};
-use self::arrays::REGISTERS;
 
 /// Kinds of register besides the files: the rounds that a loop has done, and what `aL` was before it.
 const ROUNDS: u8 = 64;
@@ -157,7 +157,10 @@ impl Lifter<'_, '_> {
         let (code, mut blocks) = (self.code, Blocks::default());
         let mut index = start;
         loop {
-            let instruction = match code.instructions.get(index) { Some(_) if code.nests[index].starts_section() => None, instruction => instruction, };
+            let instruction = match code.instructions.get(index) {
+                Some(_) if code.nests[index].starts_section() => None,
+                instruction => instruction,
+            };
             if !instruction.is_some_and(Instruction::is_paired) {
                 self.settle();
             }

@@ -1,16 +1,16 @@
 //! Reading and writing the operands of Direct3D 9. Outputs are registers too, until the shader returns.
 
-use gpudec_ir::{Builtin};
-use gpudec_ir::shader::{Shape};
+use gpudec_ir::Builtin;
+use gpudec_ir::shader::Shape;
 use gpudec_ir::{Math, Op, Type, Value};
 
+use super::declared::RegisterSpan;
 use super::{COUNTER, Lifter, indices};
 use crate::d3d9::decode::{File, Instruction, Modifier, Operand};
 use crate::d3d9::formulas::{multiply, number};
 use crate::lift::elements::Side;
 use crate::lift::emitter::{MALFORMED, Outcome, Register, UNDECLARED};
 use crate::lift::ports::Ports;
-use super::declared::RegisterSpan;
 
 /// The most registers of inputs or outputs that `aL` chooses among.
 const MOST_PORTS: u32 = 16;
@@ -59,9 +59,10 @@ impl Lifter<'_, '_> {
     }
 
     pub(super) fn defined(&self, operand: &Operand, lane: u32) -> Option<u32> {
-        if operand.relative.is_some() { return None; }
-self.declared.definitions.get(&(operand.file, operand.number))
-            .map(|words| words[lane as usize])
+        if operand.relative.is_some() {
+            return None;
+        }
+        self.declared.definitions.get(&(operand.file, operand.number)).map(|words| words[lane as usize])
     }
 
     /// The count, the start or the step of a loop.

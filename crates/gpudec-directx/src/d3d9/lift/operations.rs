@@ -1,6 +1,6 @@
 //! The instructions of Direct3D 9 that do not change the flow of control.
 
-use gpudec_ir::{Builtin};
+use gpudec_ir::Builtin;
 use gpudec_ir::{Args, Math, Op, Type, Value};
 
 use super::Lifter;

@@ -1,8 +1,10 @@
 //! From a DXBC shader's declarations and reflection to its variables.
 
+use gpudec_ir::Builtin;
 use gpudec_ir::shader::Mode;
-use gpudec_ir::{Builtin};
-use gpudec_ir::shader::{Base, Binding, Block, Counter, Dimension, Flavour, Interface, Interpolation, Kind, Shape, Use, Variable, VariableId};
+use gpudec_ir::shader::{
+    Base, Binding, Block, Counter, Dimension, Flavour, Interface, Interpolation, Kind, Shape, Use, Variable, VariableId,
+};
 use rustc_hash::FxHashMap;
 
 use crate::Stage;
@@ -12,12 +14,12 @@ use crate::dxbc::Code;
 use crate::dxbc::decode::{File, Instruction, Operand, TABLE};
 use crate::dxbc::opcodes::{Declaration, Meaning};
 use crate::lift::elements::Side;
+use crate::lift::nesting::Nest;
 use crate::lift::packing;
 use crate::lift::ports::Ports;
 use crate::lift::resources::TEXTURES;
 use crate::lift::resources::{block_named, default_name};
 use crate::lift::stages::StageState;
-use crate::lift::nesting::Nest;
 
 const CONTROL_POINT_PHASE: u32 = 114;
 
@@ -84,14 +86,14 @@ impl Code<'_> {
     /// A buffer whose counter need not keep an order is appended to or consumed.
     fn counter_of(&self, declaration: &Instruction) -> Counter {
         let is_unordered = declaration.operands[0].file == File::Unordered && declaration.control(12, 1) == 0;
-        if !is_unordered { return Counter::Free; }
-let step = self.uses_of(declaration.operands[0].number(0)).find_map(
-                |meaning| match meaning {
-                    Meaning::Count(Builtin::IncrementCounter) => Some(Counter::Append),
-                    Meaning::Count(_) => Some(Counter::Consume),
-                    _ => None,
-                },
-            );
+        if !is_unordered {
+            return Counter::Free;
+        }
+        let step = self.uses_of(declaration.operands[0].number(0)).find_map(|meaning| match meaning {
+            Meaning::Count(Builtin::IncrementCounter) => Some(Counter::Append),
+            Meaning::Count(_) => Some(Counter::Consume),
+            _ => None,
+        });
         step.unwrap_or(Counter::Free)
     }
 
@@ -165,8 +167,10 @@ let step = self.uses_of(declaration.operands[0].number(0)).find_map(
             }
             _ => (Kind::Bytes, Shape::Unknown(0)),
         };
-        let (binding, count) =
-            match reflected { Some(own) if !self.has_ranges() => (own.binding, own.count), _ => (binding, count), };
+        let (binding, count) = match reflected {
+            Some(own) if !self.has_ranges() => (own.binding, own.count),
+            _ => (binding, count),
+        };
         Variable {
             is_named: reflected.is_some(),
             bindings: vec![binding],
@@ -199,7 +203,9 @@ let step = self.uses_of(declaration.operands[0].number(0)).find_map(
         {
             sampler.kind = Kind::Combined(dimension);
             sampler.bindings.append(&mut variable.bindings);
-            interface.modes.extend((!interface.modes.contains(&Mode::CombinedSamplers)).then_some(Mode::CombinedSamplers));
+            interface
+                .modes
+                .extend((!interface.modes.contains(&Mode::CombinedSamplers)).then_some(Mode::CombinedSamplers));
             return id;
         }
         let is_same = |known: &Variable| {

@@ -163,7 +163,9 @@ impl<'b> Lifter<'_, 'b> {
         loop {
             blocks.arrive(self.e, index);
             let Some(instruction) = code.instructions.get(index) else { break };
-if code.nests[index].starts_section() { break; }
+            if code.nests[index].starts_section() {
+                break;
+            }
             self.e.step(instruction.address);
             self.e.is_in_loop = code.links[index].within.is_some();
             if self.e.is_reached() {

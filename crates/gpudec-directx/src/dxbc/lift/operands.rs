@@ -1,14 +1,14 @@
 //! Reading and writing DXBC's operands. Outputs are registers too, until the shader returns or makes a vertex.
 
 use gpudec_ir::rules::shader::mask_of;
-use gpudec_ir::shader::{VariableId};
+use gpudec_ir::shader::VariableId;
 use gpudec_ir::{Args, Math, Op, Type, Value};
 
 use super::Lifter;
 use super::declarations::side_of;
 use crate::dxbc::decode::{File, Operand};
 use crate::lift::elements::Side;
-use crate::lift::emitter::{VariableAddress, MALFORMED, Outcome, Register, UNDECLARED};
+use crate::lift::emitter::{MALFORMED, Outcome, Register, UNDECLARED, VariableAddress};
 use crate::lift::ports::Ports;
 
 fn register(file: File, number: u32, lane: u32) -> Register {

@@ -1,7 +1,7 @@
 //! The instructions of DXBC that do not change the flow of control. Each reads all that it needs before it writes.
 
+use gpudec_ir::Builtin;
 use gpudec_ir::Format;
-use gpudec_ir::{Builtin};
 use gpudec_ir::shader::{Dimension, Kind, Shape, Variable};
 use gpudec_ir::{Args, Op, Type, Value};
 
@@ -10,7 +10,7 @@ use crate::dxbc::decode::{File, Instruction, Operand};
 use crate::dxbc::opcodes::{Declaration, Meaning};
 use crate::lift::emitter::{MALFORMED, Outcome};
 use crate::lift::formulas::{self, call};
-use crate::lift::resources::{ResourceAccess, Fetched, gather};
+use crate::lift::resources::{Fetched, ResourceAccess, gather};
 use crate::lift::stages::barrier;
 use crate::page::lanes_in;
 
@@ -246,7 +246,9 @@ impl Lifter<'_, '_> {
             Meaning::Read => {
                 let has_levels =
                     self.e.dimension(resource?).is_ok_and(|own| own != Dimension::Buffer && !own.is_multisampled());
-                if has_levels && operand.file == File::Resource { access.scalars.extend(access.coordinates.get(3).copied()); }
+                if has_levels && operand.file == File::Resource {
+                    access.scalars.extend(access.coordinates.get(3).copied());
+                }
                 let mask = lanes_in(instruction.operands[0].mask())
                     .fold(0, |mask, lane| mask | 1 << operand.source_lane(lane));
                 self.e.read(resource?, &access, mask, Type::I32)?

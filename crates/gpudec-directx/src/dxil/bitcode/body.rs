@@ -2,10 +2,10 @@
 
 use gpudec_core::Result;
 
-use super::stream::{StreamEntry, Stream};
 use super::blocks::{ATTACHMENTS, BODY, CONSTANTS, NAMES};
 use super::constants::{read_constants, signed};
 use super::module::{Body, Module, ValueScope};
+use super::stream::{Stream, StreamEntry};
 use super::text::bytes_of;
 use super::types::{TypeId, TypeKind};
 use super::values::{Instruction, Operation, Value, ValueId, ValueKind};
@@ -199,8 +199,13 @@ impl Body {
         if matches!(code, 1 | 33 | 35) {
             return Some(());
         }
-        let fields =
-            InstructionRecord { rest: fields.iter(), module, locals: &self.values, operands: Vec::new(), blocks: Vec::new() };
+        let fields = InstructionRecord {
+            rest: fields.iter(),
+            module,
+            locals: &self.values,
+            operands: Vec::new(),
+            blocks: Vec::new(),
+        };
         let mut instruction = fields.instruction(code)?;
         if module.types[instruction.ty].kind != TypeKind::Void {
             instruction.result = Some(module.values.len() + self.values.len());

@@ -18,11 +18,11 @@ use self::constants::read_constants;
 pub use self::metadata::Item;
 pub use self::module::{Body, Module, ValueScope};
 pub use self::node::MetadataNode;
+use self::stream::{Stream, StreamEntry};
 use self::text::bytes_of;
 pub use self::text::{escaped, quoted};
-pub use self::values::{Instruction, Operation, Value, ValueId, ValueKind};
-use self::stream::{StreamEntry, Stream};
 pub use self::types::{TypeId, TypeKind};
+pub use self::values::{Instruction, Operation, Value, ValueId, ValueKind};
 use crate::bytes::Bytes;
 
 impl Module {
@@ -55,10 +55,12 @@ impl Module {
                     module.values.get_mut(id as usize)?.name = bytes_of(name);
                     Some(())
                 })?,
-                StreamEntry::Block(ATTRIBUTE_GROUPS) => stream.records(ATTRIBUTE_GROUPS, "attributes", |_, fields| {
-                    module.attributes += &String::from_utf8_lossy(&bytes_of(fields));
-                    Some(())
-                })?,
+                StreamEntry::Block(ATTRIBUTE_GROUPS) => {
+                    stream.records(ATTRIBUTE_GROUPS, "attributes", |_, fields| {
+                        module.attributes += &String::from_utf8_lossy(&bytes_of(fields));
+                        Some(())
+                    })?
+                }
                 StreamEntry::Block(BODY) if has_code => {
                     let function =
                         *defined.get(module.bodies.len()).ok_or_else(|| stream.error("code belongs to no function"))?;

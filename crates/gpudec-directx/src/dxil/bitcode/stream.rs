@@ -152,7 +152,12 @@ impl<'a> Stream<'a> {
         loop {
             pieces = match *pieces {
                 [] => break,
-                [AbbreviationOperand::Array, element @ (AbbreviationOperand::Fixed(_) | AbbreviationOperand::Variable(_) | AbbreviationOperand::Letter)] => {
+                [
+                    AbbreviationOperand::Array,
+                    element @ (AbbreviationOperand::Fixed(_)
+                    | AbbreviationOperand::Variable(_)
+                    | AbbreviationOperand::Letter),
+                ] => {
                     (0..self.variable(6)?).try_for_each(|_| self.push(element))?;
                     break;
                 }
@@ -198,7 +203,11 @@ impl<'a> Stream<'a> {
                     }
                     continue;
                 }
-                3 => self.record(&[AbbreviationOperand::Variable(6), AbbreviationOperand::Array, AbbreviationOperand::Variable(6)])?,
+                3 => self.record(&[
+                    AbbreviationOperand::Variable(6),
+                    AbbreviationOperand::Array,
+                    AbbreviationOperand::Variable(6),
+                ])?,
                 _ => {
                     let known = self.scopes.last().and_then(|scope| match (number - 4).checked_sub(scope.inherited) {
                         Some(own) => scope.abbreviations.get(own),
@@ -214,7 +223,11 @@ impl<'a> Stream<'a> {
             if !is_info {
                 return Ok(Some(StreamEntry::Record(code)));
             }
-            if code == 1 && let Some(&block) = self.fields.first() { described = block; }
+            if code == 1
+                && let Some(&block) = self.fields.first()
+            {
+                described = block;
+            }
         }
     }
 

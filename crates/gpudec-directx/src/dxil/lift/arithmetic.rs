@@ -17,7 +17,9 @@ impl Lifter<'_, '_, '_> {
         let is_fast = instruction.flags & FAST != 0;
         match instruction.operation {
             Operation::Binary(op) if ty.is_float() => {
-                if is_fast { self.fast.extend(instruction.result); }
+                if is_fast {
+                    self.fast.extend(instruction.result);
+                }
                 self.on_floats(op, &args, !is_fast)
             }
             Operation::Binary(op) => {

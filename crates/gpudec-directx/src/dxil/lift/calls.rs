@@ -1,6 +1,6 @@
 //! The operations of DXIL that take no resource, and calls of other functions.
 
-use gpudec_ir::{Builtin};
+use gpudec_ir::Builtin;
 use gpudec_ir::shader::{Kind, Port, Variable};
 use gpudec_ir::{Args, AtomicOp, Op, Type, Value};
 
@@ -8,8 +8,8 @@ use super::{Held, Lifter};
 use crate::dxil::bitcode::{Instruction, TypeKind};
 use crate::dxil::opcodes::{Meaning, Opcode};
 use crate::dxil::print::opcode_of;
-use crate::lift::elements::{SignatureElement, Side};
-use crate::lift::emitter::{VariableAddress, Emitter, MALFORMED, Outcome, UNDECLARED};
+use crate::lift::elements::{Side, SignatureElement};
+use crate::lift::emitter::{Emitter, MALFORMED, Outcome, UNDECLARED, VariableAddress};
 use crate::lift::formulas::Formula;
 use crate::lift::ports::Ports;
 use crate::lift::stages::barrier;
@@ -86,8 +86,10 @@ impl Lifter<'_, '_, '_> {
                 b'f' => Some(Type::F32),
                 _ => operands.first(letter).map(|first| self.e[first].ty),
             };
-            if wanted.is_some_and(|ty| ty != self.e[value].ty) { return Err(MALFORMED); }
-operands.lettered.push((letter, value));
+            if wanted.is_some_and(|ty| ty != self.e[value].ty) {
+                return Err(MALFORMED);
+            }
+            operands.lettered.push((letter, value));
         }
         Ok(operands)
     }
@@ -146,8 +148,7 @@ operands.lettered.push((letter, value));
         match formula {
             Formula::To(Op::Bitcast, ty) => ty.bits() == operand.bits() && ty != operand,
             Formula::Plain(op) => {
-                operand == result
-                    && result.is_float() == (matches!(op, Op::Math(_)) || op.as_builtin().is_some())
+                operand == result && result.is_float() == (matches!(op, Op::Math(_)) || op.as_builtin().is_some())
             }
             _ => operand.bits() >= 16,
         }
@@ -161,7 +162,9 @@ operands.lettered.push((letter, value));
         let is_precise = instruction.attachments.iter().any(|&[kind, _]| Some(kind) == self.program.precise);
         Ok(match meaning {
             Meaning::Each(formula) if Self::suits(formula, self.e[args[0]].ty, ty?) => {
-                if !is_precise { self.fast.extend(instruction.result); }
+                if !is_precise {
+                    self.fast.extend(instruction.result);
+                }
                 Held::Number(formula.emit(self.e, &args, is_precise))
             }
             Meaning::Two(pair) if self.e[args[0]].ty == Type::I32 => {
@@ -184,7 +187,8 @@ operands.lettered.push((letter, value));
                 self.across_lanes(*op, ty?, &args)?
             }
             Meaning::Combine(over, ops) => {
-                let op = ops.get(constants[0] as usize).ok_or(MALFORMED)?.for_numbers(ty?, constants.get(1) == Some(&0));
+                let op =
+                    ops.get(constants[0] as usize).ok_or(MALFORMED)?.for_numbers(ty?, constants.get(1) == Some(&0));
                 self.across_lanes(over(op), ty?, &args)?
             }
             Meaning::Tally(over) => {
@@ -306,10 +310,7 @@ operands.lettered.push((letter, value));
                         .iter()
                         .position(|member| (member.offset..member.end()).contains(&offset))
                         .ok_or(NO_STRUCT)?;
-                    (
-                        self.e.reference(Op::MemberOf(index as u32), &[reference]),
-                        offset - shape.members()[index].offset,
-                    )
+                    (self.e.reference(Op::MemberOf(index as u32), &[reference]), offset - shape.members()[index].offset)
                 }
             };
         }

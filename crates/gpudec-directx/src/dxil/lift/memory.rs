@@ -8,7 +8,7 @@ use gpudec_ir::{AtomicOp, Op, Type, Value};
 use super::{DEEPEST_CONSTANT, FOREIGN_TYPE, Held, Lifter, SEVERAL_TARGETS};
 use crate::dxil::bitcode::{Instruction, Operation, TypeId, TypeKind, ValueId, ValueKind};
 use crate::dxil::declarations::source_name;
-use crate::lift::emitter::{VariableAddress, MALFORMED, Outcome};
+use crate::lift::emitter::{MALFORMED, Outcome, VariableAddress};
 
 /// A constant zero that DXC does not fold.
 const BREAK_CONDITION: &[u8] = b"dx.break.cond";
@@ -67,8 +67,8 @@ impl Lifter<'_, '_, '_> {
                 }
             }
             ValueKind::Aggregate(_) if shape.size() == 0 => {}
-ValueKind::Aggregate(parts) => {
-for (index, &own) in parts.iter().enumerate() {
+            ValueKind::Aggregate(parts) => {
+                for (index, &own) in parts.iter().enumerate() {
                     let (inner, offset) = part(index).ok_or(MALFORMED)?;
                     self.fill(own, &inner, bytes.get_mut(offset..).ok_or(MALFORMED)?)?;
                 }
@@ -135,7 +135,10 @@ for (index, &own) in parts.iter().enumerate() {
             let is_one = then.reference == otherwise.reference && self.e[condition].ty == Type::BOOL;
             return is_one
                 .then(|| {
-                    Held::Pointer(VariableAddress { offset: self.e.select(condition, then.offset, otherwise.offset), ..then })
+                    Held::Pointer(VariableAddress {
+                        offset: self.e.select(condition, then.offset, otherwise.offset),
+                        ..then
+                    })
                 })
                 .ok_or(SEVERAL_TARGETS);
         }
@@ -148,7 +151,9 @@ for (index, &own) in parts.iter().enumerate() {
             let (inner, distance) = match outer.elements() {
                 Some((element, _, stride)) => {
                     let Held::Number(index) = self.operand(id, depth)? else { return Err(MALFORMED) };
-                    if !self.scalar(ty).is_ok_and(|ty| ty.is_int() && ty == self.e[index].ty) { return Err(MALFORMED); }
+                    if !self.scalar(ty).is_ok_and(|ty| ty.is_int() && ty == self.e[index].ty) {
+                        return Err(MALFORMED);
+                    }
                     let index = self.e.resize(Type::I32, index, true);
                     (element, self.e.scaled(index, stride, 0))
                 }
@@ -221,7 +226,9 @@ for (index, &own) in parts.iter().enumerate() {
                     Some(UMin),
                 ];
                 let op = ops.get(op as usize).copied().flatten().ok_or("HLSL has no such atomic operation")?;
-                if matches!(op, SMin | SMax) && let Some(id) = self.e.root_of(address.reference) {
+                if matches!(op, SMin | SMax)
+                    && let Some(id) = self.e.root_of(address.reference)
+                {
                     self.e.interface.variables[id].shape = signed(&self.e.interface.variables[id].shape);
                 }
                 operands[0] = if op == Sub { self.e.negate(operands[0]) } else { operands[0] };

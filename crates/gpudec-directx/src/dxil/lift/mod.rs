@@ -6,20 +6,20 @@ mod memory;
 mod resources;
 
 use gpudec_core::Result;
+use gpudec_ir::Builtin;
 use gpudec_ir::analysis::{Dominators, Loops};
 use gpudec_ir::rules::RuleSet;
-use gpudec_ir::{Builtin};
 use gpudec_ir::shader::{Shader, VariableId};
 use gpudec_ir::{Args, Block, Op, Terminator, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Code;
-use super::bitcode::{Body, Instruction, Module, Operation, ValueScope, TypeId, TypeKind, ValueId, ValueKind};
+use super::bitcode::{Body, Instruction, Module, Operation, TypeId, TypeKind, ValueId, ValueKind, ValueScope};
 use super::declarations::Declared;
 use super::print::Printer;
 use super::shapes::Shapes;
 use crate::Lifted;
-use crate::lift::emitter::{self, VariableAddress, Emitter, MALFORMED, Outcome, Register};
+use crate::lift::emitter::{self, Emitter, MALFORMED, Outcome, Register, VariableAddress};
 
 /// The kind of register that carries a phi's value. Any other is numbered by its width.
 const PHIS: u8 = 0;
@@ -107,7 +107,9 @@ impl Code<'_> {
             })
         };
         let mut functions: Vec<_> = entries.iter().enumerate().map(lift).collect();
-        if program.declared.may_pack_otherwise && let Some(entry) = functions.first_mut() {
+        if program.declared.may_pack_otherwise
+            && let Some(entry) = functions.first_mut()
+        {
             let cause = "this was converted from DXBC, and DXC may give its system values other registers than FXC did";
             entry.add_gap(0, "signature", cause);
         }
@@ -199,7 +201,10 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
     }
 
     fn gap(&mut self, instruction: &Instruction, cause: &str) -> Held {
-        let callee = match instruction.operation { Operation::Call { .. } => instruction.operands.first().and_then(|callee| self.scope.get(callee.0)), _ => None, };
+        let callee = match instruction.operation {
+            Operation::Call { .. } => instruction.operands.first().and_then(|callee| self.scope.get(callee.0)),
+            _ => None,
+        };
         let name = match callee {
             Some(callee) => {
                 String::from_utf8_lossy(&callee.name).trim_start_matches("dx.op.").split('.').take(1).collect()
@@ -216,8 +221,10 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
     }
 
     fn operand(&mut self, id: ValueId, depth: u32) -> Outcome<Held> {
-        if depth >= DEEPEST_CONSTANT { return Err(MALFORMED); }
-let value = self.scope.get(id).ok_or(MALFORMED)?;
+        if depth >= DEEPEST_CONSTANT {
+            return Err(MALFORMED);
+        }
+        let value = self.scope.get(id).ok_or(MALFORMED)?;
         Ok(match &value.kind {
             ValueKind::Local => self
                 .held

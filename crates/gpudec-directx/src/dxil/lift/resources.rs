@@ -1,7 +1,7 @@
 //! The operations of DXIL that name or take a resource.
 
+use gpudec_ir::Builtin;
 use gpudec_ir::Op;
-use gpudec_ir::{Builtin};
 use gpudec_ir::shader::{Binding, Kind, Shape};
 use gpudec_ir::{AtomicOp, Type, Value};
 
@@ -10,8 +10,8 @@ use super::{Held, Lifter};
 use crate::bytes::field;
 use crate::dxil::bitcode::Instruction;
 use crate::dxil::declarations::{CLASSES, Properties};
-use crate::dxil::opcodes::{Meaning, HandleSource};
-use crate::lift::emitter::{VariableAddress, MALFORMED, Outcome, UNDECLARED};
+use crate::dxil::opcodes::{HandleSource, Meaning};
+use crate::lift::emitter::{MALFORMED, Outcome, UNDECLARED, VariableAddress};
 use crate::lift::resources::{ResourceAccess, gather};
 
 /// Among the members of a result.
@@ -88,7 +88,9 @@ impl Lifter<'_, '_, '_> {
         let parts = |parts: &[Value]| Held::Parts(parts.into());
         Ok(match meaning {
             Meaning::Handle(source) => self.handle(source, instruction, operands)?,
-            Meaning::Constant => Held::Number(self.e.load(VariableAddress { reference: handles[0], offset: integer? }, lane?)),
+            Meaning::Constant => {
+                Held::Number(self.e.load(VariableAddress { reference: handles[0], offset: integer? }, lane?))
+            }
             Meaning::Row => {
                 let (lanes, row, lane) = (u32::from(result?.lanes), integer?, lane?);
                 let read = |index: u32| {

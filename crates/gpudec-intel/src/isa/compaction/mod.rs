@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use self::tables::*;
 use super::field::{Field, FieldWriter, field};
-use super::opcodes::{Row, OpcodeShape};
+use super::opcodes::{OpcodeShape, Row};
 use crate::Platform::{self, *};
 
 pub const COMPACTED: u128 = 1 << 29;
@@ -83,7 +83,9 @@ impl CompactForm {
             OpcodeShape::Math | OpcodeShape::Jump if platform < XeLp => CompactFamily::TwoSources,
             OpcodeShape::Send if platform == Gen8 => CompactFamily::TwoSources,
             OpcodeShape::ExtendedTernary if platform == XeHpg => return None,
-            OpcodeShape::Ternary | OpcodeShape::ExtendedTernary | OpcodeShape::TruthTable if platform != Gen11 => CompactFamily::ThreeSources,
+            OpcodeShape::Ternary | OpcodeShape::ExtendedTernary | OpcodeShape::TruthTable if platform != Gen11 => {
+                CompactFamily::ThreeSources
+            }
             OpcodeShape::Systolic => CompactFamily::Systolic,
             _ => return None,
         };

@@ -1,11 +1,13 @@
 //! The layouts of Gen8, Gen9 and Gen11.
 
-use super::common::{CHANNELS, CONDITIONS, GROUPINGS, HORIZONTAL, QUARTERS, VERTICAL, WIDTHS, is_extended, takes_two_sources};
-use super::layout::{DescriptorLayout, OperandKind, Layout, MessageLayout, Slot};
-use crate::isa::field::{Codes, Field, codes, field};
-use crate::isa::opcodes::{Row, OpcodeShape};
-use crate::isa::{Options, Region, Type};
+use super::common::{
+    CHANNELS, CONDITIONS, GROUPINGS, HORIZONTAL, QUARTERS, VERTICAL, WIDTHS, is_extended, takes_two_sources,
+};
+use super::layout::{DescriptorLayout, Layout, MessageLayout, OperandKind, Slot};
 use crate::Platform::{self, *};
+use crate::isa::field::{Codes, Field, codes, field};
+use crate::isa::opcodes::{OpcodeShape, Row};
+use crate::isa::{Options, Region, Type};
 
 pub fn suffix_field(row: &Row) -> Field {
     field(match row.shape {
@@ -18,7 +20,8 @@ pub fn suffix_field(row: &Row) -> Field {
 /// The usual one, and the one for Align16 mode if that differs.
 pub fn layouts(platform: Platform, row: &Row, suffix: u8) -> (Layout, Option<Layout>) {
     let layout = layout(platform, row, suffix);
-    let has_modes = platform < Gen11 && matches!(row.shape, OpcodeShape::Unary | OpcodeShape::Binary | OpcodeShape::Math | OpcodeShape::Send);
+    let has_modes = platform < Gen11
+        && matches!(row.shape, OpcodeShape::Unary | OpcodeShape::Binary | OpcodeShape::Math | OpcodeShape::Send);
     let align16 = (has_modes && !(row.shape == OpcodeShape::Math && is_extended(suffix))).then(|| match row.shape {
         OpcodeShape::Send => Layout { predicate: codes("16-19", ALIGN16_GROUPINGS), ..layout.clone() },
         _ => in_align16(layout.clone()),
@@ -47,7 +50,9 @@ fn layout(platform: Platform, row: &Row, suffix: u8) -> Layout {
     };
     let mut layout = match row.shape {
         OpcodeShape::Illegal => return Layout::default(),
-        OpcodeShape::Nop => return Layout { options: vec![(Options::Breakpoint, field("30"), 1)], ..Layout::default() },
+        OpcodeShape::Nop => {
+            return Layout { options: vec![(Options::Breakpoint, field("30"), 1)], ..Layout::default() };
+        }
         OpcodeShape::Unary => with(destination, unary(first)),
         OpcodeShape::Binary if row.name == "movi" => with(destination, vec![first.without_immediates(), second]),
         OpcodeShape::Binary => with(destination, vec![first.without_immediates(), general(second)]),
@@ -271,16 +276,17 @@ fn align16_ternary(platform: Platform) -> [Slot; 4] {
 
 fn align1_ternary() -> [Slot; 4] {
     // One bit makes all operands floats.
-    let slot = |kind: Codes<OperandKind>, ty: &str, byte: &str, horizontal: &str, vertical: &str, immediate: &str| Slot {
-        kind,
-        ty: codes(&format!("{ty} 35"), "ud d uw w ub b - - hf f df nf"),
-        byte: field(byte),
-        horizontal: codes(horizontal, if byte.starts_with('_') { "1 2" } else { HORIZONTAL }),
-        vertical: if vertical.is_empty() { Codes::default() } else { codes(vertical, "0 2 4 8") },
-        immediate_type: codes(&format!("{ty} 35"), "ud d uw w ub - - - hf f df"),
-        immediate: field(immediate),
-        ..Slot::default()
-    };
+    let slot =
+        |kind: Codes<OperandKind>, ty: &str, byte: &str, horizontal: &str, vertical: &str, immediate: &str| Slot {
+            kind,
+            ty: codes(&format!("{ty} 35"), "ud d uw w ub b - - hf f df nf"),
+            byte: field(byte),
+            horizontal: codes(horizontal, if byte.starts_with('_') { "1 2" } else { HORIZONTAL }),
+            vertical: if vertical.is_empty() { Codes::default() } else { codes(vertical, "0 2 4 8") },
+            immediate_type: codes(&format!("{ty} 35"), "ud d uw w ub - - - hf f df"),
+            immediate: field(immediate),
+            ..Slot::default()
+        };
     [
         slot(codes("36", "grf arf"), "46-48", "_3 54-55", "49", "", ""),
         slot(codes("43", "grf imm"), "64-66", "71-75", "69-70", "67-68", "67-82"),

@@ -3,7 +3,7 @@
 use strum::EnumString;
 
 use crate::isa::field::{Codes, Field, codes};
-use crate::isa::{Condition, Grouping, Operand, Options, OperandPlace, Region, Type};
+use crate::isa::{Condition, Grouping, Operand, OperandPlace, Options, Region, Type};
 
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
@@ -42,15 +42,20 @@ impl Layout {
         let is_label = |slot: &Slot| slot.kind.values().eq([OperandKind::Label]);
         match first.map(|first| first.place) {
             Some(OperandPlace::Gathered { .. }) => 1,
-            Some(OperandPlace::Register { .. } | OperandPlace::Indirect { .. }) if self.sources.get(1).is_some_and(is_label) => 1,
+            Some(OperandPlace::Register { .. } | OperandPlace::Indirect { .. })
+                if self.sources.get(1).is_some_and(is_label) =>
+            {
+                1
+            }
             _ => self.sources.len(),
         }
     }
 
     /// On Xe, a 64-bit immediate takes the bits of the condition.
     pub fn has_room_for_condition(&self, first: Option<&Operand>) -> bool {
-        let is_long =
-            |first: &Operand| matches!(first.place, OperandPlace::Immediate(_)) && first.ty.is_some_and(|ty| ty.bits() == 64);
+        let is_long = |first: &Operand| {
+            matches!(first.place, OperandPlace::Immediate(_)) && first.ty.is_some_and(|ty| ty.bits() == 64)
+        };
         !first.is_some_and(is_long) || self.sources[0].long_immediate.mask() & self.condition.field.mask() == 0
     }
 }

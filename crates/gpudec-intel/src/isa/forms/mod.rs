@@ -8,11 +8,11 @@ mod xe;
 
 use gpudec_core::Piece;
 
+pub use self::layout::{DescriptorLayout, Layout, MessageLayout, OperandKind, ROWS_BY_ADDRESS, Slot};
 use super::compaction::CompactForm;
 use super::field::{Codes, Field};
-use super::opcodes::{Subfunction, Row, OpcodeShape};
-use super::scoreboard::{ScoreboardCodes, ExecutingUnit};
-pub use self::layout::{DescriptorLayout, OperandKind, Layout, MessageLayout, ROWS_BY_ADDRESS, Slot};
+use super::opcodes::{OpcodeShape, Row, Subfunction};
+use super::scoreboard::{ExecutingUnit, ScoreboardCodes};
 use crate::Platform;
 
 /// One mnemonic, with its suffix, on one platform.

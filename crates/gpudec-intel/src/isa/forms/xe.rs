@@ -1,11 +1,13 @@
 //! The layouts from Xe-LP on. Xe-HPC doubled the registers' size, and moved fields to make room for that.
 
-use super::common::{CHANNELS, CONDITIONS, GROUPINGS, HORIZONTAL, QUARTERS, VERTICAL, WIDTHS, is_extended, takes_two_sources};
-use super::layout::{DescriptorLayout, OperandKind, Layout, MessageLayout, Slot};
-use crate::isa::field::{Codes, Field, codes, field};
-use crate::isa::opcodes::{Row, OpcodeShape};
-use crate::isa::{Options, Region, Type};
+use super::common::{
+    CHANNELS, CONDITIONS, GROUPINGS, HORIZONTAL, QUARTERS, VERTICAL, WIDTHS, is_extended, takes_two_sources,
+};
+use super::layout::{DescriptorLayout, Layout, MessageLayout, OperandKind, Slot};
 use crate::Platform::{self, *};
+use crate::isa::field::{Codes, Field, codes, field};
+use crate::isa::opcodes::{OpcodeShape, Row};
+use crate::isa::{Options, Region, Type};
 
 pub fn suffix_field(row: &Row) -> Field {
     field(match row.shape {

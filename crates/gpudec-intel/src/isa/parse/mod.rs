@@ -9,8 +9,8 @@ pub use self::cursor::Mistake;
 use self::cursor::{Cursor, Result, integer};
 use super::forms::Form;
 use super::{
-    Descriptor, File, Grouping, Instruction, Isa, Message, Options, InstructionPart, OperandPlace, Predicate, Register, OpcodeShape,
-    truth_table,
+    Descriptor, File, Grouping, Instruction, InstructionPart, Isa, Message, OpcodeShape, OperandPlace, Options,
+    Predicate, Register, truth_table,
 };
 
 pub struct Parsed<'a> {
@@ -144,10 +144,13 @@ impl Parser<'_> {
     fn condition(&mut self) -> Result<()> {
         self.begin(InstructionPart::Condition);
         let (mut start, instruction) = (self.cursor, &mut self.parsed.instruction);
-        instruction.condition =
-            self.cursor.attempt(|ahead| { if !ahead.eat("(") { return None; }
-let condition = ahead.word().parse().ok()?;
-ahead.eat(")").then_some(condition) });
+        instruction.condition = self.cursor.attempt(|ahead| {
+            if !ahead.eat("(") {
+                return None;
+            }
+            let condition = ahead.word().parse().ok()?;
+            ahead.eat(")").then_some(condition)
+        });
         if instruction.condition.is_some() {
             let flag = flag(&mut self.cursor)?;
             if std::mem::replace(&mut instruction.flag, flag) != flag && instruction.predicate.is_some() {
@@ -180,9 +183,11 @@ ahead.eat(")").then_some(condition) });
         if layout.message.is_some() {
             let length = self.cursor.eat(":").then(|| self.cursor.number("the payload's length")).transpose()?;
             self.begin(InstructionPart::Extended);
-            let offset = self.cursor.attempt(|ahead| { let offset = ahead.number("").ok()?;
-ahead.eat(":").then_some(offset) });
-let offset = offset.unwrap_or(0);
+            let offset = self.cursor.attempt(|ahead| {
+                let offset = ahead.number("").ok()?;
+                ahead.eat(":").then_some(offset)
+            });
+            let offset = offset.unwrap_or(0);
             let extended = self.descriptor()?;
             self.begin(InstructionPart::Descriptor);
             self.parsed.instruction.message =

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::cursor::{Cursor, Result, integer};
 use crate::isa::forms::{OperandKind, Slot};
-use crate::isa::{NO_ACCUMULATOR, Operand, OperandPlace, Region, Register, OpcodeShape, Type, floats};
+use crate::isa::{NO_ACCUMULATOR, OpcodeShape, Operand, OperandPlace, Region, Register, Type, floats};
 
 /// The text of a number without its sign, which may have an exponent or a NaN's payload.
 fn literal<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
@@ -51,12 +51,17 @@ impl<'a> Parser<'a> {
                 bits_of(text, is_negated && !is_inverted, if takes_label { Type::D } else { ty.unwrap_or(Type::Ud) });
             let bits = bits.ok_or_else(|| start.mistake(format_args!("`{text}` is no number of this type")))?;
             let bits = if is_inverted { !bits & ty.unwrap_or(Type::Ud).mask() } else { bits };
-            return Ok(Operand::new(if takes_label { OperandPlace::Label(bits as i32) } else { OperandPlace::Immediate(bits) }, ty));
+            return Ok(Operand::new(
+                if takes_label { OperandPlace::Label(bits as i32) } else { OperandPlace::Immediate(bits) },
+                ty,
+            ));
         }
-        let label = self.cursor.attempt(|ahead| { let name = ahead.word();
-let may_be_label = !name.is_empty() && !is_negated && Register::named(name).is_none();
-(may_be_label && !ahead.rest.starts_with(['[', '.', '<'])).then_some(name) });
-if let Some(name) = label {
+        let label = self.cursor.attempt(|ahead| {
+            let name = ahead.word();
+            let may_be_label = !name.is_empty() && !is_negated && Register::named(name).is_none();
+            (may_be_label && !ahead.rest.starts_with(['[', '.', '<'])).then_some(name)
+        });
+        if let Some(name) = label {
             self.parsed.labels.push((self.parsed.instruction.sources.len(), name));
             let ty = self.ty(slot, !slot.immediate_type.is_absent())?;
             return Ok(Operand::new(if takes_label { OperandPlace::Label(0) } else { OperandPlace::Immediate(0) }, ty));

@@ -15,7 +15,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
 
 use super::threading::facts::Facts;
-use super::threading::plan::{ThreadingPlan, Planner, LaneBlock};
+use super::threading::plan::{LaneBlock, Planner, ThreadingPlan};
 use crate::analysis::{Liveness, Marks};
 use crate::passes::pass::Pass;
 use crate::{Block, Builder, Function, Op, Value};
@@ -166,7 +166,13 @@ impl UseSearch<'_> {
     }
 
     /// Takes the taint through a block, and returns the bits that are used by its end.
-    fn spread(&mut self, site: LaneBlock, facts: &mut Facts, tainted: &mut Vec<Value>, [mut used, all]: [u128; 2]) -> u128 {
+    fn spread(
+        &mut self,
+        site: LaneBlock,
+        facts: &mut Facts,
+        tainted: &mut Vec<Value>,
+        [mut used, all]: [u128; 2],
+    ) -> u128 {
         let function = self.planner.function;
         for &value in self.planner.layout.schedule.list(site.block) {
             self.planner.define(site, value, facts);

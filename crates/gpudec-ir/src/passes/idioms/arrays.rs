@@ -75,7 +75,8 @@ fn separate_arrays(b: &mut Builder) -> bool {
             });
         let count = i128::from(object.size / element.stride());
         let is_inside = |reach: &ArrayAccess| reach.whole().0 >= 0 && reach.whole().1 < count;
-        let Some(mut reaches) = reaches.collect::<Option<Vec<ArrayAccess>>>().filter(|all| all.iter().all(is_inside)) else {
+        let Some(mut reaches) = reaches.collect::<Option<Vec<ArrayAccess>>>().filter(|all| all.iter().all(is_inside))
+        else {
             continue;
         };
         reaches.sort_by_key(ArrayAccess::whole);
@@ -135,7 +136,14 @@ fn divided(sum: &Linear, width: i64) -> [Linear; 2] {
     [whole, rest]
 }
 
-fn redirect(b: &mut Builder, reach: &ArrayAccess, mut array: Value, element: Element, start: i128, width: Option<i128>) {
+fn redirect(
+    b: &mut Builder,
+    reach: &ArrayAccess,
+    mut array: Value,
+    element: Element,
+    start: i128,
+    width: Option<i128>,
+) {
     b.origin = b[reach.access].origin;
     let mut index =
         Linear { constant: (reach.constant() - start) as u64 & reach.index.ty.mask(), ..reach.index.clone() };

@@ -5,9 +5,9 @@
 //! y = m[1].x * p.x + m[1].y * p.y      y = Mul(m, p).y
 //! ```
 
+use crate::Builtin;
 use crate::analysis::products::terms;
 use crate::passes::pass::{Context, Pass};
-use crate::{Builtin};
 use crate::shader::{Interface, Shape};
 use crate::{Args, Builder, Function, Geometry, Op, Type, Value};
 

@@ -51,8 +51,10 @@ fn separate(b: &mut Builder, family: &Family, users: &Users, pieces: &mut FxHash
     if !is_unknown || !only_accessed || b[root].ty.bits() != 64 {
         return None;
     }
-    let sums =
-        family.accesses.iter().map(|&access| Some(Linear::of(b, MovedBase::of(b, b[access].args[0])?.bytes, Type::I64)));
+    let sums = family
+        .accesses
+        .iter()
+        .map(|&access| Some(Linear::of(b, MovedBase::of(b, b[access].args[0])?.bytes, Type::I64)));
     let sums: Vec<Linear> = sums.collect::<Option<_>>()?;
     let size_of = |access: Value| u64::from(b.accessed_type(access).bytes());
     let stride =

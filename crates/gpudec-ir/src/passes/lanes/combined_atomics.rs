@@ -223,8 +223,7 @@ fn own_results(b: &mut Builder, election: &Election, share: Share, users: &Users
     let mut results = Vec::new();
     let (lanes, is_bitwise) =
         (b.signature.wave_size.unwrap_or(64).into(), matches!(op, AtomicOp::And | AtomicOp::Or | AtomicOp::Xor));
-    let halves: &[_] =
-        if ty == Type::I64 && is_bitwise { &[Some(Op::Trunc), Some(Op::High), None] } else { &[None] };
+    let halves: &[_] = if ty == Type::I64 && is_bitwise { &[Some(Op::Trunc), Some(Op::High), None] } else { &[None] };
     for &half in halves {
         let part = |b: &mut Builder, whole: Value| half_of(b, whole, half);
         let old = part(b, first);

@@ -12,7 +12,7 @@ use super::{Around, are_own, is_one_row, writes};
 use crate::analysis::aliases::{Spot, qualifiers, root};
 use crate::analysis::{Linear, Term, Uniformity};
 use crate::passes::pass::Pass;
-use crate::{Block, Builder, Fences, Function, Builtin, Op, Query, Space, Type, Value};
+use crate::{Block, Builder, Builtin, Fences, Function, Op, Query, Space, Type, Value};
 
 pub const RESTORE: Pass = Pass::new("restored-barriers", restore_local_barriers);
 pub const NARROW: Pass = Pass::new("narrow-barriers", narrow_fences);
@@ -164,7 +164,8 @@ fn narrow_fences(b: &mut Builder) -> bool {
     }
     let f: &Function = b;
     let uses_local = f.pinned().any(|(_, value)| accesses(f, value, Space::Local));
-    let is_unknown = |value: Value| matches!(f[value].op, Op::Gap { .. } | Op::Invoke(_)) || f[value].op == Builtin::Store.into();
+    let is_unknown =
+        |value: Value| matches!(f[value].op, Op::Gap { .. } | Op::Invoke(_)) || f[value].op == Builtin::Store.into();
     let declared = |access: Value| qualifiers(f, root(f, f[access].args[0]));
     let is_global = |value: Value| accesses(f, value, Space::Global);
     let writable = Around::new(f, |value| {

@@ -52,8 +52,7 @@ fn keep_polling(b: &mut Builder) -> bool {
             let is_header = layout.loops.is_header(next);
             if acquiring.insert((is_header.then_some(from), next)) {
                 let block = if is_header { b.split_edge(from, to) } else { next };
-                fences
-                    .push((block, b.unplaced(Op::Fence(Fence::all(Order::Acquire, Scope::Group)), Type::VOID, &[])));
+                fences.push((block, b.unplaced(Op::Fence(Fence::all(Order::Acquire, Scope::Group)), Type::VOID, &[])));
             }
         }
     }

@@ -51,8 +51,10 @@ pub fn revisit(b: &mut Builder) -> Simplified {
 /// Drops what was not reached, so that it cannot be found again. Returns whether a block lost anything.
 fn sweep(function: &mut Function) -> bool {
     let Function { nodes, states, blocks, .. } = function;
-    for (index, state) in
-        states.iter_mut().enumerate().filter(|(_, state)| matches!(state, SimplifyState::Pending | SimplifyState::Fresh))
+    for (index, state) in states
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, state)| matches!(state, SimplifyState::Pending | SimplifyState::Fresh))
     {
         let node = &mut nodes[Value::new(index)];
         (*state, node.op, node.args) = (SimplifyState::Dropped, Op::Copy, Args::new());
@@ -117,7 +119,8 @@ impl Walk<'_, '_> {
 
     #[inline]
     fn open(&mut self, value: Value) -> Visit {
-        let is_fresh = std::mem::replace(&mut self.b.states[value.index()], SimplifyState::Kept) == SimplifyState::Fresh;
+        let is_fresh =
+            std::mem::replace(&mut self.b.states[value.index()], SimplifyState::Kept) == SimplifyState::Fresh;
         let next = if matches!(self.b[value].op, Op::Phi) { u32::MAX } else { 0 };
         Visit { value, next, operands: SimplifyState::Kept, has_new_operand: false, is_fresh }
     }

@@ -97,7 +97,9 @@ impl Machine {
             StmtKind::If(condition, then, otherwise) => self.run(if self.test(condition) { then } else { otherwise }),
             StmtKind::Loop(kind, body) => self.run_loop(kind, body),
             StmtKind::Switch(_, cases) => {
-                let case = cases.iter().find(|case| case.labels.is_empty() || case.labels.iter().any(|label| self.selects(label)))?;
+                let case = cases
+                    .iter()
+                    .find(|case| case.labels.is_empty() || case.labels.iter().any(|label| self.selects(label)))?;
                 self.run(&case.body).filter(|jump| *jump != StmtKind::Break)
             }
             jump => Some(jump.clone()),
@@ -129,7 +131,8 @@ fn graph(dice: &[[u8; 4]], reach: usize) -> Graph {
             .map(|step| Block::new((index + step).min(dice.len())));
         let compares = dice[0][0] % 2 == 0 && kind % 8 > 1;
         let test = if compares { Expr::binary(Binary::NotEqual, selector(), number(index)) } else { number(index) };
-        let exit = if kind % 4 == 0 || targets[0] == targets[1] { Exit::Jump(targets[0]) } else { branch(test, targets) };
+        let exit =
+            if kind % 4 == 0 || targets[0] == targets[1] { Exit::Jump(targets[0]) } else { branch(test, targets) };
         let stmts = Vec::from_iter((kind % 3 > 0 && !compares || kind % 4 == 0).then(|| Stmt::eval(number(index))));
         graph.nodes[Block::new(index)] = Node { stmts, exit, is_convergent: kind > 230 };
     }
@@ -181,9 +184,9 @@ fn nesting_past_the_limit_is_flattened() {
         let mut graph = Graph::default();
         for index in 0..=depth {
             let deeper = Expr::binary(Binary::Or, number(index), number(index + 1000));
-            let condition =
-                (2..8).fold(deeper, |all, more| Expr::binary(Binary::Or, all, number(index + 1000 * more)));
-            graph.nodes[Block::new(index)] = node(index, branch(condition, [index + 1, depth + 1].map(Block::new)), false);
+            let condition = (2..8).fold(deeper, |all, more| Expr::binary(Binary::Or, all, number(index + 1000 * more)));
+            graph.nodes[Block::new(index)] =
+                node(index, branch(condition, [index + 1, depth + 1].map(Block::new)), false);
         }
         graph.nodes[Block::new(depth)].exit = Exit::Jump(Block::new(depth + 1));
         graph.nodes[Block::new(depth + 1)].stmts.push(Stmt::eval(number(depth + 1)));
@@ -237,7 +240,8 @@ fn a_row_of_exits_does_not_nest() {
     let build = || {
         let mut graph = Graph::default();
         for index in 0..EXITS {
-            graph.nodes[Block::new(index)] = node(index, branch(number(index), [index + 1, EXITS + 1].map(Block::new)), false);
+            graph.nodes[Block::new(index)] =
+                node(index, branch(number(index), [index + 1, EXITS + 1].map(Block::new)), false);
         }
         graph.nodes[Block::new(EXITS)] = node(EXITS, Exit::Jump(Block::new(EXITS + 1)), false);
         graph.nodes[Block::new(EXITS + 1)] = node(EXITS + 1, Exit::Return, true);

@@ -5,8 +5,8 @@ use gpudec_ir::{AtomicOp, Builtin, Call, Element, Handle, Math, Op, Order, Quali
 
 use crate::lower::typed::Typed;
 use crate::syntax::{
-    AtomicForm, Binary, Called, Case, Definitions, Expr, Helper, Literal, Local, Locals, LoopKind, Notation, Procedure, Relation, Stmt,
-    StmtKind, Storage, Ty, Unary, Var,
+    AtomicForm, Binary, Called, Case, Definitions, Expr, Helper, Literal, Local, Locals, LoopKind, Notation, Procedure,
+    Relation, Stmt, StmtKind, Storage, Ty, Unary, Var,
 };
 
 pub const TEXEL: Element = Element::UINT.vector(4);
@@ -81,18 +81,29 @@ impl Writer<'_> {
             Helper::Combine { op, element, lanes, is_scan } => self.combine_lanes(op, element, lanes, is_scan),
             Helper::Flushing(function, element) => self.flushing(function, element),
             Helper::WaveBarrier => {
-                let steps = [Called::WaveFence(Order::Release), Called::Across(Op::WaveBarrier), Called::WaveFence(Order::Acquire)];
+                let steps = [
+                    Called::WaveFence(Order::Release),
+                    Called::Across(Op::WaveBarrier),
+                    Called::WaveFence(Order::Acquire),
+                ];
                 (Element::VOID, steps.map(|step| Stmt::eval(Expr::call(step, []))).into())
             }
             Helper::InEachLane => {
                 let x = self.param("x", Element::UINT);
-                (Element::UINT, vec![Stmt::eval(Expr::call(Called::Forget { is_volatile: false }, [x.into()])), give(x.into())])
+                (
+                    Element::UINT,
+                    vec![Stmt::eval(Expr::call(Called::Forget { is_volatile: false }, [x.into()])), give(x.into())],
+                )
             }
             Helper::OpaqueTrue { has_assembly } => {
                 let truth = self.local("truth", Element::UINT);
                 self.locals[truth].storage = if has_assembly { Storage::Plain } else { Storage::Volatile };
-                let hidden = has_assembly.then(|| Stmt::eval(Expr::call(Called::Forget { is_volatile: true }, [truth.into()])));
-                (Element::BOOL, [declare(truth, Expr::int(1))].into_iter().chain(hidden).chain([give(truth.into())]).collect())
+                let hidden =
+                    has_assembly.then(|| Stmt::eval(Expr::call(Called::Forget { is_volatile: true }, [truth.into()])));
+                (
+                    Element::BOOL,
+                    [declare(truth, Expr::int(1))].into_iter().chain(hidden).chain([give(truth.into())]).collect(),
+                )
             }
             Helper::ToInteger { from, to } => {
                 let x = self.param("x", from);
@@ -106,15 +117,22 @@ impl Writer<'_> {
             }
             Helper::ToHalf => {
                 let (x, bits) = (self.param("x", Element::FLOAT), self.local("bits", Element::plain(Type::I16)));
-                let store = Expr::call(Called::Store { lanes: 1, halves: true }, [x.into(), Expr::int(0), as_half(bits, Qualifiers::default())]);
-                (Element::plain(Type::I16), vec![StmtKind::Declare(bits, None).into(), Stmt::eval(store), give(bits.into())])
+                let store = Expr::call(
+                    Called::Store { lanes: 1, halves: true },
+                    [x.into(), Expr::int(0), as_half(bits, Qualifiers::default())],
+                );
+                (
+                    Element::plain(Type::I16),
+                    vec![StmtKind::Declare(bits, None).into(), Stmt::eval(store), give(bits.into())],
+                )
             }
         }
     }
 
     fn atomic(&mut self, op: AtomicOp, space: Space, element: Element, is_for_system: bool) -> Written {
         let bits = Element::plain(element.ty.to_int());
-        let (address, operand) = (self.param("address", Ty::pointer(space, element, VOLATILE)), self.param("operand", element));
+        let (address, operand) =
+            (self.param("address", Ty::pointer(space, element, VOLATILE)), self.param("operand", element));
         let (word, old) = (self.local("word", Ty::pointer(space, bits, VOLATILE)), self.local("old", element));
         let [expected, seen] = ["expected", "seen"].map(|role| self.local(role, bits));
         let args = [word.into(), expected.into(), combine(op, old, operand).reinterpreted(bits)];
@@ -152,8 +170,10 @@ impl Writer<'_> {
         let sampler = (read == Some(true)).then(|| self.param("sampler", Ty::Handle(Handle::Sampler)));
         let (place, texel) = (self.param("place", coordinates), read.is_none().then(|| self.param("texel", TEXEL)));
         let case = |(kind, element): (Option<fn(u32) -> Channel>, Element)| {
-            let label = |channel: Channel| Literal::new(Element::INT, channel.data_type().into()).written(Notation::Channel);
-            let labels = kind.into_iter().flat_map(|kind| [8, 16, 32].map(kind)).map(label).map(Expr::Literal).collect();
+            let label =
+                |channel: Channel| Literal::new(Element::INT, channel.data_type().into()).written(Notation::Channel);
+            let labels =
+                kind.into_iter().flat_map(|kind| [8, 16, 32].map(kind)).map(label).map(Expr::Literal).collect();
             let args = [Some(image), sampler, Some(place)].into_iter().flatten().map(Expr::Var);
             let body = match texel {
                 None => give(Expr::call(Called::ReadImage(element), args).reinterpreted(TEXEL)),
@@ -164,9 +184,20 @@ impl Writer<'_> {
             };
             Case { labels, body: vec![body] }
         };
-        let cases = [(Some(Channel::Signed as _), Element::INT), (Some(Channel::Unsigned as _), Element::UINT), (None, Element::FLOAT)];
-        let format = Expr::call_as(Called::Builtin(Call::of(Builtin::ChannelType), None), [image.into()], vec![Element::VOID, Element::INT]);
-        (if read.is_some() { TEXEL } else { Element::VOID }, vec![StmtKind::Switch(format, cases.map(case).into()).into()])
+        let cases = [
+            (Some(Channel::Signed as _), Element::INT),
+            (Some(Channel::Unsigned as _), Element::UINT),
+            (None, Element::FLOAT),
+        ];
+        let format = Expr::call_as(
+            Called::Builtin(Call::of(Builtin::ChannelType), None),
+            [image.into()],
+            vec![Element::VOID, Element::INT],
+        );
+        (
+            if read.is_some() { TEXEL } else { Element::VOID },
+            vec![StmtKind::Switch(format, cases.map(case).into()).into()],
+        )
     }
 
     /// A reduction or a scan, as the loop over the lanes that it was.
@@ -182,18 +213,30 @@ impl Writer<'_> {
             Type::I64 => Expr::call(Called::Upsample, [read(Expr::Var(x) >> Expr::int(32)), read(x.into())]),
             _ => read(x.into()),
         };
-        let (without_lowest, step) = (|| Expr::Var(rest) - Expr::int(1), Stmt::assign(total, combine(op, total, other)));
+        let (without_lowest, step) =
+            (|| Expr::Var(rest) - Expr::int(1), Stmt::assign(total, combine(op, total, other)));
         let own_lane = Expr::call_as(Called::Across(Op::LaneIndex), [], vec![Element::UINT]);
         let is_lower = Expr::binary(Binary::Compare(Relation::Less), lane.into(), own_lane);
         let round = vec![
-            declare(lane, Expr::call(Called::PopCount, [Expr::unary(Unary::Complement, rest.into()) & without_lowest()])),
+            declare(
+                lane,
+                Expr::call(Called::PopCount, [Expr::unary(Unary::Complement, rest.into()) & without_lowest()]),
+            ),
             declare(other, value),
             if is_scan { Stmt::when(is_lower, vec![step]) } else { step },
         ];
-        let ballot = Expr::call_as(Called::Across(Op::Ballot), [takes_part.into()], vec![Element::BOOL, Element::plain(Type::int(lanes))]);
+        let ballot = Expr::call_as(
+            Called::Across(Op::Ballot),
+            [takes_part.into()],
+            vec![Element::BOOL, Element::plain(Type::int(lanes))],
+        );
         let steps = Box::new([declare(rest, ballot), Stmt::assign(rest, Expr::Var(rest) & without_lowest())]);
         let identity = Typed::number(op.identity(element.ty).into()).in_hexadecimal().expr;
-        let body = vec![declare(total, identity), StmtKind::Loop(LoopKind::For(Box::new(rest.into()), steps), round).into(), give(total.into())];
+        let body = vec![
+            declare(total, identity),
+            StmtKind::Loop(LoopKind::For(Box::new(rest.into()), steps), round).into(),
+            give(total.into()),
+        ];
         (element, body)
     }
 
@@ -205,13 +248,18 @@ impl Writer<'_> {
         let body = match function {
             Math::Reciprocal => {
                 let y = self.local("y", element);
-                let is_huge = Expr::binary(Binary::CompareFloats(Relation::Greater), magnitude(), Expr::float(2f64.powi(126)));
+                let is_huge =
+                    Expr::binary(Binary::CompareFloats(Relation::Greater), magnitude(), Expr::float(2f64.powi(126)));
                 let flushed = Expr::choice(is_huge, Expr::float(0.0), y.into());
                 let reciprocal = Expr::choice(is_tiny, Expr::float(f64::INFINITY), Expr::float(1.0) / x.into());
                 vec![declare(y, reciprocal), give(math(Math::CopySign, [flushed, x.into()]))]
             }
             Math::FlushingExp2 => {
-                vec![give(Expr::choice(less(x.into(), Expr::float(-126.0)), Expr::float(0.0), math(Math::Exp2, [x.into()])))]
+                vec![give(Expr::choice(
+                    less(x.into(), Expr::float(-126.0)),
+                    Expr::float(0.0),
+                    math(Math::Exp2, [x.into()]),
+                ))]
             }
             _ => vec![give(Expr::choice(is_tiny, Expr::Var(x) * Expr::float(0.0), x.into()))],
         };
@@ -220,5 +268,8 @@ impl Writer<'_> {
 }
 
 fn as_half(bits: Var, qualifiers: Qualifiers) -> Expr {
-    Expr::cast(Ty::pointer(Space::Private, Element::plain(Type::F16), qualifiers), Expr::unary(Unary::AddressOf, bits.into()))
+    Expr::cast(
+        Ty::pointer(Space::Private, Element::plain(Type::F16), qualifiers),
+        Expr::unary(Unary::AddressOf, bits.into()),
+    )
 }

@@ -17,15 +17,25 @@ impl Lowering<'_> {
         let ParamKind::Handle(image) = f.signature.params[param as usize].kind else { return None };
         if args.len() == 1 {
             let element = if builtin == Builtin::Layers { Element::ULONG } else { Element::INT };
-            return Some(Typed::new(Expr::call_as(Called::Builtin(call, None), operands, vec![Element::VOID, element]), element));
+            return Some(Typed::new(
+                Expr::call_as(Called::Builtin(call, None), operands, vec![Element::VOID, element]),
+                element,
+            ));
         }
         let has_sampler = builtin == Builtin::SampleLevel;
         operands.extend(has_sampler.then(|| self.sampler(args[1])));
         let place = args[1 + usize::from(has_sampler)];
         let coordinates = Element::with_sign(f[place].ty, true);
-        operands.push(if f[place].ty.is_int() { self.value(place).cast(Element::INT).expr } else { self.value_as(place, coordinates) });
+        operands.push(if f[place].ty.is_int() {
+            self.value(place).cast(Element::INT).expr
+        } else {
+            self.value_as(place, coordinates)
+        });
         if builtin != Builtin::Store {
-            return Some(Typed::new(self.helper(Helper::ReadTexel { image, coordinates, has_sampler }, operands), TEXEL));
+            return Some(Typed::new(
+                self.helper(Helper::ReadTexel { image, coordinates, has_sampler }, operands),
+                TEXEL,
+            ));
         }
         if let Handle::Image { dimension: Dimension::Texture3D, .. } = image {
             self.dialect.features |= Features::VOLUME_WRITES;
@@ -36,7 +46,9 @@ impl Lowering<'_> {
 
     fn sampler(&mut self, sampler: Value) -> Expr {
         match self.function.as_constant(sampler) {
-            Some(flags) => Expr::Global(Global::Defined(self.dialect.definitions.add(Definition::Sampler(flags as u32), None))),
+            Some(flags) => {
+                Expr::Global(Global::Defined(self.dialect.definitions.add(Definition::Sampler(flags as u32), None)))
+            }
             None => self.value(sampler).expr,
         }
     }

@@ -106,17 +106,23 @@ impl Lowering<'_> {
             Op::Abs => Typed::new(self.built_in(Called::Abs, Element { ty, signed }, args).expr, Element::plain(ty)),
             Op::Clz | Op::PopCount => {
                 let operand = self.value(args[0]).sized(ty);
-                Typed::new(Expr::call(if node.op == Op::Clz { Called::LeadingZeros } else { Called::PopCount }, [operand.expr]), operand.element)
+                Typed::new(
+                    Expr::call(
+                        if node.op == Op::Clz { Called::LeadingZeros } else { Called::PopCount },
+                        [operand.expr],
+                    ),
+                    operand.element,
+                )
             }
-            Op::Pack => Typed::new(self.built_in(Called::Upsample, Element::UINT, &[args[1], args[0]]).expr, Element::plain(ty)),
+            Op::Pack => {
+                Typed::new(self.built_in(Called::Upsample, Element::UINT, &[args[1], args[0]]).expr, Element::plain(ty))
+            }
             Op::High => {
                 let Typed { expr, element, range, .. } = self.value(args[0]).sized(Type::I64);
                 Typed::within(expr >> Expr::int(32), element, (range.0 >> 32, range.1 >> 32))
             }
             Op::Trunc => self.value(args[0]),
-            Op::ZExt if self.function[args[0]].ty == Type::BOOL => {
-                Typed::new(self.value(args[0]).expr, Element::BOOL)
-            }
+            Op::ZExt if self.function[args[0]].ty == Type::BOOL => Typed::new(self.value(args[0]).expr, Element::BOOL),
             Op::ZExt | Op::SExt => self.exact(args[0], signed),
             Op::Select => {
                 let (test, operands) = (self.value(args[0]).expr, [self.value(args[1]), self.value(args[2])]);
@@ -161,11 +167,7 @@ impl Lowering<'_> {
             let is_safe = fits(range, promoted(right.element))
                 || !right.element.signed && right.element.ty.bits() >= ty.bits().max(32);
             let operand = if is_safe { right } else { right.cast(Element::plain(Type::int(ty.bits().max(32)))) };
-            return Typed::within(
-                -operand.expr,
-                promoted(operand.element),
-                (-operand.range.1, -operand.range.0),
-            );
+            return Typed::within(-operand.expr, promoted(operand.element), (-operand.range.1, -operand.range.0));
         }
         let subtracts = op == Op::Add && right.is_literal && right.range.0 < 0;
         if subtracts {

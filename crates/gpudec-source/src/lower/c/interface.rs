@@ -45,7 +45,11 @@ impl Lowering<'_> {
         let (mut members, mut end) = (Vec::new(), 0);
         let read: Vec<_> = self.members_of(param).map(|(offset, element)| (offset, Some(element))).collect();
         for (offset, element) in read.into_iter().chain([(size, None)]) {
-            members.extend((end < offset).then(|| RecordMember { offset: end, element: Element::BYTE, padding: Some(offset - end) }));
+            members.extend((end < offset).then(|| RecordMember {
+                offset: end,
+                element: Element::BYTE,
+                padding: Some(offset - end),
+            }));
             if let Some(element) = element {
                 self.element_for(element.ty);
                 members.push(RecordMember { offset, element, padding: None });
@@ -81,7 +85,8 @@ impl Lowering<'_> {
     pub(super) fn keep_interface(&mut self) -> Option<Stmt> {
         let signature = &self.function.signature;
         let moved = (0..signature.param_places.len() as u32).find(|&param| self.alignment_for(param).is_none());
-        let mut cause = moved.map(|param| format!("no parameter of the language lies where argument {} does", param + 1));
+        let mut cause =
+            moved.map(|param| format!("no parameter of the language lies where argument {} does", param + 1));
         if signature.has_host_variables && self.reaches_past_local_memory() {
             cause = Some("it uses local memory whose size is given at launch, with no argument for it".to_owned());
         }
@@ -89,7 +94,9 @@ impl Lowering<'_> {
             let (Contents::Bytes { bytes, parts }, Space::Global) = (&object.contents, object.space) else { continue };
             let table = Definition::Table(Table { space: object.space, element: Element::UINT, bytes: bytes.clone() });
             let array = self.dialect.definitions.add(table, None);
-            self.dialect.symbols.extend(parts.iter().filter(|part| is_plain_symbol(&part.name)).map(|part| (array, part.clone())));
+            self.dialect
+                .symbols
+                .extend(parts.iter().filter(|part| is_plain_symbol(&part.name)).map(|part| (array, part.clone())));
             if !parts.iter().all(|part| is_plain_symbol(&part.name)) {
                 cause = Some("the language cannot give a variable its symbol".to_owned());
             }

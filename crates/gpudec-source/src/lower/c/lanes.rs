@@ -13,7 +13,9 @@ impl Lowering<'_> {
         let (called, result, signed, needs_varying) = match node.op {
             Op::Ballot | Op::Any => (Called::Across(Op::Ballot), Type::int(f.signature.wave_size?), false, false),
             Op::ReadFirst | Op::ReadLane => (Called::Across(node.op), node.ty, false, false),
-            Op::Call(id) => (Called::Vendor(id), node.ty, f.signature.callees[id].signed, f.signature.callees[id].needs_varying),
+            Op::Call(id) => {
+                (Called::Vendor(id), node.ty, f.signature.callees[id].signed, f.signature.callees[id].needs_varying)
+            }
             Op::Reduce(op) | Op::Scan(op) => return self.combine_lanes(op, value),
             Op::WaveBarrier => return Some(Typed::new(self.helper(Helper::WaveBarrier, []), Element::VOID)),
             // Compilers move what precedes a plain `break` behind the loop, where the lanes of all rounds would do it together.
@@ -34,7 +36,8 @@ impl Lowering<'_> {
             op if element == Element::UINT && !matches!(op, Op::Const(_)) => self.value(arg).cast(element).expr,
             _ => self.value_as(arg, element),
         };
-        let (args, element): (Vec<Expr>, _) = (node.args.iter().zip(&prototype).map(argument).collect(), prototype[node.args.len()]);
+        let (args, element): (Vec<Expr>, _) =
+            (node.args.iter().zip(&prototype).map(argument).collect(), prototype[node.args.len()]);
         let call = Expr::call_as(called, args, prototype);
         Some(match node.op {
             Op::Any => Typed::new(Expr::binary(Binary::NotEqual, call, Expr::int(0)), Element::BOOL),
@@ -47,9 +50,14 @@ impl Lowering<'_> {
     fn combine_lanes(&mut self, op: AtomicOp, value: Value) -> Option<Typed> {
         use AtomicOp::*;
         let (node, lanes) = (&self.function[value], self.function.signature.wave_size?);
-        let (Add | And | Or | Xor | SMin | UMin | SMax | UMax, &[x, takes_part]) = (op, node.args.as_slice()) else { return None };
+        let (Add | And | Or | Xor | SMin | UMin | SMax | UMax, &[x, takes_part]) = (op, node.args.as_slice()) else {
+            return None;
+        };
         let element = Element { ty: node.ty, signed: matches!(op, SMin | SMax) };
         let args = [self.value_as(x, element), self.value(takes_part).expr];
-        Some(Typed::new(self.helper(Helper::Combine { op, element, lanes, is_scan: node.op == Op::Scan(op) }, args), element))
+        Some(Typed::new(
+            self.helper(Helper::Combine { op, element, lanes, is_scan: node.op == Op::Scan(op) }, args),
+            element,
+        ))
     }
 }

@@ -5,7 +5,9 @@ use gpudec_ir::{Access, Contents, Element, ObjectId, Op, ParamKind, Qualifiers, 
 use super::Lowering;
 use crate::lower::Dialect;
 use crate::lower::typed::{Typed, fits};
-use crate::syntax::{Array, Called, Definition, Expr, Global, Local, Selector, Stmt, StmtKind, Storage, Table, Ty, Unary};
+use crate::syntax::{
+    Array, Called, Definition, Expr, Global, Local, Selector, Stmt, StmtKind, Storage, Table, Ty, Unary,
+};
 
 /// An array or pointer, and an index into it.
 struct Slot {
@@ -123,7 +125,8 @@ impl Lowering<'_> {
                     Expr::Global(Global::Defined(self.dialect.definitions.add(table, object.name.as_deref())))
                 }
                 Contents::Uninitialized => {
-                    let row_size = |&user: &Value| if let Op::Row(size) = self.function[user].op { Some(size) } else { None };
+                    let row_size =
+                        |&user: &Value| if let Op::Row(size) = self.function[user].op { Some(size) } else { None };
                     let (row, space) = (self.users[address].iter().find_map(row_size), object.space);
                     let count = row.map_or(object.size.div_ceil(element.stride()), |row| object.size / row);
                     let ty = Ty::Array(Array { space, element, count, columns: row.map(|row| row / element.stride()) });
@@ -174,8 +177,8 @@ impl Lowering<'_> {
         let is_array = matches!(self.function[base].op, Op::Param(_) | Op::Address(_) | Op::Row(_));
         let typed = self.integer_constant(index, Some(true)).unwrap_or_else(|| self.value(index));
         // An index from an array's start is not negative, so either reading of it will do.
-        let is_fine =
-            self.function[index].ty == Type::I64 || is_array && fits(typed.range, Element::UINT) && self.is_accessed(pointer);
+        let is_fine = self.function[index].ty == Type::I64
+            || is_array && fits(typed.range, Element::UINT) && self.is_accessed(pointer);
         Slot {
             base: self.pointer_to(base, element, volatile),
             index: if is_fine { typed } else { typed.exact(Element::INT) },
@@ -264,11 +267,7 @@ impl Lowering<'_> {
         let wide: Vec<Value> = lanes.iter().map(|&lane| f.as_unary(Op::FConvert, lane)).collect::<Option<_>>()?;
         let ty = Some(f[wide[0]].ty).filter(|&ty| wide.iter().all(|&lane| f[lane].ty == ty))?.vector(wide.len() as u32);
         let mut lanes: Vec<Expr> = wide.into_iter().map(|lane| self.value(lane).expr).collect();
-        if lanes.len() > 1 {
-            Some(Expr::construct(Element::plain(ty), lanes))
-        } else {
-            lanes.pop()
-        }
+        if lanes.len() > 1 { Some(Expr::construct(Element::plain(ty), lanes)) } else { lanes.pop() }
     }
 
     pub(super) fn store(&mut self, store: Value) -> Stmt {

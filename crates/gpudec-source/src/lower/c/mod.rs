@@ -24,7 +24,9 @@ pub use self::values::constant;
 use super::typed::{Typed, fits};
 use super::{Describe, Dialect, Gap, Plan, SourceMap};
 use crate::control::Forms;
-use crate::syntax::{Array, Called, DefinitionId, Definitions, Expr, Helper, Local, Procedure, Stmt, StmtKind, Ty, Var};
+use crate::syntax::{
+    Array, Called, DefinitionId, Definitions, Expr, Helper, Local, Procedure, Stmt, StmtKind, Ty, Var,
+};
 
 /// A kernel, or a function that kernels call.
 #[derive(Clone)]
@@ -88,7 +90,8 @@ pub fn lower(function: &Function, describe: Describe) -> Kernel {
         drop_plain_returns(&mut body);
     }
     let params = function.declared_params().into_iter().map(|index| params[index as usize]).collect();
-    let (procedure, gaps) = (Procedure { result: Element::plain(result).into(), params, locals: this.locals, body }, this.gaps.finish());
+    let (procedure, gaps) =
+        (Procedure { result: Element::plain(result).into(), params, locals: this.locals, body }, this.gaps.finish());
     Kernel { procedure, definitions, features, symbols, gaps, map: plan.into_source_map() }
 }
 
@@ -105,7 +108,10 @@ fn needs_half_type(function: &Function, value: Value) -> bool {
     let types = || node.args.iter().chain([&value]).map(|&value| function[value].ty.lane());
     let only_moves = || match node.op {
         FConvert => types().all(|ty| ty != Type::F64),
-        op => matches!(op, Vector | Join | Swizzle(_) | Extract(_) | Const(_) | Undef | Phi | Select | Bitcast | Load(_) | Store(_)),
+        op => matches!(
+            op,
+            Vector | Join | Swizzle(_) | Extract(_) | Const(_) | Undef | Phi | Select | Bitcast | Load(_) | Store(_)
+        ),
     };
     types().any(|ty| ty == Type::F16) && !only_moves()
 }
@@ -143,7 +149,8 @@ impl Dialect for Lowering<'_> {
         let first = &self.function[values[0]];
         if let Some(space) = first.ty.space() {
             let any = |has: fn(&Qualifiers) -> bool| values.iter().any(|&value| has(&self.dialect.qualifiers[value]));
-            let qualifiers = Qualifiers { constant: any(|own| own.constant), volatile: any(|own| own.volatile), restrict: false };
+            let qualifiers =
+                Qualifiers { constant: any(|own| own.constant), volatile: any(|own| own.volatile), restrict: false };
             return (Local::new("", Ty::pointer(space, self.pointee(values[0]), qualifiers)), self.pointee(values[0]));
         }
         let signed = first.ty.lane().is_int() && is_signed(self.function, self.users, values);
@@ -184,7 +191,9 @@ impl Dialect for Lowering<'_> {
                 out.push(StmtKind::Yield(self.value_as(node.args[0], result)).into());
             }
             (Op::Pick, Some((var, element))) => out.extend(self.pick(value, var, element)),
-            (_, Some((var, _))) if node.ty.space().is_some() => out.push(Stmt::assign(var, self.compute(value, None).expr)),
+            (_, Some((var, _))) if node.ty.space().is_some() => {
+                out.push(Stmt::assign(var, self.compute(value, None).expr))
+            }
             (Op::Load(_), None) => out.push(Stmt::eval(Expr::cast(Ty::VOID, self.compute(value, None).expr))),
             _ => return false,
         }
@@ -196,7 +205,9 @@ impl Dialect for Lowering<'_> {
         match node.op {
             _ if node.ty.space().is_some() => self.pointer_to(value, element, false),
             Op::Const(_) if node.ty.is_int() => self.exact(value, element.signed).expr,
-            Op::Vector | Op::Join if self.held_in(value).is_none() && element.ty == node.ty => self.vector(value, element).expr,
+            Op::Vector | Op::Join if self.held_in(value).is_none() && element.ty == node.ty => {
+                self.vector(value, element).expr
+            }
             _ => {
                 let typed = self.value(value);
                 self.convert(typed, element)
@@ -222,7 +233,9 @@ impl Dialect for Lowering<'_> {
     fn refine(&self, value: Value, mut typed: Typed) -> Typed {
         let ty = self.function[value].ty;
         if ty.is_int() && !typed.is_literal {
-            for (signed, (low, high)) in [false, true].into_iter().zip(ranges(self.function, &self.dialect.conditions, value)) {
+            for (signed, (low, high)) in
+                [false, true].into_iter().zip(ranges(self.function, &self.dialect.conditions, value))
+            {
                 if fits(typed.range, Element { ty, signed }) {
                     typed.range = (typed.range.0.max(low), typed.range.1.min(high));
                 }

@@ -68,7 +68,8 @@ impl Lowering<'_> {
         for (param, index) in function.signature.params.iter().zip(0..) {
             let (value, ty) = (used.get(&index).copied(), self.param_type(index, used.get(&index).copied()));
             let by_use = || value.and_then(|value| self.roles().of_param(value)).map(Cow::from);
-            let role = param.name.clone().map(Cow::from).or_else(by_use).unwrap_or_else(|| format!("arg{index}").into());
+            let role =
+                param.name.clone().map(Cow::from).or_else(by_use).unwrap_or_else(|| format!("arg{index}").into());
             self.dialect.params.push(self.locals.push(Local::new(role, ty).declared(Storage::Param(index))));
         }
     }
@@ -85,17 +86,25 @@ impl Lowering<'_> {
                 let element = pointee.unwrap_or(Element::BYTE);
                 self.dialect.computes_with_halves |= element.ty.lane() == Type::F16 && element.ty.is_vector();
                 self.element_for(element.ty);
-                let record_size = |&user: &Value| if let Op::Field { size, .. } = function[user].op { Some(size) } else { None };
+                let record_size =
+                    |&user: &Value| if let Op::Field { size, .. } = function[user].op { Some(size) } else { None };
                 let name = signature.pointee_names.get(&index).map_or("Item", String::as_str);
                 let pointee = match value.and_then(|value| self.users[value].iter().find_map(record_size)) {
                     Some(size) => Pointee::Record(self.define_record(index, name, size, None)),
                     None => Pointee::Number(element),
                 };
-                Ty::Pointer(Pointer { space, pointee, qualifiers: value.map_or(qualifiers, |value| self.dialect.qualifiers[value]) })
+                Ty::Pointer(Pointer {
+                    space,
+                    pointee,
+                    qualifiers: value.map_or(qualifiers, |value| self.dialect.qualifiers[value]),
+                })
             }
-            ParamKind::Struct { ref name, size } => {
-                Ty::Record(self.define_record(index, name.as_deref().unwrap_or("Params"), size, self.alignment_for(index)))
-            }
+            ParamKind::Struct { ref name, size } => Ty::Record(self.define_record(
+                index,
+                name.as_deref().unwrap_or("Params"),
+                size,
+                self.alignment_for(index),
+            )),
             ParamKind::Handle(handle) => Ty::Handle(handle),
         }
     }

@@ -1,6 +1,9 @@
 //! The expression of each operation that is neither integer arithmetic nor about memory.
 
-use gpudec_ir::{Element, Fence, Fences, Function, Math, Op, Order, ParamKind, Query, Scope, Space, Type, Value, float_bits, float_value};
+use gpudec_ir::{
+    Element, Fence, Fences, Function, Math, Op, Order, ParamKind, Query, Scope, Space, Type, Value, float_bits,
+    float_value,
+};
 
 use super::{Features, Lowering};
 use crate::lower::Dialect;
@@ -52,7 +55,9 @@ impl Lowering<'_> {
         let op = match node.op {
             Op::Const(truth) => return Some(Expr::truth(truth == 1)),
             Op::Undef => return Some(Expr::truth(false)),
-            Op::Eq | Op::ULt | Op::SLt if self.function[args[0]].ty.is_int() => return Some(self.comparison(node.op, args)),
+            Op::Eq | Op::ULt | Op::SLt if self.function[args[0]].ty.is_int() => {
+                return Some(self.comparison(node.op, args));
+            }
             Op::FUnordered if args[0] == args[1] => return Some(Expr::call(Called::IsNan, self.values(&args[..1]))),
             Op::FUnordered => return Some(Expr::call(Called::IsUnordered, self.values(args))),
             Op::Eq | Op::FEq | Op::FLt | Op::FLe => operator(node.op)?,
@@ -115,7 +120,10 @@ impl Lowering<'_> {
         if lanes == 1 {
             return self.helper(helper, [operand.expr]);
         }
-        Expr::construct(element, (0..lanes).map(|lane| self.helper(helper, [operand.expr.clone().lanes(&[lane], lanes)])))
+        Expr::construct(
+            element,
+            (0..lanes).map(|lane| self.helper(helper, [operand.expr.clone().lanes(&[lane], lanes)])),
+        )
     }
 
     /// The operations that serve several kinds of type.
@@ -154,10 +162,7 @@ impl Lowering<'_> {
             }
             Op::Vector | Op::Join => self.vector(value, element),
             Op::Swizzle(lanes) => self.swizzle(node.args[0], &lanes[..node.ty.lanes.into()]),
-            Op::Geometry(function) => Typed::new(
-                Expr::call(Called::Geometry(function), self.values(args)),
-                element,
-            ),
+            Op::Geometry(function) => Typed::new(Expr::call(Called::Geometry(function), self.values(args)), element),
             Op::Extract(lane) => {
                 let Typed { expr, element, .. } = self.value(args[0]);
                 let expr = match element.ty.lanes {
@@ -196,12 +201,19 @@ impl Lowering<'_> {
     fn fence(&mut self, fence: Fence) -> Expr {
         let signature = &self.function.signature;
         let has_local = signature.objects.values().any(|object| object.space == Space::Local && object.size > 0)
-            || signature.params.iter().any(|param| matches!(param.kind, ParamKind::Pointer { space: Space::Local, .. }));
-        let (order, scope) = if let Fence::Orders(order, scope, _) = fence { (order, scope) } else { (Order::Release, Scope::Device) };
+            || signature
+                .params
+                .iter()
+                .any(|param| matches!(param.kind, ParamKind::Pointer { space: Space::Local, .. }));
+        let (order, scope) =
+            if let Fence::Orders(order, scope, _) = fence { (order, scope) } else { (Order::Release, Scope::Device) };
         if scope != Scope::Group {
             self.dialect.features |= Features::WIDE_SCOPES;
         }
-        Expr::call(Called::Fence(Fence::Orders(order, scope, if has_local { Fences::Both } else { Fences::Global })), [])
+        Expr::call(
+            Called::Fence(Fence::Orders(order, scope, if has_local { Fences::Both } else { Fences::Global })),
+            [],
+        )
     }
 }
 

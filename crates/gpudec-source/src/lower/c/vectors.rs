@@ -83,7 +83,17 @@ impl Lowering<'_> {
         if node.op == Op::Not {
             return Some(Typed::new(Expr::unary(Unary::Complement, self.value_as(args[0], element)), element));
         }
-        let Some(op @ (Binary::Add | Binary::Sub | Binary::Mul | Binary::BitAnd | Binary::BitOr | Binary::BitXor | Binary::Shl | Binary::Shr)) = operator(node.op) else {
+        let Some(
+            op @ (Binary::Add
+            | Binary::Sub
+            | Binary::Mul
+            | Binary::BitAnd
+            | Binary::BitOr
+            | Binary::BitXor
+            | Binary::Shl
+            | Binary::Shr),
+        ) = operator(node.op)
+        else {
             let called = function(node.op)?;
             return Some(Typed::new(Expr::call(called, args.iter().map(|&arg| self.value_as(arg, element))), element));
         };

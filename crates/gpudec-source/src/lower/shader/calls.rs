@@ -22,7 +22,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn status_of(&mut self, call: Value) -> Expr {
-        Expr::Var(*self.dialect.statuses[call].get_or_insert_with(|| self.locals.push(Local::new("status", Element::UINT))))
+        Expr::Var(
+            *self.dialect.statuses[call].get_or_insert_with(|| self.locals.push(Local::new("status", Element::UINT))),
+        )
     }
 
     /// A call that has no result, or gives it in arguments.
@@ -61,7 +63,9 @@ impl Lowering<'_> {
         use AtomicOp::*;
         let (f, node) = (self.function, &self.function[value]);
         let (called, (args, signed)) = match (node.op, node.args.as_slice()) {
-            (Op::Reduce(Add) | Op::Scan(Add), [_, rest @ ..]) if rest.first().is_some_and(|&truth| f[truth].ty == Type::BOOL) => {
+            (Op::Reduce(Add) | Op::Scan(Add), [_, rest @ ..])
+                if rest.first().is_some_and(|&truth| f[truth].ty == Type::BOOL) =>
+            {
                 (Called::Tally { is_prefix: node.op == Op::Scan(Add) }, self.overloaded(rest, node.ty, false))
             }
             (Op::Reduce(op) | Op::Scan(op), args) if !matches!(op, Add | Mul | FAdd | FMul) => {
@@ -79,7 +83,9 @@ impl Lowering<'_> {
         let object = node.args.first().and_then(|&object| self.dialect.interface.variable_of(self.function, object));
         let (mut args, signed): (Vec<Expr>, bool) = match builtin {
             Mul => (node.args.iter().map(|&arg| self.factor(value, arg)).collect(), false),
-            Mad | AsDouble => (self.operands(&node.args, Some(false)).into_iter().map(|arg| arg.expr).collect(), call.signed),
+            Mad | AsDouble => {
+                (self.operands(&node.args, Some(false)).into_iter().map(|arg| arg.expr).collect(), call.signed)
+            }
             FirstBitHigh | Pack | PackClampU8 | PackClampS8 | Dot4AddI8 => {
                 (node.args.iter().map(|&arg| self.exactly(arg, call.signed)).collect(), call.signed)
             }
@@ -87,7 +93,9 @@ impl Lowering<'_> {
                 let packed = self.overloaded(&node.args, node.ty, call.signed).0.into_iter();
                 (packed.map(|word| Expr::cast(Ty::Packed { signed: call.signed }, word)).collect(), call.signed)
             }
-            _ if object.is_some() => (node.args.iter().map(|&arg| self.hinted(arg, Some(true)).expr).collect(), call.signed),
+            _ if object.is_some() => {
+                (node.args.iter().map(|&arg| self.hinted(arg, Some(true)).expr).collect(), call.signed)
+            }
             _ => {
                 let (args, signed) = self.overloaded(&node.args, node.ty, call.signed);
                 (args, signed && builtin != FirstBitLow || builtin == ColourToBytes)
@@ -109,8 +117,12 @@ impl Lowering<'_> {
                 self.as_read(typed.expr, base, node.ty)
             }
             // The compilers give these other types than their results have here.
-            _ if matches!(builtin, Pack | PackClampU8 | PackClampS8) => Typed::new(Expr::cast(Element::UINT, typed.expr), Element::UINT),
-            _ if builtin == FirstBitHigh && call.signed => Typed::new(Expr::cast(typed.element, typed.expr), typed.element),
+            _ if matches!(builtin, Pack | PackClampU8 | PackClampS8) => {
+                Typed::new(Expr::cast(Element::UINT, typed.expr), Element::UINT)
+            }
+            _ if builtin == FirstBitHigh && call.signed => {
+                Typed::new(Expr::cast(typed.element, typed.expr), typed.element)
+            }
             _ => typed,
         }
     }

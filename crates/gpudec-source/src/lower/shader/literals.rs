@@ -13,13 +13,21 @@ fn word(bits: u64) -> Expr {
 fn float(ty: Type, bits: u64) -> Typed {
     let (number, own) = (float_value(ty, bits), if ty == Type::F64 { ty } else { Type::F32 });
     if number.is_finite() && !is_fragile(ty, bits) && !number.is_subnormal() {
-        let literal = Literal { is_loose: ty != Type::F64, ..Literal::new(Element::plain(own), float_bits(own, number.abs())) };
-        return Typed { is_literal: literal.is_loose, ..Typed::with_sign(literal.with_sign(number.is_sign_negative()), ty, false) };
+        let literal =
+            Literal { is_loose: ty != Type::F64, ..Literal::new(Element::plain(own), float_bits(own, number.abs())) };
+        return Typed {
+            is_literal: literal.is_loose,
+            ..Typed::with_sign(literal.with_sign(number.is_sign_negative()), ty, false)
+        };
     }
     let expr = match ty {
         Type::F64 => {
             let called = Called::Builtin(Call::of(Builtin::AsDouble), None);
-            Expr::call_as(called, [word(bits), word(bits >> 32)], vec![Element::UINT, Element::UINT, Element::plain(ty)])
+            Expr::call_as(
+                called,
+                [word(bits), word(bits >> 32)],
+                vec![Element::UINT, Element::UINT, Element::plain(ty)],
+            )
         }
         Type::F32 => word(bits).reinterpreted(Element::FLOAT),
         _ => word(float_bits(Type::F32, number)).reinterpreted(Element::FLOAT),

@@ -50,9 +50,18 @@ pub fn lower(shader: &Shader, index: usize, describe: Describe) -> Stage {
     let (interface, function, is_alone) = (&shader.interface, &shader.functions[index], shader.functions.len() == 1);
     let (layout, mut used) = (function.last_layout(), EntitySet::new());
     let plan = Plan::new(function, &layout, true);
-    used.extend(layout.schedule.values.iter().filter_map(|&value| if let Op::Variable(id) = function[value].op { Some(id) } else { None }));
+    used.extend(
+        layout
+            .schedule
+            .values
+            .iter()
+            .filter_map(|&value| if let Op::Variable(id) = function[value].op { Some(id) } else { None }),
+    );
     let returned = Kind::Port(if index == 0 { Port::Output(0) } else { Port::PatchOutput });
-    let result = interface.variables.keys().find(|&id| interface.variables[id].kind == returned && !results::is_streaming(interface));
+    let result = interface
+        .variables
+        .keys()
+        .find(|&id| interface.variables[id].kind == returned && !results::is_streaming(interface));
     let bare_output = result.filter(|&id| is_alone && bare_output(interface, &interface.variables[id]).is_some());
     let (locals, statuses, written, partial_stores) = Default::default();
     let dialect = Shading { interface, locals, bare_output, statuses, written, partial_stores };
@@ -65,7 +74,10 @@ pub fn lower(shader: &Shader, index: usize, describe: Describe) -> Stage {
         };
         match variable.kind {
             Kind::Private | Kind::Port(Port::Output(_) | Port::PatchOutput) => {
-                body.extend((used.contains(id) || result == Some(id)).then(|| this.declare_local(id, variable, result == Some(id))));
+                body.extend(
+                    (used.contains(id) || result == Some(id))
+                        .then(|| this.declare_local(id, variable, result == Some(id))),
+                );
             }
             _ => params.extend((used.contains(id) || is_required && index == 0).then(|| this.add_local(id, variable))),
         }
@@ -80,7 +92,12 @@ pub fn lower(shader: &Shader, index: usize, describe: Describe) -> Stage {
         }
     }
     body.extend(stmts);
-    let procedure = Procedure { result: local.map_or(Ty::VOID, |local| this.locals[local].ty.clone()), params, locals: this.locals, body };
+    let procedure = Procedure {
+        result: local.map_or(Ty::VOID, |local| this.locals[local].ty.clone()),
+        params,
+        locals: this.locals,
+        body,
+    };
     Stage { procedure, used, result, gaps: this.gaps.finish(), map: plan.into_source_map() }
 }
 
@@ -90,7 +107,8 @@ impl Lowering<'_> {
             [only] if self.dialect.bare_output == Some(id) => Ty::Shape(only.shape.clone().into()),
             _ => Ty::Declared(id),
         };
-        *self.dialect.locals[id].insert(self.locals.push(Local::new(variable.name.clone(), ty).declared(Storage::Interface(id))))
+        *self.dialect.locals[id]
+            .insert(self.locals.push(Local::new(variable.name.clone(), ty).declared(Storage::Interface(id))))
     }
 
     fn declare_local(&mut self, id: VariableId, variable: &Variable, is_returned: bool) -> Stmt {
@@ -106,7 +124,9 @@ impl Lowering<'_> {
     fn sign_of(&self, value: Value) -> Option<bool> {
         let (node, interface) = (&self.function[value], self.dialect.interface);
         match node.op {
-            Op::Add | Op::Sub | Op::Mul if interface.model >= 6 => Some(interface.signed_origins.contains(&node.origin)),
+            Op::Add | Op::Sub | Op::Mul if interface.model >= 6 => {
+                Some(interface.signed_origins.contains(&node.origin))
+            }
             Op::FToS | Op::FToU => Some(node.op == Op::FToS),
             op => op.reading(),
         }
@@ -132,9 +152,18 @@ impl Dialect for Lowering<'_> {
             used + vote(self.sign_of(value)) + 2 * vote(source.map(|base| base.signed))
         });
         let (first, has_only_signed) = (&function[values[0]], interface.model < 4 || interface.is_level_9());
-        let signed = (has_only_signed || votes.sum::<i32>() > 0) && !first.op.as_builtin().is_some_and(Builtin::fills_arguments);
-        let ty = if let Op::FromHeap(id) = first.op { Ty::Declared(id) } else { Element::with_sign(first.ty, signed).into() };
-        let storage = if values.iter().any(|&value| function[value].op == Op::Precise) { Storage::Precise } else { Storage::Plain };
+        let signed =
+            (has_only_signed || votes.sum::<i32>() > 0) && !first.op.as_builtin().is_some_and(Builtin::fills_arguments);
+        let ty = if let Op::FromHeap(id) = first.op {
+            Ty::Declared(id)
+        } else {
+            Element::with_sign(first.ty, signed).into()
+        };
+        let storage = if values.iter().any(|&value| function[value].op == Op::Precise) {
+            Storage::Precise
+        } else {
+            Storage::Plain
+        };
         (Local { storage, ..Local::new("", ty) }, Element { ty: first.ty, signed })
     }
 
@@ -167,7 +196,10 @@ impl Dialect for Lowering<'_> {
             Op::Store(_) => {
                 let (reference, mask) = self.function.stored_lanes(value);
                 if self.dialect.partial_stores.contains(value) {
-                    let (args, cause) = (self.values(&[reference, node.args[1]]), "a compiler cannot write only a part of a 16-bit matrix");
+                    let (args, cause) = (
+                        self.values(&[reference, node.args[1]]),
+                        "a compiler cannot write only a part of a 16-bit matrix",
+                    );
                     out.push(Stmt::eval(self.gaps.mark("store", cause, node.origin, args)));
                 } else {
                     out.extend(self.store(mask, reference, node.args[1]));
@@ -175,7 +207,9 @@ impl Dialect for Lowering<'_> {
             }
             Op::Atomic(op) => out.push(Stmt::eval(self.atomic(op, value))),
             Op::Builtin(call) if call.builtin == Builtin::LoopStart => out.push(anchor("keeps the two loops apart")),
-            Op::Builtin(call) if node.ty == Type::VOID || call.builtin.fills_arguments() => out.push(self.call_statement(call, value)),
+            Op::Builtin(call) if node.ty == Type::VOID || call.builtin.fills_arguments() => {
+                out.push(self.call_statement(call, value))
+            }
             _ => return false,
         }
         true

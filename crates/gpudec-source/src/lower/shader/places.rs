@@ -20,7 +20,10 @@ impl Lowering<'_> {
     /// The matrix and the index, if a reference names a column. The language indexes only rows.
     fn as_column(&self, reference: Value) -> Option<[Value; 2]> {
         let is_stored_by_columns = |matrix: Value| {
-            matches!(self.dialect.interface.shape_of(self.function, matrix), Some(Shape::Matrix { is_row_major: false, .. }))
+            matches!(
+                self.dialect.interface.shape_of(self.function, matrix),
+                Some(Shape::Matrix { is_row_major: false, .. })
+            )
         };
         self.function.as_op(Op::Subscript, reference).filter(|&[matrix, _]| is_stored_by_columns(matrix))
     }
@@ -47,7 +50,9 @@ impl Lowering<'_> {
         }
         let plain = self.value(reference).expr;
         match self.dialect.interface.shape_of(self.function, reference) {
-            Some(shape) if self.is_fragile_matrix(reference) => Expr::call(Called::Construct(Ty::Shape(shape.into())), [plain]),
+            Some(shape) if self.is_fragile_matrix(reference) => {
+                Expr::call(Called::Construct(Ty::Shape(shape.into())), [plain])
+            }
             _ => plain,
         }
     }
@@ -55,7 +60,9 @@ impl Lowering<'_> {
     /// An operand of a product with a matrix, which is cut to the size that the product uses.
     pub(super) fn factor(&mut self, product: Value, operand: Value) -> Expr {
         let (f, node) = (self.function, &self.function[product]);
-        let Some(Shape::Matrix { rows, columns, is_row_major, stride, .. }) = self.dialect.interface.shape_of(f, operand) else {
+        let Some(Shape::Matrix { rows, columns, is_row_major, stride, .. }) =
+            self.dialect.interface.shape_of(f, operand)
+        else {
             return self.firm(operand, None).expr;
         };
         let side = |position: usize| {
@@ -78,30 +85,32 @@ impl Lowering<'_> {
                 args.iter().fold(name, |array, &index| self.index(array, index))
             }
             (Op::FromHeap(id), &[index]) => self.index(Expr::Global(Global::Heap(id)), index),
-            (Op::MemberOf(_), &[outer]) if self.dialect.bare_output.is_some_and(|id| self.function[outer].op == Op::Variable(id)) => {
+            (Op::MemberOf(_), &[outer])
+                if self.dialect.bare_output.is_some_and(|id| self.function[outer].op == Op::Variable(id)) =>
+            {
                 self.value(outer).expr
             }
             (Op::MemberOf(index), &[outer]) => {
-                let Shape::Struct(definition) = self.dialect.interface.shape_of(self.function, outer)? else { return None };
+                let Shape::Struct(definition) = self.dialect.interface.shape_of(self.function, outer)? else {
+                    return None;
+                };
                 self.value(outer).expr.member(Selector::Named(index, SharedStruct(definition)))
             }
-            (Op::Item | Op::Subscript, &[outer, index]) => {
-                match (self.as_column(outer), self.as_column(reference)) {
-                    (Some([matrix, column]), _) => {
-                        let matrix = self.whole(matrix);
-                        let row = self.index(matrix, index);
-                        self.index(row, column)
-                    }
-                    (_, Some(_)) => {
-                        let lanes = self.dialect.interface.shape_of(self.function, reference)?.as_lanes()?.1;
-                        self.lanes_at(reference, &[0, 1, 2, 3][..lanes.min(4) as usize])
-                    }
-                    _ => {
-                        let array = self.whole(outer);
-                        self.index(array, index)
-                    }
+            (Op::Item | Op::Subscript, &[outer, index]) => match (self.as_column(outer), self.as_column(reference)) {
+                (Some([matrix, column]), _) => {
+                    let matrix = self.whole(matrix);
+                    let row = self.index(matrix, index);
+                    self.index(row, column)
                 }
-            }
+                (_, Some(_)) => {
+                    let lanes = self.dialect.interface.shape_of(self.function, reference)?.as_lanes()?.1;
+                    self.lanes_at(reference, &[0, 1, 2, 3][..lanes.min(4) as usize])
+                }
+                _ => {
+                    let array = self.whole(outer);
+                    self.index(array, index)
+                }
+            },
             _ => return None,
         })
     }
@@ -143,7 +152,11 @@ impl Lowering<'_> {
         let (reference, ty) = (self.function[access].args[0], self.function[access].ty);
         if let Some(args) = self.in_bytes(reference) {
             let whole = Expr::call(Called::LoadBytes(ty), args);
-            return Some(Typed::with_sign(lanes.into_iter().fold(whole, |whole, lanes| whole.lanes(lanes, 4)), ty, false));
+            return Some(Typed::with_sign(
+                lanes.into_iter().fold(whole, |whole, lanes| whole.lanes(lanes, 4)),
+                ty,
+                false,
+            ));
         }
         let lanes = lanes.unwrap_or(&[0, 1, 2, 3][..ty.lanes.min(4).into()]);
         let (base, expr) = (self.base_at(reference)?, self.lanes_at(reference, lanes));
@@ -163,7 +176,9 @@ impl Lowering<'_> {
             }
         }
         for ((_, matrix), stores) in matrices {
-            let Some(Shape::Matrix { base, rows, columns, .. }) = self.dialect.interface.shape_of(f, matrix) else { continue };
+            let Some(Shape::Matrix { base, rows, columns, .. }) = self.dialect.interface.shape_of(f, matrix) else {
+                continue;
+            };
             let cells = stores.iter().flat_map(|&store| {
                 let (reference, mask) = f.stored_lanes(store);
                 let vector = f.as_op(Op::Subscript, reference).filter(|parts| parts[0] == matrix);
@@ -234,7 +249,12 @@ impl Lowering<'_> {
         }
         args.extend(old.map(Expr::Var));
         if wanted == Some(true) && own == Some(false) {
-            return self.gaps.mark("atomic", "a signed comparison of memory that is declared unsigned", node.origin, args);
+            return self.gaps.mark(
+                "atomic",
+                "a signed comparison of memory that is declared unsigned",
+                node.origin,
+                args,
+            );
         }
         Expr::call(Called::Atomic(op, node.ty, form), args)
     }

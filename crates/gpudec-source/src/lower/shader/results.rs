@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
+use gpudec_ir::Builtin;
 use gpudec_ir::analysis::Layout;
-use gpudec_ir::{Builtin};
-use gpudec_ir::shader::{Interface, Kind, Member, Port, Variable, Shape, VariableId};
+use gpudec_ir::shader::{Interface, Kind, Member, Port, Shape, Variable, VariableId};
 use gpudec_ir::{Block, Function, Op, Terminator, Value};
 
 use crate::syntax::{Expr, Stmt, StmtKind, Var};

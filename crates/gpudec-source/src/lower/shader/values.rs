@@ -36,7 +36,9 @@ impl Lowering<'_> {
     fn cast(&self, typed: Typed, ty: Type, signed: bool) -> Typed {
         let element = Element { ty, signed };
         let expr = match typed.expr {
-            Expr::Literal(own) if typed.is_literal && (element == Element::UINT || ty == Type::F32 && own.element.ty == ty) => {
+            Expr::Literal(own)
+                if typed.is_literal && (element == Element::UINT || ty == Type::F32 && own.element.ty == ty) =>
+            {
                 Expr::Literal(Literal { element: Element::plain(ty), is_loose: false, ..own })
             }
             expr => Expr::cast(Element::with_sign(ty, signed), expr),
@@ -122,7 +124,11 @@ impl Lowering<'_> {
         let node = &self.function[value];
         let parts: Vec<Typed> = node.args.iter().map(|&arg| self.hinted(arg, hint)).collect();
         let signed = hint.unwrap_or_else(|| parts.iter().any(|part| part.is_signed()));
-        Typed::with_sign(Expr::construct(Element::with_sign(node.ty, signed), parts.into_iter().map(|part| part.expr)), node.ty, signed)
+        Typed::with_sign(
+            Expr::construct(Element::with_sign(node.ty, signed), parts.into_iter().map(|part| part.expr)),
+            node.ty,
+            signed,
+        )
     }
 
     /// The operations that serve all types.
@@ -198,7 +204,11 @@ impl Lowering<'_> {
                 return Some(Typed::new(Expr::cast(Element::ULONG, high) << Expr::int(32) | low, Element::ULONG));
             }
             Op::Bitcast if ty.bits() == 32 || ty.bits() == 16 && self.dialect.interface.has_native_halves => {
-                return Some(Typed::with_sign(self.firm(source, Some(false)).expr.reinterpreted(Element::plain(ty)), ty, false));
+                return Some(Typed::with_sign(
+                    self.firm(source, Some(false)).expr.reinterpreted(Element::plain(ty)),
+                    ty,
+                    false,
+                ));
             }
             _ => return None,
         };
@@ -232,9 +242,14 @@ impl Lowering<'_> {
                 return Some(if ty.bits() == 32 { result } else { self.cast(result, ty, false) });
             }
             Op::FUnordered => {
-                let [left, right] =
-                    [0, 1].map(|side| self.firm(args[side], None).expr).map(|operand| Expr::call(Called::IsNan, [operand]));
-                return Some(Typed::with_sign(if left == right { left } else { Expr::binary(Binary::Or, left, right) }, ty, false));
+                let [left, right] = [0, 1]
+                    .map(|side| self.firm(args[side], None).expr)
+                    .map(|operand| Expr::call(Called::IsNan, [operand]));
+                return Some(Typed::with_sign(
+                    if left == right { left } else { Expr::binary(Binary::Or, left, right) },
+                    ty,
+                    false,
+                ));
             }
             _ if operator(op).is_none() && function(op).is_none() => return None,
             _ => {}

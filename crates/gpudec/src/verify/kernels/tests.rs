@@ -21,7 +21,9 @@ fn verdict(instructions: &str, mut plant: impl FnMut(&mut Expr)) -> Verdict {
     );
     let program = gpudec_amd::container::read(listing.as_bytes(), None).unwrap();
     let mut all = Vec::new();
-    Translation::start(&program, &[&program.functions[0]], &[], &DecompileOptions::default(), &mut |batch| all.extend(batch));
+    Translation::start(&program, &[&program.functions[0]], &[], &DecompileOptions::default(), &mut |batch| {
+        all.extend(batch)
+    });
     visit_exprs(&mut all[0].tree.procedure.body, &mut plant);
     verify_kernel(&program, &all[0], &Callees::new(), None, &VerifyOptions::default()).unwrap()
 }

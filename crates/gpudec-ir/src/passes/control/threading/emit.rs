@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::facts::Facts;
-use super::plan::{ThreadingPlan, Planner, LaneBlock, Departure};
+use super::plan::{Departure, LaneBlock, Planner, ThreadingPlan};
 use crate::analysis::{Marks, sized};
 use crate::node::copy_args;
 use crate::passes::wave::rounds;
@@ -36,7 +36,12 @@ struct Emitter<'a> {
 }
 
 /// Also gives the addresses of the operations that have lost their rounds.
-pub fn emit(planner: &Planner, plan: &ThreadingPlan, scalars: Option<&Scalars>, rules: &RuleSet) -> (Function, Vec<u64>) {
+pub fn emit(
+    planner: &Planner,
+    plan: &ThreadingPlan,
+    scalars: Option<&Scalars>,
+    rules: &RuleSet,
+) -> (Function, Vec<u64>) {
     let old = planner.function;
     let mut function = Function::with_capacity(old.signature.clone(), 3 * planner.layout.schedule.values.len() / 2);
     let (copies, ssa, placed) = Default::default();
@@ -147,7 +152,8 @@ fn loops_slept_through(planner: &Planner, plan: &ThreadingPlan) -> EntitySet<Blo
     for &start in &plan.order {
         for route in &plan.anchors[start].routes {
             let is_entered = |header: Block| plan.reached.contains(LaneBlock { block: header, active: true });
-            let is_next_round = |block: Block| loops.is_header(block) && is_entered(block) && loops.contains(block, start.block);
+            let is_next_round =
+                |block: Block| loops.is_header(block) && is_entered(block) && loops.contains(block, start.block);
             let passed = route.iter().filter(|site| !site.active && is_next_round(site.block));
             work.extend(passed.map(|header| (route[route.len() - 1], header.block)));
         }
@@ -157,7 +163,10 @@ fn loops_slept_through(planner: &Planner, plan: &ThreadingPlan) -> EntitySet<Blo
         if !loops.contains(header, site.block) || !seen.insert((site, header)) {
             continue;
         } else if !site.active {
-            let inside = plan.anchors[site].routes.iter().filter(|route| route.iter().all(|own| loops.contains(header, own.block)));
+            let inside = plan.anchors[site]
+                .routes
+                .iter()
+                .filter(|route| route.iter().all(|own| loops.contains(header, own.block)));
             work.extend(inside.map(|route| (route[route.len() - 1], header)));
         } else if site.block != header {
             found.insert(header);

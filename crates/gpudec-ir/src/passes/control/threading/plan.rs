@@ -168,7 +168,13 @@ impl<'a> Planner<'a> {
 
     /// Passes sites for as long as that decides something. Returns the route, and the facts at its end.
     /// `passed` is only lent room.
-    fn walk(&self, from: LaneBlock, first: LaneBlock, facts: &Facts, passed: &mut SecondaryMap<LaneBlock, bool>) -> (Route, Facts) {
+    fn walk(
+        &self,
+        from: LaneBlock,
+        first: LaneBlock,
+        facts: &Facts,
+        passed: &mut SecondaryMap<LaneBlock, bool>,
+    ) -> (Route, Facts) {
         let mut facts = self.cross(from.block, first.block, facts);
         let (mut route, mut kept): (Route, _) = (smallvec![first], (1, facts.clone()));
         while let Some(&site) = route.last()
@@ -211,7 +217,9 @@ impl<'a> Planner<'a> {
             Terminator::Return => return Departure::Return,
             Terminator::Jump(next) => return Departure::Go(at(next)),
             // Emitting puts it back, where it is still needed.
-            Terminator::Branch(test, [next, _]) if self.function[test].op == Op::Break => return Departure::Go(at(next)),
+            Terminator::Branch(test, [next, _]) if self.function[test].op == Op::Break => {
+                return Departure::Go(at(next));
+            }
             Terminator::Mask(condition, block) => (condition, [true, false].map(|active| LaneBlock { block, active })),
             Terminator::Branch(condition, targets) => {
                 let own = self

@@ -7,7 +7,7 @@
 //! branch (eq (sub %left 1) 0) done loop          branch (eq (add %i 1) %n) done loop
 //! ```
 
-use super::{LoopCounter, LoopExit, Loop};
+use super::{Loop, LoopCounter, LoopExit};
 use crate::analysis::conditions::{bounds, conditions};
 use crate::analysis::{Linear, Term, Users};
 use crate::passes::pass::Pass;

@@ -8,7 +8,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::{LoopCounter, LoopExit, Loop, rewrite, unknown_twin};
+use super::{Loop, LoopCounter, LoopExit, rewrite, unknown_twin};
 use crate::analysis::Layout;
 use crate::analysis::aliases::commute;
 use crate::analysis::conditions::{Truth, conditions};

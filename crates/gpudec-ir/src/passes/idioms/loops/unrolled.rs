@@ -8,7 +8,7 @@
 
 use std::collections::BTreeMap;
 
-use super::template::{self, Column, Variation, TemplatePart, Template};
+use super::template::{self, Column, Template, TemplatePart, Variation};
 use super::{Loop, unknown_twin};
 use crate::analysis::aliases::{Spot, commute};
 use crate::analysis::{Layout, Linear, Term, Users};
@@ -261,7 +261,10 @@ impl RolledLoop {
             let passes = |part: &TemplatePart| matches!(part.kind, Variation::Carried(from) if part.column[0] == phi && self.parts[from].column.last() == Some(&own.next_of(b, phi)));
             phi == counter.phi || self.parts.iter().any(passes)
         };
-        if !is_counted || b[self.block].body.len() != self.accesses.len() * self.copies || !b[own.header].phis.iter().all(is_carried) {
+        if !is_counted
+            || b[self.block].body.len() != self.accesses.len() * self.copies
+            || !b[own.header].phis.iter().all(is_carried)
+        {
             return None;
         }
         let sums = self.parts.iter().map(|TemplatePart { column, kind }| match kind {
@@ -280,7 +283,9 @@ impl RolledLoop {
                     .then_some(Some((sum, factor)))
             }
             Variation::Same => (!own.varies(column[0])).then_some(None),
-            Variation::Carried(_) => (b[own.header].phis.contains(&column[0]) && column[0] != counter.phi).then_some(None),
+            Variation::Carried(_) => {
+                (b[own.header].phis.contains(&column[0]) && column[0] != counter.phi).then_some(None)
+            }
             Variation::Operation(_) => Some(None),
         });
         let sums: Vec<Option<(Linear, u64)>> = sums.collect::<Option<_>>()?;

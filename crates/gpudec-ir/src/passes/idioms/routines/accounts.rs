@@ -93,7 +93,9 @@ impl<'a> Accounts<'a> {
             _ if self.routine.is_test(op) && self.entry(op, ty, args).is_none_or(Entry::is_probed) => Dependence::Guard,
             _ if self.routine.is_test(op) => Dependence::Flag,
             Op::Carry | Op::Borrow if latest == Dependence::Computed => Dependence::Flag,
-            _ if latest == Dependence::Argument && (op == Op::Select || self.keeps_magnitude(op, ty, args)) => Dependence::Argument,
+            _ if latest == Dependence::Argument && (op == Op::Select || self.keeps_magnitude(op, ty, args)) => {
+                Dependence::Argument
+            }
             _ if self.routine.ty.is_int() && !ty.is_float() && latest != Dependence::Computed => Dependence::Exact,
             _ => Dependence::Computed,
         }
@@ -170,7 +172,8 @@ impl<'a> Accounts<'a> {
         let [left, right] = [args[0], args[1]].map(|arg| self.term(arg));
         let (first, ty) = (&self.steps[args[0]], self.steps[args[0]].ty);
         let infinity = EntryTerm::Constant(float_bits(ty, f64::INFINITY));
-        let class = |kind: &'static str, term: EntryTerm| Entry::new(if term == ARGUMENT { "class" } else { kind }, [term]);
+        let class =
+            |kind: &'static str, term: EntryTerm| Entry::new(if term == ARGUMENT { "class" } else { kind }, [term]);
         let is_sign = op == Op::SLt && right == EntryTerm::Constant(0);
         let is_order = matches!(op, Op::FEq | Op::FLt | Op::FLe);
         match (op, left, right) {
@@ -183,7 +186,8 @@ impl<'a> Accounts<'a> {
                 class(if members % 6 == 0 { "infinite" } else { "class" }, left)
             }
             (_, term, other) | (_, other, term) if is_order && other == infinity => class("infinite", term),
-            (_, ARGUMENT, other @ (ARGUMENT | EntryTerm::Constant(_))) | (_, other @ EntryTerm::Constant(_), ARGUMENT)
+            (_, ARGUMENT, other @ (ARGUMENT | EntryTerm::Constant(_)))
+            | (_, other @ EntryTerm::Constant(_), ARGUMENT)
                 if is_order && ty == self.routine.ty =>
             {
                 Entry::new("limit", [other])

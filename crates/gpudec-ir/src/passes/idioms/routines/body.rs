@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::accounts::{Accounts, Dependence, BodyStep};
+use super::accounts::{Accounts, BodyStep, Dependence};
 use super::description::Description;
 use super::probes::{self, Domain, Match, Probe};
-use super::routine::{RoutineForm, Routine};
+use super::routine::{Routine, RoutineForm};
 use super::trial::{Catalogue, MOST_OPERANDS, Trial, go_on};
 use crate::analysis::Layout;
 use crate::node::copy_args;

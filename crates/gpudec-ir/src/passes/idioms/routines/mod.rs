@@ -29,7 +29,7 @@ use smallvec::SmallVec;
 
 use self::accounts::Dependence;
 use self::body::Body;
-use self::routine::{Anchor, Callable, RoutineForm, Routine};
+use self::routine::{Anchor, Callable, Routine, RoutineForm};
 use crate::analysis::Users;
 use crate::passes::pass::{Context, Pass};
 use crate::{Builder, Function, Math, Op, Type, Value, float_bits, float_value};
@@ -65,7 +65,8 @@ impl Routine {
     /// The first values after the anchor that are one of its functions of the body's arguments.
     fn results(&self, f: &Function, users: &Users, anchor: Value, mut body: Body) -> Vec<(Value, RoutineForm)> {
         let tested = f[anchor].args.iter().filter(|&&arg| f[anchor].ty == Type::BOOL && f.as_constant(arg).is_none());
-        let mut queue: VecDeque<(Value, Option<RoutineForm>)> = tested.chain([&anchor]).map(|&value| (value, None)).collect();
+        let mut queue: VecDeque<(Value, Option<RoutineForm>)> =
+            tested.chain([&anchor]).map(|&value| (value, None)).collect();
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         while let Some((value, earlier)) = queue.pop_front() {
             let Some(step) = body.take_in(value) else { continue };

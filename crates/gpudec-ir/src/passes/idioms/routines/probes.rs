@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 use smallvec::{SmallVec, smallvec};
 
-use super::routine::{Callable, RoutineForm, Routine};
+use super::routine::{Callable, Routine, RoutineForm};
 use crate::Known;
 use crate::eval::geometry;
 use crate::{Function, Geometry, Math, Op, Type, Value, eval, float_bits, float_value};
@@ -33,9 +33,15 @@ impl FloatClasses {
 
     fn of(f: &Function, value: Value, depth: u32) -> FloatClasses {
         let node = &f[value];
-        let arg = |index: usize| if depth == 0 { FloatClasses::all() } else { FloatClasses::of(f, node.args[index], depth - 1) };
+        let arg = |index: usize| {
+            if depth == 0 { FloatClasses::all() } else { FloatClasses::of(f, node.args[index], depth - 1) }
+        };
         let computed = |inputs: FloatClasses| {
-            let nan = if inputs.intersects(FloatClasses::NAN | FloatClasses::INFINITE) { FloatClasses::NAN } else { FloatClasses::empty() };
+            let nan = if inputs.intersects(FloatClasses::NAN | FloatClasses::INFINITE) {
+                FloatClasses::NAN
+            } else {
+                FloatClasses::empty()
+            };
             inputs | nan | FloatClasses::INFINITE | FloatClasses::DENORMAL
         };
         let product = || if node.args[0] == node.args[1] { arg(0) - FloatClasses::NEGATIVE } else { arg(0) | arg(1) };
@@ -53,8 +59,9 @@ impl FloatClasses {
             Op::Math(Math::Fma) => computed(product() | arg(2)),
             Op::Math(Math::Fmin | Math::Fmax) => {
                 let (left, right) = (arg(0), arg(1));
-                let is_floor =
-                    |kinds: FloatClasses| node.op == Op::Math(Math::Fmax) && !kinds.intersects(FloatClasses::NEGATIVE | FloatClasses::NAN);
+                let is_floor = |kinds: FloatClasses| {
+                    node.op == Op::Math(Math::Fmax) && !kinds.intersects(FloatClasses::NEGATIVE | FloatClasses::NAN)
+                };
                 let kinds = (left | right).difference(FloatClasses::NAN) | (left & right);
                 if is_floor(left) || is_floor(right) { kinds - FloatClasses::NEGATIVE } else { kinds }
             }

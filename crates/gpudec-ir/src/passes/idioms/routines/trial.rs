@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::accounts::{Accounts, BodyStep, is_corrected};
 use super::description::Description;
 use super::probes::{self, Domain, Match};
-use super::routine::{RoutineForm, Routine};
+use super::routine::{Routine, RoutineForm};
 use crate::eval;
 
 const FEWEST_RESULTS: usize = 24;

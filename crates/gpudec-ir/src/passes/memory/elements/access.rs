@@ -53,7 +53,14 @@ pub fn rewrite(b: &mut Builder, access: Value, offset: &MovedBase, element: Elem
     accesses
 }
 
-fn cut(b: &mut Builder, offset: &MovedBase, element: Element, size: u32, may_widen: bool, is_store: bool) -> Vec<Piece> {
+fn cut(
+    b: &mut Builder,
+    offset: &MovedBase,
+    element: Element,
+    size: u32,
+    may_widen: bool,
+    is_store: bool,
+) -> Vec<Piece> {
     let lane = element.lane();
     let step = lane.stride();
     let lead = match offset.remainder(b, step) {

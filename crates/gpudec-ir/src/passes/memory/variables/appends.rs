@@ -6,10 +6,10 @@
 //! store items[n], x                Append(items, item)
 //! ```
 
+use crate::Builtin;
 use crate::analysis::Users;
 use crate::passes::pass::Remark;
 use crate::passes::pass::{Context, Pass};
-use crate::{Builtin};
 use crate::shader::{Counter, Interface, Kind, Variable};
 use crate::{Builder, Function, Op, Type, Value};
 
@@ -57,9 +57,7 @@ fn drop_irregular(functions: &mut [Function], Context { interface, remarks, .. }
                     f.as_unary(step_of(counter), step) == Some(buffer) && accesses(users, value).all(is_own)
                 }
                 (op, &[buffer]) if op == step_of(counter) => {
-                    let items = users[value]
-                        .iter()
-                        .filter(|&&item| f.as_op(Op::Item, item) == Some([buffer, value]));
+                    let items = users[value].iter().filter(|&&item| f.as_op(Op::Item, item) == Some([buffer, value]));
                     items.count() == schedule.uses[value] as usize
                 }
                 (op, _) => op.as_builtin() == Some(Builtin::GetDimensions),

@@ -8,7 +8,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::offsets::{Offset, LaneByte, Stuck, locate};
+use super::offsets::{LaneByte, Offset, Stuck, locate};
 use crate::analysis::Users;
 use crate::passes::pass::{Context, Pass};
 use crate::rules::shader::mask_of;
@@ -249,7 +249,8 @@ impl Resolver<'_, '_> {
                 Some(values) => {
                     let (mask, value) = (stored.iter().map(|lane| 1 << lane).sum(), self.b.vector(&values));
                     let is_whole = stored.len() as u32 == lanes;
-                    let target = if is_whole { reference } else { self.b.reference(Op::Components(mask), &[reference]) };
+                    let target =
+                        if is_whole { reference } else { self.b.reference(Op::Components(mask), &[reference]) };
                     self.pin(Op::Store(Access::Plain), Type::VOID, &[target, value])
                 }
                 None => self.gap(Type::VOID, "only a part of a number is written"),

@@ -141,7 +141,8 @@ pub fn locate(
     loop {
         let is_inside = (0..shape.size().into()).contains(&offset.constant());
         if let Some((base, lanes)) = shape.as_lanes()
-            && offset.is_fixed() && is_inside
+            && offset.is_fixed()
+            && is_inside
         {
             return Ok(LaneByte { reference, base, lanes, byte: offset.constant() as u32 });
         }

@@ -61,7 +61,8 @@ impl Rehearsal<'_> {
         let has_space = |space| self.accesses.iter().any(|access| shared_space(self.f, access) == Some(space));
         let required = signature.group_size.map(|size| size.map(|side| side.clamp(1, 1024).into()));
         let shape = required.unwrap_or_else(|| self.shape(signature.group_items().min(256).into()));
-        let first = RehearsedLaunch { shape, number: 1, has_permutation: false, has_one_buffer: false, is_forced: false };
+        let first =
+            RehearsedLaunch { shape, number: 1, has_permutation: false, has_one_buffer: false, is_forced: false };
         let mut launches = vec![first];
         if self.addresses_use(|value| self.basis[value] == Basis::Numbers) {
             launches.extend(NUMBERS[1..].iter().map(|&number| RehearsedLaunch { number, ..first }));
@@ -81,7 +82,8 @@ impl Rehearsal<'_> {
             launches.extend(sizes.map(|items| RehearsedLaunch { shape: self.shape(items), ..first }));
         }
         if is_alone && has_space(Space::Global) {
-            launches.extend(launches.clone().into_iter().map(|launch| RehearsedLaunch { has_one_buffer: true, ..launch }));
+            launches
+                .extend(launches.clone().into_iter().map(|launch| RehearsedLaunch { has_one_buffer: true, ..launch }));
         }
         let has_groups = has_space(Space::Global)
             && self.addresses_use(|value| {

@@ -6,7 +6,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
-use super::plan::{Basis, LOGIC_DEPTH, RehearsedLaunch, Rehearsal, RehearsalStep};
+use super::plan::{Basis, LOGIC_DEPTH, Rehearsal, RehearsalStep, RehearsedLaunch};
 use super::touches::Touch;
 use crate::analysis::aliases::{qualifiers, root};
 use crate::interpret::{RowForm, Rows, each_lane};
