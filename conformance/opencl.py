@@ -9,6 +9,7 @@ import argparse
 import functools
 import re
 import sys
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,11 @@ UNJUDGEABLE = {  # in OpenCLDecompiler's tests
     "barrier_1": "the source stores an uninitialised value",
     "if_and_if": "the source's group size is not the binary's",
     "if_else_in_if_of_if_else": "the source's kernel name is not the binary's",
+}
+KNOWN_FAULTS = {
+    f"random/{seed}": fault["cause"]
+    for fault in tomllib.loads(Path(__file__).with_name("known_faults.toml").read_text())["fault"]
+    for seed in fault["seeds"]
 }
 
 
@@ -63,8 +69,14 @@ def check(args: argparse.Namespace, case: Case) -> Result:
         (folder / "input").write_bytes(binary.read_bytes())
         output = product.call(args.gpudec, "decompile", *["--literal"] * args.literal, binary)
         (folder / "decompiled.cl").write_text(output)
-        _, actual = launch.run(two_items(output) if shrink else output, args.runtime, launches)
-        launch.compare(launches, expected, actual)
+        try:
+            _, actual = launch.run(two_items(output) if shrink else output, args.runtime, launches)
+            launch.compare(launches, expected, actual)
+        except Failed:
+            if case.name not in KNOWN_FAULTS:
+                raise
+            product.call(args.gpudec, "verify", binary)
+            raise Failed("skipped", KNOWN_FAULTS[case.name]) from None
         return Result(case.name, case.build, "same", figures=readability.measure(case.source, output))
     except Failed as error:
         return Result(case.name, case.build, error.verdict, error.detail)

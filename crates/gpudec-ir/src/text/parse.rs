@@ -1,3 +1,5 @@
+//! Reads the text form.
+
 use rustc_hash::FxHashMap;
 
 use super::declarations::{read_interface, read_signature};

@@ -1,3 +1,5 @@
+//! Writes the text form.
+
 use std::fmt::{self, Display, Formatter};
 
 use cranelift_entity::SecondaryMap;

@@ -1,0 +1,36 @@
+//! Each statement knows all the instructions that it comes from, and no others.
+
+mod support;
+
+use gpudec::{DecompileOptions, ReadOptions};
+use support::{decompile, sample};
+
+/// Those of the statement that has these words.
+fn instructions(name: &str, words: &str) -> Vec<String> {
+    let (bytes, mut options) = (sample(name), DecompileOptions::default());
+    options.source_map = true;
+    let contents = gpudec::read(&bytes, &ReadOptions::default()).unwrap();
+    let decompiled = contents.programs[0].decompile(&options).unwrap();
+    assert_eq!(decompiled.source, decompile(&bytes));
+    let line = decompiled.source.lines().position(|line| line.contains(words)).unwrap();
+    let statement = decompiled.statements.iter().find(|own| own.lines.contains(&line)).unwrap();
+    let listing = contents.programs[0].disassemble(None).unwrap().next().unwrap();
+    let text = |&address: &u64| listing.instructions().find(|own| own.address() == address).unwrap().text().to_owned();
+    statement.addresses.iter().map(text).collect()
+}
+
+#[test]
+fn a_call_has_the_instructions_of_the_body_that_it_replaces() {
+    let [sum, pull] = ["sum = fma(", "pull[gid] ="].map(|words| instructions("gravity.hsaco", words));
+    let has = |all: &[String], mnemonic: &str| all.iter().any(|own| own.starts_with(mnemonic));
+    assert!(pull[0].starts_with("global_store_b128") && has(&pull, "v_rsq_f32") && !has(&pull, "v_exp_f32"), "{pull:#?}");
+    assert!(has(&sum, "v_exp_f32") && has(&sum, "v_rndne_f32") && !has(&sum, "v_rsq_f32"), "{sum:#?}");
+}
+
+#[test]
+fn a_shader_statement_has_the_steps_of_its_functions() {
+    for (profile, step) in [("ps_5_0", "rsq"), ("ps_6_0", "Rsqrt")] {
+        let all = instructions(&format!("shaders/lit.{profile}.cso"), "direction = ");
+        assert!(all.iter().any(|own| own.contains(step)) && all.iter().any(|own| own.contains("dp3") || own.contains("dot3")), "{all:#?}");
+    }
+}
