@@ -40,7 +40,7 @@ impl Pass {
         Pass { name, is_idiom: false, regroups: false, work: Work::Joint(work) }
     }
 
-    pub(super) const fn regrouping(self) -> Pass {
+    pub const fn regrouping(self) -> Pass {
         Pass { regroups: true, ..self }
     }
 

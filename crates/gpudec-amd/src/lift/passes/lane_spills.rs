@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use gpudec_ir::passes::Pass;
 use gpudec_ir::{Block, Builder, Function, Op, Type, Value};
 
-pub const PASS: Pass = Pass::new("lane-spills", forward);
+pub const PASS: Pass = Pass::new("lane-spills", forward).regrouping();
 
 fn forward(b: &mut Builder) -> bool {
     let is_fixed_read = |&(_, read): &(Block, Value)| b.with_constant(Op::ReadLane, read).is_some();

@@ -143,10 +143,7 @@ impl UseSearch<'_> {
             state.2.iter().for_each(|&(value, bits)| self.bits[value] = bits);
             seen.insert(state);
             used = self.spread(site, &mut facts, &mut tainted, [used, all]);
-            if used == all {
-                break;
-            }
-            for (next, facts) in planner.ways_out(site, facts) {
+            for (next, facts) in (used != all).then(|| planner.ways_out(site, facts)).into_iter().flatten() {
                 let is_kept = |&value: &Value| {
                     self.bits[value] & !used != 0 && self.live_in(next.block).binary_search(&value).is_ok()
                 };
