@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use crate::files;
 use crate::guard::{Destination, Guard, NO_BINARY, Staged};
 
-/// Small writes are gathered up to this size, and larger ones pass straight through.
-const BUFFER: usize = 32 << 10;
+/// A file system takes whole blocks of this size in half the time of other pieces.
+const BUFFER: usize = 64 << 10;
 
 pub struct Output<'a> {
     pub guard: &'a Guard,
@@ -103,6 +103,10 @@ impl<'a> Output<'a> {
 
     fn open(&mut self) -> io::Result<Box<dyn Write>> {
         let Some(destination) = &self.destination else {
+            // The standard library's own buffer would cut the blocks at the ends of lines.
+            #[cfg(unix)]
+            return Ok(Box::new(std::fs::File::from(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?)));
+            #[cfg(not(unix))]
             return Ok(Box::new(anstream::AutoStream::always(io::stdout().lock())));
         };
         let (file, staged) = self.guard.create(destination, NO_BINARY)?;
@@ -121,11 +125,9 @@ impl<'a> Output<'a> {
 
 impl Write for Output<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer()?.write(bytes)
-    }
-
-    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.writer()?.write_all(bytes)
+        let writer = self.writer()?;
+        let room = BUFFER - writer.buffer().len() % BUFFER;
+        writer.write(&bytes[..bytes.len().min(room)])
     }
 
     fn flush(&mut self) -> io::Result<()> {

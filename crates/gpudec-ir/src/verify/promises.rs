@@ -13,7 +13,7 @@ pub struct Promises {
     /// How often each instruction does each convergent operation.
     convergent: FxHashMap<(u64, Op), u32>,
     /// For each access, its block and a number that grows at each ordering operation. Those have the odd numbers.
-    periods: FxHashMap<Value, (Block, u32)>,
+    periods: FxHashMap<(Value, u64), (Block, u32)>,
 }
 
 impl Promises {
@@ -25,16 +25,16 @@ impl Promises {
                 *convergent.entry((origin, op)).or_default() += 1;
             }
             if op.is_ordering() {
-                periods.insert(value, (block, 2 * passed + 1));
+                periods.insert((value, origin), (block, 2 * passed + 1));
                 passed += 1;
             } else if op.accesses_memory() {
-                periods.insert(value, (block, 2 * passed));
+                periods.insert((value, origin), (block, 2 * passed));
             }
         }
         Promises { convergent, periods }
     }
 
-    /// `f` is the same function after a pass, whose values have kept their numbers.
+    /// `f` is the same function after a pass. An access is known again by its number and its origin, since threading renumbers.
     pub fn check(mut self, f: &Function) -> Result<(), Violation> {
         let mut latest: FxHashMap<[Block; 2], u32> = FxHashMap::default();
         for (block, value) in f.pinned() {
@@ -42,7 +42,7 @@ impl Promises {
             if let Some(left) = self.convergent.get_mut(&(origin, op)) {
                 *left = left.checked_sub(1).ok_or(Violation::Convergence(value))?;
             }
-            if let Some(&(old_block, period)) = self.periods.get(&value) {
+            if let Some(&(old_block, period)) = self.periods.get(&(value, origin)) {
                 let before = latest.insert([old_block, block], period);
                 if before > Some(period) || period % 2 == 1 && !op.is_ordering() {
                     return Err(Violation::Order(value));

@@ -14,7 +14,7 @@ use crate::passes::control::threading::plan::Planner;
 use crate::passes::pass::{Context, Pass};
 use crate::{Builder, Function, Loss, Op, Terminator, Type};
 
-pub const PASS: Pass = Pass::in_context("unmask", remove_masks);
+pub const PASS: Pass = Pass::in_context("unmask", remove_masks).regrouping();
 
 fn remove_masks(b: &mut Builder, context: &mut Context) -> bool {
     if !b.blocks().any(|block| matches!(b[block].terminator, Terminator::Mask(..))) {
