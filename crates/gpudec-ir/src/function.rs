@@ -179,7 +179,9 @@ impl Function {
 
     #[inline]
     fn has_id(&self, op: Op, args: &[Value]) -> bool {
-        matches!(op, Op::WorkItem(..)) || args.iter().any(|&arg| self[arg].has_id) && !op.is_pinned()
+        use Op::*;
+        let is_linear = matches!(op, Add | Sub | Mul | Shl | Or | Not | And | ZExt | SExt | Trunc | Pack | Copy);
+        matches!(op, WorkItem(..)) || is_linear && args.iter().any(|&arg| self[arg].has_id)
     }
 
     #[inline]

@@ -33,7 +33,7 @@ pub struct Node {
     pub known: Known,
     /// On a phi: it lives in a register that all lanes share, so it is uniform however the branches go.
     pub shared: bool,
-    /// It is computed from a work-item function by pure operations alone.
+    /// It may be a sum or a product with a work-item function in it.
     pub(crate) has_id: bool,
     /// The rules up to this stage have had their chance at it, and it has not been touched since.
     pub(crate) settled: Option<Phase>,

@@ -54,7 +54,7 @@ impl Layout {
                 .into_iter()
                 .eq(BTreeSet::from_iter(&live_values(function, &dominators.order)))
         );
-        Layout { schedule: Schedule::new(function, &dominators, &loops, live), loops, dominators }
+        Layout { schedule: Schedule::new(function, dominators.clone(), &loops, live), loops, dominators }
     }
 
     /// Whether all the pinned operations that `needed` rests on have run wherever `user` is computed.

@@ -24,6 +24,11 @@ impl Marks {
         !std::mem::replace(&mut self.0[value.index()], true)
     }
 
+    /// Returns whether it was there.
+    pub fn remove(&mut self, value: Value) -> bool {
+        std::mem::take(&mut self.0[value.index()])
+    }
+
     pub fn contains(&self, value: Value) -> bool {
         self.0[value.index()]
     }

@@ -10,14 +10,21 @@ use super::live::postorder;
 use super::{Dominators, Live, Loops, Marks, sized};
 use crate::{Block, Function, Op, Value};
 
+#[derive(Clone, Copy, Default)]
+struct Placement {
+    block: PackedOption<Block>,
+    /// The position among the dominators of the first block in which all operands exist.
+    depth: u32,
+    /// The last of the blocks that use it, in the order of the loops.
+    last_use: Block,
+    /// How many operations, phis and branches use it.
+    uses: u32,
+}
+
 pub struct Schedule {
     live: Arc<Live>,
-    /// How many operations, phis and branches use each value.
-    pub uses: SecondaryMap<Value, u32>,
-    place: SecondaryMap<Value, Option<Block>>,
-    earliest: SecondaryMap<Value, Block>,
-    /// The last of the blocks that use each value, in the order of the loops.
-    last_use: SecondaryMap<Value, Block>,
+    dominators: Arc<Dominators>,
+    placements: SecondaryMap<Value, Placement>,
     /// The lists of all blocks, one after another, and where each lies.
     listed: Vec<Value>,
     lists: SecondaryMap<Block, Range<usize>>,
@@ -32,102 +39,110 @@ impl Deref for Schedule {
 }
 
 impl Schedule {
-    pub(super) fn new(function: &Function, dominators: &Dominators, loops: &Loops, needed: Arc<Live>) -> Schedule {
-        let (count, values) = (function.value_count(), &needed.values);
-        let live = Marks::of(function, values);
-        let (uses, place, earliest, last_use, lists) =
-            (sized(count), sized(count), sized(count), sized(count), SecondaryMap::new());
-        let mut schedule =
-            Schedule { live: needed.clone(), uses, place, earliest, last_use, listed: Vec::new(), lists };
-
-        for &block in &dominators.order {
+    pub(super) fn new(function: &Function, dominators: Arc<Dominators>, loops: &Loops, live: Arc<Live>) -> Schedule {
+        let (placements, lists) = (sized(function.value_count()), sized(function.blocks.len()));
+        let mut schedule = Schedule { live: live.clone(), dominators: dominators.clone(), placements, listed: Vec::new(), lists };
+        let is_live = Marks::of(function, &live.values);
+        for (&block, depth) in dominators.order.iter().zip(0..) {
             let data = &function[block];
-            let is_placed = |value: &&Value| live.contains(**value) && function[**value].op.is_pinned();
+            let is_placed = |value: &&Value| is_live.contains(**value) && function[**value].op.is_pinned();
             for &value in data.phis.iter().chain(&data.body).filter(is_placed) {
-                schedule.place[value] = Some(block);
+                let own = &mut schedule.placements[value];
+                (own.block, own.depth) = (block.into(), depth);
             }
             let passed = data.terminator.successors().iter().flat_map(|&next| function.passed(block, next));
             let passed = passed.filter(|(phi, _)| is_placed(&phi)).map(|(_, value)| value);
             for value in passed.chain(data.terminator.condition()) {
-                schedule.record_use(function, dominators, loops, value, block);
+                schedule.record_use(function, loops, value, block);
             }
         }
-        for &value in values {
+        for &value in &live.values {
             let node = &function[value];
-            let latest =
-                node.args.iter().map(|&arg| schedule.earliest[arg]).max_by_key(|&block| dominators.position(block));
-            schedule.earliest[value] =
-                if node.op.is_pinned() { schedule.block(value) } else { latest.unwrap_or_default() };
+            if !node.op.is_pinned() {
+                let depth = node.args.iter().fold(0, |depth, &arg| schedule.placements[arg].depth.max(depth));
+                schedule.placements[value].depth = depth;
+            }
         }
-        for &value in values.iter().rev().filter(|&&value| !matches!(function[value].op, Op::Phi)) {
-            // What is used both in a loop and after it, and does not depend on the loop, goes before the loop.
-            let (own, last_use) = (schedule.block(value), schedule.last_use[value]);
-            let left = loops.left_between(own, last_use).take_while(|_| own != last_use);
-            let outermost = left.take_while(|&header| !loops.contains(header, schedule.earliest[value])).last();
-            let block = outermost.map_or(own, |header| dominators.parent(header));
-            schedule.place[value] = Some(block);
-            function[value].args.iter().for_each(|&arg| schedule.record_use(function, dominators, loops, arg, block));
+        // Each block's values, as a chain from the first to the next.
+        let (mut first, mut next) = (sized(function.blocks.len()), sized(function.value_count()));
+        for &value in live.values.iter().rev().filter(|&&value| !matches!(function[value].op, Op::Phi)) {
+            let (mut block, last_use) = (schedule.block(value), schedule.placements[value].last_use);
+            if block != last_use {
+                // What is used both in a loop and after it, and does not depend on the loop, goes before the loop.
+                let left = loops.left_between(block, last_use);
+                let outermost = left.take_while(|&header| !loops.contains(header, schedule.earliest(value))).last();
+                block = outermost.map_or(block, |header| dominators.parent(header));
+                schedule.placements[value].block = block.into();
+            }
+            next[value] = std::mem::replace(&mut first[block], value.into());
+            function[value].args.iter().for_each(|&arg| schedule.record_use(function, loops, arg, block));
         }
-
-        schedule.order_within_blocks(function, dominators);
+        schedule.order_within_blocks(function, &first, &next);
         schedule
     }
 
-    fn order_within_blocks(&mut self, function: &Function, dominators: &Dominators) {
-        // Each block's values, as a chain from the first to the next.
-        let (mut first, mut next) = (SecondaryMap::<Block, PackedOption<Value>>::new(), sized(function.value_count()));
-        for &value in self.live.values.iter().rev() {
-            next[value] = std::mem::replace(&mut first[self.block(value)], value.into());
-        }
-        let placed = |block: Block| std::iter::successors(first[block].expand(), |&value| next[value].expand());
+    fn order_within_blocks(
+        &mut self,
+        function: &Function,
+        first: &SecondaryMap<Block, PackedOption<Value>>,
+        next: &SecondaryMap<Value, PackedOption<Value>>,
+    ) {
         let (mut stack, mut tested, mut list) = (Vec::new(), Vec::new(), Vec::with_capacity(self.values.len()));
-        let (mut is_listed, mut is_tested) = (Marks::new(function), Marks::new(function));
-        for &block in &dominators.order {
-            let pinned = function[block].body.iter().filter(|&&value| function[value].op.is_pinned());
-            let belongs = |value: Value| self.place[value] == Some(block) && !matches!(function[value].op, Op::Phi);
+        let (mut waiting, mut is_tested, mut placed) = (Marks::new(function), Marks::new(function), Vec::new());
+        for &block in self.dominators.order.iter().filter(|&&block| first[block].is_some()) {
+            placed.clear();
+            placed.extend(std::iter::successors(first[block].expand(), |&value| next[value].expand()));
+            placed.iter().for_each(|&value| _ = waiting.insert(value));
             // What only the branch needs comes last, next to it.
             tested.clear();
-            function[block].terminator.condition().inspect(|&test| {
-                postorder(function, test, |value| belongs(value) && is_tested.insert(value), &mut stack, &mut tested)
-            });
-            let (start, others) = (list.len(), placed(block).filter(|&value| !is_tested.contains(value)));
-            for root in pinned.copied().chain(others).chain(tested.iter().copied()) {
-                postorder(function, root, |value| belongs(value) && is_listed.insert(value), &mut stack, &mut list);
+            if let Some(test) = function[block].terminator.condition() {
+                postorder(function, test, |value| waiting.contains(value) && is_tested.insert(value), &mut stack, &mut tested);
+            }
+            let (start, others) = (list.len(), placed.iter().filter(|&&value| !is_tested.contains(value)));
+            for &root in function[block].body.iter().filter(|&&value| function[value].op.is_pinned()).chain(others).chain(&tested) {
+                postorder(function, root, |value| waiting.remove(value), &mut stack, &mut list);
             }
             self.lists[block] = start..list.len();
         }
         self.listed = list;
     }
 
-    #[inline]
-    fn record_use(&mut self, function: &Function, dominators: &Dominators, loops: &Loops, value: Value, block: Block) {
-        self.uses[value] += 1;
-        if self.place[value] == Some(block) && self.last_use[value] == block {
+    #[inline(always)]
+    fn record_use(&mut self, function: &Function, loops: &Loops, value: Value, block: Block) {
+        let own = &mut self.placements[value];
+        own.uses += 1;
+        if own.block == block.into() && own.last_use == block {
             return;
         }
-        self.last_use[value] = std::cmp::max_by_key(self.last_use[value], block, |&block| loops.position(block));
+        own.last_use = std::cmp::max_by_key(own.last_use, block, |&block| loops.position(block));
         let node = &function[value];
         if !node.op.is_pinned() {
-            self.place[value] = Some(match self.place[value] {
+            own.block = match own.block.expand() {
                 _ if node.args.is_empty() => Function::ENTRY,
-                Some(earlier) if dominators.dominates(earlier, block) => earlier,
-                Some(earlier) => dominators.meet(earlier, block),
+                Some(earlier) if self.dominators.dominates(earlier, block) => earlier,
+                Some(earlier) => self.dominators.meet(earlier, block),
                 None => block,
-            });
+            }
+            .into();
         }
     }
 
     pub fn is_live(&self, value: Value) -> bool {
-        self.place[value].is_some()
+        self.placements[value].block.is_some()
     }
 
     pub fn block(&self, value: Value) -> Block {
-        self.place[value].unwrap_or_default()
+        self.placements[value].block.expand().unwrap_or_default()
+    }
+
+    /// How many operations, phis and branches use a value.
+    pub fn use_count(&self, value: Value) -> u32 {
+        self.placements[value].uses
     }
 
     /// The first block in which all of a value's operands exist.
     pub fn earliest(&self, value: Value) -> Block {
-        self.earliest[value]
+        self.dominators.order[self.placements[value].depth as usize]
     }
 
     /// The values computed in a block, in order, without its phis.

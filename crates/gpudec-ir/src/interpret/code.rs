@@ -194,7 +194,7 @@ fn polls(function: &Function, layout: &Layout, value: Value) -> bool {
             innermost.is_some_and(|header| !layout.loops.contains(header, address))
         }
         Op::Load(_) => true,
-        Op::Atomic(op) => layout.schedule.uses[value] > 0 || op == AtomicOp::CompareExchange,
+        Op::Atomic(op) => layout.schedule.use_count(value) > 0 || op == AtomicOp::CompareExchange,
         _ => false,
     }
 }

@@ -33,8 +33,8 @@ fn count(stmts: &[Stmt], totals: &mut Mentions) {
 fn declare_in(stmts: &mut Vec<Stmt>, locals: &Locals, totals: &Mentions) -> Vec<(Var, u32)> {
     // Each with the position of a statement, and its mentions there.
     let mut seen: Vec<(Var, usize, u32)> = Vec::new();
+    let mut own: Vec<(Var, u32)> = Vec::new();
     for (position, stmt) in stmts.iter_mut().enumerate() {
-        let mut own: Vec<(Var, u32)> = Vec::new();
         stmt.visit_own_variables(&mut |var| own.push((var, 1)));
         stmt.blocks_mut().for_each(|block| own.extend(declare_in(block, locals, totals)));
         let mentions_of = |var: Var| own.iter().filter(|entry| entry.0 == var).map(|entry| entry.1).sum::<u32>();
@@ -44,9 +44,9 @@ fn declare_in(stmts: &mut Vec<Stmt>, locals: &Locals, totals: &Mentions) -> Vec<
         {
             own.retain(|entry| entry.0 != counter);
         }
-        seen.extend(own.into_iter().map(|(var, mentions)| (var, position, mentions)));
+        seen.extend(own.drain(..).map(|(var, mentions)| (var, position, mentions)));
     }
-    seen.sort_unstable();
+    seen.sort_unstable_by_key(|&(var, position, _)| u64::from(var.as_u32()) << 32 | position as u64);
     let (mut bare, mut outer) = (BTreeMap::<usize, Vec<Stmt>>::new(), Vec::new());
     for all in seen.chunk_by(|left, right| left.0 == right.0) {
         let ((var, first, _), mentions) = (all[0], all.iter().map(|entry| entry.2).sum());

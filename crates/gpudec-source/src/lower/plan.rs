@@ -39,7 +39,7 @@ impl Plan {
         sharing.coalesce(function, layout, &plan);
         for &block in &layout.loops.order {
             for value in layout.schedule.definitions(function, block) {
-                if !plan.is_inlined(value) && layout.schedule.uses[value] > 0 {
+                if !plan.is_inlined(value) && layout.schedule.use_count(value) > 0 {
                     let leader = sharing.leader(value);
                     let class = *plan.class[leader].get_or_insert(plan.classes.len());
                     plan.classes.resize(plan.classes.len().max(class + 1), SmallVec::new());
@@ -138,7 +138,8 @@ fn is_bare_test(function: &Function, layout: &Layout, block: Block) -> bool {
 fn choose_inlined(function: &Function, layout: &Layout, is_shader: bool) -> SecondaryMap<Value, bool> {
     let schedule = &layout.schedule;
     // How often each value would be written out.
-    let mut mentions = schedule.uses.clone();
+    let mut mentions = SecondaryMap::<Value, u32>::new();
+    schedule.values.iter().for_each(|&value| mentions[value] = schedule.use_count(value));
     for &value in schedule.values.iter().rev().filter(|&&value| is_slight(function, value)) {
         let repeats = mentions[value].saturating_sub(1);
         function[value].args.iter().for_each(|&arg| mentions[arg] = mentions[arg].saturating_add(repeats));

@@ -8,14 +8,14 @@
 
 use std::collections::BTreeMap;
 
+use crate::analysis::ControlFlow;
 use crate::passes::pass::Pass;
 use crate::{Block, Builder, Terminator, Value};
 
 pub const PASS: Pass = Pass::new("tail-merging", merge_branches);
 
 fn merge_branches(b: &mut Builder) -> bool {
-    let layout = b.layout();
-    let (dominators, loops) = (&layout.dominators, &layout.loops);
+    let ControlFlow { dominators, loops, .. } = b.control_flow();
     let mut alike: BTreeMap<(Value, [Block; 2], Option<Block>), Vec<Block>> = BTreeMap::new();
     for &block in &dominators.order {
         if let Terminator::Branch(condition, targets) = b[block].terminator

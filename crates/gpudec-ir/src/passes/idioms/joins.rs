@@ -30,7 +30,7 @@ fn merge(b: &mut Builder) -> bool {
         let (true, Terminator::Jump(next)) = (is_idle(b, block), b[block].terminator) else { continue };
         let passed: Vec<Value> = b.passed(block, next).map(|(_, value)| value).collect();
         let is_only_passed =
-            |&phi: &Value| layout.schedule.uses[phi] as usize == passed.iter().filter(|&&own| own == phi).count();
+            |&phi: &Value| layout.schedule.use_count(phi) as usize == passed.iter().filter(|&&own| own == phi).count();
         let by_jumps = b[block].predecessors.iter().all(|&from| b[from].terminator == Terminator::Jump(block));
         if [block, next].iter().any(|&own| layout.loops.is_header(own))
             || !by_jumps

@@ -1,6 +1,7 @@
 //! Replaces the phis that have one input, or the same inputs as another.
 
 use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::sized;
@@ -55,21 +56,24 @@ fn merge_plain(function: &mut Function) -> bool {
 /// Replaces the phis that only pass one value round among themselves, by assuming that of all until it is disproved.
 fn merge_cycles(function: &mut Function) -> bool {
     let phis: Vec<Value> = function.blocks.values().flat_map(|data| &data.phis).copied().collect();
-    let mut equals: SecondaryMap<Value, Option<Value>> = sized(function.value_count());
+    let mut equals: SecondaryMap<Value, PackedOption<Value>> = sized(function.value_count());
     for _ in 0..MOST_SWEEPS {
         let mut changed = false;
         for &phi in &phis {
             let (mut equal, mut differ) = (None, false);
             for index in 0..function[phi].args.len() {
                 let arg = function.resolve(function.nodes[phi].args[index]);
-                let input = if matches!(function[arg].op, Op::Phi) { equals[arg] } else { Some(arg) };
-                differ |= input.is_some_and(|input| *equal.get_or_insert(input) != input);
+                let input = if matches!(function[arg].op, Op::Phi) { equals[arg].expand() } else { Some(arg) };
+                differ = input.is_some_and(|input| *equal.get_or_insert(input) != input);
+                if differ {
+                    break;
+                }
             }
             let equal = if differ { Some(phi) } else { equal };
-            changed |= std::mem::replace(&mut equals[phi], equal) != equal;
+            changed |= std::mem::replace(&mut equals[phi], equal.into()).expand() != equal;
         }
         if !changed {
-            phis.iter().for_each(|&phi| function.replace(phi, equals[phi].unwrap_or(phi)));
+            phis.iter().for_each(|&phi| function.replace(phi, equals[phi].expand().unwrap_or(phi)));
             let is_phi = |phi: &Value| matches!(function.nodes[*phi].op, Op::Phi);
             function.blocks.values_mut().for_each(|data| data.phis.retain(is_phi));
             return !phis.iter().all(is_phi);

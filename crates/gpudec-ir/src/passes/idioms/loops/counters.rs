@@ -6,17 +6,27 @@
 //! done:  %at = phi head %i, latch %n             done:  %at = phi head %i, latch %next
 //! ```
 
+use crate::analysis::ControlFlow;
 use crate::passes::pass::Pass;
 use crate::{Builder, Op, Terminator, Value};
 
 pub const PASS: Pass = Pass::new("counters", pass_counters).idiom();
 
 fn pass_counters(b: &mut Builder) -> bool {
-    let layout = b.layout();
-    let mut changed = false;
-    for &block in &layout.dominators.order {
-        let Terminator::Branch(test, [equal, _]) = b[block].terminator else { continue };
-        let Some(header) = layout.loops.left_between(block, equal).next() else { continue };
+    let (ControlFlow { dominators, loops, .. }, mut exits) = (b.control_flow(), Vec::new());
+    for &block in &dominators.order {
+        if let Terminator::Branch(test, [equal, _]) = b[block].terminator
+            && b[test].op == Op::Eq
+            && !b[b.skip_empty(block, equal).1].phis.is_empty()
+        {
+            exits.extend(loops.left_between(block, equal).next().map(|header| (block, test, equal, header)));
+        }
+    }
+    if exits.is_empty() {
+        return false;
+    }
+    let (layout, mut changed) = (b.layout(), false);
+    for (block, test, equal, header) in exits {
         let is_inside = |value| layout.loops.contains(header, layout.schedule.block(value));
         let Some([counter, limit]) =
             b.either_order(Op::Eq, test).find(|&[counter, limit]| is_inside(counter) && !is_inside(limit))

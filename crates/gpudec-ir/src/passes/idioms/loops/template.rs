@@ -157,7 +157,7 @@ impl<'a> Template<'a> {
     /// The parts whose last values are used afterwards. `None` if an earlier one is.
     pub fn outputs(&self, users: &Users) -> Option<Vec<usize>> {
         let escapes = |&value: &Value| {
-            self.layout.schedule.uses[value] as usize
+            self.layout.schedule.use_count(value) as usize
                 > users[value].iter().filter(|&&user| self.home(user).is_some()).count()
         };
         let mut outputs = Vec::new();

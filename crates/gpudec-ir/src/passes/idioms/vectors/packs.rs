@@ -215,20 +215,24 @@ pub fn distinct(values: &[Value]) -> Args {
 
 /// Joins the stores that one instruction was cut into, where their values are a vector anyway.
 fn join_stores(b: &mut Builder, context: &mut Context) -> bool {
-    let layout = b.layout();
-    let packer = Packer::new(b, &layout, context.language.is_lanewise);
     let runs = b.blocks().flat_map(|block| {
         b[block].body.chunk_by(|&left, &right| b[left].ty == Type::VOID && are_adjacent(b, &[left, right]))
     });
-    let with_values = runs
-        .filter(|run| (2..=4).contains(&run.len()))
-        .map(|run| (run.to_vec(), run.iter().map(|&store| b[store].args[1]).collect::<Args>()));
+    let with_values: Vec<_> = runs
+        .filter(|run| (2..=4).contains(&run.len()) && b[b[run[0]].args[1]].ty.is_float())
+        .map(|run| (run.to_vec(), run.iter().map(|&store| b[store].args[1]).collect::<Args>()))
+        .collect();
+    if with_values.is_empty() {
+        return false;
+    }
+    let layout = b.layout();
+    let packer = Packer::new(b, &layout, context.language.is_lanewise);
     let is_vector = |(stores, values): &(Vec<Value>, Args)| {
         let is_plain =
-            Spot::of(b, stores[0]).is_some_and(|spot| !b[spot.base].op.is_offset()) && b[values[0]].ty.is_float();
+            Spot::of(b, stores[0]).is_some_and(|spot| !b[spot.base].op.is_offset());
         is_plain && distinct(values).len() == values.len() && packer.cost(values, LOOKAHEAD) == Cost::Free
     };
-    let runs: Vec<_> = with_values.filter(is_vector).collect();
+    let runs: Vec<_> = with_values.into_iter().filter(is_vector).collect();
     for (stores, values) in &runs {
         b.origin = b[stores[0]].origin;
         b[stores[0]].args[1] = b.vector(values);
@@ -239,10 +243,10 @@ fn join_stores(b: &mut Builder, context: &mut Context) -> bool {
 
 /// Counts as a change wherever the rules for vectors have something to look at.
 fn pack(b: &mut Builder, context: &mut Context) -> bool {
-    let layout = b.layout();
-    if !layout.schedule.values.iter().any(|&value| matches!(b[value].op, Op::Vector | Op::FMul)) {
+    if !b.live().values.iter().any(|&value| matches!(b[value].op, Op::Vector | Op::FMul)) {
         return false;
     }
+    let layout = b.layout();
     // Vectors are made of lanes that are about to be replaced, so no rule may look at them yet.
     let no_rules = RuleSet::EMPTY;
     let b = &mut Builder::new(b, &no_rules);

@@ -114,14 +114,13 @@ fn find_crosses(b: &mut Builder, context: &mut Context) -> bool {
 
 fn find_dots(b: &mut Builder, context: &mut Context) -> bool {
     let (is_lanewise, types) = (context.language.is_lanewise, context.language.product_types);
+    let sums = b.live().with(b, |op| matches!(op, Op::FAdd | Op::Math(Math::Fma)));
+    if sums.is_empty() {
+        return false;
+    }
     let layout = b.layout();
     let packer = Packer::new(b, &layout, is_lanewise);
-    let sums = layout
-        .schedule
-        .values
-        .iter()
-        .filter(|&&value| matches!(b[value].op, Op::FAdd | Op::Math(Math::Fma)) && types.contains(&b[value].ty));
-    let dots: Vec<_> = sums.filter_map(|&sum| Some((sum, packer.dot(sum)?))).collect();
+    let dots: Vec<_> = sums.iter().filter(|&&sum| types.contains(&b[sum].ty)).filter_map(|&sum| Some((sum, packer.dot(sum)?))).collect();
     let built = dots.into_iter().map(|(sum, columns)| {
         b.origin = b[sum].origin;
         let (ty, vectors) = (b[sum].ty, columns.map(|column| b.vector(&column)));

@@ -58,7 +58,7 @@ fn drop_irregular(functions: &mut [Function], Context { interface, remarks, .. }
                 }
                 (op, &[buffer]) if op == step_of(counter) => {
                     let items = users[value].iter().filter(|&&item| f.as_op(Op::Item, item) == Some([buffer, value]));
-                    items.count() == schedule.uses[value] as usize
+                    items.count() == schedule.use_count(value) as usize
                 }
                 (op, _) => op.as_builtin() == Some(Builtin::GetDimensions),
             };

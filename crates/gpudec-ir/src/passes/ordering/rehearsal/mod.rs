@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 pub use self::plan::Rehearsal;
-use self::plan::{Basis, RehearsedLaunch};
+use self::plan::{Basis, RehearsedLaunch, Spaces};
 use self::touches::{Touch, find_meetings};
 use self::wave::RehearsedWave;
 use super::{conflict, shared_space};
@@ -98,8 +98,11 @@ impl Rehearsal<'_> {
             let waves = BTreeSet::from([0, last.min(1), last]);
             touches.clear();
             let mut player = RehearsedWave::new(self, launch, &mut touches);
-            for group in 0..=u64::from(has_groups) {
-                waves.iter().for_each(|&wave| player.run(group, wave));
+            // A smaller group tells only of local memory, and a second group only of the rest.
+            let is_shrunk = launch.shape != shape;
+            waves.iter().for_each(|&wave| player.run(0, wave, if is_shrunk { Spaces::LOCAL } else { Spaces::all() }));
+            if has_groups && !is_shrunk {
+                waves.iter().for_each(|&wave| player.run(1, wave, Spaces::OTHERS));
             }
             let spoilt = player.spoilt;
             for touch in &touches {
@@ -108,7 +111,7 @@ impl Rehearsal<'_> {
                     block = self.layout.dominators.parent(block);
                 }
             }
-            found.extend(self.meetings(launch, launch.shape != shape, &touches, spoilt)?);
+            found.extend(self.meetings(launch, is_shrunk, &touches, spoilt)?);
         }
         Some(found)
     }
@@ -152,7 +155,7 @@ impl Rehearsal<'_> {
             let is_likely = match is_local(first) {
                 true => is_sure || !is_shrunk,
                 // With made-up numbers, a bound that only a few lanes pass must not be taken for a wavefront's.
-                false => !is_shrunk && (is_sure || is_alone || waves.len() > 1 && !launch.has_permutation),
+                false => is_sure || is_alone || waves.len() > 1 && !launch.has_permutation,
             };
             // Nothing keeps the sides of a branch in order, and a launch may have one group.
             let [early, late] = [first, second].map(|access| self.layout.schedule.block(access));

@@ -4,7 +4,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::analysis::{Layout, Marks, Uniformity, sized};
 use crate::interpret::Arithmetic;
-use crate::{Block, Function, Op, Value, eval};
+use crate::{Block, Function, Op, Space, Value, eval};
 
 /// How far a condition on data is taken apart, for the parts that are not.
 pub const LOGIC_DEPTH: u32 = 5;
@@ -18,6 +18,20 @@ pub enum Basis {
     Numbers,
     /// What each lane loads for itself.
     Data,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default, PartialEq)]
+    pub struct Spaces: u8 {
+        const LOCAL = 1;
+        const OTHERS = 2;
+    }
+}
+
+impl Spaces {
+    fn of(f: &Function, access: Value) -> Spaces {
+        if f[f[access].args[0]].ty.space() == Some(Space::Local) { Spaces::LOCAL } else { Spaces::OTHERS }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -62,8 +76,8 @@ pub struct Rehearsal<'a> {
     pub slot_count: usize,
     pub in_address: EntitySet<Value>,
     pub lanes: u64,
-    /// What there is to do in each block.
-    pub steps: SecondaryMap<Block, Vec<RehearsalStep>>,
+    /// What there is to do in each block, with the spaces whose accesses need it.
+    pub steps: SecondaryMap<Block, Vec<(Spaces, RehearsalStep)>>,
 }
 
 /// Whether the rehearsal computes an operation, as opposed to making up its result.
@@ -127,9 +141,19 @@ impl<'a> Rehearsal<'a> {
                 }
             }
         }
+        let addresses = accesses.iter().map(|&access| (f[access].args[0], Spaces::of(f, access)));
+        let mut work: Vec<_> = addresses.chain(tests.iter().map(|&test| (test, Spaces::all()))).collect();
         this.need(tests);
+        let mut serves: SecondaryMap<Value, Spaces> = sized(f.value_count());
+        while let Some((value, spaces)) = work.pop() {
+            if !serves[value].contains(spaces) {
+                serves[value] |= spaces;
+                work.extend(f[value].args.iter().filter(|&&arg| this.slots[arg].is_some()).map(|&arg| (arg, spaces)));
+            }
+        }
         for block in f.blocks() {
-            this.steps[block] = schedule.list(block).iter().flat_map(|&value| this.steps_for(value, block)).collect();
+            let steps = schedule.list(block).iter().flat_map(|&value| this.steps_for(value, block, serves[value]));
+            this.steps[block] = steps.collect();
         }
         this
     }
@@ -138,11 +162,11 @@ impl<'a> Rehearsal<'a> {
         self.slots[value].unwrap_or(0) as usize
     }
 
-    fn steps_for(&self, value: Value, block: Block) -> impl Iterator<Item = RehearsalStep> + use<> {
+    fn steps_for(&self, value: Value, block: Block, serves: Spaces) -> impl Iterator<Item = (Spaces, RehearsalStep)> + use<> {
         let node = &self.f[value];
         let effect = match node.op {
-            Op::Barrier(_) => Some(RehearsalStep::Barrier),
-            _ => self.accesses.contains(value).then_some(RehearsalStep::Access(value)),
+            Op::Barrier(_) => Some((Spaces::all(), RehearsalStep::Barrier)),
+            _ => self.accesses.contains(value).then(|| (Spaces::of(self.f, value), RehearsalStep::Access(value))),
         };
         let result = self.slots[value].map(|slot| match Arithmetic::of(self.f, value) {
             _ if !is_computed(self.f, value) => RehearsalStep::MakeUp(value, self.uniformity.is_uniform(value, block)),
@@ -153,7 +177,7 @@ impl<'a> Rehearsal<'a> {
             }
             _ => RehearsalStep::Work(value, self.uniformity.is_uniform(value, block)),
         });
-        effect.into_iter().chain(result)
+        effect.into_iter().chain(result.map(|step| (serves, step)))
     }
 
     /// Gives slots to values and what they are computed from, and returns those that had none.

@@ -6,7 +6,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
-use super::plan::{Basis, LOGIC_DEPTH, Rehearsal, RehearsalStep, RehearsedLaunch};
+use super::plan::{Basis, LOGIC_DEPTH, Rehearsal, RehearsalStep, RehearsedLaunch, Spaces};
 use super::touches::Touch;
 use crate::analysis::aliases::{qualifiers, root};
 use crate::interpret::{RowForm, Rows, each_lane};
@@ -57,7 +57,7 @@ impl<'a> RehearsedWave<'a> {
     }
 
     /// Takes the blocks in the order of the loops, so that lanes meet again as early as they can.
-    pub fn run(&mut self, group: u64, wave: u64) {
+    pub fn run(&mut self, group: u64, wave: u64, spaces: Spaces) {
         (self.group, self.wave, self.barriers, self.round) = (group, wave, 0, 0);
         let (f, loops) = (self.plan.f, &self.plan.layout.loops);
         let items = (self.launch.shape.iter().product::<u64>() - self.wave * self.plan.lanes).min(self.plan.lanes);
@@ -91,7 +91,7 @@ impl<'a> RehearsedWave<'a> {
                 open.push((block, 1));
             }
             self.allow(active);
-            self.plan.steps[block].iter().for_each(|step| self.step(step, active));
+            self.plan.steps[block].iter().filter(|step| step.0.intersects(spaces)).for_each(|step| self.step(&step.1, active));
             let sides = self.sides(block, active, &open);
             for (&next, lanes) in f[block].terminator.successors().iter().zip(sides).filter(|side| side.1 != 0) {
                 self.pass(block, next, lanes);
@@ -271,9 +271,6 @@ impl<'a> RehearsedWave<'a> {
         let f = self.plan.f;
         let (pointer, size) = (f[access].args[0], u64::from(f.accessed_type(access).bytes()));
         let (is_local, base) = (shared_space(f, access) == Some(Space::Local), root(f, pointer));
-        if is_local && self.group > 0 {
-            return;
-        }
         let room =
             if let Op::Address(object) = f[base].op { f.signature.objects[object].size.into() } else { u64::MAX };
         let [slot, base_slot] = [pointer, base].map(|value| self.plan.slot(value));
