@@ -23,7 +23,10 @@ fn instructions(name: &str, words: &str) -> Vec<String> {
 fn a_call_has_the_instructions_of_the_body_that_it_replaces() {
     let [sum, pull] = ["sum = fma(", "pull[gid] ="].map(|words| instructions("gravity.hsaco", words));
     let has = |all: &[String], mnemonic: &str| all.iter().any(|own| own.starts_with(mnemonic));
-    assert!(pull[0].starts_with("global_store_b128") && has(&pull, "v_rsq_f32") && !has(&pull, "v_exp_f32"), "{pull:#?}");
+    assert!(
+        pull[0].starts_with("global_store_b128") && has(&pull, "v_rsq_f32") && !has(&pull, "v_exp_f32"),
+        "{pull:#?}"
+    );
     assert!(has(&sum, "v_exp_f32") && has(&sum, "v_rndne_f32") && !has(&sum, "v_rsq_f32"), "{sum:#?}");
 }
 
@@ -31,6 +34,10 @@ fn a_call_has_the_instructions_of_the_body_that_it_replaces() {
 fn a_shader_statement_has_the_steps_of_its_functions() {
     for (profile, step) in [("ps_5_0", "rsq"), ("ps_6_0", "Rsqrt")] {
         let all = instructions(&format!("shaders/lit.{profile}.cso"), "direction = ");
-        assert!(all.iter().any(|own| own.contains(step)) && all.iter().any(|own| own.contains("dp3") || own.contains("dot3")), "{all:#?}");
+        assert!(
+            all.iter().any(|own| own.contains(step))
+                && all.iter().any(|own| own.contains("dp3") || own.contains("dot3")),
+            "{all:#?}"
+        );
     }
 }

@@ -13,15 +13,18 @@ use support::{sample, sample_path};
 
 fn reads_back(name: &str, interface: &Interface, functions: &[Function]) {
     let text = print_all(interface, functions);
-    let (interface, functions) = parse_all(&text, lift::FRONT.intrinsics).unwrap_or_else(|error| panic!("{name}: {error}"));
+    let (interface, functions) =
+        parse_all(&text, lift::FRONT.intrinsics).unwrap_or_else(|error| panic!("{name}: {error}"));
     let again = print_all(&interface, &functions);
     assert_eq!(text.lines().zip(again.lines()).find(|(first, second)| first != second), None, "{name}");
     assert_eq!(text.len(), again.len(), "{name}");
 }
 
 fn names(folder: &str, extension: &str) -> Vec<String> {
-    let all = std::fs::read_dir(sample_path(folder)).unwrap().map(|file| file.unwrap().file_name().into_string().unwrap());
-    let names: Vec<String> = all.filter(|name| name.ends_with(extension)).map(|name| format!("{folder}/{name}")).collect();
+    let all =
+        std::fs::read_dir(sample_path(folder)).unwrap().map(|file| file.unwrap().file_name().into_string().unwrap());
+    let names: Vec<String> =
+        all.filter(|name| name.ends_with(extension)).map(|name| format!("{folder}/{name}")).collect();
     assert!(names.len() > 10);
     names
 }
@@ -32,7 +35,9 @@ fn kernels() {
     for name in names(".", ".hsaco") {
         let bytes = sample(&name);
         let program = container::read(&bytes, None).unwrap();
-        for mut lifted in program.functions.iter().filter_map(|own| lift::lift(&program, own, pipeline.rules.at(Phase::Wave))) {
+        for mut lifted in
+            program.functions.iter().filter_map(|own| lift::lift(&program, own, pipeline.rules.at(Phase::Wave)))
+        {
             pipeline.raise(&mut lifted.function, &mut |pass, function| {
                 reads_back(&format!("{name}, after {pass}"), &Interface::default(), std::slice::from_ref(function))
             });

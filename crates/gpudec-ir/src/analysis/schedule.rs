@@ -41,7 +41,8 @@ impl Deref for Schedule {
 impl Schedule {
     pub(super) fn new(function: &Function, dominators: Arc<Dominators>, loops: &Loops, live: Arc<Live>) -> Schedule {
         let (placements, lists) = (sized(function.value_count()), sized(function.blocks.len()));
-        let mut schedule = Schedule { live: live.clone(), dominators: dominators.clone(), placements, listed: Vec::new(), lists };
+        let mut schedule =
+            Schedule { live: live.clone(), dominators: dominators.clone(), placements, listed: Vec::new(), lists };
         let is_live = Marks::of(function, &live.values);
         for (&block, depth) in dominators.order.iter().zip(0..) {
             let data = &function[block];
@@ -96,10 +97,22 @@ impl Schedule {
             // What only the branch needs comes last, next to it.
             tested.clear();
             if let Some(test) = function[block].terminator.condition() {
-                postorder(function, test, |value| waiting.contains(value) && is_tested.insert(value), &mut stack, &mut tested);
+                postorder(
+                    function,
+                    test,
+                    |value| waiting.contains(value) && is_tested.insert(value),
+                    &mut stack,
+                    &mut tested,
+                );
             }
             let (start, others) = (list.len(), placed.iter().filter(|&&value| !is_tested.contains(value)));
-            for &root in function[block].body.iter().filter(|&&value| function[value].op.is_pinned()).chain(others).chain(&tested) {
+            for &root in function[block]
+                .body
+                .iter()
+                .filter(|&&value| function[value].op.is_pinned())
+                .chain(others)
+                .chain(&tested)
+            {
                 postorder(function, root, |value| waiting.remove(value), &mut stack, &mut list);
             }
             self.lists[block] = start..list.len();

@@ -228,8 +228,7 @@ fn join_stores(b: &mut Builder, context: &mut Context) -> bool {
     let layout = b.layout();
     let packer = Packer::new(b, &layout, context.language.is_lanewise);
     let is_vector = |(stores, values): &(Vec<Value>, Args)| {
-        let is_plain =
-            Spot::of(b, stores[0]).is_some_and(|spot| !b[spot.base].op.is_offset());
+        let is_plain = Spot::of(b, stores[0]).is_some_and(|spot| !b[spot.base].op.is_offset());
         is_plain && distinct(values).len() == values.len() && packer.cost(values, LOOKAHEAD) == Cost::Free
     };
     let runs: Vec<_> = with_values.into_iter().filter(is_vector).collect();

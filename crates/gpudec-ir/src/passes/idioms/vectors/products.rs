@@ -120,7 +120,11 @@ fn find_dots(b: &mut Builder, context: &mut Context) -> bool {
     }
     let layout = b.layout();
     let packer = Packer::new(b, &layout, is_lanewise);
-    let dots: Vec<_> = sums.iter().filter(|&&sum| types.contains(&b[sum].ty)).filter_map(|&sum| Some((sum, packer.dot(sum)?))).collect();
+    let dots: Vec<_> = sums
+        .iter()
+        .filter(|&&sum| types.contains(&b[sum].ty))
+        .filter_map(|&sum| Some((sum, packer.dot(sum)?)))
+        .collect();
     let built = dots.into_iter().map(|(sum, columns)| {
         b.origin = b[sum].origin;
         let (ty, vectors) = (b[sum].ty, columns.map(|column| b.vector(&column)));

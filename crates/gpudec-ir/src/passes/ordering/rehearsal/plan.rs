@@ -162,7 +162,12 @@ impl<'a> Rehearsal<'a> {
         self.slots[value].unwrap_or(0) as usize
     }
 
-    fn steps_for(&self, value: Value, block: Block, serves: Spaces) -> impl Iterator<Item = (Spaces, RehearsalStep)> + use<> {
+    fn steps_for(
+        &self,
+        value: Value,
+        block: Block,
+        serves: Spaces,
+    ) -> impl Iterator<Item = (Spaces, RehearsalStep)> + use<> {
         let node = &self.f[value];
         let effect = match node.op {
             Op::Barrier(_) => Some((Spaces::all(), RehearsalStep::Barrier)),

@@ -91,7 +91,10 @@ impl<'a> RehearsedWave<'a> {
                 open.push((block, 1));
             }
             self.allow(active);
-            self.plan.steps[block].iter().filter(|step| step.0.intersects(spaces)).for_each(|step| self.step(&step.1, active));
+            self.plan.steps[block]
+                .iter()
+                .filter(|step| step.0.intersects(spaces))
+                .for_each(|step| self.step(&step.1, active));
             let sides = self.sides(block, active, &open);
             for (&next, lanes) in f[block].terminator.successors().iter().zip(sides).filter(|side| side.1 != 0) {
                 self.pass(block, next, lanes);
