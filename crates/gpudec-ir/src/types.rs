@@ -38,10 +38,7 @@ pub enum Space {
 impl Space {
     /// The integer type of an address.
     pub fn address_type(self) -> Type {
-        match self {
-            Space::Global | Space::Constant | Space::Generic => Type::I64,
-            Space::Local | Space::Private | Space::Interface => Type::I32,
-        }
+        Type::pointer(self).to_int()
     }
 
     /// The number that stands for this space's aperture. No real address has it as its high half.
@@ -62,9 +59,12 @@ pub enum Scalar {
 
 /// A scalar, or a vector of them. Integers have no sign: operations do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(align(4))]
 pub struct Type {
     pub scalar: Scalar,
     pub lanes: u8,
+    /// It follows from `scalar`, and is asked for too often to be worked out.
+    bits: u8,
 }
 
 impl Type {
@@ -80,7 +80,14 @@ impl Type {
     pub const REFERENCE: Type = Type::pointer(Space::Interface);
 
     const fn of(scalar: Scalar) -> Type {
-        Type { scalar, lanes: 1 }
+        let bits = match scalar {
+            Scalar::Void => 0,
+            Scalar::Bool => 1,
+            Scalar::Int(bits) | Scalar::Float(bits) => bits,
+            Scalar::Pointer(Space::Global | Space::Constant | Space::Generic) => 64,
+            Scalar::Pointer(Space::Local | Space::Private | Space::Interface) => 32,
+        };
+        Type { scalar, lanes: 1, bits }
     }
 
     pub const fn int(bits: u32) -> Type {
@@ -96,22 +103,17 @@ impl Type {
     }
 
     pub const fn vector(self, lanes: u32) -> Type {
-        Type { scalar: self.scalar, lanes: lanes as u8 }
+        Type { lanes: lanes as u8, ..self }
     }
 
     /// The type of one lane.
     pub const fn lane(self) -> Type {
-        Type::of(self.scalar)
+        self.vector(1)
     }
 
     /// The width of one lane.
     pub fn bits(self) -> u32 {
-        match self.scalar {
-            Scalar::Void => 0,
-            Scalar::Bool => 1,
-            Scalar::Int(bits) | Scalar::Float(bits) => bits.into(),
-            Scalar::Pointer(space) => space.address_type().bits(),
-        }
+        self.bits.into()
     }
 
     /// The bytes that a load or store of this type touches.

@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 
 use super::threading::facts::Facts;
 use super::threading::plan::{LaneBlock, Planner, ThreadingPlan};
-use crate::analysis::{Liveness, Marks};
+use crate::analysis::{Liveness, Marks, sized};
 use crate::passes::pass::Pass;
 use crate::{Block, Builder, Function, Op, Value};
 
@@ -33,6 +33,8 @@ struct UseSearch<'a> {
     liveness: OnceCell<Liveness>,
     /// The taint of the block that is being looked at. All zero between blocks.
     bits: SecondaryMap<Value, u128>,
+    /// The states of one search. Only its room is kept.
+    seen: FxHashSet<(Block, Facts, Taint)>,
 }
 
 fn remove(b: &mut Builder) -> bool {
@@ -52,7 +54,7 @@ fn remove(b: &mut Builder) -> bool {
 /// Each unused input, as its phi and its index among the arguments.
 fn unused_inputs(planner: &Planner, plan: &ThreadingPlan) -> Vec<(Value, usize)> {
     let (function, mut search) =
-        (planner.function, UseSearch { planner, liveness: OnceCell::new(), bits: SecondaryMap::new() });
+        (planner.function, UseSearch { planner, liveness: OnceCell::new(), bits: sized(planner.function.value_count()), seen: FxHashSet::default() });
     let mut unused = Vec::new();
     for &site in &plan.order {
         let &[join] = function[site.block].terminator.successors() else { continue };
@@ -123,14 +125,15 @@ impl UseSearch<'_> {
     fn used(&mut self, start: Block, facts: Facts, taint: Taint) -> u128 {
         let (planner, function) = (self.planner, self.planner.function);
         let every = |taint: &Taint| taint.iter().fold(0, |all, (_, bits)| all | bits);
-        let (all, mut used, mut budget, mut seen) = (every(&taint), 0, BUDGET, FxHashSet::default());
+        let (all, mut used, mut budget) = (every(&taint), 0, BUDGET);
+        self.seen.clear();
         let mut work = vec![(start, facts, taint)];
         while let Some(mut state) = work.pop()
             && used != all
         {
             state.2.retain(|(_, bits)| bits & !used != 0);
             state.2.sort_unstable_by_key(|entry| entry.0);
-            if state.2.is_empty() || seen.contains(&state) {
+            if state.2.is_empty() || self.seen.contains(&state) {
                 continue;
             }
             let (site, mut facts) = (LaneBlock { block: state.0, active: true }, state.1.clone());
@@ -141,7 +144,7 @@ impl UseSearch<'_> {
             }
             let mut tainted: Vec<Value> = state.2.iter().map(|entry| entry.0).collect();
             state.2.iter().for_each(|&(value, bits)| self.bits[value] = bits);
-            seen.insert(state);
+            self.seen.insert(state);
             used = self.spread(site, &mut facts, &mut tainted, [used, all]);
             for (next, facts) in (used != all).then(|| planner.ways_out(site, facts)).into_iter().flatten() {
                 let is_kept = |&value: &Value| {
