@@ -94,7 +94,7 @@ fn run(command: &Command, files: &Files, report: &mut Report) {
             .exit()
     }
     if let Some(folder) = files.inputs().find(|input| input.is_dir()) {
-        let Some(destination) = path.filter(|_| files.inputs().count() == 1) else {
+        let (Some(destination), 1) = (path, files.inputs().count()) else {
             let message = format!(
                 "{} is a folder, so it must be the only input, and needs -o FOLDER",
                 report::display_name(folder)

@@ -92,7 +92,9 @@ impl Arguments {
     fn options(&self, report: &mut Report) -> Options {
         let name = self.device.as_ref().map(|name| name.to_string_lossy());
         let device = name.as_deref().and_then(Device::named);
-        if let Some(name) = name.filter(|_| device.is_none()) {
+        if let Some(name) = name
+            && device.is_none()
+        {
             report.note(format_args!("`{}` is no known device, so the binary's own is taken", printable(&name)));
         }
         Options {

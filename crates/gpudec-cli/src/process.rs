@@ -29,7 +29,9 @@ fn write_results(
         return tasks::extract(&programs, input, bytes, output);
     }
     let contents = gpudec::read(bytes, &files.options())?;
-    if let Some(first) = contents.programs.first().filter(|_| !contents.passed_over.is_empty()) {
+    if let Some(first) = contents.programs.first()
+        && !contents.passed_over.is_empty()
+    {
         report.note(format_args!("taking {}; there is also {}", first.target(), contents.passed_over.join(", ")));
     }
     contents.programs.iter().flat_map(Program::notes).for_each(|note| report.note(gpudec_core::printable(note)));
@@ -46,7 +48,9 @@ fn write_results(
 
     let mut programs: Vec<&Program> =
         contents.programs.iter().filter(|program| program.has_function(command.function())).collect();
-    programs.extend(contents.programs.first().filter(|_| programs.is_empty()));
+    if programs.is_empty() {
+        programs.extend(contents.programs.first());
+    }
     let are_apart =
         programs.iter().skip(1).any(|program| program.is_shader() || program.target() != programs[0].target());
     output.name_after(input, (!are_apart).then(|| command.extension(programs[0].is_shader())));
@@ -79,7 +83,9 @@ pub fn newest<'a>(programs: Vec<&'a Program<'a>>, contents: &Contents, report: &
     let (chosen, rest): (Vec<&Program>, Vec<&Program>) =
         programs.into_iter().partition(|program| Some(program.target()) == target);
     let others = std::collections::BTreeSet::from_iter(rest.iter().map(|program| program.target()));
-    if let Some(target) = target.filter(|_| !others.is_empty()) {
+    if let Some(target) = target
+        && !others.is_empty()
+    {
         let others = Vec::from_iter(others).join(", ");
         report.note(format_args!(
             "taking {target}; there is also {others}, which --target chooses, and -o FOLDER takes all"

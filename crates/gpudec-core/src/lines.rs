@@ -34,6 +34,6 @@ impl Lines {
 
     pub fn at(&self, address: u64) -> Option<SourceLine<'_>> {
         let &(_, file, line) = self.rows[..self.rows.partition_point(|row| row.0 <= address)].last()?;
-        Some(SourceLine { file: self.files.get(file).filter(|_| line > 0)?, line })
+        if line > 0 { Some(SourceLine { file: self.files.get(file)?, line }) } else { None }
     }
 }

@@ -38,7 +38,9 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         }
         compared.push(expected.count());
     }
-    if let Some(fault) = fault.filter(|_| compared.is_empty()) {
+    if let Some(fault) = fault
+        && compared.is_empty()
+    {
         eprintln!("the original cannot be run: {fault}");
         return Ok(ExitCode::from(2));
     }

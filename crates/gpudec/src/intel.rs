@@ -27,7 +27,9 @@ pub fn find<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Found<'a>>
         named: named.map(|device| device.to_string()),
         program: program.map(|program| crate::Program::new(Code::Intel(Box::new(program)))),
     };
-    if let Some(device) = wanted.filter(|_| options.raw) {
+    if let Some(device) = wanted
+        && options.raw
+    {
         let program = if bytes.is_empty() {
             Err(Place::Whole.error("the file is empty"))
         } else {

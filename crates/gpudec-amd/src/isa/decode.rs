@@ -97,7 +97,9 @@ impl Instruction {
             && (bits ^ encoding.blank) & encoding.forbidden == 0
             && self.shown_modifiers().all(|(modifier, _, value)| modifier.is_valid(value, index.isa))
             && (!row.traits.contains(Traits::GLOBAL_SHARE) || self.has(Modifier::Gds));
-        is_sound.then_some(())?;
+        if !is_sound {
+            return None;
+        }
         let varies = row.class.has_varying_operands();
         for layout in &encoding.operands {
             if !varies {
@@ -163,7 +165,9 @@ impl Instruction {
         let mut numbers = std::iter::once(layout.field.bits.get(self.bits) as u16).chain(more);
         for (count, number) in self.address_parts(layout.ty)?.into_iter().zip(&mut numbers) {
             let first = code::VGPR + number;
-            is_register_range(self.isa(), first, count).then_some(())?;
+            if !is_register_range(self.isa(), first, count) {
+                return None;
+            }
             self.operands
                 .try_push(Operand::plain(layout.slot, layout.ty, OperandKind::Registers { first, count }))
                 .ok()?;

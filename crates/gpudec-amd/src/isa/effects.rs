@@ -131,8 +131,12 @@ impl Instruction {
                 half.operands.iter().filter(|operand| operand.kind != OperandKind::Number(Immediate::Optional, 0))
             {
                 let described = half.describe(operand);
-                reads.extend(half.registers_of(operand).filter(|_| described.read));
-                writes.extend(half.registers_written(operand).filter(|_| described.written));
+                if described.read {
+                    reads.extend(half.registers_of(operand));
+                }
+                if described.written {
+                    writes.extend(half.registers_written(operand));
+                }
                 details.registers_known &= half.knows_width(operand.ty);
                 details.operands.push(described);
             }

@@ -124,7 +124,7 @@ impl Encoding {
         encoding.forbidden = encoding.unused & meaningful.fold(0, |mask, bits| mask | bits.mask());
         if row.class == Class::Vopd {
             encoding.unused =
-                format.field(Slot::Src1).filter(|_| !row.has(Slot::Src1)).map_or(0, |field| field.bits.mask());
+                if row.has(Slot::Src1) { 0 } else { format.field(Slot::Src1).map_or(0, |field| field.bits.mask()) };
         }
         encoding.plain = Plain::of(&encoding);
         encoding
@@ -218,7 +218,8 @@ impl Encoding {
             _ => ty.bits().div_ceil(32) as u16,
         };
         let source = format.sources.iter().find(|source| source.slot == slot);
-        let mask = |bits: Option<Bits>, is_taken: bool| bits.filter(|_| is_taken).map_or(0, |bits| bits.mask() as u64);
+        let mask =
+            |bits: Option<Bits>, is_taken: bool| if is_taken { bits.map_or(0, |bits| bits.mask() as u64) } else { 0 };
         let takes_signs = ty.is_float() || matches!(kinds, Some(Kinds::Floats | Kinds::VectorFloats));
         // The field of a carry covers that of the magnitudes.
         let has_abs = !(row.has(Slot::CarryDst) && self.is_long());

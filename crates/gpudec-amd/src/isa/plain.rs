@@ -100,7 +100,9 @@ impl PlainOperand {
             && slot != Slot::Constant
             && !matches!(ty, DataType::Number(_))
             && field.switch.is_none_or(|switch| switch.bit.width() > 0);
-        is_simple.then_some(())?;
+        if !is_simple {
+            return None;
+        }
         let (low, mask) = (field.bits.runs().next().map_or(0, |run| run.0), field.bits.largest() as u16);
         let takes_literal = matches!(ty, DataType::U32 | DataType::I32 | DataType::F32);
         let refuses =
@@ -131,7 +133,9 @@ impl Plain {
             && !matches!(row.meaning, Meaning::GetPc | Meaning::SetPc | Meaning::Call | Meaning::Resume)
             && encoding.is_spelled
             && !encoding.operands.is_empty();
-        is_suited.then_some(())?;
+        if !is_suited {
+            return None;
+        }
         let operands = encoding.operands.iter().map(|layout| PlainOperand::of(isa, layout)).collect::<Option<_>>()?;
         let is_offset = |entry: &(Modifier, Bits)| {
             matches!(entry.0, Modifier::ByteOffset | Modifier::SignedOffset | Modifier::Offset0 | Modifier::Offset1)
@@ -155,7 +159,9 @@ impl Plain {
     /// Returns the instruction's size. On `None`, what was written is to be dropped.
     #[inline(always)]
     pub fn write(&self, encoding: &Encoding, bits: u128, out: &mut Text) -> Option<u8> {
-        (bits & self.mask == self.pattern).then_some(())?;
+        if bits & self.mask != self.pattern {
+            return None;
+        }
         let (words, size) = ([0, 32, 64, 96].map(|low| (bits >> low) as u32), encoding.format.size);
         let (mut scalars, mut refused, mut has_literal) = (0, Accepts::empty(), false);
         let literal = words[usize::from(size / 4) % 4];

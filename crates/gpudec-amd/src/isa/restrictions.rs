@@ -148,7 +148,7 @@ impl Instruction {
                 _ => [
                     register(Slot::Src0),
                     register(Slot::Src1),
-                    register(Slot::Dst).filter(|_| half.row.traits.contains(Traits::READS_DST)),
+                    if half.row.traits.contains(Traits::READS_DST) { register(Slot::Dst) } else { None },
                 ],
             }
         };

@@ -39,8 +39,13 @@ impl Instruction {
 
     /// The field of an operand. A compressed export names each of its two registers twice.
     pub(super) fn field_of(&self, layout: &Layout) -> Field {
-        let shared = layout.slot.position().filter(|_| layout.ty == DataType::Exported && self.has(Modifier::Compr));
-        shared.map_or(layout.field, |position| self.encoding.operands[1 + usize::from(position / 2)].field)
+        if let Some(position) = layout.slot.position()
+            && layout.ty == DataType::Exported
+            && self.has(Modifier::Compr)
+        {
+            return self.encoding.operands[1 + usize::from(position / 2)].field;
+        }
+        layout.field
     }
 
     /// Whether anything is read from an operand's own field, given what [`Self::register_count`] says.

@@ -119,7 +119,9 @@ impl<'a> Lister<'a> {
                         addresses.follow(instruction, &mut entry, entries.len(), &self.program.relocations);
                     }
                     if let Some(text) = Piece::new(&text.as_bytes()[start..])
-                        .filter(|_| entry.flow == Flow::Next && !starts_address && size <= 8)
+                        && entry.flow == Flow::Next
+                        && !starts_address
+                        && size <= 8
                     {
                         *place = Some(Repeat {
                             isa,

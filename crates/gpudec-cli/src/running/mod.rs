@@ -24,7 +24,9 @@ const IS_ARRAY: IsMeant = &|bytes| bytes.starts_with(Array::NPY_MAGIC);
 /// Those for one GPU that have the function.
 fn choose<'a>(contents: &'a Contents<'a>, function: Option<&str>, report: &mut Report) -> Vec<&'a Program<'a>> {
     let mut programs: Vec<&Program> = contents.programs.iter().filter(|own| own.has_function(function)).collect();
-    programs.extend(contents.programs.first().filter(|_| programs.is_empty()));
+    if programs.is_empty() {
+        programs.extend(contents.programs.first());
+    }
     if programs.iter().all(|program| program.is_shader()) { programs } else { newest(programs, contents, report) }
 }
 

@@ -62,7 +62,7 @@ impl Listing<'_> {
         for block in &mut blocks {
             let last = block.instructions.end - 1;
             let next = matches!(self.entries[last].flow, Flow::Next | Flow::Call | Flow::Branch).then_some(last + 1);
-            let mut taken: Vec<usize> = targets(last).filter(|_| is_jump(&last)).collect();
+            let mut taken: Vec<usize> = if is_jump(&last) { targets(last).collect() } else { Vec::new() };
             taken.sort_unstable();
             taken.dedup();
             let edge =
@@ -81,7 +81,7 @@ impl Listing<'_> {
     fn lines_of(&self, block: &Block) -> impl Iterator<Item = String> {
         let line = |index: usize| match self.entries[index].target.address() {
             Some(address) => {
-                let name = self.machine.function_at(address).filter(|_| address != self.address);
+                let name = if address == self.address { None } else { self.machine.function_at(address) };
                 format!("{} -> {}", self.text_of(index), name.map_or_else(|| format!("{address:#x}"), printable))
             }
             None => self.text_of(index).to_owned(),

@@ -118,7 +118,8 @@ impl Listing<'_> {
     /// An instruction that has a target, or that is kept as words.
     fn write_with_remark(&self, index: usize, label: Option<(usize, usize)>, text: &mut Text) {
         let (entry, own) = (&self.entries[index], self.text_of(index));
-        let operand = label.filter(|_| entry.status == Status::Valid && matches!(entry.target, Target::Relative(_)));
+        let operand =
+            if entry.status == Status::Valid && matches!(entry.target, Target::Relative(_)) { label } else { None };
         text.push_str("\t");
         let start = text.len();
         if entry.status == Status::Unspellable {
@@ -133,8 +134,9 @@ impl Listing<'_> {
         }
         let length = text.len() - start;
         text.line(|line| write_address(length, entry.address, line));
-        match (entry.target.address().filter(|_| operand.is_none()), label) {
+        match (entry.target.address(), label) {
             _ if entry.status == Status::Unspellable => text.extend([" ", own]),
+            _ if operand.is_some() => {}
             (Some(_), Some(label)) => text.line(|line| {
                 line.push_str(" to ");
                 write_label(label, line);
@@ -171,8 +173,8 @@ fn coloured(text: &str, is_label: fn(&str) -> bool) -> String {
     let mut out = String::new();
     for line in text.lines() {
         let is_label = is_label(line);
-        let (code, comment) =
-            line.split_at(line.find("//").or_else(|| line.find("; ")).filter(|_| !is_label).unwrap_or(line.len()));
+        let comment_start = if is_label { None } else { line.find("//").or_else(|| line.find("; ")) };
+        let (code, comment) = line.split_at(comment_start.unwrap_or(line.len()));
         let mut starts_operation = true;
         for piece in code.split_inclusive(|letter: char| !is_label && "\t ,()|".contains(letter)) {
             let word = if is_label { piece } else { piece.trim_end_matches(['\t', ' ', ',', '(', ')', '|']) };

@@ -22,7 +22,7 @@ fn tidy_list(stmts: &mut Vec<Stmt>, after: Option<&StmtKind>) {
     }
     let count = stmts.len();
     for (index, mut stmt) in std::mem::take(stmts).into_iter().enumerate() {
-        let after = after.filter(|_| index + 1 == count);
+        let after = if index + 1 == count { after } else { None };
         match &mut stmt.kind {
             StmtKind::If(..) | StmtKind::Switch(..) => stmt.blocks_mut().for_each(|side| tidy_list(side, after)),
             StmtKind::Loop(LoopKind::Once, body) => {

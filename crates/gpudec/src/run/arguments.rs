@@ -242,7 +242,7 @@ impl Kernel<'_> {
             }
             (ParamKind::Pointer { .. }, _) => Err("is a pointer, which takes an array or null".to_owned()),
             (_, Argument::Array(array)) => as_value(array.bytes().to_vec()),
-            (_, Argument::Number(text)) => as_value(number_bytes(text, element.filter(|_| self.has_types))?),
+            (_, Argument::Number(text)) => as_value(number_bytes(text, if self.has_types { element } else { None })?),
             _ => Err(format!("is passed by value, so it cannot be {argument}")),
         }
     }

@@ -155,7 +155,7 @@ impl Judge<'_> {
             _ if own == index || *argument == Argument::Alias(index) => Some(*self.profile.stored.get(own)?),
             _ => None,
         });
-        types.reduce(|all, own| all.filter(|_| all == own)).flatten()
+        types.reduce(|all, own| if all == own { all } else { None }).flatten()
     }
 
     /// The suspects, and how many numbers agree.

@@ -54,8 +54,11 @@ pub(super) fn difference(own: Kernel, other: Kernel) -> Option<String> {
     if first.has_partial_groups && !second.has_partial_groups {
         return Some("it does not take a partial last group".to_owned());
     }
-    let mut symbols = own.variables().filter(|_| first.has_host_variables);
-    let missing = symbols.find(|part| !other.variables().any(|own| (&own.name, own.size) == (&part.name, part.size)));
+    if !first.has_host_variables {
+        return None;
+    }
+    let missing =
+        own.variables().find(|part| !other.variables().any(|own| (&own.name, own.size) == (&part.name, part.size)));
     missing.map(|part| format!("it has no variable `{}` of {} bytes", part.name, part.size))
 }
 

@@ -366,15 +366,18 @@ impl Search<'_> {
             (None, None) => {}
         }
         // No kernel is meant for a buffer twice if that makes its work-items race, though lockstep may hide it.
-        let by_alias = second.races.between_lanes.filter(|_| self.is_source && has_alias(launch));
+        let (by_alias, between_lanes) = match second.races.between_lanes {
+            Some(race) if self.is_source && has_alias(launch) => (Some(race), None),
+            Some(race) if self.is_source => (None, Some(race)),
+            _ => (None, None),
+        };
         if let Some(race) = race.or_else(|| by_alias.map(|race| self.narrator(1, launch).race(&race).message)) {
             return match judge.compare_plainly([first, second]) {
                 true => Trial::Agreed(None),
                 false => Trial::Void(Obstacle::Race, race),
             };
         }
-        let between_lanes = second.races.between_lanes.filter(|_| self.is_source && !has_alias(launch));
-        let race = second.races.on_hardware.or(between_lanes).filter(|_| !first.races.has_polled);
+        let race = if first.races.has_polled { None } else { second.races.on_hardware.or(between_lanes) };
         let race = race.map(|race| format!("in {side}, {}", self.narrator(1, launch).race(&race).message));
         match judge.compare([first, second]) {
             // What an atomic or a volatile load sees of another work-item is open, and is not reported as a race.

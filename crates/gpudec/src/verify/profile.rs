@@ -142,7 +142,10 @@ impl Profile {
             let matters = node.op.is_comparison()
                 || matches!(node.op, Op::Add | Op::Sub | Op::FAdd | Op::FSub | Op::Math(_))
                 || matches!(node.op, Op::UMin | Op::UMax | Op::SMin | Op::SMax | Op::UClamp | Op::SClamp);
-            for &arg in node.args.iter().filter(|_| matters) {
+            if !matters {
+                continue;
+            }
+            for &arg in &node.args {
                 match (function.as_constant(arg), function[arg].ty) {
                     (Some(bits), ty) if ty.is_float() => _ = floats.insert(float_value(ty, bits).to_bits()),
                     (Some(bits), ty) if ty.is_int() => _ = integers.insert(ty.signed(bits)),
@@ -187,7 +190,8 @@ impl Profile {
                 Some(declared.ty)
             }
             ParamKind::Pointer { pointee: Some(declared), .. } if declared.ty.lane().is_float() => Some(declared.ty),
-            _ => types.first().copied().filter(|_| types.len() == 1),
+            _ if types.len() == 1 => types.first().copied(),
+            _ => None,
         });
         let is_live = |wanted: fn(Op) -> bool| schedule.values.iter().any(|&value| wanted(function[value].op));
         Profile {

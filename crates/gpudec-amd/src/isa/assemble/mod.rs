@@ -119,10 +119,12 @@ impl Encoder {
             given.inspect(|&(index, _)| _ = operands.remove(index));
             let value = given.map(|given| given.1).or_else(|| modifier.default_value(field))?;
             // The marker of DPP8 has its own formats.
-            (modifier != Modifier::FetchInactive
-                || field.mask() & encoding.format.mask == 0
-                || field.get(encoding.blank) == value)
-                .then_some(())?;
+            if modifier == Modifier::FetchInactive
+                && field.mask() & encoding.format.mask != 0
+                && field.get(encoding.blank) != value
+            {
+                return None;
+            }
             self.draft.bits |= field.put(value)?;
         }
         if row.class == Class::Exp {

@@ -70,7 +70,9 @@ impl Encoder {
             offset.is_multiple_of(field.scale).then_some(u32::from(offset / field.scale))?
         };
         let earlier = field.bits.get(self.draft.bits);
-        (layout.ty != DataType::Exported || earlier == 0 || earlier == raw).then_some(())?;
+        if layout.ty == DataType::Exported && earlier != 0 && earlier != raw {
+            return None;
+        }
         self.draft.bits |= field.bits.put(raw)?;
         Some(())
     }
@@ -122,7 +124,9 @@ impl Encoder {
         let text = forced.unwrap_or(text);
         let literal = if let Some(number) = parse_number(text) {
             let inline = (-16..1 << ty.bits().min(64)).contains(&number).then(|| inline_code(isa, number as u64, ty));
-            if let Some(code) = inline.flatten().filter(|_| !is_literal) {
+            if let Some(code) = inline.flatten()
+                && !is_literal
+            {
                 return Some(code);
             }
             // Some versions of LLVM write all 64 bits of the value that a literal gives.
@@ -130,17 +134,21 @@ impl Encoder {
                 if ty == DataType::F64 && number >> 32 > 0 && number as u32 == 0 { number >> 32 } else { number };
             let extended = u64::try_from(word).ok().and_then(|word| i32::try_from(word as i64).ok());
             u32::try_from(word).ok().or(i32::try_from(word).ok().or(extended).map(|word| word as u32))?
-        } else if let Some(number) =
-            text.trim_end_matches(['f', 'h']).parse::<f64>().ok().filter(|_| text.contains('.'))
+        } else if let Ok(number) = text.trim_end_matches(['f', 'h']).parse::<f64>()
+            && text.contains('.')
         {
-            if let Some(code) = parse_inline_float(isa, number).filter(|_| !is_literal) {
+            if let Some(code) = parse_inline_float(isa, number)
+                && !is_literal
+            {
                 return Some(code);
             }
             let bits = float_bits(Type::float(ty.bits().clamp(16, 64)), number);
             (if ty.bits() == 64 { bits >> 32 } else { bits }) as u32
         } else {
             // Mesa fills in the scratch resource when it loads a shader.
-            (text.contains(['&', '>', '@']) || text.starts_with("scratch_rsrc_dword")).then_some(())?;
+            if !text.contains(['&', '>', '@']) && !text.starts_with("scratch_rsrc_dword") {
+                return None;
+            }
             self.refer(Reference::Literal(original.to_owned()))?
         };
         self.literal.replace(literal).is_none_or(|earlier| earlier == literal).then_some(code::LITERAL)

@@ -125,9 +125,8 @@ pub fn message(value: u32, isa: Isa) -> (String, bool) {
     let details = match (id, operation, stream) {
         _ if !has_operations => Some(String::new()),
         (3, 0, 0) => Some(", GS_OP_NOP".to_owned()),
-        (2 | 3, ..) => name(GEOMETRY_OPERATIONS, operation, isa)
-            .filter(|_| operation > 0)
-            .map(|name| format!(", GS_OP_{name}, {stream}")),
+        (2 | 3, 0, _) => None,
+        (2 | 3, ..) => name(GEOMETRY_OPERATIONS, operation, isa).map(|name| format!(", GS_OP_{name}, {stream}")),
         (15, _, 0) => name(SYSTEM_OPERATIONS, operation, isa).map(|name| format!(", SYSMSG_OP_{name}")),
         (_, 0, 0) => Some(String::new()),
         _ => None,

@@ -90,7 +90,10 @@ impl Lowering<'_> {
         if signature.has_host_variables && self.reaches_past_local_memory() {
             cause = Some("it uses local memory whose size is given at launch, with no argument for it".to_owned());
         }
-        for object in signature.objects.values().filter(|_| signature.has_host_variables) {
+        for object in signature.objects.values() {
+            if !signature.has_host_variables {
+                break;
+            }
             let (Contents::Bytes { bytes, parts }, Space::Global) = (&object.contents, object.space) else { continue };
             let table = Definition::Table(Table { space: object.space, element: Element::UINT, bytes: bytes.clone() });
             let array = self.dialect.definitions.add(table, None);
