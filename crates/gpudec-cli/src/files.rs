@@ -5,17 +5,14 @@ use std::io::{self, Read};
 use std::ops::Deref;
 use std::path::Path;
 
+use crate::failure::Failure;
 use crate::mapping::Mapping;
-use crate::report::Failure;
+use crate::paths::is_standard_stream;
 
 /// From this size on a file is mapped, since most of a library is never looked at.
 const LEAST_MAPPED: u64 = 1 << 20;
 
 const CHANGED: &str = "it changed while it was read";
-
-pub fn is_standard_stream(path: &Path) -> bool {
-    path == Path::new("-")
-}
 
 pub enum Input {
     Read(Vec<u8>),

@@ -9,12 +9,13 @@ use std::{fs, thread};
 use indicatif::ProgressBar;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::Result;
 use crate::arguments::{Command, Files};
+use crate::failure::{Failure, Result};
 use crate::guard::Guard;
 use crate::output::Output;
+use crate::paths::display_name;
 use crate::process::process;
-use crate::report::{self, Failure, Outcome, Report, display_name};
+use crate::report::{self, Outcome, Report};
 
 /// As much as the main thread has.
 const STACK_BYTES: usize = 8 << 20;

@@ -10,6 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use file_id::{FileId, get_file_id};
 
 use crate::files;
+use crate::paths::is_standard_stream;
 use crate::report::about;
 use crate::temporary::{Renaming, Temporary};
 
@@ -81,7 +82,7 @@ impl Guard {
     }
 
     pub fn add_input(&self, path: &Path) {
-        let path = if files::is_standard_stream(path) { Path::new("/dev/stdin") } else { path };
+        let path = if is_standard_stream(path) { Path::new("/dev/stdin") } else { path };
         if path.is_file() {
             lock(&self.inputs).extend(get_file_id(path));
         }

@@ -9,7 +9,7 @@ use gpudec_core::printable;
 
 use crate::arguments::InfoFormat;
 use crate::output::Output;
-use crate::report::display_name;
+use crate::paths::display_name;
 
 pub fn write(input: &Path, contents: &Contents, format: InfoFormat, out: &mut Output) -> io::Result<()> {
     let programs: Vec<ProgramInfo> = contents.programs.iter().map(Program::info).collect();

@@ -1,6 +1,7 @@
 //! The `gpudec` command. Results go to standard output or to files, and everything else to standard error.
 
 mod arguments;
+mod failure;
 mod files;
 mod folder;
 mod guard;
@@ -9,7 +10,9 @@ mod mapping;
 mod ocloc;
 mod output;
 mod page;
+mod paths;
 mod process;
+mod reading;
 mod report;
 mod running;
 mod sources;
@@ -25,16 +28,16 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
 use crate::arguments::{Command, CommandLine, Files};
+use crate::failure::Failure;
 use crate::guard::{Destination, Guard, NO_BINARY};
 use crate::output::Output;
+use crate::paths::{display_name, is_standard_stream};
 use crate::process::process;
-use crate::report::{Failure, Outcome, Report};
+use crate::report::{Outcome, Report};
 
 #[cfg(unix)]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-type Result<T> = std::result::Result<T, Failure>;
 
 fn main() {
     let command = CommandLine::parse().into_command();
@@ -86,7 +89,7 @@ fn exit(status: i32) -> ! {
 
 fn run(command: &Command, files: &Files, report: &mut Report) {
     let guard = Guard::new(files.inputs(), files.force);
-    let path = files.output.as_deref().filter(|path| !files::is_standard_stream(path));
+    let path = files.output.as_deref().filter(|path| !is_standard_stream(path));
     let mut output = Output::new(&guard, path.map(Destination::named));
     if matches!(command, Command::View(_)) && files.inputs().count() > 1 && !output.is_folder(false) {
         CommandLine::command()
@@ -95,13 +98,11 @@ fn run(command: &Command, files: &Files, report: &mut Report) {
     }
     if let Some(folder) = files.inputs().find(|input| input.is_dir()) {
         let (Some(destination), 1) = (path, files.inputs().count()) else {
-            let message = format!(
-                "{} is a folder, so it must be the only input, and needs -o FOLDER",
-                report::display_name(folder)
-            );
+            let message =
+                format!("{} is a folder, so it must be the only input, and needs -o FOLDER", display_name(folder));
             CommandLine::command().error(ErrorKind::ArgumentConflict, message).exit()
         };
-        report.input = report::display_name(folder);
+        report.input = display_name(folder);
         let result = folder::run(command, files, &guard, folder, destination, report);
         report.conclude(result, Some(destination));
         return;
@@ -112,7 +113,7 @@ fn run(command: &Command, files: &Files, report: &mut Report) {
         return;
     }
     for input in files.inputs() {
-        report.input = report::display_name(input);
+        report.input = display_name(input);
         let result = process(command, files, input, &mut output, report);
         if !report.conclude(result, path) {
             return;

@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use memmap2::Mmap;
 
-use crate::report::display_name;
+use crate::paths::display_name;
 
 /// By their addresses, the length of each and its file's name.
 fn mappings() -> MutexGuard<'static, BTreeMap<usize, (usize, String)>> {

@@ -10,9 +10,11 @@ use gpudec_core::printable;
 use gpudec_intel::Device;
 use gpudec_intel::dump::{self, Definitions, Files, HEADER_FILES, Options, Remarks};
 
+use crate::failure::{Failure, Result};
+use crate::files;
 use crate::guard::{self, Destination, Guard};
-use crate::report::{Failure, Report, about, display_name};
-use crate::{Result, files};
+use crate::paths::{display_name, is_standard_stream};
+use crate::report::{Report, about};
 
 const HELP: &str = "\
 Take an Intel GPU binary apart into a folder, or rebuild one from such a folder, as Intel's ocloc does
@@ -214,7 +216,7 @@ fn assemble(arguments: &Arguments, output: &Destination, guard: &Guard, report: 
         read_in_dump(arguments.folder(), name)
     };
     let (bytes, remarks) = dump::assemble(&read, &arguments.options(report))?;
-    if files::is_standard_stream(&output.path()) {
+    if is_standard_stream(&output.path()) {
         io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())?;
     } else {
         guard.write(output, &bytes, &|old| dump::are_builds_of_one_program(old, &bytes))?;

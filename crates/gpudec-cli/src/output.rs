@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use crate::files;
 use crate::guard::{Destination, Guard, NO_BINARY, Staged};
+use crate::paths::is_standard_stream;
 
 /// A file system takes whole blocks of this size in half the time of other pieces.
 const BUFFER: usize = 64 << 10;
@@ -75,7 +75,7 @@ impl<'a> Output<'a> {
     pub fn name_in_folder(&mut self, input: &Path, target: &str, extension: &str) -> Destination {
         let folder = self.destination.clone().unwrap_or_else(|| Destination::named(Path::new("")));
         let stem = match input.file_stem() {
-            Some(stem) if !files::is_standard_stream(input) => stem.to_string_lossy(),
+            Some(stem) if !is_standard_stream(input) => stem.to_string_lossy(),
             _ => "input".into(),
         };
         let is_safe =

@@ -5,10 +5,11 @@ use std::path::Path;
 use gpudec::{Contents, Program};
 
 use crate::arguments::{Command, Files};
+use crate::failure::Result;
 use crate::files::Input;
 use crate::output::Output;
 use crate::report::Report;
-use crate::{Result, files, info, tasks};
+use crate::{files, info, tasks};
 
 pub fn process(command: &Command, files: &Files, input: &Path, output: &mut Output, report: &mut Report) -> Result<()> {
     let bytes = files::read(input)?;

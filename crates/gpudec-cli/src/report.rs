@@ -4,10 +4,10 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use gpudec_core::printable;
 use indicatif::ProgressBar;
 
-use crate::files;
+use crate::failure::Failure;
+use crate::paths::display_name;
 
 /// From best to worst.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,29 +18,6 @@ pub enum Outcome {
     /// The kernel faulted, or two sides differ.
     Faulted,
     Failed,
-}
-
-pub enum Failure {
-    Input(String),
-    /// The input holds nothing that was asked for.
-    NothingFound(String),
-    Output(io::Error),
-}
-
-impl From<gpudec::Error> for Failure {
-    fn from(error: gpudec::Error) -> Failure {
-        if error.is_nothing_found() {
-            Failure::NothingFound(error.to_string())
-        } else {
-            Failure::Input(error.to_string())
-        }
-    }
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Failure {
-        Failure::Output(error)
-    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -71,10 +48,6 @@ pub struct Report {
     pub is_quiet: bool,
     /// Stands aside for each message.
     pub progress: Option<ProgressBar>,
-}
-
-pub fn display_name(path: &Path) -> String {
-    if files::is_standard_stream(path) { "standard input".to_owned() } else { printable(&path.to_string_lossy()) }
 }
 
 pub fn tell(message: &str) {

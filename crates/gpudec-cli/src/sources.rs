@@ -7,8 +7,10 @@ use std::{fs, io};
 use gpudec::SourceLine;
 use gpudec_core::printable;
 
+use crate::failure::Failure;
 use crate::guard::Guard;
-use crate::report::{Failure, Report, display_name};
+use crate::paths::display_name;
+use crate::report::Report;
 
 const LARGEST: u64 = 64 << 20;
 

@@ -7,13 +7,14 @@ use std::path::Path;
 use gpudec::{Decompiled, DiagnosticKind, Disassembly, Extracted, Program, SourceLine, TextOptions, Vendor};
 use gpudec_core::printable;
 
-use crate::Result;
 use crate::arguments::{Colour, Command, Decompile, Disasm, ListingFormat, Sources, View};
+use crate::failure::Result;
 use crate::files::Input;
 use crate::guard::Guard;
 use crate::output::Output;
 use crate::page::Page;
-use crate::report::{Report, display_name};
+use crate::paths::display_name;
+use crate::report::Report;
 use crate::sources::SourceFiles;
 
 pub fn run(

@@ -11,7 +11,7 @@ use gpudec_core::graph::{Route, routes};
 use gpudec_core::printable;
 use serde::Serialize;
 
-use crate::report::display_name;
+use crate::paths::display_name;
 use crate::sources::SourceFiles;
 
 /// Each pane is one list for all functions. Numbers are indices into these lists.

@@ -6,10 +6,11 @@ use std::str::FromStr;
 use clap::Args;
 use gpudec::{Argument, Array, Launch};
 
-use crate::arguments::Reading;
+use crate::failure::{Failure, Result};
+use crate::files;
 use crate::guard::Guard;
-use crate::report::{Failure, display_name};
-use crate::{Result, files};
+use crate::paths::display_name;
+use crate::reading::Reading;
 
 const ARGUMENT_HELP: &str = "\
 Arguments, in the kernel's order:

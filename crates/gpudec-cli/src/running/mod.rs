@@ -1,6 +1,6 @@
 //! `run` and `verify`.
 
-mod arguments;
+pub mod arguments;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -11,13 +11,15 @@ use gpudec::{Agreement, Argument, Array, Contents, FaultKind, Launch, Program, R
 use gpudec_core::printable;
 use indicatif::ProgressBar;
 
-use self::arguments::Word;
-pub use self::arguments::{Run, Verify};
-use crate::arguments::{CommandLine, in_bytes};
+use self::arguments::{Run, Verify, Word};
+use crate::arguments::CommandLine;
+use crate::failure::{Failure, Result};
+use crate::files;
 use crate::guard::{Destination, Guard, IsMeant};
+use crate::paths::display_name;
 use crate::process::newest;
-use crate::report::{Failure, Outcome, Report, display_name};
-use crate::{Result, files};
+use crate::reading::in_bytes;
+use crate::report::{Outcome, Report};
 
 const IS_ARRAY: IsMeant = &|bytes| bytes.starts_with(Array::NPY_MAGIC);
 
