@@ -1,37 +1,12 @@
-use std::fmt;
-
 use gpudec_core::{Place, printable};
-use gpudec_ir::rules::Selection;
 use gpudec_source::Text;
 
 use crate::program::Code;
 use crate::translation::Translation;
-use crate::{Error, Program, Statement, shaders, source_map};
+use crate::{DecompileOptions, Diagnostic, DiagnosticKind, Error, Program, Statement, shaders, source_map};
 
 /// Some 60 times the largest kernel for hashcat's SHA-512 crypt.
 const MOST_FUNCTION_BYTES: u64 = 8 << 20;
-
-/// How to decompile.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct DecompileOptions {
-    /// Only the kernel or function of this name.
-    pub function: Option<String>,
-    /// Leave loops, divisions, library functions and the like as they are computed.
-    pub literal: bool,
-    /// Follow each statement with the addresses that it comes from.
-    pub annotate: bool,
-    /// Fill [`Decompiled::statements`], as `annotate` does too.
-    pub source_map: bool,
-    /// The longest AMD function that is taken on, which bounds the memory. By default 8 MiB.
-    pub most_function_bytes: Option<u64>,
-}
-
-impl DecompileOptions {
-    pub(crate) fn selection(&self) -> Selection {
-        Selection { keeps_history: self.annotate || self.source_map, ..Selection::literal(self.literal) }
-    }
-}
 
 /// Source code, and what its reader should know.
 #[derive(Clone, Debug)]
@@ -49,38 +24,6 @@ impl Decompiled {
     /// Whether the source has no gaps, and so does what the binary does.
     pub fn is_complete(&self) -> bool {
         self.diagnostics.iter().all(|diagnostic| diagnostic.kind != DiagnosticKind::Gap)
-    }
-}
-
-/// Something about one function.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Diagnostic {
-    /// How much it matters.
-    pub kind: DiagnosticKind,
-    /// The function's name in the binary.
-    pub function: String,
-    /// The instruction that it is about, if any.
-    pub address: Option<u64>,
-    /// In words, which may change between releases.
-    pub message: String,
-}
-
-/// How much a [`Diagnostic`] matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum DiagnosticKind {
-    /// The source calls an undeclared `unsupported_...` function here, and does not compile.
-    Gap,
-    /// The source is complete nonetheless.
-    Note,
-}
-
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", printable(&self.function))?;
-        self.address.map_or(Ok(()), |address| write!(f, " at {address:#x}"))?;
-        write!(f, ": {}", printable(&self.message))
     }
 }
 

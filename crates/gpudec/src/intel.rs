@@ -4,15 +4,9 @@ use gpudec_core::{Place, inside};
 use gpudec_intel::container::{self, Embedded};
 use gpudec_intel::{Device, Program};
 
+use crate::found::{Found, choose};
 use crate::program::Code;
-use crate::read::{Found, choose};
 use crate::{Error, ReadOptions};
-
-impl ReadOptions {
-    pub(crate) fn intel_device(&self) -> Option<Device> {
-        Device::named(self.target.as_deref()?)
-    }
-}
 
 /// Whether an input is for this module.
 pub fn claims(bytes: &[u8], options: &ReadOptions) -> bool {

@@ -53,8 +53,11 @@
 #![warn(missing_docs)]
 
 mod decompile;
+mod diagnostic;
 mod disassembly;
+mod found;
 mod intel;
+mod options;
 mod program;
 mod read;
 mod rebuild;
@@ -65,15 +68,17 @@ mod source_map;
 mod translation;
 mod verify;
 
-pub use decompile::{DecompileOptions, Decompiled, Diagnostic, DiagnosticKind};
+pub use decompile::Decompiled;
+pub use diagnostic::{Diagnostic, DiagnosticKind};
 pub use disassembly::{Disassembly, GraphFormat, Instruction, explain, write_graph};
 pub use gpudec_core::graph::{Block, Edge};
 pub use gpudec_core::{
     ArgumentInfo, Details, Error, Flow, FunctionInfo, KernelInfo, MemberInfo, Operand, OperandKind, ProgramInfo,
     Registers, ResourceInfo, ShaderInfo, SignatureInfo, SourceLine, TextOptions, TokenInfo, Vendor,
 };
+pub use options::{DecompileOptions, ReadOptions};
 pub use program::Program;
-pub use read::{Contents, Extracted, ReadOptions, Unreadable, extract, read};
+pub use read::{Contents, Extracted, Unreadable, extract, read};
 pub use run::{Argument, Array, Fault, FaultKind, Launch, Ran, RunOptions};
 pub use source_map::Statement;
 pub use verify::{Agreement, Verdict, VerifyOptions};

@@ -2,33 +2,11 @@ use std::borrow::Cow;
 
 use gpudec_amd::Gpu;
 use gpudec_amd::container::{self, Embedded};
-use gpudec_core::{Place, suggestion};
-use gpudec_directx::Profile;
-use gpudec_intel::Device;
+use gpudec_core::Place;
 
+use crate::found::{Found, distinct, not_found};
 use crate::program::Code;
-use crate::{Error, Program, intel, shaders};
-
-/// The largest libraries of kernels have some tens of thousands of functions.
-const MOST_COUNT: usize = 1_000_000;
-
-/// How to read an input.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ReadOptions {
-    /// A GPU, such as `gfx90a:xnack+`, `polaris10` or `tgllp`. Only programs for it are returned. If it leaves features open and
-    /// so fits several GPUs of the input, the first is taken. It also names the GPU of an input that does not name its own.
-    /// Among shaders, a profile such as `ps_5_0`.
-    pub target: Option<String>,
-    /// The input is bare machine code, which needs a `target`.
-    pub raw: bool,
-    /// 32 or 64: the lanes of a wavefront on RDNA, in place of what the input says. Bare machine code has 32 by default.
-    pub wave_size: Option<u32>,
-    /// How much the compressed bundles of an input may unpack to. By default 200 times its size, and at least 256 MiB.
-    pub most_unpacked_bytes: Option<u64>,
-    /// How many programs an input may hold, and how many functions a program. By default a million.
-    pub most_count: Option<usize>,
-}
+use crate::{Error, Program, ReadOptions, intel, shaders};
 
 /// What an input holds.
 #[non_exhaustive]
@@ -61,45 +39,6 @@ pub struct Extracted<'a> {
     pub bytes: Cow<'a, [u8]>,
 }
 
-impl ReadOptions {
-    fn check_count(&self, count: usize, what: &str) -> Result<(), Error> {
-        match self.most_count.unwrap_or(MOST_COUNT) {
-            most if count > most => Err(Place::Whole
-                .error(format!("there are {count} {what}, past the limit of {most} that --max-count raises"))),
-            _ => Ok(()),
-        }
-    }
-
-    /// Comes before any of the programs is read.
-    pub(crate) fn counted<T>(&self, programs: Vec<T>) -> Result<Vec<T>, Error> {
-        self.check_count(programs.len(), "programs").map(|()| programs)
-    }
-
-    pub(crate) fn gpu(&self) -> Result<Option<Gpu>, Error> {
-        let Some(target) = self.target.as_deref() else { return Ok(None) };
-        Gpu::named(target).map(Some).map_err(|cause| {
-            if self.intel_device().is_some() || Profile::named(target).is_some() {
-                return Place::Whole.nothing_found(format!("there is no program for {target}"));
-            }
-            let help = suggestion(target, Device::product_names());
-            Place::Whole.error(help.map_or(cause, |help| format!("the GPU `{target}` is not known; {help}")))
-        })
-    }
-}
-
-fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    items.into_iter().fold(Vec::new(), |mut kept, item| {
-        if kept.len() < 256 && !kept.contains(&item) {
-            kept.push(item);
-        }
-        kept
-    })
-}
-
-fn not_found(wanted: &str, present: impl IntoIterator<Item = String>) -> Error {
-    Place::Whole.nothing_found(format!("there is no program for {wanted}, only for {}", distinct(present).join(", ")))
-}
-
 /// The programs in a binary or a listing, whose kind is found from its content.
 pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, Error> {
     let contents = by_vendor(bytes, options, read_amd, |found| {
@@ -114,32 +53,6 @@ pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Contents<'a>, 
     })?;
     contents.programs.iter().try_for_each(|program| options.check_count(program.function_count(), "functions"))?;
     Ok(contents)
-}
-
-/// A shader, or a program of Intel's.
-pub(crate) struct Found<'a> {
-    pub bytes: &'a [u8],
-    /// Its target, as what it lies in names it.
-    pub named: Option<String>,
-    pub program: Result<Program<'a>, Error>,
-}
-
-impl Found<'_> {
-    fn target(&self) -> Option<&str> {
-        self.program.as_ref().map_or(self.named.as_deref(), |program| Some(program.target()))
-    }
-}
-
-/// Those whose targets fit, or are not known. There is at least one.
-pub(crate) fn choose<'a>(
-    all: Vec<Found<'a>>,
-    options: &ReadOptions,
-    fits: impl Fn(&str) -> bool,
-) -> Result<Vec<Found<'a>>, Error> {
-    let (wanted, others): (Vec<_>, Vec<_>) =
-        all.into_iter().partition(|found| options.target.is_none() || found.target().is_none_or(&fits));
-    let present = others.iter().filter_map(|other| other.target().map(str::to_owned));
-    if wanted.is_empty() { Err(not_found(options.target.as_deref().unwrap_or_default(), present)) } else { Ok(wanted) }
 }
 
 /// Shaders may lie anywhere in a file of any kind, so they are looked for last, unless the file starts with one.

@@ -9,8 +9,8 @@ use gpudec_ir::shader::Shader;
 use gpudec_source::Text;
 use gpudec_source::hlsl::{self, Written};
 
+use crate::found::{Found, choose};
 use crate::program::Code;
-use crate::read::{Found, choose};
 use crate::{DecompileOptions, Diagnostic, DiagnosticKind, Error, ReadOptions};
 
 /// Where the shaders lie. A file that starts with one may go on with others, and is one itself if that is damaged.
