@@ -4,6 +4,7 @@ mod aggregates;
 mod breaks;
 mod constants;
 mod language;
+mod names;
 mod negations;
 mod reserved;
 mod scope;

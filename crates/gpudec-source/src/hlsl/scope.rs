@@ -8,8 +8,8 @@ use gpudec_ir::shader::{Block, Interface, Kind, Member, Shader, Shape, Use, Vari
 
 use super::aggregates::{self, Aggregate};
 use super::constants::{self, Line, in_namespaces, registers, split_namespaces};
+use super::names::{function_name, heap_name, is_method, type_name};
 use super::reserved::is_reserved;
-use super::spelling::{function_name, heap_name, is_method, type_name};
 use super::types::Structs;
 use super::words::resource_type;
 use crate::lower::shader::{bare_output, initializer, is_local};

@@ -90,18 +90,20 @@ impl Lowering<'_> {
         if signature.has_host_variables && self.reaches_past_local_memory() {
             cause = Some("it uses local memory whose size is given at launch, with no argument for it".to_owned());
         }
-        for object in signature.objects.values() {
-            if !signature.has_host_variables {
-                break;
-            }
-            let (Contents::Bytes { bytes, parts }, Space::Global) = (&object.contents, object.space) else { continue };
-            let table = Definition::Table(Table { space: object.space, element: Element::UINT, bytes: bytes.clone() });
-            let array = self.dialect.definitions.add(table, None);
-            self.dialect
-                .symbols
-                .extend(parts.iter().filter(|part| is_plain_symbol(&part.name)).map(|part| (array, part.clone())));
-            if !parts.iter().all(|part| is_plain_symbol(&part.name)) {
-                cause = Some("the language cannot give a variable its symbol".to_owned());
+        if signature.has_host_variables {
+            for object in signature.objects.values() {
+                let (Contents::Bytes { bytes, parts }, Space::Global) = (&object.contents, object.space) else {
+                    continue;
+                };
+                let table =
+                    Definition::Table(Table { space: object.space, element: Element::UINT, bytes: bytes.clone() });
+                let array = self.dialect.definitions.add(table, None);
+                self.dialect
+                    .symbols
+                    .extend(parts.iter().filter(|part| is_plain_symbol(&part.name)).map(|part| (array, part.clone())));
+                if !parts.iter().all(|part| is_plain_symbol(&part.name)) {
+                    cause = Some("the language cannot give a variable its symbol".to_owned());
+                }
             }
         }
         let origin = self.function.pinned().map(|(_, value)| self.function[value].origin).min().unwrap_or(0);

@@ -7,6 +7,7 @@ mod images;
 mod integers;
 mod interface;
 mod lanes;
+mod literals;
 mod memory;
 mod params;
 mod signedness;
@@ -19,8 +20,8 @@ use cranelift_entity::SecondaryMap;
 use gpudec_ir::analysis::conditions::{Conditions, conditions, ranges};
 use gpudec_ir::{Block, Element, Function, ObjectId, Op, Part, Qualifiers, Query, Space, Type, Value};
 
+pub use self::literals::constant;
 use self::signedness::is_signed;
-pub use self::values::constant;
 use super::typed::{Typed, fits};
 use super::{Describe, Dialect, Gap, Plan, SourceMap};
 use crate::control::Forms;

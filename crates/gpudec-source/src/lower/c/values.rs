@@ -1,15 +1,15 @@
 //! The expression of each operation that is neither integer arithmetic nor about memory.
 
 use gpudec_ir::{
-    Element, Fence, Fences, Function, Math, Op, Order, ParamKind, Query, Scope, Space, Type, Value, float_bits,
-    float_value,
+    Element, Fence, Fences, Function, Math, Op, Order, ParamKind, Query, Scope, Space, Type, Value, float_value,
 };
 
+use super::literals::float_literal;
 use super::{Features, Lowering};
 use crate::lower::Dialect;
 use crate::lower::operators::operator;
 use crate::lower::typed::Typed;
-use crate::syntax::{Binary, Called, Expr, Helper, Literal, Unary};
+use crate::syntax::{Binary, Called, Expr, Helper, Unary};
 
 /// How far the operands of a conversion are looked into.
 const NAN_DEPTH: u32 = 4;
@@ -215,23 +215,4 @@ impl Lowering<'_> {
             [],
         )
     }
-}
-
-/// An entry of a table.
-pub fn constant(element: Element, bits: u64) -> Expr {
-    match element.ty.is_float() {
-        true => float_literal(element.ty, bits),
-        false => Typed::number(if element.signed { element.ty.signed(bits).into() } else { bits.into() }).expr,
-    }
-}
-
-/// There is none for a half, or for an infinite double.
-fn float_literal(ty: Type, bits: u64) -> Expr {
-    let number = float_value(ty, bits);
-    if number.is_nan() {
-        return Typed::number(bits.into()).in_hexadecimal().sized(ty.to_int()).expr.reinterpreted(Element::plain(ty));
-    }
-    let own = if ty == Type::F16 || number.is_infinite() { Type::F32 } else { ty };
-    let expr = Literal::new(Element::plain(own), float_bits(own, number.abs())).with_sign(number.is_sign_negative());
-    if own == ty { expr } else { Expr::cast(Element::plain(ty), expr) }
 }

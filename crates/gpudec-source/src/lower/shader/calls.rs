@@ -7,11 +7,6 @@ use super::Lowering;
 use crate::lower::typed::Typed;
 use crate::syntax::{Called, Expr, Local, Selector, Stmt, StmtKind, Storage, Ty};
 
-/// A wave operation for no other purpose than to be there.
-pub fn anchor(reason: &str) -> Stmt {
-    Stmt::eval(Expr::call_as(Called::Across(Op::Wave(WaveOp::IsFirst)), [], vec![Element::BOOL]).remarked(reason))
-}
-
 impl Lowering<'_> {
     /// A call that computes `value` from its operands.
     pub(super) fn intrinsic(&mut self, called: Called, value: Value, args: Vec<Expr>, signed: bool) -> Typed {

@@ -1,5 +1,6 @@
 //! The languages of shaders: references in place of pointers, vectors that convert, and literals without a type.
 
+mod anchor;
 mod calls;
 mod literals;
 mod places;
@@ -10,7 +11,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use gpudec_ir::shader::{Interface, Kind, Port, Shader, Variable, VariableId};
 use gpudec_ir::{Builtin, Element, Op, Type, Value};
 
-pub use self::calls::anchor;
+pub use self::anchor::anchor;
 pub use self::literals::initializer;
 pub use self::results::{bare_output, is_local};
 use super::typed::Typed;
