@@ -7,7 +7,7 @@ use super::constants::inline_bits;
 use super::encoding::Encoding;
 use super::formats::Form;
 use super::row::Row;
-use super::{DataType, Immediate, Isa, Modifier, Slot};
+use super::{DataType, Half, Immediate, Isa, Modifier, Slot};
 
 /// A ray query has the most: its result, twelve addresses and a resource.
 pub(super) type Operands = ArrayVec<Operand, 15>;
@@ -34,14 +34,6 @@ pub struct Operand {
     pub neg: bool,
     pub abs: bool,
     pub sext: bool,
-}
-
-/// Which sixteen bits a 16-bit operand is, where the instruction can choose.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Half {
-    NoChoice,
-    Low,
-    High,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

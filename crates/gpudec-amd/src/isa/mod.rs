@@ -5,6 +5,7 @@
 mod assemble;
 mod bits;
 mod constants;
+mod data_type;
 mod decode;
 mod effects;
 mod encoding;
@@ -25,13 +26,14 @@ mod tables;
 
 pub use assemble::{Assembled, Reference, assemble};
 pub(crate) use assemble::{is_mnemonic, rows_named};
+pub(crate) use data_type::{DataType, Half};
 pub use decode::{Decoded, decode, decode_all};
 pub(crate) use decode::{Decoder, leading_bits};
 pub use explain::explain;
 pub use instruction::Instruction;
-pub(crate) use instruction::{Half, Operand, OperandKind};
+pub(crate) use instruction::{Operand, OperandKind};
 pub(crate) use meaning::{Alu, Condition, Imaging, Logic, Meaning, Route, Taken};
 pub(crate) use notation::{Immediate, Modifier, buffer_formats, parse_number};
 pub(crate) use registers::code;
-pub(crate) use row::{Class, DataType, Slot, Traits};
+pub(crate) use row::{Class, Slot, Traits};
 pub use sets::Isa;

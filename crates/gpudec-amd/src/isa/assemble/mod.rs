@@ -3,7 +3,9 @@
 
 mod operands;
 mod spellings;
+mod words;
 
+use self::words::{Word, words};
 use super::encoding::Encoding;
 use super::formats::{EXPORT_MASK, Form};
 use super::index::Index;
@@ -22,26 +24,6 @@ pub enum Reference {
     Branch(String),
     /// An expression, whose value belongs in the last four bytes.
     Literal(String),
-}
-
-/// An operand or a modifier. Only names of symbols need their case.
-#[derive(Clone, Copy)]
-struct Word<'a> {
-    text: &'a str,
-    original: &'a str,
-}
-
-/// Splits at commas and spaces outside brackets.
-fn words<'a>(text: &'a str, original: &'a str) -> Vec<Word<'a>> {
-    let (mut words, mut depth, mut start) = (Vec::new(), 0i32, 0);
-    for (at, letter) in text.char_indices().chain([(text.len(), ',')]) {
-        depth += i32::from("([".contains(letter)) - i32::from(")]".contains(letter));
-        if depth == 0 && (letter == ',' || letter.is_ascii_whitespace()) || at == text.len() {
-            words.extend((at > start).then(|| Word { text: &text[start..at], original: &original[start..at] }));
-            start = at + 1;
-        }
-    }
-    words
 }
 
 /// Takes the shortest encoding that can hold the line, or one of `size` bytes if there is one. The error is the cause.

@@ -2,7 +2,8 @@
 
 use gpudec_ir::{Type, float_bits};
 
-use super::{Encoder, Reference, Word};
+use super::words::Word;
+use super::{Encoder, Reference};
 use crate::isa::constants::{inline_code, parse_inline_float};
 use crate::isa::encoding::{Accepts, Layout};
 use crate::isa::notation::called;

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::Word;
+use super::words::Word;
 use crate::isa::formats::Form;
 use crate::isa::row::Row;
 use crate::isa::{Isa, tables};

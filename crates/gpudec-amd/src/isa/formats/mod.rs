@@ -1,5 +1,6 @@
 //! The encodings: how each is recognised, and where its fields lie.
 
+mod all;
 mod graphics;
 mod memory;
 mod scalar;
@@ -10,14 +11,8 @@ use super::registers::code;
 use super::sets::{ALL, Sets};
 use super::{Class, Immediate, Modifier, Slot, Traits};
 
+pub use self::all::formats;
 pub use self::graphics::EXPORT_MASK;
-
-pub fn formats() -> impl Iterator<Item = &'static Format> {
-    [scalar::FORMATS, graphics::FORMATS]
-        .into_iter()
-        .chain(vector::FORMATS.iter().chain(memory::FORMATS).copied())
-        .flatten()
-}
 
 /// Holds an operand code, as `base + scale * bits`. A field of no bits stands for a fixed operand.
 #[derive(Clone, Copy, Debug)]

@@ -12,13 +12,13 @@ macro_rules! rows {
         $name:ident {$($($first:ident $(- $last:ident)?)+ : $opcode:literal),+}
         ($($slot:ident $(: $kinds:ident)? $ty:ident $(($($size:tt),+))?),*) [$($trait:ident)*] $meaning:expr;
     )* })*) => {
-        pub static CLASSES: &[&[super::Row]] = {
+        pub static CLASSES: &[&[crate::isa::row::Row]] = {
             #[allow(unused_imports, reason = "no table uses the whole vocabulary")]
             use {
                 crate::isa::{Alu::*, Condition::*, DataType::*, Half, Imaging::*, Route::*, Immediate::*, Logic::*, Meaning::*, Taken::*, sets::*},
                 gpudec_ir::{AtomicOp, Math},
             };
-            &[$(&[$(super::Row {
+            &[$(&[$(crate::isa::row::Row {
                 name: stringify!($name),
                 class: crate::isa::Class::$class,
                 opcodes: &[$((GFX6.before()$(.or($first$(.to($last))?))+, $opcode)),+],
