@@ -1,7 +1,7 @@
 //! Loads, stores and atomics, a lane at a time.
 
 use super::code::CodeStep;
-use super::groups::LaunchState;
+use super::launch_state::LaunchState;
 use super::races::{AccessKind, Conflict, Stamp};
 use super::region::WORD_BYTES;
 use super::rows::each_lane;

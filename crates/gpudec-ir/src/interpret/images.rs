@@ -2,7 +2,7 @@
 
 use super::access::Transfer;
 use super::code::CodeStep;
-use super::groups::LaunchState;
+use super::launch_state::LaunchState;
 use super::rows::each_lane;
 use super::wave::{Stepped, Stop, Wave};
 use super::{Argument, Cause, Image, Launch};

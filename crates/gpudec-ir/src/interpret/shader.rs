@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use smallvec::smallvec;
 
-use super::groups::LaunchState;
 use super::junk::JUNK;
+use super::launch_state::LaunchState;
 use super::rows::Datum;
 pub use super::storage::Inputs;
 use super::storage::{StorageKey, Written};

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::arithmetic::Arithmetic;
 use super::code::{BlockExit, Code, CodeStep, Edge, ValueRows};
-use super::groups::LaunchState;
 use super::junk::{JUNK, junk_bits};
+use super::launch_state::LaunchState;
 use super::races::Horizon;
 use super::rows::MOST_LANES;
 use super::rows::{Datum, RowForm, Rows, each_lane};

@@ -1,7 +1,5 @@
 //! The functions of resources and of the graphics pipeline, and the arithmetic that comes with those.
 
-use super::Op;
-
 /// It works on each lane of a vector alone.
 const LANEWISE: u8 = 1;
 /// Its first argument is a resource.
@@ -64,7 +62,7 @@ pub struct Call {
     pub builtin: Builtin,
     /// Whether its integers are signed.
     pub signed: bool,
-    /// It has an [`Op::Status`].
+    /// It has an [`Op::Status`](super::Op::Status).
     pub reports: bool,
     /// It stays in its block: only there is the index of its resource the same in all lanes, or the lane active.
     pub stays: bool,
@@ -86,17 +84,7 @@ impl Default for Call {
     }
 }
 
-impl From<Builtin> for Op {
-    fn from(builtin: Builtin) -> Op {
-        builtin.with_sign(false)
-    }
-}
-
 impl Builtin {
-    pub const fn with_sign(self, signed: bool) -> Op {
-        Op::Builtin(Call { signed, ..Call::of(self) })
-    }
-
     pub fn is_lanewise(self) -> bool {
         self.has(LANEWISE)
     }

@@ -2,7 +2,6 @@
 
 use strum::{Display, EnumString, IntoStaticStr};
 
-use super::{Math, Op};
 use crate::{Type, float_bits};
 
 /// How an atomic makes a new value from the old one, and how a reduction combines lanes.
@@ -34,32 +33,6 @@ pub enum AtomicOp {
 }
 
 impl AtomicOp {
-    const ARITHMETIC: [(AtomicOp, Op); 14] = [
-        (AtomicOp::Add, Op::Add),
-        (AtomicOp::Sub, Op::Sub),
-        (AtomicOp::Mul, Op::Mul),
-        (AtomicOp::FMul, Op::FMul),
-        (AtomicOp::And, Op::And),
-        (AtomicOp::Or, Op::Or),
-        (AtomicOp::Xor, Op::Xor),
-        (AtomicOp::SMin, Op::SMin),
-        (AtomicOp::SMax, Op::SMax),
-        (AtomicOp::UMin, Op::UMin),
-        (AtomicOp::UMax, Op::UMax),
-        (AtomicOp::FAdd, Op::FAdd),
-        (AtomicOp::FMin, Op::Math(Math::Fmin)),
-        (AtomicOp::FMax, Op::Math(Math::Fmax)),
-    ];
-
-    /// The operation that makes the new value from the old one and the operand.
-    pub fn arithmetic(self) -> Option<Op> {
-        Self::ARITHMETIC.iter().find(|pair| pair.0 == self).map(|pair| pair.1)
-    }
-
-    pub fn from_arithmetic(op: Op) -> Option<AtomicOp> {
-        Self::ARITHMETIC.iter().find(|pair| pair.1 == op).map(|pair| pair.0)
-    }
-
     /// The operand that leaves memory as it is.
     pub fn identity(self, ty: Type) -> u64 {
         match self {

@@ -1,6 +1,7 @@
 //! The operations, and what each may be moved across.
 
 mod builtin;
+mod conversions;
 mod math;
 mod memory;
 mod typing;

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::Phase;
-use crate::eval::{eval, float_value};
+use crate::eval::eval;
+use crate::floats::float_value;
 use crate::rewriting::{Rule, Site, rule};
 use crate::{Builder, Math, Op, Value};
 

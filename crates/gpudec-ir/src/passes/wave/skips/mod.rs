@@ -5,6 +5,7 @@
 //! value is marked [`Op::Stale`] on the short cut. Where a mark cannot be shown to be unused, a vote tells
 //! whether any lane ran the code. If one remains even so, the kernel keeps its [lockstep](super::lockstep).
 
+mod after_loops;
 mod bits;
 mod flags;
 
