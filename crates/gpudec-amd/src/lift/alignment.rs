@@ -7,6 +7,7 @@ use gpudec_ir::{Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::state::Lifter;
+use super::tracked::Unconfirmed;
 
 const MOST_STEPS: u32 = 4096;
 const MOST_DEPTH: u32 = 200;
@@ -41,16 +42,6 @@ impl Terms {
             (own, others) => Terms { pointers: own.max(others), has_other: self.has_other || other.has_other },
         }
     }
-}
-
-/// A part of an address that is aligned in a loop's first round. The later rounds are known only at the end.
-pub(super) struct Unconfirmed {
-    part: Value,
-    unit: u32,
-    is_pointer: bool,
-    /// The number of the instruction.
-    instruction: usize,
-    accesses: Vec<Value>,
 }
 
 #[derive(Default)]

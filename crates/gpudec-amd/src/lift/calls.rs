@@ -4,8 +4,9 @@ use gpudec_ir::analysis::{Linear, Term};
 use gpudec_ir::{Op, Type, Value};
 
 use super::addresses::CODE;
+use super::codes::REGISTERS;
 use super::control::{InlinedCopy, OpenEdge};
-use super::state::{Lifter, REGISTERS};
+use super::state::Lifter;
 use super::survey::RESULT_REGISTERS;
 use crate::isa::{Instruction, Slot, code};
 

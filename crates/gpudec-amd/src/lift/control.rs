@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use gpudec_ir::{Block, Terminator, Value};
 
+use super::codes::REGISTERS;
 use super::library::Summary;
-use super::state::{Lifter, REGISTERS, Registers};
+use super::state::{Lifter, Registers};
 use super::survey::Survey;
 use crate::isa::{Decoder, Instruction, Meaning, Taken, code};
 
@@ -37,7 +38,7 @@ impl<'a> Lifter<'a> {
         self.b.origin = address;
         self.set_up_registers();
         self.switch_lanes(self.all_active);
-        self.all_active = self.registers[super::state::ACTIVE];
+        self.all_active = self.registers[super::codes::ACTIVE];
         // Where arguments are preloaded, the hardware passes over the code that would load them.
         let entry = address.wrapping_add(if self.kernel.skips_prologue() { 256 } else { 0 });
         let (twin, caller) =

@@ -3,7 +3,7 @@
 use gpudec_ir::{Math, Op, Type, Value, float_bits};
 
 use super::division::DIV_SCALE;
-use super::modes::ModeRegister;
+use super::mode_register::ModeRegister;
 use super::operands::ir_type;
 use super::state::Lifter;
 use crate::isa::sets::{GFX6, GFX9, GFX12};

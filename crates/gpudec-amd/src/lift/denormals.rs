@@ -4,7 +4,7 @@
 
 use gpudec_ir::{Math, Op, Type, Value, float_value};
 
-use super::modes::ModeRegister;
+use super::mode_register::ModeRegister;
 use super::state::Lifter;
 
 const MOST_DEPTH: u32 = 10;

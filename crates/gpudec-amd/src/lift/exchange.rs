@@ -3,7 +3,8 @@
 use gpudec_ir::interpret::{LaneFunction, Lanes};
 use gpudec_ir::{Callee, Op, Type, Value};
 
-use super::state::{ACTIVE, Lifter};
+use super::codes::ACTIVE;
+use super::state::Lifter;
 use crate::isa::sets::{GFX9, GFX10, GFX11};
 use crate::isa::{Instruction, Modifier, Route, Slot};
 

@@ -2,16 +2,10 @@
 
 use gpudec_ir::{Op, Terminator, Type, Value};
 
-use super::state::{ACTIVE, Lifter};
+use super::codes::ACTIVE;
+use super::state::Lifter;
+use super::tracked::Detour;
 use crate::isa::{Alu, Instruction, Logic, Meaning, Slot, code};
-
-/// Compilers set EXEC to a constant, or to the lanes that are off, just to save a whole register. So such a mask does not
-/// end the block until something needs it to.
-#[derive(Clone, Copy)]
-pub(super) struct Detour {
-    mask: Value,
-    pub own_bit: Value,
-}
 
 impl Lifter<'_> {
     pub(super) fn mask_type(&self) -> Type {

@@ -3,37 +3,13 @@
 use gpudec_ir::analysis::Linear;
 use gpudec_ir::passes::read_fixed;
 use gpudec_ir::{Op, Type, Value, little_endian};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::state::Lifter;
 
 const MOST_CHOICES: usize = 256;
 const MOST_STEPS: u32 = 4096;
 const MOST_DEPTH: usize = 128;
-
-#[derive(Default)]
-pub(super) struct Guesses {
-    /// The word that was last stored at each fixed place in private memory.
-    stack: FxHashMap<u64, Value>,
-    /// For a word that was loaded from such a place, what was there.
-    loaded: FxHashMap<Value, Value>,
-    /// The words that have been taken for constants. Each join after that would otherwise double the search.
-    settled: FxHashMap<Value, Value>,
-    /// The phis of loops, whose later arguments are not known yet.
-    pub open_phis: FxHashSet<Value>,
-}
-
-impl Guesses {
-    pub fn store(&mut self, address: u64, words: &[Value]) {
-        self.stack.extend((address..).step_by(4).zip(words.iter().copied()));
-    }
-
-    pub fn load(&mut self, address: u64, words: &[Value]) {
-        let found =
-            words.iter().zip((address..).step_by(4)).filter_map(|(&word, at)| Some((word, *self.stack.get(&at)?)));
-        self.loaded.extend(found);
-    }
-}
 
 /// The numbers that a value can be.
 pub(super) struct Choices {

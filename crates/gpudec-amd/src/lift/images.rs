@@ -58,7 +58,7 @@ impl Lifter<'_> {
         let parts = instruction.operands.iter().filter(|operand| operand.slot == Slot::Address);
         let named: Vec<u16> = parts.flat_map(|operand| operand.registers()).collect();
         let last = *named.last()?;
-        let mut registers = named.into_iter().chain(last + 1..super::state::REGISTERS);
+        let mut registers = named.into_iter().chain(last + 1..super::codes::REGISTERS);
         let mut coordinates: Vec<Value> =
             registers.by_ref().take(count).map(|register| self.register(register)).collect();
         if instruction.row.traits.contains(Traits::LEVEL) {

@@ -4,8 +4,9 @@ use gpudec_ir::passes::read_fixed;
 use gpudec_ir::{Access, AtomicOp, Op, Space, Type, Value};
 
 use super::addresses::CODE;
+use super::codes::ACTIVE;
 use super::operands::ir_type;
-use super::state::{ACTIVE, Lifter};
+use super::state::Lifter;
 use crate::isa::sets::{GFX6_7, GFX9, GFX94};
 use crate::isa::{
     Class, DataType, Half, Immediate, Instruction, Meaning, Modifier, OperandKind, Slot, buffer_formats, code,

@@ -9,6 +9,7 @@ mod alu;
 mod arithmetic;
 mod buffers;
 mod calls;
+mod codes;
 mod control;
 mod corners;
 mod denormals;
@@ -23,6 +24,7 @@ mod lanes;
 mod library;
 mod matrix;
 mod memory;
+mod mode_register;
 mod modes;
 mod operands;
 mod ordering;
@@ -33,6 +35,7 @@ mod rules;
 mod state;
 mod survey;
 mod system;
+mod tracked;
 
 use std::borrow::Cow;
 
@@ -42,7 +45,7 @@ use gpudec_ir::{Builder, Op, Traits, Vocabulary};
 
 use self::division::{DIV_FIXUP, DIV_FMAS, DIV_SCALE, DIV_SCALED, FLUSHING_DIV_FIXUP};
 pub use self::library::Library;
-pub(crate) use self::modes::usual_modes;
+pub(crate) use self::mode_register::usual_modes;
 use self::state::Lifter;
 use self::survey::Surveys;
 use crate::isa::{Instruction, Meaning};

@@ -1,7 +1,7 @@
 //! What orders accesses to memory: barriers, waits, cache instructions and cache bits. LLVM's `AMDGPUUsage` has the
 //! sequence for each order and scope, under "Memory Model".
 
-use gpudec_ir::{Access, Block, Fence, Fences, Op, Order, Scope, Space, Type, Value, Wait};
+use gpudec_ir::{Access, Fence, Fences, Op, Order, Scope, Space, Type, Value, Wait};
 
 use super::state::Lifter;
 use crate::isa::sets::{GFX9, GFX10, GFX11, GFX12, GFX94, GFX101, RDNA};
@@ -9,16 +9,6 @@ use crate::isa::{self, Class, Instruction, Meaning, Modifier, Slot, code};
 
 /// No compiler puts more waits in a row than there are counters.
 const MOST_WAITS: usize = 8;
-
-/// What is known of the accesses that are under way.
-#[derive(Default)]
-pub(super) struct PendingAccesses {
-    /// Where the last store to global memory ends.
-    store_end: Option<(Block, u64)>,
-    /// Its cache bits, or their absence, allow it to be volatile.
-    may_be_volatile: bool,
-    has_local_access: bool,
-}
 
 /// How far an instruction's cache bits make it coherent, where they name a scope.
 fn named_scope(instruction: &Instruction) -> Option<Scope> {

@@ -5,21 +5,15 @@
 
 use gpudec_ir::{Block, Builder, Function, Op, Type, Value};
 
-use super::abi::MemoryObjects;
-use super::alignment::Unconfirmed;
-use super::exec::Detour;
-use super::guesses::Guesses;
+use super::abi::objects::MemoryObjects;
+use super::codes::{ACTIVE, MODE, REGISTERS};
 use super::library::Library;
-use super::modes::{MODE, ModeRegister};
+use super::mode_register::ModeRegister;
 use super::survey::{RegisterSet, Surveys};
+use super::tracked::{Detour, Guesses, PendingAccesses, Unconfirmed};
 use crate::Program;
 use crate::isa::{Isa, code};
 use crate::program::Kernel;
-
-/// The number of operand codes that can name a register.
-pub(super) const REGISTERS: u16 = code::AGPR + 256;
-/// The code under which this lane's bit of EXEC is kept.
-pub(super) const ACTIVE: u16 = code::EXEC;
 
 /// What each register holds, by its operand code. [`ACTIVE`] and SCC are booleans.
 #[derive(Clone)]
@@ -60,7 +54,7 @@ pub(super) struct Lifter<'a> {
     pub library: Option<&'a Library>,
     pub guesses: Guesses,
     pub unconfirmed: Vec<Unconfirmed>,
-    pub ordering: super::ordering::PendingAccesses,
+    pub ordering: PendingAccesses,
     pub block: Block,
     pub registers: Registers,
     /// The vector registers written in this block, each with what it held before.

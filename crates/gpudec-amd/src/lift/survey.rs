@@ -10,8 +10,7 @@ use gpudec_ir::analysis::{Dominators, Loops};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::modes::MODE;
-use super::state::{ACTIVE, REGISTERS};
+use super::codes::{ACTIVE, MODE, REGISTERS};
 use crate::isa::{Alu, Class, Decoder, Instruction, Meaning, Modifier, Operand, Slot, Taken, Traits, code};
 use crate::listing::addresses::Addresses;
 use crate::{Function, Program};

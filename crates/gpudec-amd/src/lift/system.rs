@@ -2,7 +2,7 @@
 
 use gpudec_ir::{Op, Space, Type};
 
-use super::modes::MODE;
+use super::codes::MODE;
 use super::state::Lifter;
 use crate::isa::sets::{GFX9, GFX10, GFX11};
 use crate::isa::{Instruction, Meaning, Slot};

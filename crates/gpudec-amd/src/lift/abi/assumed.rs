@@ -7,7 +7,7 @@ use gpudec_ir::{Element, Param, ParamKind, Type};
 
 use crate::isa::sets::GFX6_7;
 use crate::isa::{self, Class, Decoded, Instruction, OperandKind, Slot, code};
-use crate::lift::modes::usual_modes;
+use crate::lift::mode_register::usual_modes;
 use crate::program::{Argument, Kernel, Role, Setup, Unknown};
 use crate::{Function, Program};
 

@@ -2,7 +2,7 @@
 
 use gpudec_ir::{Element, Field, ObjectId, ParamKind, Query, Signature, Source, Type};
 
-use super::{add_implicit, add_record, dimensions, memory_pointer};
+use super::objects::{add_implicit, add_record, dimensions, memory_pointer};
 use crate::bindings::{Bindings, Bound, Table, UserData};
 
 /// The user data that has no register lies in a table of its own.

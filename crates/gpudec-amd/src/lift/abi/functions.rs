@@ -5,8 +5,9 @@ use gpudec_ir::{Callee, Contents, Element, Frame, Op, Param, ParamKind, Query, S
 use crate::Program;
 use crate::isa::code;
 use crate::isa::sets::{GFX11, GFX94};
+use crate::lift::codes::MODE;
 use crate::lift::library::Summary;
-use crate::lift::modes::{MODE, ModeRegister, usual_modes};
+use crate::lift::mode_register::{ModeRegister, usual_modes};
 use crate::lift::state::Lifter;
 use crate::program::{Argument, Kernel, Role, Setup};
 

@@ -4,18 +4,20 @@ mod assumed;
 mod catalyst;
 mod descriptors;
 pub(super) mod functions;
+pub(super) mod objects;
 
 use gpudec_ir::passes::read_fixed;
-use gpudec_ir::{
-    Contents, Field, Object, ObjectId, Op, Param, ParamKind, Query, Signature, Source, Space, Type, Value,
-};
+use gpudec_ir::{Contents, Field, ObjectId, Op, Param, ParamKind, Query, Signature, Source, Space, Type, Value};
 
 pub(super) use self::assumed::describe;
+use self::objects::{
+    MemoryObjects, add_data, add_implicit, add_object, add_record, add_variables, dimensions, memory_pointer,
+};
 use super::image_words::DRIVER_WORDS;
 use super::state::Lifter;
 use crate::isa::code;
 use crate::isa::sets::{GFX11, GFX12, GFX94, UNIFIED_REGISTERS};
-use crate::program::{Data, Kernel, Role};
+use crate::program::{Kernel, Role};
 use crate::{Function, Program};
 
 #[derive(Clone, Copy)]
@@ -46,46 +48,6 @@ pub(crate) const USER_REGISTERS: [(UserValue, u16); 10] = [
 const DYNAMIC_STACK: u32 = 16 << 10;
 const DESCRIPTOR_BYTES: u32 = 48;
 
-pub(super) struct MemoryObjects {
-    /// Addresses of code count from this too.
-    pub data: ObjectId,
-    /// One for each area of the program's.
-    pub variables: Vec<ObjectId>,
-    pub scratch_descriptor: Option<[Value; 4]>,
-    /// The pointer parameters that the code sees as 32-bit offsets.
-    pub short_pointers: Vec<u32>,
-    arguments: ObjectId,
-    dispatch_packet: ObjectId,
-    queue: ObjectId,
-    /// What the user registers hold, where the driver has a table of that.
-    user_data: Option<ObjectId>,
-}
-
-fn add_object(signature: &mut Signature, space: Space, size: u32, contents: Contents) -> ObjectId {
-    signature.objects.push(Object { name: None, space, size, element: None, contents })
-}
-
-fn add_record(signature: &mut Signature, fields: Vec<Field>) -> ObjectId {
-    // Compilers load whole blocks of words, past the last field.
-    let padded =
-        fields.iter().map(|field| field.offset.saturating_add(field.size)).max().unwrap_or(0).saturating_add(64);
-    add_object(signature, Space::Constant, padded, Contents::Record(fields))
-}
-
-fn add_data(signature: &mut Signature, space: Space, data: &Data) -> ObjectId {
-    add_object(signature, space, data.size as u32, Contents::Bytes { bytes: data.bytes(), parts: data.parts.clone() })
-}
-
-fn add_variables(signature: &mut Signature, area: &Data) -> ObjectId {
-    let id = add_data(signature, Space::Global, area);
-    // Every kernel must declare them alike.
-    let (is_symbol, object) = (signature.has_host_variables, &mut signature.objects[id]);
-    object.element = Some(gpudec_ir::Element::plain(Type::I32));
-    let only = area.parts.first().filter(|only| only.size == object.size && !is_symbol);
-    object.name = only.map(|only| only.name.clone());
-    id
-}
-
 /// The runtime gives all groups the size of a whole one.
 fn tell_enqueued_sizes(signature: &mut Signature) {
     for object in signature.objects.values_mut() {
@@ -96,26 +58,6 @@ fn tell_enqueued_sizes(signature: &mut Signature) {
             }
         }
     }
-}
-
-fn memory_pointer() -> ParamKind {
-    ParamKind::Pointer { space: Space::Global, pointee: None, qualifiers: Default::default() }
-}
-
-/// Comes after all the explicit parameters.
-fn add_implicit(signature: &mut Signature, name: &str, kind: ParamKind) -> u32 {
-    signature.params.push(Param { name: Some(name.to_owned()), kind });
-    signature.implicit_params += 1;
-    signature.params.len() as u32 - 1
-}
-
-/// The three dimensions of a work-item function, side by side.
-fn dimensions(query: Query, offset: u32, size: u32) -> impl Iterator<Item = Field> {
-    (0..3).map(move |axis| Field {
-        offset: offset + size * u32::from(axis),
-        size,
-        source: Source::WorkItem(query, axis),
-    })
 }
 
 fn unknown(signature: &mut Signature, name: &str) -> gpudec_ir::NoteId {
@@ -302,7 +244,7 @@ impl Lifter<'_> {
         if self.kernel.keeps_unset_registers {
             let note = self.b.signature.note("register", "uses a register that it has not set");
             let unknown = self.b.build(Op::Opaque(note), Type::I32, &[]);
-            (code::VGPR..super::state::REGISTERS).for_each(|register| self.registers[register] = unknown);
+            (code::VGPR..super::codes::REGISTERS).for_each(|register| self.registers[register] = unknown);
         }
         let (setup, isa) = (self.kernel.setup, self.isa);
         let flags = setup.resources[1];
