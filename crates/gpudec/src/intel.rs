@@ -4,15 +4,9 @@ use gpudec_core::{Place, inside};
 use gpudec_intel::container::{self, Embedded};
 use gpudec_intel::{Device, Program};
 
+use crate::found::{Found, choose};
 use crate::program::Code;
-use crate::read::{Found, choose};
 use crate::{Error, ReadOptions};
-
-impl ReadOptions {
-    pub(crate) fn intel_device(&self) -> Option<Device> {
-        Device::named(self.target.as_deref()?)
-    }
-}
 
 /// Whether an input is for this module.
 pub fn claims(bytes: &[u8], options: &ReadOptions) -> bool {
@@ -27,7 +21,9 @@ pub fn find<'a>(bytes: &'a [u8], options: &ReadOptions) -> Result<Vec<Found<'a>>
         named: named.map(|device| device.to_string()),
         program: program.map(|program| crate::Program::new(Code::Intel(Box::new(program)))),
     };
-    if let Some(device) = wanted.filter(|_| options.raw) {
+    if let Some(device) = wanted
+        && options.raw
+    {
         let program = if bytes.is_empty() {
             Err(Place::Whole.error("the file is empty"))
         } else {
