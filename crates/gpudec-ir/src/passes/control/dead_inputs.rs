@@ -53,8 +53,15 @@ fn remove(b: &mut Builder) -> bool {
 
 /// Each unused input, as its phi and its index among the arguments.
 fn unused_inputs(planner: &Planner, plan: &ThreadingPlan) -> Vec<(Value, usize)> {
-    let (function, mut search) =
-        (planner.function, UseSearch { planner, liveness: OnceCell::new(), bits: sized(planner.function.value_count()), seen: FxHashSet::default() });
+    let (function, mut search) = (
+        planner.function,
+        UseSearch {
+            planner,
+            liveness: OnceCell::new(),
+            bits: sized(planner.function.value_count()),
+            seen: FxHashSet::default(),
+        },
+    );
     let mut unused = Vec::new();
     for &site in &plan.order {
         let &[join] = function[site.block].terminator.successors() else { continue };
