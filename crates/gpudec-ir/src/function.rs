@@ -169,7 +169,8 @@ impl Function {
         self.states.push(SimplifyState::Fresh);
         if let Some(history) = &mut self.history {
             history.add_forebears(self.nodes.next_key(), args);
-            if !args.is_empty() || op.has_effect() {
+            // A vector may be put together only as an operand, which is not the work of the instruction that takes it.
+            if !args.is_empty() && op != Op::Vector || op.has_effect() {
                 history.add_origin(self.nodes.next_key(), origin);
             }
         }

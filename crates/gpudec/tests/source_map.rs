@@ -32,12 +32,10 @@ fn a_call_has_the_instructions_of_the_body_that_it_replaces() {
 
 #[test]
 fn a_shader_statement_has_the_steps_of_its_functions() {
-    for (profile, step) in [("ps_5_0", "rsq"), ("ps_6_0", "Rsqrt")] {
+    for (profile, root, dot) in [("ps_5_0", "rsq", "dp3"), ("ps_6_0", "unary.f32(i32 25", "dot3.f32")] {
         let all = instructions(&format!("shaders/lit.{profile}.cso"), "direction = ");
-        assert!(
-            all.iter().any(|own| own.contains(step))
-                && all.iter().any(|own| own.contains("dp3") || own.contains("dot3")),
-            "{all:#?}"
-        );
+        let count = |words: &str| all.iter().filter(|own| own.contains(words)).count();
+        // The product that takes the result belongs to another statement. FXC also has one for each row of the matrix.
+        assert_eq!([count(root), count(dot)], [1, if dot == "dp3" { 4 } else { 1 }], "{all:#?}");
     }
 }

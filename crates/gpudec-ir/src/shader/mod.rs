@@ -7,8 +7,9 @@ mod range;
 mod shape;
 mod variable;
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::{EntitySet, PrimaryMap};
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 pub use self::range::Range;
@@ -65,7 +66,7 @@ pub struct Interface {
     pub is_strict: bool,
     pub variables: PrimaryMap<VariableId, Variable>,
     /// The instructions whose integer arithmetic the source promised not to overflow.
-    pub signed_origins: FxHashSet<u64>,
+    pub signed_origins: BTreeSet<u64>,
 }
 
 /// What a compiler must be told besides the profile, to make the same shader again.

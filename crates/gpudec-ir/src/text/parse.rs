@@ -47,7 +47,8 @@ fn unreadable((text, line): Line) -> ParseError {
 
 fn parse_function(lines: &[Line], intrinsics: &'static [Intrinsic]) -> Result<Function, ParseError> {
     let (function, (values, blocks, phis)) = (Function::new(Signature::default()), Default::default());
-    let mut parser = Parser { function, intrinsics, values, blocks, block: Function::ENTRY, phis };
+    let mut parser = Parser { function, intrinsics, values, blocks, block: None, phis };
+    lines.iter().filter_map(|line| line.0.strip_suffix(':')).for_each(|label| parser.add_block(label));
     lines.iter().try_for_each(|&line| parser.line(line).ok_or_else(|| unreadable(line)))?;
     for (line, block, phi, pairs) in std::mem::take(&mut parser.phis) {
         parser.phi_arguments(block, phi, &pairs).ok_or_else(|| unreadable(line))?;
@@ -60,7 +61,8 @@ struct Parser<'a> {
     intrinsics: &'static [Intrinsic],
     values: FxHashMap<String, Value>,
     blocks: FxHashMap<String, Block>,
-    block: Block,
+    /// None before the first label.
+    block: Option<Block>,
     /// They name values and edges that come later, so they get their arguments last.
     phis: Vec<(Line<'a>, Block, Value, Vec<String>)>,
 }
@@ -97,7 +99,7 @@ impl<'a> Parser<'a> {
     fn line(&mut self, line: Line<'a>) -> Option<()> {
         match line.0.split_once(' ') {
             Some(("kernel", rest)) => return self.header(rest),
-            Some((name, value)) if self.blocks.is_empty() => {
+            Some((name, value)) if self.block.is_none() => {
                 return read_signature(&mut self.function.signature, name, value);
             }
             _ => {}
@@ -105,10 +107,10 @@ impl<'a> Parser<'a> {
         let words = shlex::split(line.0)?;
         let terminator = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["return"] => Terminator::Return,
-            ["jump", next] => Terminator::Jump(self.block(next)),
-            ["mask", test, next] => Terminator::Mask(self.value(test)?, self.block(next)),
+            ["jump", next] => Terminator::Jump(self.block(next)?),
+            ["mask", test, next] => Terminator::Mask(self.value(test)?, self.block(next)?),
             ["branch", test, then, otherwise] => {
-                Terminator::Branch(self.value(test)?, [self.block(then), self.block(otherwise)])
+                Terminator::Branch(self.value(test)?, [self.block(then)?, self.block(otherwise)?])
             }
             [label] if label.ends_with(':') => {
                 self.block = self.block(label.trim_end_matches(':'));
@@ -123,7 +125,7 @@ impl<'a> Parser<'a> {
             }
             ref effect => return self.definition(line, Type::VOID, effect).map(drop),
         };
-        self.function.terminate(self.block, terminator);
+        self.function.terminate(self.block?, terminator);
         Some(())
     }
 
@@ -146,14 +148,14 @@ impl<'a> Parser<'a> {
         let op = self.operation(&mut words)?;
         if op == Op::Phi {
             let (phi, pairs) =
-                (self.function.add_phi(self.block, ty, origin), Vec::from_iter(words.map(str::to_owned)));
+                (self.function.add_phi(self.block?, ty, origin), Vec::from_iter(words.map(str::to_owned)));
             self.function[phi].shared = pairs.last().is_some_and(|word| word == "shared");
-            self.phis.push((line, self.block, phi, pairs));
+            self.phis.push((line, self.block?, phi, pairs));
             return Some(phi);
         }
         let args: Vec<Value> = words.map(|word| self.value(word)).collect::<Option<_>>()?;
         let value = self.function.add_node(op, ty, &args, origin);
-        self.function[self.block].body.extend(op.is_pinned().then_some(value));
+        self.function[self.block?].body.extend(op.is_pinned().then_some(value));
         Some(value)
     }
 
@@ -170,6 +172,11 @@ impl<'a> Parser<'a> {
     }
 
     fn phi_arguments(&mut self, block: Block, phi: Value, pairs: &[String]) -> Option<()> {
+        if self.function[block].phis.first() == Some(&phi) {
+            let blocks = &self.blocks;
+            let position = |from: &Block| pairs.iter().step_by(2).position(|label| blocks.get(label) == Some(from));
+            self.function[block].predecessors.sort_by_key(position);
+        }
         for from in self.function[block].predecessors.clone() {
             let pair = pairs.chunks_exact(2).find(|pair| self.blocks.get(&pair[0]) == Some(&from))?;
             let arg = self.value(&pair[1])?;
@@ -178,13 +185,14 @@ impl<'a> Parser<'a> {
         Some(())
     }
 
-    /// The first block that is named is the entry.
-    fn block(&mut self, name: &str) -> Block {
-        let is_first = self.blocks.is_empty();
-        *self
-            .blocks
-            .entry(name.to_owned())
-            .or_insert_with(|| if is_first { Function::ENTRY } else { self.function.add_block() })
+    /// The first is the entry.
+    fn add_block(&mut self, label: &str) {
+        let block = if self.blocks.is_empty() { Function::ENTRY } else { self.function.add_block() };
+        self.blocks.insert(label.to_owned(), block);
+    }
+
+    fn block(&self, label: &str) -> Option<Block> {
+        self.blocks.get(label).copied()
     }
 
     fn value(&mut self, word: &str) -> Option<Value> {

@@ -26,7 +26,7 @@ impl SourceMap {
             let (main, mut others) = (function[*work.first()?].origin, Vec::new());
             while let Some(value) = work.pop() {
                 let node = &function[value];
-                others.extend((!node.args.is_empty()).then_some(node.origin));
+                others.extend((!node.args.is_empty() && node.op != Op::Vector).then_some(node.origin));
                 history.claim(value, is_gone, &mut claimed, &mut others);
                 work.extend(node.args.iter().copied().filter(|arg| self.inlined[*arg] && has_origin(arg)));
             }

@@ -171,6 +171,9 @@ impl<'a, 'b, 'c> Lifter<'a, 'b, 'c> {
                     false => this.instruction(instruction).and_then(|held| this.checked(held, instruction.ty)),
                 };
                 let held = outcome.unwrap_or_else(|cause| this.gap(instruction, cause));
+                if let Held::Number(value) = held {
+                    this.e.pass_on(value);
+                }
                 this.held.extend(instruction.result.map(|id| (id, (held, number(block)))));
             }
         }
