@@ -133,7 +133,9 @@ impl Document {
 
 /// The two formats differ in case and underscores.
 fn keyword(text: &str) -> String {
-    text.to_ascii_lowercase().replace('_', "")
+    let mut word = text.to_ascii_lowercase();
+    word.retain(|letter| letter != '_');
+    word
 }
 
 impl KernelMetadata {

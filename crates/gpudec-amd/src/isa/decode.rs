@@ -1,7 +1,5 @@
 //! From bytes to instructions.
 
-use gpudec_core::Text;
-
 use super::constants::is_inline;
 use super::encoding::{Accepts, Encoding, Layout};
 use super::formats::{Field, Form};
@@ -35,13 +33,6 @@ pub struct Decoder(&'static Index);
 impl Decoder {
     pub fn new(isa: Isa) -> Decoder {
         Decoder(Index::of(isa))
-    }
-
-    /// Writes a plain instruction and returns its size, or declines. `may_write_scalars` false declines those that do.
-    #[inline(always)]
-    pub fn write_plain(self, bits: u128, may_write_scalars: bool, out: &mut Text) -> Option<u8> {
-        let encoding = self.0.matching(bits)?;
-        encoding.plain.as_ref().filter(|plain| may_write_scalars || !plain.writes_scalars)?.write(encoding, bits, out)
     }
 
     /// Lends the instruction that `bytes` start with, since it is large to move. The error is the number of words that

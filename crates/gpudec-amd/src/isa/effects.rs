@@ -31,7 +31,7 @@ impl Instruction {
     /// Before gfx10, most 16-bit operations clear the other half of their result's register.
     pub(crate) fn keeps_other_half(&self, result: &Operand) -> bool {
         result.half != Half::NoChoice
-            || result.ty.bits() == 16 && self.isa().is(RDNA) && self.row.name.starts_with("v_")
+            || result.ty.bits() == 16 && self.isa().is(RDNA) && self.row.name().starts_with("v_")
     }
 
     /// A result counts as read if it is a source too, or if some of it stays in the lanes that are active.
@@ -63,14 +63,14 @@ impl Instruction {
             .first()
             .filter(|first| row.class == Class::Sop1 && first.0 == Slot::Dst)
             .map_or(isa.wave_size(), |first| first.1.bits());
-        let ignores_exec = row.class.is_scalar() || matches!(row.name, "v_readlane_b32" | "v_writelane_b32");
+        let ignores_exec = row.class.is_scalar() || matches!(row.name(), "v_readlane_b32" | "v_writelane_b32");
         let is_bounded = row.class.is_data_share()
             && isa.is(GFX9.before())
             && row.class != Class::DsSwizzle
             && !has(Traits::LOCAL_SHARE);
         let uses_m0 = is_bounded
             || [Modifier::Gds, Modifier::Lds, Modifier::RowEnable].into_iter().any(|modifier| self.has(modifier));
-        let may_be_private = matches!(row.class, Class::Flat | Class::Scratch) || row.name.starts_with("s_scratch");
+        let may_be_private = matches!(row.class, Class::Flat | Class::Scratch) || row.name().starts_with("s_scratch");
         let reads = [
             (has(Traits::READS_SCC), code::SCC..code::SCC + 1),
             (has(Traits::READS_VCC), mask(code::VCC, isa.wave_size())),
@@ -95,7 +95,7 @@ impl Instruction {
     pub(crate) fn registers_written(&self, operand: &Operand) -> std::ops::Range<u16> {
         let all = self.registers_of(operand);
         // The old value takes the place of the new one, and not that of the expected one.
-        if operand.slot == Slot::Data && self.row.name.contains("cmpswap") {
+        if operand.slot == Slot::Data && self.row.name().contains("cmpswap") {
             all.start..all.start + all.len().div_ceil(2) as u16
         } else {
             all
@@ -118,10 +118,10 @@ impl Instruction {
         let second = self.second_half();
         details.mnemonic = self.encoding.mnemonic.as_str().to_owned();
         details.second_mnemonic = second.as_ref().map(|second| second.encoding.mnemonic.as_str().to_owned());
-        details.registers_known = !(self.row.name.contains("movrel")
-            || self.row.name.contains("swaprel")
-            || self.row.name.contains("_fork")
-            || self.row.name.ends_with("cbranch_join"));
+        details.registers_known = !(self.row.name().contains("movrel")
+            || self.row.name().contains("swaprel")
+            || self.row.name().contains("_fork")
+            || self.row.name().ends_with("cbranch_join"));
         let (mut reads, mut writes) = (Vec::new(), Vec::new());
         for half in [Some(self), second.as_ref()].into_iter().flatten() {
             let [implicit_reads, implicit_writes] = half.implicit();

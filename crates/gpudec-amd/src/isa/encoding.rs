@@ -4,7 +4,6 @@ use gpudec_core::Piece;
 
 use super::bits::{Bits, NO_BITS, bit};
 use super::formats::{EXPORT_MASK, Field, Form, Format, Setting};
-use super::plain::Plain;
 use super::registers::code;
 use super::row::{Kinds, Row};
 use super::sets::*;
@@ -29,7 +28,6 @@ pub struct Encoding {
     pub silent: Option<(u128, u128)>,
     /// Whether LLVM's assembler has a text for it.
     pub is_spelled: bool,
-    pub plain: Option<Plain>,
 }
 
 /// Where an operand lies and what it may be.
@@ -82,14 +80,13 @@ impl Encoding {
             isa,
             row,
             format,
-            mnemonic: Piece::new([row.name, suffix(isa, format, row)].concat().as_bytes()).unwrap_or(Piece::EMPTY),
+            mnemonic: Piece::new([row.name(), suffix(isa, format, row)].concat().as_bytes()).unwrap_or(Piece::EMPTY),
             operands: Vec::new(),
             modifiers: Vec::new(),
             blank: 0,
             unused: 0,
             forbidden: 0,
             silent: None,
-            plain: None,
             is_spelled: isa.is(format.spelled) && !is_needless(format, row),
         };
         encoding.operands =
@@ -126,7 +123,6 @@ impl Encoding {
             encoding.unused =
                 if row.has(Slot::Src1) { 0 } else { format.field(Slot::Src1).map_or(0, |field| field.bits.mask()) };
         }
-        encoding.plain = Plain::of(&encoding);
         encoding
     }
 

@@ -12,13 +12,16 @@ use super::row::Row;
 use super::sets::{Isa, Sets};
 use super::{Modifier, tables};
 
+/// The bits of the first word from this one up tell most formats apart.
+pub const TOP: u32 = 23;
+
 pub struct Index {
     pub isa: Isa,
     /// The most specific first.
     groups: Vec<Group>,
     /// The groups that an instruction may belong to, each with the mask and pattern of its first two words.
     candidates: Vec<(u64, u64, usize)>,
-    /// Where those start, by the top nine bits of the first word.
+    /// Where those start, by the [`TOP`] bits.
     starts: Vec<u16>,
     second_halves: Vec<Group>,
     codes: [Option<u16>; 256],
@@ -29,7 +32,6 @@ struct Group {
     mask: u128,
     pattern: u128,
     opcode: Bits,
-
     formats: Vec<&'static Format>,
     encodings: OnceLock<Vec<OnceLock<Option<Box<Encoding>>>>>,
 }
@@ -56,10 +58,9 @@ impl Index {
             groups.into_iter().partition(|group| group.formats[0].form == Form::Second);
         groups.sort_by_key(|group| Reverse(group.mask.count_ones()));
         let (mut candidates, mut starts) = (Vec::new(), vec![0]);
-        for top in 0..512u64 {
-            let all =
-                groups.iter().enumerate().map(|(number, group)| (group.mask as u64, group.pattern as u64, number));
-            candidates.extend(all.filter(|(mask, pattern, _)| (top << 23 ^ pattern) & mask & 0xff80_0000 == 0));
+        let all: Vec<_> = groups.iter().zip(0..).map(|(own, at)| (own.mask as u64, own.pattern as u64, at)).collect();
+        for word in (0..=u32::MAX).step_by(1 << TOP) {
+            candidates.extend(all.iter().filter(|own| ((word ^ own.1 as u32) & own.0 as u32) >> TOP == 0));
             starts.push(candidates.len() as u16);
         }
         Index {
@@ -72,11 +73,21 @@ impl Index {
         }
     }
 
+    #[inline(always)]
+    fn candidates_for(&self, word: u32) -> &[(u64, u64, usize)] {
+        let top = (word >> TOP) as usize;
+        &self.candidates[self.starts[top].into()..self.starts[top + 1].into()]
+    }
+
+    /// One of each group that an instruction may belong to, by its top bits alone.
+    pub fn formats_for(&self, word: u32) -> impl Iterator<Item = &'static Format> {
+        self.candidates_for(word).iter().map(|candidate| self.groups[candidate.2].formats[0])
+    }
+
     /// The encoding that these bits are in.
     #[inline(always)]
     pub fn matching(&'static self, bits: u128) -> Option<&'static Encoding> {
-        let top = (bits as u32 >> 23) as usize;
-        for &(mask, pattern, number) in &self.candidates[self.starts[top].into()..self.starts[top + 1].into()] {
+        for &(mask, pattern, number) in self.candidates_for(bits as u32) {
             if bits as u64 & mask == pattern
                 && let Some(encoding) = self.groups[number].matching(self.isa, bits)
             {

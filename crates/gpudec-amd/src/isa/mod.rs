@@ -35,5 +35,6 @@ pub(crate) use instruction::{Operand, OperandKind};
 pub(crate) use meaning::{Alu, Condition, Imaging, Logic, Meaning, Route, Taken};
 pub(crate) use notation::{Immediate, Modifier, buffer_formats, parse_number};
 pub(crate) use registers::code;
-pub(crate) use row::{Class, Slot, Traits};
+pub(crate) use row::{Class, Row, Slot, Traits};
+pub(crate) use plain::PlainWriter;
 pub use sets::Isa;

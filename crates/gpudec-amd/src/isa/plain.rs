@@ -3,54 +3,84 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use arrayvec::ArrayVec;
 use gpudec_core::{Piece, Text};
 
 use super::bits::Bits;
 use super::constants::{inline_code, is_inline, write_inline};
 use super::encoding::{Accepts, Encoding, Layout};
 use super::formats::Form;
+use super::index::{Index, TOP};
 use super::registers::{code, is_register_range, translate, write_registers};
 use super::sets::RDNA;
 use super::{Class, DataType, Isa, Meaning, Modifier, Slot, Traits};
 
+const NOT_MET: u32 = u32::MAX;
+const NOT_PLAIN: u32 = u32::MAX - 1;
+
+/// Writes the plain instructions of one instruction set. It takes few branches that depend on them, which are hard to predict.
+pub struct PlainWriter {
+    index: &'static Index,
+    /// By the [`TOP`] bits.
+    families: Box<[Family; 1 << (32 - TOP)]>,
+    /// Each an index into `known`, or one of the two marks.
+    places: Vec<u32>,
+    known: Vec<Plain>,
+}
+
+/// The instructions that have the same top bits. The place of one is `start + (word >> shift & mask)`.
+#[derive(Clone, Copy, Default)]
+struct Family {
+    start: u32,
+    mask: u16,
+    shift: u8,
+    /// Without a literal. With it here, the next instruction need not wait for this one's encoding.
+    size: u8,
+}
+
 /// What makes an encoding's instructions plain.
-#[derive(Debug)]
-pub struct Plain {
+struct Plain {
+    mnemonic: Piece<32>,
     /// The bits that must be as in `pattern`.
     mask: u128,
     pattern: u128,
-    operands: ArrayVec<PlainOperand, 5>,
+    /// Filled up with blank ones.
+    operands: [PlainOperand; 5],
     offsets: Vec<(Modifier, Bits)>,
     offset_mask: u128,
     /// How many scalar sources are surely allowed.
-    most_scalars: u8,
-    pub writes_scalars: bool,
+    most_scalars: u16,
+    writes_scalars: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy)]
 struct PlainOperand {
-    /// Its code is `base + (word >> shift & mask)`.
-    word: u8,
+    /// Its code is `base + (first_two_words >> shift & mask)`.
     shift: u8,
     mask: u16,
     base: u16,
-    refuses: Accepts,
-    /// One if it is a source.
-    weight: u8,
+    /// Those of a spelling's marks that count.
+    heeds: u16,
     spellings: &'static Spellings,
 }
 
 /// What each operand code is for one kind of operand.
 type Spellings = [Spelling; 512];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 struct Spelling {
     /// With a comma and a space after it.
     text: Piece<13>,
-    /// All flags if it is not plain.
-    needs: Accepts,
-    scalars: u8,
+    marks: u16,
+}
+
+/// The marks of an instruction's operands are added up, so each has room for a count. Above these two lies what an operand
+/// needs its place to accept, which is everything if it is not plain.
+const SCALAR: u16 = 1;
+const LITERAL: u16 = 1 << 3;
+const NEEDS_SHIFT: u32 = 6;
+
+fn marks(needs: Accepts, is_scalar: bool, is_literal: bool) -> u16 {
+    u16::from(needs.bits()) << NEEDS_SHIFT | (u16::from(is_scalar) * SCALAR) | (u16::from(is_literal) * LITERAL)
 }
 
 fn spelling(isa: Isa, count: u16, ty: DataType, raw: u16, text: &mut Text) -> Spelling {
@@ -71,7 +101,7 @@ fn spelling(isa: Isa, count: u16, ty: DataType, raw: u16, text: &mut Text) -> Sp
         needs
     });
     let (text, needs) = Piece::new(text.as_bytes()).zip(needs).unwrap_or((Piece::EMPTY, Accepts::all()));
-    Spelling { text, needs, scalars: u8::from(needs.intersects(Accepts::SCALAR | Accepts::LITERAL)) }
+    Spelling { text, marks: marks(needs, needs.intersects(Accepts::SCALAR | Accepts::LITERAL), needs == Accepts::LITERAL) }
 }
 
 /// Types differ only in how an inline float is written.
@@ -80,7 +110,6 @@ fn spellings(isa: Isa, count: u16, ty: DataType) -> &'static Spellings {
     static ALL: Mutex<Vec<Known>> = Mutex::new(Vec::new());
     let ty = match ty {
         DataType::I16 | DataType::U16 | DataType::F16Twice => DataType::U16,
-
         _ => DataType::U32,
     };
     let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
@@ -93,6 +122,11 @@ fn spellings(isa: Isa, count: u16, ty: DataType) -> &'static Spellings {
 }
 
 impl PlainOperand {
+    const BLANK: PlainOperand = {
+        let spellings = &[Spelling { text: Piece::EMPTY, marks: 0 }; 512];
+        PlainOperand { shift: 0, mask: 0, base: 0, heeds: 0, spellings }
+    };
+
     fn of(isa: Isa, layout: &Layout) -> Option<PlainOperand> {
         let Layout { field, slot, ty, count, .. } = *layout;
         let is_simple = layout.high == 0
@@ -100,21 +134,18 @@ impl PlainOperand {
             && slot != Slot::Constant
             && !matches!(ty, DataType::Number(_))
             && field.switch.is_none_or(|switch| switch.bit.width() > 0);
-        if !is_simple {
+        let (low, mask) = (field.bits.runs().next().map_or(0, |run| run.0), field.bits.largest() as u16);
+        if !is_simple || low >= 64 {
             return None;
         }
-        let (low, mask) = (field.bits.runs().next().map_or(0, |run| run.0), field.bits.largest() as u16);
         let takes_literal = matches!(ty, DataType::U32 | DataType::I32 | DataType::F32);
         let refuses =
             !layout.accepts | Accepts::STATE | if takes_literal { Accepts::empty() } else { Accepts::LITERAL };
-        let weight = u8::from(!slot.is_written());
         Some(PlainOperand {
-            word: low / 32,
-            shift: low % 32,
+            shift: low,
             mask,
             base: field.base,
-            refuses,
-            weight,
+            heeds: marks(refuses, !slot.is_written(), true),
             spellings: spellings(isa, count, ty),
         })
     }
@@ -122,13 +153,13 @@ impl PlainOperand {
 
 impl Plain {
     /// `None` if none of the encoding's instructions is plain.
-    pub fn of(encoding: &Encoding) -> Option<Plain> {
+    fn of(encoding: &Encoding) -> Option<Plain> {
         use Class::*;
         let Encoding { row, format, isa, .. } = *encoding;
         let is_arithmetic = matches!(row.class, Vop1 | Vop2 | Vopc | Vop3);
         let is_suited = (is_arithmetic && !row.traits.intersects(Traits::READS_VCC | Traits::READS_M0)
             || matches!(row.class, Sop1 | Sop2 | Sopc | Ds | DsPair | Flat | Global | Scratch))
-            && matches!(format.form, Form::Only | Form::Short | Form::Long)
+            && is_unextended(format.form)
             && !row.traits.intersects(Traits::ATOMIC | Traits::GLOBAL_SHARE)
             && !matches!(row.meaning, Meaning::GetPc | Meaning::SetPc | Meaning::Call | Meaning::Resume)
             && encoding.is_spelled
@@ -136,12 +167,16 @@ impl Plain {
         if !is_suited {
             return None;
         }
-        let operands = encoding.operands.iter().map(|layout| PlainOperand::of(isa, layout)).collect::<Option<_>>()?;
+        let mut operands = [PlainOperand::BLANK; _];
+        for (index, layout) in encoding.operands.iter().enumerate() {
+            *operands.get_mut(index)? = PlainOperand::of(isa, layout)?;
+        }
         let is_offset = |entry: &(Modifier, Bits)| {
             matches!(entry.0, Modifier::ByteOffset | Modifier::SignedOffset | Modifier::Offset0 | Modifier::Offset1)
         };
         let (offsets, others): (Vec<_>, Vec<_>) = encoding.modifiers.iter().copied().partition(is_offset);
-        let (mut mask, mut pattern) = (encoding.unused, encoding.blank & encoding.unused);
+        let mut mask = encoding.unused | format.mask | format.opcode.mask();
+        let mut pattern = encoding.blank & mask;
         for (modifier, bits) in others {
             (mask, pattern) = (mask | bits.mask(), pattern | bits.place(modifier.silent_value(bits)?));
         }
@@ -150,49 +185,101 @@ impl Plain {
                 | layout.field.switch.map_or(0, |switch| switch.bit.mask());
         }
         let has_wide_result = encoding.operands.first().is_some_and(|first| first.slot == Slot::Dst && first.count > 1);
-        let most_scalars = if is_arithmetic { 1 + u8::from(isa.is(RDNA) && !has_wide_result) } else { u8::MAX };
+        let most_scalars = if is_arithmetic { 1 + u16::from(isa.is(RDNA) && !has_wide_result) } else { u16::MAX };
         let writes_scalars = row.class.is_scalar() || row.has(Slot::ScalarDst) || row.has(Slot::CarryDst);
         let offset_mask = offsets.iter().fold(0, |mask, (_, bits)| mask | bits.mask());
-        Some(Plain { mask, pattern, operands, offsets, offset_mask, most_scalars, writes_scalars })
+        let mnemonic = Piece::new([encoding.mnemonic.as_str(), " "].concat().as_bytes())?;
+        Some(Plain { mnemonic, mask, pattern, operands, offsets, offset_mask, most_scalars, writes_scalars })
     }
 
-    /// Returns the instruction's size. On `None`, what was written is to be dropped.
     #[inline(always)]
-    pub fn write(&self, encoding: &Encoding, bits: u128, out: &mut Text) -> Option<u8> {
+    fn write(&self, isa: Isa, size: u8, bits: u128, out: &mut Text) -> Option<u8> {
         if bits & self.mask != self.pattern {
             return None;
         }
-        let (words, size) = ([0, 32, 64, 96].map(|low| (bits >> low) as u32), encoding.format.size);
-        let (mut scalars, mut refused, mut has_literal) = (0, Accepts::empty(), false);
-        let literal = words[usize::from(size / 4) % 4];
+        let spellings = self.operands.each_ref().map(|operand| {
+            &operand.spellings[usize::from(operand.base + ((bits as u64 >> operand.shift) as u16 & operand.mask)) % 512]
+        });
+        let marks: u16 = spellings.iter().zip(&self.operands).map(|(own, operand)| own.marks & operand.heeds).sum();
+        if (marks >> NEEDS_SHIFT != 0) | (marks % LITERAL > self.most_scalars) {
+            return None;
+        }
+        let literal = (marks >= LITERAL).then(|| (bits >> (8 * size % 128)) as u32);
+        if literal.is_some_and(|literal| inline_code(isa, literal.into(), DataType::U32).is_some()) {
+            return None;
+        }
         out.line(|line| {
-            line.push_piece(&encoding.mnemonic);
-            line.push_str(" ");
-            for operand in &self.operands {
-                let raw =
-                    operand.base + ((words[usize::from(operand.word) % 4] >> operand.shift) as u16 & operand.mask);
-                let spelling = &operand.spellings[usize::from(raw) % 512];
-                if raw == code::LITERAL {
-                    // Otherwise the optimiser works out the digits for every instruction.
-                    line.push_hex(std::hint::black_box(literal).into());
-                    has_literal = true;
-                }
-                line.push_piece(&spelling.text);
-                refused |= spelling.needs & operand.refuses;
-                scalars += spelling.scalars & operand.weight;
+            line.push_piece(&self.mnemonic);
+            match literal {
+                None => spellings.iter().for_each(|spelling| line.push_piece(&spelling.text)),
+                Some(literal) => spellings.iter().for_each(|spelling| {
+                    if spelling.marks & LITERAL != 0 {
+                        line.push_hex(literal.into());
+                    }
+                    line.push_piece(&spelling.text);
+                }),
             }
             line.take_back(2);
         });
-        let is_plain = refused.is_empty()
-            && scalars <= self.most_scalars
-            && !(has_literal && inline_code(encoding.isa, literal.into(), DataType::U32).is_some());
-        if bits & self.offset_mask != 0 && is_plain {
+        if bits & self.offset_mask != 0 {
             out.line(|line| {
                 self.offsets
                     .iter()
-                    .for_each(|&(modifier, field)| _ = modifier.write(field.get(bits), field, encoding.isa, line))
+                    .for_each(|&(modifier, field)| _ = modifier.write(field.get(bits), field, isa, line))
             });
         }
-        is_plain.then_some(size + 4 * u8::from(has_literal))
+        Some(if literal.is_some() { size + 4 } else { size })
     }
+}
+
+impl PlainWriter {
+    pub fn new(isa: Isa) -> PlainWriter {
+        let families = Box::new([Family::default(); _]);
+        PlainWriter { index: Index::of(isa), families, places: vec![NOT_MET], known: Vec::new() }
+    }
+
+    /// Returns the instruction's size. `may_write_scalars` false declines those that do.
+    #[inline(always)]
+    pub fn write(&mut self, bits: u128, may_write_scalars: bool, out: &mut Text) -> Option<u8> {
+        let word = bits as u32;
+        let (family, number) = loop {
+            let family = self.families[(word >> TOP) as usize];
+            match self.places[family.place(word)] {
+                NOT_MET => self.learn(word),
+                number => break (family, number),
+            }
+        };
+        let plain = self.known.get(number as usize)?;
+        if plain.writes_scalars & !may_write_scalars { None } else { plain.write(self.index.isa, family.size, bits, out) }
+    }
+
+    /// The forms with an extension word are left out. The operand that announces one is not plain.
+    #[cold]
+    fn learn(&mut self, word: u32) {
+        let formats = || self.index.formats_for(word).filter(|format| is_unextended(format.form));
+        let key = formats().fold(0, |key, format| key | format.mask | format.opcode.mask()) as u32;
+        let family = &mut self.families[(word >> TOP) as usize];
+        if family.start == 0 {
+            let lower = key % (1 << TOP);
+            let (shift, size) = (lower.trailing_zeros() % 32, formats().next().map_or(0, |format| format.size));
+            *family = Family { start: self.places.len() as u32, mask: (lower >> shift) as u16, shift: shift as u8, size };
+            self.places.resize(self.places.len() + usize::from(family.mask) + 1, NOT_MET);
+        }
+        let encoding = self.index.matching((word & key).into()).filter(|own| own.format.size == family.size);
+        self.places[family.place(word)] = encoding.and_then(Plain::of).map_or(NOT_PLAIN, |plain| {
+            self.known.push(plain);
+            self.known.len() as u32 - 1
+        });
+    }
+}
+
+impl Family {
+    #[inline(always)]
+    fn place(self, word: u32) -> usize {
+        self.start as usize + usize::from((word >> self.shift) as u16 & self.mask)
+    }
+}
+
+fn is_unextended(form: Form) -> bool {
+    matches!(form, Form::Only | Form::Short | Form::Long)
 }

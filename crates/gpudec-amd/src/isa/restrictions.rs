@@ -16,7 +16,7 @@ impl Instruction {
         match self.row.class {
             Sop1 | Sop2 | Sopc | Sopp | Ds | DsPair | DsSwizzle | Ldsdir => true,
             Sopk => {
-                !self.row.name.starts_with("s_waitcnt") || self.isa().is(GFX10) || self.names(Slot::Src0, code::NULL)
+                !self.row.name().starts_with("s_waitcnt") || self.isa().is(GFX10) || self.names(Slot::Src0, code::NULL)
             }
             Smem | Prefetch | Flat | Global | Scratch | Mubuf | Mtbuf => self.is_permitted_access(),
             Mimg | Sample | Bvh => self.is_permitted_access() && self.is_permitted_image(),
@@ -61,7 +61,7 @@ impl Instruction {
                 }
             }
         }
-        let is_wide_shift = || self.row.name.contains("rev_") && self.operands[0].ty.bits() == 64;
+        let is_wide_shift = || self.row.name().contains("rev_") && self.operands[0].ty.bits() == 64;
         match values.len() {
             0 | 1 => true,
             2 if self.isa().is(RDNA) => !is_wide_shift(),
@@ -74,7 +74,7 @@ impl Instruction {
     fn is_permitted_arithmetic(&self) -> bool {
         let is_odd = |operand: &Operand| match operand.kind {
             OperandKind::Registers { first: code::LDS_DIRECT, .. } => {
-                self.row.name.contains("rev_") && self.row.has(Slot::Src1)
+                self.row.name().contains("rev_") && self.row.has(Slot::Src1)
             }
             OperandKind::Literal(bits) => {
                 operand.ty == DataType::F64 && (operand.neg || operand.abs || (1..=64).contains(&bits))
@@ -113,7 +113,7 @@ impl Instruction {
             Class::Vop2 if self.row.traits.contains(Traits::READS_DST) => {
                 matches!(self.modifier(Modifier::OpSel) >> 2, 0 | 3)
             }
-            Class::Vop3 if self.row.name.starts_with("v_dot2") => self.modifier(Modifier::OpSel) & 3 == 0,
+            Class::Vop3 if self.row.name().starts_with("v_dot2") => self.modifier(Modifier::OpSel) & 3 == 0,
             Class::Vop3p if self.row.traits.contains(Traits::NEGATE) && !self.row.traits.contains(Traits::SELECT) => {
                 self.has_permitted_signs()
             }
@@ -123,7 +123,7 @@ impl Instruction {
 
     /// In dot products and matrix products, the lists of signs mean other things for some types, or nothing.
     fn has_permitted_signs(&self) -> bool {
-        let (name, is_new) = (self.row.name, self.isa().is(GFX12));
+        let (name, is_new) = (self.row.name(), self.isa().is(GFX12));
         let (low, high) = match () {
             _ if name.ends_with("f8") || name.ends_with("p8") => (4, 4),
             _ if name.starts_with("v_swmmac") && name.contains("_iu")
@@ -203,7 +203,7 @@ impl Instruction {
     }
 
     fn is_permitted_image(&self) -> bool {
-        let (name, mask) = (self.row.name, self.modifier(Modifier::Dmask));
+        let (name, mask) = (self.row.name(), self.modifier(Modifier::Dmask));
         let data = self.operands[0];
         match data.ty {
             _ if self.row.traits.contains(Traits::ATOMIC) => {

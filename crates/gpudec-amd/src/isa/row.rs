@@ -1,21 +1,51 @@
 //! The vocabulary of the instruction tables.
 
+use std::ops::Deref;
+
 use super::sets::Sets;
 use super::{DataType, Isa, Meaning};
 
-/// One instruction, in all the generations and encodings that have it.
+/// At most `N` items, with no pointer.
+#[derive(Debug)]
+pub struct Short<T, const N: usize> {
+    items: [T; N],
+    length: u8,
+}
+
+impl<T: Copy, const N: usize> Short<T, N> {
+    pub const fn new(items: &[T], filler: T) -> Short<T, N> {
+        let mut short = Short { items: [filler; N], length: items.len() as u8 };
+        short.items.split_at_mut(items.len()).0.copy_from_slice(items);
+        short
+    }
+}
+
+impl<T, const N: usize> Deref for Short<T, N> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.items[..self.length.into()]
+    }
+}
+
+/// One instruction, in all the generations and encodings that have it. It holds no pointer, since the loader would have to
+/// fill in each at every start.
 #[derive(Debug)]
 pub struct Row {
-    pub name: &'static str,
+    pub(super) name: Short<u8, 39>,
     pub class: Class,
-    pub opcodes: &'static [(Sets, u16)],
+    pub opcodes: Short<(Sets, u16), 5>,
     /// In the order of the assembly text. The kinds are given where they are not all that the field can hold.
-    pub operands: &'static [(Slot, DataType, Option<Kinds>)],
+    pub operands: Short<(Slot, DataType, Option<Kinds>), 6>,
     pub traits: Traits,
     pub meaning: Meaning,
 }
 
 impl Row {
+    pub fn name(&self) -> &str {
+        str::from_utf8(&self.name).unwrap_or_default()
+    }
+
     pub fn opcode(&self, isa: Isa) -> Option<u16> {
         self.opcodes.iter().find(|&&(sets, _)| isa.is(sets)).map(|&(_, opcode)| opcode)
     }

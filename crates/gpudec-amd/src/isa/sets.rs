@@ -1,7 +1,7 @@
 //! The instruction sets, and sets of them. Chips that decode alike share one.
 
 /// A bit for each instruction set, in the order of their generations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sets(u32);
 
 impl Sets {
@@ -64,7 +64,7 @@ pub const RDNA: Sets = GFX10.onward();
 pub const UNIFIED_REGISTERS: Sets = GFX90A.to(GFX950);
 
 /// All that decoding depends on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Isa {
     set: Sets,
     wave_size: u8,

@@ -6,7 +6,7 @@ use super::exchange::Skipped;
 use super::operands::{ir_type, part_type};
 use super::state::Lifter;
 use crate::isa::sets::{GFX94, GFX115};
-use crate::isa::{Alu, Class, Condition, DataType, Instruction, Modifier, Slot, Traits, code};
+use crate::isa::{Alu, Class, Condition, DataType, Instruction, Modifier, Row, Slot, Traits, code};
 
 /// The types of an operation's operands and of its result.
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ impl Lifter<'_> {
             instruction.row.operands.iter().filter(|operand| !operand.0.is_written()).map(|operand| operand.1);
         let result = instruction.operands.first()?.ty;
         let source = types.nth(reversed.into()).filter(|ty| !matches!(ty, DataType::Number(_))).unwrap_or(result);
-        let types = AluTypes { source: scalar_float(instruction.row.name).unwrap_or(source), result };
+        let types = AluTypes { source: scalar_float(instruction.row).unwrap_or(source), result };
         if part_type(source).is_some() || matches!(alu, Alu::Dot(_)) {
             return self.packed(instruction, alu, reversed, types);
         }
@@ -181,7 +181,7 @@ impl Lifter<'_> {
         let (&[left, right], ty) = (&self.sources(instruction)?[..], instruction.operand(Slot::Src0)?.ty) else {
             return None;
         };
-        let float = scalar_float(instruction.row.name);
+        let float = scalar_float(instruction.row);
         let [left, right] = [left, right].map(|operand| float.map_or(operand, |float| self.retyped(operand, float)));
         let ty = float.unwrap_or(ty);
         let is_arithmetic = ty.is_float() && condition != Condition::OfClass;
@@ -263,10 +263,16 @@ impl Lifter<'_> {
 }
 
 /// The type of a scalar instruction's float source, where the tables have an integer because its constants are written so.
-fn scalar_float(name: &str) -> Option<DataType> {
-    let is_untyped =
-        ["s_cmp_", "s_cvt_", "s_ceil_", "s_floor_", "s_trunc_", "s_rndne_"].iter().any(|start| name.starts_with(start));
-    let types = [("_f32", DataType::F32), ("_f16", DataType::F16)];
-    let is_plain = |_: &DataType| is_untyped && !name.starts_with("s_cvt_hi") && !name.starts_with("s_cvt_pk");
-    types.into_iter().find(|ty| name.starts_with("s_") && name.ends_with(ty.0)).map(|ty| ty.1).filter(is_plain)
+fn scalar_float(row: &Row) -> Option<DataType> {
+    if !matches!(row.class, Class::Sop1 | Class::Sopc) {
+        return None;
+    }
+    let (operation, ty) = match row.name().rsplit_once('_')? {
+        (operation, "f32") => (operation, DataType::F32),
+        (operation, "f16") => (operation, DataType::F16),
+        _ => return None,
+    };
+    let has_start = |starts: &[&str]| starts.iter().any(|start| operation.starts_with(start));
+    let is_untyped = has_start(&["s_cmp_", "s_cvt_", "s_ceil", "s_floor", "s_trunc", "s_rndne"]);
+    (is_untyped && !has_start(&["s_cvt_hi", "s_cvt_pk"])).then_some(ty)
 }

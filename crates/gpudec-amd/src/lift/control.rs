@@ -252,7 +252,7 @@ impl<'a> Lifter<'a> {
             Meaning::Call => return self.call(instruction, next),
             Meaning::SetPc => self.indirect_jump(frame, instruction),
             Meaning::Padding | Meaning::Resume => {
-                self.dead_end(instruction.row.name, "where control goes from here is not known", &[])
+                self.dead_end(instruction.row.name(), "where control goes from here is not known", &[])
             }
             _ => {
                 match instruction.second_half() {

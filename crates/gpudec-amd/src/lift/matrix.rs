@@ -61,7 +61,7 @@ impl Lifter<'_> {
 
     pub(super) fn matrix_product(&mut self, instruction: &Instruction) -> Option<()> {
         let (Name { result, shape, input }, is_mfma) =
-            (Name::of(instruction.row.name)?, instruction.row.class == Class::Mfma);
+            (Name::of(instruction.row.name())?, instruction.row.class == Class::Mfma);
         let words = |slot: Slot| Some(instruction.operand(slot)?.registers().len() as u32).filter(|&words| words > 0);
         let (input_words, ty) = (words(Slot::Src0)?, operand_type(result, words(Slot::Dst)?, false));
         let input_type = operand_type(input, input_words, is_mfma);

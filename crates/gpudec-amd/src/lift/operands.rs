@@ -222,7 +222,7 @@ impl Lifter<'_> {
             crate::isa::Meaning::Untranslated => "the instruction is not translated",
             _ => "the instruction is not translated with these operands or modifiers",
         };
-        let (name, unmasked) = (instruction.row.name, instruction.row.class.is_scalar());
+        let (name, unmasked) = (instruction.row.name(), instruction.row.class.is_scalar());
         let first = self.gap(name, cause, &args, unmasked);
         for (register, index) in registers(results).into_iter().zip(0..) {
             let number = self.b.constant(Type::I32, index);

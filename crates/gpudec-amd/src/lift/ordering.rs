@@ -51,7 +51,7 @@ impl Lifter<'_> {
     /// Where a release is only a wait, an acquire has that wait too, and so may have been both.
     fn cache_fence(&self, instruction: &Instruction) -> Fence {
         let scope = named_scope(instruction).unwrap_or(Scope::Group);
-        let (order, scope) = match instruction.row.name {
+        let (order, scope) = match instruction.row.name() {
             "buffer_wbl2" if !self.isa.is(GFX94) => (Order::Release, Scope::System),
             "buffer_wbl2" | "global_wb" => (Order::Release, scope),
             "buffer_inv" if scope > Scope::Group => (Order::Acquire, scope),
@@ -66,7 +66,7 @@ impl Lifter<'_> {
     /// The counters of stores that a wait takes to zero, unless it is there for another cause.
     fn waits(&self, instruction: &Instruction, count: u64) -> [Option<Wait>; 2] {
         let has_store_counter = self.isa.is(RDNA);
-        let (memory, local) = match instruction.row.name {
+        let (memory, local) = match instruction.row.name() {
             "s_waitcnt" if self.isa.is(GFX12) => (true, true),
             "s_waitcnt" if self.isa.is(GFX11) => (false, count & 0x3f0 == 0),
             "s_waitcnt" if self.isa.is(GFX10) => (false, count & 0x3f00 == 0),

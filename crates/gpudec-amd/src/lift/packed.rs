@@ -114,7 +114,7 @@ impl Lifter<'_> {
                     return Some(self.b.resize(ty, part, is_signed));
                 }
                 // Where each source has a sign of its own, the flag for negation gives it.
-                let has_own_sign = instruction.row.name.contains("_iu");
+                let has_own_sign = instruction.row.name().contains("_iu");
                 let signed = if has_own_sign { flag(instruction, Modifier::NegLo, operand)? } else { is_signed };
                 let bits = self.read_bits(operand)?;
                 let part = self.field(bits, (index * 32 / count).into(), 32 / count, signed);

@@ -6,10 +6,11 @@ mod repeats;
 use std::sync::Arc;
 
 use gpudec_core::{Details, Entry, Flow, Lines, Listing, Machine, Piece, Status, Store, Target};
+use rustc_hash::FxHashMap;
 
 use self::addresses::{Addresses, may_change_address};
 use self::repeats::{Repeat, Repeats};
-use crate::isa::{self, Decoded, Decoder, Instruction, Isa, Meaning, Taken, leading_bits};
+use crate::isa::{self, Decoded, Decoder, Instruction, Isa, Meaning, PlainWriter, Taken, leading_bits};
 use crate::{Function, Program};
 
 /// Where LLVM's calling convention keeps the return address.
@@ -42,13 +43,14 @@ pub struct Lister<'a> {
     program: &'a Program<'a>,
     /// That of the last listing.
     store: Arc<Store>,
+    plain: FxHashMap<Isa, PlainWriter>,
     repeats: Repeats,
 }
 
 impl<'a> Lister<'a> {
     /// `code_bytes` is about how much code it will list.
     pub fn new(program: &'a Program<'a>, code_bytes: usize) -> Lister<'a> {
-        Lister { program, store: Arc::default(), repeats: Repeats::new(code_bytes) }
+        Lister { program, store: Arc::default(), plain: FxHashMap::default(), repeats: Repeats::new(code_bytes) }
     }
 
     pub fn list(&mut self, function: &'a Function) -> Listing<'a> {
@@ -86,11 +88,12 @@ impl<'a> Lister<'a> {
                 text_length: text_length as u32,
             }
         };
+        let writer = self.plain.entry(isa).or_insert_with(|| PlainWriter::new(isa));
         while offset < code.len() {
             let (rest, start, is_tracking) = (&code[offset..], text.len(), !addresses.is_empty());
             let bits = leading_bits(rest);
             if let Some(size) =
-                decoder.write_plain(bits, !is_tracking, text).filter(|&size| usize::from(size) <= rest.len())
+                writer.write(bits, !is_tracking, text).filter(|&size| usize::from(size) <= rest.len())
             {
                 entries.push(plain(offset, size, Status::Valid, start, text.len() - start));
                 offset += usize::from(size);

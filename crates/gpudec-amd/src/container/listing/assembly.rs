@@ -111,7 +111,7 @@ impl Assembly {
             (Ok(assembled), _) => assembled,
             (Err(_), _) if !line.bytes.is_empty() && line.bytes.len().is_multiple_of(4) => {
                 let is_named = |stated: &Instruction| {
-                    stated.row.name.starts_with(line.word().trim_end_matches(|letter: char| !letter.is_ascii_digit()))
+                    stated.row.name().starts_with(line.word().trim_end_matches(|letter: char| !letter.is_ascii_digit()))
                 };
                 self.disagreements[1].extend((!stated.as_ref().is_some_and(is_named)).then_some(line.number));
                 return self.push(&line.bytes, 1);
@@ -312,7 +312,7 @@ fn is_alike(stated: &Instruction, own: &Instruction, has_reference: bool) -> boo
         }
         _ => stated.constant() == own.constant() || stated.neg != own.neg,
     };
-    stated.row.name == own.row.name
+    stated.row.name() == own.row.name()
         && stated.operands.len() == own.operands.len()
         && stated.operands.iter().zip(&own.operands).all(is_same)
 }

@@ -327,7 +327,7 @@ impl ClrxReader {
     /// Control must not run off the end of the last kernel, apart from padding.
     fn check_end(&self, function: &Function, listed: &ListedKernel) -> Result<()> {
         let meanings = isa::decode_all(function.isa, &function.code, 0).filter_map(|(_, decoded)| match decoded {
-            Decoded::Valid(instruction) if instruction.row.name != "s_nop" => Some(instruction.row.meaning),
+            Decoded::Valid(instruction) if instruction.row.name() != "s_nop" => Some(instruction.row.meaning),
             _ => None,
         });
         if self.kernels.last().is_some_and(|last| last.line == listed.line)

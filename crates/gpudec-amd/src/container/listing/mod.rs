@@ -64,7 +64,7 @@ fn likeliest_gpu(lines: &[Line]) -> Option<Gpu> {
             let decoded =
                 isa::decode(gpu.isa(), &line.bytes).filter(|decoded| usize::from(decoded.size) == line.bytes.len());
             decoded.is_some_and(|decoded| {
-                isa::rows_named(gpu.isa(), &line.word()).iter().any(|row| row.name == decoded.row.name)
+                isa::rows_named(gpu.isa(), &line.word()).iter().any(|row| row.name() == decoded.row.name())
             })
         };
         samples.iter().filter(agrees).count()

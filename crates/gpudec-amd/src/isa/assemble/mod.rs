@@ -59,12 +59,12 @@ fn encoders(isa: Isa, line: &str, partner: Option<&Encoder>) -> Result<Vec<Encod
             Some(form) => own == form || own == Form::Only || form == Form::Dpp && own == Form::LongDpp,
             None => true,
         };
-        let is_phrase = matches!(encoding.row.operands, [(_, DataType::Number(notation), _)] if notation.is_phrase());
+        let is_phrase = matches!(*encoding.row.operands, [(_, DataType::Number(notation), _)] if notation.is_phrase());
         let words = if is_phrase { &[Word { text: rest, original }][..] } else { &words };
         encoders.extend(is_wanted.then(|| Encoder::new(encoding, partner)?.encode(words)).flatten());
     }
     if encoders.is_empty() {
-        return Err(format!("`{}` cannot take the operands `{original}`", rows[0].name));
+        return Err(format!("`{}` cannot take the operands `{original}`", rows[0].name()));
     }
     Ok(encoders)
 }

@@ -42,7 +42,7 @@ const SPELLINGS: &[(&str, &str)] = &[
 
 static ROWS: LazyLock<FxHashMap<&str, Vec<&Row>>> = LazyLock::new(|| {
     let mut rows: FxHashMap<&str, Vec<&Row>> = FxHashMap::default();
-    tables::rows().for_each(|row| rows.entry(row.name).or_default().push(row));
+    tables::rows().for_each(|row| rows.entry(row.name()).or_default().push(row));
     rows
 });
 

@@ -18,23 +18,23 @@ fn entries(section: &str) -> impl Iterator<Item = (&'static str, &'static str)> 
 }
 
 pub fn describe(row: &Row) -> Option<String> {
-    let operation = PREFIXES.iter().fold(row.name, |name, prefix| name.strip_prefix(prefix).unwrap_or(name));
-    let is_access = row.class == Class::Smem && ["load", "store", "atomic"].iter().any(|word| row.name.contains(word));
-    let is_arithmetic = row.name.starts_with("v_") || row.class.is_scalar() && !is_access;
+    let operation = PREFIXES.iter().fold(row.name(), |name, prefix| name.strip_prefix(prefix).unwrap_or(name));
+    let is_access = row.class == Class::Smem && ["load", "store", "atomic"].iter().any(|word| row.name().contains(word));
+    let is_arithmetic = row.name().starts_with("v_") || row.class.is_scalar() && !is_access;
     let matches = |key: &str| match key.strip_suffix('*') {
         Some(start) => operation.starts_with(start),
         None => operation.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('_')),
     };
     let section = if is_arithmetic { "arithmetic" } else { "memory" };
     let mut sentences = vec![entries(section).filter(|entry| matches(entry.0)).max_by_key(|entry| entry.0.len())?.1];
-    for word in row.name.split('_').skip(1) {
+    for word in row.name().split('_').skip(1) {
         let addition = match word {
             "o" if is_arithmetic => Some("It tests that neither is NaN."),
             "o" => Some("The coordinates are offset."),
-            "pk" if row.name.starts_with("v_pk") => Some("It works on both packed parts."),
+            "pk" if row.name().starts_with("v_pk") => Some("It works on both packed parts."),
             "legacy"
                 if ["mul", "mad", "mac", "fma"].iter().any(|start| operation.starts_with(start))
-                    && row.name.ends_with("f32") =>
+                    && row.name().ends_with("f32") =>
             {
                 Some("Zero times anything is zero.")
             }
@@ -49,6 +49,6 @@ pub fn describe(row: &Row) -> Option<String> {
 #[test]
 fn every_instruction_is_described() {
     let missing: Vec<&str> =
-        crate::isa::tables::rows().filter(|row| describe(row).is_none()).map(|row| row.name).collect();
+        crate::isa::tables::rows().filter(|row| describe(row).is_none()).map(|row| row.name()).collect();
     assert_eq!(missing, [""; 0]);
 }

@@ -32,7 +32,7 @@ fn explain_mnemonic(isa: Isa, mnemonic: &str) -> Result<String, String> {
     let row = *assemble::rows_named(isa, mnemonic)
         .first()
         .ok_or_else(|| format!("`{mnemonic}` is not an instruction of this GPU"))?;
-    let mut out = heading(row.name, row);
+    let mut out = heading(row.name(), row);
     let encodings = Index::of(isa).encodings(row);
     let operands = encodings
         .first()

@@ -16,13 +16,14 @@ macro_rules! rows {
             #[allow(unused_imports, reason = "no table uses the whole vocabulary")]
             use {
                 crate::isa::{Alu::*, Condition::*, DataType::*, Half, Imaging::*, Route::*, Immediate::*, Logic::*, Meaning::*, Taken::*, sets::*},
+                crate::isa::row::{Short, Slot},
                 gpudec_ir::{AtomicOp, Math},
             };
             &[$(&[$(crate::isa::row::Row {
-                name: stringify!($name),
+                name: Short::new(stringify!($name).as_bytes(), 0),
                 class: crate::isa::Class::$class,
-                opcodes: &[$((GFX6.before()$(.or($first$(.to($last))?))+, $opcode)),+],
-                operands: &[$((crate::isa::Slot::$slot, $ty$(($($size),+))?, kinds!($($kinds)?))),*],
+                opcodes: Short::new(&[$((GFX6.before()$(.or($first$(.to($last))?))+, $opcode)),+], (GFX6, 0)),
+                operands: Short::new(&[$((Slot::$slot, $ty$(($($size),+))?, kinds!($($kinds)?))),*], (Slot::Dst, U32, None)),
                 traits: crate::isa::Traits::empty()$(.union(crate::isa::Traits::$trait))*,
                 meaning: $meaning,
             },)*],)*]
