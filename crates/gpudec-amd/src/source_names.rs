@@ -1,6 +1,6 @@
 //! The names that debug information gives.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -9,14 +9,15 @@ use rustc_hash::FxHashMap;
 pub(crate) struct SourceNames {
     /// By the function's name.
     pub params: FxHashMap<String, Vec<Option<String>>>,
-    /// By a register's operand code and the address from which it holds a variable: where that ends, and the name.
-    pub variables: BTreeMap<(u16, u64), (u64, String)>,
+    /// By a register's operand code: the addresses at which it holds a variable, in the order of their starts.
+    pub variables: FxHashMap<u16, Vec<(Range<u64>, String)>>,
 }
 
 impl SourceNames {
     /// The variable that a register holds once the instruction before this address has written it.
     pub fn variable(&self, register: u16, address: u64) -> Option<&str> {
-        let (_, (end, name)) = self.variables.range((register, 0)..=(register, address)).next_back()?;
-        (address < *end).then_some(name)
+        let all = self.variables.get(&register)?;
+        let (addresses, name) = all[..all.partition_point(|own| own.0.start <= address)].last()?;
+        addresses.contains(&address).then_some(name)
     }
 }

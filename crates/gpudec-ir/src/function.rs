@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::smallvec;
 
 use crate::analysis::{ControlFlow, Layout, Live};
-use crate::node::copy_args;
+use crate::node::{Ids, copy_args};
 use crate::{Args, Block, BlockData, History, Known, Node, Op, Signature, Type, Value};
 
 /// The same for either order of two arguments.
@@ -165,7 +165,7 @@ impl Function {
     /// Makes a node that stands in no block yet.
     pub(crate) fn add_node(&mut self, op: Op, ty: Type, args: &[Value], origin: u64) -> Value {
         debug_assert!(op.is_pinned() || !(op.has_effect() || op.is_convergent()), "{op:?} must be pinned");
-        let (known, has_id, rank) = (self.known_of(op, ty, args), self.has_id(op, args), self.take_rank());
+        let (known, ids, rank) = (self.known_of(op, ty, args), self.ids(op, args), self.take_rank());
         self.states.push(SimplifyState::Fresh);
         if let Some(history) = &mut self.history {
             history.add_forebears(self.nodes.next_key(), args);
@@ -175,14 +175,19 @@ impl Function {
             }
         }
         let (args, first_user) = (copy_args(args), None.into());
-        self.nodes.push(Node { op, ty, args, origin, known, shared: false, has_id, settled: None, rank, first_user })
+        self.nodes.push(Node { op, ty, args, origin, known, shared: false, ids, settled: None, rank, first_user })
     }
 
     #[inline]
-    fn has_id(&self, op: Op, args: &[Value]) -> bool {
+    fn ids(&self, op: Op, args: &[Value]) -> Ids {
         use Op::*;
-        let is_linear = matches!(op, Add | Sub | Mul | Shl | Or | Not | And | ZExt | SExt | Trunc | Pack | Copy);
-        matches!(op, WorkItem(..)) || is_linear && args.iter().any(|&arg| self[arg].has_id)
+        match op {
+            WorkItem(query, _) => Ids::of(query),
+            Add | Sub | Mul | Shl | Or | Not | And | ZExt | SExt | Trunc | Pack | Copy => {
+                Ids(args.iter().fold(0, |all, &arg| all | self[arg].ids.0))
+            }
+            _ => Ids::default(),
+        }
     }
 
     #[inline]
@@ -199,9 +204,9 @@ impl Function {
     /// Works out again what follows from a value's operands, and returns whether more or less is known.
     pub(crate) fn refresh(&mut self, value: Value) -> bool {
         let Node { op, ty, ref args, .. } = self.nodes[value];
-        let (known, has_id) = (self.known_of(op, ty, args), self.has_id(op, args));
+        let (known, ids) = (self.known_of(op, ty, args), self.ids(op, args));
         let node = &mut self.nodes[value];
-        node.has_id = has_id;
+        node.ids = ids;
         std::mem::replace(&mut node.known, known) != known
     }
 

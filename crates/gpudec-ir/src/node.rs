@@ -4,7 +4,7 @@ use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 
-use crate::{Known, Op, Phase, Type};
+use crate::{Known, Op, Phase, Query, Type};
 
 /// It keeps its number for as long as its function lives.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -23,6 +23,16 @@ pub(crate) fn copy_args(args: &[Value]) -> Args {
     }
 }
 
+/// A bit for each [`Query`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Ids(pub u16);
+
+impl Ids {
+    pub fn of(query: Query) -> Ids {
+        Ids(1 << query as u16)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Node {
     pub op: Op,
@@ -33,8 +43,8 @@ pub struct Node {
     pub known: Known,
     /// On a phi: it lives in a register that all lanes share, so it is uniform however the branches go.
     pub shared: bool,
-    /// It may be a sum or a product with a work-item function in it.
-    pub(crate) has_id: bool,
+    /// The work-item functions that it may be a sum or a product of.
+    pub(crate) ids: Ids,
     /// The rules up to this stage have had their chance at it, and it has not been touched since.
     pub(crate) settled: Option<Phase>,
     /// Greater than that of each operand, unless it is a phi.

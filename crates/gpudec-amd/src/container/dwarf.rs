@@ -73,10 +73,10 @@ impl SourceNames {
                         && *budget > 0
                     {
                         *budget -= 1;
-                        let register = register_of(place.data, unit.encoding());
-                        self.variables.extend(
-                            register.map(|register| ((register, place.range.begin), (place.range.end, name.clone()))),
-                        );
+                        if let Some(register) = register_of(place.data, unit.encoding()) {
+                            let held = (place.range.begin..place.range.end, name.clone());
+                            self.variables.entry(register).or_default().push(held);
+                        }
                     }
                 }
                 _ => {}
@@ -124,6 +124,7 @@ fn source_names(file: &[u8]) -> SourceNames {
         while let Ok(Some(header)) = headers.next() {
             _ = dwarf.unit(header).and_then(|unit| names.read_unit(dwarf, &unit, &mut budget));
         }
+        names.variables.values_mut().for_each(|all| all.sort_by_key(|own| own.0.start));
         names
     })
 }

@@ -34,7 +34,7 @@ pub use instruction::Instruction;
 pub(crate) use instruction::{Operand, OperandKind};
 pub(crate) use meaning::{Alu, Condition, Imaging, Logic, Meaning, Route, Taken};
 pub(crate) use notation::{Immediate, Modifier, buffer_formats, parse_number};
+pub(crate) use plain::PlainWriter;
 pub(crate) use registers::code;
 pub(crate) use row::{Class, Row, Slot, Traits};
-pub(crate) use plain::PlainWriter;
 pub use sets::Isa;

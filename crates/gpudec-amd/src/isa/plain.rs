@@ -101,7 +101,10 @@ fn spelling(isa: Isa, count: u16, ty: DataType, raw: u16, text: &mut Text) -> Sp
         needs
     });
     let (text, needs) = Piece::new(text.as_bytes()).zip(needs).unwrap_or((Piece::EMPTY, Accepts::all()));
-    Spelling { text, marks: marks(needs, needs.intersects(Accepts::SCALAR | Accepts::LITERAL), needs == Accepts::LITERAL) }
+    Spelling {
+        text,
+        marks: marks(needs, needs.intersects(Accepts::SCALAR | Accepts::LITERAL), needs == Accepts::LITERAL),
+    }
 }
 
 /// Types differ only in how an inline float is written.
@@ -223,9 +226,7 @@ impl Plain {
         });
         if bits & self.offset_mask != 0 {
             out.line(|line| {
-                self.offsets
-                    .iter()
-                    .for_each(|&(modifier, field)| _ = modifier.write(field.get(bits), field, isa, line))
+                self.offsets.iter().for_each(|&(modifier, field)| _ = modifier.write(field.get(bits), field, isa, line))
             });
         }
         Some(if literal.is_some() { size + 4 } else { size })
@@ -250,7 +251,11 @@ impl PlainWriter {
             }
         };
         let plain = self.known.get(number as usize)?;
-        if plain.writes_scalars & !may_write_scalars { None } else { plain.write(self.index.isa, family.size, bits, out) }
+        if plain.writes_scalars & !may_write_scalars {
+            None
+        } else {
+            plain.write(self.index.isa, family.size, bits, out)
+        }
     }
 
     /// The forms with an extension word are left out. The operand that announces one is not plain.
@@ -262,7 +267,8 @@ impl PlainWriter {
         if family.start == 0 {
             let lower = key % (1 << TOP);
             let (shift, size) = (lower.trailing_zeros() % 32, formats().next().map_or(0, |format| format.size));
-            *family = Family { start: self.places.len() as u32, mask: (lower >> shift) as u16, shift: shift as u8, size };
+            *family =
+                Family { start: self.places.len() as u32, mask: (lower >> shift) as u16, shift: shift as u8, size };
             self.places.resize(self.places.len() + usize::from(family.mask) + 1, NOT_MET);
         }
         let encoding = self.index.matching((word & key).into()).filter(|own| own.format.size == family.size);

@@ -92,9 +92,7 @@ impl<'a> Lister<'a> {
         while offset < code.len() {
             let (rest, start, is_tracking) = (&code[offset..], text.len(), !addresses.is_empty());
             let bits = leading_bits(rest);
-            if let Some(size) =
-                writer.write(bits, !is_tracking, text).filter(|&size| usize::from(size) <= rest.len())
-            {
+            if let Some(size) = writer.write(bits, !is_tracking, text).filter(|&size| usize::from(size) <= rest.len()) {
                 entries.push(plain(offset, size, Status::Valid, start, text.len() - start));
                 offset += usize::from(size);
                 continue;

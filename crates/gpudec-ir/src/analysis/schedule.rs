@@ -178,7 +178,7 @@ impl Schedule {
     ) -> Vec<(Value, Block)> {
         let mut sites = Vec::new();
         let mut add = |value: Value, block: Block| {
-            if self.block(value) != block && is_wanted(value) {
+            if is_wanted(value) && self.block(value) != block {
                 sites.push((value, block));
             }
         };

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use crate::Phase;
 use crate::analysis::{Linear, Term};
+use crate::node::Ids;
 use crate::rewriting::{Rule, Site, machine_rule};
 use crate::{Builder, Function, Op, Query, Type, Value};
 
@@ -36,13 +37,14 @@ fn as_query(function: &Function, wanted: Query, value: Value) -> Option<u8> {
 /// `group_id * local_size + local_id` is the position in the grid, and with the global offset it is the global id.
 fn global_id(b: &mut Builder, site: &Site) -> Option<Value> {
     let [x, y] = site.args().filter(|&[x, y]| site.ty.is_int() && (site.op == Op::Add || b.are_disjoint(x, y)))?;
-    if !b[x].has_id && !b[y].has_id {
+    let (ids, starts) = (b[x].ids.0 | b[y].ids.0, Ids::of(Query::LocalId).0 | Ids::of(Query::GlobalOffset).0);
+    if ids & starts == 0 || ids.is_power_of_two() {
         return None;
     }
     let mut sum = Linear::sum(b, site.ty, &[(x, 1), (y, 1)]);
     let has_id = |&&(term, _): &&(Term, u64)| match term {
-        Term::Value(value) => b[value].has_id,
-        Term::Product(left, right) => b[left].has_id || b[right].has_id,
+        Term::Value(value) => b[value].ids.0 != 0,
+        Term::Product(left, right) => b[left].ids.0 | b[right].ids.0 != 0,
     };
     sum.terms.iter().filter(has_id).nth(1)?;
     let dimensions: Vec<u8> = sum

@@ -90,7 +90,7 @@ impl List {
         if let Some(start) = self.item
             && out.len() - self.line_start >= WIDTH
         {
-            out.replace_range(start - 1..start, &format!("\n{:1$}", "", self.indent));
+            out.replace_range(start - 1..start, &["\n", &" ".repeat(self.indent)].concat());
             self.line_start = start;
         }
     }

@@ -19,7 +19,8 @@ fn entries(section: &str) -> impl Iterator<Item = (&'static str, &'static str)> 
 
 pub fn describe(row: &Row) -> Option<String> {
     let operation = PREFIXES.iter().fold(row.name(), |name, prefix| name.strip_prefix(prefix).unwrap_or(name));
-    let is_access = row.class == Class::Smem && ["load", "store", "atomic"].iter().any(|word| row.name().contains(word));
+    let is_access =
+        row.class == Class::Smem && ["load", "store", "atomic"].iter().any(|word| row.name().contains(word));
     let is_arithmetic = row.name().starts_with("v_") || row.class.is_scalar() && !is_access;
     let matches = |key: &str| match key.strip_suffix('*') {
         Some(start) => operation.starts_with(start),

@@ -120,7 +120,7 @@ fn suspects(f: &Function, layout: &Layout) -> Vec<Value> {
         conflict(f, pair) && may_share(array(pair[0]), array(pair[1])) && !is_update && !are_own
     };
 
-    let (mut found, mut pending) = (BTreeSet::new(), SecondaryMap::<Block, BTreeSet<Value>>::new());
+    let (mut found, mut pending) = (EntitySet::new(), SecondaryMap::<Block, BTreeSet<Value>>::new());
     let mut is_unsettled = relevant.len() > 1;
     while std::mem::take(&mut is_unsettled) {
         for &block in &layout.loops.order {
@@ -129,9 +129,11 @@ fn suspects(f: &Function, layout: &Layout) -> Vec<Value> {
                 if let Op::Barrier(_) = f[value].op {
                     since_barrier.clear();
                 } else if relevant.contains_key(&value) {
-                    found.extend(
-                        since_barrier.iter().map(|&early| [early, value]).filter(|&pair| may_meet(pair)).flatten(),
-                    );
+                    for pair in since_barrier.iter().map(|&early| [early, value]) {
+                        if !pair.iter().all(|&access| found.contains(access)) && may_meet(pair) {
+                            found.extend(pair);
+                        }
+                    }
                     since_barrier.insert(value);
                 }
                 if since_barrier.len() > MOST_PENDING {
@@ -148,7 +150,7 @@ fn suspects(f: &Function, layout: &Layout) -> Vec<Value> {
             }
         }
     }
-    found.into_iter().collect()
+    found.iter().collect()
 }
 
 /// A block, and an index in its body.

@@ -15,10 +15,11 @@ const MOST_ROUNDS: usize = 8;
 
 pub fn simplify(function: &mut Function, rules: &RuleSet) {
     function.forget_layout();
-    let mut live = None;
+    let (mut live, mut may_reshape) = (None, true);
     for round in 0..MOST_ROUNDS {
-        let is_reshaped = control_flow::tidy(function);
-        if !phis::merge(function) && !is_reshaped && live.is_some() {
+        let is_reshaped = may_reshape && control_flow::tidy(function);
+        let has_merged = may_reshape && phis::merge(function);
+        if !has_merged && !is_reshaped && live.is_some() {
             break;
         }
         let outcome = values::revisit(&mut Builder::new(function, rules));
@@ -26,9 +27,7 @@ pub fn simplify(function: &mut Function, rules: &RuleSet) {
             is_reshaped || outcome.touches_phis && (round == 0 || outcome.may_reshape || outcome.live.is_none());
         let is_sharper = has_news && (Phase::Item..Phase::Lower).contains(&rules.phase) && refine_phis(function);
         live = if is_sharper { None } else { outcome.live };
-        if live.is_some() && !is_reshaped && !outcome.may_reshape {
-            break;
-        }
+        may_reshape = is_reshaped || outcome.may_reshape;
     }
     function.live = live.map(|values| Arc::new(Live::new(function, values)));
 }

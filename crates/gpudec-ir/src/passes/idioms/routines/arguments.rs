@@ -53,21 +53,24 @@ fn without_sign(f: &Function, mut value: Value) -> Value {
 
 /// Walks back from the anchor, latest value first, and notes each time that just so many values are left to look at.
 fn cuts(f: &Function, layout: &Layout, routine: &Routine, anchor: Value, count: usize) -> Vec<Args> {
-    let key = |value: Value| (layout.dominators.position(layout.schedule.earliest(value)), f[value].rank, value);
-    let (mut open, mut closed, mut cuts) = (BTreeSet::from([key(anchor)]), Args::new(), Vec::new());
+    let position = |value: Value| layout.dominators.position(layout.schedule.earliest(value));
+    let key = |value: Value| (u64::from(position(value)) << 32 | u64::from(f[value].rank), value);
+    let (mut open, mut closed, mut cuts) = (vec![key(anchor)], Args::new(), Vec::new());
     for _ in 0..routine.most_operations {
         if closed.len() >= count {
             break;
         }
-        let Some((.., value)) = open.pop_last() else { break };
+        let Some((.., value)) = open.pop() else { break };
         match operands(f, layout, value) {
-            Some(operands) => open.extend(
-                operands.into_iter().filter(|&operand| !matches!(f[operand].op, Op::Const(_) | Op::Undef)).map(key),
-            ),
+            Some(operands) => {
+                for &operand in operands.iter().filter(|&&own| !matches!(f[own].op, Op::Const(_) | Op::Undef)) {
+                    _ = open.binary_search(&key(operand)).map_err(|place| open.insert(place, key(operand)));
+                }
+            }
             None => closed.push(value),
         }
         if open.len() + closed.len() == count {
-            let cut: Args = open.iter().map(|entry| entry.2).chain(closed.iter().copied()).collect();
+            let cut: Args = open.iter().map(|entry| entry.1).chain(closed.iter().copied()).collect();
             cuts.extend([cut.iter().rev().copied().collect(), cut]);
         }
     }

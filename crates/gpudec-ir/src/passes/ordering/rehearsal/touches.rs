@@ -41,17 +41,16 @@ impl Touch {
         }
     }
 
-    /// The same for touches of the same bytes by the same lanes. Only the first group touches local memory, so there each
-    /// barrier starts afresh.
-    fn footprint(&self) -> (u32, u64, u32, u32, [u8; 5]) {
-        let period = if self.is_local { self.barriers + 1 } else { 0 };
-        (
-            period,
-            self.start,
-            self.step,
-            self.size,
-            [self.group, self.wave, self.lanes.start, self.lanes.end, self.is_write.into()],
-        )
+    /// Only the first group touches local memory, so there each barrier starts afresh.
+    fn period(&self) -> u32 {
+        if self.is_local { self.barriers + 1 } else { 0 }
+    }
+
+    /// The same for touches of the same bytes by the same lanes. It is made of numbers, which sort faster than fields.
+    fn footprint(&self) -> (u128, u64) {
+        let lanes = [0, 0, 0, self.group, self.wave, self.lanes.start, self.lanes.end, self.is_write.into()];
+        let place = u128::from(self.period()) << 96 | u128::from(self.start) << 32 | u128::from(self.step);
+        (place, u64::from(self.size) << 40 | u64::from_be_bytes(lanes))
     }
 
     fn count(&self) -> i64 {
@@ -80,6 +79,13 @@ impl Touch {
             let mut steps = self.steps_into(start..start + i64::from(other.size), among);
             steps.any(|own| !is_one_wave || own + i64::from(self.lanes.start) != index + i64::from(other.lanes.start))
         };
+        // The usual case: each lane has the same element in both, and the elements do not overlap.
+        if is_one_wave
+            && (self.start, self.step, self.lanes.start) == (other.start, other.step, other.lanes.start)
+            && self.size.max(other.size) <= self.step
+        {
+            return false;
+        }
         if self.step == other.step {
             return meets_at(0, 1 - other.count()..self.count());
         }
@@ -90,22 +96,28 @@ impl Touch {
 /// Shows each pair of touches that meet with no barrier between them, the earlier one first. One of them is a write, and
 /// they may be the same. Returns whether it got through them all.
 pub fn find_meetings(touches: &[Touch], mut show: impl FnMut(&Touch, &Touch)) -> bool {
-    let mut order: Vec<_> = touches.iter().enumerate().map(|(number, touch)| (touch.footprint(), number)).collect();
-    order.sort_unstable();
-    let (mut writes, mut reads, mut pairs) = (Vec::<&[_]>::new(), Vec::new(), 0);
-    for alike in order.chunk_by(|one, other| one.0 == other.0) {
-        let ((period, ..), touch) = (alike[0].0, &touches[alike[0].1]);
-        if touch.is_write { &mut writes } else { &mut reads }.push(alike);
+    let numbered = touches.iter().map(Touch::footprint).zip(0..);
+    let mut order: Vec<(u128, u64, u32)> = numbered.map(|((place, lanes), number)| (place, lanes, number)).collect();
+    order.sort();
+    let (mut writes, mut reads, mut pairs) = (Vec::<((u32, u64), &Touch, &[_])>::new(), Vec::new(), 0);
+    for alike in order.chunk_by(|one, other| (one.0, one.1) == (other.0, other.1)) {
+        let touch = &touches[alike[0].2 as usize];
+        let start = (touch.period(), touch.start);
+        if touch.is_write { &mut writes } else { &mut reads }.push(((touch.period(), touch.end()), touch, alike));
         for open in [&mut writes, &mut reads].into_iter().take(1 + usize::from(touch.is_write)) {
             pairs += open.len();
-            open.retain(|others| others[0].0.0 == period && touches[others[0].1].end() > touch.start);
-            for &others in open.iter().filter(|others| touches[others[0].1].meets(touch)) {
+            open.retain(|&(end, ..)| end > start);
+            for &(.., others) in open.iter().filter(|(_, other, _)| other.meets(touch)) {
                 for [earlier, later] in [[others, alike], [alike, others]] {
-                    for &(_, number) in later {
+                    for &(.., number) in later {
                         let (late, before) =
-                            (&touches[number], &earlier[..earlier.partition_point(|own| own.1 <= number)]);
-                        let nearest =
-                            before.iter().rev().take(MOST_COMPARED).chain(before.first()).map(|own| &touches[own.1]);
+                            (&touches[number as usize], &earlier[..earlier.partition_point(|own| own.2 <= number)]);
+                        let nearest = before
+                            .iter()
+                            .rev()
+                            .take(MOST_COMPARED)
+                            .chain(before.first())
+                            .map(|own| &touches[own.2 as usize]);
                         pairs += before.len().min(MOST_COMPARED);
                         nearest
                             .filter(|early| early.group != late.group || early.barriers == late.barriers)

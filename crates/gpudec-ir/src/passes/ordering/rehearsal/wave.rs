@@ -281,8 +281,8 @@ impl<'a> RehearsedWave<'a> {
         let (addresses, mut lanes) = (self.rows.lanes(slot), active);
         if room < u64::MAX {
             let starts = self.rows.lanes(base_slot);
-            let is_outside = |&lane: &usize| addresses[lane].wrapping_sub(starts[lane]).saturating_add(size) > room;
-            lanes = each_lane(active).filter(is_outside).fold(active, |lanes, lane| lanes & !(1 << lane));
+            let is_outside = |lane: usize| addresses[lane].wrapping_sub(starts[lane]).saturating_add(size) > room;
+            lanes &= !(0..addresses.len()).fold(0, |outside, lane| outside | u64::from(is_outside(lane)) << lane);
             self.spoilt.extend((lanes != active && self.plan.basis[pointer] != Basis::Data).then_some(access));
         }
         let (group, wave, barriers, round) = (self.group as u8, self.wave as u8, self.barriers, self.round);
