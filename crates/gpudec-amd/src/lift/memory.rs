@@ -201,10 +201,10 @@ impl Lifter<'_> {
             return self.load_to_local(instruction, instruction.row.operands.iter().find(|own| own.0 == Slot::Dst)?.1);
         }
         let data = result.or(instruction.operand(Slot::Data))?.ty;
-        if let Some(format) = instruction.setting(Modifier::BufferFormat) {
-            if buffer_formats::plain_words(format, self.isa)? * 32 != data.bits() {
-                return None;
-            }
+        if let Some(format) = instruction.setting(Modifier::BufferFormat)
+            && buffer_formats::plain_words(format, self.isa)? * 32 != data.bits()
+        {
+            return None;
         }
         let mut places = self.places(instruction, data.bits() / 8)?;
         let place = places[0];

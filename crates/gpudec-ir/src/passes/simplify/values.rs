@@ -194,9 +194,7 @@ impl Walk<'_, '_> {
                 }
             }
         }
-        match (is_edited || operands > SimplifyState::Kept) && self.b.refresh(value) || is_edited {
-            true => SimplifyState::Changed,
-            false => operands.min(SimplifyState::Revisited),
-        }
+        let is_known_anew = (is_edited || operands > SimplifyState::Kept) && self.b.refresh(value);
+        if is_edited || is_known_anew { SimplifyState::Changed } else { operands.min(SimplifyState::Revisited) }
     }
 }

@@ -129,7 +129,7 @@ fn graph(dice: &[[u8; 4]], reach: usize) -> Graph {
     for (index, &[kind, first, second, _]) in dice.iter().enumerate() {
         let targets = [1 + usize::from(first) % 2, 1 + usize::from(second) % reach]
             .map(|step| Block::new((index + step).min(dice.len())));
-        let compares = dice[0][0] % 2 == 0 && kind % 8 > 1;
+        let compares = dice[0][0].is_multiple_of(2) && kind % 8 > 1;
         let test = if compares { Expr::binary(Binary::NotEqual, selector(), number(index)) } else { number(index) };
         let exit =
             if kind % 4 == 0 || targets[0] == targets[1] { Exit::Jump(targets[0]) } else { branch(test, targets) };

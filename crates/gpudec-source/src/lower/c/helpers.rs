@@ -169,7 +169,8 @@ impl Writer<'_> {
         let image = self.param("image", Ty::Handle(image));
         let sampler = (read == Some(true)).then(|| self.param("sampler", Ty::Handle(Handle::Sampler)));
         let (place, texel) = (self.param("place", coordinates), read.is_none().then(|| self.param("texel", TEXEL)));
-        let case = |(kind, element): (Option<fn(u32) -> Channel>, Element)| {
+        type OfWidth = fn(u32) -> Channel;
+        let case = |(kind, element): (Option<OfWidth>, Element)| {
             let label =
                 |channel: Channel| Literal::new(Element::INT, channel.data_type().into()).written(Notation::Channel);
             let labels =

@@ -132,9 +132,14 @@ fn needed_when_idle(planner: &Planner, escaping: &Marks) -> Marks {
     for &value in schedule.values.iter().rev() {
         let node = &f[value];
         let is_off = |lanes: Value| matches!(f[lanes].op, Op::Active) && schedule.block(lanes) == schedule.block(value);
+        if node.op.is_pinned() {
+            if node.op.is_masked() || node.op.is_convergent() {
+                continue;
+            }
+            found.insert(value);
+        }
         let operands = match node.op {
-            op if op.is_pinned() && (op.is_masked() || op.is_convergent()) => &[],
-            op if !found.contains(value) && !(op.is_pinned() && found.insert(value)) => &[],
+            _ if !found.contains(value) => &[],
             Op::Select if is_off(node.args[0]) => &node.args[2..],
             _ => &node.args[..],
         };
