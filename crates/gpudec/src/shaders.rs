@@ -14,16 +14,16 @@ use crate::program::Code;
 use crate::{DecompileOptions, Diagnostic, DiagnosticKind, Error, ReadOptions};
 
 /// Where the shaders lie. A file that starts with one may go on with others, and is one itself if that is damaged.
-fn places(bytes: &[u8]) -> Vec<Range<usize>> {
+fn places(bytes: &[u8]) -> Vec<(Range<usize>, Result<(), Error>)> {
     let found = container::search(bytes);
-    let is_damaged = container::is_shader(bytes) && found.first().is_none_or(|first| first.start > 0);
-    if is_damaged { Vec::from_iter(Some(0..bytes.len())) } else { found }
+    let is_damaged = container::is_shader(bytes) && found.first().is_none_or(|(first, _)| first.start > 0);
+    if is_damaged { vec![(0..bytes.len(), Ok(()))] } else { found }
 }
 
 /// Each shader that the target fits, or that cannot be read. `None` if the input holds none at all.
 pub fn find<'a>(bytes: &'a [u8], options: &ReadOptions) -> Option<Result<Vec<Found<'a>>, Error>> {
-    let read = |place: Range<usize>| {
-        let program = Program::read(&bytes[place.clone()], place.start);
+    let read = |(place, searched): (Range<usize>, Result<(), Error>)| {
+        let program = searched.and_then(|()| Program::read(&bytes[place.clone()], place.start));
         Found {
             bytes: &bytes[place],
             named: None,

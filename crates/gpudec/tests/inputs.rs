@@ -178,3 +178,22 @@ fn samples_of_the_drivers_are_as_their_layouts_say() {
         assert_eq!(sample(&format!("containers/{name}.bin")), bytes);
     }
 }
+
+#[test]
+fn search_for_shaders_that_is_given_up_says_so() {
+    let shader = sample("shaders/lit.ps_5_0.cso");
+    let found = |false_starts: usize| {
+        let bytes = [
+            b"pak!",
+            &shader[..],
+            &[&b"DXBC"[..], &[0; 16], &[1, 0, 0, 0], &[0xff; 8]].concat().repeat(false_starts),
+            &shader,
+        ]
+        .concat();
+        let contents = gpudec::read(&bytes, &ReadOptions::default()).unwrap();
+        (contents.programs.len(), Vec::from_iter(contents.unreadable.iter().map(|own| own.error.to_string())))
+    };
+    assert_eq!(found(4000), (2, vec![]));
+    let (count, errors) = found(5000);
+    assert!(count == 1 && errors.len() == 1 && errors[0].contains("the search for shaders ends here"), "{errors:?}");
+}

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use gpudec_core::{Place, Result};
 use memchr::memmem;
 
 use super::parts::{Container, MAGIC};
@@ -27,8 +28,8 @@ fn length_at(bytes: Bytes) -> Option<usize> {
     }
 }
 
-/// Where each shader lies, in order.
-pub fn search(bytes: &[u8]) -> Vec<Range<usize>> {
+/// Where each shader lies, in order. If the search is given up, the rest of the file comes last, with the cause.
+pub fn search(bytes: &[u8]) -> Vec<(Range<usize>, Result<()>)> {
     let word = |at: usize| Bytes::new(bytes, 0).word(at).ok();
     let containers = memmem::find_iter(bytes, MAGIC).filter(|&at| word(at + 20) == Some(1));
     let versions = memchr::memchr_iter(0xff, bytes).filter_map(|last| last.checked_sub(3));
@@ -36,12 +37,18 @@ pub fn search(bytes: &[u8]) -> Vec<Range<usize>> {
     let mut starts: Vec<usize> =
         containers.chain(bytecodes.filter(|&at| word(at + 4).is_some_and(d3d9::may_come_first))).collect();
     starts.sort_unstable();
-    let (mut found, mut false_starts): (Vec<Range<usize>>, usize) = (Vec::new(), 0);
+    let (mut found, mut false_starts) = (Vec::<(Range<usize>, _)>::new(), 0);
     for start in starts {
-        if found.last().is_none_or(|last| last.end <= start) && false_starts < MOST_FALSE_STARTS + found.len() {
-            match length_at(Bytes::new(&bytes[start..], start)) {
-                Some(length) => found.push(start..start + length),
-                None => false_starts += 1,
+        if found.last().is_some_and(|(last, _)| start < last.end) {
+            continue;
+        }
+        match length_at(Bytes::new(&bytes[start..], start)) {
+            Some(length) => found.push((start..start + length, Ok(()))),
+            None if false_starts < MOST_FALSE_STARTS + found.len() => false_starts += 1,
+            None => {
+                let cause =
+                    format!("the search for shaders ends here, after {false_starts} places that only look like one");
+                found.push((start..bytes.len(), Err(Place::Offset(start as u64).error(cause))));
             }
         }
     }

@@ -24,7 +24,6 @@ mod region;
 mod rows;
 mod settings;
 pub mod shader;
-mod storage;
 mod trace;
 mod wave;
 

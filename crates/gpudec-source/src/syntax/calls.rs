@@ -3,16 +3,7 @@
 use gpudec_ir::shader::Dimension;
 use gpudec_ir::{AtomicOp, Call, CalleeId, Element, Fence, Fences, Geometry, Math, Op, Order, Query, Type};
 
-use super::{DefinitionId, Expr, Ty};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct CallExpr {
-    pub called: Called,
-    /// The first is the object of a method.
-    pub args: Vec<Expr>,
-    /// The types of the parameters and then of the result, as far as the arguments do not decide them.
-    pub prototype: Vec<Element>,
-}
+use super::{DefinitionId, Ty};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Called {

@@ -6,7 +6,16 @@ use std::sync::Arc;
 use gpudec_ir::shader::{Struct, VariableId};
 use gpudec_ir::{Element, Type, float_bits};
 
-use super::{CallExpr, Called, DefinitionId, Ty, Var};
+use super::{Called, DefinitionId, Ty, Var};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CallExpr {
+    pub called: Called,
+    /// The first is the object of a method.
+    pub args: Vec<Expr>,
+    /// The types of the parameters and then of the result, as far as the arguments do not decide them.
+    pub prototype: Vec<Element>,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {

@@ -11,9 +11,11 @@ use std::borrow::Cow;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use gpudec_ir::shader::VariableId;
 
-pub use self::calls::{AtomicForm, CallExpr, Called};
+pub use self::calls::{AtomicForm, Called};
 pub use self::definitions::{Definition, DefinitionId, Definitions, Helper, Record, RecordMember, Table};
-pub use self::expr::{Binary, Expr, Global, Literal, Notation, Relation, Selector, SharedStruct, Swizzle, Unary};
+pub use self::expr::{
+    Binary, CallExpr, Expr, Global, Literal, Notation, Relation, Selector, SharedStruct, Swizzle, Unary,
+};
 pub use self::stmt::{Case, LoopKind, Sources, Stmt, StmtKind, visit_exprs};
 pub use self::types::{Array, Pointee, Pointer, Ty};
 
