@@ -21,7 +21,7 @@ use crate::analysis::{Dominators, Layout, Uniformity, sized};
 use crate::passes::pass::Pass;
 use crate::{Block, Builder, Fences, Function, Loss, Op, Space, Terminator, Type, Value};
 
-pub const PASS: Pass = Pass::new("exchanges", separate_exchanges);
+pub const PASS: Pass = Pass::new("exchanges", separate_exchanges).regrouping();
 
 /// The most accesses since a barrier that are held against each other. Past that, all are suspects.
 const MOST_PENDING: usize = 48;
