@@ -54,13 +54,18 @@ impl<'a> Builder<'a> {
 
     /// Says that the instruction gives a value or branches on it, whether or not it has made that.
     #[inline]
-    pub fn pass_on(&mut self, value: Value) {
-        let Function { history, nodes, .. } = self.function;
+    pub fn pass_on(&mut self, mut value: Value) {
+        let Function { history: Some(history), nodes, .. } = self.function else { return };
         // These two are shared by all their users.
-        if let Some(history) = history
-            && !matches!(nodes[value].op, Op::Const(_) | Op::Undef)
-        {
+        while !matches!(nodes[value].op, Op::Const(_) | Op::Undef) {
             history.add_origin(value, self.origin);
+            // The form in which a register holds a result may die, though the result lives.
+            value = match (nodes[value].op, nodes[value].args.as_slice()) {
+                (Op::Bitcast | Op::Trunc | Op::High | Op::Extract(_), &[own]) if nodes[own].origin == self.origin => {
+                    own
+                }
+                _ => return,
+            };
         }
     }
 

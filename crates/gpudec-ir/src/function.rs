@@ -169,9 +169,9 @@ impl Function {
         self.states.push(SimplifyState::Fresh);
         if let Some(history) = &mut self.history {
             history.add_forebears(self.nodes.next_key(), args);
-            // A vector may be put together only as an operand, which is not the work of the instruction that takes it.
-            if !args.is_empty() && op != Op::Vector || op.has_effect() {
-                history.add_origin(self.nodes.next_key(), origin);
+            // A pure value may be made only as an operand. An instruction says which are its results with `pass_on`.
+            if op.is_pinned() && !matches!(op, Op::Phi | Op::Active) {
+                history.add_pinned(self.nodes.next_key(), origin);
             }
         }
         let (args, first_user) = (copy_args(args), None.into());
@@ -274,8 +274,13 @@ impl Function {
 
     /// Drops a pinned operation that has no result, since `heir` now does its work.
     pub(crate) fn merge_into(&mut self, effect: Value, heir: Value) {
-        self.history.iter_mut().for_each(|history| history.add_forebears(heir, &[effect]));
+        self.inherit(heir, &[effect]);
         self.remove(effect);
+    }
+
+    /// Says, for the source map, that `heir` now does the work of some values.
+    pub(crate) fn inherit(&mut self, heir: Value, values: &[Value]) {
+        self.history.iter_mut().for_each(|history| history.add_forebears(heir, values));
     }
 
     /// What a chain of copies ends in. Shortens the chain.

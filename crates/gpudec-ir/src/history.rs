@@ -1,6 +1,7 @@
 //! What became of the instructions that have no value of their own in the end. It is kept only for a source map.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{Args, Value};
@@ -11,6 +12,8 @@ pub struct History {
     forebears: SecondaryMap<Value, Args>,
     /// The instructions that made each, or passed it on.
     origins: SecondaryMap<Value, SmallVec<[u64; 2]>>,
+    /// The last pinned operation that was made for each instruction.
+    pinned: FxHashMap<u64, Value>,
 }
 
 impl History {
@@ -24,11 +27,18 @@ impl History {
         self.origins[value].push(origin);
     }
 
+    /// One that a pass makes for an instruction takes the place of the last, if that goes.
+    #[cold]
+    pub(crate) fn add_pinned(&mut self, value: Value, origin: u64) {
+        self.add_origin(value, origin);
+        self.forebears[value].extend(self.pinned.insert(origin, value));
+    }
+
     /// Adds the origins of a value and of its forebears that are gone. Each of those is `claimed` only once.
     pub fn claim(
         &self,
         heir: Value,
-        is_gone: impl Fn(Value) -> bool,
+        mut is_gone: impl FnMut(Value) -> bool,
         claimed: &mut EntitySet<Value>,
         origins: &mut Vec<u64>,
     ) {

@@ -28,6 +28,17 @@ fn a_call_has_the_instructions_of_the_body_that_it_replaces() {
         "{pull:#?}"
     );
     assert!(has(&sum, "v_exp_f32") && has(&sum, "v_rndne_f32") && !has(&sum, "v_rsq_f32"), "{sum:#?}");
+    assert!(pull.iter().any(|own| own.starts_with("v_add_co_u32 v4")), "its address: {pull:#?}");
+    // These take the sum, and choose among the ways of `normalize`.
+    for mnemonic in ["v_cmp_eq_f32", "v_cmpx_eq_f32"] {
+        assert!(has(&pull, mnemonic) && !has(&sum, mnemonic), "{mnemonic}: {sum:#?} {pull:#?}");
+    }
+}
+
+#[test]
+fn a_loop_has_the_instructions_of_the_counter_that_it_replaces() {
+    let all = instructions("gravity.hsaco", "for (");
+    assert!(all.iter().any(|own| own == "s_add_i32 s4, s4, -1"), "{all:#?}");
 }
 
 #[test]

@@ -191,6 +191,7 @@ impl Lifter<'_> {
             if let Some(is_written) = self.lanes_written(instruction) {
                 holds = self.b.apply(Op::And, &[is_written, holds]);
             }
+            self.b.pass_on(holds);
             let mask = self.ballot(holds);
             if instruction.row.traits.contains(Traits::SETS_EXEC) {
                 self.next_exec = Some(mask);
@@ -211,7 +212,7 @@ impl Lifter<'_> {
             }
             _ => self.condition(condition, ty, left, right)?,
         };
-        self.registers[code::SCC] = holds;
+        self.set_register(code::SCC, holds);
         Some(())
     }
 

@@ -75,7 +75,7 @@ fn gather(b: &mut Builder) -> bool {
             }
             stores.push(store);
             let Some((format, args)) = complete(b, &prints, &words) else { continue };
-            stores.drain(..).filter(|&earlier| earlier != store).for_each(|earlier| b.remove(earlier));
+            stores.drain(..).filter(|&earlier| earlier != store).for_each(|earlier| b.merge_into(earlier, store));
             words.clear();
             b.signature.formats.push(Format { text: format, is_error: false });
             (b[store].op, b[store].args) = (Op::Print(b.signature.formats.len() as u32 - 1), args.into());

@@ -33,6 +33,9 @@ struct Emitter<'a> {
     home: Option<Block>,
     /// What each pinned operation of an active lane has become.
     placed: SecondaryMap<Value, Option<Value>>,
+    /// For a source map: the old values whose history has been handed on, and what they have become.
+    claimed: EntitySet<Value>,
+    last_copies: SecondaryMap<Value, PackedOption<Value>>,
 }
 
 /// Also gives the addresses of the operations that have lost their rounds.
@@ -44,11 +47,24 @@ pub fn emit(
 ) -> (Function, Vec<u64>) {
     let old = planner.function;
     let mut function = Function::with_capacity(old.signature.clone(), 3 * planner.layout.schedule.values.len() / 2);
-    let (copies, ssa, placed) = Default::default();
+    let (copies, ssa, placed, claimed, last_copies) = Default::default();
     let (direct, current, escaping) = (sized(old.value_count()), sized(old.value_count()), escaping(planner));
     let (b, needed_when_idle) = (Builder::new(&mut function, rules), needed_when_idle(planner, &escaping));
-    let mut emitter =
-        Emitter { planner, scalars, b, copies, direct, ssa, escaping, needed_when_idle, current, home: None, placed };
+    let mut emitter = Emitter {
+        planner,
+        scalars,
+        b,
+        copies,
+        direct,
+        ssa,
+        escaping,
+        needed_when_idle,
+        current,
+        home: None,
+        placed,
+        claimed,
+        last_copies,
+    };
 
     let mut blocks: SecondaryMap<LaneBlock, Block> = SecondaryMap::new();
     let mut arrivals: SecondaryMap<LaneBlock, u32> = SecondaryMap::new();
@@ -222,6 +238,7 @@ impl Emitter<'_> {
                 continue;
             }
             let (node, new) = (&old[value], self.copy(site, block, value, facts));
+            self.hand_on_history(value, new);
             // A number that is computed from such values alone is the same in every copy.
             let is_direct = |arg: &Value| self.direct[*arg].is_some() && old[*arg].ty != Type::BOOL;
             let is_same = || !node.op.is_pinned() && node.ty != Type::BOOL && node.args.iter().all(is_direct);
@@ -231,6 +248,25 @@ impl Emitter<'_> {
                 self.write(block, value, new);
             }
             self.current[value] = new;
+        }
+    }
+
+    fn hand_on_history(&mut self, old: Value, new: Value) {
+        let Some(history) = &self.planner.function.history else { return };
+        if matches!(self.b[new].op, Op::Const(_) | Op::Undef) {
+            return;
+        }
+        let (schedule, mut origins, mut living) = (&self.planner.layout.schedule, Vec::new(), Vec::new());
+        let is_gone = |value: Value| {
+            living.extend(self.last_copies[value].expand());
+            !schedule.is_live(value)
+        };
+        history.claim(old, is_gone, &mut self.claimed, &mut origins);
+        self.last_copies[old] = new.into();
+        self.b.inherit(new, &living);
+        for origin in origins {
+            self.b.origin = origin;
+            self.b.pass_on(new);
         }
     }
 

@@ -298,6 +298,7 @@ fn turn(b: &mut Builder, own: Loop, escapes: &[Escape]) -> Option<Vec<(Value, Va
     let turning = Turning { own, exit, counters: own.counters(b), phis };
     let tests = turning.tests(b)?;
     let test = turning.drop_guard(b, &tests).or_else(|| turning.keep_guard(b, &tests, escapes))?;
+    b.inherit(test, &[exit.test]);
     let body = b.split_block(own.header, 0);
     let last = if exit.block == own.header { body } else { exit.block };
     b[last].terminator = Terminator::Jump(own.latch);

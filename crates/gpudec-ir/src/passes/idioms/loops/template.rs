@@ -198,5 +198,6 @@ pub fn build(b: &mut Builder, parts: &[TemplatePart], values: &mut [Option<Value
     b.origin = model.origin;
     let value =
         if model.op.is_pinned() { b.unplaced(model.op, model.ty, &args) } else { b.build(model.op, model.ty, &args) };
+    b.inherit(value, &parts[number].column);
     *values[number].insert(value)
 }

@@ -1,6 +1,6 @@
 //! The operations that follow from some arguments alone, as a program that can be run on numbers.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::accounts::{Accounts, BodyStep, Dependence};
@@ -86,6 +86,16 @@ pub fn operands(f: &Function, layout: &Layout, value: Value) -> Option<Args> {
         }
         _ => Some(copy_args(&node.args)),
     }
+}
+
+/// All that a result is computed from after the arguments, with the tests that choose among its ways.
+pub fn parts(f: &Function, layout: &Layout, result: Value, arguments: &[Value]) -> Vec<Value> {
+    let (mut found, mut seen, mut next) = (vec![result], FxHashSet::from_iter(arguments.iter().copied()), 0);
+    while let Some(&value) = found.get(next) {
+        found.extend(operands(f, layout, value).into_iter().flatten().filter(|&operand| seen.insert(operand)));
+        next += 1;
+    }
+    found
 }
 
 impl<'a> Body<'a> {

@@ -139,6 +139,10 @@ fn recognise(b: &mut Builder, &mut Context { routines: catalogue, .. }: &mut Con
     let built = calls.into_iter().map(|(old, (form, ty, arguments))| {
         b.origin = b[old].origin;
         let call = form.build(b, ty, &arguments);
+        if b.history.is_some() {
+            let parts = body::parts(b, &layout, old, &arguments);
+            b.inherit(call, &parts);
+        }
         (old, b.bitcast(b[old].ty, call))
     });
     let built: Vec<_> = built.filter(|(old, new)| old != new).collect();
