@@ -104,7 +104,14 @@ fn what_a_host_relies_on_is_compared() {
 
 #[test]
 fn shaders_are_verified_too() {
-    for shader in ["lit.ps_3_0.cso", "lit.ps_5_0.cso", "flow.cs_6_0.cso", "patch.hs_5_0.cso", "doubles.cs_6_0.cso"] {
+    for shader in [
+        "palette.vs_2_0.cso",
+        "lit.ps_3_0.cso",
+        "lit.ps_5_0.cso",
+        "flow.cs_6_0.cso",
+        "patch.hs_5_0.cso",
+        "doubles.cs_6_0.cso",
+    ] {
         let (status, report, _) = run(&["verify", &format!("shaders/{shader}")]);
         assert_eq!(status, 0, "{shader}: {report}");
     }

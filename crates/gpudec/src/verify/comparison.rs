@@ -133,9 +133,14 @@ impl Suspect {
     /// Takes in one side's value under noise. Returns whether the sides still stand apart.
     fn survives(&mut self, side: usize, value: u64) -> bool {
         let (own, other) = (self.values[side], self.values[1 - side]);
+        // Where rounding decides the sign of an infinity's factor, that factor may as well be zero.
+        let passes_nan = self.ty.is_float()
+            && float_value(self.ty, other).is_nan()
+            && float_value(self.ty, own).is_infinite()
+            && value == own ^ self.ty.sign_bit();
         let share_of_gap = match (self.as_floats([own, other]), self.as_floats([own, value])) {
             _ if value == own => 0.0,
-            _ if value == other => 1.0,
+            _ if value == other || passes_nan => 1.0,
             (Some([own, other]), Some([_, value])) => ((value - own) / (other - own)).abs(),
             _ => 0.25,
         };
@@ -272,4 +277,16 @@ impl Judge<'_> {
         });
         format!("byte {offset} of {area} gets {found} instead of {expected}")
     }
+}
+
+#[test]
+fn a_nan_lies_between_the_infinities_that_rounding_chooses_among() {
+    let survives = |other: f32, noisy: f32| {
+        let values = [f32::INFINITY, other].map(|number| number.to_bits().into());
+        let mut suspect =
+            Suspect { area: Area::Argument(0), offset: Some(0), ty: Type::F32, is_typed: true, values, strays: [0; 2] };
+        suspect.survives(0, noisy.to_bits().into())
+    };
+    assert!(!survives(f32::NAN, f32::NEG_INFINITY));
+    assert!(survives(f32::NAN, f32::INFINITY) && survives(1.0, f32::NEG_INFINITY));
 }

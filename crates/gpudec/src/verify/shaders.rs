@@ -67,14 +67,15 @@ pub(super) fn verify(program: &Program, other: Option<&Program>, options: &Verif
             break;
         }
         let seed = mix(options.seed).wrapping_add(round);
+        let has_infinities = round % 4 == 3;
         let mut inputs = match round % 4 {
-            0 | 1 => Inputs::new(seed),
-            2 => Inputs::among(seed, &profile.floats, &profile.integers),
-            _ => Inputs::among(
+            _ if has_infinities => Inputs::among(
                 seed,
                 &[0.0, 1.0, -1.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY],
                 &[0, -1, 31, 1 << 20],
             ),
+            2 => Inputs::among(seed, &profile.floats, &profile.integers),
+            _ => Inputs::new(seed),
         };
         let mut run = |side: usize, noise: Option<Noise>| {
             let most_steps = settings.most_steps.saturating_mul(1 + 15 * side as u64);
@@ -90,6 +91,8 @@ pub(super) fn verify(program: &Program, other: Option<&Program>, options: &Verif
             }
         };
         let difference = match run(1, None) {
+            // Before model 4 an index is a float, and which element an infinity or a NaN chooses is unspecified.
+            Ok((found, _)) if found.has_left_array && has_infinities && original.interface.model < 4 => continue,
             Ok((found, _)) => expected.difference(&found),
             Err(fault) if matches!(fault.cause, Cause::Endless | Cause::Undefined(_)) => Some(describe(&fault.cause)),
             Err(fault) => {

@@ -62,6 +62,7 @@ impl<'a> Stage<'a> {
             local_id,
             thread,
             has_own_inputs,
+            has_left_array: false,
         };
         let (mut traces, mut steps) = (Vec::new(), 0);
         for (position, machine) in self.machines.iter().enumerate() {
@@ -92,8 +93,8 @@ impl<'a> Stage<'a> {
             }
             traces.push(run.trace);
         }
-        let [seen, _] = pipeline.memory;
-        (Ok((Results { written: seen, has_halves: self.has_halves }, traces)), steps)
+        let InterfaceState { memory: [seen, _], has_left_array, .. } = pipeline;
+        (Ok((Results { written: seen, has_halves: self.has_halves, has_left_array }, traces)), steps)
     }
 }
 

@@ -54,13 +54,11 @@ impl InterfaceState<'_> {
             Op::Subscript | Op::Item if is_port || op == Op::Item => {
                 self.refer(variable, format!("{name}{:?}", args[1].as_slice()), 0)
             }
-            Op::Subscript => self.refer(
-                variable,
-                name,
-                offset.wrapping_add(
-                    index.wrapping_mul(outer.and_then(|shape| shape.elements()).map_or(0, |parts| parts.2)),
-                ),
-            ),
+            Op::Subscript => {
+                let (count, stride) = outer.and_then(|shape| shape.elements()).map_or((0, 0), |own| (own.1, own.2));
+                self.has_left_array |= index >= count;
+                self.refer(variable, name, offset.wrapping_add(index.wrapping_mul(stride)))
+            }
             Op::MemberOf(field) => {
                 self.refer(variable, name, offset + outer.map_or(0, |shape| shape.members()[field as usize].offset))
             }

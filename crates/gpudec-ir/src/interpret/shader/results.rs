@@ -9,6 +9,8 @@ pub struct Results {
     pub(super) written: Written,
     /// A float may be a widened half, and no more exact than that.
     pub(super) has_halves: bool,
+    /// Some index was outside its array.
+    pub has_left_array: bool,
 }
 
 fn are_close(ty: Type, [own, other]: [u64; 2], has_halves: bool) -> bool {

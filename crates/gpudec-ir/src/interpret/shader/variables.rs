@@ -30,6 +30,7 @@ pub struct InterfaceState<'a> {
     pub thread: u32,
     /// Each thread is another vertex or pixel.
     pub has_own_inputs: bool,
+    pub has_left_array: bool,
 }
 
 /// A number by its value.
