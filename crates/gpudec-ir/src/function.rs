@@ -64,11 +64,11 @@ impl Function {
         Function::with_capacity(signature, 0)
     }
 
-    /// With room for so many values.
+    /// With room for so many values, and for those that the passes add. Room that is not used costs no memory.
     pub fn with_capacity(signature: Signature, values: usize) -> Function {
         Function {
             signature,
-            nodes: PrimaryMap::with_capacity(values),
+            nodes: PrimaryMap::with_capacity(2 * values),
             states: Vec::with_capacity(values),
             blocks: PrimaryMap::from_iter([BlockData::default()]),
             pure: HashTable::with_capacity(values / 2),

@@ -118,7 +118,7 @@ impl<Variable: Copy + Ord + Hash> SsaBuilder<Variable> {
 
 /// For each block, the joins where it stops dominating.
 fn frontiers(dominators: &Dominators) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
-    let mut frontiers: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
+    let mut frontiers: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::with_capacity(dominators.order.len());
     for &join in dominators.order.iter().filter(|&&block| dominators.predecessors[block].len() > 1) {
         for mut block in dominators.predecessors[join].iter().copied() {
             while block != dominators.parent(join) && frontiers[block].last() != Some(&join) {

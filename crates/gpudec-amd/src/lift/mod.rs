@@ -75,7 +75,7 @@ pub const VOCABULARY: Vocabulary = Vocabulary {
 /// Each round can find the jump tables in code that the round before did not reach.
 const MOST_ROUNDS: usize = 8;
 /// Code makes about two values for three bytes, but a function may reach only a part of its code.
-const MOST_RESERVED_VALUES: usize = 1 << 18;
+const MOST_RESERVED_VALUES: usize = 1 << 20;
 
 /// A function as IR.
 pub struct Lifted {

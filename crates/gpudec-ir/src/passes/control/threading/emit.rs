@@ -47,6 +47,7 @@ pub fn emit(
 ) -> (Function, Vec<u64>) {
     let old = planner.function;
     let mut function = Function::with_capacity(old.signature.clone(), 3 * planner.layout.schedule.values.len() / 2);
+    function.blocks.reserve(3 * plan.order.len());
     let (copies, ssa, placed, claimed, last_copies) = Default::default();
     let (direct, current, escaping) = (sized(old.value_count()), sized(old.value_count()), escaping(planner));
     let (b, needed_when_idle) = (Builder::new(&mut function, rules), needed_when_idle(planner, &escaping));

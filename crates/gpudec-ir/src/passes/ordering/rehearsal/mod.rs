@@ -8,9 +8,10 @@ mod plan;
 mod touches;
 mod wave;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::plan::Rehearsal;
@@ -24,7 +25,7 @@ use crate::{Block, Op, Query, Space, Value};
 const NUMBERS: [u64; 4] = [1, 8, 64, 4096];
 
 /// Two accesses at which lanes of one wavefront meet, in the order in which they happen.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Exchange {
     pub first: Value,
     pub second: Value,
@@ -122,7 +123,7 @@ impl Rehearsal<'_> {
         launch: RehearsedLaunch,
         is_shrunk: bool,
         touches: &[Touch],
-        mut spoilt: FxHashSet<Value>,
+        mut spoilt: EntitySet<Value>,
     ) -> Option<Vec<Exchange>> {
         let (f, is_alone) = (self.f, self.f.signature.is_one_wavefront());
         let is_local = |access: Value| shared_space(f, access) == Some(Space::Local);
@@ -130,10 +131,10 @@ impl Rehearsal<'_> {
         // Lanes that store to one place suggest that the group has another shape.
         let is_flat = launch.shape.iter().filter(|&&side| side > 1).count() < 2;
         let is_shape_guessed = is_shrunk || !is_flat && f.signature.group_size.is_none();
-        let mut met: BTreeMap<Exchange, SmallVec<[(u8, u8); 2]>> = BTreeMap::new();
+        let mut met: FxHashMap<Exchange, SmallVec<[(u8, u8); 2]>> = FxHashMap::default();
         let is_complete = find_meetings(touches, |early, late| {
             let (first, second, wave) = (early.access, late.access, (late.group, late.wave));
-            if !conflict(f, [first, second]) {
+            if !is_alone && spoilt.contains(first) && spoilt.contains(second) || !conflict(f, [first, second]) {
                 return;
             }
             if (early.group, early.wave) != wave {
@@ -150,6 +151,9 @@ impl Rehearsal<'_> {
                 }
             }
         });
+        if !is_complete {
+            return None;
+        }
         met.retain(|&Exchange { first, second, .. }, waves| {
             let is_sure = basis(first).max(basis(second)) == Basis::Ids;
             let is_likely = match is_local(first) {
@@ -158,15 +162,20 @@ impl Rehearsal<'_> {
                 false => is_sure || is_alone || waves.len() > 1 && !launch.has_permutation,
             };
             // Nothing keeps the sides of a branch in order, and a launch may have one group.
-            let [early, late] = [first, second].map(|access| self.layout.schedule.block(access));
-            let fork = self.layout.dominators.meet(early, late);
-            let is_on_side = |block: Block| {
-                let mut sides = f[fork].terminator.successors().iter();
-                sides.any(|&side| f[side].predecessors.len() == 1 && self.layout.dominators.dominates(side, block))
-            };
-            let is_sideways = is_on_side(early) && is_on_side(late);
-            is_likely && (is_alone && is_sideways || !spoilt.contains(&first) && !spoilt.contains(&second))
+            let is_spoilt = spoilt.contains(first) || spoilt.contains(second);
+            is_likely && (!is_spoilt || is_alone && self.are_on_sides([first, second]))
         });
-        is_complete.then(|| met.into_keys().collect())
+        Some(met.into_keys().collect())
+    }
+
+    /// Whether two accesses lie on the sides of one branch.
+    fn are_on_sides(&self, accesses: [Value; 2]) -> bool {
+        let (f, dominators) = (self.f, &self.layout.dominators);
+        let [early, late] = accesses.map(|access| self.layout.schedule.block(access));
+        let sides = f[dominators.meet(early, late)].terminator.successors();
+        let is_on_side = |block: Block| {
+            sides.iter().any(|&side| f[side].predecessors.len() == 1 && dominators.dominates(side, block))
+        };
+        is_on_side(early) && is_on_side(late)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::hash::BuildHasher;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::plan::{Basis, LOGIC_DEPTH, Rehearsal, RehearsalStep, RehearsedLaunch, Spaces};
@@ -34,7 +34,7 @@ pub struct RehearsedWave<'a> {
     round: u32,
     touches: &'a mut Vec<Touch>,
     /// The accesses that have left their arrays.
-    pub spoilt: FxHashSet<Value>,
+    pub spoilt: EntitySet<Value>,
 }
 
 impl<'a> RehearsedWave<'a> {
@@ -52,7 +52,7 @@ impl<'a> RehearsedWave<'a> {
             barriers: 0,
             round: 0,
             touches,
-            spoilt: FxHashSet::default(),
+            spoilt: EntitySet::new(),
         }
     }
 
