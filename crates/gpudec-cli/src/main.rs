@@ -1,5 +1,7 @@
 //! The `gpudec` command. Results go to standard output or to files, and everything else to standard error.
 
+#[cfg(unix)]
+mod allocator;
 mod arguments;
 mod failure;
 mod files;
@@ -35,11 +37,9 @@ use crate::paths::{display_name, is_standard_stream};
 use crate::process::process;
 use crate::report::{Outcome, Report};
 
-#[cfg(unix)]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() {
+    #[cfg(unix)]
+    allocator::keep_freed_pages();
     let command = CommandLine::parse().into_command();
     let mut report = Report::default();
     match (&command, command.files()) {
