@@ -169,3 +169,12 @@ fn sides_that_both_invert_a_mask_are_no_copies() {
     );
     assert_result(&(kernel("gfx900", 128, &body) + CLANG), |_| 0, |id| if id < 4 { 7 } else { 1 + id / 64 });
 }
+
+#[test]
+fn lane_that_has_left_a_loop_ends_with_the_others() {
+    let body = "s_mov_b64 s[8:9], exec; .L1:; v_cmp_gt_u32 vcc, 4, v0; s_andn2_b64 exec, exec, vcc; s_cbranch_execz .L3
+        v_and_b32 v2, 1, v0; v_cmp_ge_u32 vcc, 1, v2; s_and_saveexec_b64 s[10:11], vcc; s_cbranch_execz .L2
+        v_mov_b32 v3, 5; global_store_dword v1, v3, s[4:5]; s_endpgm; .L2:; s_mov_b64 exec, s[10:11]; s_branch .L1
+        .L3:; s_mov_b64 exec, s[8:9]; v_mov_b32 v3, 7; global_store_dword v1, v3, s[4:5]";
+    assert_result(&kernel("gfx900", 128, body), |_| 0, |id| if id < 4 { 0 } else { 5 });
+}

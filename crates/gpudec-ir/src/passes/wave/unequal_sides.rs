@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::skips::Scalars;
+use super::skips::{Fork, Scalars};
 use super::waking;
 use crate::analysis::Layout;
 use crate::{Block, Function, Op, Terminator, Type, Value};
@@ -69,7 +69,16 @@ pub fn find(f: &Function, layout: &Layout, idle_blocks: &EntitySet<Block>, scala
         let arrivals = f[join].predecessors.iter().filter(|&&from| layout.dominators.dominates(busy, from));
         f[busy].predecessors.len() == 1 && busy != join && arrivals.count() as isize == exits[busy] + 1
     };
-    let fork = idle_blocks.iter().find(|&fork| {
+    // A lane that has left a loop idles through the others' further rounds. A compiler brings it back on each way out.
+    let mut left = EntitySet::new();
+    for (fork, idle) in idle_blocks.iter().filter_map(|block| Some((block, Fork::of(f, block)?.idle))) {
+        left.extend(layout.loops.left_between(fork, idle));
+    }
+    let is_idled = |block: Block| {
+        idle_blocks.contains(block)
+            || !f.signature.is_taken_for_compiled && layout.loops.enclosing(block).any(|header| left.contains(header))
+    };
+    let fork = f.blocks().filter(|&block| is_idled(block)).find(|&fork| {
         waking::join_of_short_cut(f, layout, fork)
             .is_some_and(|join| !is_diamond(fork, join) && are_unequal(f, layout, [fork, join], scalars))
     })?;
