@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::Dominators;
+use super::{Dominators, sized};
 use crate::Block;
 
 pub struct Loops {
@@ -17,7 +17,8 @@ pub struct Loops {
 
 impl Loops {
     pub fn new(dominators: &Dominators) -> Loops {
-        let (innermost, outer, span) = Default::default();
+        let count = dominators.order.len();
+        let (innermost, outer, span) = (sized(count), sized(count), sized(count));
         let mut loops = Loops { innermost, outer, span, order: dominators.order.clone() };
         // A shortcut to the outermost loop that is known so far around each header.
         let mut tops = SecondaryMap::<Block, Option<Block>>::new();

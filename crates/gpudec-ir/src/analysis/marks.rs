@@ -29,13 +29,14 @@ impl Marks {
         std::mem::take(&mut self.0[value.index()])
     }
 
+    /// A value that was made since is not there.
     pub fn contains(&self, value: Value) -> bool {
-        self.0[value.index()]
+        self.0.get(value.index()) == Some(&true)
     }
 }
 
 /// A map that need not grow as it is filled.
-pub(crate) fn sized<Key: EntityRef, Entry: Clone + Default>(keys: usize) -> SecondaryMap<Key, Entry> {
+pub fn sized<Key: EntityRef, Entry: Clone + Default>(keys: usize) -> SecondaryMap<Key, Entry> {
     let mut map = SecondaryMap::new();
     map.resize(keys);
     map

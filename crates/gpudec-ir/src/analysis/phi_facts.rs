@@ -25,23 +25,25 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
     let has_loops = dominators.order.iter().any(|&block| dominators.is_header(block));
     let values = between_phis(function, &dominators, has_loops);
     let before: Vec<Known> = values.iter().map(|&value| function[value].known).collect();
-    let mut pending: SecondaryMap<Value, bool> = sized(function.value_count());
-    values.iter().for_each(|&value| pending[value] = true);
-    let mut is_stable = false;
+    let (mut pending, mut is_stable) = (Marks::of(function, &values), false);
     for sweep in 0..MOST_SWEEPS {
         let (mut changed, mut any_changed) = (Marks::new(function), false);
         for &value in &values {
             let node = &function[value];
+            let has_news = || any_changed && node.args.iter().any(|&arg| changed.contains(arg));
             let known = match node.op {
-                Op::Phi if node.ty.is_int() => Phi { function, dominators: &dominators, homes: &homes, value }
-                    .known(&pending, sweep >= PATIENT_SWEEPS),
-                Op::Phi => node.known,
-                _ if !node.args.iter().any(|&arg| changed.contains(arg)) => node.known,
-                op => function.known_of(op, node.ty, &node.args),
+                Op::Phi if node.ty.is_int() && (sweep == 0 || has_news() || dominators.is_header(homes[value])) => {
+                    let phi = Phi { function, dominators: &dominators, homes: &homes, value };
+                    Some(phi.known(&pending, sweep >= PATIENT_SWEEPS))
+                }
+                Op::Phi => None,
+                op => has_news().then(|| function.known_of(op, node.ty, &node.args)),
             };
-            any_changed |= known != node.known && changed.insert(value);
-            pending[value] = false;
-            function.nodes[value].known = known;
+            if let Some(known) = known.filter(|&known| known != node.known) {
+                (function.nodes[value].known, any_changed) = (known, true);
+                changed.insert(value);
+            }
+            pending.remove(value);
         }
         is_stable = !has_loops || sweep > 0 && !any_changed;
         if is_stable {
@@ -98,12 +100,15 @@ struct Phi<'a> {
 
 impl Phi<'_> {
     /// What is `pending` has not been reached yet.
-    fn known(&self, pending: &SecondaryMap<Value, bool>, is_impatient: bool) -> Known {
+    fn known(&self, pending: &Marks, is_impatient: bool) -> Known {
         let (f, block) = (self.function, self.homes[self.value]);
         let node = &f[self.value];
-        let old = (!pending[self.value]).then_some(node.known);
-        let edges =
-            node.args.iter().zip(&f[block].predecessors).filter(|&(&arg, _)| !pending[arg] && f[arg].op != Op::Undef);
+        let old = (!pending.contains(self.value)).then_some(node.known);
+        let edges = node
+            .args
+            .iter()
+            .zip(&f[block].predecessors)
+            .filter(|&(&arg, _)| !pending.contains(arg) && !matches!(f[arg].op, Op::Undef));
         let inputs = edges.map(|(&arg, &from)| {
             let known = f[arg].known;
             if !self.dominators.goes_back(from, block) {
@@ -118,7 +123,7 @@ impl Phi<'_> {
             let low = low_bits(old.map_or(known, |old| old.join(known)).fixed_low_bits());
             Known { zeros: known.zeros & low, ones: known.ones & low, max: limit, sign_bits: 1 }.settle(node.ty)
         });
-        inputs.chain(old).reduce(Known::join).unwrap_or(f.known_of(Op::Undef, node.ty, &[]))
+        inputs.chain(old).reduce(Known::join).unwrap_or_else(|| f.known_of(Op::Undef, node.ty, &[]))
     }
 
     /// The most that a back edge can pass, by the conditions under which it is taken.

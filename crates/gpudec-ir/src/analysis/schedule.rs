@@ -78,43 +78,33 @@ impl Schedule {
             next[value] = std::mem::replace(&mut first[block], value.into());
             function[value].args.iter().for_each(|&arg| schedule.record_use(function, loops, arg, block));
         }
-        schedule.order_within_blocks(function, &first, &next);
+        schedule.order_within_blocks(function, is_live, &first, &next);
         schedule
     }
 
     fn order_within_blocks(
         &mut self,
         function: &Function,
+        mut waiting: Marks,
         first: &SecondaryMap<Block, PackedOption<Value>>,
         next: &SecondaryMap<Value, PackedOption<Value>>,
     ) {
         let (mut stack, mut tested, mut list) = (Vec::new(), Vec::new(), Vec::with_capacity(self.values.len()));
-        let (mut waiting, mut is_tested, mut placed) = (Marks::new(function), Marks::new(function), Vec::new());
+        let mut is_tested = Marks::new(function);
+        function.blocks.values().flat_map(|data| &data.phis).for_each(|&phi| _ = waiting.remove(phi));
         for &block in self.dominators.order.iter().filter(|&&block| first[block].is_some()) {
-            placed.clear();
-            placed.extend(std::iter::successors(first[block].expand(), |&value| next[value].expand()));
-            placed.iter().for_each(|&value| _ = waiting.insert(value));
+            // What the blocks before it hold has been listed, so all that waits among the operands is its own.
+            let (data, start) = (&function[block], list.len());
             // What only the branch needs comes last, next to it.
             tested.clear();
-            if let Some(test) = function[block].terminator.condition() {
-                postorder(
-                    function,
-                    test,
-                    |value| waiting.contains(value) && is_tested.insert(value),
-                    &mut stack,
-                    &mut tested,
-                );
+            if let Some(test) = data.terminator.condition() {
+                let is_new = |value| waiting.contains(value) && is_tested.insert(value);
+                postorder(function, test, is_new, &mut stack, &mut tested);
             }
-            let (start, others) = (list.len(), placed.iter().filter(|&&value| !is_tested.contains(value)));
-            for &root in function[block]
-                .body
-                .iter()
-                .filter(|&&value| function[value].op.is_pinned())
-                .chain(others)
-                .chain(&tested)
-            {
-                postorder(function, root, |value| waiting.remove(value), &mut stack, &mut list);
-            }
+            let pinned = data.body.iter().copied().filter(|&value| function[value].op.is_pinned());
+            let placed = std::iter::successors(first[block].expand(), |&value| next[value].expand());
+            let roots = pinned.chain(placed.filter(|&value| !is_tested.contains(value))).chain(tested.iter().copied());
+            roots.for_each(|root| postorder(function, root, |value| waiting.remove(value), &mut stack, &mut list));
             self.lists[block] = start..list.len();
         }
         self.listed = list;

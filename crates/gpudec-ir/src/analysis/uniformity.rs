@@ -4,18 +4,19 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::EntitySet;
 
-use super::{Layout, Loops, Schedule};
+use super::{Layout, Loops, Marks, Schedule};
 use crate::{Block, Function, Op, Query, Space, Terminator, Value};
 
 pub struct Uniformity<'a> {
     function: &'a Function,
     loops: &'a Loops,
     schedule: &'a Schedule,
-    divergent: EntitySet<Value>,
+    divergent: Marks,
     /// Blocks where lanes that took different sides of a branch meet.
     joins: EntitySet<Block>,
     /// Loops that lanes leave in different iterations.
     ragged_loops: EntitySet<Block>,
+    has_ragged_loops: bool,
     partial_blocks: EntitySet<Block>,
 }
 
@@ -23,16 +24,17 @@ impl<'a> Uniformity<'a> {
     /// In item form the function must be reducible. In wave form no branch diverges, so any graph will do.
     pub fn new(function: &'a Function, layout: &'a Layout) -> Self {
         let Layout { loops, schedule, .. } = layout;
-        let (divergent, joins, ragged_loops, partial_blocks) = Default::default();
-        let mut this = Uniformity { function, loops, schedule, divergent, joins, ragged_loops, partial_blocks };
+        let (divergent, (joins, ragged_loops, has_ragged_loops, partial_blocks)) =
+            (Marks::new(function), Default::default());
+        let mut this =
+            Uniformity { function, loops, schedule, divergent, joins, ragged_loops, has_ragged_loops, partial_blocks };
         let in_lockstep = loops.order.iter().any(|&block| matches!(function[block].terminator, Terminator::Mask(..)));
         let mut split = EntitySet::new();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
+        loop {
             for &block in &loops.order {
                 for value in schedule.definitions(function, block) {
                     if !this.divergent.contains(value) && this.diverges(value) {
-                        changed |= this.divergent.insert(value);
+                        this.divergent.insert(value);
                     }
                 }
                 if let Terminator::Branch(condition, _) = function[block].terminator
@@ -41,17 +43,20 @@ impl<'a> Uniformity<'a> {
                     && split.insert(block)
                 {
                     this.split_at(block);
-                    changed = true;
                 }
             }
+            // Only a phi can depend on what comes later.
+            let mut phis = loops.order.iter().flat_map(|&block| &function[block].phis);
+            if !phis.any(|&phi| schedule.is_live(phi) && !this.divergent.contains(phi) && this.diverges(phi)) {
+                return this;
+            }
         }
-        this
     }
 
     /// Whether the lanes that are in `block` together see the same `value`.
     pub fn is_uniform(&self, value: Value, block: Block) -> bool {
-        let mut left = self.loops.left_between(self.schedule.earliest(value), block);
-        !self.divergent.contains(value) && !left.any(|header| self.ragged_loops.contains(header))
+        let left = || self.loops.left_between(self.schedule.earliest(value), block);
+        !self.divergent.contains(value) && !(self.has_ragged_loops && left().any(|header| self.is_ragged(header)))
     }
 
     /// Whether every work-item of a group passes the block, or none.
@@ -96,7 +101,7 @@ impl<'a> Uniformity<'a> {
             && let Some((_, stop)) = frontier.pop_first()
         {
             if stop.repeats {
-                self.ragged_loops.insert(stop.block);
+                self.has_ragged_loops |= self.ragged_loops.insert(stop.block);
                 for &inside in self.loops.body(stop.block) {
                     self.partial_blocks.insert(inside);
                     for &next in function[inside].terminator.successors() {

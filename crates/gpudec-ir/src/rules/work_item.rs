@@ -55,14 +55,16 @@ fn global_id(b: &mut Builder, site: &Site) -> Option<Value> {
         .collect();
     let terms = sum.terms.len();
     for dimension in dimensions {
-        let [local, group, size, grid, offset, global] =
-            [Query::LocalId, Query::GroupId, whole_size(b), Query::GridId, Query::GlobalOffset, Query::GlobalId]
-                .map(|wanted| query(b, wanted, dimension));
+        let [local, group, size, grid] =
+            [Query::LocalId, Query::GroupId, whole_size(b), Query::GridId].map(|wanted| query(b, wanted, dimension));
         let [local, group, size, grid] = [local, group, size, grid].map(|value| b.resize(site.ty, value, false));
         let start = b.apply(Op::Mul, &[group, size]);
         substitute(b, &mut sum, &[local, start], grid);
-        substitute(b, &mut sum, &[offset, grid], global);
-        substitute(b, &mut sum, &[offset, local, start], global);
+        if ids & (Ids::of(Query::GlobalOffset).0 | Ids::of(Query::GlobalId).0) != 0 {
+            let [offset, global] = [Query::GlobalOffset, Query::GlobalId].map(|wanted| query(b, wanted, dimension));
+            substitute(b, &mut sum, &[offset, grid], global);
+            substitute(b, &mut sum, &[offset, local, start], global);
+        }
     }
     (sum.terms.len() < terms).then(|| sum.build(b))
 }

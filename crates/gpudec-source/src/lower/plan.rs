@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
-use gpudec_ir::analysis::{Layout, Liveness};
+use gpudec_ir::analysis::{Layout, Liveness, sized};
 use gpudec_ir::{Access, Block, Function, Op, Space, Type, Value};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,7 +32,7 @@ impl Plan {
         let mut plan = Plan {
             inlined: choose_inlined(function, layout, is_shader),
             classes: Vec::new(),
-            class: SecondaryMap::new(),
+            class: sized(function.value_count()),
             liveness: None,
         };
         let mut sharing = Sharing::new(function, layout, &plan);
@@ -42,7 +42,7 @@ impl Plan {
                 if !plan.is_inlined(value) && layout.schedule.use_count(value) > 0 {
                     let leader = sharing.leader(value);
                     let class = *plan.class[leader].get_or_insert(plan.classes.len());
-                    plan.classes.resize(plan.classes.len().max(class + 1), SmallVec::new());
+                    plan.classes.resize_with(plan.classes.len().max(class + 1), SmallVec::new);
                     plan.classes[class].push(value);
                     plan.class[value] = Some(class);
                 }
@@ -102,8 +102,8 @@ fn is_slight(function: &Function, value: Value) -> bool {
         || matches!(node.op, Read) && !function.path_of(node.args[0]).any(is_in_buffer)
         || matches!(node.op, Vector)
             && node.args.iter().all(|&lane| lane == node.args[0] && function.as_constant(lane).is_some())
-        || node.op == Not && node.ty == Type::BOOL
-        || node.op == Bitcast && (node.ty == Type::F16 || function[node.args[0]].ty == Type::F16)
+        || matches!(node.op, Not) && node.ty == Type::BOOL
+        || matches!(node.op, Bitcast) && (node.ty == Type::F16 || function[node.args[0]].ty == Type::F16)
 }
 
 /// An address is never a variable of its own, since a lane of a vector has none and a shader has no pointers.
@@ -136,9 +136,9 @@ fn is_bare_test(function: &Function, layout: &Layout, block: Block) -> bool {
 }
 
 fn choose_inlined(function: &Function, layout: &Layout, is_shader: bool) -> SecondaryMap<Value, bool> {
-    let schedule = &layout.schedule;
+    let (schedule, count) = (&layout.schedule, function.value_count());
     // How often each value would be written out.
-    let mut mentions = SecondaryMap::<Value, u32>::new();
+    let mut mentions = sized::<Value, u32>(count);
     schedule.values.iter().for_each(|&value| mentions[value] = schedule.use_count(value));
     for &value in schedule.values.iter().rev().filter(|&&value| is_slight(function, value)) {
         let repeats = mentions[value].saturating_sub(1);
@@ -148,8 +148,7 @@ fn choose_inlined(function: &Function, layout: &Layout, is_shader: bool) -> Seco
     for &value in schedule.values.iter().filter(|&&value| function[value].op == Op::Break) {
         function[value].args.iter().for_each(|&arg| mentions[arg] = mentions[arg].saturating_add(1));
     }
-    let mut depths: SecondaryMap<Value, u32> = SecondaryMap::new();
-    let (mut inlined, mut sizes) = (SecondaryMap::new(), SecondaryMap::<Value, u32>::new());
+    let (mut inlined, mut sizes, mut depths) = (sized(count), sized::<Value, u32>(count), sized::<Value, u32>(count));
     for &value in &schedule.values {
         let node = &function[value];
         let size_of = |arg: &Value| if inlined[*arg] { sizes[*arg] } else { 0 };

@@ -22,7 +22,8 @@ impl Text {
     /// Puts text in place of the first so many bytes, which hold no statement.
     pub fn replace_start(&mut self, count: usize, parts: &[&str]) {
         let start = parts.concat();
-        self.source.replace_range(..count, &start);
+        self.source.drain(..count);
+        self.source.insert_str(0, &start);
         for Statement { bytes, .. } in &mut self.statements {
             *bytes = bytes.start + start.len() - count..bytes.end + start.len() - count;
         }

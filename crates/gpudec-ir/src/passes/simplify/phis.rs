@@ -84,7 +84,7 @@ fn merge_cycles(function: &mut Function) -> bool {
 
 fn only_input(function: &Function, phi: Value, args: &[Value]) -> Option<Value> {
     let inputs = || args.iter().copied().filter(|&arg| arg != phi);
-    let defined = inputs().find(|&arg| function[arg].op != Op::Undef).or(inputs().next())?;
+    let defined = inputs().find(|&arg| !matches!(function[arg].op, Op::Undef)).or(inputs().next())?;
     // Junk may be taken for a value that exists everywhere.
     let is_everywhere = function[defined].args.is_empty() && !function[defined].op.is_pinned();
     inputs().all(|arg| arg == defined || is_everywhere && function[arg].op == Op::Undef).then_some(defined)

@@ -19,10 +19,17 @@ pub struct Simplified {
 struct Visit {
     value: Value,
     next: u32,
-    /// The most that has happened to any of them.
-    operands: SimplifyState,
+    has_touched_operand: bool,
     has_new_operand: bool,
     is_fresh: bool,
+}
+
+impl Visit {
+    #[inline]
+    fn open(value: Value, states: &mut [SimplifyState]) -> Visit {
+        let is_fresh = std::mem::replace(&mut states[value.index()], SimplifyState::Kept) == SimplifyState::Fresh;
+        Visit { value, next: 0, has_touched_operand: false, has_new_operand: false, is_fresh }
+    }
 }
 
 struct Walk<'a, 'b> {
@@ -39,7 +46,7 @@ struct Walk<'a, 'b> {
 pub fn revisit(b: &mut Builder) -> Simplified {
     b.states.iter_mut().for_each(|state| *state = SimplifyState::Pending.min(*state));
     b.next_rank = 0;
-    let (stack, order, phis) = (Vec::new(), Vec::with_capacity(b.value_count()), Vec::new());
+    let (stack, order, phis) = (Vec::with_capacity(64), Vec::with_capacity(b.value_count()), Vec::new());
     let mut walk = Walk { b, stack, order, phis, has_rewritten: false, may_reshape: false, touches_phis: false };
     walk.roots();
     walk.inputs();
@@ -117,58 +124,73 @@ impl Walk<'_, '_> {
         (value, if value == old { self.b.states[value.index()] } else { SimplifyState::Changed })
     }
 
-    #[inline]
-    fn open(&mut self, value: Value) -> Visit {
-        let is_fresh =
-            std::mem::replace(&mut self.b.states[value.index()], SimplifyState::Kept) == SimplifyState::Fresh;
-        let next = if matches!(self.b[value].op, Op::Phi) { u32::MAX } else { 0 };
-        Visit { value, next, operands: SimplifyState::Kept, has_new_operand: false, is_fresh }
-    }
-
     fn descend(&mut self, root: Value) {
-        let mut visit = self.open(root);
-        loop {
-            let Some(&arg) = self.b[visit.value].args.get(visit.next as usize) else {
-                self.close(&visit);
-                let Some(user) = self.stack.pop() else { return };
-                visit = user;
-                continue;
+        let mut next = Some(Visit::open(root, &mut self.b.states));
+        while let Some(visit) = next.and_then(|visit| self.keep_untouched(visit)) {
+            let node = &self.b[visit.value];
+            next = match node.args.get(visit.next as usize) {
+                Some(&copy) if !matches!(node.op, Op::Phi) => {
+                    self.b.nodes[visit.value].args[visit.next as usize] = self.b.resolve(copy);
+                    Some(Visit { has_new_operand: true, ..visit })
+                }
+                _ => {
+                    self.close(&visit);
+                    self.stack.pop()
+                }
             };
-            let state = self.b.states[arg.index()];
-            if state > SimplifyState::Fresh {
-                (visit.next, visit.operands) = (visit.next + 1, visit.operands.max(state));
-            } else if let Op::Copy = self.b[arg].op {
-                self.b.nodes[visit.value].args[visit.next as usize] = self.b.resolve(arg);
-                visit.has_new_operand = true;
-            } else {
-                let operand = self.open(arg);
-                self.stack.push(std::mem::replace(&mut visit, operand));
-            }
         }
     }
 
+    /// Goes on up to an operand that is a copy, or a value that needs a look. Most need none, so this loop calls nothing.
     #[inline]
-    fn close(&mut self, visit: &Visit) {
-        let (value, node) = (visit.value, &self.b[visit.value]);
-        let is_settled = node.settled.is_some_and(|phase| !self.b.rules().has_later(node.op, phase));
-        if !is_settled
-            || visit.operands > SimplifyState::Kept
-            || visit.has_new_operand
-            || visit.is_fresh
-            || visit.next == u32::MAX
-        {
-            let state = self.update(visit);
-            self.b.states[value.index()] = state;
-            if state == SimplifyState::Pending {
-                return;
+    fn keep_untouched(&mut self, mut visit: Visit) -> Option<Visit> {
+        let rules = self.b.rules();
+        let Function { nodes, states, next_rank, .. } = &mut **self.b;
+        let (nodes, states) = (nodes.values_mut().into_slice(), states.as_mut_slice());
+        'values: loop {
+            let node = &nodes[visit.value.index()];
+            if let Op::Phi = node.op {
+                return Some(visit);
             }
+            for &arg in &node.args[visit.next as usize..] {
+                let state = states[arg.index()];
+                if state > SimplifyState::Fresh {
+                    visit.next += 1;
+                    visit.has_touched_operand |= state > SimplifyState::Kept;
+                } else if let Op::Copy = nodes[arg.index()].op {
+                    return Some(visit);
+                } else {
+                    self.stack.push(std::mem::replace(&mut visit, Visit::open(arg, states)));
+                    continue 'values;
+                }
+            }
+            if visit.has_touched_operand | visit.has_new_operand | visit.is_fresh
+                || node.settled.is_none_or(|phase| rules.has_later(node.op, phase))
+            {
+                return Some(visit);
+            }
+            *next_rank += 1;
+            nodes[visit.value.index()].rank = *next_rank;
+            self.order.push(visit.value);
+            visit = self.stack.pop()?;
         }
-        self.b.nodes[value].rank = self.b.take_rank();
-        self.order.push(value);
+    }
+
+    #[inline(never)]
+    fn close(&mut self, visit: &Visit) {
+        let state = self.update(visit);
+        self.b.states[visit.value.index()] = state;
+        if state != SimplifyState::Pending {
+            self.b.nodes[visit.value].rank = self.b.take_rank();
+            self.order.push(visit.value);
+        }
     }
 
     /// [`SimplifyState::Pending`] if the value goes.
-    fn update(&mut self, &Visit { value, operands, has_new_operand, is_fresh, .. }: &Visit) -> SimplifyState {
+    fn update(
+        &mut self,
+        &Visit { value, has_touched_operand, has_new_operand, is_fresh, .. }: &Visit,
+    ) -> SimplifyState {
         let (phase, node) = (self.b.rules().phase, &self.b[value]);
         let (op, settled) = (node.op, node.settled);
         let is_edited = settled.is_none() || has_new_operand;
@@ -194,7 +216,11 @@ impl Walk<'_, '_> {
                 }
             }
         }
-        let is_known_anew = (is_edited || operands > SimplifyState::Kept) && self.b.refresh(value);
-        if is_edited || is_known_anew { SimplifyState::Changed } else { operands.min(SimplifyState::Revisited) }
+        let is_known_anew = (is_edited || has_touched_operand) && self.b.refresh(value);
+        match (is_edited || is_known_anew, has_touched_operand) {
+            (true, _) => SimplifyState::Changed,
+            (false, true) => SimplifyState::Revisited,
+            (false, false) => SimplifyState::Kept,
+        }
     }
 }

@@ -17,16 +17,22 @@ pub const DOUBLES: Pass = Pass::new("doubles", retype_doubles);
 /// The arguments that pass through unchanged, if `value` only moves bits that could be a float's.
 fn moved(function: &Function, value: Value) -> Option<&[Value]> {
     let node = &function[value];
+    let is_word = || matches!(node.ty, Type::I32 | Type::I64);
     match node.op {
-        _ if ![Type::I32, Type::I64].contains(&node.ty) => None,
-        Op::Phi | Op::Member { .. } => Some(&node.args),
-        Op::Select | Op::Pick => Some(&node.args[1..]),
+        Op::Phi | Op::Member { .. } if is_word() => Some(&node.args),
+        Op::Select | Op::Pick if is_word() => Some(&node.args[1..]),
         _ => None,
     }
 }
 
 fn retype(b: &mut Builder, context: &mut Context) -> bool {
-    retype_where(b, |_, tally| tally > 0, context.language.traits.contains(Traits::FRAGILE_FLOATS))
+    let live = b.live();
+    // Only these vote for floats.
+    let is_cast = |value: Value| {
+        b.as_unary(Op::Bitcast, value).is_some_and(|bits| b[bits].ty.is_float() || moved(b, bits).is_some())
+    };
+    live.values.iter().any(|&value| is_cast(value))
+        && retype_where(b, |_, tally| tally > 0, context.language.traits.contains(Traits::FRAGILE_FLOATS))
 }
 
 /// In a language without 64-bit integers, all such bits are a double's.

@@ -75,10 +75,13 @@ fn join_phis(b: &mut Builder) -> bool {
         return false;
     }
     let live = b.live();
-    // A funnel shift packs two unrelated words.
-    let users = live.values.iter().filter(|&&user| !matches!(b[user].op, Op::LShr));
-    let mut work: Vec<Value> =
-        users.flat_map(|&user| &b[user].args).copied().filter(|&arg| matches!(b[arg].op, Op::Pack)).collect();
+    let mut work: Vec<Value> = Vec::new();
+    if live.values.iter().any(|&value| packed_phis(b, &live, value).is_some()) {
+        // A funnel shift packs two unrelated words.
+        for &user in live.values.iter().filter(|&&user| !matches!(b[user].op, Op::LShr)) {
+            work.extend(b[user].args.iter().filter(|&&arg| matches!(b[arg].op, Op::Pack)));
+        }
+    }
     for block in b.blocks() {
         let is_upper = |input: &Value| matches!(b[*input].op, Op::High | Op::AddCarry);
         if !b[block].phis.iter().any(|&phi| b[phi].args.iter().any(is_upper)) {

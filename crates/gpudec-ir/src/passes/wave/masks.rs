@@ -32,7 +32,7 @@ fn to_booleans(b: &mut Builder) -> bool {
     };
     let mut bits =
         MaskBits { live: &live, masks: &masks, numbers: &numbers, known: FxHashMap::default(), open_phis: Vec::new() };
-    for &value in &live.values {
+    for value in live.with(b, |op| matches!(op, Op::LaneBit | Op::AnyBits)) {
         b.origin = b[value].origin;
         match (b[value].op, b[value].args.clone().as_slice()) {
             (Op::LaneBit, &[mask]) => replacements.push((value, bits.of(b, mask))),

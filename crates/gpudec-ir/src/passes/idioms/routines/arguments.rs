@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use smallvec::smallvec;
 
-use super::body::operands;
-use super::division::ancestors;
+use super::body::{ancestors, operands};
 use super::routine::{Arguments, Routine};
 use crate::analysis::products::sum_of_products;
 use crate::analysis::{Layout, Users};

@@ -88,14 +88,25 @@ pub fn operands(f: &Function, layout: &Layout, value: Value) -> Option<Args> {
     }
 }
 
-/// All that a result is computed from after the arguments, with the tests that choose among its ways.
-pub fn parts(f: &Function, layout: &Layout, result: Value, arguments: &[Value]) -> Vec<Value> {
-    let (mut found, mut seen, mut next) = (vec![result], FxHashSet::from_iter(arguments.iter().copied()), 0);
-    while let Some(&value) = found.get(next) {
-        found.extend(operands(f, layout, value).into_iter().flatten().filter(|&operand| seen.insert(operand)));
-        next += 1;
+/// A value, the operands of that, and so on, the nearest first. Only so many are looked into.
+fn breadth_first(value: Value, most: usize, operands: impl Fn(Value) -> Option<Args>) -> Vec<Value> {
+    let (mut found, mut seen) = (vec![value], FxHashSet::default());
+    for next in 0..most {
+        let Some(&value) = found.get(next) else { break };
+        found.extend(operands(value).iter().flatten().filter(|&&operand| seen.insert(operand)));
     }
     found
+}
+
+/// The values that one is computed from by pure operations.
+pub fn ancestors(f: &Function, value: Value, most: usize) -> Vec<Value> {
+    breadth_first(value, most, |own| (!f[own].op.is_pinned()).then(|| copy_args(&f[own].args)))
+}
+
+/// All that a result is computed from after the arguments, with the tests that choose among its ways.
+pub fn parts(f: &Function, layout: &Layout, result: Value, arguments: &[Value]) -> Vec<Value> {
+    let is_part = |operand: &Value| !arguments.contains(operand);
+    breadth_first(result, usize::MAX, |own| Some(operands(f, layout, own)?.into_iter().filter(is_part).collect()))
 }
 
 impl<'a> Body<'a> {

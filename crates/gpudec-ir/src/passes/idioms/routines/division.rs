@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use smallvec::smallvec;
 
+use super::body::ancestors;
 use crate::analysis::{Linear, Users};
-use crate::{Args, Builder, Function, Op, Type, Value};
+use crate::{Args, Builder, Op, Type, Value};
 
 /// The operations after the anchor among which the first products with the dividend are.
 const REACH: usize = 160;
@@ -60,21 +61,4 @@ pub fn operands(b: &mut Builder, users: &Users, anchor: Value) -> Vec<Args> {
         .filter(is_sound)
         .flat_map(|x| divisors.iter().filter(is_sound).map(move |y| smallvec![x[0], x[1], y[0], y[1]]));
     pairs.filter(|halves: &Args| halves[3] != zero && !halves[2..].contains(&halves[0])).collect()
-}
-
-/// The values that one is computed from, the nearest first.
-pub fn ancestors(f: &Function, value: Value, most: usize) -> Vec<Value> {
-    let mut found = vec![value];
-    for next in 0..most {
-        let Some(&value) = found.get(next) else { break };
-        if f[value].op.is_pinned() {
-            continue;
-        }
-        for &arg in &f[value].args {
-            if !found.contains(&arg) {
-                found.push(arg);
-            }
-        }
-    }
-    found
 }

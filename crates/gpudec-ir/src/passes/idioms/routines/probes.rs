@@ -26,9 +26,12 @@ bitflags! {
 
 impl FloatClasses {
     fn of_number(ty: Type, bits: u64) -> FloatClasses {
-        let number = float_value(ty, bits);
-        let tests = [number.is_sign_negative(), number.is_nan(), number.is_infinite(), flushed(ty, bits) != bits];
-        FloatClasses::all().iter().zip(tests).filter(|kind| kind.1).map(|kind| kind.0).collect()
+        let (number, mut classes) = (float_value(ty, bits), FloatClasses::empty());
+        classes.set(FloatClasses::NEGATIVE, number.is_sign_negative());
+        classes.set(FloatClasses::NAN, number.is_nan());
+        classes.set(FloatClasses::INFINITE, number.is_infinite());
+        classes.set(FloatClasses::DENORMAL, flushed(ty, bits) != bits);
+        classes
     }
 
     fn of(f: &Function, value: Value, depth: u32) -> FloatClasses {

@@ -18,6 +18,7 @@ const MOST_VERDICTS: usize = 4096;
 /// Appends the results of the steps that a run does not have yet.
 pub fn go_on(steps: &[BodyStep], run: &mut Vec<u64>) {
     let mut args = [0; MOST_OPERANDS];
+    run.reserve(steps.len().saturating_sub(run.len()));
     for step in steps.iter().skip(run.len()) {
         let args = &mut args[..step.args.len()];
         args.iter_mut().zip(&step.args).for_each(|(bits, &arg)| *bits = run[arg]);

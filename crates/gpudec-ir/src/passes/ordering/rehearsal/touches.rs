@@ -33,8 +33,9 @@ impl Touch {
             let first = lanes.trailing_zeros() as usize;
             let neighbours = &addresses[first..][..(lanes >> first).trailing_ones() as usize];
             let step = neighbours.get(1).map_or(0, |second| second.wrapping_sub(neighbours[0]));
-            let is_even = |pair: &&[u64]| step < MOST_STEP && pair[0].checked_add(step) == Some(pair[1]);
-            let end = first + 1 + neighbours.windows(2).take_while(is_even).count();
+            let may_rise = step < MOST_STEP && neighbours[0].checked_add(64 * step).is_some();
+            let last_even = || neighbours.windows(2).position(|pair| pair[1].wrapping_sub(pair[0]) != step);
+            let end = first + if may_rise { last_even().map_or(neighbours.len(), |last| last + 1) } else { 1 };
             let step = if end > first + 1 { step as u32 } else { 0 };
             touches.push(Touch { lanes: first as u8..end as u8, start: neighbours[0], step, ..*self });
             lanes &= u64::MAX.checked_shl(end as u32).unwrap_or(0);

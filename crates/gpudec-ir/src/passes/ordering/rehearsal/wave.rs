@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::plan::{Basis, LOGIC_DEPTH, Rehearsal, RehearsalStep, RehearsedLaunch, Spaces};
 use super::touches::Touch;
 use crate::analysis::aliases::{qualifiers, root};
+use crate::analysis::sized;
 use crate::interpret::{RowForm, Rows, each_lane};
 use crate::passes::ordering::{shared_space, writes};
 use crate::{Block, Function, Op, Query, Space, Terminator, Value, eval};
@@ -61,7 +62,7 @@ impl<'a> RehearsedWave<'a> {
         (self.group, self.wave, self.barriers, self.round) = (group, wave, 0, 0);
         let (f, loops) = (self.plan.f, &self.plan.layout.loops);
         let items = (self.launch.shape.iter().product::<u64>() - self.wave * self.plan.lanes).min(self.plan.lanes);
-        let mut waiting: SecondaryMap<Block, u64> = SecondaryMap::new();
+        let mut waiting: SecondaryMap<Block, u64> = sized(loops.order.len());
         self.present = u64::MAX >> (64 - items);
         waiting[Function::ENTRY] = self.present;
         let (mut open, mut position) = (Vec::<(Block, u32)>::new(), 0);
@@ -280,9 +281,11 @@ impl<'a> RehearsedWave<'a> {
         [slot, base_slot].into_iter().for_each(|slot| self.rows.spread(slot));
         let (addresses, mut lanes) = (self.rows.lanes(slot), active);
         if room < u64::MAX {
-            let starts = self.rows.lanes(base_slot);
-            let is_outside = |lane: usize| addresses[lane].wrapping_sub(starts[lane]).saturating_add(size) > room;
-            lanes &= !(0..addresses.len()).fold(0, |outside, lane| outside | u64::from(is_outside(lane)) << lane);
+            let (start, places) = (self.get(base, active.trailing_zeros() as usize), (room + 1).saturating_sub(size));
+            let is_outside = |address: &u64| address.wrapping_sub(start) >= places;
+            if addresses.iter().any(is_outside) {
+                each_lane(active).filter(|&lane| is_outside(&addresses[lane])).for_each(|lane| lanes &= !(1 << lane));
+            }
             self.spoilt.extend((lanes != active && self.plan.basis[pointer] != Basis::Data).then_some(access));
         }
         let (group, wave, barriers, round) = (self.group as u8, self.wave as u8, self.barriers, self.round);

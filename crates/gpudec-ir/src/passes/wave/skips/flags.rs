@@ -19,9 +19,10 @@ pub fn find(f: &Function, layout: &Layout) -> EntitySet<Value> {
     if !f.signature.is_taken_for_compiled {
         return flags;
     }
-    let mut work: Vec<Value> =
-        values().filter(|&own| is_choice(f, own)).flat_map(|own| &f[own].args).copied().collect();
-    let mut choosing = EntitySet::new();
+    let (mut work, mut choosing) = (Vec::<Value>::new(), EntitySet::new());
+    for choice in values().filter(|&own| is_choice(f, own)) {
+        work.extend(f[choice].args.iter().filter(|&&arg| f[arg].ty == Type::BOOL));
+    }
     while let Some(bit) = work.pop() {
         if f[bit].ty == Type::BOOL && choosing.insert(bit) && !f[bit].op.is_convergent() {
             work.extend(&f[bit].args);

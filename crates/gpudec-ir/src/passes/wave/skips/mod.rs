@@ -115,7 +115,7 @@ impl<'a> Skips<'a> {
                 && f[f[value].args[0]].ty.space() != Some(Space::Private)
         });
         let operands = schedule.values.iter().flat_map(|&user| &f[user].args).copied();
-        let votes = operands.filter(|&arg| f[arg].op == Op::AnyActive);
+        let votes = operands.filter(|&arg| matches!(f[arg].op, Op::AnyActive));
         // Other lanes may be active by now.
         let is_outdated = |fork: &Fork| schedule.block(fork.condition) != fork.block;
         let branches = self.forks().filter(|fork| f[fork.condition].op == Op::AnyActive).filter(is_outdated);
