@@ -3,7 +3,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use gpudec_core::{Piece, Text};
+use gpudec_core::{Line, Piece, Text};
 
 use super::bits::Bits;
 use super::constants::{inline_code, is_inline, write_inline};
@@ -207,21 +207,36 @@ impl Plain {
         if (marks >> NEEDS_SHIFT != 0) | (marks % LITERAL > self.most_scalars) {
             return None;
         }
-        let literal = (marks >= LITERAL).then(|| (bits >> (8 * size % 128)) as u32);
-        if literal.is_some_and(|literal| inline_code(isa, literal.into(), DataType::U32).is_some()) {
+        if marks >= LITERAL {
+            return self.write_with_literal(isa, size, bits, spellings, out);
+        }
+        self.write_line(isa, bits, out, |line| spellings.iter().for_each(|spelling| line.push_piece(&spelling.text)));
+        Some(size)
+    }
+
+    /// Apart, so that the size of any other instruction need not wait for its operands.
+    #[inline(never)]
+    fn write_with_literal(&self, isa: Isa, size: u8, bits: u128, all: [&Spelling; 5], out: &mut Text) -> Option<u8> {
+        let literal = u64::from((bits >> (8 * size % 128)) as u32);
+        if inline_code(isa, literal, DataType::U32).is_some() {
             return None;
         }
+        self.write_line(isa, bits, out, |line| {
+            for spelling in all {
+                if spelling.marks & LITERAL != 0 {
+                    line.push_hex(literal);
+                }
+                line.push_piece(&spelling.text);
+            }
+        });
+        Some(size + 4)
+    }
+
+    #[inline(always)]
+    fn write_line(&self, isa: Isa, bits: u128, out: &mut Text, write_operands: impl FnOnce(&mut Line)) {
         out.line(|line| {
             line.push_piece(&self.mnemonic);
-            match literal {
-                None => spellings.iter().for_each(|spelling| line.push_piece(&spelling.text)),
-                Some(literal) => spellings.iter().for_each(|spelling| {
-                    if spelling.marks & LITERAL != 0 {
-                        line.push_hex(literal.into());
-                    }
-                    line.push_piece(&spelling.text);
-                }),
-            }
+            write_operands(line);
             line.take_back(2);
         });
         if bits & self.offset_mask != 0 {
@@ -229,14 +244,13 @@ impl Plain {
                 self.offsets.iter().for_each(|&(modifier, field)| _ = modifier.write(field.get(bits), field, isa, line))
             });
         }
-        Some(if literal.is_some() { size + 4 } else { size })
     }
 }
 
 impl PlainWriter {
     pub fn new(isa: Isa) -> PlainWriter {
         let families = Box::new([Family::default(); _]);
-        PlainWriter { index: Index::of(isa), families, places: vec![NOT_MET], known: Vec::new() }
+        PlainWriter { index: Index::of(isa), families, places: vec![NOT_MET], known: Vec::with_capacity(512) }
     }
 
     /// Returns the instruction's size. `may_write_scalars` false declines those that do.

@@ -5,7 +5,7 @@ mod repeats;
 
 use std::sync::Arc;
 
-use gpudec_core::{Details, Entry, Flow, Lines, Listing, Machine, Piece, Status, Store, Target};
+use gpudec_core::{Details, Entry, Flow, Lines, Listing, Machine, Piece, Status, Store, Target, Text};
 use rustc_hash::FxHashMap;
 
 use self::addresses::{Addresses, may_change_address};
@@ -15,6 +15,8 @@ use crate::{Function, Program};
 
 /// Where LLVM's calling convention keeps the return address.
 const RETURN_ADDRESS: u16 = 30;
+/// Few functions have more.
+const USUAL_INSTRUCTIONS: usize = 4096;
 
 struct Source<'a> {
     program: &'a Program<'a>,
@@ -50,7 +52,11 @@ pub struct Lister<'a> {
 impl<'a> Lister<'a> {
     /// `code_bytes` is about how much code it will list.
     pub fn new(program: &'a Program<'a>, code_bytes: usize) -> Lister<'a> {
-        Lister { program, store: Arc::default(), plain: FxHashMap::default(), repeats: Repeats::new(code_bytes) }
+        // Growing step by step would leave pages of many sizes behind, which the system has to clear.
+        let count = (code_bytes / 4).min(USUAL_INSTRUCTIONS);
+        let (entries, text) = (Vec::with_capacity(count), Text::with_capacity(32 * count));
+        let store = Arc::new(Store { entries, text, cases: Vec::new() });
+        Lister { program, store, plain: FxHashMap::default(), repeats: Repeats::new(code_bytes) }
     }
 
     pub fn list(&mut self, function: &'a Function) -> Listing<'a> {

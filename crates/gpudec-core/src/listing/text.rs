@@ -21,9 +21,9 @@ pub struct TextOptions<'a> {
 /// Comments start after so many tabs of eight, counting the one before an instruction.
 const COMMENT_TABS: usize = 8;
 /// Text is written in pieces of about this size, which stay in the cache.
-const PIECE: usize = 48 << 10;
+const PIECE: usize = 12 << 10;
 /// The most instructions between two looks at that size.
-const RUN: usize = 128;
+const RUN: usize = 64;
 
 /// Goes from the end of an instruction of this length to its comment, and starts that.
 #[inline(always)]
@@ -43,6 +43,7 @@ fn write_label((number, position): (usize, usize), line: &mut Line) {
 }
 
 /// Writes entries up to the first that needs a remark, and returns how many.
+#[inline(never)]
 fn write_run(entries: &[Entry], texts: &Text, out: &mut Text) -> usize {
     for (count, entry) in entries.iter().enumerate() {
         if !matches!(entry.target, Target::None) || entry.status == Status::Unspellable {
@@ -78,7 +79,7 @@ impl Listing<'_> {
             text.truncate(0);
             written
         };
-        let mut text = Text::with_capacity(PIECE.min(entries.len() * 48) + 64 * RUN);
+        let mut text = Text::with_capacity(PIECE + 96 * RUN);
         text.extend(["// ", &self.heading, "\n"]);
         text.extend(demangle(self.function).map(|name| format!("// {}\n", printable(&name))));
         text.extend([&symbol(self.function), ":\n"]);
