@@ -111,6 +111,13 @@ fn listings_of_amds_tools() {
 }
 
 #[test]
+fn equal_branches_have_targets_of_their_own() {
+    let code = assembled("gfx900", &["s_cbranch_scc1 65533"; 4].join("; "));
+    let expected = json!([["next", null], ["next", null], ["branch", 0], ["branch", 1]]);
+    assert_eq!(raw("gfx900", &code, &["flow", "target_index"]), (0, expected));
+}
+
+#[test]
 fn decoding_goes_on_after_an_invalid_word() {
     let expected = json!([[0, ".long 0xffffffff", null], [4, "s_branch 65534", 0], [8, ".byte 0x07", null]]);
     let code = [0xff, 0xff, 0xff, 0xff, 0xfe, 0xff, 0x82, 0xbf, 0x07];

@@ -58,7 +58,7 @@ impl fmt::Display for Place {
 /// Text from an input, with everything escaped that a terminal or another program would act on.
 pub fn printable(text: &str) -> String {
     let is_plain = |letter: char| matches!(letter, ' '..='~');
-    if text.chars().all(is_plain) {
+    if text.bytes().all(|byte| is_plain(byte.into())) {
         return text.to_owned();
     }
     text.chars()

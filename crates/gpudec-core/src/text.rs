@@ -146,6 +146,15 @@ impl Line<'_> {
         self.length += usize::from(piece.length);
     }
 
+    /// The lengths are read first. Where loads may not pass stores, as on many servers, each piece would wait for the last.
+    #[inline(always)]
+    pub fn push_pieces<const SIZE: usize, const COUNT: usize>(&mut self, pieces: [&Piece<SIZE>; COUNT]) {
+        for (piece, length) in pieces.into_iter().zip(pieces.map(|piece| piece.length)) {
+            self.room::<SIZE>().copy_from_slice(&piece.bytes);
+            self.length += usize::from(length);
+        }
+    }
+
     /// Copies what was written as a line of another text.
     #[inline(always)]
     pub fn push_part(&mut self, other: &Text, start: usize, length: usize) {

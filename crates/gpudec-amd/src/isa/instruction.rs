@@ -121,7 +121,13 @@ impl Instruction {
 
     /// Where a direct branch at `address` goes.
     pub(crate) fn branch_target(&self, address: u64) -> Option<u64> {
+        address.checked_add_signed(self.branch_distance()?.into())
+    }
+
+    /// In bytes, from its own start.
+    #[inline]
+    pub(crate) fn branch_distance(&self) -> Option<i32> {
         let OperandKind::Number(Immediate::Relative, words) = self.operands.last()?.kind else { return None };
-        address.checked_add_signed(4 + 4 * i64::from(words as i16))
+        Some(4 + 4 * i32::from(words as i16))
     }
 }

@@ -39,6 +39,7 @@ struct Family {
 
 /// What makes an encoding's instructions plain.
 struct Plain {
+    isa: Isa,
     mnemonic: Piece<32>,
     /// The bits that must be as in `pattern`.
     mask: u128,
@@ -54,23 +55,28 @@ struct Plain {
 
 #[derive(Clone, Copy)]
 struct PlainOperand {
-    /// Its code is `base + (first_two_words >> shift & mask)`.
+    /// It is `spellings[first_two_words >> shift & mask]`.
     shift: u8,
     mask: u16,
-    base: u16,
     /// Those of a spelling's marks that count.
     heeds: u16,
-    spellings: &'static Spellings,
+    spellings: &'static [Spelling; CODES],
 }
 
-/// What each operand code is for one kind of operand.
-type Spellings = [Spelling; 512];
+const CODES: usize = 512;
+
+/// What each operand code is for one kind of operand. There is room for a field to start at the first vector register.
+type Spellings = [Spelling; CODES + code::VGPR as usize];
 
 #[derive(Clone, Copy)]
 struct Spelling {
     /// With a comma and a space after it.
-    text: Piece<13>,
+    text: Piece<16>,
     marks: u16,
+}
+
+impl Spelling {
+    const BLANK: Spelling = Spelling { text: Piece::EMPTY, marks: 0 };
 }
 
 /// The marks of an instruction's operands are added up, so each has room for a count. Above these two lies what an operand
@@ -118,17 +124,15 @@ fn spellings(isa: Isa, count: u16, ty: DataType) -> &'static Spellings {
     let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
     all.iter().find(|known| known.0 == (isa, count, ty)).map(|known| known.1).unwrap_or_else(|| {
         let mut text = Text::default();
-        let new = &*Box::leak(Box::new(std::array::from_fn(|raw| spelling(isa, count, ty, raw as u16, &mut text))));
+        let new = Box::leak(Box::new([Spelling::BLANK; _]));
+        new[..CODES].iter_mut().zip(0..).for_each(|(own, raw)| *own = spelling(isa, count, ty, raw, &mut text));
         all.push(((isa, count, ty), new));
         new
     })
 }
 
 impl PlainOperand {
-    const BLANK: PlainOperand = {
-        let spellings = &[Spelling { text: Piece::EMPTY, marks: 0 }; 512];
-        PlainOperand { shift: 0, mask: 0, base: 0, heeds: 0, spellings }
-    };
+    const BLANK: PlainOperand = PlainOperand { shift: 0, mask: 0, heeds: 0, spellings: &[Spelling::BLANK; _] };
 
     fn of(isa: Isa, layout: &Layout) -> Option<PlainOperand> {
         let Layout { field, slot, ty, count, .. } = *layout;
@@ -138,7 +142,7 @@ impl PlainOperand {
             && !matches!(ty, DataType::Number(_))
             && field.switch.is_none_or(|switch| switch.bit.width() > 0);
         let (low, mask) = (field.bits.runs().next().map_or(0, |run| run.0), field.bits.largest() as u16);
-        if !is_simple || low >= 64 {
+        if !is_simple || low >= 64 || usize::from(field.base) + usize::from(mask) >= CODES {
             return None;
         }
         let takes_literal = matches!(ty, DataType::U32 | DataType::I32 | DataType::F32);
@@ -147,9 +151,8 @@ impl PlainOperand {
         Some(PlainOperand {
             shift: low,
             mask,
-            base: field.base,
             heeds: marks(refuses, !slot.is_written(), true),
-            spellings: spellings(isa, count, ty),
+            spellings: spellings(isa, count, ty)[field.base.into()..].first_chunk()?,
         })
     }
 }
@@ -192,37 +195,42 @@ impl Plain {
         let writes_scalars = row.class.is_scalar() || row.has(Slot::ScalarDst) || row.has(Slot::CarryDst);
         let offset_mask = offsets.iter().fold(0, |mask, (_, bits)| mask | bits.mask());
         let mnemonic = Piece::new([encoding.mnemonic.as_str(), " "].concat().as_bytes())?;
-        Some(Plain { mnemonic, mask, pattern, operands, offsets, offset_mask, most_scalars, writes_scalars })
+        Some(Plain { isa, mnemonic, mask, pattern, operands, offsets, offset_mask, most_scalars, writes_scalars })
     }
 
     #[inline(always)]
-    fn write(&self, isa: Isa, size: u8, bits: u128, out: &mut Text) -> Option<u8> {
+    fn spellings(&self, bits: u128) -> [&'static Spelling; 5] {
+        let code = |operand: &PlainOperand| usize::from((bits as u64 >> operand.shift) as u16 & operand.mask) % CODES;
+        self.operands.each_ref().map(|operand| &operand.spellings[code(operand)])
+    }
+
+    /// Returns the size with the literal, if there is one.
+    #[inline(always)]
+    fn write(&self, size: u8, bits: u128, out: &mut Text) -> Option<u8> {
         if bits & self.mask != self.pattern {
             return None;
         }
-        let spellings = self.operands.each_ref().map(|operand| {
-            &operand.spellings[usize::from(operand.base + ((bits as u64 >> operand.shift) as u16 & operand.mask)) % 512]
-        });
+        let spellings = self.spellings(bits);
         let marks: u16 = spellings.iter().zip(&self.operands).map(|(own, operand)| own.marks & operand.heeds).sum();
         if (marks >> NEEDS_SHIFT != 0) | (marks % LITERAL > self.most_scalars) {
             return None;
         }
         if marks >= LITERAL {
-            return self.write_with_literal(isa, size, bits, spellings, out);
+            return self.write_with_literal(size, bits, out);
         }
-        self.write_line(isa, bits, out, |line| spellings.iter().for_each(|spelling| line.push_piece(&spelling.text)));
+        self.write_line(bits, out, |line| line.push_pieces(spellings.map(|spelling| &spelling.text)));
         Some(size)
     }
 
     /// Apart, so that the size of any other instruction need not wait for its operands.
     #[inline(never)]
-    fn write_with_literal(&self, isa: Isa, size: u8, bits: u128, all: [&Spelling; 5], out: &mut Text) -> Option<u8> {
+    fn write_with_literal(&self, size: u8, bits: u128, out: &mut Text) -> Option<u8> {
         let literal = u64::from((bits >> (8 * size % 128)) as u32);
-        if inline_code(isa, literal, DataType::U32).is_some() {
+        if inline_code(self.isa, literal, DataType::U32).is_some() {
             return None;
         }
-        self.write_line(isa, bits, out, |line| {
-            for spelling in all {
+        self.write_line(bits, out, |line| {
+            for spelling in self.spellings(bits) {
                 if spelling.marks & LITERAL != 0 {
                     line.push_hex(literal);
                 }
@@ -233,16 +241,21 @@ impl Plain {
     }
 
     #[inline(always)]
-    fn write_line(&self, isa: Isa, bits: u128, out: &mut Text, write_operands: impl FnOnce(&mut Line)) {
+    fn write_line(&self, bits: u128, out: &mut Text, write_operands: impl FnOnce(&mut Line)) {
         out.line(|line| {
             line.push_piece(&self.mnemonic);
             write_operands(line);
             line.take_back(2);
         });
         if bits & self.offset_mask != 0 {
-            out.line(|line| {
-                self.offsets.iter().for_each(|&(modifier, field)| _ = modifier.write(field.get(bits), field, isa, line))
-            });
+            self.write_offsets(bits, out);
+        }
+    }
+
+    #[inline(never)]
+    fn write_offsets(&self, bits: u128, out: &mut Text) {
+        for &(modifier, field) in &self.offsets {
+            out.line(|line| modifier.write(field.get(bits), field, self.isa, line));
         }
     }
 }
@@ -253,23 +266,32 @@ impl PlainWriter {
         PlainWriter { index: Index::of(isa), families, places: vec![NOT_MET], known: Vec::with_capacity(512) }
     }
 
-    /// Returns the instruction's size. `may_write_scalars` false declines those that do.
-    #[inline(always)]
-    pub fn write(&mut self, bits: u128, may_write_scalars: bool, out: &mut Text) -> Option<u8> {
-        let word = bits as u32;
-        let (family, number) = loop {
-            let family = self.families[(word >> TOP) as usize];
-            match self.places[family.place(word)] {
-                NOT_MET => self.learn(word),
-                number => break (family, number),
+    /// Writes instructions up to the first that it declines, as it does the last few, and returns the offset of that.
+    /// `add` gets each one's offset, size and text. `may_write_scalars` false declines those that do.
+    #[inline(never)]
+    pub fn write_run(
+        &mut self,
+        code: &[u8],
+        mut offset: usize,
+        may_write_scalars: bool,
+        out: &mut Text,
+        mut add: impl FnMut(usize, u8, [usize; 2]),
+    ) -> usize {
+        while let Some(bytes) = code.get(offset..).and_then(<[u8]>::first_chunk) {
+            let (bits, start) = (u128::from_le_bytes(*bytes), out.len());
+            let family = self.families[(bits as u32 >> TOP) as usize];
+            let number = self.places[family.place(bits as u32)];
+            match self.known.get(number as usize) {
+                Some(plain) if may_write_scalars | !plain.writes_scalars => {
+                    let Some(size) = plain.write(family.size, bits, out) else { break };
+                    add(offset, size, [start, out.len()]);
+                    offset += usize::from(size);
+                }
+                None if number == NOT_MET => self.learn(bits as u32),
+                _ => break,
             }
-        };
-        let plain = self.known.get(number as usize)?;
-        if plain.writes_scalars & !may_write_scalars {
-            None
-        } else {
-            plain.write(self.index.isa, family.size, bits, out)
         }
+        offset
     }
 
     /// The forms with an extension word are left out. The operand that announces one is not plain.

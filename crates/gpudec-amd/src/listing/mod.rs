@@ -1,6 +1,7 @@
 //! A function's instructions as a listing that knows no vendor.
 
 pub(crate) mod addresses;
+mod control;
 mod repeats;
 
 use std::sync::Arc;
@@ -9,12 +10,11 @@ use gpudec_core::{Details, Entry, Flow, Lines, Listing, Machine, Piece, Status, 
 use rustc_hash::FxHashMap;
 
 use self::addresses::{Addresses, may_change_address};
+use self::control::Control;
 use self::repeats::{Repeat, Repeats};
-use crate::isa::{self, Decoded, Decoder, Instruction, Isa, Meaning, PlainWriter, Taken, leading_bits};
+use crate::isa::{self, Decoded, Decoder, Isa, Meaning, PlainWriter, leading_bits};
 use crate::{Function, Program};
 
-/// Where LLVM's calling convention keeps the return address.
-const RETURN_ADDRESS: u16 = 30;
 /// Few functions have more.
 const USUAL_INSTRUCTIONS: usize = 4096;
 
@@ -82,8 +82,9 @@ impl<'a> Lister<'a> {
     fn decode(&mut self, function: &Function, store: &mut Store) {
         let (Store { entries, text, .. }, code, isa) = (&mut *store, &function.code[..], function.isa);
         let (decoder, mut addresses, mut offset) = (Decoder::new(isa), Addresses::default(), 0);
-        let plain = |offset: usize, size: u8, status: Status, text_start: usize, text_length: usize| {
-            let address = function.address.wrapping_add(offset as u64);
+        let first_address = function.address;
+        let plain = move |offset: usize, size: u8, status: Status, text_start: usize, text_length: usize| {
+            let address = first_address.wrapping_add(offset as u64);
             Entry {
                 address,
                 size: size.into(),
@@ -95,21 +96,28 @@ impl<'a> Lister<'a> {
             }
         };
         let writer = self.plain.entry(isa).or_insert_with(|| PlainWriter::new(isa));
-        while offset < code.len() {
-            let (rest, start, is_tracking) = (&code[offset..], text.len(), !addresses.is_empty());
-            let bits = leading_bits(rest);
-            if let Some(size) = writer.write(bits, !is_tracking, text).filter(|&size| usize::from(size) <= rest.len()) {
-                entries.push(plain(offset, size, Status::Valid, start, text.len() - start));
-                offset += usize::from(size);
-                continue;
+        loop {
+            let (is_tracking, run) = (!addresses.is_empty(), &mut *entries);
+            offset = writer.write_run(code, offset, !is_tracking, text, move |offset, size, [start, end]| {
+                run.push(plain(offset, size, Status::Valid, start, end - start))
+            });
+            if offset >= code.len() {
+                break;
             }
-            text.truncate(start);
-            let place = self.repeats.place(bits as u64);
-            if let Some(repeat) = place.as_ref().filter(|repeat| {
-                repeat.is_of(isa, bits as u64, rest.len()) && !(is_tracking && repeat.may_change_address)
-            }) {
+            let (rest, start) = (&code[offset..], text.len());
+            let bits = leading_bits(rest);
+            let (place, address) = (self.repeats.place(bits as u64), first_address.wrapping_add(offset as u64));
+            if let Some(repeat) = place
+                && repeat.is_of(isa, bits as u64, rest.len())
+                && !(is_tracking && repeat.may_change_address)
+            {
                 text.line(|line| line.push_piece(&repeat.text));
-                entries.push(plain(offset, repeat.size, repeat.status, start, text.len() - start));
+                let (flow, target) = repeat.control.at(address);
+                entries.push(Entry {
+                    flow,
+                    target,
+                    ..plain(offset, repeat.size, repeat.status, start, text.len() - start)
+                });
                 offset += usize::from(repeat.size);
                 continue;
             }
@@ -120,13 +128,10 @@ impl<'a> Lister<'a> {
                         if text.line(|line| instruction.write(line)) { Status::Valid } else { Status::Unspellable },
                     );
                     let mut entry = plain(offset, size, status, start, text.len() - start);
-                    (entry.flow, entry.target) = flow(instruction, entry.address);
+                    let control = Control::of(instruction);
+                    (entry.flow, entry.target) = control.at(address);
                     let starts_address = matches!(instruction.row.meaning, Meaning::GetPc);
-                    if starts_address || is_tracking {
-                        addresses.follow(instruction, &mut entry, entries.len(), &self.program.relocations);
-                    }
                     if let Some(text) = Piece::new(&text.as_bytes()[start..])
-                        && entry.flow == Flow::Next
                         && !starts_address
                         && size <= 8
                     {
@@ -135,9 +140,13 @@ impl<'a> Lister<'a> {
                             bits: bits as u64,
                             size,
                             status,
-                            may_change_address: may_change_address(instruction),
+                            control,
+                            may_change_address: control.may_leave() || may_change_address(instruction),
                             text,
                         });
+                    }
+                    if starts_address || is_tracking {
+                        addresses.follow(instruction, &mut entry, entries.len(), &self.program.relocations);
                     }
                     entries.push(entry);
                     offset += usize::from(size);
@@ -155,20 +164,4 @@ impl<'a> Lister<'a> {
         }
         addresses.confirm(store);
     }
-}
-
-#[inline]
-fn flow(instruction: &Instruction, address: u64) -> (Flow, Target) {
-    let target = instruction.branch_target(address).map_or(Target::None, Target::Relative);
-    let flow = match instruction.row.meaning {
-        Meaning::End => Flow::End,
-        Meaning::Padding => Flow::Padding,
-        Meaning::Call => Flow::Call,
-        Meaning::Branch(Taken::Unconditionally) => Flow::Jump,
-        Meaning::SetPc if instruction.operands[0].registers().start == RETURN_ADDRESS => Flow::Return,
-        Meaning::SetPc | Meaning::Resume => Flow::Indirect,
-        _ if target != Target::None => Flow::Branch,
-        _ => Flow::Next,
-    };
-    (flow, target)
 }

@@ -2,6 +2,7 @@
 
 use gpudec_core::{Piece, Status};
 
+use super::control::Control;
 use crate::isa::Isa;
 
 const MOST_PLACES: usize = 1 << 12;
@@ -13,6 +14,7 @@ pub(super) struct Repeat {
     pub bits: u64,
     pub size: u8,
     pub status: Status,
+    pub control: Control,
     pub may_change_address: bool,
     pub text: Piece<80>,
 }

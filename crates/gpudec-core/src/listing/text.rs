@@ -21,9 +21,9 @@ pub struct TextOptions<'a> {
 /// Comments start after so many tabs of eight, counting the one before an instruction.
 const COMMENT_TABS: usize = 8;
 /// Text is written in pieces of about this size, which stay in the cache.
-const PIECE: usize = 12 << 10;
+const PIECE: usize = 4 << 10;
 /// The most instructions between two looks at that size.
-const RUN: usize = 64;
+const RUN: usize = 32;
 
 /// Goes from the end of an instruction of this length to its comment, and starts that.
 #[inline(always)]
