@@ -39,6 +39,7 @@ impl CommandLine {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Write kernels as OpenCL C, or a DirectX shader as HLSL
     Decompile(Decompile),
