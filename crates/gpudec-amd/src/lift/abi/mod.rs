@@ -61,7 +61,7 @@ fn tell_enqueued_sizes(signature: &mut Signature) {
 }
 
 fn unknown(signature: &mut Signature, name: &str) -> gpudec_ir::NoteId {
-    signature.note(name, format!("uses `{name}`, which the runtime supplies and OpenCL C cannot name"))
+    signature.note(name, format!("uses `{name}`, which the runtime supplies and the source cannot name"))
 }
 
 pub(super) fn signature(program: &Program, function: &Function, kernel: &Kernel) -> (Signature, MemoryObjects) {

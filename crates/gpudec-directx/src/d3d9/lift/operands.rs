@@ -70,7 +70,9 @@ impl Lifter<'_, '_> {
         Ok(match self.uniform(operand, lane, Type::I32)? {
             Some(value) => value,
             None if self.declared.has_names => self.e.int(u32::from(lane == 2)),
-            None => self.e.unknown("loop", "HLSL cannot name the start and the step that the program sets", Type::I32),
+            None => {
+                self.e.unknown("loop", "the source cannot name the start and the step that the program sets", Type::I32)
+            }
         })
     }
 

@@ -129,7 +129,7 @@ impl Lifter<'_, '_> {
             },
             _ => self.declared.ports.system(
                 self.e,
-                file.semantic().ok_or("HLSL has no name for this register")?,
+                file.semantic().ok_or("the source has no name for this register")?,
                 lane,
                 ty,
             ),

@@ -225,7 +225,7 @@ impl Lifter<'_, '_, '_> {
                     Some(UMax),
                     Some(UMin),
                 ];
-                let op = ops.get(op as usize).copied().flatten().ok_or("HLSL has no such atomic operation")?;
+                let op = ops.get(op as usize).copied().flatten().ok_or("the source has no such atomic operation")?;
                 if matches!(op, SMin | SMax)
                     && let Some(id) = self.e.root_of(address.reference)
                 {

@@ -25,7 +25,7 @@ use crate::lift::emitter::{self, Emitter, MALFORMED, Outcome, Register, Variable
 const PHIS: u8 = 0;
 const DEEPEST_CONSTANT: u32 = 16;
 const SEVERAL_TARGETS: &str = "a pointer may lead into several variables";
-const FOREIGN_TYPE: &str = "HLSL has no such type";
+const FOREIGN_TYPE: &str = "the source has no such type";
 
 /// What one of LLVM's values is in the IR.
 #[derive(Clone)]
