@@ -55,9 +55,9 @@ impl InterfaceState<'_> {
                 self.refer(variable, format!("{name}{:?}", args[1].as_slice()), 0)
             }
             Op::Subscript => {
-                let (count, stride) = outer.and_then(|shape| shape.elements()).map_or((0, 0), |own| (own.1, own.2));
-                self.has_left_array |= index >= count;
-                self.refer(variable, name, offset.wrapping_add(index.wrapping_mul(stride)))
+                let elements = outer.and_then(|shape| shape.elements());
+                self.has_left_array |= elements.as_ref().is_some_and(|&(_, count, _)| index >= count);
+                self.refer(variable, name, offset.wrapping_add(index.wrapping_mul(elements.map_or(0, |own| own.2))))
             }
             Op::MemberOf(field) => {
                 self.refer(variable, name, offset + outer.map_or(0, |shape| shape.members()[field as usize].offset))
