@@ -178,3 +178,20 @@ fn lane_that_has_left_a_loop_ends_with_the_others() {
         .L3:; s_mov_b64 exec, s[8:9]; v_mov_b32 v3, 7; global_store_dword v1, v3, s[4:5]";
     assert_result(&kernel("gfx900", 128, body), |_| 0, |id| if id < 4 { 0 } else { 5 });
 }
+
+#[test]
+fn lane_that_has_left_a_loop_takes_the_others_exit() {
+    let body = |exit: &str| {
+        format!(
+            "s_mov_b64 s[8:9], exec; s_mov_b32 s10, 0; v_mov_b32 v3, 5
+            .L1:; v_cmp_eq_u32 vcc, s10, v0; s_andn2_b64 exec, exec, vcc; s_cbranch_execz .L2
+            s_add_u32 s10, s10, 1; s_cmp_lg_u32 s10, 4; s_cbranch_scc1 .L1
+            {exit}; global_store_dword v1, v3, s[4:5]; s_endpgm
+            .L2:; s_mov_b64 exec, s[8:9]; v_mov_b32 v3, 7; global_store_dword v1, v3, s[4:5]"
+        )
+    };
+    for maker in ["", CLANG] {
+        assert_result(&(kernel("gfx900", 128, &body("s_nop 0")) + maker), |_| 0, |id| if id < 4 { 0 } else { 5 });
+    }
+    assert_result(&kernel("gfx900", 128, &body("s_mov_b64 exec, s[8:9]")), |_| 0, |_| 5);
+}

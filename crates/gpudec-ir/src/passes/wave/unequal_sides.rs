@@ -6,6 +6,8 @@
 //! b2: mask true b3
 //! b3: store plain %p %x
 //! ```
+//!
+//! A loop's exits are such sides too. A lane that takes one alone would, among others, idle on to the one that they take.
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -32,16 +34,25 @@ struct Sides {
     ends: bool,
 }
 
+/// From one block to another.
+type Edge = (Block, Block);
+
 impl Sides {
-    fn of(f: &Function, layout: &Layout, [fork, join]: [Block; 2]) -> Sides {
+    fn of_fork(f: &Function, layout: &Layout, [fork, join]: [Block; 2]) -> Sides {
+        let sleeps = LazyCell::new(|| waking::sleeps_until_next_exit(f, layout, [fork, join]));
+        let is_next_exit = |block: Block| waking::join_of_short_cut(f, layout, block) == Some(join) && *sleeps;
+        Sides::of(f, layout, [0, 1].map(|side| (fork, f[fork].terminator.successors()[side])), is_next_exit)
+    }
+
+    /// The busy side comes first. It only takes the short cuts that `is_next_exit` accepts.
+    fn of(f: &Function, layout: &Layout, starts: [Edge; 2], is_next_exit: impl Fn(Block) -> bool) -> Sides {
         let mut sides = Sides { blocks: FxHashMap::default(), meeting: None, goes_round: false, ends: false };
         // The next round of a loop comes last.
         let key = |from: Block, to: Block| {
             (layout.loops.position(to) <= layout.loops.position(from), layout.loops.position(to), to)
         };
-        let sleeps = LazyCell::new(|| waking::sleeps_until_next_exit(f, layout, [fork, join]));
-        let targets = f[fork].terminator.successors().iter().zip([BUSY, IDLE]);
-        let mut frontier: BTreeMap<_, u8> = targets.map(|(&to, side)| (key(fork, to), side)).collect();
+        let starts = starts.into_iter().zip([BUSY, IDLE]);
+        let mut frontier: BTreeMap<_, u8> = starts.map(|((from, to), side)| (key(from, to), side)).collect();
         while let Some(((is_next_round, _, block), side)) = frontier.pop_first() {
             if frontier.is_empty() && !sides.ends && !sides.goes_round {
                 sides.meeting = Some(block);
@@ -50,14 +61,30 @@ impl Sides {
             } else {
                 sides.blocks.insert(block, side);
                 sides.ends |= f[block].terminator == Terminator::Return;
-                let is_next_exit = side == BUSY && waking::join_of_short_cut(f, layout, block) == Some(join) && *sleeps;
-                let ways = &f[block].terminator.successors()[usize::from(is_next_exit)..];
+                let ways = &f[block].terminator.successors()[usize::from(side == BUSY && is_next_exit(block))..];
                 for &next in ways.iter().filter(|next| !sides.blocks.contains_key(next)) {
                     *frontier.entry(key(block, next)).or_default() |= side;
                 }
             }
         }
         sides
+    }
+
+    /// Those of its blocks in which a lane may be on, though it was idle at `fork`.
+    fn woken(&self, f: &Function, layout: &Layout, fork: Block, is_nested: bool) -> Vec<(Block, u8)> {
+        let found = waking::woken_after(f, layout, fork, self.blocks.keys().copied().collect(), is_nested);
+        found.into_iter().filter_map(|block| Some((block, *self.blocks.get(&block)?))).collect()
+    }
+
+    /// Whether it matters to an idle lane which side is taken, given where it wakes.
+    fn differ(&self, f: &Function, woken: &[(Block, u8)], scalars: &Scalars) -> bool {
+        let has_effect = |&(block, _): &(Block, u8)| f[block].body.iter().any(|&value| f[value].op.has_effect());
+        let Some(meeting) = self.meeting else { return self.goes_round || woken.iter().any(has_effect) };
+        let may_differ = |&phi: &Value| match f[phi].ty {
+            Type::BOOL => !scalars.flags.contains(phi),
+            _ => scalars.uniform.contains(phi) || f.signature.writes_idle_lanes,
+        };
+        !woken.is_empty() || f[meeting].phis.iter().any(may_differ)
     }
 }
 
@@ -69,18 +96,30 @@ pub fn find(f: &Function, layout: &Layout, idle_blocks: &EntitySet<Block>, scala
         let arrivals = f[join].predecessors.iter().filter(|&&from| layout.dominators.dominates(busy, from));
         f[busy].predecessors.len() == 1 && busy != join && arrivals.count() as isize == exits[busy] + 1
     };
-    // A lane that has left a loop idles through the others' further rounds. A compiler brings it back on each way out.
-    let mut left = EntitySet::new();
+    // By their headers, the loops that an idle lane leaves alone, and how.
+    let mut left = FxHashMap::default();
     for (fork, idle) in idle_blocks.iter().filter_map(|block| Some((block, Fork::of(f, block)?.idle))) {
-        left.extend(layout.loops.left_between(fork, idle));
+        left.extend(layout.loops.left_between(fork, idle).map(|header| (header, (fork, idle))));
     }
+    // A compiler's branches within the further rounds are all short cuts.
     let is_idled = |block: Block| {
         idle_blocks.contains(block)
-            || !f.signature.is_taken_for_compiled && layout.loops.enclosing(block).any(|header| left.contains(header))
+            || !f.signature.is_taken_for_compiled && layout.loops.enclosing(block).any(|own| left.contains_key(&own))
     };
-    let fork = f.blocks().filter(|&block| is_idled(block)).find(|&fork| {
+    let is_unequal_fork = |fork: Block| {
         waking::join_of_short_cut(f, layout, fork)
             .is_some_and(|join| !is_diamond(fork, join) && are_unequal(f, layout, [fork, join], scalars))
+    };
+    let mut compared = FxHashSet::default();
+    let mut is_unequal_exit = |(from, to): Edge| {
+        let mut own_exits = layout.loops.left_between(from, to).filter_map(|header| left.get(&header));
+        own_exits.any(|&own| {
+            own.1 != to && compared.insert((own, to)) && are_unequal_exits(f, layout, [(from, to), own], scalars)
+        })
+    };
+    let fork = f.blocks().find(|&block| {
+        is_idled(block) && is_unequal_fork(block)
+            || f[block].terminator.successors().iter().any(|&next| is_unequal_exit((block, next)))
     })?;
     f[fork].terminator.condition().map(|test| f[test].origin)
 }
@@ -97,32 +136,34 @@ fn exit_counts(f: &Function, layout: &Layout) -> SecondaryMap<Block, isize> {
 
 /// What the busy side does before it comes to the idle one's start is [`waking`]'s matter.
 fn are_unequal(f: &Function, layout: &Layout, [fork, join]: [Block; 2], scalars: &Scalars) -> bool {
-    let Sides { blocks, meeting, goes_round, ends } = Sides::of(f, layout, [fork, join]);
-    if meeting == Some(join) {
+    let sides = Sides::of_fork(f, layout, [fork, join]);
+    if sides.meeting == Some(join) {
         return false;
     }
-    let woken = |is_nested: bool| {
-        let found = waking::woken_after(f, layout, fork, blocks.keys().copied().collect(), is_nested);
-        Vec::from_iter(found.into_iter().filter_map(|block| Some((block, *blocks.get(&block)?))))
-    };
-    let mut found = woken(false);
+    let mut found = sides.woken(f, layout, fork, false);
     if f.signature.is_taken_for_compiled {
         // The order of the blocks does not show where the sides meet in a loop with two entries.
-        let is_unclear = goes_round && !ends || !layout.dominators.is_reducible();
-        let beyond_old_masks = woken(true);
-        if beyond_old_masks.is_empty() && (is_unclear || restores_one_mask(f, layout, &blocks, &found)) {
+        let is_unclear = sides.goes_round && !sides.ends || !layout.dominators.is_reducible();
+        let beyond_old_masks = sides.woken(f, layout, fork, true);
+        if beyond_old_masks.is_empty() && (is_unclear || restores_one_mask(f, layout, &sides.blocks, &found)) {
             return false;
         }
         found.retain(|&(_, sides)| sides != BUSY);
         found.extend(beyond_old_masks);
     }
-    let has_effect = |&(block, _): &(Block, u8)| f[block].body.iter().any(|&value| f[value].op.has_effect());
-    let Some(meeting) = meeting else { return goes_round || found.iter().any(has_effect) };
-    let may_differ = |&phi: &Value| match f[phi].ty {
-        Type::BOOL => !scalars.flags.contains(phi),
-        _ => scalars.uniform.contains(phi) || f.signature.writes_idle_lanes,
+    sides.differ(f, &found, scalars)
+}
+
+/// The others' exit comes first, and then the idle lane's own.
+fn are_unequal_exits(f: &Function, layout: &Layout, exits: [Edge; 2], scalars: &Scalars) -> bool {
+    let sides = Sides::of(f, layout, exits, |_| false);
+    let woken = sides.woken(f, layout, exits[1].0, false);
+    // A compiler's ways out are copies of each other. Only inline assembly ends the wavefront with lanes still to wake.
+    let ends_asleep = || {
+        let is_end = |(&block, &side): (&Block, &u8)| side == BUSY && f[block].terminator == Terminator::Return;
+        sides.blocks.iter().any(|own| is_end(own) && !woken.contains(&(*own.0, BUSY)))
     };
-    !found.is_empty() || f[meeting].phis.iter().any(may_differ)
+    (!f.signature.is_taken_for_compiled || ends_asleep()) && sides.differ(f, &woken, scalars)
 }
 
 /// Whether the busy side has its own way to bring back the lanes that the idle one does first, as a copy of it has.
