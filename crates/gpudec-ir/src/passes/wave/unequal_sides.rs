@@ -98,8 +98,10 @@ pub fn find(f: &Function, layout: &Layout, idle_blocks: &EntitySet<Block>, scala
     };
     // By their headers, the loops that an idle lane leaves alone, and how.
     let mut left = FxHashMap::default();
-    for (fork, idle) in idle_blocks.iter().filter_map(|block| Some((block, Fork::of(f, block)?.idle))) {
-        left.extend(layout.loops.left_between(fork, idle).map(|header| (header, (fork, idle))));
+    for (fork, Fork { condition, idle, .. }) in f.blocks().filter_map(|block| Some((block, Fork::of(f, block)?))) {
+        if idle_blocks.contains(fork) || f[condition].op == Op::AnyLane {
+            left.extend(layout.loops.left_between(fork, idle).map(|header| (header, (fork, idle))));
+        }
     }
     // A compiler's branches within the further rounds are all short cuts.
     let is_idled = |block: Block| {

@@ -11,7 +11,7 @@ use crate::passes::wave::idle_bits::{Bit, IdleLogic};
 use crate::{Block, Op, Terminator, Type, Value};
 
 /// How far the logic before a branch is taken apart.
-const LOGIC_DEPTH: u32 = 6;
+pub const LOGIC_DEPTH: u32 = 6;
 
 impl Skips<'_> {
     fn is_bit(&self, value: Value) -> bool {
@@ -19,9 +19,10 @@ impl Skips<'_> {
     }
 
     /// The bit that a lane has as it takes a short cut.
-    fn held(&self, fork: Fork, value: Value, depth: u32) -> Bit {
+    pub fn held(&self, fork: Fork, value: Value, depth: u32) -> Bit {
         let (node, is_near) = (&self.f[value], depth > 0 && self.layout.schedule.earliest(value) == fork.block);
         let found = match node.op {
+            _ if self.f.as_unary(Op::AnyLane, fork.condition) == Some(value) => Bit::Known(false),
             Op::Active if is_near && self.f[fork.condition].op == Op::AnyActive => Bit::Known(false),
             _ if is_near || node.args.is_empty() => Bit::of(node, |arg| self.held(fork, arg, depth - 1)),
             _ => Bit::Unknown,

@@ -8,6 +8,7 @@
 mod after_loops;
 mod bits;
 mod flags;
+mod saved_masks;
 
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -57,7 +58,7 @@ pub fn mark_stale_scalars(b: &mut Builder) -> Scalars {
 #[derive(Clone, Copy)]
 pub struct Fork {
     block: Block,
-    condition: Value,
+    pub condition: Value,
     busy: Block,
     pub idle: Block,
 }
@@ -117,8 +118,9 @@ impl<'a> Skips<'a> {
         let operands = schedule.values.iter().flat_map(|&user| &f[user].args).copied();
         let votes = operands.filter(|&arg| matches!(f[arg].op, Op::AnyActive));
         // Other lanes may be active by now.
-        let is_outdated = |fork: &Fork| schedule.block(fork.condition) != fork.block;
-        let branches = self.forks().filter(|fork| f[fork.condition].op == Op::AnyActive).filter(is_outdated);
+        let is_outdated =
+            |fork: Fork| f[fork.condition].op == Op::AnyActive && schedule.block(fork.condition) != fork.block;
+        let branches = self.forks().filter(|&fork| is_outdated(fork) || self.passes_saved_mask(fork));
         stores
             .chain(votes)
             .chain(self.bits_changed_after_loops())
