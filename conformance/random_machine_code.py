@@ -293,14 +293,34 @@ class Writer:
         return [*lines, f"s_cbranch_execnz {top}", f"s_mov_{self.bits} {self.exec}, {saved}"]
 
     def open_loop(self, depth: int) -> list[str]:
-        """Lanes leave in the middle of a round. There may be a second way out for all, and a second way in."""
+        """Lanes leave in the middle of a round. There may be a second way in, and a second way out for all."""
         top, middle, end, saved, key = self.label(), self.label(), self.label(), self.mask(depth), f"v{8 + depth}"
         lines = [f"v_and_b32 {key}, 3, {self.vector()}", f"s_mov_{self.bits} {saved}, {self.exec}"]
         lines += [f"s_bitcmp1_b32 {self.scalar()}, 0", f"s_cbranch_scc1 {middle}"] * (self.random.random() < 0.15)
         lines += [f"{top}:", *self.block(depth + 1), *self.count_down(key), f"s_cbranch_execz {end}"]
-        lines += [*self.compare(), f"s_cbranch_vccnz {end}"] * (self.random.random() < 0.3)
-        lines += [f"{middle}:", *self.block(depth + 1), f"s_branch {top}"]
-        return [*lines, f"{end}:", f"s_mov_{self.bits} {self.exec}, {saved}"]
+        other, restore = self.label(), f"s_mov_{self.bits} {self.exec}, {saved}"
+        by_vote = [*self.compare(), f"s_cbranch_vccnz {other}"]
+        by_scalar = [f"s_bitcmp1_b32 {self.scalar()}, 1", f"s_cbranch_scc1 {other}"]
+        lines += self.random.choice([[], [], by_vote, by_scalar])
+        lines += [f"{middle}:", *self.block(depth + 1), f"s_branch {top}", f"{other}:"]
+        own_ways = [self.block(depth + 1), [restore, *self.block(depth + 1)]] * (not self.claims_clang)
+        return [*lines, *self.random.choice([[], self.ending(), *own_ways]), f"{end}:", restore]
+
+    def broken_loop(self, depth: int) -> list[str]:
+        """A mask has the lanes that stay, as in the code of AMD's driver. Those that have left may come back a while."""
+        top, end, key = self.label(), self.label(), f"v{8 + depth}"
+        saved, stay, own = (self.mask(depth, which) for which in range(3))
+        move, test = f"s_mov_{self.bits}", self.count_down(key)[:2]
+        lines = [f"v_and_b32 {key}, 3, {self.vector()}", f"{move} {saved}, {self.exec}", f"{move} {stay}, {self.exec}"]
+        lines += [f"{top}:", *self.block(depth + 1), *test, f"s_and_saveexec_{self.bits} {own}, {self.vcc}"]
+        lines += [f"s_andn2_{self.bits} {stay}, {stay}, {self.exec}"]
+        narrow = [f"s_and_{self.bits} {self.exec}, {own}, {stay}"]
+        lines += self.random.choice([[f"s_cbranch_scc0 {end}", *narrow], [*narrow, f"s_cbranch_execz {end}"]])
+        lines += self.block(depth + 1)
+        if self.random.random() < 0.3:
+            lines += [f"{move} {self.exec}, {self.random.choice([saved, own])}", *self.block(depth + 1)]
+        lines += [f"{move} {self.exec}, {stay}", f"s_branch {top}", f"{end}:"]
+        return [*lines, *self.block(depth + 1) * (self.random.random() < 0.2), f"{move} {self.exec}, {saved}"]
 
     def block(self, depth: int) -> list[str]:
         kinds: list[Callable[[int], list[str]]] = [*[self.arithmetic] * 4, self.scalar_arithmetic, self.choose]
@@ -308,7 +328,7 @@ class Writer:
         kinds += [self.local_memory, self.global_memory, self.buffer]
         if depth < 2:
             kinds += [self.condition] * 4 + [self.tested_mask, self.unequal_sides, self.odd_mask]
-            kinds += [self.scalar_branch, self.counted_loop, self.lane_loop, self.open_loop]
+            kinds += [self.scalar_branch, self.counted_loop, self.lane_loop, self.open_loop, self.broken_loop]
         count = self.random.randint(2, 4) if depth == 0 else self.random.randint(1, 2)
         return [line for _ in range(count) for line in self.random.choice(kinds)(depth)]
 

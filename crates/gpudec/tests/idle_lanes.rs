@@ -195,3 +195,45 @@ fn lane_that_has_left_a_loop_takes_the_others_exit() {
     }
     assert_result(&kernel("gfx900", 128, &body("s_mov_b64 exec, s[8:9]")), |_| 0, |_| 5);
 }
+
+/// Each lane counts its rounds in v3, and leaves in the one that has the low bits of its number. s[10:11] has those that
+/// stay, and s[12:13] those of this round.
+fn loop_with_break(exit: &str, rest: &str, after: &str) -> String {
+    let body = format!(
+        "s_mov_b64 s[8:9], exec; s_mov_b64 s[10:11], exec; v_and_b32 v2, 3, v0; v_mov_b32 v3, 0; s_mov_b32 s14, 0
+        .L1:; v_cmp_eq_u32 vcc, s14, v2; s_and_saveexec_b64 s[12:13], vcc; s_andn2_b64 s[10:11], s[10:11], exec; {exit}
+        s_add_u32 s14, s14, 1; {rest}; v_add_u32 v3, 1, v3; s_mov_b64 exec, s[10:11]; s_branch .L1
+        .L2:; {after}; s_mov_b64 exec, s[8:9]; global_store_dword v1, v3, s[4:5]"
+    );
+    kernel("gfx900", 128, &body)
+}
+
+const BREAK_BY_MASK: &str = "s_cbranch_scc0 .L2; s_and_b64 exec, s[12:13], s[10:11]";
+const BREAK_BY_EXEC: &str = "s_and_b64 exec, s[12:13], s[10:11]; s_cbranch_execz .L2";
+
+#[test]
+fn saved_mask_brings_back_a_lane_that_has_left_a_loop() {
+    for exit in [BREAK_BY_MASK, BREAK_BY_EXEC] {
+        assert_result(&loop_with_break(exit, "s_nop 0", "s_nop 0"), |_| 0, |id| id % 4);
+        assert_result(&loop_with_break(exit, "s_mov_b64 exec, s[12:13]", "s_nop 0"), |_| 0, |id| (id % 4 + 1).min(3));
+        assert_result(&loop_with_break(exit, "s_mov_b64 exec, s[8:9]", "s_nop 0"), |_| 0, |_| 3);
+    }
+}
+
+#[test]
+fn lane_that_breaks_by_a_mask_waits_for_the_last() {
+    let after = |after: &str| loop_with_break(BREAK_BY_MASK, "s_nop 0", after);
+    assert_result(&after("v_mov_b32 v3, 9"), |_| 0, |id| if id % 4 == 3 { 9 } else { id % 4 });
+    assert_result(&after("s_mov_b64 exec, s[8:9]; v_mov_b32 v3, s14"), |_| 0, |_| 3);
+}
+
+#[test]
+fn branch_on_a_saved_mask_passes_a_wider_one() {
+    let body = "v_mov_b32 v3, 0; v_cmp_gt_u32 s[10:11], 4, v0; s_mov_b64 s[8:9], exec; s_mov_b32 s14, 1
+        .L1:; v_cmp_gt_u32 vcc, 9, v0; s_and_saveexec_b64 s[12:13], vcc; v_add_u32 v3, 1, v3; s_mov_b64 exec, s[12:13]
+        s_sub_u32 s14, s14, 1; s_cbranch_scc0 .L1
+        s_cmp_eq_u64 s[10:11], 0; s_cbranch_scc1 .L2; s_and_b64 exec, exec, s[10:11]; v_mov_b32 v3, 1
+        s_mov_b64 exec, s[8:9]; v_add_u32 v3, 4, v3; .L2:; global_store_dword v1, v3, s[4:5]";
+    let expected = |id| [(4, 5), (9, 6), (64, 4)].into_iter().find(|own| id < own.0).map_or(0, |own| own.1);
+    assert_result(&kernel("gfx900", 128, body), |_| 0, expected);
+}

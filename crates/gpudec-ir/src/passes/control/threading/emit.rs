@@ -202,10 +202,7 @@ impl Emitter<'_> {
     fn route(&mut self, mut from: LaneBlock, route: &[LaneBlock], block: Block, mut facts: Facts) -> LaneBlock {
         let old = self.planner.function;
         for (index, &site) in route.iter().enumerate() {
-            let stale = match self.scalars {
-                Some(scalars) if !from.active => scalars.stale_on.get(&(from.block, site.block)),
-                _ => None,
-            };
+            let stale = self.scalars.and_then(|scalars| scalars.stale_on.get(&(from.block, site.block)));
             for &variable in stale.into_iter().flatten() {
                 let value = self.read(block, variable, &facts);
                 self.b.origin = old[variable].origin;

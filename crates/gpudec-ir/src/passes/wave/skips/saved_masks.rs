@@ -139,9 +139,7 @@ fn reached(
 fn works_before_mask(f: &Function, layout: &Layout, mut block: Block) -> bool {
     loop {
         match f[block].terminator {
-            _ if f[block].body.iter().any(|&value| f[value].op == Op::Active || f[value].op.is_masked()) => {
-                return true;
-            }
+            _ if !f[block].body.is_empty() => return true,
             Terminator::Jump(next) if !layout.dominators.goes_back(block, next) => block = next,
             terminator => return !matches!(terminator, Terminator::Mask(..) | Terminator::Return),
         }
