@@ -307,7 +307,7 @@ class Writer:
         return [*lines, *self.random.choice([[], self.ending(), *own_ways]), f"{end}:", restore]
 
     def broken_loop(self, depth: int) -> list[str]:
-        """A mask has the lanes that stay, as in the code of AMD's driver. Those that have left may come back a while."""
+        """A mask has the lanes that stay, as in the code of AMD's driver. Those that have left may come back."""
         top, end, key = self.label(), self.label(), f"v{8 + depth}"
         saved, stay, own = (self.mask(depth, which) for which in range(3))
         move, test = f"s_mov_{self.bits}", self.count_down(key)[:2]

@@ -16,7 +16,6 @@ pub struct Uniformity<'a> {
     joins: EntitySet<Block>,
     /// Loops that lanes leave in different iterations.
     ragged_loops: EntitySet<Block>,
-    has_ragged_loops: bool,
     partial_blocks: EntitySet<Block>,
 }
 
@@ -24,10 +23,8 @@ impl<'a> Uniformity<'a> {
     /// In item form the function must be reducible. In wave form no branch diverges, so any graph will do.
     pub fn new(function: &'a Function, layout: &'a Layout) -> Self {
         let Layout { loops, schedule, .. } = layout;
-        let (divergent, (joins, ragged_loops, has_ragged_loops, partial_blocks)) =
-            (Marks::new(function), Default::default());
-        let mut this =
-            Uniformity { function, loops, schedule, divergent, joins, ragged_loops, has_ragged_loops, partial_blocks };
+        let (divergent, (joins, ragged_loops, partial_blocks)) = (Marks::new(function), Default::default());
+        let mut this = Uniformity { function, loops, schedule, divergent, joins, ragged_loops, partial_blocks };
         let in_lockstep = loops.order.iter().any(|&block| matches!(function[block].terminator, Terminator::Mask(..)));
         let mut split = EntitySet::new();
         loop {
@@ -55,8 +52,8 @@ impl<'a> Uniformity<'a> {
 
     /// Whether the lanes that are in `block` together see the same `value`.
     pub fn is_uniform(&self, value: Value, block: Block) -> bool {
-        let left = || self.loops.left_between(self.schedule.earliest(value), block);
-        !self.divergent.contains(value) && !(self.has_ragged_loops && left().any(|header| self.is_ragged(header)))
+        let mut left = self.loops.left_between(self.schedule.earliest(value), block);
+        !self.divergent.contains(value) && !left.any(|header| self.ragged_loops.contains(header))
     }
 
     /// Whether every work-item of a group passes the block, or none.
@@ -101,7 +98,7 @@ impl<'a> Uniformity<'a> {
             && let Some((_, stop)) = frontier.pop_first()
         {
             if stop.repeats {
-                self.has_ragged_loops |= self.ragged_loops.insert(stop.block);
+                self.ragged_loops.insert(stop.block);
                 for &inside in self.loops.body(stop.block) {
                     self.partial_blocks.insert(inside);
                     for &next in function[inside].terminator.successors() {

@@ -137,9 +137,10 @@ fn reached(
 
 /// Whether it can matter from a block on that a lane is on, before another mask is in force.
 fn works_before_mask(f: &Function, layout: &Layout, mut block: Block) -> bool {
+    let heeds_mask = |op: Op| op == Op::Active || op.is_masked() || op.is_convergent();
     loop {
         match f[block].terminator {
-            _ if !f[block].body.is_empty() => return true,
+            _ if f[block].body.iter().any(|&value| heeds_mask(f[value].op)) => return true,
             Terminator::Jump(next) if !layout.dominators.goes_back(block, next) => block = next,
             terminator => return !matches!(terminator, Terminator::Mask(..) | Terminator::Return),
         }
