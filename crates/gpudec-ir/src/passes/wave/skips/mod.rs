@@ -118,13 +118,12 @@ impl<'a> Skips<'a> {
         let operands = schedule.values.iter().flat_map(|&user| &f[user].args).copied();
         let votes = operands.filter(|&arg| matches!(f[arg].op, Op::AnyActive));
         // Other lanes may be active by now.
-        let is_outdated =
-            |fork: Fork| f[fork.condition].op == Op::AnyActive && schedule.block(fork.condition) != fork.block;
-        let branches = self.forks().filter(|&fork| is_outdated(fork) || self.passes_saved_mask(fork));
+        let is_outdated = |fork: &Fork| schedule.block(fork.condition) != fork.block;
+        let branches = self.forks().filter(|fork| f[fork.condition].op == Op::AnyActive).filter(is_outdated);
         stores
             .chain(votes)
             .chain(self.bits_changed_after_loops())
-            .chain(branches.map(|fork| fork.condition))
+            .chain(branches.chain(self.fork_past_saved_mask()).map(|fork| fork.condition))
             .map(|value| f[value].origin)
             .min()
     }

@@ -19,8 +19,16 @@ use crate::passes::wave::idle_bits::{Bit, IdleLogic};
 use crate::passes::wave::waking;
 use crate::{Block, Function, Op, Terminator, Value};
 
+/// Each branch on a saved mask costs a walk through its loop. Past so many, none is taken for a short cut.
+const MOST_BRANCHES: usize = 128;
+
 impl Skips<'_> {
-    pub fn passes_saved_mask(&self, fork: Fork) -> bool {
+    pub fn fork_past_saved_mask(&self) -> Option<Fork> {
+        let too_many = self.forks().filter(|fork| self.f[fork.condition].op == Op::AnyLane).nth(MOST_BRANCHES);
+        too_many.or_else(|| self.forks().find(|&fork| self.passes_saved_mask(fork)))
+    }
+
+    fn passes_saved_mask(&self, fork: Fork) -> bool {
         let (f, Layout { loops, dominators, .. }) = (self.f, self.layout);
         let may_be_on = f[fork.condition].op == Op::AnyLane;
         if may_be_on && works_before_mask(f, self.layout, fork.idle) {
