@@ -203,7 +203,7 @@ impl Data<'_> {
 
 impl<'a> Program<'a> {
     pub(crate) fn new(container: impl Into<String>, gpu: Gpu, mut functions: Vec<Function<'a>>) -> Program<'a> {
-        functions.sort_by_key(|function| function.address);
+        functions.sort_by_cached_key(|function| function.address);
         let (inside, data, variables, pointers, prints, relocations, notes, debug_file, lines, names) =
             Default::default();
         let (is_compiled, has_new_hidden_arguments) = (false, false);

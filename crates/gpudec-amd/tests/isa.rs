@@ -145,7 +145,7 @@ proptest! {
         let twice = code.repeat(2);
         let program = container::raw(&twice, gpu).unwrap();
         let listing = Lister::new(&program, twice.len()).list(&program.functions[0]);
-        let listed: Vec<_> = (0..listing.entries.len()).map(|index| listing.text_of(index)).collect();
+        let listed: Vec<_> = (0..listing.entries().len()).map(|index| listing.text_of(index)).collect();
         let printed: Vec<_> = decode_all(gpu.isa(), &twice, 0).map(|(_, decoded)| decoded.to_string()).collect();
         prop_assert_eq!(listed, printed);
     }

@@ -38,6 +38,13 @@ impl<const SIZE: usize> Piece<SIZE> {
         Some(piece)
     }
 
+    /// What a function writes, or nothing if that is too long.
+    pub fn capture(write: impl FnOnce(&mut Line)) -> Piece<SIZE> {
+        let mut line = Line { bytes: &mut [0; LINE_ROOM], length: 0 };
+        write(&mut line);
+        Piece::new(&line.bytes[..line.len()]).unwrap_or(Piece::EMPTY)
+    }
+
     pub fn as_str(&self) -> &str {
         std::str::from_utf8(&self.bytes[..self.length.into()]).unwrap_or_default()
     }
@@ -128,12 +135,7 @@ impl Line<'_> {
 
     #[inline(always)]
     pub fn push_str(&mut self, text: &str) {
-        self.push_bytes(text.as_bytes());
-    }
-
-    #[inline(always)]
-    fn push_bytes(&mut self, bytes: &[u8]) {
-        let start = self.len();
+        let (start, bytes) = (self.len(), text.as_bytes());
         if let Some(room) = self.bytes.get_mut(start..start + bytes.len()) {
             room.copy_from_slice(bytes);
             self.length += bytes.len();
@@ -163,7 +165,10 @@ impl Line<'_> {
                 self.room::<BLOCK>().copy_from_slice(block);
                 self.length += length;
             }
-            _ => self.push_bytes(&other.bytes[start..start + length]),
+            _ => {
+                let at = self.len();
+                self.length += copy_rarely(&other.bytes[start..start + length], &mut self.bytes[at..]);
+            }
         }
     }
 
@@ -218,6 +223,13 @@ impl Line<'_> {
         self.push_str(itoa::Buffer::new().format(number));
     }
 
+    /// Always two.
+    #[inline(always)]
+    pub fn push_hex_digits(&mut self, byte: u8) {
+        self.room::<2>().copy_from_slice(&[byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)]));
+        self.length += 2;
+    }
+
     /// With `0x`, and without leading zeros.
     #[inline(always)]
     pub fn push_hex(&mut self, number: u64) {
@@ -235,6 +247,15 @@ impl Line<'_> {
             .copy_from_slice(&(digits + 0x3030_3030_3030_3030 + letters * u64::from(b'a' - b'9' - 1)).to_be_bytes());
         self.length += 2 + length as usize;
     }
+}
+
+/// Returns how many bytes it copied. Inlined, the compiler would merge the copy of a block into this call.
+#[cold]
+#[inline(never)]
+fn copy_rarely(bytes: &[u8], room: &mut [u8]) -> usize {
+    let count = bytes.len().min(room.len());
+    room[..count].copy_from_slice(&bytes[..count]);
+    count
 }
 
 #[cold]

@@ -50,8 +50,9 @@ impl Page {
     pub fn add(&mut self, row: Row, depth: usize) {
         self.text.extend([&"  ".repeat(depth.min(DEEPEST_INDENT)), &row.text, "\n"]);
         let line = row.text.lines().map(str::trim).collect::<Vec<_>>().join(" ");
-        self.store.cases.extend(row.cases.iter().map(|&case| (self.store.entries.len(), case)));
-        self.store.entries.push(Entry {
+        let index = self.store.entries().len();
+        self.store.cases.extend(row.cases.iter().map(|&case| (index, case)));
+        self.store.push(Entry {
             address: row.address,
             size: row.size,
             status: if row.is_valid { Status::Valid } else { Status::Invalid },
@@ -97,7 +98,7 @@ impl Page {
         code: &'a [u8],
         details: impl Fn(usize) -> Details + Send + Sync + 'a,
     ) -> Listing<'a> {
-        let address = self.store.entries.first().map_or(0, |first| first.address);
+        let address = self.store.entries().first().map_or(0, |first| first.address);
         Listing {
             function,
             heading: String::new(),

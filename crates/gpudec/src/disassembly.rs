@@ -25,7 +25,7 @@ impl Disassembly<'_> {
 
     /// In the order of their addresses.
     pub fn instructions(&self) -> impl ExactSizeIterator<Item = Instruction<'_>> {
-        (0..self.listing.entries.len()).map(|index| Instruction { listing: &self.listing, index })
+        (0..self.listing.entries().len()).map(|index| Instruction { listing: &self.listing, index })
     }
 
     /// The control-flow graph, in the order of the addresses, so the first block is the entry. Padding is in no block.
@@ -47,7 +47,7 @@ impl Disassembly<'_> {
 impl<'a> Instruction<'a> {
     #[inline]
     fn entry(&self) -> &Entry {
-        &self.listing.entries[self.index]
+        &self.listing.entries()[self.index]
     }
 
     /// Its place in its function, from 0.

@@ -198,8 +198,8 @@ impl KernelMetadata {
             let previous_end = std::mem::replace(&mut end, offset + argument.size);
             kernel.arguments.push(Argument { offset, size: argument.size, role: argument.role(previous_end, offset) });
         }
-        let has = |kind: &str| self.arguments.iter().any(|argument| keyword(&argument.kind) == kind);
-        kernel.has_dynamic_local_memory = has("hiddendynamicldssize") && !has("dynamicsharedpointer");
+        kernel.has_dynamic_local_memory = kernel.arguments.iter().any(|own| matches!(own.role, Role::SharedBytes))
+            && !self.arguments.iter().any(|own| keyword(&own.kind) == "dynamicsharedpointer");
         kernel
     }
 }

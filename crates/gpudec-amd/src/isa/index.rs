@@ -19,8 +19,8 @@ pub struct Index {
     pub isa: Isa,
     /// The most specific first.
     groups: Vec<Group>,
-    /// The groups that an instruction may belong to, each with the mask and pattern of its first two words.
-    candidates: Vec<(u64, u64, usize)>,
+    /// The numbers of the groups that an instruction may belong to.
+    candidates: Vec<u16>,
     /// Where those start, by the [`TOP`] bits.
     starts: Vec<u16>,
     second_halves: Vec<Group>,
@@ -58,9 +58,9 @@ impl Index {
             groups.into_iter().partition(|group| group.formats[0].form == Form::Second);
         groups.sort_by_key(|group| Reverse(group.mask.count_ones()));
         let (mut candidates, mut starts) = (Vec::new(), vec![0]);
-        let all: Vec<_> = groups.iter().zip(0..).map(|(own, at)| (own.mask as u64, own.pattern as u64, at)).collect();
+        let all: Vec<_> = groups.iter().zip(0..).map(|(own, at)| (own.mask as u32, own.pattern as u32, at)).collect();
         for word in (0..=u32::MAX).step_by(1 << TOP) {
-            candidates.extend(all.iter().filter(|own| ((word ^ own.1 as u32) & own.0 as u32) >> TOP == 0));
+            candidates.extend(all.iter().filter(|own| ((word ^ own.1) & own.0) >> TOP == 0).map(|own| own.2));
             starts.push(candidates.len() as u16);
         }
         Index {
@@ -74,27 +74,21 @@ impl Index {
     }
 
     #[inline(always)]
-    fn candidates_for(&self, word: u32) -> &[(u64, u64, usize)] {
+    fn candidates_for(&self, word: u32) -> impl Iterator<Item = &Group> {
         let top = (word >> TOP) as usize;
-        &self.candidates[self.starts[top].into()..self.starts[top + 1].into()]
+        let numbers = &self.candidates[self.starts[top].into()..self.starts[top + 1].into()];
+        numbers.iter().map(|&number| &self.groups[usize::from(number)])
     }
 
     /// One of each group that an instruction may belong to, by its top bits alone.
     pub fn formats_for(&self, word: u32) -> impl Iterator<Item = &'static Format> {
-        self.candidates_for(word).iter().map(|candidate| self.groups[candidate.2].formats[0])
+        self.candidates_for(word).map(|group| group.formats[0])
     }
 
     /// The encoding that these bits are in.
     #[inline(always)]
     pub fn matching(&'static self, bits: u128) -> Option<&'static Encoding> {
-        for &(mask, pattern, number) in self.candidates_for(bits as u32) {
-            if bits as u64 & mask == pattern
-                && let Some(encoding) = self.groups[number].matching(self.isa, bits)
-            {
-                return Some(encoding);
-            }
-        }
-        None
+        self.candidates_for(bits as u32).find_map(|group| group.matching(self.isa, bits))
     }
 
     pub fn second_half(&'static self, bits: u128) -> Option<&'static Encoding> {

@@ -95,9 +95,8 @@ impl Addresses {
         let labelled = if self.found.is_empty() { Vec::new() } else { store.labelled() };
         for (start, end) in self.found {
             if labelled.get(labelled.partition_point(|&label| label <= start)).is_some_and(|&label| label <= end) {
-                let entry = &mut store.entries[end];
-                (entry.target, entry.flow) =
-                    (Target::None, if entry.flow == Flow::Call { Flow::Call } else { Flow::Indirect });
+                let is_call = store.entries()[end].flow == Flow::Call;
+                store.forget_target(end, if is_call { Flow::Call } else { Flow::Indirect });
             }
         }
     }

@@ -6,7 +6,7 @@ mod repeats;
 
 use std::sync::Arc;
 
-use gpudec_core::{Details, Entry, Flow, Lines, Listing, Machine, Piece, Status, Store, Target, Text};
+use gpudec_core::{Details, Entry, Lines, Listing, Machine, Piece, Status, Store};
 use rustc_hash::FxHashMap;
 
 use self::addresses::{Addresses, may_change_address};
@@ -54,16 +54,14 @@ impl<'a> Lister<'a> {
     pub fn new(program: &'a Program<'a>, code_bytes: usize) -> Lister<'a> {
         // Growing step by step would leave pages of many sizes behind, which the system has to clear.
         let count = (code_bytes / 4).min(USUAL_INSTRUCTIONS);
-        let (entries, text) = (Vec::with_capacity(count), Text::with_capacity(32 * count));
-        let store = Arc::new(Store { entries, text, cases: Vec::new() });
+        let store = Arc::new(Store::with_capacity(count, 48 * count));
         Lister { program, store, plain: FxHashMap::default(), repeats: Repeats::new(code_bytes) }
     }
 
     pub fn list(&mut self, function: &'a Function) -> Listing<'a> {
         let (program, isa) = (self.program, function.isa);
         let mut store = Arc::into_inner(std::mem::take(&mut self.store)).unwrap_or_default();
-        store.text.truncate(0);
-        store.entries.clear();
+        store.start_lines();
         self.decode(function, &mut store);
         self.store = Arc::new(store);
         let (heading, machine) =
@@ -80,43 +78,32 @@ impl<'a> Lister<'a> {
     }
 
     fn decode(&mut self, function: &Function, store: &mut Store) {
-        let (Store { entries, text, .. }, code, isa) = (&mut *store, &function.code[..], function.isa);
+        let (code, isa) = (&function.code[..], function.isa);
         let (decoder, mut addresses, mut offset) = (Decoder::new(isa), Addresses::default(), 0);
         let first_address = function.address;
-        let plain = move |offset: usize, size: u8, status: Status, text_start: usize, text_length: usize| {
-            let address = first_address.wrapping_add(offset as u64);
-            Entry {
-                address,
-                size: size.into(),
-                status,
-                flow: Flow::Next,
-                target: Target::None,
-                text_start,
-                text_length: text_length as u32,
-            }
+        let plain = |offset: usize, size: u8, status: Status, text_start: usize, text_length: usize| {
+            Entry::ordinary(first_address.wrapping_add(offset as u64), size.into(), status, text_start, text_length)
         };
         let writer = self.plain.entry(isa).or_insert_with(|| PlainWriter::new(isa));
         loop {
-            let (is_tracking, run) = (!addresses.is_empty(), &mut *entries);
-            offset = writer.write_run(code, offset, !is_tracking, text, move |offset, size, [start, end]| {
-                run.push(plain(offset, size, Status::Valid, start, end - start))
-            });
+            let is_tracking = !addresses.is_empty();
+            offset = writer.write_run(code, first_address, offset, !is_tracking, store);
             if offset >= code.len() {
                 break;
             }
-            let (rest, start) = (&code[offset..], text.len());
+            let (rest, start) = (&code[offset..], store.text.len());
             let bits = leading_bits(rest);
             let (place, address) = (self.repeats.place(bits as u64), first_address.wrapping_add(offset as u64));
             if let Some(repeat) = place
                 && repeat.is_of(isa, bits as u64, rest.len())
                 && !(is_tracking && repeat.may_change_address)
             {
-                text.line(|line| line.push_piece(&repeat.text));
+                store.text.line(|line| line.push_piece(&repeat.text));
                 let (flow, target) = repeat.control.at(address);
-                entries.push(Entry {
+                store.push_line(Entry {
                     flow,
                     target,
-                    ..plain(offset, repeat.size, repeat.status, start, text.len() - start)
+                    ..plain(offset, repeat.size, repeat.status, start, store.text.len() - start)
                 });
                 offset += usize::from(repeat.size);
                 continue;
@@ -125,13 +112,17 @@ impl<'a> Lister<'a> {
                 Ok(instruction) => {
                     let (size, status) = (
                         instruction.size,
-                        if text.line(|line| instruction.write(line)) { Status::Valid } else { Status::Unspellable },
+                        if store.text.line(|line| instruction.write(line)) {
+                            Status::Valid
+                        } else {
+                            Status::Unspellable
+                        },
                     );
-                    let mut entry = plain(offset, size, status, start, text.len() - start);
+                    let mut entry = plain(offset, size, status, start, store.text.len() - start);
                     let control = Control::of(instruction);
                     (entry.flow, entry.target) = control.at(address);
                     let starts_address = matches!(instruction.row.meaning, Meaning::GetPc);
-                    if let Some(text) = Piece::new(&text.as_bytes()[start..])
+                    if let Some(text) = Piece::new(&store.text.as_bytes()[start..])
                         && !starts_address
                         && size <= 8
                     {
@@ -146,17 +137,23 @@ impl<'a> Lister<'a> {
                         });
                     }
                     if starts_address || is_tracking {
-                        addresses.follow(instruction, &mut entry, entries.len(), &self.program.relocations);
+                        addresses.follow(instruction, &mut entry, store.entries().len(), &self.program.relocations);
                     }
-                    entries.push(entry);
+                    store.push_line(entry);
                     offset += usize::from(size);
                 }
                 Err(words) => {
                     addresses.forget();
                     for _ in 0..words.min(rest.len().div_ceil(4)) {
-                        let (data, start) = (Decoded::invalid(&code[offset..]), text.len());
-                        text.push_str(&data.to_string());
-                        entries.push(plain(offset, data.size() as u8, Status::Invalid, start, text.len() - start));
+                        let (data, start) = (Decoded::invalid(&code[offset..]), store.text.len());
+                        store.text.push_str(&data.to_string());
+                        store.push_line(plain(
+                            offset,
+                            data.size() as u8,
+                            Status::Invalid,
+                            start,
+                            store.text.len() - start,
+                        ));
                         offset += data.size() as usize;
                     }
                 }

@@ -31,15 +31,15 @@ pub struct Edge {
 impl Listing<'_> {
     /// In the order of their addresses, so the first is the entry. Padding is in no block.
     pub fn blocks(&self) -> Vec<Block> {
-        let is_jump = |index: &usize| matches!(self.entries[*index].flow, Flow::Jump | Flow::Branch | Flow::Switch);
+        let is_jump = |index: &usize| matches!(self.entries()[*index].flow, Flow::Jump | Flow::Branch | Flow::Switch);
         let targets = |index: usize| {
             self.target_index(index).into_iter().chain(self.cases_of(index).filter_map(|case| self.index_at(case)))
         };
-        let mut is_target = vec![false; self.entries.len()];
-        (0..self.entries.len()).filter(is_jump).flat_map(targets).for_each(|target| is_target[target] = true);
+        let mut is_target = vec![false; self.entries().len()];
+        (0..self.entries().len()).filter(is_jump).flat_map(targets).for_each(|target| is_target[target] = true);
 
         let (mut blocks, mut is_open): (Vec<Block>, bool) = (Vec::new(), false);
-        for (index, entry) in self.entries.iter().enumerate() {
+        for (index, entry) in self.entries().iter().enumerate() {
             match blocks.last_mut() {
                 _ if entry.flow == Flow::Padding => {}
                 Some(block) if is_open && !is_target[index] => block.instructions.end += 1,
@@ -54,7 +54,7 @@ impl Listing<'_> {
         let starts: Vec<usize> = blocks.iter().map(|block| block.instructions.start).collect();
         for block in &mut blocks {
             let last = block.instructions.end - 1;
-            let next = matches!(self.entries[last].flow, Flow::Next | Flow::Call | Flow::Branch).then_some(last + 1);
+            let next = matches!(self.entries()[last].flow, Flow::Next | Flow::Call | Flow::Branch).then_some(last + 1);
             let mut taken: Vec<usize> = if is_jump(&last) { targets(last).collect() } else { Vec::new() };
             taken.sort_unstable();
             taken.dedup();

@@ -34,7 +34,7 @@ struct Block {
 pub fn write_json(listings: &[&Listing], out: &mut dyn Write) -> io::Result<()> {
     let functions = listings.iter().map(|listing| {
         let blocks = listing.blocks().into_iter().map(|super::Block { address, instructions, successors }| {
-            let last = listing.entries[instructions.end - 1];
+            let last = listing.entries()[instructions.end - 1];
             let size = last.address.wrapping_sub(address) + u64::from(last.size);
             let (first, count) = (instructions.start, instructions.len());
             Block { address, size, first, count, flow: last.flow, target: last.target.address(), successors }

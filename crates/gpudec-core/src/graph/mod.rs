@@ -18,7 +18,7 @@ impl Listing<'_> {
 
     /// A block's address, and then its instructions, with the address that each branch goes to.
     fn lines_of(&self, block: &Block) -> impl Iterator<Item = String> {
-        let line = |index: usize| match self.entries[index].target.address() {
+        let line = |index: usize| match self.entries()[index].target.address() {
             Some(address) => {
                 let name = if address == self.address { None } else { self.machine.function_at(address) };
                 format!("{} -> {}", self.text_of(index), name.map_or_else(|| format!("{address:#x}"), printable))

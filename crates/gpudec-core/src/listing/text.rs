@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Entry, Listing, Status, Store, Target};
+use super::store::write_gap;
+use super::{Listing, Status, Store, Target};
 use crate::{Line, SourceLine, Text, demangle, printable};
 
 type LineText<'a> = dyn Fn(SourceLine) -> Option<String> + 'a;
@@ -18,45 +19,12 @@ pub struct TextOptions<'a> {
     pub source: Option<&'a LineText<'a>>,
 }
 
-/// Comments start after so many tabs of eight, counting the one before an instruction.
-const COMMENT_TABS: usize = 8;
-/// Text is written in pieces of about this size, which stay in the cache.
-const PIECE: usize = 4 << 10;
-/// The most instructions between two looks at that size.
-const RUN: usize = 32;
-
-/// Goes from the end of an instruction of this length to its comment, and starts that.
-#[inline(always)]
-fn write_address(length: usize, address: u64, line: &mut Line) {
-    let tabs = (COMMENT_TABS - 1).saturating_sub(length / 8);
-    line.push_many(if tabs == 0 { b' ' } else { b'\t' }, tabs.max(1));
-    line.push_str("// ");
-    line.push_hex(address);
-}
-
 /// By the number of the listing, and the label's place in that.
 fn write_label((number, position): (usize, usize), line: &mut Line) {
     line.push_str(".L");
     line.push_decimal(number as i64);
     line.push_str("_");
     line.push_decimal(position as i64);
-}
-
-/// Writes entries up to the first that needs a remark, and returns how many.
-#[inline(never)]
-fn write_run(entries: &[Entry], texts: &Text, out: &mut Text) -> usize {
-    for (count, entry) in entries.iter().enumerate() {
-        if !matches!(entry.target, Target::None) || entry.status == Status::Unspellable {
-            return count;
-        }
-        out.line(|line| {
-            line.push_str("\t");
-            line.push_part(texts, entry.text_start, entry.text_length as usize);
-            write_address(entry.text_length as usize, entry.address, line);
-            line.push_str("\n");
-        });
-    }
-    entries.len()
 }
 
 impl Listing<'_> {
@@ -69,21 +37,19 @@ impl Listing<'_> {
                 false => out.write_all(lines.as_bytes()),
             });
         }
-        let (labelled, Store { entries, text: texts, .. }) = (self.labelled(), &*self.store);
-        let mut flush = |text: &mut Text| {
-            let written = if options.colour {
-                out.write_all(coloured(text.as_str(), |line| !line.starts_with(['\t', '/'])).as_bytes())
-            } else {
-                out.write_all(text.as_bytes())
-            };
-            text.truncate(0);
-            written
+        let (labelled, Store { entries, notable, .. }) = (self.labelled(), &*self.store);
+        let mut write = |lines: &[u8]| match options.colour {
+            true => {
+                let is_label = |line: &str| !line.starts_with(['\t', '/']);
+                out.write_all(coloured(&String::from_utf8_lossy(lines), is_label).as_bytes())
+            }
+            false => out.write_all(lines),
         };
-        let mut text = Text::with_capacity(PIECE + 96 * RUN);
+        let mut text = Text::default();
         text.extend(["// ", &self.heading, "\n"]);
         text.extend(demangle(self.function).map(|name| format!("// {}\n", printable(&name))));
         text.extend([&symbol(self.function), ":\n"]);
-        let (mut index, mut labels, mut last_line) = (0, 0, None);
+        let (mut index, mut labels, mut noted, mut last_line) = (0, 0, 0, None);
         while let Some(entry) = entries.get(index) {
             if labelled.get(labels) == Some(&index) {
                 text.line(|line| {
@@ -99,21 +65,22 @@ impl Listing<'_> {
                 let quoted = source(line).map_or(String::new(), |text| format!(": {}", text.trim().replace('\t', " ")));
                 text.extend(["\t// ", &printable(&format!("{}:{}{quoted}", line.file, line.line)), "\n"]);
             }
-            let end = labelled
-                .get(labels)
-                .map_or(entries.len(), |&next| next)
-                .min(index + if options.source.is_some() { 1 } else { RUN });
-            let written = write_run(&entries[index..end], texts, &mut text);
-            if written == 0 {
+            let next = |indices: &[usize], passed: usize| indices.get(passed).map_or(entries.len(), |&next| next);
+            if next(notable, noted) == index {
                 let target = self.target_index(index).and_then(|target| labelled.binary_search(&target).ok());
                 self.write_with_remark(index, target.map(|position| (number, position)), &mut text);
+                (index, noted) = (index + 1, noted + 1);
+                write(text.as_bytes())?;
+            } else {
+                let end = if options.source.is_some() { index + 1 } else { next(&labelled, labels) };
+                let end = end.min(next(notable, noted));
+                write(text.as_bytes())?;
+                write(self.lines_of(index..end))?;
+                index = end;
             }
-            index += written.max(1);
-            if text.len() > PIECE {
-                flush(&mut text)?;
-            }
+            text.truncate(0);
         }
-        flush(&mut text)
+        write(text.as_bytes())
     }
 
     /// An instruction that has a target, or that is kept as words.
@@ -134,7 +101,11 @@ impl Listing<'_> {
             text.push_str(own);
         }
         let length = text.len() - start;
-        text.line(|line| write_address(length, entry.address, line));
+        text.line(|line| {
+            write_gap(length, line);
+            line.push_str("// ");
+            line.push_hex(entry.address);
+        });
         match (entry.target.address(), label) {
             _ if entry.status == Status::Unspellable => text.extend([" ", own]),
             _ if operand.is_some() => {}
@@ -155,7 +126,7 @@ impl Listing<'_> {
 /// In quotes unless an assembler takes it as it is.
 pub fn symbol(name: &str) -> String {
     let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.$".contains(letter));
+        && name.bytes().all(|letter| letter.is_ascii_alphanumeric() || matches!(letter, b'_' | b'.' | b'$'));
     if is_plain {
         name.to_owned()
     } else {

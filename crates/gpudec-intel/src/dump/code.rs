@@ -50,7 +50,7 @@ fn list(
     }
     let listing = listing::list(isa, "", code, format!("// {device}\n{ADVICE}"), marks);
     let mut unlisted = Unlisted { zeros: (code.len() - listing.code.len()) as u8, ..Unlisted::default() };
-    for (index, entry) in listing.entries.iter().enumerate() {
+    for (index, entry) in listing.entries().iter().enumerate() {
         let (text, bytes) = (listing.text_of(index), listing.bytes_of(index));
         let parsed = if entry.status == Status::Valid { isa.parse(text).ok() } else { None };
         let mut parsed = parsed

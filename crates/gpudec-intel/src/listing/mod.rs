@@ -4,7 +4,7 @@ mod page;
 
 use std::sync::Arc;
 
-use gpudec_core::{Details, Entry, Flow, Line, Lines, Listing, Machine, Status, Store, Target, Text};
+use gpudec_core::{Details, Entry, Flow, Line, Lines, Listing, Machine, Status, Store, Target};
 
 pub use self::page::AddressMarks;
 use self::page::raw_directive;
@@ -52,7 +52,7 @@ struct ListedCode<'a> {
 
 impl Machine for ListedCode<'_> {
     fn details(&self, index: usize, bytes: &[u8]) -> Details {
-        let address = self.store.entries[index].address;
+        let address = self.store.entries()[index].address;
         let details = |instruction: Instruction| {
             instruction.details(|distance| self.starts.label(&instruction, address, distance))
         };
@@ -81,8 +81,7 @@ pub fn list<'a>(
     let code = if code[starts.end()..].iter().all(|&byte| byte == 0) { &code[..starts.end()] } else { code };
     let padding = code.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
     let count = starts.0.iter().filter(|&&is_start| is_start).count();
-    let (entries, text) = (Vec::with_capacity(count), Text::with_capacity(count * AMPLE_TEXT));
-    let (mut store, mut offset) = (Store { entries, text, ..Store::default() }, 0);
+    let (mut store, mut offset) = (Store::with_capacity(count, count * AMPLE_TEXT), 0);
     while offset < code.len() {
         let (address, text_start) = (offset as u64, store.text.len());
         let bytes = &code[offset..code.len().min(offset + size_of_first(&code[offset..]))];
@@ -104,14 +103,15 @@ pub fn list<'a>(
                     let is_new = |other: &&u64| {
                         **other != targets[0] && (flow == Flow::Jump || **other != address + bytes.len() as u64)
                     };
-                    store.cases.extend(targets.get(1).filter(is_new).map(|&other| (store.entries.len(), other)));
+                    let index = store.entries().len();
+                    store.cases.extend(targets.get(1).filter(is_new).map(|&other| (index, other)));
                 }
                 marks.remarks.extend(instruction.remark().map(|remark| (address, remark)));
             }
             None => store.text.line(|line: &mut Line| line.push_str(&raw_directive(bytes))),
         }
         let text_length = (store.text.len() - text_start) as u32;
-        store.entries.push(Entry { address, size: bytes.len() as u32, status, flow, target, text_start, text_length });
+        store.push(Entry { address, size: bytes.len() as u32, status, flow, target, text_start, text_length });
         offset += bytes.len();
     }
     marks.labels.retain(|&label| starts.contains(label));

@@ -32,8 +32,8 @@ pub fn raw_directive(bytes: &[u8]) -> String {
 
 pub fn write(listing: &Listing, marks: &AddressMarks, write: &mut dyn FnMut(&str) -> io::Result<()>) -> io::Result<()> {
     let (mut labels, mut remarks) = (marks.labels.iter().peekable(), marks.remarks.iter().peekable());
-    let mut text = Text::with_capacity(PIECE.min(listing.entries.len() * 128));
-    for entry in &listing.entries {
+    let mut text = Text::with_capacity(PIECE.min(listing.entries().len() * 128));
+    for entry in listing.entries() {
         text.line(|line| {
             labels.next_if_eq(&&entry.address).into_iter().for_each(|&label| write_label(label, line));
             write_columns(&listing.text, entry.text_start, entry.text_length as usize, line);

@@ -1,0 +1,129 @@
+//! A short cut from bits to text for the instructions that make up most code: registers and constants, with no modifier
+//! but a sign, an offset or a cache flag. It skips building an [`Instruction`](super::Instruction), and declines whatever
+//! is in doubt.
+
+mod spellings;
+mod template;
+
+use gpudec_core::{Entry, Status, Store};
+use rustc_hash::FxHashMap;
+
+use self::template::{Template, is_unextended};
+use super::Isa;
+use super::encoding::Encoding;
+use super::index::{Index, TOP};
+
+const NOT_MET: u32 = u32::MAX;
+const NOT_PLAIN: u32 = u32::MAX - 1;
+
+/// Writes the plain instructions of one instruction set. It takes few branches that depend on them, which are hard to predict.
+pub struct PlainWriter {
+    index: &'static Index,
+    /// By the [`TOP`] bits.
+    families: Box<[Family; 1 << (32 - TOP)]>,
+    /// For each opcode, the number of the template that it last had, or one of the two marks.
+    places: Vec<u32>,
+    templates: Vec<Template>,
+    /// By the address of the encoding.
+    numbers: FxHashMap<usize, u32>,
+}
+
+/// The instructions that have the same top bits. The place of one is `start + (word >> shift & mask)`.
+#[derive(Clone, Copy, Default)]
+struct Family {
+    start: u32,
+    mask: u16,
+    shift: u8,
+    /// Without a literal. With it here, the next instruction need not wait for this one's encoding.
+    size: u8,
+}
+
+impl PlainWriter {
+    pub fn new(isa: Isa) -> PlainWriter {
+        PlainWriter {
+            index: Index::of(isa),
+            families: Box::new([Family::default(); _]),
+            places: vec![NOT_MET],
+            templates: Vec::with_capacity(512),
+            numbers: FxHashMap::default(),
+        }
+    }
+
+    /// Writes instructions up to the first that it declines, as it does the last few, and returns the offset of that.
+    /// `code` starts at `address`. `may_write_scalars` false declines those that do.
+    #[inline(never)]
+    pub fn write_run(
+        &mut self,
+        code: &[u8],
+        address: u64,
+        mut offset: usize,
+        may_write_scalars: bool,
+        out: &mut Store,
+    ) -> usize {
+        while let Some(bytes) = code.get(offset..).and_then(<[u8]>::first_chunk) {
+            let (word, start) = (u128::from_le_bytes(*bytes) as u32, out.text.len());
+            let family = self.families[(word >> TOP) as usize];
+            let number = self.places[family.place(word)];
+            match self.templates.get(number as usize) {
+                Some(template) if may_write_scalars | !template.writes_scalars => {
+                    if let Some(size) = template.write(family.size, bytes, &mut out.text) {
+                        let (address, length) = (address.wrapping_add(offset as u64), out.text.len() - start);
+                        out.push_line(Entry::ordinary(address, size.into(), Status::Valid, start, length));
+                        offset += usize::from(size);
+                    } else if !self.change_format(bytes) {
+                        break;
+                    }
+                }
+                None if number == NOT_MET => self.learn(word),
+                _ => break,
+            }
+        }
+        offset
+    }
+
+    /// The forms with an extension word are left out. The operand that announces one is not plain.
+    #[cold]
+    fn learn(&mut self, word: u32) {
+        let formats = || self.index.formats_for(word).filter(|format| is_unextended(format.form));
+        let key = formats().fold(0, |key, format| key | format.mask | format.opcode.mask()) as u32;
+        let family = &mut self.families[(word >> TOP) as usize];
+        if family.start == 0 {
+            let lower = key % (1 << TOP);
+            let (shift, size) = (lower.trailing_zeros() % 32, formats().next().map_or(0, |format| format.size));
+            *family =
+                Family { start: self.places.len() as u32, mask: (lower >> shift) as u16, shift: shift as u8, size };
+            self.places.resize(self.places.len() + usize::from(family.mask) + 1, NOT_MET);
+        }
+        let family = *family;
+        self.places[family.place(word)] = self.number_of((word & key).into(), family);
+    }
+
+    /// One opcode may have several formats, such as an access with and without a scalar base. Returns whether this
+    /// instruction has another than the last, and a plain one.
+    #[cold]
+    fn change_format(&mut self, bytes: &[u8; 16]) -> bool {
+        let bits = u128::from_le_bytes(*bytes);
+        let family = self.families[(bits as u32 >> TOP) as usize];
+        let number = self.number_of(bits, family);
+        number != NOT_PLAIN && std::mem::replace(&mut self.places[family.place(bits as u32)], number) != number
+    }
+
+    fn number_of(&mut self, bits: u128, family: Family) -> u32 {
+        let Some(encoding) = self.index.matching(bits).filter(|own| own.format.size == family.size) else {
+            return NOT_PLAIN;
+        };
+        *self.numbers.entry(std::ptr::from_ref::<Encoding>(encoding).addr()).or_insert_with(|| {
+            Template::of(encoding).map_or(NOT_PLAIN, |template| {
+                self.templates.push(template);
+                self.templates.len() as u32 - 1
+            })
+        })
+    }
+}
+
+impl Family {
+    #[inline(always)]
+    fn place(self, word: u32) -> usize {
+        self.start as usize + usize::from((word >> self.shift) as u16 & self.mask)
+    }
+}
