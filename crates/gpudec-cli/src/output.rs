@@ -94,11 +94,13 @@ impl<'a> Output<'a> {
     }
 
     fn writer(&mut self) -> io::Result<&mut BufWriter<Box<dyn Write>>> {
-        let writer = match self.writer.take() {
-            Some(writer) => writer,
-            None => BufWriter::with_capacity(BUFFER, self.open()?),
-        };
-        Ok(self.writer.insert(writer))
+        match self.writer {
+            Some(ref mut writer) => Ok(writer),
+            None => {
+                let file = self.open()?;
+                Ok(self.writer.insert(BufWriter::with_capacity(BUFFER, file)))
+            }
+        }
     }
 
     fn open(&mut self) -> io::Result<Box<dyn Write>> {

@@ -39,10 +39,14 @@ impl<const SIZE: usize> Piece<SIZE> {
     }
 
     /// What a function writes, or nothing if that is too long.
-    pub fn capture(write: impl FnOnce(&mut Line)) -> Piece<SIZE> {
+    pub(crate) fn capture(write: impl FnOnce(&mut Line)) -> Piece<SIZE> {
         let mut line = Line { bytes: &mut [0; LINE_ROOM], length: 0 };
         write(&mut line);
         Piece::new(&line.bytes[..line.len()]).unwrap_or(Piece::EMPTY)
+    }
+
+    pub(crate) fn without_last(self, ascii_letters: u8) -> Piece<SIZE> {
+        Piece { length: self.length.saturating_sub(ascii_letters), ..self }
     }
 
     pub fn as_str(&self) -> &str {
@@ -123,7 +127,7 @@ impl Line<'_> {
     }
 
     #[inline(always)]
-    fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.length % LONGEST_LINE
     }
 
@@ -223,11 +227,10 @@ impl Line<'_> {
         self.push_str(itoa::Buffer::new().format(number));
     }
 
-    /// Always two.
     #[inline(always)]
-    pub fn push_hex_digits(&mut self, byte: u8) {
-        self.room::<2>().copy_from_slice(&[byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)]));
-        self.length += 2;
+    pub(crate) fn push_ascii<const SIZE: usize>(&mut self, letters: [u8; SIZE]) {
+        self.room::<SIZE>().copy_from_slice(&letters);
+        self.length += SIZE;
     }
 
     /// With `0x`, and without leading zeros.

@@ -47,8 +47,9 @@ pub(super) fn read<'a>(image: &ObjectImage<'a>, gpu: Gpu) -> Result<Program<'a>>
         image.symbols.iter().filter(|symbol| symbol.kind == STT_OBJECT && symbol.name.ends_with(".kd")).collect();
     let descriptor_of: FxHashMap<&str, &Symbol> =
         descriptors.iter().map(|&symbol| (&symbol.name[..symbol.name.len() - 3], symbol)).collect();
-    let mut functions = Vec::new();
-    for symbol in function_symbols(image, gpu.isa()) {
+    let symbols = function_symbols(image, gpu.isa());
+    let mut functions = Vec::with_capacity(symbols.len());
+    for symbol in symbols {
         let name = symbol.name.as_str();
         let whole = image.contents(&symbol, "a function")?;
         if symbol.kind == STT_KERNEL || symbol.kind == STT_NOTYPE && setup::has_header(whole) {

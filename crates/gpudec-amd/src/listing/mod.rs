@@ -6,7 +6,7 @@ mod repeats;
 
 use std::sync::Arc;
 
-use gpudec_core::{Details, Entry, Lines, Listing, Machine, Piece, Status, Store};
+use gpudec_core::{Details, Lines, Listing, Machine, Piece, Status, Store};
 use rustc_hash::FxHashMap;
 
 use self::addresses::{Addresses, may_change_address};
@@ -54,7 +54,7 @@ impl<'a> Lister<'a> {
     pub fn new(program: &'a Program<'a>, code_bytes: usize) -> Lister<'a> {
         // Growing step by step would leave pages of many sizes behind, which the system has to clear.
         let count = (code_bytes / 4).min(USUAL_INSTRUCTIONS);
-        let store = Arc::new(Store::with_capacity(count, 48 * count));
+        let store = Arc::new(Store::with_capacity(count, 46 * count));
         Lister { program, store, plain: FxHashMap::default(), repeats: Repeats::new(code_bytes) }
     }
 
@@ -80,85 +80,70 @@ impl<'a> Lister<'a> {
     fn decode(&mut self, function: &Function, store: &mut Store) {
         let (code, isa) = (&function.code[..], function.isa);
         let (decoder, mut addresses, mut offset) = (Decoder::new(isa), Addresses::default(), 0);
-        let first_address = function.address;
-        let plain = |offset: usize, size: u8, status: Status, text_start: usize, text_length: usize| {
-            Entry::ordinary(first_address.wrapping_add(offset as u64), size.into(), status, text_start, text_length)
-        };
         let writer = self.plain.entry(isa).or_insert_with(|| PlainWriter::new(isa));
         loop {
             let is_tracking = !addresses.is_empty();
-            offset = writer.write_run(code, first_address, offset, !is_tracking, store);
+            offset = writer.write_run(code, function.address, offset, !is_tracking, store);
             if offset >= code.len() {
                 break;
             }
-            let (rest, start) = (&code[offset..], store.text.len());
-            let bits = leading_bits(rest);
-            let (place, address) = (self.repeats.place(bits as u64), first_address.wrapping_add(offset as u64));
+            let (rest, address) = (&code[offset..], function.address.wrapping_add(offset as u64));
+            let bits = leading_bits(rest) as u64;
+            let place = self.repeats.place(bits);
             if let Some(repeat) = place
-                && repeat.is_of(isa, bits as u64, rest.len())
+                && repeat.is_of(isa, bits, rest.len())
                 && !(is_tracking && repeat.may_change_address)
             {
-                store.text.line(|line| line.push_piece(&repeat.text));
-                let (flow, target) = repeat.control.at(address);
-                store.push_line(Entry {
-                    flow,
-                    target,
-                    ..plain(offset, repeat.size, repeat.status, start, store.text.len() - start)
+                let mut entry = store.write_line(address, repeat.size.into(), |line| {
+                    line.push_piece(&repeat.text);
+                    repeat.status
                 });
+                (entry.flow, entry.target) = repeat.control.at(address);
+                store.push(entry);
                 offset += usize::from(repeat.size);
                 continue;
             }
-            decoder.with(rest, |decoded| match decoded {
-                Ok(instruction) => {
-                    let (size, status) = (
-                        instruction.size,
-                        if store.text.line(|line| instruction.write(line)) {
-                            Status::Valid
-                        } else {
-                            Status::Unspellable
-                        },
-                    );
-                    let mut entry = plain(offset, size, status, start, store.text.len() - start);
-                    let control = Control::of(instruction);
-                    (entry.flow, entry.target) = control.at(address);
-                    let starts_address = matches!(instruction.row.meaning, Meaning::GetPc);
-                    if let Some(text) = Piece::new(&store.text.as_bytes()[start..])
-                        && !starts_address
-                        && size <= 8
-                    {
-                        *place = Some(Repeat {
-                            isa,
-                            bits: bits as u64,
-                            size,
-                            status,
-                            control,
-                            may_change_address: control.may_leave() || may_change_address(instruction),
-                            text,
-                        });
+            offset += decoder.with(rest, |decoded| {
+                let instruction = match decoded {
+                    Ok(instruction) => instruction,
+                    Err(words) => {
+                        addresses.forget();
+                        return list_as_data(rest, address, words, store);
                     }
-                    if starts_address || is_tracking {
-                        addresses.follow(instruction, &mut entry, store.entries().len(), &self.program.relocations);
-                    }
-                    store.push_line(entry);
-                    offset += usize::from(size);
+                };
+                let (size, control) = (instruction.size, Control::of(instruction));
+                let mut entry = store.write_line(address, size.into(), |line| {
+                    if instruction.write(line) { Status::Valid } else { Status::Unspellable }
+                });
+                (entry.flow, entry.target) = control.at(address);
+                let starts_address = matches!(instruction.row.meaning, Meaning::GetPc);
+                if let Some(text) = Piece::new(&store.text.as_bytes()[entry.text_range()])
+                    && !starts_address
+                    && size <= 8
+                {
+                    let may_change_address = control.may_leave() || may_change_address(instruction);
+                    *place = Some(Repeat { isa, bits, size, status: entry.status, control, may_change_address, text });
                 }
-                Err(words) => {
-                    addresses.forget();
-                    for _ in 0..words.min(rest.len().div_ceil(4)) {
-                        let (data, start) = (Decoded::invalid(&code[offset..]), store.text.len());
-                        store.text.push_str(&data.to_string());
-                        store.push_line(plain(
-                            offset,
-                            data.size() as u8,
-                            Status::Invalid,
-                            start,
-                            store.text.len() - start,
-                        ));
-                        offset += data.size() as usize;
-                    }
+                if starts_address || is_tracking {
+                    addresses.follow(instruction, &mut entry, store.entries().len(), &self.program.relocations);
                 }
+                store.push(entry);
+                size.into()
             });
         }
         addresses.confirm(store);
     }
+}
+
+/// Lists so many words, as far as there are any, and returns their size.
+fn list_as_data(code: &[u8], address: u64, words: usize, store: &mut Store) -> usize {
+    (0..words.min(code.len().div_ceil(4))).fold(0, |offset, _| {
+        let data = Decoded::invalid(&code[offset..]);
+        let entry = store.write_line(address.wrapping_add(offset as u64), data.size(), |line| {
+            line.push_str(&data.to_string());
+            Status::Invalid
+        });
+        store.push(entry);
+        offset + data.size() as usize
+    })
 }

@@ -29,7 +29,7 @@ pub struct Listing<'a> {
     pub function: &'a str,
     /// What a reader or an assembler must know besides the instructions.
     pub heading: String,
-    /// Where the vendor's text has a layout of its own. Without one, the store is filled by [`Store::push_line`].
+    /// Where the vendor's text has a layout of its own. Without one, the store is filled by [`Store::write_line`].
     pub page: Option<Box<Page>>,
     pub address: u64,
     pub code: &'a [u8],
@@ -48,8 +48,7 @@ impl Deref for Listing<'_> {
 
 impl Listing<'_> {
     pub fn text_of(&self, index: usize) -> &str {
-        let entry = &self.entries[index];
-        self.text.get(entry.text_start..entry.text_start + entry.text_length as usize)
+        self.text.get(self.entries[index].text_range())
     }
 
     /// Empty where instructions are not made of whole bytes.

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use crate::{Line, Piece, Text};
 
-/// Comments start after so many tabs of eight, counting the one before an instruction.
-const COMMENT_TABS: usize = 8;
+/// Comments start so many tabs of eight after the start of an instruction.
+const TABS_AFTER_INDENT: usize = 7;
 
 /// Where control goes after an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -71,11 +71,9 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// One that leads to the next.
-    #[inline(always)]
-    pub fn ordinary(address: u64, size: u32, status: Status, text_start: usize, text_length: usize) -> Entry {
-        let text_length = text_length as u32;
-        Entry { address, size, status, flow: Flow::Next, target: Target::None, text_start, text_length }
+    #[inline]
+    pub fn text_range(&self) -> Range<usize> {
+        self.text_start..self.text_start + self.text_length as usize
     }
 }
 
@@ -109,26 +107,23 @@ impl Store {
         self.entries.push(entry);
     }
 
-    /// For an entry whose text ends [`Store::text`]. It goes on with the address as a comment, and with the next line's
-    /// indent, so that most of a listing is ready to be written as it is.
+    /// Writes an instruction's text, and goes on with its address as a comment and with the next line's indent, so that
+    /// most of a listing is ready to be written as it is. The entry, which is yet to be pushed, leads to the next.
     #[inline(always)]
-    pub fn push_line(&mut self, entry: Entry) {
-        let upper = entry.address >> 8;
-        if upper != self.comment_start.upper {
-            self.comment_start = CommentStart::of(upper);
-        }
-        self.text.line(|line| {
-            write_gap(entry.text_length as usize, line);
-            if upper == 0 {
-                line.push_str("// ");
-                line.push_hex(entry.address & 0xff);
-            } else {
+    pub fn write_line(&mut self, address: u64, size: u32, write: impl FnOnce(&mut Line) -> Status) -> Entry {
+        let text_start = self.text.len();
+        let (status, length) = self.text.line(|line| {
+            let (status, length) = (write(line), line.len());
+            write_gap(length, line);
+            if address >> 8 == self.comment_start.upper {
                 line.push_piece(&self.comment_start.text);
-                line.push_hex_digits(entry.address as u8);
+                line.push_ascii(LINE_ENDS[usize::from(address as u8)]);
+            } else {
+                line.push_piece(&self.comment_start.change_to(address));
             }
-            line.push_str("\n\t");
+            (status, length)
         });
-        self.push(entry);
+        Entry { address, size, status, flow: Flow::Next, target: Target::None, text_start, text_length: length as u32 }
     }
 
     /// The whole lines of these entries.
@@ -142,7 +137,7 @@ impl Store {
         (self.entries[index].target, self.entries[index].flow) = (Target::None, flow);
     }
 
-    /// Empties it for [`Store::push_line`], and keeps its memory.
+    /// Empties it for [`Store::write_line`], and keeps its memory.
     pub fn start_lines(&mut self) {
         self.entries.clear();
         self.notable.clear();
@@ -178,9 +173,21 @@ impl Store {
 /// Goes from the end of an instruction of this length to its comment.
 #[inline(always)]
 pub(super) fn write_gap(length: usize, line: &mut Line) {
-    let tabs = (COMMENT_TABS - 1).saturating_sub(length / 8);
-    line.push_many(if tabs == 0 { b' ' } else { b'\t' }, tabs.max(1));
+    match length / 8 {
+        passed @ ..TABS_AFTER_INDENT => line.push_many(b'\t', TABS_AFTER_INDENT - passed),
+        _ => line.push_str(" "),
+    }
 }
+
+/// What follows a [`CommentStart`], by the lowest byte of the address.
+const LINE_ENDS: [[u8; 4]; 256] = {
+    let (mut all, mut byte, digits) = ([*b"00\n\t"; 256], 0, b"0123456789abcdef");
+    while byte < 256 {
+        (all[byte][0], all[byte][1]) = (digits[byte / 16], digits[byte % 16]);
+        byte += 1;
+    }
+    all
+};
 
 /// An address's comment without its two lowest digits, which neighbours share.
 struct CommentStart {
@@ -190,17 +197,23 @@ struct CommentStart {
 
 impl Default for CommentStart {
     fn default() -> CommentStart {
-        CommentStart::of(0)
+        CommentStart { upper: u64::MAX, text: Piece::EMPTY }
     }
 }
 
 impl CommentStart {
+    /// Returns the whole comment, with the end of its line.
     #[cold]
-    fn of(upper: u64) -> CommentStart {
-        let text = Piece::capture(|line| {
+    fn change_to(&mut self, address: u64) -> Piece<24> {
+        let whole = Piece::capture(|line| {
             line.push_str("// ");
-            line.push_hex(upper);
+            line.push_hex(address);
+            line.push_str("\n\t");
         });
-        CommentStart { upper, text }
+        // The lowest addresses have one digit.
+        if address >= 0x100 {
+            *self = CommentStart { upper: address >> 8, text: whole.without_last(4) };
+        }
+        whole
     }
 }

@@ -5,7 +5,7 @@
 mod spellings;
 mod template;
 
-use gpudec_core::{Entry, Status, Store};
+use gpudec_core::Store;
 use rustc_hash::FxHashMap;
 
 use self::template::{Template, is_unextended};
@@ -61,14 +61,12 @@ impl PlainWriter {
         out: &mut Store,
     ) -> usize {
         while let Some(bytes) = code.get(offset..).and_then(<[u8]>::first_chunk) {
-            let (word, start) = (u128::from_le_bytes(*bytes) as u32, out.text.len());
+            let word = u128::from_le_bytes(*bytes) as u32;
             let family = self.families[(word >> TOP) as usize];
             let number = self.places[family.place(word)];
             match self.templates.get(number as usize) {
                 Some(template) if may_write_scalars | !template.writes_scalars => {
-                    if let Some(size) = template.write(family.size, bytes, &mut out.text) {
-                        let (address, length) = (address.wrapping_add(offset as u64), out.text.len() - start);
-                        out.push_line(Entry::ordinary(address, size.into(), Status::Valid, start, length));
+                    if let Some(size) = template.write(address.wrapping_add(offset as u64), family.size, bytes, out) {
                         offset += usize::from(size);
                     } else if !self.change_format(bytes) {
                         break;

@@ -1,6 +1,6 @@
 //! Which of an encoding's instructions are plain, and their text.
 
-use gpudec_core::{Piece, Text};
+use gpudec_core::{Line, Piece, Status, Store};
 
 use super::spellings::{CODES, LITERAL, NEEDS_SHIFT, Spelling, marks, spellings};
 use crate::isa::bits::Bits;
@@ -16,18 +16,20 @@ const MOST_OPERANDS: usize = 5;
 const FEW_OPERANDS: usize = 3;
 
 pub struct Template {
-    pub encoding: &'static Encoding,
+    encoding: &'static Encoding,
     mnemonic: Piece<32>,
     /// The bits that must be as in `pattern`.
     mask: u64,
+    /// With those of the signs and the modifiers.
+    bare_mask: u64,
     pattern: u64,
     /// Filled up with blank ones.
     operands: [OperandField; MOST_OPERANDS],
     has_few_operands: bool,
     /// Those that may be written, which are zero otherwise.
     modifiers: Vec<(Modifier, Bits)>,
-    /// The bits of those, and of the operands' signs.
-    extras: u64,
+    /// The bits that negate operands or take their magnitudes.
+    signs: u64,
     /// How many scalar sources are surely allowed.
     most_scalars: u16,
     pub writes_scalars: bool,
@@ -106,109 +108,125 @@ impl Template {
         for (index, layout) in encoding.operands.iter().enumerate() {
             *operands.get_mut(index)? = OperandField::of(encoding, layout, is_access)?;
         }
-        let (mut modifiers, mut extras) = (Vec::new(), 0);
+        let (mut modifiers, mut signs) = (Vec::new(), 0);
         let mut mask = encoding.unused | format.mask | format.opcode.mask();
         let mut pattern = encoding.blank & mask;
         for &(modifier, bits) in &encoding.modifiers {
             use Modifier::*;
             if matches!(modifier, ByteOffset | SignedOffset | Offset0 | Offset1 | Glc | Slc | Dlc | Sc0 | Sc1 | Nt) {
                 modifiers.push((modifier, bits));
-                extras |= bits.mask() as u64;
             } else {
                 (mask, pattern) = (mask | bits.mask(), pattern | bits.place(modifier.silent_value(bits)?));
             }
         }
         for layout in &encoding.operands {
             mask |= u128::from(layout.sext | layout.high) | layout.field.switch.map_or(0, |switch| switch.bit.mask());
-            extras |= layout.neg | layout.abs;
+            signs |= layout.neg | layout.abs;
         }
         let has_wide_result = encoding.operands.first().is_some_and(|first| first.slot == Slot::Dst && first.count > 1);
         Some(Template {
             encoding,
             mnemonic: Piece::new([encoding.mnemonic.as_str(), " "].concat().as_bytes())?,
             mask: mask as u64,
+            bare_mask: modifiers.iter().fold(mask as u64 | signs, |mask, (_, bits)| mask | bits.mask() as u64),
             pattern: pattern as u64,
             operands,
             has_few_operands: encoding.operands.len() <= FEW_OPERANDS,
             modifiers,
-            extras,
-            most_scalars: if is_arithmetic { 1 + u16::from(isa.is(RDNA) && !has_wide_result) } else { u16::MAX },
+            signs,
+            most_scalars: if is_arithmetic { 1 + u16::from(isa.is(RDNA) && !has_wide_result) } else { LITERAL - 1 },
             writes_scalars: row.class.is_scalar() || row.has(Slot::ScalarDst) || row.has(Slot::CarryDst),
         })
     }
 
     /// Takes the size without a literal, and returns it with the literal, if there is one.
     #[inline(always)]
-    pub fn write(&self, size: u8, bytes: &[u8; 16], out: &mut Text) -> Option<u8> {
-        if self.has_few_operands {
-            self.write_first::<FEW_OPERANDS>(size, bytes, out)
+    pub fn write(&self, address: u64, size: u8, bytes: &[u8; 16], out: &mut Store) -> Option<u8> {
+        let is_written = if self.has_few_operands {
+            self.write_bare::<FEW_OPERANDS>(address, size, bytes, out)
         } else {
-            self.write_first::<MOST_OPERANDS>(size, bytes, out)
-        }
+            self.write_bare::<MOST_OPERANDS>(address, size, bytes, out)
+        };
+        if is_written { Some(size) } else { self.write_with_extras(address, size, bytes, out) }
     }
 
+    /// Only if it has no literal, sign or modifier. So the size of most instructions need not wait for their operands.
     #[inline(always)]
-    fn write_first<const COUNT: usize>(&self, size: u8, bytes: &[u8; 16], out: &mut Text) -> Option<u8> {
+    fn write_bare<const COUNT: usize>(&self, address: u64, size: u8, bytes: &[u8; 16], out: &mut Store) -> bool {
         let bits = u128::from_le_bytes(*bytes) as u64;
-        let spellings: [_; COUNT] = std::array::from_fn(|index| self.operands[index].spelling(bits));
-        let marks: u16 = spellings.iter().zip(&self.operands).map(|(own, operand)| own.marks & operand.heeds).sum();
-        if bits & self.mask != self.pattern || marks % LITERAL > self.most_scalars {
-            return None;
+        let (spellings, marks) = self.spellings::<COUNT>(bits);
+        if bits & self.bare_mask != self.pattern || marks > self.most_scalars {
+            return false;
         }
-        if (marks >= LITERAL) | (bits & self.extras != 0) {
-            return if marks >> NEEDS_SHIFT == 0 { self.write_with_extras(size, bytes, out) } else { None };
-        }
-        out.line(|line| {
+        let entry = out.write_line(address, size.into(), |line| {
             line.push_piece(&self.mnemonic);
             line.push_pieces(spellings.map(|spelling| &spelling.text));
             line.take_back(2);
+            Status::Valid
         });
-        Some(size)
+        out.push(entry);
+        true
     }
 
-    /// With a literal, signs or modifiers. Apart, so that the size of any other instruction need not wait for its operands.
+    /// With the sum of their marks.
+    #[inline(always)]
+    fn spellings<const COUNT: usize>(&self, bits: u64) -> ([&'static Spelling; COUNT], u16) {
+        let spellings: [_; COUNT] = std::array::from_fn(|index| self.operands[index].spelling(bits));
+        (spellings, spellings.iter().zip(&self.operands).map(|(own, operand)| own.marks & operand.heeds).sum())
+    }
+
     #[inline(never)]
-    fn write_with_extras(&self, size: u8, bytes: &[u8; 16], out: &mut Text) -> Option<u8> {
-        let (all_bits, isa, start) = (u128::from_le_bytes(*bytes), self.encoding.isa, out.len());
+    fn write_with_extras(&self, address: u64, size: u8, bytes: &[u8; 16], out: &mut Store) -> Option<u8> {
+        let (all_bits, Encoding { isa, operands: layouts, .. }) = (u128::from_le_bytes(*bytes), self.encoding);
         let (bits, literal) = (all_bits as u64, u64::from((all_bits >> (8 * size % 128)) as u32));
-        let written = out.line(|line| {
-            let mut whole_size = size;
-            line.push_piece(&self.mnemonic);
-            for (operand, layout) in self.operands.iter().zip(&self.encoding.operands) {
-                let (spelling, is_negated, is_absolute) =
-                    (operand.spelling(bits), bits & layout.neg != 0, bits & layout.abs != 0);
-                if (is_negated | is_absolute) && !spelling.is_register() {
-                    return None;
-                }
-                if spelling.marks & LITERAL != 0 {
-                    if inline_code(isa, literal, DataType::U32).is_some() {
-                        return None;
-                    }
-                    line.push_hex(literal);
-                    whole_size = size + 4;
-                }
-                line.push_many(b'-', is_negated.into());
-                if is_absolute {
-                    line.push_str("|");
-                    line.push_piece(&spelling.text);
-                    line.take_back(2);
-                    line.push_str("|, ");
-                } else {
-                    line.push_piece(&spelling.text);
-                }
-            }
-            line.take_back(2);
-            Some(whole_size)
-        });
-        if written.is_none() {
-            out.truncate(start);
+        let (spellings, marks) = self.spellings::<MOST_OPERANDS>(bits);
+        let (operands, has_literal) = (spellings.iter().zip(layouts), marks >= LITERAL);
+        let has_signs = bits & self.signs != 0;
+        let is_signed_constant = |(spelling, layout): (&&Spelling, &Layout)| {
+            bits & (layout.neg | layout.abs) != 0 && !spelling.is_register()
+        };
+        if bits & self.mask != self.pattern
+            || marks >> NEEDS_SHIFT != 0
+            || marks % LITERAL > self.most_scalars
+            || has_literal && inline_code(*isa, literal, DataType::U32).is_some()
+            || has_signs && operands.clone().any(is_signed_constant)
+        {
             return None;
         }
-        for &(modifier, field) in &self.modifiers {
-            if let value @ 1.. = field.get(all_bits) {
-                out.line(|line| modifier.write(value, field, isa, line));
+        let size = size + 4 * u8::from(has_literal);
+        let entry = out.write_line(address, size.into(), |line| {
+            line.push_piece(&self.mnemonic);
+            if has_literal || has_signs {
+                for (spelling, layout) in operands {
+                    write_operand(spelling, literal, bits & layout.neg != 0, bits & layout.abs != 0, line);
+                }
+            } else {
+                line.push_pieces(spellings.map(|spelling| &spelling.text));
             }
-        }
-        written
+            line.take_back(2);
+            for &(modifier, field) in &self.modifiers {
+                if let value @ 1.. = field.get(all_bits) {
+                    modifier.write(value, field, *isa, line);
+                }
+            }
+            Status::Valid
+        });
+        out.push(entry);
+        Some(size)
     }
+}
+
+#[inline(always)]
+fn write_operand(spelling: &Spelling, literal: u64, is_negated: bool, is_absolute: bool, line: &mut Line) {
+    line.push_many(b'-', is_negated.into());
+    if is_absolute {
+        line.push_str("|");
+        line.push_piece(&spelling.text);
+        line.take_back(2);
+        return line.push_str("|, ");
+    }
+    if spelling.marks & LITERAL != 0 {
+        line.push_hex(literal);
+    }
+    line.push_piece(&spelling.text);
 }
