@@ -114,7 +114,7 @@ fn disassemble(
 }
 
 fn report_invalid(disassembly: &Disassembly, report: &mut Report) {
-    let mut invalid = disassembly.instructions().filter(|instruction| !instruction.is_valid());
+    let mut invalid = disassembly.invalid_instructions();
     if let Some(first) = invalid.next() {
         let more = Some(invalid.count())
             .filter(|&count| count > 0)

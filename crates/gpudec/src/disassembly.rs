@@ -28,6 +28,11 @@ impl Disassembly<'_> {
         (0..self.listing.entries().len()).map(|index| Instruction { listing: &self.listing, index })
     }
 
+    /// Those that are not [valid](Instruction::is_valid).
+    pub fn invalid_instructions(&self) -> impl Iterator<Item = Instruction<'_>> {
+        self.listing.invalid().map(|index| Instruction { listing: &self.listing, index })
+    }
+
     /// The control-flow graph, in the order of the addresses, so the first block is the entry. Padding is in no block.
     pub fn blocks(&self) -> Vec<Block> {
         self.listing.blocks()

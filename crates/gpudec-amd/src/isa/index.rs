@@ -88,7 +88,12 @@ impl Index {
     /// The encoding that these bits are in.
     #[inline(always)]
     pub fn matching(&'static self, bits: u128) -> Option<&'static Encoding> {
-        self.candidates_for(bits as u32).find_map(|group| group.matching(self.isa, bits))
+        for group in self.candidates_for(bits as u32) {
+            if let Some(encoding) = group.matching(self.isa, bits) {
+                return Some(encoding);
+            }
+        }
+        None
     }
 
     pub fn second_half(&'static self, bits: u128) -> Option<&'static Encoding> {

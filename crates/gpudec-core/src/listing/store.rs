@@ -161,6 +161,11 @@ impl Store {
         self.cases[start..].iter().take_while(move |case| case.0 == index).map(|case| case.1)
     }
 
+    /// The indices of the entries that are no instructions.
+    pub fn invalid(&self) -> impl Iterator<Item = usize> {
+        self.notable.iter().copied().filter(|&index| self.entries[index].status == Status::Invalid)
+    }
+
     /// The instructions that others go to, in order.
     pub fn labelled(&self) -> Vec<usize> {
         let mut targets: Vec<usize> = self.notable.iter().filter_map(|&index| self.target_index(index)).collect();

@@ -27,6 +27,13 @@ fn write_label((number, position): (usize, usize), line: &mut Line) {
     line.push_decimal(position as i64);
 }
 
+/// After an instruction of this length.
+fn write_comment(length: usize, address: u64, line: &mut Line) {
+    write_gap(length, line);
+    line.push_str("// ");
+    line.push_hex(address);
+}
+
 impl Listing<'_> {
     /// With labels in place of branch offsets. `number` keeps the labels of several listings apart.
     pub fn write_text(&self, number: usize, options: &TextOptions, out: &mut dyn Write) -> io::Result<()> {
@@ -45,7 +52,7 @@ impl Listing<'_> {
             }
             false => out.write_all(lines),
         };
-        let mut text = Text::default();
+        let mut text = Text::with_capacity(4 * self.function.len());
         text.extend(["// ", &self.heading, "\n"]);
         text.extend(demangle(self.function).map(|name| format!("// {}\n", printable(&name))));
         text.extend([&symbol(self.function), ":\n"]);
@@ -67,48 +74,48 @@ impl Listing<'_> {
             }
             let next = |indices: &[usize], passed: usize| indices.get(passed).map_or(entries.len(), |&next| next);
             if next(notable, noted) == index {
-                let target = self.target_index(index).and_then(|target| labelled.binary_search(&target).ok());
-                self.write_with_remark(index, target.map(|position| (number, position)), &mut text);
+                let position = |address| labelled.binary_search_by_key(&address, |&at| entries[at].address).ok();
+                let label = entry.target.address().and_then(position).map(|position| (number, position));
+                self.write_with_remark(index, label, &mut text);
                 (index, noted) = (index + 1, noted + 1);
-                write(text.as_bytes())?;
             } else {
                 let end = if options.source.is_some() { index + 1 } else { next(&labelled, labels) };
                 let end = end.min(next(notable, noted));
                 write(text.as_bytes())?;
+                text.truncate(0);
                 write(self.lines_of(index..end))?;
                 index = end;
             }
-            text.truncate(0);
         }
         write(text.as_bytes())
     }
 
     /// An instruction that has a target, or that is kept as words.
     fn write_with_remark(&self, index: usize, label: Option<(usize, usize)>, text: &mut Text) {
-        let (entry, own) = (&self.entries[index], self.text_of(index));
-        let operand =
-            if entry.status == Status::Valid && matches!(entry.target, Target::Relative(_)) { label } else { None };
+        let entry = &self.entries[index];
+        if let (Status::Valid, Target::Relative(_), Some(label)) = (entry.status, entry.target, label) {
+            let before_distance = self.text.as_bytes()[entry.text_range()].iter().rposition(|&letter| letter == b' ');
+            text.line(|line| line.push_str("\t"));
+            return text.line(|line| {
+                line.push_part(&self.text, entry.text_start, before_distance.map_or(0, |space| space + 1));
+                write_label(label, line);
+                write_comment(line.len(), entry.address, line);
+                line.push_str("\n");
+            });
+        }
         text.push_str("\t");
-        let start = text.len();
+        let (own, start) = (self.text_of(index), text.len());
         if entry.status == Status::Unspellable {
             let words =
                 self.bytes_of(index).as_chunks().0.iter().map(|&word| format!("{:#010x}", u32::from_le_bytes(word)));
             text.extend([".long ", &words.collect::<Vec<_>>().join(", ")]);
-        } else if let Some(label) = operand {
-            text.push_str(own.trim_end_matches(|letter: char| letter != ' '));
-            text.line(|line| write_label(label, line));
         } else {
             text.push_str(own);
         }
         let length = text.len() - start;
-        text.line(|line| {
-            write_gap(length, line);
-            line.push_str("// ");
-            line.push_hex(entry.address);
-        });
+        text.line(|line| write_comment(length, entry.address, line));
         match (entry.target.address(), label) {
             _ if entry.status == Status::Unspellable => text.extend([" ", own]),
-            _ if operand.is_some() => {}
             (Some(_), Some(label)) => text.line(|line| {
                 line.push_str(" to ");
                 write_label(label, line);

@@ -196,12 +196,18 @@ impl Template {
         let size = size + 4 * u8::from(has_literal);
         let entry = out.write_line(address, size.into(), |line| {
             line.push_piece(&self.mnemonic);
-            if has_literal || has_signs {
+            if has_signs {
                 for (spelling, layout) in operands {
-                    write_operand(spelling, literal, bits & layout.neg != 0, bits & layout.abs != 0, line);
+                    let bars = usize::from(bits & layout.abs != 0);
+                    line.push_many(b'-', usize::from(bits & layout.neg != 0));
+                    line.push_many(b'|', bars);
+                    write_operand(spelling, literal, line);
+                    line.take_back(2);
+                    line.push_many(b'|', bars);
+                    line.push_str(", ");
                 }
             } else {
-                line.push_pieces(spellings.map(|spelling| &spelling.text));
+                spellings.into_iter().for_each(|spelling| write_operand(spelling, literal, line));
             }
             line.take_back(2);
             for &(modifier, field) in &self.modifiers {
@@ -217,14 +223,7 @@ impl Template {
 }
 
 #[inline(always)]
-fn write_operand(spelling: &Spelling, literal: u64, is_negated: bool, is_absolute: bool, line: &mut Line) {
-    line.push_many(b'-', is_negated.into());
-    if is_absolute {
-        line.push_str("|");
-        line.push_piece(&spelling.text);
-        line.take_back(2);
-        return line.push_str("|, ");
-    }
+fn write_operand(spelling: &Spelling, literal: u64, line: &mut Line) {
     if spelling.marks & LITERAL != 0 {
         line.push_hex(literal);
     }
