@@ -1,7 +1,8 @@
 //! The decoder, the printer and the assembler. `conformance/amd_isa.py` holds every mnemonic against LLVM.
 
-use gpudec_amd::isa::{Isa, assemble, decode, decode_all};
+use gpudec_amd::isa::{Decoded, Isa, assemble, decode, decode_all};
 use gpudec_amd::{Gpu, Lister, container};
+use gpudec_core::Status;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -141,12 +142,64 @@ proptest! {
     }
 
     #[test]
-    fn short_cuts_of_a_listing_write_what_the_printer_writes(gpu in any_gpu(), code in likely_code()) {
-        let twice = code.repeat(2);
-        let program = container::raw(&twice, gpu).unwrap();
-        let listing = Lister::new(&program, twice.len()).list(&program.functions[0]);
-        let listed: Vec<_> = (0..listing.entries().len()).map(|index| listing.text_of(index)).collect();
-        let printed: Vec<_> = decode_all(gpu.isa(), &twice, 0).map(|(_, decoded)| decoded.to_string()).collect();
-        prop_assert_eq!(listed, printed);
+    fn short_cuts_of_a_listing_write_what_the_printer_writes(gpu in any_gpu(), code in likely_code(), flip in 0..64usize) {
+        let mut changed = code.clone();
+        changed[flip / 8] ^= 1u8 << (flip % 8);
+        let code = [&code[..], &changed, &code, &changed].concat();
+        prop_assert_eq!(listed(gpu, &code), printed(gpu, &code));
+    }
+}
+
+/// Each text, and whether it assembles to the same bytes.
+fn listed(gpu: Gpu, code: &[u8]) -> Vec<(String, bool)> {
+    let program = container::raw(code, gpu).unwrap();
+    let listing = Lister::new(&program, code.len()).list(&program.functions[0]);
+    let entries = listing.entries().iter().enumerate();
+    entries.map(|(index, entry)| (listing.text_of(index).to_owned(), entry.status == Status::Valid)).collect()
+}
+
+fn printed(gpu: Gpu, code: &[u8]) -> Vec<(String, bool)> {
+    let text = |(_, decoded)| match decoded {
+        Decoded::Valid(instruction) => instruction.text(),
+        data => (data.to_string(), false),
+    };
+    decode_all(gpu.isa(), code, 0).map(text).collect()
+}
+
+/// Random bits seldom make these, and one opcode's formats must not be taken for each other.
+#[test]
+fn neighbours_of_plain_instructions_are_listed_as_they_are_printed() {
+    for (gpu, lines) in [
+        (
+            "gfx90a",
+            &[
+                "global_load_dword v1, v[2:3], off offset:-8 glc",
+                "global_load_dword v1, v2, s[6:7]",
+                "scratch_store_dword off, v1, s4 offset:16",
+                "v_fma_f64 v[0:1], -v[2:3], |s[4:5]|, -|v[6:7]|",
+                "v_fma_f16 v1, v2, -v3, 1.0",
+                "s_or_b64 exec, exec, ttmp[4:5]",
+            ][..],
+        ),
+        (
+            "gfx1100",
+            &[
+                "global_store_b32 v[2:3], v1, off dlc",
+                "scratch_load_b32 v1, off, off offset:4",
+                "v_fma_f32 v3, 0x3f317217, m0, -v2",
+                "v_mad_u64_u32 v[0:1], null, s14, v8, v[0:1]",
+            ],
+        ),
+    ] {
+        let gpu = Gpu::named(gpu).unwrap();
+        for line in lines {
+            let mut own = assemble(gpu.isa(), line, None).unwrap().bytes;
+            own.resize(16, 0);
+            let own = u128::from_le_bytes(own.try_into().unwrap());
+            let flips = (0..64).flat_map(|first| (0..=first).map(move |second| 1 << first | 1 << second));
+            let code: Vec<u8> = flips.flat_map(|flip: u128| [own, own ^ flip]).flat_map(u128::to_le_bytes).collect();
+            let difference = listed(gpu, &code).into_iter().zip(printed(gpu, &code)).find(|pair| pair.0 != pair.1);
+            assert_eq!(difference, None, "near {line}");
+        }
     }
 }

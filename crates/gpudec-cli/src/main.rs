@@ -8,6 +8,8 @@ mod files;
 mod folder;
 mod guard;
 mod info;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod linking;
 mod mapping;
 mod ocloc;
 mod output;

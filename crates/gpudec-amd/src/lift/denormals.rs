@@ -168,7 +168,7 @@ impl Lifter<'_> {
         let own = match node.op {
             Op::Const(constant) => {
                 let magnitude = float_value(node.ty, constant).abs();
-                let exponent = if magnitude > 0.0 && magnitude.is_finite() { magnitude.log2() } else { 0.0 };
+                let exponent = if magnitude > 0.0 && magnitude.is_finite() { libm::log2(magnitude) } else { 0.0 };
                 Exponents { least: exponent.floor() as i32, most: exponent.ceil() as i32 }
             }
             Op::UToF | Op::SToF => Exponents { least: 0, most: self.b[node.args[0]].ty.bits() as i32 },

@@ -222,3 +222,20 @@ impl CommentStart {
         whole
     }
 }
+
+#[test]
+fn each_line_ends_in_its_address() {
+    let mut store = Store::default();
+    store.start_lines();
+    let addresses = (0..0x210).step_by(3).chain([0xfffc, 0x1_0000, 0x1_0004, 1 << 40, u64::MAX - 1, u64::MAX, 4]);
+    for (index, address) in addresses.enumerate() {
+        let text = "x".repeat(index % 70);
+        let entry = store.write_line(address, 4, |line| {
+            line.push_str(&text);
+            Status::Valid
+        });
+        store.push(entry);
+        let gap = if text.len() < 56 { "\t".repeat(7 - text.len() / 8) } else { " ".to_owned() };
+        assert_eq!(store.lines_of(index..index + 1), format!("\t{text}{gap}// {address:#x}\n").as_bytes());
+    }
+}

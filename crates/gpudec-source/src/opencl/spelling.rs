@@ -82,7 +82,7 @@ fn float(ty: Type, bits: u64, out: &mut String) {
         None if bits == infinity - 1 => write!(out, "{family}_MAX"),
         None if bits == infinity & infinity.wrapping_neg() => write!(out, "{family}_MIN"),
         None if bits != 0 && bits & !infinity == 0 && !(0.0001..3e7).contains(&number) => {
-            write!(out, "0x1p{}{suffix}", number.log2().round())
+            write!(out, "0x1p{}{suffix}", libm::ilogb(number))
         }
         None if is_single => write!(out, "{:?}f", number as f32),
         None => write!(out, "{number:?}"),

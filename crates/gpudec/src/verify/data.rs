@@ -103,7 +103,7 @@ impl Style {
             Style::Signed(bound) => sign * random.below(bound.max(64) as usize + 1) as f64 / 16.0,
             Style::Rising => (index as f64 + random.fraction()) / 64.0,
             Style::Constant(number) => number.into(),
-            Style::Wide => sign * ((random.fraction() - 0.5) * f64::from(ty.bits()) * 1.25).exp2(),
+            Style::Wide => sign * libm::exp2((random.fraction() - 0.5) * f64::from(ty.bits()) * 1.25),
             Style::Compared | Style::Extreme if random.one_in(3) => sign * 4.0 * random.fraction(),
             Style::Compared => {
                 let bits = float_bits(ty, random.pick(&profile.floats) * random.pick(&[1.0, 1.0, -1.0]));

@@ -26,8 +26,8 @@ pub struct Template {
     /// Filled up with blank ones.
     operands: [OperandField; MOST_OPERANDS],
     has_few_operands: bool,
-    /// Those that may be written, which are zero otherwise.
-    modifiers: Vec<(Modifier, Bits)>,
+    /// Those that are written unless they are zero, with their masks.
+    modifiers: Vec<(Modifier, Bits, u64)>,
     /// The bits that negate operands or take their magnitudes.
     signs: u64,
     /// How many scalar sources are surely allowed.
@@ -114,7 +114,7 @@ impl Template {
         for &(modifier, bits) in &encoding.modifiers {
             use Modifier::*;
             if matches!(modifier, ByteOffset | SignedOffset | Offset0 | Offset1 | Glc | Slc | Dlc | Sc0 | Sc1 | Nt) {
-                modifiers.push((modifier, bits));
+                modifiers.push((modifier, bits, bits.mask() as u64));
             } else {
                 (mask, pattern) = (mask | bits.mask(), pattern | bits.place(modifier.silent_value(bits)?));
             }
@@ -128,7 +128,7 @@ impl Template {
             encoding,
             mnemonic: Piece::new([encoding.mnemonic.as_str(), " "].concat().as_bytes())?,
             mask: mask as u64,
-            bare_mask: modifiers.iter().fold(mask as u64 | signs, |mask, (_, bits)| mask | bits.mask() as u64),
+            bare_mask: modifiers.iter().fold(mask as u64 | signs, |mask, own| mask | own.2),
             pattern: pattern as u64,
             operands,
             has_few_operands: encoding.operands.len() <= FEW_OPERANDS,
@@ -210,10 +210,8 @@ impl Template {
                 spellings.into_iter().for_each(|spelling| write_operand(spelling, literal, line));
             }
             line.take_back(2);
-            for &(modifier, field) in &self.modifiers {
-                if let value @ 1.. = field.get(all_bits) {
-                    modifier.write(value, field, *isa, line);
-                }
+            for &(modifier, field, _) in self.modifiers.iter().filter(|(.., mask)| bits & mask != 0) {
+                modifier.write(field.get(all_bits), field, *isa, line);
             }
             Status::Valid
         });

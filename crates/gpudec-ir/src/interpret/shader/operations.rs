@@ -182,13 +182,13 @@ impl InterfaceState<'_> {
             let (own_lane, lane) =
                 if is_alone { (lane.into()..usize::from(lane) + 1, 0) } else { (0..usize::MAX, lane) };
             let weight = |position: usize| self.inputs.random((&name, signed, lane, position));
-            let wave = numbers
+            let phase = numbers
                 .iter()
                 .skip(own_lane.start)
                 .take(own_lane.len())
                 .zip(1..)
-                .fold(6.0 * weight(0), |sum, (number, position)| sum + weight(position) * number)
-                .sin();
+                .fold(6.0 * weight(0), |sum, (number, position)| sum + weight(position) * number);
+            let wave = libm::sin(phase);
             if node.ty.lane().is_float() {
                 float_bits(node.ty.lane(), wave)
             } else {
