@@ -24,7 +24,7 @@ pub fn is_demangled_as(mangled: &str, name: &str) -> bool {
 /// The C++ declaration that a mangled name stands for.
 pub fn demangle(name: &str) -> Option<String> {
     let symbol = Symbol::new(name.starts_with("_Z").then_some(name)?).ok()?;
-    let mut text = Bounded(String::new());
+    let mut text = Bounded(String::with_capacity(2 * name.len()));
     symbol.structured_demangle(&mut text, &DemangleOptions::default()).ok()?;
     Some(text.0)
 }

@@ -54,7 +54,9 @@ impl Listing<'_> {
         };
         let mut text = Text::with_capacity(4 * self.function.len());
         text.extend(["// ", &self.heading, "\n"]);
-        text.extend(demangle(self.function).map(|name| format!("// {}\n", printable(&name))));
+        if let Some(name) = demangle(self.function) {
+            text.extend(["// ", &printable(&name), "\n"]);
+        }
         text.extend([&symbol(self.function), ":\n"]);
         let (mut index, mut labels, mut noted, mut last_line) = (0, 0, 0, None);
         while let Some(entry) = entries.get(index) {

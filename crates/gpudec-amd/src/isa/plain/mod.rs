@@ -8,24 +8,31 @@ mod template;
 use gpudec_core::Store;
 use rustc_hash::FxHashMap;
 
-use self::template::{Template, is_unextended};
+use self::template::{Outline, Template, is_unextended};
 use super::Isa;
 use super::encoding::Encoding;
 use super::index::{Index, TOP};
 
-const NOT_MET: u32 = u32::MAX;
-const NOT_PLAIN: u32 = u32::MAX - 1;
+/// A template's number, or one of the two marks.
+#[derive(Clone, Copy, PartialEq)]
+struct Choice {
+    number: u16,
+    outline: Outline,
+}
+
+const NOT_MET: Choice = Choice { number: u16::MAX, outline: Outline::NONE };
+const NOT_PLAIN: Choice = Choice { number: u16::MAX - 1, ..NOT_MET };
 
 /// Writes the plain instructions of one instruction set. It takes few branches that depend on them, which are hard to predict.
 pub struct PlainWriter {
     index: &'static Index,
     /// By the [`TOP`] bits.
     families: Box<[Family; 1 << (32 - TOP)]>,
-    /// For each opcode, the number of the template that it last had, or one of the two marks.
-    places: Vec<u32>,
+    /// For each opcode, the template that it last had.
+    places: Vec<Choice>,
     templates: Vec<Template>,
     /// By the address of the encoding.
-    numbers: FxHashMap<usize, u32>,
+    choices: FxHashMap<usize, Choice>,
 }
 
 /// The instructions that have the same top bits. The place of one is `start + (word >> shift & mask)`.
@@ -45,7 +52,7 @@ impl PlainWriter {
             families: Box::new([Family::default(); _]),
             places: vec![NOT_MET],
             templates: Vec::with_capacity(512),
-            numbers: FxHashMap::default(),
+            choices: FxHashMap::default(),
         }
     }
 
@@ -63,16 +70,17 @@ impl PlainWriter {
         while let Some(bytes) = code.get(offset..).and_then(<[u8]>::first_chunk) {
             let word = u128::from_le_bytes(*bytes) as u32;
             let family = self.families[(word >> TOP) as usize];
-            let number = self.places[family.place(word)];
-            match self.templates.get(number as usize) {
-                Some(template) if may_write_scalars | !template.writes_scalars => {
-                    if let Some(size) = template.write(address.wrapping_add(offset as u64), family.size, bytes, out) {
+            let choice = self.places[family.place(word)];
+            match self.templates.get(usize::from(choice.number)) {
+                Some(template) if may_write_scalars | !choice.outline.writes_scalars => {
+                    let address = address.wrapping_add(offset as u64);
+                    if let Some(size) = template.write(choice.outline, address, family.size, bytes, out) {
                         offset += usize::from(size);
                     } else if !self.change_format(bytes) {
                         break;
                     }
                 }
-                None if number == NOT_MET => self.learn(word),
+                None if choice == NOT_MET => self.learn(word),
                 _ => break,
             }
         }
@@ -93,7 +101,7 @@ impl PlainWriter {
             self.places.resize(self.places.len() + usize::from(family.mask) + 1, NOT_MET);
         }
         let family = *family;
-        self.places[family.place(word)] = self.number_of((word & key).into(), family);
+        self.places[family.place(word)] = self.choose((word & key).into(), family);
     }
 
     /// One opcode may have several formats, such as an access with and without a scalar base. Returns whether this
@@ -102,18 +110,19 @@ impl PlainWriter {
     fn change_format(&mut self, bytes: &[u8; 16]) -> bool {
         let bits = u128::from_le_bytes(*bytes);
         let family = self.families[(bits as u32 >> TOP) as usize];
-        let number = self.number_of(bits, family);
-        number != NOT_PLAIN && std::mem::replace(&mut self.places[family.place(bits as u32)], number) != number
+        let choice = self.choose(bits, family);
+        choice != NOT_PLAIN && std::mem::replace(&mut self.places[family.place(bits as u32)], choice) != choice
     }
 
-    fn number_of(&mut self, bits: u128, family: Family) -> u32 {
+    fn choose(&mut self, bits: u128, family: Family) -> Choice {
         let Some(encoding) = self.index.matching(bits).filter(|own| own.format.size == family.size) else {
             return NOT_PLAIN;
         };
-        *self.numbers.entry(std::ptr::from_ref::<Encoding>(encoding).addr()).or_insert_with(|| {
+        *self.choices.entry(std::ptr::from_ref::<Encoding>(encoding).addr()).or_insert_with(|| {
             Template::of(encoding).map_or(NOT_PLAIN, |template| {
+                let choice = Choice { number: self.templates.len() as u16, outline: template.outline() };
                 self.templates.push(template);
-                self.templates.len() as u32 - 1
+                choice
             })
         })
     }

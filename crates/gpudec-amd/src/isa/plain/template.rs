@@ -15,24 +15,35 @@ const MOST_OPERANDS: usize = 5;
 /// Three in four instructions have no more.
 const FEW_OPERANDS: usize = 3;
 
+/// What a bare instruction needs fills the first two lines of the cache, and a little more if it has many operands.
+#[repr(C, align(64))]
 pub struct Template {
-    encoding: &'static Encoding,
-    mnemonic: Piece<32>,
-    /// The bits that must be as in `pattern`.
-    mask: u64,
-    /// With those of the signs and the modifiers.
+    /// The bits that must be as in `pattern` where there is no sign and no modifier.
     bare_mask: u64,
     pattern: u64,
-    /// Filled up with blank ones.
-    operands: [OperandField; MOST_OPERANDS],
-    has_few_operands: bool,
-    /// Those that are written unless they are zero, with their masks.
-    modifiers: Vec<(Modifier, Bits, u64)>,
-    /// The bits that negate operands or take their magnitudes.
-    signs: u64,
     /// How many scalar sources are surely allowed.
     most_scalars: u16,
+    mnemonic: Piece<32>,
+    /// Filled up with blank ones.
+    operands: [OperandField; MOST_OPERANDS],
+    /// The bits that must always be as in `pattern`.
+    mask: u64,
+    /// The bits that negate operands or take their magnitudes.
+    signs: u64,
+    /// Those that are written unless they are zero, with their masks.
+    modifiers: Vec<(Modifier, Bits, u64)>,
+    encoding: &'static Encoding,
+}
+
+/// What decides how an instruction is written. It is kept apart from its template, since it is needed first.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Outline {
+    has_few_operands: bool,
     pub writes_scalars: bool,
+}
+
+impl Outline {
+    pub const NONE: Outline = Outline { has_few_operands: false, writes_scalars: false };
 }
 
 #[derive(Clone, Copy)]
@@ -131,18 +142,24 @@ impl Template {
             bare_mask: modifiers.iter().fold(mask as u64 | signs, |mask, own| mask | own.2),
             pattern: pattern as u64,
             operands,
-            has_few_operands: encoding.operands.len() <= FEW_OPERANDS,
             modifiers,
             signs,
             most_scalars: if is_arithmetic { 1 + u16::from(isa.is(RDNA) && !has_wide_result) } else { LITERAL - 1 },
-            writes_scalars: row.class.is_scalar() || row.has(Slot::ScalarDst) || row.has(Slot::CarryDst),
         })
+    }
+
+    pub fn outline(&self) -> Outline {
+        let Encoding { row, operands, .. } = self.encoding;
+        Outline {
+            has_few_operands: operands.len() <= FEW_OPERANDS,
+            writes_scalars: row.class.is_scalar() || row.has(Slot::ScalarDst) || row.has(Slot::CarryDst),
+        }
     }
 
     /// Takes the size without a literal, and returns it with the literal, if there is one.
     #[inline(always)]
-    pub fn write(&self, address: u64, size: u8, bytes: &[u8; 16], out: &mut Store) -> Option<u8> {
-        let is_written = if self.has_few_operands {
+    pub fn write(&self, outline: Outline, address: u64, size: u8, bytes: &[u8; 16], out: &mut Store) -> Option<u8> {
+        let is_written = if outline.has_few_operands {
             self.write_bare::<FEW_OPERANDS>(address, size, bytes, out)
         } else {
             self.write_bare::<MOST_OPERANDS>(address, size, bytes, out)
