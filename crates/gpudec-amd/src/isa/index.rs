@@ -58,9 +58,9 @@ impl Index {
             groups.into_iter().partition(|group| group.formats[0].form == Form::Second);
         groups.sort_by_key(|group| Reverse(group.mask.count_ones()));
         let (mut candidates, mut starts) = (Vec::new(), vec![0]);
-        let all: Vec<_> = groups.iter().zip(0..).map(|(own, at)| (own.mask as u32, own.pattern as u32, at)).collect();
-        for word in (0..=u32::MAX).step_by(1 << TOP) {
-            candidates.extend(all.iter().filter(|own| ((word ^ own.1) & own.0) >> TOP == 0).map(|own| own.2));
+        let tops: Vec<_> = groups.iter().map(|own| (own.mask as u32 >> TOP, own.pattern as u32 >> TOP)).collect();
+        for top in 0..=u32::MAX >> TOP {
+            candidates.extend((0..).zip(&tops).filter(|(_, (mask, pattern))| top & mask == *pattern).map(|own| own.0));
             starts.push(candidates.len() as u16);
         }
         Index {

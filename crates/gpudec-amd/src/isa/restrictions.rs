@@ -16,7 +16,7 @@ impl Instruction {
         match self.row.class {
             Sop1 | Sop2 | Sopc | Sopp | Ds | DsPair | DsSwizzle | Ldsdir => true,
             Sopk => {
-                !self.row.name().starts_with("s_waitcnt") || self.isa().is(GFX10) || self.names(Slot::Src0, code::NULL)
+                !self.row.name.starts_with(b"s_waitcnt") || self.isa().is(GFX10) || self.names(Slot::Src0, code::NULL)
             }
             Smem | Prefetch | Flat | Global | Scratch | Mubuf | Mtbuf => self.is_permitted_access(),
             Mimg | Sample | Bvh => self.is_permitted_access() && self.is_permitted_image(),
@@ -113,7 +113,7 @@ impl Instruction {
             Class::Vop2 if self.row.traits.contains(Traits::READS_DST) => {
                 matches!(self.modifier(Modifier::OpSel) >> 2, 0 | 3)
             }
-            Class::Vop3 if self.row.name().starts_with("v_dot2") => self.modifier(Modifier::OpSel) & 3 == 0,
+            Class::Vop3 if self.row.name.starts_with(b"v_dot2") => self.modifier(Modifier::OpSel) & 3 == 0,
             Class::Vop3p if self.row.traits.contains(Traits::NEGATE) && !self.row.traits.contains(Traits::SELECT) => {
                 self.has_permitted_signs()
             }

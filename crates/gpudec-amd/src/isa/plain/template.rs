@@ -79,7 +79,7 @@ impl OperandField {
         if is_access {
             refuses |= Accepts::STATE;
         }
-        if !matches!(ty, DataType::U32 | DataType::I32 | DataType::F32) {
+        if !matches!(ty, DataType::U32 | DataType::I32 | DataType::F32 | DataType::U24 | DataType::I24) {
             refuses |= Accepts::LITERAL;
         }
         Some(OperandField {
@@ -101,7 +101,7 @@ impl Template {
     pub fn of(encoding: &'static Encoding) -> Option<Template> {
         use Class::*;
         let Encoding { row, format, isa, .. } = *encoding;
-        let is_arithmetic = matches!(row.class, Vop1 | Vop2 | Vopc | Vop3);
+        let is_arithmetic = matches!(row.class, Vop1 | Vop2 | Vopc | Vop3 | Vop3p | Mixed);
         let is_access = matches!(row.class, Ds | DsPair | Flat | Global | Scratch);
         let is_suited = (is_arithmetic && !row.traits.intersects(Traits::READS_VCC | Traits::READS_M0)
             || is_access
@@ -159,21 +159,19 @@ impl Template {
     /// Takes the size without a literal, and returns it with the literal, if there is one.
     #[inline(always)]
     pub fn write(&self, outline: Outline, address: u64, size: u8, bytes: &[u8; 16], out: &mut Store) -> Option<u8> {
-        let is_written = if outline.has_few_operands {
-            self.write_bare::<FEW_OPERANDS>(address, size, bytes, out)
+        if outline.has_few_operands {
+            self.write_with::<FEW_OPERANDS>(address, size, bytes, out)
         } else {
-            self.write_bare::<MOST_OPERANDS>(address, size, bytes, out)
-        };
-        if is_written { Some(size) } else { self.write_with_extras(address, size, bytes, out) }
+            self.write_with::<MOST_OPERANDS>(address, size, bytes, out)
+        }
     }
 
-    /// Only if it has no literal, sign or modifier. So the size of most instructions need not wait for their operands.
     #[inline(always)]
-    fn write_bare<const COUNT: usize>(&self, address: u64, size: u8, bytes: &[u8; 16], out: &mut Store) -> bool {
+    fn write_with<const COUNT: usize>(&self, address: u64, size: u8, bytes: &[u8; 16], out: &mut Store) -> Option<u8> {
         let bits = u128::from_le_bytes(*bytes) as u64;
         let (spellings, marks) = self.spellings::<COUNT>(bits);
         if bits & self.bare_mask != self.pattern || marks > self.most_scalars {
-            return false;
+            return self.write_with_extras::<COUNT>(address, size, bytes, out);
         }
         let entry = out.write_line(address, size.into(), |line| {
             line.push_piece(&self.mnemonic);
@@ -182,7 +180,7 @@ impl Template {
             Status::Valid
         });
         out.push(entry);
-        true
+        Some(size)
     }
 
     /// With the sum of their marks.
@@ -192,11 +190,18 @@ impl Template {
         (spellings, spellings.iter().zip(&self.operands).map(|(own, operand)| own.marks & operand.heeds).sum())
     }
 
+    /// With a literal, signs or modifiers. Apart, so that the size of any other instruction need not wait for its operands.
     #[inline(never)]
-    fn write_with_extras(&self, address: u64, size: u8, bytes: &[u8; 16], out: &mut Store) -> Option<u8> {
+    fn write_with_extras<const COUNT: usize>(
+        &self,
+        address: u64,
+        size: u8,
+        bytes: &[u8; 16],
+        out: &mut Store,
+    ) -> Option<u8> {
         let (all_bits, Encoding { isa, operands: layouts, .. }) = (u128::from_le_bytes(*bytes), self.encoding);
         let (bits, literal) = (all_bits as u64, u64::from((all_bits >> (8 * size % 128)) as u32));
-        let (spellings, marks) = self.spellings::<MOST_OPERANDS>(bits);
+        let (spellings, marks) = self.spellings::<COUNT>(bits);
         let (operands, has_literal) = (spellings.iter().zip(layouts), marks >= LITERAL);
         let has_signs = bits & self.signs != 0;
         let is_signed_constant = |(spelling, layout): (&&Spelling, &Layout)| {
