@@ -89,9 +89,9 @@ impl<'a> Lister<'a> {
             }
             let (rest, address) = (&code[offset..], function.address.wrapping_add(offset as u64));
             let bits = leading_bits(rest) as u64;
-            let place = self.repeats.place(bits);
-            if let Some(repeat) = place
-                && repeat.is_of(isa, bits, rest.len())
+            let repeat = self.repeats.find(isa, bits, rest.len());
+            let is_known = repeat.is_some();
+            if let Some(repeat) = repeat
                 && !(is_tracking && repeat.may_change_address)
             {
                 let mut entry = store.write_line(address, repeat.size.into(), |line| {
@@ -117,12 +117,21 @@ impl<'a> Lister<'a> {
                 });
                 (entry.flow, entry.target) = control.at(address);
                 let starts_address = matches!(instruction.row.meaning, Meaning::GetPc);
-                if let Some(text) = Piece::new(&store.text.as_bytes()[entry.text_range()])
+                if !is_known
                     && !starts_address
                     && size <= 8
+                    && let Some(text) = Piece::new(&store.text.as_bytes()[entry.text_range()])
                 {
                     let may_change_address = control.may_leave() || may_change_address(instruction);
-                    *place = Some(Repeat { isa, bits, size, status: entry.status, control, may_change_address, text });
+                    self.repeats.add(Repeat {
+                        isa,
+                        bits,
+                        size,
+                        status: entry.status,
+                        control,
+                        may_change_address,
+                        text,
+                    });
                 }
                 if starts_address || is_tracking {
                     addresses.follow(instruction, &mut entry, store.entries().len(), &self.program.relocations);
