@@ -1,5 +1,5 @@
-//! A short cut from bits to text for the instructions that make up most code: registers and constants, with no modifier
-//! but a sign, an offset or a cache flag. It skips building an [`Instruction`](super::Instruction), and declines whatever
+//! A short cut from bits to text for the instructions that make up most code: registers and constants, with signs and
+//! with modifiers that nothing restricts. It skips building an [`Instruction`](super::Instruction), and declines whatever
 //! is in doubt.
 
 mod spellings;

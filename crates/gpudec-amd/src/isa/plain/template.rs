@@ -2,12 +2,13 @@
 
 use gpudec_core::{Line, Piece, Status, Store};
 
-use super::spellings::{CODES, LITERAL, NEEDS_SHIFT, Spelling, marks, spellings};
+use super::spellings::{CODES, LITERAL, NEEDS_SHIFT, SCALAR, Spelling, marks, spellings};
 use crate::isa::bits::Bits;
 use crate::isa::constants::inline_code;
 use crate::isa::encoding::{Accepts, Encoding, Layout};
 use crate::isa::formats::Form;
 use crate::isa::registers::code;
+use crate::isa::row::Row;
 use crate::isa::sets::RDNA;
 use crate::isa::{Class, DataType, Meaning, Modifier, Slot, Traits};
 
@@ -30,7 +31,7 @@ pub struct Template {
     mask: u64,
     /// The bits that negate operands or take their magnitudes.
     signs: u64,
-    /// Those that are written unless they are zero, with their masks.
+    /// Those that are written unless they are as in `pattern`, with their masks.
     modifiers: Vec<(Modifier, Bits, u64)>,
     encoding: &'static Encoding,
 }
@@ -58,6 +59,16 @@ struct OperandField {
 
 pub fn is_unextended(form: Form) -> bool {
     matches!(form, Form::Only | Form::Short | Form::Long)
+}
+
+/// Whether any value of a modifier goes with any plain operands.
+fn is_unrestricted(modifier: Modifier, row: &Row) -> bool {
+    use Modifier::*;
+    match modifier {
+        ByteOffset | SignedOffset | Offset0 | Offset1 | Glc | Slc | Dlc | Sc0 | Sc1 | Nt | Clamp | Scale => true,
+        OpSel | OpSelHi | NegLo | NegHi => row.class == Class::Vop3p && row.traits.contains(Traits::SELECT),
+        _ => false,
+    }
 }
 
 impl OperandField {
@@ -123,11 +134,11 @@ impl Template {
         let mut mask = encoding.unused | format.mask | format.opcode.mask();
         let mut pattern = encoding.blank & mask;
         for &(modifier, bits) in &encoding.modifiers {
-            use Modifier::*;
-            if matches!(modifier, ByteOffset | SignedOffset | Offset0 | Offset1 | Glc | Slc | Dlc | Sc0 | Sc1 | Nt) {
+            pattern |= bits.place(modifier.silent_value(bits)?);
+            if is_unrestricted(modifier, row) {
                 modifiers.push((modifier, bits, bits.mask() as u64));
             } else {
-                (mask, pattern) = (mask | bits.mask(), pattern | bits.place(modifier.silent_value(bits)?));
+                mask |= bits.mask();
             }
         }
         for layout in &encoding.operands {
@@ -190,6 +201,12 @@ impl Template {
         (spellings, spellings.iter().zip(&self.operands).map(|(own, operand)| own.marks & operand.heeds).sum())
     }
 
+    fn distinct_scalars(&self, spellings: &[&Spelling]) -> usize {
+        let scalars = spellings.iter().zip(&self.operands).filter(|(own, field)| own.marks & field.heeds & SCALAR != 0);
+        let addresses = scalars.map(|(&own, _)| std::ptr::from_ref(own));
+        addresses.clone().enumerate().filter(|&(at, own)| addresses.clone().take(at).all(|other| other != own)).count()
+    }
+
     /// With a literal, signs or modifiers. Apart, so that the size of any other instruction need not wait for its operands.
     #[inline(never)]
     fn write_with_extras<const COUNT: usize>(
@@ -203,13 +220,14 @@ impl Template {
         let (bits, literal) = (all_bits as u64, u64::from((all_bits >> (8 * size % 128)) as u32));
         let (spellings, marks) = self.spellings::<COUNT>(bits);
         let (operands, has_literal) = (spellings.iter().zip(layouts), marks >= LITERAL);
+        let differences = bits ^ self.pattern;
         let has_signs = bits & self.signs != 0;
         let is_signed_constant = |(spelling, layout): (&&Spelling, &Layout)| {
             bits & (layout.neg | layout.abs) != 0 && !spelling.is_register()
         };
-        if bits & self.mask != self.pattern
+        if differences & self.mask != 0
             || marks >> NEEDS_SHIFT != 0
-            || marks % LITERAL > self.most_scalars
+            || marks % LITERAL > self.most_scalars && self.distinct_scalars(&spellings) > self.most_scalars.into()
             || has_literal && inline_code(*isa, literal, DataType::U32).is_some()
             || has_signs && operands.clone().any(is_signed_constant)
         {
@@ -232,7 +250,7 @@ impl Template {
                 spellings.into_iter().for_each(|spelling| write_operand(spelling, literal, line));
             }
             line.take_back(2);
-            for &(modifier, field, _) in self.modifiers.iter().filter(|(.., mask)| bits & mask != 0) {
+            for &(modifier, field, _) in self.modifiers.iter().filter(|(.., mask)| differences & mask != 0) {
                 modifier.write(field.get(all_bits), field, *isa, line);
             }
             Status::Valid
