@@ -104,6 +104,40 @@ impl Meaning {
     }
 }
 
+/// The operations that others are made of. A reference to an [`Alu`] would put a pointer into the rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Move,
+    Convert,
+    ConvertTowardZero,
+    Add,
+    ShiftLeft,
+    ShortShiftLeft,
+    Bitwise(Logic),
+    Min,
+    Max,
+    Minimum,
+    Maximum,
+}
+
+impl From<Step> for Alu {
+    fn from(step: Step) -> Alu {
+        match step {
+            Step::Move => Alu::Move,
+            Step::Convert => Alu::Convert,
+            Step::ConvertTowardZero => Alu::ConvertTowardZero,
+            Step::Add => Alu::Add,
+            Step::ShiftLeft => Alu::ShiftLeft,
+            Step::ShortShiftLeft => Alu::ShortShiftLeft,
+            Step::Bitwise(logic) => Alu::Bitwise(logic),
+            Step::Min => Alu::Min,
+            Step::Max => Alu::Max,
+            Step::Minimum => Alu::Minimum,
+            Step::Maximum => Alu::Maximum,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alu {
     Move,
@@ -119,7 +153,7 @@ pub enum Alu {
     /// Widens the half in the upper bits.
     ConvertHigh,
     /// Works on each of two sources, and puts the results side by side.
-    Pack(&'static Alu),
+    Pack(Step),
     /// Sixteen bits of each source, from these positions.
     PackHalves(u8, u8),
     /// The word of each source that `op_sel` names.
@@ -129,7 +163,7 @@ pub enum Alu {
     /// Shifts two sources right and limits them to signed or unsigned bytes, in one half of the register.
     ShiftToBytes(bool),
     /// The first operation on two sources, and the second on that result and the third source.
-    Then(&'static Alu, &'static Alu),
+    Then(Step, Step),
 
     Add,
     /// Shifts its first source left by this much.

@@ -105,13 +105,13 @@ impl Lifter<'_> {
     ) -> Option<Value> {
         let AluTypes { source, result } = types;
         match (alu, args) {
-            (Alu::Then(&first, &second), &[x, y, z]) => {
-                let inner = self.compute(instruction, first, types, &[x, y])?;
-                self.compute(instruction, second, types, &[inner, z])
+            (Alu::Then(first, second), &[x, y, z]) => {
+                let inner = self.compute(instruction, first.into(), types, &[x, y])?;
+                self.compute(instruction, second.into(), types, &[inner, z])
             }
-            (Alu::Pack(&each), &[x, y]) => {
+            (Alu::Pack(each), &[x, y]) => {
                 let types = AluTypes { result: part_type(result).unwrap_or(source), ..types };
-                let halves = [x, y].map(|half| self.compute(instruction, each, types, &[half]));
+                let halves = [x, y].map(|half| self.compute(instruction, each.into(), types, &[half]));
                 let halves = [self.clamped(instruction, halves[0]?)?, self.clamped(instruction, halves[1]?)?];
                 Some(self.side_by_side(halves))
             }

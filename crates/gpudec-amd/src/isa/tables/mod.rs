@@ -16,7 +16,7 @@ macro_rules! rows {
             #[allow(unused_imports, reason = "no table uses the whole vocabulary")]
             use {
                 crate::isa::{Alu::*, Condition::*, DataType::*, Half, Imaging::*, Route::*, Immediate::*, Logic::*, Meaning::*, Taken::*, sets::*},
-                crate::isa::row::{Short, Slot},
+                crate::isa::{meaning::Step, row::{Short, Slot}},
                 gpudec_ir::{AtomicOp, Math},
             };
             &[$(&[$(crate::isa::row::Row {

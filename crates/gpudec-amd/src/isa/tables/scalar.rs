@@ -68,7 +68,7 @@ rows! {
         s_fmaak_f32          {GFX115-GFX12: 0x45} (Dst F32, Src0 F32, Src1 F32, Constant F32) [] Alu(Float(Math::Fma));
         s_fmamk_f32          {GFX115-GFX12: 0x46} (Dst F32, Src0 F32, Constant F32, Src1 F32) [] Alu(Float(Math::Fma));
         s_fmac_f32           {GFX115-GFX12: 0x47} (Dst F32, Src0 F32, Src1 F32) [READS_DST] Alu(Float(Math::Fma));
-        s_cvt_pk_rtz_f16_f32 {GFX115-GFX12: 0x48} (Dst F16x2, Src0 F32, Src1 F32) [] Alu(Pack(&ConvertTowardZero));
+        s_cvt_pk_rtz_f16_f32 {GFX115-GFX12: 0x48} (Dst F16x2, Src0 F32, Src1 F32) [] Alu(Pack(Step::ConvertTowardZero));
         s_add_f16            {GFX115-GFX12: 0x49} (Dst F16, Src0 F16, Src1 F16) [] Alu(Add);
         s_sub_f16            {GFX115-GFX12: 0x4a} (Dst F16, Src0 F16, Src1 F16) [] Alu(Sub);
         s_min_f16            {GFX115: 0x4b} (Dst F16, Src0 F16, Src1 F16) [] Alu(Min);

@@ -49,9 +49,9 @@ rows! {
         v_cvt_pkaccum_u8_f32 {GFX6-GFX7: 0x2c} (Dst U32, Src0 F32, Src1 U32) [READS_DST] Untranslated;
         v_cvt_pknorm_i16_f32 {GFX6-GFX7: 0x2d} (Dst I16x2, Src0 F32, Src1 F32) [] Untranslated;
         v_cvt_pknorm_u16_f32 {GFX6-GFX7: 0x2e} (Dst U16x2, Src0 F32, Src1 F32) [] Untranslated;
-        v_cvt_pkrtz_f16_f32  {GFX6-GFX7 GFX10: 0x2f} (Dst F16x2, Src0 F32, Src1 F32) [SDWA DPP CLAMP SCALE] Alu(Pack(&ConvertTowardZero));
-        v_cvt_pk_u16_u32     {GFX6-GFX7: 0x30} (Dst U16x2, Src0 U32, Src1 U32) [] Alu(Pack(&Convert));
-        v_cvt_pk_i16_i32     {GFX6-GFX7: 0x31} (Dst I16x2, Src0 I32, Src1 I32) [] Alu(Pack(&Convert));
+        v_cvt_pkrtz_f16_f32  {GFX6-GFX7 GFX10: 0x2f} (Dst F16x2, Src0 F32, Src1 F32) [SDWA DPP CLAMP SCALE] Alu(Pack(Step::ConvertTowardZero));
+        v_cvt_pk_u16_u32     {GFX6-GFX7: 0x30} (Dst U16x2, Src0 U32, Src1 U32) [] Alu(Pack(Step::Convert));
+        v_cvt_pk_i16_i32     {GFX6-GFX7: 0x31} (Dst I16x2, Src0 I32, Src1 I32) [] Alu(Pack(Step::Convert));
         v_add_u32            {GFX8: 0x19} (Dst U32, CarryDst Mask, Src0 U32, Src1 U32) [SDWA DPP CLAMP] Alu(Add);
         v_sub_u32            {GFX8: 0x1a} (Dst U32, CarryDst Mask, Src0 U32, Src1 U32) [SDWA DPP CLAMP] Alu(Sub);
         v_subrev_u32         {GFX8: 0x1b} (Dst U32, CarryDst Mask, Src0 U32, Src1 U32) [SDWA DPP CLAMP] Reversed(Sub);
@@ -115,7 +115,7 @@ rows! {
         v_dot2acc_f32_f16    {GFX11: 0x02} (Dst F32, Src0:Floats F16x2, Src1:Floats F16x2) [READS_DST ONE_FORM DPP] Alu(Dot(2));
         v_fmac_dx9_zero_f32  {GFX11: 0x06} (Dst F32, Src0 F32, Src1 F32) [READS_DST CLAMP SCALE] Alu(LegacyFma);
         v_mul_dx9_zero_f32   {GFX11-GFX12: 0x07} (Dst F32, Src0 F32, Src1 F32) [DPP CLAMP SCALE] Alu(LegacyMul);
-        v_cvt_pk_rtz_f16_f32 {GFX11-GFX12: 0x2f} (Dst F16x2, Src0 F32, Src1 F32) [DPP CLAMP SCALE] Alu(Pack(&ConvertTowardZero));
+        v_cvt_pk_rtz_f16_f32 {GFX11-GFX12: 0x2f} (Dst F16x2, Src0 F32, Src1 F32) [DPP CLAMP SCALE] Alu(Pack(Step::ConvertTowardZero));
         v_pk_fmac_f16        {GFX11-GFX12: 0x3c} (Dst F16x2, Src0 F16Twice, Src1 F16x2) [READS_DST ONE_FORM] Alu(Float(Math::Fma));
         v_add_f64            {GFX12: 0x02} (Dst F64, Src0 F64, Src1 F64) [CLAMP SCALE] Alu(Add);
         v_mul_f64            {GFX12: 0x06} (Dst F64, Src0 F64, Src1 F64) [CLAMP SCALE] Alu(Mul);
