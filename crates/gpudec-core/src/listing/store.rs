@@ -126,8 +126,8 @@ impl Store {
         Entry { address, size, status, flow: Flow::Next, target: Target::None, text_start, text_length: length as u32 }
     }
 
-    /// The whole lines of these entries.
-    pub(super) fn lines_of(&self, entries: Range<usize>) -> &[u8] {
+    /// With their indents and comments.
+    pub(super) fn whole_lines(&self, entries: Range<usize>) -> &[u8] {
         let end = self.entries.get(entries.end).map_or(self.text.len(), |next| next.text_start);
         &self.text.as_bytes()[self.entries[entries.start].text_start - 1..end - 1]
     }
@@ -236,6 +236,6 @@ fn each_line_ends_in_its_address() {
         });
         store.push(entry);
         let gap = if text.len() < 56 { "\t".repeat(7 - text.len() / 8) } else { " ".to_owned() };
-        assert_eq!(store.lines_of(index..index + 1), format!("\t{text}{gap}// {address:#x}\n").as_bytes());
+        assert_eq!(store.whole_lines(index..index + 1), format!("\t{text}{gap}// {address:#x}\n").as_bytes());
     }
 }

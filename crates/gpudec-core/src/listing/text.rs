@@ -85,7 +85,7 @@ impl Listing<'_> {
                 let end = end.min(next(notable, noted));
                 write(text.as_bytes())?;
                 text.truncate(0);
-                write(self.lines_of(index..end))?;
+                write(self.whole_lines(index..end))?;
                 index = end;
             }
         }
@@ -95,9 +95,9 @@ impl Listing<'_> {
     /// An instruction that has a target, or that is kept as words.
     fn write_with_remark(&self, index: usize, label: Option<(usize, usize)>, text: &mut Text) {
         let entry = &self.entries[index];
+        text.push_str("\t");
         if let (Status::Valid, Target::Relative(_), Some(label)) = (entry.status, entry.target, label) {
             let before_distance = self.text.as_bytes()[entry.text_range()].iter().rposition(|&letter| letter == b' ');
-            text.line(|line| line.push_str("\t"));
             return text.line(|line| {
                 line.push_part(&self.text, entry.text_start, before_distance.map_or(0, |space| space + 1));
                 write_label(label, line);
@@ -105,7 +105,6 @@ impl Listing<'_> {
                 line.push_str("\n");
             });
         }
-        text.push_str("\t");
         let (own, start) = (self.text_of(index), text.len());
         if entry.status == Status::Unspellable {
             let words =
