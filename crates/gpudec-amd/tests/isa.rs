@@ -184,6 +184,7 @@ fn neighbours_of_plain_instructions_are_listed_as_they_are_printed() {
                 "s_or_b64 exec, exec, ttmp[4:5]",
             ][..],
         ),
+        ("gfx950", &["v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[4:11], v[12:19], v[20:23], v24, v25"]),
         (
             "gfx1100",
             &[

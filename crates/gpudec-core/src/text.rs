@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-/// No instruction's text is half as long. A longer line would wrap around.
-const LONGEST_LINE: usize = 512;
+/// No instruction's text is nearly as long. A longer line would wrap around.
+const LONGEST_LINE: usize = 1024;
 /// Holds the text of nearly every instruction.
 const BLOCK: usize = 64;
 const LINE_ROOM: usize = LONGEST_LINE + 2 * BLOCK;
@@ -36,17 +36,6 @@ impl<const SIZE: usize> Piece<SIZE> {
         let mut piece = Piece { bytes: [0; SIZE], length: text.len() as u8 };
         piece.bytes.get_mut(..text.len())?.copy_from_slice(text);
         Some(piece)
-    }
-
-    /// What a function writes, or nothing if that is too long.
-    pub(crate) fn capture(write: impl FnOnce(&mut Line)) -> Piece<SIZE> {
-        let mut line = Line { bytes: &mut [0; LINE_ROOM], length: 0 };
-        write(&mut line);
-        Piece::new(&line.bytes[..line.len()]).unwrap_or(Piece::EMPTY)
-    }
-
-    pub(crate) fn without_last(self, ascii_letters: u8) -> Piece<SIZE> {
-        Piece { length: self.length.saturating_sub(ascii_letters), ..self }
     }
 
     pub fn as_str(&self) -> &str {
@@ -119,11 +108,21 @@ impl<Part: AsRef<str>> Extend<Part> for Text {
 }
 
 impl Line<'_> {
+    /// Lends a line that belongs to no text.
+    pub fn scratch<T>(write: impl FnOnce(&mut Line) -> T) -> T {
+        write(&mut Line { bytes: &mut [0; LINE_ROOM], length: 0 })
+    }
+
     /// What a function writes on a line of its own, and what it returns.
     pub fn capture<T>(write: impl FnOnce(&mut Line) -> T) -> (String, T) {
-        let mut line = Line { bytes: &mut [0; LINE_ROOM], length: 0 };
-        let result = write(&mut line);
-        (String::from_utf8_lossy(&line.bytes[..line.len()]).into_owned(), result)
+        Line::scratch(|line| {
+            let result = write(line);
+            (String::from_utf8_lossy(line.as_bytes()).into_owned(), result)
+        })
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.len()]
     }
 
     #[inline(always)]
@@ -152,13 +151,11 @@ impl Line<'_> {
         self.length += usize::from(piece.length);
     }
 
-    /// The lengths are read first. Where loads may not pass stores, as on many servers, each piece would wait for the last.
+    /// Without so many ASCII letters at its start, which it must have.
     #[inline(always)]
-    pub fn push_pieces<const SIZE: usize, const COUNT: usize>(&mut self, pieces: [&Piece<SIZE>; COUNT]) {
-        for (piece, length) in pieces.into_iter().zip(pieces.map(|piece| piece.length)) {
-            self.room::<SIZE>().copy_from_slice(&piece.bytes);
-            self.length += usize::from(length);
-        }
+    pub fn push_piece_from<const SIZE: usize>(&mut self, piece: &Piece<SIZE>, skipped: usize) {
+        self.room::<SIZE>()[..SIZE - skipped].copy_from_slice(&piece.bytes[skipped..]);
+        self.length += usize::from(piece.length.wrapping_sub(skipped as u8));
     }
 
     /// Copies what was written as a line of another text.
@@ -169,10 +166,7 @@ impl Line<'_> {
                 self.room::<BLOCK>().copy_from_slice(block);
                 self.length += length;
             }
-            _ => {
-                let at = self.len();
-                self.length += copy_rarely(&other.bytes[start..start + length], &mut self.bytes[at..]);
-            }
+            _ => self.push_str(other.get(start..start + length)),
         }
     }
 
@@ -250,15 +244,6 @@ impl Line<'_> {
             .copy_from_slice(&(digits + 0x3030_3030_3030_3030 + letters * u64::from(b'a' - b'9' - 1)).to_be_bytes());
         self.length += 2 + length as usize;
     }
-}
-
-/// Returns how many bytes it copied. Inlined, the compiler would merge the copy of a block into this call.
-#[cold]
-#[inline(never)]
-fn copy_rarely(bytes: &[u8], room: &mut [u8]) -> usize {
-    let count = bytes.len().min(room.len());
-    room[..count].copy_from_slice(&bytes[..count]);
-    count
 }
 
 #[cold]

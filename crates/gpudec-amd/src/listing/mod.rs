@@ -17,6 +17,8 @@ use crate::{Function, Program};
 
 /// Few functions have more.
 const USUAL_INSTRUCTIONS: usize = 4096;
+/// With its comment.
+const USUAL_LINE_BYTES: usize = 46;
 
 struct Source<'a> {
     program: &'a Program<'a>,
@@ -54,7 +56,7 @@ impl<'a> Lister<'a> {
     pub fn new(program: &'a Program<'a>, code_bytes: usize) -> Lister<'a> {
         // Growing step by step would leave pages of many sizes behind, which the system has to clear.
         let count = (code_bytes / 4).min(USUAL_INSTRUCTIONS);
-        let store = Arc::new(Store::with_capacity(count, 46 * count));
+        let store = Arc::new(Store::with_capacity(count, USUAL_LINE_BYTES * count));
         Lister { program, store, plain: FxHashMap::default(), repeats: Repeats::new(code_bytes) }
     }
 
@@ -78,16 +80,17 @@ impl<'a> Lister<'a> {
     }
 
     fn decode(&mut self, function: &Function, store: &mut Store) {
-        let (code, isa) = (&function.code[..], function.isa);
-        let (decoder, mut addresses, mut offset) = (Decoder::new(isa), Addresses::default(), 0);
+        let (mut rest, isa) = (&function.code[..], function.isa);
+        let (decoder, mut addresses) = (Decoder::new(isa), Addresses::default());
+        let end_address = function.address.wrapping_add(rest.len() as u64);
         let writer = self.plain.entry(isa).or_insert_with(|| PlainWriter::new(isa));
         loop {
             let is_tracking = !addresses.is_empty();
-            offset = writer.write_run(code, function.address, offset, !is_tracking, store);
-            if offset >= code.len() {
+            rest = writer.write_run(rest, end_address, !is_tracking, store);
+            if rest.is_empty() {
                 break;
             }
-            let (rest, address) = (&code[offset..], function.address.wrapping_add(offset as u64));
+            let address = end_address.wrapping_sub(rest.len() as u64);
             let bits = leading_bits(rest) as u64;
             let repeat = self.repeats.find(isa, bits, rest.len());
             let is_known = repeat.is_some();
@@ -100,10 +103,10 @@ impl<'a> Lister<'a> {
                 });
                 (entry.flow, entry.target) = repeat.control.at(address);
                 store.push(entry);
-                offset += usize::from(repeat.size);
+                rest = &rest[repeat.size.into()..];
                 continue;
             }
-            offset += decoder.with(rest, |decoded| {
+            let size = decoder.with(rest, |decoded| {
                 let instruction = match decoded {
                     Ok(instruction) => instruction,
                     Err(words) => {
@@ -139,6 +142,7 @@ impl<'a> Lister<'a> {
                 store.push(entry);
                 size.into()
             });
+            rest = &rest[size..];
         }
         addresses.confirm(store);
     }

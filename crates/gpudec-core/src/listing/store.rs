@@ -111,15 +111,17 @@ impl Store {
     /// most of a listing is ready to be written as it is. The entry, which is yet to be pushed, leads to the next.
     #[inline(always)]
     pub fn write_line(&mut self, address: u64, size: u32, write: impl FnOnce(&mut Line) -> Status) -> Entry {
+        if address >> 8 != self.comment_start.upper {
+            self.comment_start = CommentStart::of(address);
+        }
         let text_start = self.text.len();
         let (status, length) = self.text.line(|line| {
             let (status, length) = (write(line), line.len());
             write_gap(length, line);
-            if address >> 8 == self.comment_start.upper {
-                line.push_piece(&self.comment_start.text);
-                line.push_ascii(LINE_ENDS[usize::from(address as u8)]);
-            } else {
-                line.push_piece(&self.comment_start.change_to(address));
+            line.push_piece(&self.comment_start.text);
+            match LINE_ENDS[usize::from(address as u8)] {
+                [_, without_zero @ ..] if address < 0x10 => line.push_ascii(without_zero),
+                end => line.push_ascii(end),
             }
             (status, length)
         });
@@ -184,6 +186,11 @@ pub(super) fn write_gap(length: usize, line: &mut Line) {
     }
 }
 
+pub(super) fn write_comment(address: u64, line: &mut Line) {
+    line.push_str("// ");
+    line.push_hex(address);
+}
+
 /// What follows a [`CommentStart`], by the lowest byte of the address.
 const LINE_ENDS: [[u8; 4]; 256] = {
     let (mut all, mut byte, digits) = ([*b"00\n\t"; 256], 0, b"0123456789abcdef");
@@ -207,19 +214,14 @@ impl Default for CommentStart {
 }
 
 impl CommentStart {
-    /// Returns the whole comment, with the end of its line.
     #[cold]
-    fn change_to(&mut self, address: u64) -> Piece<24> {
-        let whole = Piece::capture(|line| {
-            line.push_str("// ");
-            line.push_hex(address);
-            line.push_str("\n\t");
+    fn of(address: u64) -> CommentStart {
+        let text = Line::scratch(|line| {
+            write_comment(address | 0xff, line);
+            line.take_back(2);
+            Piece::new(line.as_bytes())
         });
-        // The lowest addresses have one digit.
-        if address >= 0x100 {
-            *self = CommentStart { upper: address >> 8, text: whole.without_last(4) };
-        }
-        whole
+        CommentStart { upper: address >> 8, text: text.unwrap_or(Piece::EMPTY) }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::store::write_gap;
+use super::store::{write_comment, write_gap};
 use super::{Listing, Status, Store, Target};
 use crate::{Line, SourceLine, Text, demangle, printable};
 
@@ -25,13 +25,6 @@ fn write_label((number, position): (usize, usize), line: &mut Line) {
     line.push_decimal(number as i64);
     line.push_str("_");
     line.push_decimal(position as i64);
-}
-
-/// After an instruction of this length.
-fn write_comment(length: usize, address: u64, line: &mut Line) {
-    write_gap(length, line);
-    line.push_str("// ");
-    line.push_hex(address);
 }
 
 impl Listing<'_> {
@@ -101,7 +94,8 @@ impl Listing<'_> {
             return text.line(|line| {
                 line.push_part(&self.text, entry.text_start, before_distance.map_or(0, |space| space + 1));
                 write_label(label, line);
-                write_comment(line.len(), entry.address, line);
+                write_gap(line.len(), line);
+                write_comment(entry.address, line);
                 line.push_str("\n");
             });
         }
@@ -114,7 +108,10 @@ impl Listing<'_> {
             text.push_str(own);
         }
         let length = text.len() - start;
-        text.line(|line| write_comment(length, entry.address, line));
+        text.line(|line| {
+            write_gap(length, line);
+            write_comment(entry.address, line);
+        });
         match (entry.target.address(), label) {
             _ if entry.status == Status::Unspellable => text.extend([" ", own]),
             (Some(_), Some(label)) => text.line(|line| {

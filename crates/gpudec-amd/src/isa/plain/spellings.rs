@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use gpudec_core::{Piece, Text};
+use gpudec_core::{Line, Piece, Text};
 
 use crate::isa::constants::{is_inline, write_inline};
 use crate::isa::encoding::Accepts;
@@ -10,13 +10,14 @@ use crate::isa::registers::{code, is_register_range, translate, write_registers}
 use crate::isa::{DataType, Isa};
 
 pub const CODES: usize = 512;
+pub const SEPARATOR: &str = ", ";
 
 /// What each operand code is for one kind of operand. There is room for a field to start at the first vector register.
 type Spellings = [Spelling; CODES + code::VGPR as usize];
 
 #[derive(Clone, Copy)]
 pub struct Spelling {
-    /// With a comma and a space after it.
+    /// After a [`SEPARATOR`].
     pub text: Piece<16>,
     pub marks: u16,
 }
@@ -38,10 +39,19 @@ impl Spelling {
         self.marks & marks(Accepts::VECTOR | Accepts::SCALAR, false, false) != 0
     }
 
+    /// A literal's own text is only the separator.
+    #[inline(always)]
+    pub fn write_if_literal(&self, literal: u64, line: &mut Line) {
+        if self.marks & LITERAL != 0 {
+            line.push_hex(literal);
+        }
+    }
+
     fn of(isa: Isa, count: u16, ty: DataType, raw: u16, scratch: &mut Text) -> Spelling {
         scratch.truncate(0);
         let needs = scratch.line(|line| {
-            let needs = match translate(isa, raw) {
+            line.push_str(SEPARATOR);
+            match translate(isa, raw) {
                 _ if count == 0 => Some(Accepts::empty()).inspect(|_| line.push_str("off")),
                 Some(code::LITERAL) => Some(Accepts::LITERAL),
                 // The last inline constant is written differently for different widths.
@@ -55,9 +65,7 @@ impl Spelling {
                     })
                 }
                 _ => None,
-            };
-            line.push_str(", ");
-            needs
+            }
         });
         let (text, needs) = Piece::new(scratch.as_bytes()).zip(needs).unwrap_or((Piece::EMPTY, Accepts::all()));
         Spelling {

@@ -2,11 +2,11 @@
 
 use gpudec_core::{Line, Piece, Status, Store};
 
-use super::spellings::{CODES, LITERAL, NEEDS_SHIFT, SCALAR, Spelling, marks, spellings};
+use super::spellings::{CODES, LITERAL, NEEDS_SHIFT, SCALAR, SEPARATOR, Spelling, marks, spellings};
 use crate::isa::bits::Bits;
 use crate::isa::constants::inline_code;
 use crate::isa::encoding::{Accepts, Encoding, Layout};
-use crate::isa::formats::Form;
+use crate::isa::formats::{Form, Format};
 use crate::isa::registers::code;
 use crate::isa::row::Row;
 use crate::isa::sets::RDNA;
@@ -57,8 +57,8 @@ struct OperandField {
     spellings: &'static [Spelling; CODES],
 }
 
-pub fn is_unextended(form: Form) -> bool {
-    matches!(form, Form::Only | Form::Short | Form::Long)
+pub fn may_be_plain(format: &Format) -> bool {
+    matches!(format.form, Form::Only | Form::Short | Form::Long) && format.size <= 8
 }
 
 /// Whether any value of a modifier goes with any plain operands.
@@ -117,8 +117,7 @@ impl Template {
         let is_suited = (is_arithmetic && !row.traits.intersects(Traits::READS_VCC | Traits::READS_M0)
             || is_access
             || matches!(row.class, Sop1 | Sop2 | Sopc))
-            && is_unextended(format.form)
-            && format.size <= 8
+            && may_be_plain(format)
             && !row.traits.intersects(Traits::ATOMIC | Traits::GLOBAL_SHARE)
             && !matches!(row.meaning, Meaning::GetPc | Meaning::SetPc | Meaning::Call | Meaning::Resume)
             && encoding.is_spelled
@@ -148,7 +147,7 @@ impl Template {
         let has_wide_result = encoding.operands.first().is_some_and(|first| first.slot == Slot::Dst && first.count > 1);
         Some(Template {
             encoding,
-            mnemonic: Piece::new([encoding.mnemonic.as_str(), " "].concat().as_bytes())?,
+            mnemonic: Piece::new(encoding.mnemonic.as_str().as_bytes())?,
             mask: mask as u64,
             bare_mask: modifiers.iter().fold(mask as u64 | signs, |mask, own| mask | own.2),
             pattern: pattern as u64,
@@ -169,7 +168,7 @@ impl Template {
 
     /// Takes the size without a literal, and returns it with the literal, if there is one.
     #[inline(always)]
-    pub fn write(&self, outline: Outline, address: u64, size: u8, bytes: &[u8; 16], out: &mut Store) -> Option<u8> {
+    pub fn write(&self, outline: Outline, address: u64, size: u8, bytes: &[u8; 12], out: &mut Store) -> Option<u8> {
         if outline.has_few_operands {
             self.write_with::<FEW_OPERANDS>(address, size, bytes, out)
         } else {
@@ -178,92 +177,90 @@ impl Template {
     }
 
     #[inline(always)]
-    fn write_with<const COUNT: usize>(&self, address: u64, size: u8, bytes: &[u8; 16], out: &mut Store) -> Option<u8> {
-        let bits = u128::from_le_bytes(*bytes) as u64;
-        let (spellings, marks) = self.spellings::<COUNT>(bits);
-        if bits & self.bare_mask != self.pattern || marks > self.most_scalars {
-            return self.write_with_extras::<COUNT>(address, size, bytes, out);
-        }
-        let entry = out.write_line(address, size.into(), |line| {
-            line.push_piece(&self.mnemonic);
-            line.push_pieces(spellings.map(|spelling| &spelling.text));
-            line.take_back(2);
-            Status::Valid
-        });
-        out.push(entry);
-        Some(size)
-    }
-
-    /// With the sum of their marks.
-    #[inline(always)]
-    fn spellings<const COUNT: usize>(&self, bits: u64) -> ([&'static Spelling; COUNT], u16) {
+    fn write_with<const COUNT: usize>(&self, address: u64, size: u8, bytes: &[u8; 12], out: &mut Store) -> Option<u8> {
+        let bits = u64::from_le_bytes(*bytes.first_chunk()?);
         let spellings: [_; COUNT] = std::array::from_fn(|index| self.operands[index].spelling(bits));
-        (spellings, spellings.iter().zip(&self.operands).map(|(own, operand)| own.marks & operand.heeds).sum())
+        let marks: u16 = spellings.iter().zip(&self.operands).map(|(own, operand)| own.marks & operand.heeds).sum();
+        if bits & self.bare_mask == self.pattern && marks <= self.most_scalars {
+            let entry = out.write_line(address, size.into(), |line| {
+                line.push_piece(&self.mnemonic);
+                for (index, spelling) in spellings.into_iter().enumerate() {
+                    line.push_piece_from(&spelling.text, usize::from(index == 0));
+                }
+                Status::Valid
+            });
+            out.push(entry);
+            return Some(size);
+        }
+        self.write_with_extras(address, size, bytes, spellings, marks, out)
     }
 
-    fn distinct_scalars(&self, spellings: &[&Spelling]) -> usize {
-        let scalars = spellings.iter().zip(&self.operands).filter(|(own, field)| own.marks & field.heeds & SCALAR != 0);
-        let addresses = scalars.map(|(&own, _)| std::ptr::from_ref(own));
-        addresses.clone().enumerate().filter(|&(at, own)| addresses.clone().take(at).all(|other| other != own)).count()
-    }
-
-    /// With a literal, signs or modifiers. Apart, so that the size of any other instruction need not wait for its operands.
+    /// With a literal, signs or modifiers. Apart, so that it takes no registers from the loop.
     #[inline(never)]
     fn write_with_extras<const COUNT: usize>(
         &self,
         address: u64,
         size: u8,
-        bytes: &[u8; 16],
+        bytes: &[u8; 12],
+        spellings: [&Spelling; COUNT],
+        marks: u16,
         out: &mut Store,
     ) -> Option<u8> {
-        let (all_bits, Encoding { isa, operands: layouts, .. }) = (u128::from_le_bytes(*bytes), self.encoding);
-        let (bits, literal) = (all_bits as u64, u64::from((all_bits >> (8 * size % 128)) as u32));
-        let (spellings, marks) = self.spellings::<COUNT>(bits);
-        let (operands, has_literal) = (spellings.iter().zip(layouts), marks >= LITERAL);
-        let differences = bits ^ self.pattern;
-        let has_signs = bits & self.signs != 0;
-        let is_signed_constant = |(spelling, layout): (&&Spelling, &Layout)| {
-            bits & (layout.neg | layout.abs) != 0 && !spelling.is_register()
-        };
+        let bits = u64::from_le_bytes(*bytes.first_chunk()?);
+        let literal = u64::from(u32::from_le_bytes(*bytes.get(size.into()..)?.first_chunk()?));
+        let (differences, has_literal) = (bits ^ self.pattern, marks >= LITERAL);
         if differences & self.mask != 0
             || marks >> NEEDS_SHIFT != 0
-            || marks % LITERAL > self.most_scalars && self.distinct_scalars(&spellings) > self.most_scalars.into()
-            || has_literal && inline_code(*isa, literal, DataType::U32).is_some()
-            || has_signs && operands.clone().any(is_signed_constant)
+            || marks % LITERAL > self.most_scalars && self.distinct_scalars(bits) > self.most_scalars.into()
+            || has_literal && inline_code(self.encoding.isa, literal, DataType::U32).is_some()
+            || bits & self.signs != 0 && self.has_signed_constant(bits)
         {
             return None;
         }
         let size = size + 4 * u8::from(has_literal);
         let entry = out.write_line(address, size.into(), |line| {
             line.push_piece(&self.mnemonic);
-            if has_signs {
-                for (spelling, layout) in operands {
-                    let bars = usize::from(bits & layout.abs != 0);
-                    line.push_many(b'-', usize::from(bits & layout.neg != 0));
-                    line.push_many(b'|', bars);
-                    write_operand(spelling, literal, line);
-                    line.take_back(2);
-                    line.push_many(b'|', bars);
-                    line.push_str(", ");
+            if bits & self.signs == 0 {
+                for (index, spelling) in spellings.into_iter().enumerate() {
+                    line.push_piece_from(&spelling.text, usize::from(index == 0));
+                    spelling.write_if_literal(literal, line);
                 }
             } else {
-                spellings.into_iter().for_each(|spelling| write_operand(spelling, literal, line));
+                self.write_with_signs(bits, literal, line);
             }
-            line.take_back(2);
             for &(modifier, field, _) in self.modifiers.iter().filter(|(.., mask)| differences & mask != 0) {
-                modifier.write(field.get(all_bits), field, *isa, line);
+                modifier.write(field.get(bits.into()), field, self.encoding.isa, line);
             }
             Status::Valid
         });
         out.push(entry);
         Some(size)
     }
-}
 
-#[inline(always)]
-fn write_operand(spelling: &Spelling, literal: u64, line: &mut Line) {
-    if spelling.marks & LITERAL != 0 {
-        line.push_hex(literal);
+    fn spellings(&self, bits: u64) -> impl Iterator<Item = (&'static Spelling, &Layout)> {
+        self.operands.iter().map(move |operand| operand.spelling(bits)).zip(&self.encoding.operands)
     }
-    line.push_piece(&spelling.text);
+
+    fn distinct_scalars(&self, bits: u64) -> usize {
+        let scalars = self.operands.iter().filter(|field| field.spelling(bits).marks & field.heeds & SCALAR != 0);
+        let addresses = scalars.map(|field| std::ptr::from_ref(field.spelling(bits)));
+        addresses.clone().enumerate().filter(|&(at, own)| addresses.clone().take(at).all(|other| other != own)).count()
+    }
+
+    fn has_signed_constant(&self, bits: u64) -> bool {
+        self.spellings(bits).any(|(spelling, layout)| bits & (layout.neg | layout.abs) != 0 && !spelling.is_register())
+    }
+
+    fn write_with_signs(&self, bits: u64, literal: u64, line: &mut Line) {
+        for (index, (spelling, layout)) in self.spellings(bits).enumerate() {
+            let bars = usize::from(bits & layout.abs != 0);
+            line.push_many(b',', usize::from(index > 0));
+            line.push_str(" ");
+            line.push_many(b'-', usize::from(bits & layout.neg != 0));
+            line.push_many(b'|', bars);
+            line.push_piece_from(&spelling.text, SEPARATOR.len());
+            spelling.write_if_literal(literal, line);
+            line.push_many(b'|', bars);
+        }
+    }
 }
