@@ -158,6 +158,19 @@ impl Line<'_> {
         self.length += usize::from(piece.length.wrapping_sub(skipped as u8));
     }
 
+    /// Without so many ASCII letters at the start of the first. The lengths are read ahead: where loads may not pass stores,
+    /// as on many servers, each piece would wait for the last.
+    #[inline(always)]
+    pub fn push_pieces_from<const SIZE: usize, const COUNT: usize>(
+        &mut self,
+        pieces: [&Piece<SIZE>; COUNT],
+        skipped: usize,
+    ) {
+        for (index, (piece, length)) in pieces.into_iter().zip(pieces.map(|piece| piece.length)).enumerate() {
+            self.push_piece_from(&Piece { length, ..*piece }, if index == 0 { skipped } else { 0 });
+        }
+    }
+
     /// Copies what was written as a line of another text.
     #[inline(always)]
     pub fn push_part(&mut self, other: &Text, start: usize, length: usize) {

@@ -184,9 +184,8 @@ impl Template {
         if bits & self.bare_mask == self.pattern && marks <= self.most_scalars {
             let entry = out.write_line(address, size.into(), |line| {
                 line.push_piece(&self.mnemonic);
-                for (index, spelling) in spellings.into_iter().enumerate() {
-                    line.push_piece_from(&spelling.text, usize::from(index == 0));
-                }
+                // The first operand has no comma.
+                line.push_pieces_from(spellings.map(|spelling| &spelling.text), 1);
                 Status::Valid
             });
             out.push(entry);
