@@ -132,8 +132,7 @@ struct Surveyor<'a> {
 #[derive(Default)]
 struct StraightCode {
     facts: CodeFacts,
-    /// The registers that its calls may change.
-    clobbered: RegisterSet,
+    has_call: bool,
     /// A bit for each of the first vector registers.
     read: u32,
     next: SmallVec<[u64; 2]>,
@@ -144,13 +143,13 @@ struct StraightCode {
 impl Surveyor<'_> {
     fn survey(&self, entry: u64) -> Survey {
         // A run is walked again if labels turn up inside it. That waits until all the others have been, since many may.
-        let mut runs: BTreeMap<u64, (StraightCode, u64)> = BTreeMap::new();
+        let mut runs: BTreeMap<u64, (Box<StraightCode>, u64)> = BTreeMap::new();
         let (mut labels, mut work, mut later) = (BTreeSet::from([entry]), BTreeSet::from([entry]), BTreeSet::new());
         while let Some(start) = work.pop_first() {
             let limit = labels.range(start + 1..).next().copied();
             let (run, end) = self.walk(start, &labels, limit);
             let new: SmallVec<[u64; 2]> = run.next.iter().copied().filter(|&next| labels.insert(next)).collect();
-            runs.insert(start, (run, end));
+            runs.insert(start, (Box::new(run), end));
             for label in new {
                 match runs.range(..label).next_back() {
                     Some((&around, &(_, end))) if label < end => later.extend([around, label]),
@@ -173,9 +172,11 @@ impl Surveyor<'_> {
         let nest = Loops::new(&dominators);
         // Inner loops come last in the order, and pass on what they write.
         let (mut written, mut anywhere) = (FxHashMap::<Block, RegisterSet>::default(), RegisterSet::default());
+        let clobbered = self.clobbered_by_calls();
         for &block in nest.order[1..].iter().rev() {
             let run = &runs[&starts[block]].0;
-            let own = run.facts.written.union(run.clobbered).union(written.get(&block).copied().unwrap_or_default());
+            let own = if run.has_call { run.facts.written.union(clobbered) } else { run.facts.written };
+            let own = own.union(written.get(&block).copied().unwrap_or_default());
             for header in nest.enclosing(block).take(1 + usize::from(nest.is_header(block))) {
                 written.entry(header).and_modify(|all| *all = all.union(own)).or_insert(own);
             }
@@ -200,6 +201,16 @@ impl Surveyor<'_> {
             positions: order.iter().enumerate().map(|(position, &block)| (starts[block], position)).collect(),
             starts: order.iter().map(|&block| starts[block]).collect(),
         }
+    }
+
+    fn clobbered_by_calls(&self) -> RegisterSet {
+        let mut clobbered = RegisterSet::default();
+        if self.is_compiled {
+            RESULT_REGISTERS.into_iter().for_each(|results| clobbered.insert(results));
+        } else {
+            clobbered.insert(0..REGISTERS);
+        }
+        clobbered
     }
 
     /// Also returns where the run ends. No label lies before `limit`.
@@ -292,10 +303,7 @@ impl Surveyor<'_> {
             written.insert(ACTIVE..ACTIVE + 1);
         }
         match instruction.row.meaning {
-            Meaning::Call if self.is_compiled => {
-                RESULT_REGISTERS.into_iter().for_each(|results| run.clobbered.insert(results))
-            }
-            Meaning::Call => run.clobbered.insert(0..REGISTERS),
+            Meaning::Call => run.has_call = true,
             Meaning::SetHardwareRegister | Meaning::SetRounding | Meaning::SetDenormals => {
                 written.insert(MODE..MODE + 1)
             }

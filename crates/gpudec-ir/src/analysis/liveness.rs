@@ -35,7 +35,7 @@ impl Liveness {
                 let live = &mut live_in[block];
                 if block != home && live.last() != Some(&value) && live.len() < room {
                     live.push(value);
-                    work.extend(&function[block].predecessors);
+                    work.extend(&schedule.dominators.predecessors[block]);
                 }
             }
         }

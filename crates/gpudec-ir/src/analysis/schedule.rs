@@ -23,7 +23,7 @@ struct Placement {
 
 pub struct Schedule {
     live: Arc<Live>,
-    dominators: Arc<Dominators>,
+    pub(super) dominators: Arc<Dominators>,
     placements: SecondaryMap<Value, Placement>,
     /// The lists of all blocks, one after another, and where each lies.
     listed: Vec<Value>,

@@ -28,7 +28,9 @@ pub(super) fn read(bytes: &[u8], target: Option<Gpu>) -> Result<Program<'static>
     }
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let text = text.replace("\r\n", "\n");
-    let lines: Vec<Line> = text.split(['\n', '\r']).zip(1..).map(|(text, number)| Line::new(text, number)).collect();
+    // Lines are large, so growing step by step would more than double the memory.
+    let mut lines = Vec::with_capacity(text.bytes().filter(|byte| b"\n\r".contains(byte)).count() + 1);
+    lines.extend(text.split(['\n', '\r']).zip(1..).map(|(text, number)| Line::new(text, number)));
     // Anything above the first line that a tool wrote is a title.
     if let Some(start) = lines.iter().position(|line| clrx::is_format(&line.code)) {
         return clrx::read(&lines[start..], target);

@@ -74,7 +74,7 @@ fn unused_inputs(planner: &Planner, plan: &ThreadingPlan) -> Vec<(Value, usize)>
         let facts = planner.cross(site.block, join, &facts);
         // Without a fact of its own the edge is like any other, and only a marked input is worth the search.
         let joined = LaneBlock { block: join, ..site };
-        let has_own_facts = plan.reached.contains(joined) && plan.anchors[joined].facts != facts;
+        let has_own_facts = plan.anchors.get(joined).is_some_and(|anchor| anchor.facts != facts);
         let is_defined = |phi: &&Value| match function[function[**phi].args[index]].op {
             Op::Undef => false,
             op => has_own_facts || op == Op::Stale,

@@ -173,7 +173,7 @@ fn loops_slept_through(planner: &Planner, plan: &ThreadingPlan) -> EntitySet<Blo
     let mut work: Vec<(LaneBlock, Block)> = Vec::new();
     for &start in &plan.order {
         for route in &plan.anchors[start].routes {
-            let is_entered = |header: Block| plan.reached.contains(LaneBlock { block: header, active: true });
+            let is_entered = |header: Block| plan.anchors.get(LaneBlock { block: header, active: true }).is_some();
             let is_next_round =
                 |block: Block| loops.is_header(block) && is_entered(block) && loops.contains(block, start.block);
             let passed = route.iter().filter(|site| !site.active && is_next_round(site.block));

@@ -1,6 +1,7 @@
 //! Decides where each edge leads.
 
 use std::collections::BTreeSet;
+use std::ops::Index;
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use smallvec::{SmallVec, smallvec};
@@ -43,16 +44,48 @@ pub enum Departure {
 pub type Route = SmallVec<[LaneBlock; 2]>;
 
 /// A site that exists once, with what holds however it is reached.
-#[derive(Clone, Default)]
 pub struct Anchor {
     pub facts: Facts,
     /// One for each way out.
     pub routes: SmallVec<[Route; 2]>,
 }
 
+/// Those that have been reached. An anchor is large, and most sites of idle lanes have none.
+pub struct Anchors {
+    numbers: SecondaryMap<LaneBlock, Option<u32>>,
+    all: Vec<Anchor>,
+}
+
+impl Anchors {
+    pub fn get(&self, site: LaneBlock) -> Option<&Anchor> {
+        Some(&self.all[self.numbers[site]? as usize])
+    }
+
+    /// Keeps the facts that a way to a site agrees with, and returns whether anything has changed.
+    fn arrive(&mut self, site: LaneBlock, facts: Facts) -> bool {
+        if let Some(number) = self.numbers[site] {
+            return self.all[number as usize].facts.meet(&facts);
+        }
+        self.numbers[site] = Some(self.all.len() as u32);
+        self.all.push(Anchor { facts, routes: SmallVec::new() });
+        true
+    }
+
+    fn number(&self, site: LaneBlock) -> usize {
+        self.numbers[site].expect("a plan asks only for the anchors that it has reached") as usize
+    }
+}
+
+impl Index<LaneBlock> for Anchors {
+    type Output = Anchor;
+
+    fn index(&self, site: LaneBlock) -> &Anchor {
+        &self.all[self.number(site)]
+    }
+}
+
 pub struct ThreadingPlan {
-    pub anchors: SecondaryMap<LaneBlock, Anchor>,
-    pub reached: EntitySet<LaneBlock>,
+    pub anchors: Anchors,
     /// The anchors in use, each after those that dominate it.
     pub order: Vec<LaneBlock>,
 }
@@ -113,9 +146,10 @@ impl<'a> Planner<'a> {
     /// Assumes the most of each anchor, and weakens that until all routes agree with it.
     pub fn plan(&self) -> ThreadingPlan {
         let entry = LaneBlock { block: Function::ENTRY, active: true };
-        let mut anchors: SecondaryMap<LaneBlock, Anchor> = SecondaryMap::with_capacity(2 * self.function.blocks.len());
-        let (mut work, mut reached, mut passed) = (BTreeSet::from([(0, entry)]), EntitySet::new(), SecondaryMap::new());
-        reached.insert(entry);
+        let count = self.function.blocks.len();
+        let mut anchors = Anchors { numbers: sized(2 * count), all: Vec::with_capacity(count) };
+        let (mut work, mut passed) = (BTreeSet::from([(0, entry)]), SecondaryMap::new());
+        anchors.arrive(entry, Facts::default());
         while let Some((_, site)) = work.pop_first() {
             let mut facts = anchors[site].facts.clone();
             self.run(site, &mut facts);
@@ -123,17 +157,13 @@ impl<'a> Planner<'a> {
             for (next, facts) in self.ways_out(site, facts) {
                 let (route, facts) = self.walk(site, next, &facts, &mut passed);
                 let end = route[route.len() - 1];
-                let is_changed = match reached.insert(end) {
-                    true => {
-                        anchors[end].facts = facts;
-                        true
-                    }
-                    false => anchors[end].facts.meet(&facts),
-                };
-                work.extend(is_changed.then(|| (self.layout.loops.position(end.block), end)));
+                if anchors.arrive(end, facts) {
+                    work.insert((self.layout.loops.position(end.block), end));
+                }
                 routes.push(route);
             }
-            anchors[site].routes = routes;
+            let number = anchors.number(site);
+            anchors.all[number].routes = routes;
         }
         let (mut order, mut seen, mut next) = (vec![entry], EntitySet::new(), 0);
         seen.insert(entry);
@@ -142,7 +172,7 @@ impl<'a> Planner<'a> {
             order.extend(ends.filter(|&end| seen.insert(end)));
             next += 1;
         }
-        ThreadingPlan { anchors, reached, order }
+        ThreadingPlan { anchors, order }
     }
 
     pub fn decides_anything(&self, plan: &ThreadingPlan) -> bool {
