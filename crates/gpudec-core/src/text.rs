@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-/// No instruction's text is nearly as long. A longer line would wrap around.
+/// No instruction's text is nearly as long. A longer line would wrap around. Four pieces of any length fit, so the
+/// compiler need not wrap the places of a mnemonic and three operands.
 const LONGEST_LINE: usize = 1024;
 /// Holds the text of nearly every instruction.
 const BLOCK: usize = 64;
@@ -109,7 +110,7 @@ impl<Part: AsRef<str>> Extend<Part> for Text {
 
 impl Line<'_> {
     /// Lends a line that belongs to no text.
-    pub fn scratch<T>(write: impl FnOnce(&mut Line) -> T) -> T {
+    pub(crate) fn scratch<T>(write: impl FnOnce(&mut Line) -> T) -> T {
         write(&mut Line { bytes: &mut [0; LINE_ROOM], length: 0 })
     }
 
@@ -121,7 +122,7 @@ impl Line<'_> {
         })
     }
 
-    pub fn as_bytes(&self) -> &[u8] {
+    pub(crate) fn as_bytes(&self) -> &[u8] {
         &self.bytes[..self.len()]
     }
 

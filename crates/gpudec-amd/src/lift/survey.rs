@@ -143,6 +143,7 @@ struct StraightCode {
 impl Surveyor<'_> {
     fn survey(&self, entry: u64) -> Survey {
         // A run is walked again if labels turn up inside it. That waits until all the others have been, since many may.
+        // Runs are large, and the tree's nodes stay half empty, hence the boxes.
         let mut runs: BTreeMap<u64, (Box<StraightCode>, u64)> = BTreeMap::new();
         let (mut labels, mut work, mut later) = (BTreeSet::from([entry]), BTreeSet::from([entry]), BTreeSet::new());
         while let Some(start) = work.pop_first() {
