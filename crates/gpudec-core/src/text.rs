@@ -152,24 +152,11 @@ impl Line<'_> {
         self.length += usize::from(piece.length);
     }
 
-    /// Without so many ASCII letters at its start, which it must have.
+    /// They come by value, so that they are read ahead: where loads may not pass stores, as on many servers, each would
+    /// wait for the last.
     #[inline(always)]
-    pub fn push_piece_from<const SIZE: usize>(&mut self, piece: &Piece<SIZE>, skipped: usize) {
-        self.room::<SIZE>()[..SIZE - skipped].copy_from_slice(&piece.bytes[skipped..]);
-        self.length += usize::from(piece.length.wrapping_sub(skipped as u8));
-    }
-
-    /// Without so many ASCII letters at the start of the first. The lengths are read ahead: where loads may not pass stores,
-    /// as on many servers, each piece would wait for the last.
-    #[inline(always)]
-    pub fn push_pieces_from<const SIZE: usize, const COUNT: usize>(
-        &mut self,
-        pieces: [&Piece<SIZE>; COUNT],
-        skipped: usize,
-    ) {
-        for (index, (piece, length)) in pieces.into_iter().zip(pieces.map(|piece| piece.length)).enumerate() {
-            self.push_piece_from(&Piece { length, ..*piece }, if index == 0 { skipped } else { 0 });
-        }
+    pub fn push_pieces<const SIZE: usize, const COUNT: usize>(&mut self, pieces: [Piece<SIZE>; COUNT]) {
+        pieces.iter().for_each(|piece| self.push_piece(piece));
     }
 
     /// Copies what was written as a line of another text.

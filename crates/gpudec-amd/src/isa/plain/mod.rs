@@ -52,7 +52,7 @@ impl PlainWriter {
             index: Index::of(isa),
             families: Box::new([Family::default(); _]),
             places: vec![NOT_MET],
-            templates: Vec::with_capacity(512),
+            templates: Vec::with_capacity(256),
             choices: FxHashMap::default(),
         }
     }

@@ -17,7 +17,7 @@ type Spellings = [Spelling; CODES + code::VGPR as usize];
 
 #[derive(Clone, Copy)]
 pub struct Spelling {
-    /// After a [`SEPARATOR`].
+    /// With a [`SEPARATOR`] after it. That of a literal is only the separator.
     pub text: Piece<16>,
     pub marks: u16,
 }
@@ -39,19 +39,18 @@ impl Spelling {
         self.marks & marks(Accepts::VECTOR | Accepts::SCALAR, false, false) != 0
     }
 
-    /// A literal's own text is only the separator.
     #[inline(always)]
-    pub fn write_if_literal(&self, literal: u64, line: &mut Line) {
+    pub fn write(&self, literal: u32, line: &mut Line) {
         if self.marks & LITERAL != 0 {
-            line.push_hex(literal);
+            line.push_hex(literal.into());
         }
+        line.push_piece(&self.text);
     }
 
     fn of(isa: Isa, count: u16, ty: DataType, raw: u16, scratch: &mut Text) -> Spelling {
         scratch.truncate(0);
         let needs = scratch.line(|line| {
-            line.push_str(SEPARATOR);
-            match translate(isa, raw) {
+            let needs = match translate(isa, raw) {
                 _ if count == 0 => Some(Accepts::empty()).inspect(|_| line.push_str("off")),
                 Some(code::LITERAL) => Some(Accepts::LITERAL),
                 // The last inline constant is written differently for different widths.
@@ -65,7 +64,9 @@ impl Spelling {
                     })
                 }
                 _ => None,
-            }
+            };
+            line.push_str(SEPARATOR);
+            needs
         });
         let (text, needs) = Piece::new(scratch.as_bytes()).zip(needs).unwrap_or((Piece::EMPTY, Accepts::all()));
         Spelling {

@@ -24,6 +24,7 @@ pub struct Template {
     pattern: u64,
     /// How many scalar sources are surely allowed.
     most_scalars: u16,
+    /// With a space after it.
     mnemonic: Piece<32>,
     /// Filled up with blank ones.
     operands: [OperandField; MOST_OPERANDS],
@@ -147,7 +148,7 @@ impl Template {
         let has_wide_result = encoding.operands.first().is_some_and(|first| first.slot == Slot::Dst && first.count > 1);
         Some(Template {
             encoding,
-            mnemonic: Piece::new(encoding.mnemonic.as_str().as_bytes())?,
+            mnemonic: Piece::new([encoding.mnemonic.as_str(), " "].concat().as_bytes())?,
             mask: mask as u64,
             bare_mask: modifiers.iter().fold(mask as u64 | signs, |mask, own| mask | own.2),
             pattern: pattern as u64,
@@ -179,19 +180,19 @@ impl Template {
     #[inline(always)]
     fn write_with<const COUNT: usize>(&self, address: u64, size: u8, bytes: &[u8; 12], out: &mut Store) -> Option<u8> {
         let bits = u64::from_le_bytes(*bytes.first_chunk()?);
-        let spellings: [_; COUNT] = std::array::from_fn(|index| self.operands[index].spelling(bits));
+        let spellings: [_; COUNT] = std::array::from_fn(|index| *self.operands[index].spelling(bits));
         let marks: u16 = spellings.iter().zip(&self.operands).map(|(own, operand)| own.marks & operand.heeds).sum();
         if bits & self.bare_mask == self.pattern && marks <= self.most_scalars {
             let entry = out.write_line(address, size.into(), |line| {
                 line.push_piece(&self.mnemonic);
-                // The first operand has no comma.
-                line.push_pieces_from(spellings.map(|spelling| &spelling.text), 1);
+                line.push_pieces(spellings.map(|spelling| spelling.text));
+                line.take_back(SEPARATOR.len());
                 Status::Valid
             });
             out.push(entry);
             return Some(size);
         }
-        self.write_with_extras(address, size, bytes, spellings, marks, out)
+        self.write_with_extras::<COUNT>(address, size, bytes, marks, out)
     }
 
     /// With a literal, signs or modifiers. Apart, so that it takes no registers from the loop.
@@ -201,17 +202,16 @@ impl Template {
         address: u64,
         size: u8,
         bytes: &[u8; 12],
-        spellings: [&Spelling; COUNT],
         marks: u16,
         out: &mut Store,
     ) -> Option<u8> {
         let bits = u64::from_le_bytes(*bytes.first_chunk()?);
-        let literal = u64::from(u32::from_le_bytes(*bytes.get(size.into()..)?.first_chunk()?));
+        let literal = u32::from_le_bytes(*bytes.get(size.into()..)?.first_chunk()?);
         let (differences, has_literal) = (bits ^ self.pattern, marks >= LITERAL);
         if differences & self.mask != 0
             || marks >> NEEDS_SHIFT != 0
             || marks % LITERAL > self.most_scalars && self.distinct_scalars(bits) > self.most_scalars.into()
-            || has_literal && inline_code(self.encoding.isa, literal, DataType::U32).is_some()
+            || has_literal && inline_code(self.encoding.isa, literal.into(), DataType::U32).is_some()
             || bits & self.signs != 0 && self.has_signed_constant(bits)
         {
             return None;
@@ -220,13 +220,11 @@ impl Template {
         let entry = out.write_line(address, size.into(), |line| {
             line.push_piece(&self.mnemonic);
             if bits & self.signs == 0 {
-                for (index, spelling) in spellings.into_iter().enumerate() {
-                    line.push_piece_from(&spelling.text, usize::from(index == 0));
-                    spelling.write_if_literal(literal, line);
-                }
+                self.operands[..COUNT].iter().for_each(|operand| operand.spelling(bits).write(literal, line));
             } else {
                 self.write_with_signs(bits, literal, line);
             }
+            line.take_back(SEPARATOR.len());
             for &(modifier, field, _) in self.modifiers.iter().filter(|(.., mask)| differences & mask != 0) {
                 modifier.write(field.get(bits.into()), field, self.encoding.isa, line);
             }
@@ -250,16 +248,15 @@ impl Template {
         self.spellings(bits).any(|(spelling, layout)| bits & (layout.neg | layout.abs) != 0 && !spelling.is_register())
     }
 
-    fn write_with_signs(&self, bits: u64, literal: u64, line: &mut Line) {
-        for (index, (spelling, layout)) in self.spellings(bits).enumerate() {
+    fn write_with_signs(&self, bits: u64, literal: u32, line: &mut Line) {
+        for (spelling, layout) in self.spellings(bits) {
             let bars = usize::from(bits & layout.abs != 0);
-            line.push_many(b',', usize::from(index > 0));
-            line.push_str(" ");
             line.push_many(b'-', usize::from(bits & layout.neg != 0));
             line.push_many(b'|', bars);
-            line.push_piece_from(&spelling.text, SEPARATOR.len());
-            spelling.write_if_literal(literal, line);
+            spelling.write(literal, line);
+            line.take_back(SEPARATOR.len());
             line.push_many(b'|', bars);
+            line.push_str(SEPARATOR);
         }
     }
 }
