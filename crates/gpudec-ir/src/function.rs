@@ -42,6 +42,8 @@ pub(crate) enum SimplifyState {
 pub struct Function {
     pub signature: Signature,
     pub(crate) nodes: PrimaryMap<Value, Node>,
+    /// Apart from the nodes, since most walks do not ask for it.
+    pub(crate) known: PrimaryMap<Value, Known>,
     pub(crate) states: Vec<SimplifyState>,
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
     pure: HashTable<Value>,
@@ -69,6 +71,7 @@ impl Function {
         Function {
             signature,
             nodes: PrimaryMap::with_capacity(2 * values),
+            known: PrimaryMap::with_capacity(2 * values),
             states: Vec::with_capacity(values),
             blocks: PrimaryMap::from_iter([BlockData::default()]),
             pure: HashTable::with_capacity(values / 2),
@@ -114,6 +117,11 @@ impl Function {
 
     pub(crate) fn forget_layout(&mut self) {
         (self.layout, self.live) = (None, None);
+    }
+
+    #[inline]
+    pub fn known(&self, value: Value) -> Known {
+        self.known[value]
     }
 
     pub fn value_count(&self) -> usize {
@@ -175,7 +183,8 @@ impl Function {
             }
         }
         let (args, first_user) = (copy_args(args), None.into());
-        self.nodes.push(Node { op, ty, args, origin, known, shared: false, ids, settled: None, rank, first_user })
+        self.known.push(known);
+        self.nodes.push(Node { op, ty, args, origin, shared: false, ids, settled: None, rank, first_user })
     }
 
     #[inline]
@@ -192,7 +201,7 @@ impl Function {
 
     #[inline]
     pub(crate) fn known_of(&self, op: Op, ty: Type, args: &[Value]) -> Known {
-        crate::analysis::known_bits::transfer(&self.nodes, &self.signature, op, ty, args)
+        crate::analysis::known_bits::transfer(self, op, ty, args)
     }
 
     #[inline]
@@ -205,9 +214,8 @@ impl Function {
     pub(crate) fn refresh(&mut self, value: Value) -> bool {
         let Node { op, ty, ref args, .. } = self.nodes[value];
         let (known, ids) = (self.known_of(op, ty, args), self.ids(op, args));
-        let node = &mut self.nodes[value];
-        node.ids = ids;
-        std::mem::replace(&mut node.known, known) != known
+        self.nodes[value].ids = ids;
+        std::mem::replace(&mut self.known[value], known) != known
     }
 
     /// The one node for this pure operation.

@@ -124,6 +124,6 @@ impl Function {
 
     /// Whether no bit can be set in both values.
     pub fn are_disjoint(&self, left: Value, right: Value) -> bool {
-        self[left].known.possible() & self[right].known.possible() == 0
+        self.known(left).possible() & self.known(right).possible() == 0
     }
 }

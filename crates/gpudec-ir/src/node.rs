@@ -4,7 +4,7 @@ use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 
-use crate::{Known, Op, Phase, Query, Type};
+use crate::{Op, Phase, Query, Type};
 
 /// It keeps its number for as long as its function lives.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -33,14 +33,15 @@ impl Ids {
     }
 }
 
+/// It fills one line of the cache.
 #[derive(Clone, Debug)]
+#[repr(align(64))]
 pub struct Node {
     pub op: Op,
     pub ty: Type,
     pub args: Args,
     /// The address of the instruction that it came from.
     pub origin: u64,
-    pub known: Known,
     /// On a phi: it lives in a register that all lanes share, so it is uniform however the branches go.
     pub shared: bool,
     /// The work-item functions that it may be a sum or a product of.
@@ -52,6 +53,8 @@ pub struct Node {
     /// The first pure operation whose newest operand this is. Most have no other, which spares them the hash table.
     pub(crate) first_user: PackedOption<Value>,
 }
+
+const _: () = assert!(size_of::<Node>() == 64);
 
 impl Node {
     #[inline]

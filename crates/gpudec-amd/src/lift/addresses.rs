@@ -81,7 +81,7 @@ impl Lifter<'_> {
             return pointers.get(&at).map(|&entry| self.entry(entry));
         }
         let (start, index, stride) = self.indexed_address(&Linear::of(&self.b, address, Type::I64))?;
-        let known = self.b[index].known;
+        let known = self.b.known(index);
         let shift = known.trailing_zeros().min(32);
         let slot = |entry: u64| pointers.get(&start.wrapping_add(entry.wrapping_mul(stride << shift))).copied();
         // Past the last slot lies nothing that a correct program reads, but the slots of other tables may lie before the first.

@@ -125,7 +125,7 @@ impl Lifter<'_> {
     fn terms_of(&self, value: Value, walk: &mut AlignmentWalk, depth: u32) -> Terms {
         let value = self.copied_from(value);
         let node = &self.b[value];
-        if node.known.trailing_zeros() >= walk.low_bits || node.op == Op::Undef {
+        if self.b.known(value).trailing_zeros() >= walk.low_bits || node.op == Op::Undef {
             return Terms::NONE;
         }
         if let Some(&terms) = walk.phis.get(&value) {

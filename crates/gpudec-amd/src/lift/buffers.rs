@@ -70,7 +70,7 @@ impl Lifter<'_> {
         }
         let adds_lane = self.flag(buffer.flags, 23);
         if buffer.is_bound || vector.len() == 2 {
-            if self.b.is_constant(adds_lane, 1) || self.b[buffer.swizzle].known.ones != 0 {
+            if self.b.is_constant(adds_lane, 1) || self.b.known(buffer.swizzle).ones != 0 {
                 return None;
             }
             let (base, own) = self.base_and_offset(buffer.base, own);
@@ -165,7 +165,7 @@ impl Lifter<'_> {
         let zero = self.b.constant(Type::I32, 0);
         let mut splits = self.b.either_order(Op::Or, word).chain(self.b.either_order(Op::Add, word));
         let [address, rest] =
-            splits.find(|&[_, rest]| self.b[rest].known.trailing_zeros() >= 16).unwrap_or([word, zero]);
+            splits.find(|&[_, rest]| self.b.known(rest).trailing_zeros() >= 16).unwrap_or([word, zero]);
         let unmasked = self.b.with_exactly(Op::And, address, 0xffff).unwrap_or(address);
         if has_pointer || self.is_from_pointer(unmasked, &mut 0) {
             return (unmasked, rest);
@@ -179,9 +179,10 @@ impl Lifter<'_> {
         if *steps > MOST_STEPS {
             return false;
         }
-        let node = &self.b[self.copied_from(value)];
+        let value = self.copied_from(value);
+        let node = &self.b[value];
         let mut all = |args: &[Value]| args.iter().all(|&arg| self.is_from_pointer(arg, steps));
-        let sets_stride = |&arg: &Value| self.b[arg].known.trailing_zeros() >= node.ty.bits() - 16;
+        let sets_stride = |&arg: &Value| self.b.known(arg).trailing_zeros() >= node.ty.bits() - 16;
         match node.op {
             Op::PtrToInt | Op::Undef => true,
             Op::High | Op::Sub | Op::SubBorrow => all(&node.args[..1]),
@@ -189,7 +190,7 @@ impl Lifter<'_> {
             Op::Phi => all(&node.args),
             Op::Add if node.args.iter().any(sets_stride) => false,
             Op::Add | Op::AddCarry => all(&node.args[..1]) || all(&node.args[1..2]),
-            _ => node.known.max >> (node.ty.bits() - 16) == 0,
+            _ => self.b.known(value).max >> (node.ty.bits() - 16) == 0,
         }
     }
 
@@ -338,9 +339,9 @@ impl Lifter<'_> {
         let checked = self.b.select(range.counts_last_byte, last, first);
         let limit = self.reduced(range.limit, checked);
         // Rounded to the position's alignment, the limits of neighbouring words are often one.
-        let alignment = 1 << self.b[range.position].known.trailing_zeros().min(4);
+        let alignment = 1 << self.b.known(range.position).trailing_zeros().min(4);
         let is_below = match self.b.as_constant(limit).map(|limit| limit.next_multiple_of(alignment)) {
-            Some(limit) if limit > self.b[range.position].known.max => self.b.boolean(true),
+            Some(limit) if limit > self.b.known(range.position).max => self.b.boolean(true),
             Some(limit) => self.b.apply_constant(Op::ULt, range.position, limit),
             None => self.b.apply(Op::ULt, &[range.position, limit]),
         };

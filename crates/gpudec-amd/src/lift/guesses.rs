@@ -132,7 +132,7 @@ impl Lifter<'_> {
         search.path.push(value);
         let values = self.open(value, search);
         search.path.pop();
-        let bound = self.b[value].known;
+        let bound = self.b.known(value);
         let all = || (bound.ones..=bound.max).filter(|number| number & bound.zeros == 0).collect();
         let mut values = values.or_else(|| (bound.max < MOST_CHOICES as u64).then(all))?;
         values.sort_unstable();

@@ -89,7 +89,7 @@ impl Lifter<'_> {
         let skipped = base - file.start;
         if self.indexing != 0 && !instruction.row.class.is_scalar() {
             let mut parts = self.b.either_order(Op::Or, offset);
-            let low = parts.find(|&[rest, _]| self.b[rest].known.possible() & 0xff == 0).map_or(offset, |[_, low]| low);
+            let low = parts.find(|&[rest, _]| self.b.known(rest).possible() & 0xff == 0).map_or(offset, |[_, low]| low);
             offset = self.b.apply_constant(Op::And, low, 0xff);
         }
         let index = self.b.apply_constant(Op::Add, offset, skipped.into());

@@ -73,7 +73,7 @@ impl Lifter<'_> {
         let end = self.registers[code::M0];
         let end =
             self.settled(end, |end| end >= USUAL_LOCAL_BYTES.into(), "m0", "the end of local memory is not known");
-        let least = if self.b[self.likely(end)].op == Op::Undef { u64::MAX } else { self.b[end].known.ones };
+        let least = if self.b[self.likely(end)].op == Op::Undef { u64::MAX } else { self.b.known(end).ones };
         let covers_all = least >= self.kernel.setup.local_bytes.max(USUAL_LOCAL_BYTES).into();
         let is_inside = if covers_all { None } else { Some(self.b.apply(Op::ULt, &[address, end])) };
         AccessAddress { address, is_inside, ..place }
@@ -271,7 +271,7 @@ impl Lifter<'_> {
         let other = if half == Half::High { 0xffff } else { 0xffff_0000 };
         match self.program.gpu.has_ecc() {
             Some(false) => old,
-            None if self.b[old].op != Op::Undef && self.b[old].known.possible() & other != 0 => {
+            None if self.b[old].op != Op::Undef && self.b.known(old).possible() & other != 0 => {
                 let cause =
                     "the other half is kept or cleared as the device has ECC off or on, and the code is for either";
                 let note = self.b.signature.note("sramecc", cause);

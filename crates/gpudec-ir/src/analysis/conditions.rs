@@ -39,19 +39,19 @@ pub fn conditions(f: &Function, dominators: &Dominators, block: Block) -> Condit
 /// The least that a value can be, and the most that the conditions alone allow it, unsigned.
 pub(crate) fn bounds(f: &Function, conditions: &Conditions, value: Value) -> (u64, u64) {
     let ty = f[value].ty;
-    let (mut least, mut most) = (f[value].known.ones, ty.mask());
+    let (mut least, mut most) = (f.known(value).ones, ty.mask());
     for &(test, truth) in conditions {
         let (op, &[left, right]) = (f[test].op, f[test].args.as_slice()) else { continue };
         // The condition says that `low + gap <= high`.
         let (low, high, gap) = if truth { (left, right, 1) } else { (right, left, 0) };
         match op {
-            Op::ULt if low == value => most = most.min(f[high].known.max.saturating_sub(gap)),
-            Op::ULt if high == value => least = least.max(f[low].known.ones.saturating_add(gap)),
-            Op::SLt if low == value && f[value].known.is_non_negative(ty) => {
-                most = most.min((f[high].known.signed_range(ty).1.max(0) as u64).saturating_sub(gap));
+            Op::ULt if low == value => most = most.min(f.known(high).max.saturating_sub(gap)),
+            Op::ULt if high == value => least = least.max(f.known(low).ones.saturating_add(gap)),
+            Op::SLt if low == value && f.known(value).is_non_negative(ty) => {
+                most = most.min((f.known(high).signed_range(ty).1.max(0) as u64).saturating_sub(gap));
             }
-            Op::SLt if high == value && f[low].known.is_non_negative(ty) => {
-                (least, most) = (least.max(f[low].known.ones + gap), most.min(ty.mask() >> 1));
+            Op::SLt if high == value && f.known(low).is_non_negative(ty) => {
+                (least, most) = (least.max(f.known(low).ones + gap), most.min(ty.mask() >> 1));
             }
             Op::Eq if !truth && left == value && f.is_constant(right, 0) => least = least.max(1),
             _ => {}
@@ -64,7 +64,7 @@ pub(crate) fn bounds(f: &Function, conditions: &Conditions, value: Value) -> (u6
 pub fn ranges(f: &Function, conditions: &Conditions, value: Value) -> [(i128, i128); 2] {
     let (ty, (least, most)) = (f[value].ty, bounds(f, conditions, value));
     let signed = |value: Value| {
-        let (low, high) = f[value].known.signed_range(ty);
+        let (low, high) = f.known(value).signed_range(ty);
         (i128::from(low), i128::from(high))
     };
     let (mut low, mut high) = signed(value);
@@ -77,7 +77,7 @@ pub fn ranges(f: &Function, conditions: &Conditions, value: Value) -> [(i128, i1
             low = low.max(signed(lower).0 + gap);
         }
     }
-    let unsigned = (i128::from(least), i128::from(most.min(f[value].known.max)));
+    let unsigned = (i128::from(least), i128::from(most.min(f.known(value).max)));
     let both = (low.max(unsigned.0), high.min(unsigned.1));
     // The two readings agree on what is not negative.
     let ranges = if low >= 0 || unsigned.1 < ty.sign_bit().into() { [both; 2] } else { [unsigned, (low, high)] };
@@ -135,7 +135,7 @@ impl Truth {
         let (value, range) =
             rounded.map_or((value, range), |(x, mask)| (x, range.map(|end| end * (mask.wrapping_neg() & ty.mask()))));
         let [first, end] = if truth { range } else { [range[1], range[0]] }.map(|bits| bits & ty.mask());
-        let (last, most) = ((first != end).then(|| end.wrapping_sub(1) & ty.mask())?, f[value].known.max);
+        let (last, most) = ((first != end).then(|| end.wrapping_sub(1) & ty.mask())?, f.known(value).max);
         let (first, last) = match (first <= last, first <= most) {
             (true, true) => (first, last.min(most)),
             (false, false) => (0, last.min(most)),

@@ -1,23 +1,19 @@
 //! What is known of an operation's result, from what is known of its operands.
 
-use cranelift_entity::PrimaryMap;
-
 use crate::types::low_bits;
-use crate::{Known, Node, Op, Query, Signature, Type, Value};
-
-type Nodes = PrimaryMap<Value, Node>;
+use crate::{Function, Known, Op, Query, Signature, Type, Value};
 
 #[inline]
-pub fn transfer(nodes: &Nodes, signature: &Signature, op: Op, ty: Type, args: &[Value]) -> Known {
+pub fn transfer(function: &Function, op: Op, ty: Type, args: &[Value]) -> Known {
     let tracked = ty.is_int() || ty == Type::BOOL;
-    let known = if tracked { of_integer(nodes, signature, op, ty, args) } else { None };
+    let known = if tracked { of_integer(function, op, ty, args) } else { None };
     known.map_or(Known { zeros: !ty.mask(), max: ty.mask(), ..Known::NOTHING }, |known| known.settle(ty))
 }
 
-fn of_integer(nodes: &Nodes, signature: &Signature, op: Op, ty: Type, args: &[Value]) -> Option<Known> {
-    let operand = |index: usize| args.get(index).map_or(Known::NOTHING, |&arg| nodes[arg].known);
+fn of_integer(function: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Known> {
+    let operand = |index: usize| args.get(index).map_or(Known::NOTHING, |&arg| function.known(arg));
     let (a, b) = (operand(0), operand(1));
-    let source = args.first().map_or(ty, |&arg| nodes[arg].ty);
+    let source = args.first().map_or(ty, |&arg| function[arg].ty);
     let width = ty.bits();
     let count = b.constant().map(|count| count as u32 & (width - 1));
     let fitting = |max: Option<u64>| max.filter(|&max| max <= ty.mask()).unwrap_or(u64::MAX);
@@ -25,11 +21,13 @@ fn of_integer(nodes: &Nodes, signature: &Signature, op: Op, ty: Type, args: &[Va
     let bitwise = |zeros: u64, ones: u64, max: u64| Known { zeros, ones, max, sign_bits: common_sign_bits };
     Some(match op {
         Op::Const(bits) => Known::bits(!bits, bits),
-        Op::WorkItem(query, dimension) => work_item(signature, query, dimension),
-        Op::Param(index) if signature.frame.is_some_and(|frame| frame.pointer == index) => Known::bits(!0xff_fffc, 0),
+        Op::WorkItem(query, dimension) => work_item(&function.signature, query, dimension),
+        Op::Param(index) if function.signature.frame.is_some_and(|frame| frame.pointer == index) => {
+            Known::bits(!0xff_fffc, 0)
+        }
         Op::Aperture(_) => Known::bits(0xffff, 0),
         Op::Copy | Op::ZExt | Op::ReadFirst => Known { sign_bits: 1, ..a },
-        Op::Select | Op::Pick => args[1..].iter().map(|&arg| nodes[arg].known).reduce(Known::join)?,
+        Op::Select | Op::Pick => args[1..].iter().map(|&arg| function.known(arg)).reduce(Known::join)?,
         Op::And => bitwise(a.zeros | b.zeros, a.ones & b.ones, a.max.min(b.max)),
         Op::Or => bitwise(a.zeros & b.zeros, a.ones | b.ones, a.max.saturating_add(b.max)),
         Op::Xor => bitwise(a.zeros & b.zeros | a.ones & b.ones, a.zeros & b.ones | a.ones & b.zeros, u64::MAX),
@@ -59,11 +57,11 @@ fn of_integer(nodes: &Nodes, signature: &Signature, op: Op, ty: Type, args: &[Va
         }
         Op::SMin if a.is_non_negative(ty) && b.is_non_negative(ty) => Known::at_most(a.max.min(b.max)),
         Op::UMax | Op::SMin | Op::SMax => a.join(b),
-        Op::UClamp => Known::at_most(nodes[args[2]].known.max),
-        Op::SClamp if b.is_non_negative(ty) && nodes[args[2]].known.is_non_negative(ty) => {
-            Known::at_most(nodes[args[2]].known.max)
+        Op::UClamp => Known::at_most(function.known(args[2]).max),
+        Op::SClamp if b.is_non_negative(ty) && function.known(args[2]).is_non_negative(ty) => {
+            Known::at_most(function.known(args[2]).max)
         }
-        Op::SClamp => Known { sign_bits: b.sign_bits.min(nodes[args[2]].known.sign_bits), ..Known::NOTHING },
+        Op::SClamp => Known { sign_bits: b.sign_bits.min(function.known(args[2]).sign_bits), ..Known::NOTHING },
         Op::Clz | Op::Ctz | Op::PopCount => Known::at_most(width.into()),
         Op::LanesBelow => Known::at_most(u64::from(source.bits()) - 1),
         Op::Shl => match count {

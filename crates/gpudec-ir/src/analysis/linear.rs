@@ -156,7 +156,7 @@ impl Linear {
     /// The bounds of the sum if nothing wrapped, with the scales and the terms read as signed.
     pub fn range(&self, function: &Function) -> (i128, i128) {
         let bounds = |value: Value| {
-            let (low, high) = function[value].known.signed_range(function[value].ty);
+            let (low, high) = function.known(value).signed_range(function[value].ty);
             [low, high].map(i128::from)
         };
         let times = |[a, b]: [i128; 2], [c, d]: [i128; 2]| {

@@ -24,7 +24,7 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
     }
     let has_loops = dominators.order.iter().any(|&block| dominators.is_header(block));
     let values = between_phis(function, &dominators, has_loops);
-    let before: Vec<Known> = values.iter().map(|&value| function[value].known).collect();
+    let before: Vec<Known> = values.iter().map(|&value| function.known(value)).collect();
     let (mut pending, mut is_stable) = (Marks::of(function, &values), false);
     for sweep in 0..MOST_SWEEPS {
         let (mut changed, mut any_changed) = (Marks::new(function), false);
@@ -39,8 +39,8 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
                 Op::Phi => None,
                 op => has_news().then(|| function.known_of(op, node.ty, &node.args)),
             };
-            if let Some(known) = known.filter(|&known| known != node.known) {
-                (function.nodes[value].known, any_changed) = (known, true);
+            if let Some(known) = known.filter(|&known| known != function.known(value)) {
+                (function.known[value], any_changed) = (known, true);
                 changed.insert(value);
             }
             pending.remove(value);
@@ -52,9 +52,9 @@ pub(crate) fn refine_phis(function: &mut Function) -> bool {
     }
     let mut is_better = false;
     for (&value, old) in values.iter().zip(before) {
-        let Known { zeros, max, sign_bits, .. } = function[value].known;
+        let Known { zeros, max, sign_bits, .. } = function.known(value);
         if !is_stable {
-            function.nodes[value].known = old;
+            function.known[value] = old;
         } else if matches!(function[value].op, Op::Phi)
             && (zeros & !old.zeros != 0 || max < old.max || sign_bits > old.sign_bits)
         {
@@ -103,14 +103,14 @@ impl Phi<'_> {
     fn known(&self, pending: &Marks, is_impatient: bool) -> Known {
         let (f, block) = (self.function, self.homes[self.value]);
         let node = &f[self.value];
-        let old = (!pending.contains(self.value)).then_some(node.known);
+        let old = (!pending.contains(self.value)).then_some(f.known(self.value));
         let edges = node
             .args
             .iter()
             .zip(&f[block].predecessors)
             .filter(|&(&arg, _)| !pending.contains(arg) && !matches!(f[arg].op, Op::Undef));
         let inputs = edges.map(|(&arg, &from)| {
-            let known = f[arg].known;
+            let known = f.known(arg);
             if !self.dominators.goes_back(from, block) {
                 return known;
             }
@@ -158,9 +158,9 @@ impl Phi<'_> {
             })
             .find(|&(end, _)| self.is_fixed_before(end, header, 8))?;
         let (least, most) = bounds(f, &super::conditions::conditions(f, self.dominators, header), end);
-        let starts_below = |&arg: &Value| arg == next || f[arg].known.max.saturating_add(slack) <= least;
+        let starts_below = |&arg: &Value| arg == next || f.known(arg).max.saturating_add(slack) <= least;
         let only_here = f[self.value].args.iter().filter(|&&arg| arg == next).count() == 1;
         (only_here && f[self.value].args.iter().all(starts_below))
-            .then(|| most.min(f[end].known.max).saturating_sub(slack))
+            .then(|| most.min(f.known(end).max).saturating_sub(slack))
     }
 }

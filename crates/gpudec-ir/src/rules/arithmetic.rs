@@ -95,8 +95,8 @@ fn may_subtract(f: &Function, value: Value, depth: u32) -> bool {
 fn decided_extremum(b: &mut Builder, site: &Site) -> Option<Value> {
     site.either_order().find_map(|[small, large]| {
         let is_ordered = match site.op {
-            Op::UMin | Op::UMax => b[small].known.max <= b[large].known.ones,
-            _ => b[small].known.signed_range(site.ty).1 <= b[large].known.signed_range(site.ty).0,
+            Op::UMin | Op::UMax => b.known(small).max <= b.known(large).ones,
+            _ => b.known(small).signed_range(site.ty).1 <= b.known(large).signed_range(site.ty).0,
         };
         is_ordered.then_some(if matches!(site.op, Op::UMin | Op::SMin) { small } else { large })
     })
@@ -108,7 +108,7 @@ fn lanes_below_in_halves(b: &mut Builder, site: &Site) -> Option<Value> {
     if masks.iter().any(|&mask| b[mask].ty.bits() != 64) {
         return None;
     }
-    let is_split = |[low, high]: &[Value; 2]| b[*low].known.max >> 32 == 0 && b[*high].known.trailing_zeros() >= 32;
+    let is_split = |[low, high]: &[Value; 2]| b.known(*low).max >> 32 == 0 && b.known(*high).trailing_zeros() >= 32;
     let [low, high] = [masks, [masks[1], masks[0]]].into_iter().find(is_split)?;
     let (low, high) = (b.low(low), b.high(high));
     let mask = b.pack(low, high);

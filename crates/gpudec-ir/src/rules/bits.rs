@@ -19,7 +19,7 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 fn idle_mask(b: &mut Builder, site: &Site) -> Option<Value> {
-    site.either_order().find(|&[x, mask]| b[x].known.possible() & !b[mask].known.ones == 0).map(|[x, _]| x)
+    site.either_order().find(|&[x, mask]| b.known(x).possible() & !b.known(mask).ones == 0).map(|[x, _]| x)
 }
 
 fn double_shift(b: &mut Builder, site: &Site) -> Option<Value> {
@@ -29,7 +29,7 @@ fn double_shift(b: &mut Builder, site: &Site) -> Option<Value> {
     match (first_op, site.op) {
         (Op::AShr, Op::AShr) => Some(b.apply_constant(Op::AShr, x, (first + second).min(width - 1))),
         _ if first_op == site.op && first + second < width => Some(b.apply_constant(site.op, x, first + second)),
-        (Op::Shl, Op::LShr) if first <= second || b[x].known.max <= site.ty.mask() >> first => {
+        (Op::Shl, Op::LShr) if first <= second || b.known(x).max <= site.ty.mask() >> first => {
             let moved = b.apply_constant(if first <= second { Op::LShr } else { Op::Shl }, x, first.abs_diff(second));
             Some(b.apply_constant(Op::And, moved, site.ty.mask() >> second))
         }
@@ -43,7 +43,7 @@ fn shifted_multiples(b: &mut Builder, site: &Site) -> Option<Value> {
     let (sum, count) = site.with_constant(b)?;
     let (scaled, added) = b.with_constant(Op::Add, sum)?;
     b.with_exactly(Op::Shl, scaled, count)?;
-    if count >= 32 || b[scaled].known.max > site.ty.mask() - added {
+    if count >= 32 || b.known(scaled).max > site.ty.mask() - added {
         return None;
     }
     let plain = b.apply(Op::LShr, &[scaled, site.args[1]]);
@@ -51,7 +51,7 @@ fn shifted_multiples(b: &mut Builder, site: &Site) -> Option<Value> {
 }
 
 fn shift_of_non_negative(b: &mut Builder, site: &Site) -> Option<Value> {
-    b[site.args[0]].known.is_non_negative(site.ty).then(|| b.apply(Op::LShr, site.args))
+    b.known(site.args[0]).is_non_negative(site.ty).then(|| b.apply(Op::LShr, site.args))
 }
 
 fn undemanded_bits(b: &mut Builder, site: &Site) -> Option<Value> {
@@ -78,10 +78,10 @@ fn prune(b: &mut Builder, value: Value, demanded: u64, depth: u32) -> Option<Val
     let reach = low_bits(64 - demanded.leading_zeros());
     let kept = b.either_order(node.op, value).find_map(|[x, y]| {
         let is_idle = match node.op {
-            Op::Or | Op::Xor => b[y].known.possible() & demanded == 0,
-            Op::Add => b[y].known.possible() & reach == 0,
+            Op::Or | Op::Xor => b.known(y).possible() & demanded == 0,
+            Op::Add => b.known(y).possible() & reach == 0,
             // A mask that shortens an index stays, as it is what bounds that index.
-            Op::And => demanded & b[x].known.possible() & !b[y].known.ones == 0 && demanded >> 24 == 0,
+            Op::And => demanded & b.known(x).possible() & !b.known(y).ones == 0 && demanded >> 24 == 0,
             _ => false,
         };
         is_idle.then_some(x)

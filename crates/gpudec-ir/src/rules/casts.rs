@@ -36,7 +36,7 @@ fn double_resize(b: &mut Builder, site: &Site) -> Option<Value> {
 /// Widens what was narrowed from a value that fitted.
 fn lossless_round_trip(b: &mut Builder, site: &Site) -> Option<Value> {
     let inner = b.as_unary(Op::Trunc, site.args[0])?;
-    let (narrow, known, signed) = (b[site.args[0]].ty, b[inner].known, site.op == Op::SExt);
+    let (narrow, known, signed) = (b[site.args[0]].ty, b.known(inner), site.op == Op::SExt);
     let fitted = if signed { known.sign_bits > b[inner].ty.bits() - narrow.bits() } else { known.max <= narrow.mask() };
     fitted.then(|| b.resize(site.ty, inner, signed))
 }
@@ -77,7 +77,7 @@ fn narrow_arithmetic(b: &mut Builder, site: &Site) -> Option<Value> {
 fn sign_extension_by_shifts(b: &mut Builder, site: &Site) -> Option<Value> {
     let (shifted, right) = site.with_constant(b)?;
     let (inner, left) = b.with_constant(Op::Shl, shifted)?;
-    if right <= left && left < b[inner].known.sign_bits.into() {
+    if right <= left && left < b.known(inner).sign_bits.into() {
         return Some(b.apply_constant(Op::Shl, inner, left - right));
     }
     let kept = site.ty.bits().checked_sub(left as u32).filter(|kept| [8, 16, 32].contains(kept) && left > 0)?;

@@ -40,7 +40,7 @@ fn unsigned_magic(b: &mut Builder, site: &Site) -> Option<Value> {
     } else if let Some((x, multiplier)) = b.with_constant(Op::UMulHi, product) {
         (x, multiplier.into(), width + bits as u32)
     } else if let Some((x, multiplier)) = b.with_constant(Op::Mul, product) {
-        b[x].known.max.checked_mul(multiplier).filter(|&largest| largest <= site.ty.mask())?;
+        b.known(x).max.checked_mul(multiplier).filter(|&largest| largest <= site.ty.mask())?;
         (x, multiplier.into(), bits as u32)
     } else {
         // The multiplier has one bit too many, so the top bit is added apart: `((x - t) >> 1) + t`.
@@ -51,7 +51,7 @@ fn unsigned_magic(b: &mut Builder, site: &Site) -> Option<Value> {
             is_difference.then_some((x, u128::from(multiplier) + (1 << width), width + bits as u32 + 1))
         })?
     };
-    let divisor = exact_divisor(multiplier, shift, b[x].known.max)?;
+    let divisor = exact_divisor(multiplier, shift, b.known(x).max)?;
     Some(b.apply_constant(Op::UDiv, x, divisor))
 }
 
@@ -70,7 +70,7 @@ fn signed_magic(b: &mut Builder, site: &Site) -> Option<Value> {
             })
         })?;
         // Rounding up a negative quotient allows the same error as one dividend less does for a positive one.
-        let (least, most) = b[x].known.signed_range(site.ty);
+        let (least, most) = b.known(x).signed_range(site.ty);
         let largest = least.unsigned_abs().max(most.max(0).unsigned_abs() + 1);
         let divisor = exact_divisor(multiplier.into(), width + shift as u32, largest - 1)?;
         let excess = u128::from(multiplier) * u128::from(divisor) - (1 << (width + shift as u32));

@@ -56,7 +56,7 @@ fn known_result(b: &mut Builder, site: &Site) -> Option<Value> {
     }
     // Nothing is known of the result of an operation on values of which nothing is known.
     if !site.args.is_empty()
-        && site.args.iter().all(|&arg| b[arg].known.ones == 0 && b[arg].known.possible() == b[arg].ty.mask())
+        && site.args.iter().all(|&arg| b.known(arg).ones == 0 && b.known(arg).possible() == b[arg].ty.mask())
     {
         return None;
     }

@@ -20,7 +20,7 @@ fn rotate_by_funnel(b: &mut Builder, site: &Site) -> Option<Value> {
         return None;
     }
     let [pair, count] = b.as_op(Op::LShr, site.args[0])?;
-    let [x, _] = b.as_op(Op::Pack, pair).filter(|&[low, high]| low == high && b[count].known.max < 32)?;
+    let [x, _] = b.as_op(Op::Pack, pair).filter(|&[low, high]| low == high && b.known(count).max < 32)?;
     let right = b.with_exactly(Op::And, count, 31).unwrap_or(count);
     let left = b.negate(right);
     Some(b.apply(Op::RotateLeft, &[x, left]))
@@ -61,8 +61,8 @@ fn absolute_value(b: &mut Builder, site: &Site) -> Option<Value> {
 /// Compilers set the low bits of a multiple where the source added to it.
 fn offset_by_or(b: &mut Builder, site: &Site) -> Option<Value> {
     let (multiple, offset) = site.with_constant(b)?;
-    let is_small_multiple = b[multiple].known.trailing_zeros() <= 6 && matches!(b[multiple].op, Op::Shl | Op::Mul);
-    (is_small_multiple && offset >> b[multiple].known.trailing_zeros() == 0).then(|| b.apply(Op::Add, site.args))
+    let is_small_multiple = b.known(multiple).trailing_zeros() <= 6 && matches!(b[multiple].op, Op::Shl | Op::Mul);
+    (is_small_multiple && offset >> b.known(multiple).trailing_zeros() == 0).then(|| b.apply(Op::Add, site.args))
 }
 
 fn extremum(b: &mut Builder, site: &Site) -> Option<Value> {

@@ -93,7 +93,7 @@ fn absorption(b: &mut Builder, site: &Site) -> Option<Value> {
 
 fn decided_comparison(b: &mut Builder, site: &Site) -> Option<Value> {
     let [x, y] = site.args()?;
-    let (ty, left, right) = (b[x].ty, b[x].known, b[y].known);
+    let (ty, left, right) = (b[x].ty, b.known(x), b.known(y));
     let bounds = |known: Known| match site.op {
         Op::SLt => (i128::from(known.signed_range(ty).0), i128::from(known.signed_range(ty).1)),
         _ => (known.ones.into(), known.max.into()),
@@ -130,7 +130,7 @@ fn compared_choice(b: &mut Builder, site: &Site) -> Option<Value> {
 fn shifted_equality(b: &mut Builder, site: &Site) -> Option<Value> {
     let (x, bits) = site.with_constant(b)?;
     if bits != 0 {
-        return (bits.is_power_of_two() && b[x].known.possible() == bits).then(|| b.is_nonzero(x));
+        return (bits.is_power_of_two() && b.known(x).possible() == bits).then(|| b.is_nonzero(x));
     }
     let operands: [Value; 2] = b.as_op(Op::Sub, x).or(b.as_op(Op::Xor, x))?;
     Some(b.apply(Op::Eq, &operands))
@@ -218,9 +218,9 @@ fn unreachable_picks(b: &mut Builder, site: &Site) -> Option<Value> {
     if let Some(position) = b.as_constant(index) {
         return choices.get(position as usize).copied();
     }
-    let never_wraps = |&(inner, added): &(Value, u64)| b[inner].known.max <= b[index].ty.mask() - added;
+    let never_wraps = |&(inner, added): &(Value, u64)| b.known(inner).max <= b[index].ty.mask() - added;
     let (index, skipped) = b.with_constant(Op::Add, index).filter(never_wraps).unwrap_or((index, 0));
-    let most = b[index].known.max;
+    let most = b.known(index).max;
     let reachable = choices.get(skipped as usize..)?.iter().take(usize::try_from(most).ok()?.saturating_add(1));
     let args: Vec<Value> = std::iter::once(&index).chain(reachable).copied().collect();
     (1 < args.len() && args.len() < site.args.len()).then(|| b.build(Op::Pick, site.ty, &args))

@@ -32,7 +32,7 @@ fn high_half(b: &mut Builder, site: &Site) -> Option<Value> {
     let is_split = |operand: &Value| {
         matches!(b[*operand].op, Op::Pack | Op::ZExt) || b.with_exactly(Op::Shl, *operand, 32).is_some()
     };
-    let is_upper = |operand: &Value| b[*operand].known.trailing_zeros() >= 32;
+    let is_upper = |operand: &Value| b.known(*operand).trailing_zeros() >= 32;
     if matches!(b[whole].op, Op::And | Op::Or | Op::Xor)
         && b[whole].args.iter().all(is_split)
         && b[whole].args.iter().any(is_upper)
@@ -56,8 +56,8 @@ fn idle_carry(b: &mut Builder, site: &Site) -> Option<Value> {
     match site.op {
         Op::AddCarry => Some(b.apply(Op::Add, &[x, y])),
         Op::SubBorrow => Some(b.apply(Op::Sub, &[x, y])),
-        Op::Carry if b[x].known.max.checked_add(b[y].known.max)? <= b[x].ty.mask() => Some(b.boolean(false)),
-        Op::Borrow if b[y].known.max <= b[x].known.ones => Some(b.boolean(false)),
+        Op::Carry if b.known(x).max.checked_add(b.known(y).max)? <= b[x].ty.mask() => Some(b.boolean(false)),
+        Op::Borrow if b.known(y).max <= b.known(x).ones => Some(b.boolean(false)),
         _ => None,
     }
 }
@@ -155,7 +155,7 @@ fn addends(function: &Function, sum: Value) -> Option<SmallVec<[Value; 6]>> {
 /// The 32-bit factors of an unsigned product that was formed in 64 bits.
 pub(super) fn narrow_factors(b: &mut Builder, product: Value) -> Option<[Value; 2]> {
     let factors: [Value; 2] = b.as_op(Op::Mul, product)?;
-    factors.iter().all(|&factor| b[factor].known.max >> 32 == 0).then(|| factors.map(|factor| b.low(factor)))
+    factors.iter().all(|&factor| b.known(factor).max >> 32 == 0).then(|| factors.map(|factor| b.low(factor)))
 }
 
 /// A 64-bit multiplication: the full product of the low halves, with the cross products added to its high half.

@@ -87,7 +87,7 @@ fn short_integer(b: &mut Builder, float: Value) -> Option<Value> {
     let integer =
         b.as_unary(if signed { Op::SToF } else { Op::UToF }, float).filter(|&integer| b[integer].ty.bits() <= 32)?;
     let widened = b.resize(Type::I32, integer, signed);
-    let (low, high) = b[widened].known.signed_range(Type::I32);
+    let (low, high) = b.known(widened).signed_range(Type::I32);
     (if signed { -SHORT_LIMIT } else { 0 } <= low && high < SHORT_LIMIT).then_some(widened)
 }
 
@@ -108,7 +108,7 @@ pub(super) fn by_float_quotient(b: &mut Builder, site: &Site) -> Option<Value> {
         let multiple = b.apply(Op::FMul, &[whole, bottom]);
         let rest = b.apply(Op::FSub, &[top, multiple]);
         let (rest, magnitude) = (b.math(Math::Fabs, &[rest]), b.math(Math::Fabs, &[bottom]));
-        let is_unsigned = [x, y].iter().all(|&operand| b[operand].known.is_non_negative(Type::I32));
+        let is_unsigned = [x, y].iter().all(|&operand| b.known(operand).is_non_negative(Type::I32));
         let falls_short = |test: Value| {
             b.as_op(Op::FLe, test)
                 .is_some_and(|[limit, same]| same == rest && (limit == magnitude || limit == bottom && is_unsigned))

@@ -54,7 +54,7 @@ fn drop_unused_operands(b: &mut Builder) -> bool {
     // What was known of the bits that changed may no longer hold.
     for &phi in values.iter() {
         if b[phi].op == Op::Phi {
-            b[phi].known = b.known_of(Op::Undef, b[phi].ty, &[]);
+            b.known[phi] = b.known_of(Op::Undef, b[phi].ty, &[]);
         }
     }
     true

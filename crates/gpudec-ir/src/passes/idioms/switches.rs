@@ -55,7 +55,7 @@ fn leads_to_same(f: &Function, edges: [[Block; 2]; 2]) -> bool {
 /// The tests that follow the one at `root`, and the ways out of them.
 fn search(f: &Function, root: Block, selector: Value) -> (Vec<Block>, Vec<Case>) {
     let (mut tests, mut cases) = (Vec::new(), Vec::<Case>::new());
-    let mut work = vec![Case { edge: [root; 2], labels: vec![[0, f[selector].known.max]] }];
+    let mut work = vec![Case { edge: [root; 2], labels: vec![[0, f.known(selector).max]] }];
     while let Some(Case { edge: edge @ [_, block], labels }) = work.pop() {
         let is_inner = tests.is_empty()
             || f[block].predecessors.len() == 1 && f[block].body.is_empty() && tests.len() < MOST_TESTS;

@@ -165,7 +165,7 @@ impl AddressSources {
                 }
                 Op::Phi | Op::Select => self.choices(f, value)?,
                 _ => {
-                    self.offset_bits |= scale << f[value].known.trailing_zeros().min(3);
+                    self.offset_bits |= scale << f.known(value).trailing_zeros().min(3);
                     continue;
                 }
             };
@@ -202,7 +202,7 @@ fn split(f: &Function, address: Value) -> Option<(Value, Linear)> {
     // Compilers add a small index to an aligned address with `or`.
     for (value, scale) in sum.clone().values().filter(|&(value, _)| f[value].op == Op::Or) {
         let [x, y] = [0, 1].map(|side| f[value].args[side]);
-        let indexes = |base: Value, index: Value| record_at(f, base).is_some() && f[index].known.max < RECORD_ALIGNMENT;
+        let indexes = |base: Value, index: Value| record_at(f, base).is_some() && f.known(index).max < RECORD_ALIGNMENT;
         if indexes(x, y) || indexes(y, x) {
             sum.add(Term::Value(value), scale.wrapping_neg());
             [x, y].into_iter().for_each(|part| sum.add_value(f, part, scale));

@@ -197,7 +197,7 @@ impl Lowering<'_> {
     fn shift(&mut self, op: Op, ty: Type, args: &[Value]) -> Typed {
         let mut operand = if op == Op::Shl { self.value(args[0]) } else { self.exact(args[0], op == Op::AShr) };
         let mut count = self.value(args[1]).expr;
-        let (known, width) = (self.function[args[1]].known, u64::from(ty.bits()));
+        let (known, width) = (self.function.known(args[1]), u64::from(ty.bits()));
         let counts: Range =
             if known.max < width { (known.ones.into(), known.max.into()) } else { (0, (width - 1).into()) };
         let shifted = |range: Range| match op {

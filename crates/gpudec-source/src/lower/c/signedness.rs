@@ -30,7 +30,7 @@ pub fn is_signed(function: &Function, users: &Users, values: &[Value]) -> bool {
         };
         tally += vote(natural(function, value), 1)
             + i32::from(function[value].op == Op::Phi && function[value].args.iter().any(is_negative));
-        let is_non_negative = |value: Value| function[value].known.is_non_negative(function[value].ty);
+        let is_non_negative = |value: Value| function.known(value).is_non_negative(function[value].ty);
         let is_bounded = users[value].iter().any(|&test| function[test].op == Op::SLt);
         for &user in &users[value] {
             let node = &function[user];

@@ -194,7 +194,7 @@ impl Lowering<'_> {
         let (operand, signed) = match node.op {
             Op::ZExt | Op::SExt | Op::UToF | Op::SToF => {
                 let signed = node.op.reading()?;
-                let is_either = ty.is_float() && self.function[source].known.is_non_negative(self.function[source].ty);
+                let is_either = ty.is_float() && self.function.known(source).is_non_negative(self.function[source].ty);
                 (if is_either { self.firm(source, None).expr } else { self.exactly(source, signed) }, signed)
             }
             Op::Trunc | Op::FConvert | Op::FToU | Op::FToS => (self.firm(source, None).expr, node.op == Op::FToS),
@@ -255,7 +255,7 @@ impl Lowering<'_> {
             _ => {}
         }
         let is_non_negative =
-            |&arg: &Value| !ty.is_vector() && self.function[arg].known.is_non_negative(self.function[arg].ty);
+            |&arg: &Value| !ty.is_vector() && self.function.known(arg).is_non_negative(self.function[arg].ty);
         let wanted = if op.is_comparison() && args.iter().all(is_non_negative) { None } else { op.reading() };
         let wanted = if must_be_signed { Some(true) } else { wanted };
         let mut operands = self.operands_as(args, if op.is_comparison() { None } else { hint }, wanted);

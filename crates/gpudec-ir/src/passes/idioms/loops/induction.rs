@@ -56,13 +56,13 @@ fn meeting<'a>(b: &mut Builder, own: Loop, exit: LoopExit, counters: &'a [LoopCo
     let unit = if distance.terms.is_empty() && distance.constant.is_multiple_of(stride) { 1 } else { stride };
     distance.constant = (distance.constant / (stride / unit)).wrapping_add(unit) & ty.mask();
     let span = distance.build(b);
-    if !unit.is_power_of_two() || b[span].known.trailing_zeros() < unit.ilog2() {
+    if !unit.is_power_of_two() || b.known(span).trailing_zeros() < unit.ilog2() {
         return None;
     }
     // A wide counter that meets a narrow limit needs no more than that.
     let narrow = b.as_unary(Op::ZExt, span).unwrap_or(span);
     let is_narrow =
-        b[narrow].known.max >> 32 == 0 && bounds(b, &conditions(b, &own.layout.dominators, own.entry), narrow).0 > 0;
+        b.known(narrow).max >> 32 == 0 && bounds(b, &conditions(b, &own.layout.dominators, own.entry), narrow).0 > 0;
     let span = if ty == Type::I64 && is_narrow { b.resize(Type::I32, narrow, false) } else { span };
     Some(Meeting { exit, counter, span, unit })
 }
@@ -175,7 +175,7 @@ fn is_offset(f: &Function, users: &Users, value: Value) -> bool {
 /// Whether a counter is to be read as signed, if it never wraps in some reading.
 fn reading_without_wrap(f: &Function, own: Loop, counter: Value, step: i64) -> Option<bool> {
     let ty = f[counter].ty;
-    if step > 0 && f[counter].known.max.checked_add(step as u64).is_some_and(|most| most <= ty.mask()) {
+    if step > 0 && f.known(counter).max.checked_add(step as u64).is_some_and(|most| most <= ty.mask()) {
         return Some(false);
     }
     let side = [1, -1].iter().position(|&unit| unit == step)?;

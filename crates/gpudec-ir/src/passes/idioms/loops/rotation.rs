@@ -164,7 +164,7 @@ impl Turning<'_> {
                 !self.exit.stays_if && b[self.exit.test].args.contains(&limit) && !self.own.varies(limit)
             });
             let Some((limit, step)) = limit.zip(counter.constant_step()) else { continue };
-            let low_bits = [counter.start, limit].map(|value| b[value].known.trailing_zeros());
+            let low_bits = [counter.start, limit].map(|value| b.known(value).trailing_zeros());
             let constants = b
                 .as_constant(counter.start)
                 .zip(b.as_constant(limit))

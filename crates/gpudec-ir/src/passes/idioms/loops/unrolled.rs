@@ -251,9 +251,9 @@ impl RolledLoop {
         let scale = if step.is_multiple_of(copies) { 1 } else { (step == 1).then_some(copies)? };
         let is_whole = |bound: Value| match b.as_constant(bound) {
             Some(bits) => bits.is_multiple_of(step),
-            None => step.is_power_of_two() && b[bound].known.trailing_zeros() >= step.ilog2(),
+            None => step.is_power_of_two() && b.known(bound).trailing_zeros() >= step.ilog2(),
         };
-        let fits = |bound: Value| is_whole(bound) && (scale == 1 || b[bound].known.max < ty.sign_bit() / scale);
+        let fits = |bound: Value| is_whole(bound) && (scale == 1 || b.known(bound).max < ty.sign_bit() / scale);
         let is_counted = matches!((test, exit.stays_if), (Op::ULt | Op::SLt, true) | (Op::Eq, false))
             && fits(counter.start)
             && fits(limit);
@@ -273,7 +273,7 @@ impl RolledLoop {
                 let moving: Vec<_> = sum.terms.iter().copied().filter(|&(term, _)| own.term_varies(term)).collect();
                 let &[(term @ Term::Value(read), factor)] = moving.as_slice() else { return None };
                 let is_counter = read == counter.phi
-                    || b.as_unary(Op::ZExt, read) == Some(counter.phi) && b[counter.phi].known.is_non_negative(ty);
+                    || b.as_unary(Op::ZExt, read) == Some(counter.phi) && b.known(counter.phi).is_non_negative(ty);
                 let is_even = each.terms.is_empty()
                     && factor.wrapping_mul(step) & sum.ty.mask() == each.constant.wrapping_mul(copies) & sum.ty.mask();
                 sum.add(term, factor.wrapping_neg());

@@ -99,7 +99,7 @@ impl Domain {
     pub fn of(f: &Function, arguments: &[Value]) -> Vec<Domain> {
         let domain = |(position, &argument): (usize, &Value)| Domain {
             ty: f[argument].ty,
-            known: f[argument].known,
+            known: f.known(argument),
             kinds: FloatClasses::of(f, argument, 4),
             constant: f.as_constant(argument),
             first: arguments.iter().position(|&own| own == argument).unwrap_or(position),

@@ -29,7 +29,7 @@ impl MovedBase {
     /// What is left over after whole strides, if that is a constant.
     pub fn remainder(&self, function: &Function, stride: u32) -> Option<u32> {
         let sum = self.sum(function, stride);
-        let zeros = |value: Value| function[value].known.trailing_zeros();
+        let zeros = |value: Value| function.known(value).trailing_zeros();
         let is_multiple = |&(term, scale): &(Term, u64)| {
             let own = match term {
                 Term::Value(value) => zeros(value),
@@ -91,13 +91,13 @@ impl MovedBase {
 /// Divides a multiple of `2^shift`, as deep inside as possible, where that meets the shift that scaled it.
 fn divide(b: &mut Builder, value: Value, shift: u32, depth: u32) -> Value {
     let (node, count) = (b[value].clone(), u64::from(shift));
-    let is_non_negative = node.known.is_non_negative(node.ty);
+    let is_non_negative = b.known(value).is_non_negative(node.ty);
     let operand = node.args.get(1).and_then(|&operand| b.as_constant(operand));
     match (node.op, operand) {
         _ if shift == 0 || depth == 0 => {}
         (Op::ZExt, _) if b[node.args[0]].ty.is_int() && shift < b[node.args[0]].ty.bits() => {
             let inner = node.args[0];
-            let narrow = match b[inner].known.is_non_negative(b[inner].ty) {
+            let narrow = match b.known(inner).is_non_negative(b[inner].ty) {
                 true => divide(b, inner, shift, depth - 1),
                 false => b.apply_constant(Op::LShr, inner, count),
             };
@@ -109,7 +109,7 @@ fn divide(b: &mut Builder, value: Value, shift: u32, depth: u32) -> Value {
         }
         (Op::Xor | Op::Or | Op::Add, _) if is_non_negative => {
             let divides =
-                |&arg: &Value| b[arg].known.trailing_zeros() >= shift && b[arg].known.is_non_negative(node.ty);
+                |&arg: &Value| b.known(arg).trailing_zeros() >= shift && b.known(arg).is_non_negative(node.ty);
             if node.args.iter().all(divides) {
                 let operands = [0, 1].map(|index| divide(b, node.args[index], shift, depth - 1));
                 return b.apply(node.op, &operands);

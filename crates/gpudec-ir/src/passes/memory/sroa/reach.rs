@@ -41,7 +41,7 @@ impl Reach {
             _ => return Reach::Nothing,
         };
         let (sum, conditions) = (Linear::of(f, address, Type::I32), conditions(f, dominators, block));
-        let most = |value: Value| i128::from(bounds(f, &conditions, value).1.min(f[value].known.max).min(END.into()));
+        let most = |value: Value| i128::from(bounds(f, &conditions, value).1.min(f.known(value).max).min(END.into()));
         let start = i128::from(Type::I32.signed(sum.constant));
         let (low, high) = sum.terms.iter().fold((start, start), |(low, high), &(term, scale)| {
             let most = match term {
