@@ -15,12 +15,19 @@ use crate::{Args, Block, BlockData, History, Known, Node, Op, Signature, Type, V
 
 /// The same for either order of two arguments.
 #[inline]
-fn hash(op: Op, ty: Type, args: &[Value]) -> u64 {
-    match (op, args) {
+fn hash(op: Op, ty: Type, args: &[Value]) -> u32 {
+    let hash = match (op, args) {
         (Op::Const(bits), _) => FxBuildHasher.hash_one((bits, ty.bits())),
         (_, &[left, right]) => FxBuildHasher.hash_one((op.kind(), left.min(right), left.max(right))),
         _ => FxBuildHasher.hash_one((op, ty, args)),
-    }
+    };
+    hash as u32
+}
+
+/// The table takes bits from both ends.
+#[inline]
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 /// What the last simplification, or the one under way, has found of a value.
@@ -46,7 +53,8 @@ pub struct Function {
     pub(crate) known: PrimaryMap<Value, Known>,
     pub(crate) states: Vec<SimplifyState>,
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
-    pure: HashTable<Value>,
+    /// Each with its hash, so that growing the table reads no node.
+    pure: HashTable<(Value, u32)>,
     pub(crate) next_rank: u32,
     /// The value that the rules are looking at again. They must not find it, or it might replace itself.
     pub(crate) revisited: Option<Value>,
@@ -81,6 +89,14 @@ impl Function {
             live: None,
             control_flow: None,
             history: None,
+        }
+    }
+
+    /// Gives the room back if most of it was not needed. The allocator would fill it only after it had spread out.
+    pub fn release_room(&mut self) {
+        if self.states.len() < self.states.capacity() / 2 {
+            self.nodes.shrink_to_fit();
+            self.known.shrink_to_fit();
         }
     }
 
@@ -238,7 +254,9 @@ impl Function {
             Some(&newest) => Some(self.nodes[newest].first_user.expand()?),
             None => None,
         };
-        first.filter(is_same).or_else(|| self.pure.find(hash(op, ty, args), is_same).copied())
+        first
+            .filter(is_same)
+            .or_else(|| Some(self.pure.find(widened(hash(op, ty, args)), |entry| is_same(&entry.0))?.0))
     }
 
     /// The node for a pure operation. If there is none, `own` is that from now on.
@@ -254,9 +272,9 @@ impl Function {
                 }
             }
         }
-        let nodes = &self.nodes;
-        let rehash = |&value: &Value| hash(nodes[value].op, nodes[value].ty, &nodes[value].args);
-        *self.pure.entry(hash(op, ty, args), |&value| nodes[value].is(op, ty, args), rehash).or_insert(own).get()
+        let hash = hash(op, ty, args);
+        let is_same = |&(value, _): &(Value, u32)| self.nodes[value].is(op, ty, args);
+        self.pure.entry(widened(hash), is_same, |entry| widened(entry.1)).or_insert((own, hash)).get().0
     }
 
     /// Makes a phi, whose arguments the caller supplies.

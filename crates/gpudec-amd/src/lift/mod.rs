@@ -152,6 +152,7 @@ impl Library {
                 return self.lift(program, function, rules, false);
             }
             if round == MOST_ROUNDS || !surveys.start_again() {
+                lifted.release_room();
                 return Some(Lifted { function: lifted, callees: surveys.entries().collect(), assumptions });
             }
         }

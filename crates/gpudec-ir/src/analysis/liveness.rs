@@ -12,6 +12,14 @@ pub struct Liveness {
     live_in: SecondaryMap<Block, Values>,
 }
 
+#[derive(Clone, Default)]
+struct Tally {
+    /// Of the values that are live on entry to a block.
+    count: usize,
+    /// Those of the current batch.
+    bits: u64,
+}
+
 impl Liveness {
     /// Tracks only the values in `uses`, each of which comes with a block that uses it.
     pub fn new(function: &Function, schedule: &Schedule, uses: Vec<(Value, Block)>) -> Liveness {
@@ -25,17 +33,32 @@ impl Liveness {
         mut uses: Vec<(Value, Block)>,
         room: impl Fn(Value) -> usize,
     ) -> Liveness {
-        let mut live_in: SecondaryMap<Block, Values> = sized(if uses.is_empty() { 0 } else { function.blocks.len() });
+        let blocks = if uses.is_empty() { 0 } else { function.blocks.len() };
+        let (mut live_in, mut tallies): (SecondaryMap<Block, Values>, SecondaryMap<Block, Tally>) =
+            (sized(blocks), sized(blocks));
         uses.sort_unstable();
-        let mut work = Vec::new();
-        for (value, block) in uses {
-            let (home, room) = (schedule.block(value), room(value));
-            work.push(block);
-            while let Some(block) = work.pop() {
-                let live = &mut live_in[block];
-                if block != home && live.last() != Some(&value) && live.len() < room {
-                    live.push(value);
-                    work.extend(&schedule.dominators.predecessors[block]);
+        let by_value: Vec<&[(Value, Block)]> = uses.chunk_by(|left, right| left.0 == right.0).collect();
+        let (mut work, mut reached) = (Vec::new(), Vec::new());
+        // A long function's lists do not fit in the cache, so each is written once for a batch of values.
+        for batch in by_value.chunks(u64::BITS as usize) {
+            for (bit, uses) in batch.iter().enumerate() {
+                let (home, room) = (schedule.block(uses[0].0), room(uses[0].0));
+                work.extend(uses.iter().map(|&(_, block)| block));
+                while let Some(block) = work.pop() {
+                    let Tally { count, bits } = &mut tallies[block];
+                    if block != home && *bits >> bit == 0 && *count < room {
+                        reached.extend((*bits == 0).then_some(block));
+                        (*count, *bits) = (*count + 1, *bits | 1 << bit);
+                        work.extend(&schedule.dominators.predecessors[block]);
+                    }
+                }
+            }
+            for block in reached.drain(..) {
+                let (live, bits) = (&mut live_in[block], &mut tallies[block].bits);
+                live.reserve(bits.count_ones() as usize);
+                while *bits != 0 {
+                    live.push(batch[bits.trailing_zeros() as usize][0].0);
+                    *bits &= *bits - 1;
                 }
             }
         }

@@ -3,7 +3,7 @@
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::facts::Facts;
 use super::plan::{Departure, LaneBlock, Planner, ThreadingPlan};
@@ -47,7 +47,7 @@ pub fn emit(
 ) -> (Function, Vec<u64>) {
     let old = planner.function;
     let mut function = Function::with_capacity(old.signature.clone(), 3 * planner.layout.schedule.values.len() / 2);
-    function.blocks.reserve(3 * plan.order.len());
+    function.blocks.reserve(5 * plan.order.len() / 2);
     let (copies, ssa, placed, claimed, last_copies) = Default::default();
     let (direct, current, escaping) = (sized(old.value_count()), sized(old.value_count()), escaping(planner));
     let (b, needed_when_idle) = (Builder::new(&mut function, rules), needed_when_idle(planner, &escaping));
@@ -81,18 +81,23 @@ pub fn emit(
         let (block, anchor) = (blocks[site], &plan.anchors[site]);
         let mut facts = anchor.facts.clone();
         emitter.body(site, block, &mut facts);
-        let edges: SmallVec<[Block; 2]> = anchor.routes.iter().map(|_| emitter.b.add_block()).collect();
-        let terminator = match planner.step(site, &facts) {
-            Departure::Return => Terminator::Return,
-            Departure::Go(_) => Terminator::Jump(edges[0]),
+        let edges: SmallVec<[Block; 2]> = match planner.step(site, &facts) {
+            Departure::Return => smallvec![],
+            Departure::Go(_) if anchor.routes[0].len() == 1 => smallvec![block],
+            Departure::Go(_) => {
+                let edge = emitter.edge_from(block);
+                emitter.b.terminate(block, Terminator::Jump(edge));
+                smallvec![edge]
+            }
             Departure::Fork(condition, _) => {
-                Terminator::Branch(emitter.read(block, condition, &facts), [edges[0], edges[1]])
+                let edges = [emitter.edge_from(block), emitter.edge_from(block)];
+                let condition = emitter.read(block, condition, &facts);
+                emitter.b.terminate(block, Terminator::Branch(condition, edges));
+                edges.into()
             }
         };
-        emitter.b.terminate(block, terminator);
         emitter.home = None;
         for (((_, facts), route), edge) in planner.ways_out(site, facts).into_iter().zip(&anchor.routes).zip(edges) {
-            emitter.ssa.continue_from(block, edge);
             let end = emitter.route(site, route, edge, facts);
             emitter.b.terminate(edge, Terminator::Jump(blocks[end]));
             if arrivals[end] == 1 {
@@ -198,6 +203,13 @@ fn loops_slept_through(planner: &Planner, plan: &ThreadingPlan) -> EntitySet<Blo
 }
 
 impl Emitter<'_> {
+    /// A block for a route.
+    fn edge_from(&mut self, block: Block) -> Block {
+        let edge = self.b.add_block();
+        self.ssa.continue_from(block, edge);
+        edge
+    }
+
     /// Writes all of a route into one block, and returns the anchor that it ends at.
     fn route(&mut self, mut from: LaneBlock, route: &[LaneBlock], block: Block, mut facts: Facts) -> LaneBlock {
         let old = self.planner.function;
