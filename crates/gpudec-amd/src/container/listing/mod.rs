@@ -27,10 +27,9 @@ pub(super) fn read(bytes: &[u8], target: Option<Gpu>) -> Result<Program<'static>
         return Err(Place::Offset(0).nothing_found(NO_LISTING));
     }
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let text = text.replace("\r\n", "\n");
     // Lines are large, so growing step by step would more than double the memory.
     let mut lines = Vec::with_capacity(text.bytes().filter(|byte| b"\n\r".contains(byte)).count() + 1);
-    lines.extend(text.split(['\n', '\r']).zip(1..).map(|(text, number)| Line::new(text, number)));
+    lines.extend(text.lines().flat_map(|line| line.split('\r')).zip(1..).map(|(text, number)| Line::new(text, number)));
     // Anything above the first line that a tool wrote is a title.
     if let Some(start) = lines.iter().position(|line| clrx::is_format(&line.code)) {
         return clrx::read(&lines[start..], target);
