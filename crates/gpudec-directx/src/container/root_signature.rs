@@ -39,7 +39,7 @@ fn unless(is_default: bool, name: &str, value: impl std::fmt::Display) -> String
 impl RootSignatureReader<'_> {
     fn word(&self, words: &'static str, number: u32) -> Result<&'static str> {
         let word = words.split(' ').nth(number as usize).filter(|&word| word != "-");
-        word.ok_or_else(|| self.part.error(0, format_args!("HLSL has no name for the setting {number}")))
+        word.ok_or_else(|| self.part.error(0, format_args!("the setting {number} has no known name")))
     }
 
     fn flags(&self, words: &'static str, bits: u32) -> Result<String> {
@@ -127,7 +127,7 @@ impl RootSignatureReader<'_> {
 pub fn items(part: Bytes) -> Result<Vec<String>> {
     let [version, parameter_count, parameters, sampler_count, samplers, flags] = part.words(0)?;
     if !(1..=2).contains(&version) || parameter_count > MOST_PARAMETERS {
-        return Err(part.error(0, "its version or its number of parameters is none that HLSL has"));
+        return Err(part.error(0, "its version is not known, or it has too many parameters"));
     }
     let reader = RootSignatureReader { part, has_flags: version == 2 };
     let flags = if flags == 0 { "0".to_owned() } else { reader.flags(FLAGS, flags)? };

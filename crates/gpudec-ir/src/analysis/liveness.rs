@@ -70,3 +70,22 @@ impl Liveness {
         &self.live_in[block]
     }
 }
+
+#[test]
+fn values_live_to_their_uses_as_far_as_there_is_room() {
+    const COUNT: usize = 150;
+    let loads: String = (0..COUNT).map(|index| format!("%v{index} = i32 load plain %data\n")).collect();
+    let store = |index: usize| format!("jump use{index}\nuse{index}:\nstore plain %data %v{index}\n");
+    let stores: String = (0..COUNT).map(store).collect();
+    let text = format!("kernel test(global i32)\nstart:\n%data = global param 0\n{loads}{stores}return\n");
+    let function = crate::text::parse(&text).unwrap();
+    let (layout, loaded) = (function.last_layout(), &function[Function::ENTRY].body);
+    let uses = || layout.schedule.use_sites(&function, &layout.dominators, |value| loaded.contains(&value));
+    let whole = Liveness::new(&function, &layout.schedule, uses());
+    let cramped = Liveness::with_room(&function, &layout.schedule, uses(), |_| 70);
+    assert_eq!((loaded.len(), whole.live_in(Function::ENTRY)), (COUNT, &[][..]));
+    for (index, &block) in layout.dominators.order[1..].iter().enumerate() {
+        assert_eq!(whole.live_in(block), &loaded[index..]);
+        assert_eq!(cramped.live_in(block), &loaded[index..COUNT.min(index + 70)]);
+    }
+}
