@@ -92,7 +92,7 @@ impl Function {
         }
     }
 
-    /// Gives the room back if most of it was not needed. The allocator would fill it only after it had spread out.
+    /// Gives the room back if most of it was not needed, so that later data takes its pages and no further ones.
     pub fn release_room(&mut self) {
         if self.states.len() < self.states.capacity() / 2 {
             self.nodes.shrink_to_fit();
