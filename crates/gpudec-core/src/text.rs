@@ -152,13 +152,6 @@ impl Line<'_> {
         self.length += usize::from(piece.length);
     }
 
-    /// They come by value, so that they are read ahead: where loads may not pass stores, as on many servers, each would
-    /// wait for the last.
-    #[inline(always)]
-    pub fn push_pieces<const SIZE: usize, const COUNT: usize>(&mut self, pieces: [Piece<SIZE>; COUNT]) {
-        pieces.iter().for_each(|piece| self.push_piece(piece));
-    }
-
     /// Copies what was written as a line of another text.
     #[inline(always)]
     pub fn push_part(&mut self, other: &Text, start: usize, length: usize) {

@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::{Schedule, sized};
+use crate::types::each_bit;
 use crate::{Block, Function, Value};
 
 type Values = SmallVec<[Value; 6]>;
@@ -54,12 +55,9 @@ impl Liveness {
                 }
             }
             for block in reached.drain(..) {
-                let (live, bits) = (&mut live_in[block], &mut tallies[block].bits);
-                live.reserve(bits.count_ones() as usize);
-                while *bits != 0 {
-                    live.push(batch[bits.trailing_zeros() as usize][0].0);
-                    *bits &= *bits - 1;
-                }
+                let bits = std::mem::take(&mut tallies[block].bits);
+                live_in[block].reserve(bits.count_ones() as usize);
+                live_in[block].extend(each_bit(bits).map(|bit| batch[bit][0].0));
             }
         }
         Liveness { live_in }

@@ -4,10 +4,9 @@ use super::code::CodeStep;
 use super::launch_state::LaunchState;
 use super::races::{AccessKind, Conflict, Stamp};
 use super::region::WORD_BYTES;
-use super::rows::each_lane;
 use super::wave::{Stepped, Stop, Wave};
 use super::{Cause, Location, Owner};
-use crate::types::low_bits;
+use crate::types::{each_bit, low_bits};
 use crate::{Access, AtomicOp, Op, Space, Type, eval, little_endian};
 
 /// Of 32 words, which is the widest vector.
@@ -54,7 +53,7 @@ impl Wave<'_> {
         };
         let is_reversed = run.settings.order & 2 != 0 && matches!(step.op, Op::Atomic(_));
         lanes = if is_reversed { lanes.reverse_bits() } else { lanes };
-        for lane in each_lane(lanes).map(|lane| if is_reversed { 63 - lane } else { lane }) {
+        for lane in each_bit(lanes).map(|lane| if is_reversed { 63 - lane } else { lane }) {
             let address = self.row(pointer.row(0))[lane];
             let (space, address) = match address >> 32 {
                 high if space == Space::Generic && high == Space::Local.aperture() => {

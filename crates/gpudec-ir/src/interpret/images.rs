@@ -3,9 +3,9 @@
 use super::access::Transfer;
 use super::code::CodeStep;
 use super::launch_state::LaunchState;
-use super::rows::each_lane;
 use super::wave::{Stepped, Stop, Wave};
 use super::{Argument, Cause, Image, Launch};
+use crate::types::each_bit;
 use crate::{Builtin, Op, Space, Type, float_bits, float_value, little_endian};
 
 /// An image that is an argument, as one lane's step sees it.
@@ -34,7 +34,7 @@ impl Wave<'_> {
             _ => 0,
         };
         self.fill(step.result, fact.into());
-        for lane in each_lane(if step.op.is_masked() { self.active } else { 0 }) {
+        for lane in each_bit(if step.op.is_masked() { self.active } else { 0 }) {
             let at = Transfer { step, number, lane, space: Space::Global, address: Launch::buffer_address(param) };
             let (texels, has_sampler) = (Texels { image, at }, op == Builtin::SampleLevel);
             let coordinates = self.datum(step.args[1 + usize::from(has_sampler)], lane);

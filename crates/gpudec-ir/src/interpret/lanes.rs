@@ -4,10 +4,9 @@ use super::access::updated;
 use super::code::CodeStep;
 use super::junk::JUNK;
 use super::rows::MOST_LANES;
-use super::rows::each_lane;
 use super::wave::Wave;
 use super::{Lanes, Noise};
-use crate::types::low_bits;
+use crate::types::{each_bit, low_bits};
 use crate::{AtomicOp, CalleeId, Op, Type, WaveOp};
 
 /// Of a mask that has four.
@@ -87,7 +86,7 @@ impl Wave<'_> {
         };
         let own = |this: &Wave, index: usize, lane: usize| this.row(rows(index))[lane];
         let among =
-            |holds: &dyn Fn(usize) -> bool| each_lane(active).map(|lane| u64::from(holds(lane)) << lane).sum::<u64>();
+            |holds: &dyn Fn(usize) -> bool| each_bit(active).map(|lane| u64::from(holds(lane)) << lane).sum::<u64>();
         let in_quad = |lanes: u64, lane: usize| lanes >> (lane & !3) & 15;
         let across = |this: &Wave, lane: usize, flip: usize| read_lane(this, (lane ^ flip) as u64);
         match step.op {
@@ -130,7 +129,7 @@ impl Wave<'_> {
             _ => lanes & (self.row(limit.row(0))[lane] | self.row(limit.row(1))[lane] << 32),
         });
         let (ty, numbers) = (step.result.ty.lane(), self.row(step.args[0].row(component)));
-        each_lane(admitted).fold(op.identity(ty), |total, other| updated(op, ty, total, numbers[other], 0))
+        each_bit(admitted).fold(op.identity(ty), |total, other| updated(op, ty, total, numbers[other], 0))
     }
 
     fn call(&mut self, step: &CodeStep, callee: CalleeId) -> Option<()> {
@@ -146,7 +145,7 @@ impl Wave<'_> {
         };
         let mut rows = vec![[0; MOST_LANES]; step.result.ty.lanes.into()];
         for (component, row) in rows.iter_mut().enumerate() {
-            for lane in each_lane(self.active) {
+            for lane in each_bit(self.active) {
                 row[lane] = (callee.eval)(&lanes, lane, component)?;
             }
         }

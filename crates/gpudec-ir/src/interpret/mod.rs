@@ -28,7 +28,7 @@ mod trace;
 mod wave;
 
 pub(crate) use self::arithmetic::Arithmetic;
-pub(crate) use self::rows::{RowForm, Rows, each_lane};
+pub(crate) use self::rows::{RowForm, Rows};
 pub use argument::Argument;
 pub use arithmetic::Noise;
 pub use fault::{Cause, Fault, Location, Owner, Race, Site};

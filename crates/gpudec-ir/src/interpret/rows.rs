@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 
-use crate::types::low_bits;
+use crate::types::{each_bit, low_bits};
 
 pub(super) const MOST_LANES: usize = 64;
 
@@ -22,14 +22,6 @@ pub(crate) struct Rows {
     width: usize,
     /// The lanes whose values a step may change. The others are elsewhere in the code.
     pub writable: u64,
-}
-
-pub(crate) fn each_lane(mut lanes: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (lanes != 0).then(|| lanes.trailing_zeros() as usize);
-        lanes &= lanes.wrapping_sub(1);
-        lane
-    })
 }
 
 /// A value in one lane, with an entry for each component.
@@ -105,7 +97,7 @@ impl Rows {
     #[inline(never)]
     fn set_some(&mut self, row: usize, bits: impl Fn(usize) -> u64) {
         let (writable, own) = (self.writable, self.lanes_mut(row));
-        each_lane(writable).for_each(|lane| own[lane] = bits(lane));
+        each_bit(writable).for_each(|lane| own[lane] = bits(lane));
     }
 
     #[inline]

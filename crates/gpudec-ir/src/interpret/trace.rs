@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::Machine;
 use super::code::CodeStep;
-use super::rows::each_lane;
 use crate::Type;
+use crate::types::each_bit;
 
 /// What one comparison has seen.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,7 +57,7 @@ impl Trace {
             return;
         }
         let Some(last) = lanes.checked_ilog2() else { return };
-        for lane in each_lane(lanes) {
+        for lane in each_bit(lanes) {
             outcomes |= 1 << (out[lane] & 1) | u8::from(args[0][lane] == args[1][lane]) << 2;
         }
         seen.outcomes |= outcomes | u8::from(outcomes & 3 == 3) << 3;

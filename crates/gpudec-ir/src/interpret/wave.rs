@@ -8,10 +8,10 @@ use super::junk::{JUNK, junk_bits};
 use super::launch_state::LaunchState;
 use super::races::Horizon;
 use super::rows::MOST_LANES;
-use super::rows::{Datum, RowForm, Rows, each_lane};
+use super::rows::{Datum, RowForm, Rows};
 use super::{Cause, Fault, Machine};
 use crate::eval::geometry;
-use crate::types::low_bits;
+use crate::types::{each_bit, low_bits};
 use crate::{Fences, Op, Query, Type, Value, little_endian};
 
 /// The functions that stand alone never call themselves.
@@ -374,13 +374,13 @@ impl<'a> Wave<'a> {
                 }
             }
             Op::Bitcast => {
-                for lane in each_lane(self.visible()) {
+                for lane in each_bit(self.visible()) {
                     let datum = from_bytes(result.ty, &to_bytes(args[0].ty, &self.datum(args[0], lane)));
                     self.set_datum(result, lane, &datum);
                 }
             }
             Op::Geometry(function) => {
-                for lane in each_lane(self.visible()) {
+                for lane in each_bit(self.visible()) {
                     let noisy =
                         |bits: u64| run.settings.noise.map_or(bits, |noise| noise.add_to(bits, result.ty.lane()));
                     // The products inside are rounded too, which matters where they cancel.
@@ -393,7 +393,7 @@ impl<'a> Wave<'a> {
                 }
             }
             op if run.machine.is_shader && needs_pipeline(op) => {
-                let lanes: Vec<usize> = each_lane(self.active).collect();
+                let lanes: Vec<usize> = each_bit(self.active).collect();
                 let items: Vec<u32> = lanes.iter().map(|&lane| self.first_item + lane as u32).collect();
                 let operands = |&lane: &usize| args.iter().map(|&arg| self.datum(arg, lane)).collect();
                 let data = pipeline(step.value, &items, &lanes.iter().map(operands).collect::<Vec<_>>());
@@ -405,7 +405,7 @@ impl<'a> Wave<'a> {
             Op::Trap => return Err((self.first_lane(), Stop::Own(Cause::Trap))),
             Op::Gap { note, .. } => return meaningless(self.first_lane(), &signature.notes[note].cause),
             Op::Expect(note) | Op::Require(note) => {
-                if let Some(lane) = each_lane(self.active & !self.rows.ballot(args[0].row(0))).next() {
+                if let Some(lane) = each_bit(self.active & !self.rows.ballot(args[0].row(0))).next() {
                     let cause = if step.op == Op::Expect(note) { Cause::Meaningless } else { Cause::Undefined };
                     return Err((lane, Stop::Own(cause(signature.notes[note].cause.clone()))));
                 }
@@ -414,7 +414,7 @@ impl<'a> Wave<'a> {
             Op::Yield => {
                 self.results.resize(args[0].components().len() * self.width, 0);
                 for (component, lane) in
-                    args[0].components().flat_map(|own| each_lane(self.active).map(move |lane| (own, lane)))
+                    args[0].components().flat_map(|own| each_bit(self.active).map(move |lane| (own, lane)))
                 {
                     self.results[component * self.width + lane] = self.rows.lanes(args[0].row(component))[lane];
                 }

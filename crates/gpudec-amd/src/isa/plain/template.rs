@@ -180,12 +180,13 @@ impl Template {
     #[inline(always)]
     fn write_with<const COUNT: usize>(&self, address: u64, size: u8, bytes: &[u8; 12], out: &mut Store) -> Option<u8> {
         let bits = u64::from_le_bytes(*bytes.first_chunk()?);
+        // Copied ahead: where loads may not pass stores, as on many servers, each would wait for the last.
         let spellings: [_; COUNT] = std::array::from_fn(|index| *self.operands[index].spelling(bits));
         let marks: u16 = spellings.iter().zip(&self.operands).map(|(own, operand)| own.marks & operand.heeds).sum();
         if bits & self.bare_mask == self.pattern && marks <= self.most_scalars {
             let entry = out.write_line(address, size.into(), |line| {
                 line.push_piece(&self.mnemonic);
-                line.push_pieces(spellings.map(|spelling| spelling.text));
+                spellings.iter().for_each(|spelling| line.push_piece(&spelling.text));
                 line.take_back(SEPARATOR.len());
                 Status::Valid
             });

@@ -83,6 +83,7 @@ pub fn emit(
         emitter.body(site, block, &mut facts);
         let edges: SmallVec<[Block; 2]> = match planner.step(site, &facts) {
             Departure::Return => smallvec![],
+            // What a longer route copies must stay behind a break that `rounds::restore` puts at the end of this block.
             Departure::Go(_) if anchor.routes[0].len() == 1 => smallvec![block],
             Departure::Go(_) => {
                 let edge = emitter.edge_from(block);

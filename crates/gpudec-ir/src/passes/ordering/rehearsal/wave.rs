@@ -10,8 +10,9 @@ use super::plan::{Basis, LOGIC_DEPTH, Rehearsal, RehearsalStep, RehearsedLaunch,
 use super::touches::Touch;
 use crate::analysis::aliases::{qualifiers, root};
 use crate::analysis::sized;
-use crate::interpret::{RowForm, Rows, each_lane};
+use crate::interpret::{RowForm, Rows};
 use crate::passes::ordering::{shared_space, writes};
+use crate::types::each_bit;
 use crate::{Block, Function, Op, Query, Space, Terminator, Value, eval};
 
 /// What a number is taken to be that no address uses, so that no bound stops a lane.
@@ -215,7 +216,7 @@ impl<'a> RehearsedWave<'a> {
             return self.rows.set_uniform(slot, bits(self, value, active.trailing_zeros() as usize) & mask);
         }
         let mut lanes = [0; 64];
-        each_lane(active).for_each(|lane| lanes[lane] = bits(self, value, lane) & mask);
+        each_bit(active).for_each(|lane| lanes[lane] = bits(self, value, lane) & mask);
         self.rows.set_lanes(slot, &lanes);
     }
 
@@ -284,7 +285,7 @@ impl<'a> RehearsedWave<'a> {
             let (start, places) = (self.get(base, active.trailing_zeros() as usize), (room + 1).saturating_sub(size));
             let is_outside = |address: &u64| address.wrapping_sub(start) >= places;
             if addresses.iter().any(is_outside) {
-                each_lane(active).filter(|&lane| is_outside(&addresses[lane])).for_each(|lane| lanes &= !(1 << lane));
+                each_bit(active).filter(|&lane| is_outside(&addresses[lane])).for_each(|lane| lanes &= !(1 << lane));
             }
             self.spoilt.extend((lanes != active && self.plan.basis[pointer] != Basis::Data).then_some(access));
         }
